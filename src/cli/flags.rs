@@ -1,0 +1,82 @@
+//! Flags that several commands share.
+
+use clap::ValueEnum;
+
+use crate::promql::Feature;
+use crate::rules::{OnUnknown, Overrides};
+use crate::time::Duration;
+use crate::yaml::UnknownFields;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct FeatureFlags {
+    /// Prometheus feature flags, for `check` and `test`
+    #[arg(long, global = true, value_delimiter = ',', value_name = "NAME,...")]
+    enable_feature: Vec<String>,
+}
+
+impl FeatureFlags {
+    /// As in promtool, a name that changes nothing here is let through.
+    pub fn enabled(&self) -> Vec<Feature> {
+        let features = [Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors];
+        features.into_iter().filter(|feature| self.names(feature.name())).collect()
+    }
+
+    pub fn names(&self, feature: &str) -> bool {
+        self.enable_feature.iter().any(|name| name == feature)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct UnknownFieldsFlag {
+    /// Accept keys in rule files that Prometheus does not know
+    #[arg(long)]
+    ignore_unknown_fields: bool,
+}
+
+impl UnknownFieldsFlag {
+    pub fn setting(&self) -> UnknownFields {
+        if self.ignore_unknown_fields { UnknownFields::Ignore } else { UnknownFields::Refuse }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OnUnknownArg {
+    Resolve,
+    Hold,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policies for every alert that does not set its own")]
+pub struct PolicyFlags {
+    /// Latch alerts that have two or more conditions, until all are clear
+    #[arg(long)]
+    latch: bool,
+    /// What an unknown verdict does to an alert that has fired
+    #[arg(long, value_name = "ACTION")]
+    on_unknown: Option<OnUnknownArg>,
+    /// Let go of a held alert this long after it was last true
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    max_hold: Option<Duration>,
+}
+
+impl PolicyFlags {
+    pub fn overrides(&self) -> Overrides {
+        let on_unknown = self.on_unknown.map(|action| match action {
+            OnUnknownArg::Resolve => OnUnknown::Resolve,
+            OnUnknownArg::Hold => OnUnknown::Hold,
+        });
+        Overrides { latch: self.latch, on_unknown, max_hold: self.max_hold }
+    }
+}
+
+pub fn positive_duration(text: &str) -> Result<Duration, String> {
+    let duration: Duration = text.parse().map_err(|error| format!("{error}"))?;
+    if duration.is_positive() { Ok(duration) } else { Err("it must be longer than 0".to_owned()) }
+}

@@ -1,0 +1,77 @@
+//! The command line: flags, files, the terminal and exit codes. Only this module prints.
+
+mod check;
+mod compile;
+mod files;
+mod flags;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::{Diagnostic, InputError};
+
+/// Validate, replay and unit-test Prometheus alert rules, offline.
+#[derive(Parser)]
+#[command(name = "burnlatch", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    features: flags::FeatureFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Args),
+    Compile(compile::Args),
+}
+
+/// How a command that ran to its end went. The values are the exit codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    Failure = 1,
+    LintWarnings = 3,
+}
+
+/// Why a command stopped early.
+enum Stop {
+    Input(InputError),
+    Usage(String),
+}
+
+type Outcome = Result<Status, Stop>;
+
+impl From<InputError> for Stop {
+    fn from(error: InputError) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Input(diagnostic.into())
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let Cli { command, features } = Cli::parse();
+    let outcome = match command {
+        Command::Check(args) => check::run(args, features.enabled()),
+        Command::Compile(args) => compile::run(args),
+    };
+    ExitCode::from(match outcome {
+        Ok(status) => status as u8,
+        Err(Stop::Input(error)) => {
+            terminal::diagnose(error.diagnostics());
+            Status::Failure as u8
+        }
+        Err(Stop::Usage(message)) => {
+            terminal::diagnose(&[Diagnostic::error(message)]);
+            2
+        }
+    })
+}

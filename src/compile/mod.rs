@@ -1,0 +1,1 @@
+//! Rules with extensions, rewritten for an unmodified Prometheus.

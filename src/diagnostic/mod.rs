@@ -1,0 +1,154 @@
+//! A message about a place in a file, as data. `render` turns it into text.
+
+pub(crate) mod render;
+mod source;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub(crate) use source::{Location, Source, Span, decode};
+
+/// How much a diagnostic matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Level {
+    /// The input cannot be used.
+    Error,
+    /// The input works, but not as its author meant.
+    Warning,
+    /// Worth a look.
+    Note,
+}
+
+/// One problem with an input, and where it is.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub(crate) level: Level,
+    pub(crate) code: Option<&'static str>,
+    pub(crate) message: String,
+    pub(crate) location: Option<Location>,
+    pub(crate) why: Option<String>,
+    pub(crate) help: Option<String>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(level: Level, message: impl fmt::Display) -> Self {
+        Self { level, code: None, message: message.to_string(), location: None, why: None, help: None }
+    }
+
+    pub(crate) fn error(message: impl fmt::Display) -> Self {
+        Self::new(Level::Error, message)
+    }
+
+    pub(crate) fn at(mut self, location: Location) -> Self {
+        self.location = Some(location);
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<Option<String>>) -> Self {
+        self.help = help.into();
+        self
+    }
+
+    /// How much it matters.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    /// What is wrong, in one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The name of the file, if the problem is in one.
+    pub fn file(&self) -> Option<&str> {
+        self.location.as_ref().map(|location| location.source.name.as_str())
+    }
+
+    /// The line and column, both counted from 1.
+    pub fn position(&self) -> Option<(usize, usize)> {
+        self.location.as_ref().map(Location::position)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(location) = &self.location {
+            write!(f, "{location}: ")?;
+        }
+        f.write_str(&self.message)?;
+        self.help.iter().try_for_each(|help| write!(f, " ({help})"))
+    }
+}
+
+/// Everything that is wrong with an input.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
+pub struct InputError(pub(crate) Vec<Diagnostic>);
+
+impl InputError {
+    /// Each problem, in the order of the input.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0
+    }
+
+    pub(crate) fn new(message: impl fmt::Display) -> Self {
+        Diagnostic::error(message).into()
+    }
+
+    pub(crate) fn unreadable(path: &std::path::Path, error: impl fmt::Display) -> Self {
+        Self::new(format!("cannot read {}: {error}", path.display()))
+    }
+}
+
+impl From<Diagnostic> for InputError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+/// A problem within a piece of text, such as an expression, whose place in a file its reader does not know.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct TextError {
+    pub message: String,
+    pub span: Span,
+    pub help: Option<String>,
+}
+
+impl TextError {
+    pub fn new(span: Span, message: impl fmt::Display) -> Self {
+        Self { message: message.to_string(), span, help: None }
+    }
+
+    pub fn help(mut self, help: impl Into<Option<String>>) -> Self {
+        self.help = help.into();
+        self
+    }
+
+    pub fn located(self, locate: impl FnOnce(Span) -> Location) -> Diagnostic {
+        Diagnostic::error(self.message).at(locate(self.span)).help(self.help)
+    }
+
+    /// For text that stands alone, such as a command-line argument.
+    pub fn in_text(self, name: &str, text: &str) -> Diagnostic {
+        self.located(|span| Location { source: Arc::new(Source::new(name, text)), span })
+    }
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    (candidates.into_iter())
+        .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, candidate)| *distance <= word.len().max(candidate.len()).div_ceil(3))
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+pub(crate) fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
+}

@@ -1,0 +1,53 @@
+use std::fmt;
+
+use super::{Anchoring, LabelName, Labels, Pattern, PatternError, Quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MatchOp {
+    Equal,
+    NotEqual,
+    Regex,
+    NotRegex,
+}
+
+/// One test on one label: `code=~"5.."`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Matcher {
+    pub name: String,
+    pub op: MatchOp,
+    pub value: String,
+    pattern: Option<Pattern>,
+}
+
+impl Matcher {
+    pub fn new(name: String, op: MatchOp, value: String) -> Result<Self, PatternError> {
+        let is_regex = matches!(op, MatchOp::Regex | MatchOp::NotRegex);
+        let pattern = is_regex.then(|| Pattern::new(&value, Anchoring::Whole)).transpose()?;
+        Ok(Self { name, op, value, pattern })
+    }
+
+    pub fn equal(name: &str, value: &str) -> Self {
+        Self { name: name.to_owned(), op: MatchOp::Equal, value: value.to_owned(), pattern: None }
+    }
+
+    pub fn accepts(&self, value: &str) -> bool {
+        let found = self.pattern.as_ref().map_or_else(|| self.value == value, |pattern| pattern.is_match(value));
+        found == matches!(self.op, MatchOp::Equal | MatchOp::Regex)
+    }
+
+    pub fn matches(&self, labels: &Labels) -> bool {
+        self.accepts(labels.value(&self.name))
+    }
+}
+
+impl fmt::Display for Matcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let op = match self.op {
+            MatchOp::Equal => "=",
+            MatchOp::NotEqual => "!=",
+            MatchOp::Regex => "=~",
+            MatchOp::NotRegex => "!~",
+        };
+        write!(f, "{}{op}{}", LabelName(&self.name), Quoted(&self.value))
+    }
+}

@@ -1,0 +1,203 @@
+//! Label sets, and the matchers that select them.
+
+mod matcher;
+mod pattern;
+
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+pub(crate) use matcher::{MatchOp, Matcher};
+pub(crate) use pattern::{Anchoring, Pattern, PatternError};
+
+pub(crate) const METRIC_NAME: &str = "__name__";
+pub(crate) const ALERT_NAME: &str = "alertname";
+
+type Pair = (Arc<str>, Arc<str>);
+
+/// An immutable set of labels, ordered by name. As in Prometheus, an empty value is no label.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Labels(Arc<[Pair]>);
+
+impl Labels {
+    /// The value of the label `name`, if the set has it.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    /// The names and values, ordered by name.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
+        self.0.iter().map(|(name, value)| (&**name, &**value))
+    }
+
+    /// Whether the set has no labels.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn value(&self, name: &str) -> &str {
+        self.get(name).unwrap_or("")
+    }
+
+    pub(crate) fn metric_name(&self) -> &str {
+        self.value(METRIC_NAME)
+    }
+
+    pub(crate) fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
+        if self.0.iter().all(|(name, _)| keep(name)) {
+            return self.clone();
+        }
+        Self(self.0.iter().filter(|(name, _)| keep(name)).cloned().collect())
+    }
+
+    pub(crate) fn without(&self, unwanted: &str) -> Self {
+        self.filtered(|name| name != unwanted)
+    }
+
+    pub(crate) fn without_name(&self) -> Self {
+        self.without(METRIC_NAME)
+    }
+
+    /// This set with each of `changes` set in turn; an empty value removes its label.
+    pub(crate) fn with<N, V>(&self, changes: impl IntoIterator<Item = (N, V)>) -> Self
+    where
+        N: AsRef<str>,
+        V: AsRef<str>,
+    {
+        let mut pairs = self.0.to_vec();
+        for (name, value) in changes {
+            let (name, value) = (name.as_ref(), value.as_ref());
+            match (pairs.binary_search_by(|(key, _)| (**key).cmp(name)), value.is_empty()) {
+                (Ok(index), true) => drop(pairs.remove(index)),
+                (Ok(index), false) => pairs[index].1 = value.into(),
+                (Err(index), false) => pairs.insert(index, (name.into(), value.into())),
+                (Err(_), true) => {}
+            }
+        }
+        Self(pairs.into())
+    }
+
+    /// Whether every label of `subset` is in this set with the same value.
+    pub(crate) fn includes(&self, subset: &Self) -> bool {
+        subset.iter().all(|(name, value)| self.value(name) == value)
+    }
+}
+
+impl<N: AsRef<str>, V: AsRef<str>> FromIterator<(N, V)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        Self::default().with(pairs)
+    }
+}
+
+/// Prints a selector that matches the set: `name{label="value"}`.
+impl fmt::Display for Labels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bare_name = self.get(METRIC_NAME).filter(|name| is_plain_metric_name(name));
+        let pairs: Vec<_> = (self.iter())
+            .filter(|(name, _)| bare_name.is_none() || *name != METRIC_NAME)
+            .map(|(name, value)| format!("{}={}", LabelName(name), Quoted(value)))
+            .collect();
+        match bare_name {
+            Some(name) if pairs.is_empty() => f.write_str(name),
+            name => write!(f, "{}{{{}}}", name.unwrap_or(""), pairs.join(", ")),
+        }
+    }
+}
+
+impl fmt::Debug for Labels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Labels {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+/// Whether `name` can be written without quotes where PromQL expects a metric name.
+pub(crate) fn is_plain_metric_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':'))
+}
+
+pub(crate) fn is_plain_label_name(name: &str) -> bool {
+    is_plain_metric_name(name) && !name.contains(':')
+}
+
+/// A label name, quoted only if PromQL needs it to be.
+pub(crate) struct LabelName<'a>(pub &'a str);
+
+impl fmt::Display for LabelName<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if is_plain_label_name(self.0) { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+    }
+}
+
+/// A string literal of Go and PromQL, free of control characters.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for c in self.0.chars() {
+            match c {
+                '"' | '\\' => write!(f, "\\{c}")?,
+                '\n' => f.write_str("\\n")?,
+                '\r' => f.write_str("\\r")?,
+                '\t' => f.write_str("\\t")?,
+                _ if c.is_ascii_control() => write!(f, "\\x{:02x}", c as u32)?,
+                _ if c.is_control() || (c.is_whitespace() && c != ' ') => write!(f, "\\u{:04x}", c as u32)?,
+                _ => f.write_char(c)?,
+            }
+        }
+        f.write_char('"')
+    }
+}
+
+/// Gives each distinct label set a dense index, in order of first appearance.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LabelIndex {
+    ids: rustc_hash::FxHashMap<Labels, usize>,
+    sets: Vec<Labels>,
+}
+
+impl LabelIndex {
+    pub fn intern(&mut self, labels: Labels) -> usize {
+        *self.ids.entry(labels).or_insert_with_key(|labels| {
+            self.sets.push(labels.clone());
+            self.sets.len() - 1
+        })
+    }
+
+    pub fn find(&self, labels: &Labels) -> Option<usize> {
+        self.ids.get(labels).copied()
+    }
+
+    pub fn sets(&self) -> &[Labels] {
+        &self.sets
+    }
+
+    pub fn len(&self) -> usize {
+        self.sets.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_value_removes_its_label() {
+        let labels: Labels = [("b", "2"), ("a", "1"), ("c", "")].into_iter().collect();
+        assert_eq!(labels.with([("a", "")]).to_string(), r#"{b="2"}"#);
+    }
+
+    #[test]
+    fn odd_names_and_control_characters_are_quoted() {
+        let labels: Labels = [(METRIC_NAME, "a.b"), ("k 1", "\x1b[0m\"")].into_iter().collect();
+        assert_eq!(labels.to_string(), r#"{__name__="a.b", "k 1"="\x1b[0m\""}"#);
+    }
+}

@@ -1,0 +1,1 @@
+//! Lints over rule files.

@@ -1,0 +1,283 @@
+use std::sync::Arc;
+
+use super::{AggregateOp, BinaryOp, DurationExpr, Function, recurse};
+use crate::diagnostic::Span;
+use crate::labels::{Labels, METRIC_NAME, MatchOp, Matcher};
+use crate::time::Timestamp;
+
+/// A node of the tree. Clones share their children.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    kind: Arc<ExprKind>,
+    pub span: Span,
+    pub value_type: ValueType,
+    pub(super) height: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueType {
+    Scalar,
+    String,
+    Vector,
+    Matrix,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    /// `14.4`, or `5m` for 300
+    Number(f64),
+    /// `"text"`
+    String(String),
+    /// `up{job="api"} offset 1h`
+    Instant(Selector, Timing),
+    /// `up[5m] anchored`
+    Range(RangeSelector),
+    /// `rate(x[5m])[1h:1m]`
+    Subquery(Subquery),
+    /// `(x)`
+    Paren(Expr),
+    /// `-x`
+    Negate(Expr),
+    /// `a / on (job) b`
+    Binary(Binary),
+    /// `sum by (job) (x)`
+    Aggregate(Aggregate),
+    /// `abs(x)`
+    Call(&'static Function, Vec<Expr>),
+}
+
+/// The matchers of a selector, the metric name among them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Selector(pub Vec<Matcher>);
+
+/// The `offset` and `@` modifiers.
+#[derive(Clone, Debug, Default)]
+pub struct Timing {
+    pub offset: Option<DurationExpr>,
+    pub at: Option<At>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum At {
+    Time(Timestamp),
+    Start,
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub struct RangeSelector {
+    pub selector: Selector,
+    pub range: DurationExpr,
+    pub edges: Edges,
+    pub timing: Timing,
+}
+
+/// How a range selector treats the ends of its window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Edges {
+    Plain,
+    Anchored,
+    Smoothed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subquery {
+    pub expr: Expr,
+    pub range: DurationExpr,
+    pub step: Option<DurationExpr>,
+    pub timing: Timing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Binary {
+    pub op: BinaryOp,
+    pub lhs: Expr,
+    pub rhs: Expr,
+    pub matching: Matching,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Matching {
+    /// `on (...)` is `By`, and `ignoring (...)` is `Without`.
+    pub labels: Grouping,
+    pub cardinality: Cardinality,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Cardinality {
+    #[default]
+    OneToOne,
+    /// `group_left (extra)`
+    ManyToOne(Vec<String>),
+    /// `group_right (extra)`
+    OneToMany(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Grouping {
+    By(Vec<String>),
+    Without(Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Aggregate {
+    pub op: AggregateOp,
+    pub grouping: Grouping,
+    pub parameter: Option<Expr>,
+    pub expr: Expr,
+}
+
+impl Default for Grouping {
+    fn default() -> Self {
+        Self::Without(Vec::new())
+    }
+}
+
+impl Grouping {
+    pub fn names(&self) -> &[String] {
+        let (Self::By(names) | Self::Without(names)) = self;
+        names
+    }
+
+    pub fn keeps(&self, name: &str) -> bool {
+        let listed = self.names().iter().any(|listed| listed == name);
+        if matches!(self, Self::By(_)) { listed } else { !listed && name != METRIC_NAME }
+    }
+
+    /// The labels by which `labels` is grouped or matched.
+    pub fn key(&self, labels: &Labels) -> Labels {
+        labels.filtered(|name| self.keeps(name))
+    }
+}
+
+impl Selector {
+    pub fn metric_name(&self) -> Option<&str> {
+        let named = self.0.iter().find(|matcher| matcher.name == METRIC_NAME && matcher.op == MatchOp::Equal);
+        named.map(|matcher| matcher.value.as_str())
+    }
+
+    pub fn matches(&self, labels: &Labels) -> bool {
+        self.0.iter().all(|matcher| matcher.matches(labels))
+    }
+
+    /// Whether this is `other` plus, perhaps, more matchers.
+    pub fn narrows(&self, other: &Self) -> bool {
+        other.0.iter().all(|matcher| self.0.contains(matcher))
+    }
+}
+
+impl Expr {
+    pub fn new(kind: ExprKind, span: Span) -> Self {
+        let value_type = match &kind {
+            ExprKind::Number(_) => ValueType::Scalar,
+            ExprKind::String(_) => ValueType::String,
+            ExprKind::Instant(..) | ExprKind::Aggregate(_) => ValueType::Vector,
+            ExprKind::Range(_) | ExprKind::Subquery(_) => ValueType::Matrix,
+            ExprKind::Paren(inner) | ExprKind::Negate(inner) => inner.value_type,
+            ExprKind::Binary(Binary { lhs, rhs, .. }) if lhs.is_scalar() && rhs.is_scalar() => ValueType::Scalar,
+            ExprKind::Binary(_) => ValueType::Vector,
+            ExprKind::Call(function, _) => function.returns,
+        };
+        let height = 1 + kind.children().map(|child| child.height).max().unwrap_or(0);
+        Self { kind: Arc::new(kind), span, value_type, height }
+    }
+
+    pub fn kind(&self) -> &ExprKind {
+        &self.kind
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        self.value_type == ValueType::Scalar
+    }
+
+    pub fn unparenthesized(&self) -> &Self {
+        let mut expr = self;
+        while let ExprKind::Paren(inner) = expr.kind() {
+            expr = inner;
+        }
+        expr
+    }
+
+    pub fn as_string(&self) -> Option<&str> {
+        match self.unparenthesized().kind() {
+            ExprKind::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_binary(&self) -> Option<&Binary> {
+        match self.unparenthesized().kind() {
+            ExprKind::Binary(binary) => Some(binary),
+            _ => None,
+        }
+    }
+
+    /// The matchers of an instant or range selector.
+    pub fn as_selector(&self) -> Option<&Selector> {
+        match self.kind() {
+            ExprKind::Instant(selector, _) | ExprKind::Range(RangeSelector { selector, .. }) => Some(selector),
+            _ => None,
+        }
+    }
+
+    /// The value of arithmetic on literals: `(14.4 * 0.001)`.
+    pub fn constant(&self) -> Option<f64> {
+        match self.unparenthesized().kind() {
+            _ if !self.is_scalar() => None,
+            ExprKind::Number(value) => Some(*value),
+            ExprKind::Negate(inner) => recurse(|| inner.constant()).map(|value| -value),
+            ExprKind::Binary(Binary { op: BinaryOp::Arithmetic(op), lhs, rhs, .. }) => {
+                recurse(|| Some(op.apply(lhs.constant()?, rhs.constant()?)))
+            }
+            _ => None,
+        }
+    }
+
+    /// This node and all below it, parents first and left to right.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            let expr = stack.pop()?;
+            stack.extend(expr.kind().children().rev());
+            Some(expr)
+        })
+    }
+
+    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.descendants().filter_map(Self::as_selector)
+    }
+
+    /// A copy in which each outermost node that `replace` has an answer for is replaced by it.
+    pub fn rewritten(&self, replace: &mut impl FnMut(&Self) -> Option<Self>) -> Self {
+        if let Some(replacement) = replace(self) {
+            return replacement;
+        }
+        let mut kind = self.kind().clone();
+        let children = match &mut kind {
+            ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Instant(..) | ExprKind::Range(_) => {
+                return self.clone();
+            }
+            ExprKind::Subquery(Subquery { expr, .. }) | ExprKind::Paren(expr) | ExprKind::Negate(expr) => vec![expr],
+            ExprKind::Binary(Binary { lhs, rhs, .. }) => vec![lhs, rhs],
+            ExprKind::Aggregate(Aggregate { parameter, expr, .. }) => parameter.iter_mut().chain([expr]).collect(),
+            ExprKind::Call(_, arguments) => arguments.iter_mut().collect(),
+        };
+        for child in children {
+            *child = recurse(|| child.rewritten(replace));
+        }
+        Self::new(kind, self.span)
+    }
+}
+
+impl ExprKind {
+    pub fn children(&self) -> impl DoubleEndedIterator<Item = &Expr> {
+        let (first, rest): (_, &[Expr]) = match self {
+            Self::Number(_) | Self::String(_) | Self::Instant(..) | Self::Range(_) => (None, &[]),
+            Self::Subquery(Subquery { expr, .. }) | Self::Paren(expr) | Self::Negate(expr) => (Some(expr), &[]),
+            Self::Binary(Binary { lhs, rhs, .. }) => (Some(lhs), std::slice::from_ref(rhs)),
+            Self::Aggregate(Aggregate { parameter, expr, .. }) => (parameter.as_ref(), std::slice::from_ref(expr)),
+            Self::Call(_, arguments) => (None, arguments),
+        };
+        first.into_iter().chain(rest)
+    }
+}

@@ -1,0 +1,216 @@
+//! The one table of functions.
+
+use super::ValueType::{self, Matrix, Scalar, String, Vector};
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub kind: FunctionKind,
+    pub(super) parameters: &'static [ValueType],
+    pub(super) last: LastParameter,
+    pub(super) returns: ValueType,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum LastParameter {
+    Required,
+    Optional,
+    Repeated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FunctionKind {
+    Math(MathFn),
+    Date(DateFn),
+    Range(RangeFn),
+    Sort(SortOrder),
+    Absent,
+    AbsentOverTime,
+    HistogramFraction,
+    HistogramQuantile,
+    /// Reads native histograms, and ignores float samples.
+    NativeHistogram,
+    LabelJoin,
+    LabelReplace,
+    Pi,
+    Scalar,
+    Time,
+    Timestamp,
+    Vector,
+    /// Our extension, which the rule loader rewrites.
+    Burn,
+    /// Parsed and checked, never evaluated.
+    Experimental,
+}
+
+/// A function of each element's value and of scalar arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[rustfmt::skip]
+pub enum MathFn {
+    Abs, Ceil, Floor, Round, Sgn, Clamp, ClampMax, ClampMin, Exp, Ln, Log2, Log10, Sqrt, Deg, Rad,
+    Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[rustfmt::skip]
+pub enum DateFn { DayOfMonth, DayOfWeek, DayOfYear, DaysInMonth, Hour, Minute, Month, Year }
+
+/// A function of each series' samples in a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[rustfmt::skip]
+pub enum RangeFn {
+    Rate, Increase, Delta, Irate, Idelta, Changes, Resets, Deriv, PredictLinear,
+    Avg, Count, First, Last, Max, Min, Present, Quantile, Stddev, Stdvar, Sum,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SortOrder {
+    Ascending,
+    Descending,
+}
+
+impl RangeFn {
+    pub fn keeps_name(self) -> bool {
+        matches!(self, Self::First | Self::Last)
+    }
+
+    pub(super) fn allows_smoothed(self) -> bool {
+        matches!(self, Self::Rate | Self::Increase | Self::Delta)
+    }
+
+    pub(super) fn allows_anchored(self) -> bool {
+        self.allows_smoothed() || matches!(self, Self::Changes | Self::Resets)
+    }
+}
+
+impl Function {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        FUNCTIONS.iter().find(|function| function.name == name)
+    }
+
+    pub(super) fn names() -> impl Iterator<Item = &'static str> {
+        FUNCTIONS.iter().map(|function| function.name)
+    }
+
+    const fn last(self, last: LastParameter) -> Self {
+        Self { last, ..self }
+    }
+
+    const fn scalar(self) -> Self {
+        Self { returns: Scalar, ..self }
+    }
+}
+
+const fn function(name: &'static str, kind: FunctionKind, parameters: &'static [ValueType]) -> Function {
+    Function { name, kind, parameters, last: LastParameter::Required, returns: Vector }
+}
+
+const fn math(name: &'static str, kind: MathFn) -> Function {
+    function(name, FunctionKind::Math(kind), &[Vector])
+}
+
+const fn date(name: &'static str, kind: DateFn) -> Function {
+    function(name, FunctionKind::Date(kind), &[Vector]).last(LastParameter::Optional)
+}
+
+const fn range(name: &'static str, kind: RangeFn) -> Function {
+    function(name, FunctionKind::Range(kind), &[Matrix])
+}
+
+const fn experimental(name: &'static str, parameters: &'static [ValueType]) -> Function {
+    function(name, FunctionKind::Experimental, parameters)
+}
+
+static FUNCTIONS: &[Function] = &[
+    range("rate", RangeFn::Rate),
+    range("increase", RangeFn::Increase),
+    range("delta", RangeFn::Delta),
+    range("irate", RangeFn::Irate),
+    range("idelta", RangeFn::Idelta),
+    range("changes", RangeFn::Changes),
+    range("resets", RangeFn::Resets),
+    range("deriv", RangeFn::Deriv),
+    range("avg_over_time", RangeFn::Avg),
+    range("count_over_time", RangeFn::Count),
+    range("first_over_time", RangeFn::First),
+    range("last_over_time", RangeFn::Last),
+    range("max_over_time", RangeFn::Max),
+    range("min_over_time", RangeFn::Min),
+    range("present_over_time", RangeFn::Present),
+    range("stddev_over_time", RangeFn::Stddev),
+    range("stdvar_over_time", RangeFn::Stdvar),
+    range("sum_over_time", RangeFn::Sum),
+    function("quantile_over_time", FunctionKind::Range(RangeFn::Quantile), &[Scalar, Matrix]),
+    function("predict_linear", FunctionKind::Range(RangeFn::PredictLinear), &[Matrix, Scalar]),
+    function("burn", FunctionKind::Burn, &[Matrix]),
+    function("absent", FunctionKind::Absent, &[Vector]),
+    function("absent_over_time", FunctionKind::AbsentOverTime, &[Matrix]),
+    function("vector", FunctionKind::Vector, &[Scalar]),
+    function("scalar", FunctionKind::Scalar, &[Vector]).scalar(),
+    function("time", FunctionKind::Time, &[]).scalar(),
+    function("pi", FunctionKind::Pi, &[]).scalar(),
+    function("timestamp", FunctionKind::Timestamp, &[Vector]),
+    function("sort", FunctionKind::Sort(SortOrder::Ascending), &[Vector]),
+    function("sort_desc", FunctionKind::Sort(SortOrder::Descending), &[Vector]),
+    function("label_replace", FunctionKind::LabelReplace, &[Vector, String, String, String, String]),
+    function("label_join", FunctionKind::LabelJoin, &[Vector, String, String, String]).last(LastParameter::Repeated),
+    function("histogram_quantile", FunctionKind::HistogramQuantile, &[Scalar, Vector]),
+    function("histogram_fraction", FunctionKind::HistogramFraction, &[Scalar, Scalar, Vector]),
+    function("histogram_avg", FunctionKind::NativeHistogram, &[Vector]),
+    function("histogram_count", FunctionKind::NativeHistogram, &[Vector]),
+    function("histogram_stddev", FunctionKind::NativeHistogram, &[Vector]),
+    function("histogram_stdvar", FunctionKind::NativeHistogram, &[Vector]),
+    function("histogram_sum", FunctionKind::NativeHistogram, &[Vector]),
+    function("clamp", FunctionKind::Math(MathFn::Clamp), &[Vector, Scalar, Scalar]),
+    function("clamp_max", FunctionKind::Math(MathFn::ClampMax), &[Vector, Scalar]),
+    function("clamp_min", FunctionKind::Math(MathFn::ClampMin), &[Vector, Scalar]),
+    function("round", FunctionKind::Math(MathFn::Round), &[Vector, Scalar]).last(LastParameter::Optional),
+    math("abs", MathFn::Abs),
+    math("ceil", MathFn::Ceil),
+    math("floor", MathFn::Floor),
+    math("sgn", MathFn::Sgn),
+    math("exp", MathFn::Exp),
+    math("ln", MathFn::Ln),
+    math("log2", MathFn::Log2),
+    math("log10", MathFn::Log10),
+    math("sqrt", MathFn::Sqrt),
+    math("deg", MathFn::Deg),
+    math("rad", MathFn::Rad),
+    math("sin", MathFn::Sin),
+    math("cos", MathFn::Cos),
+    math("tan", MathFn::Tan),
+    math("asin", MathFn::Asin),
+    math("acos", MathFn::Acos),
+    math("atan", MathFn::Atan),
+    math("sinh", MathFn::Sinh),
+    math("cosh", MathFn::Cosh),
+    math("tanh", MathFn::Tanh),
+    math("asinh", MathFn::Asinh),
+    math("acosh", MathFn::Acosh),
+    math("atanh", MathFn::Atanh),
+    date("day_of_month", DateFn::DayOfMonth),
+    date("day_of_week", DateFn::DayOfWeek),
+    date("day_of_year", DateFn::DayOfYear),
+    date("days_in_month", DateFn::DaysInMonth),
+    date("hour", DateFn::Hour),
+    date("minute", DateFn::Minute),
+    date("month", DateFn::Month),
+    date("year", DateFn::Year),
+    experimental("double_exponential_smoothing", &[Matrix, Scalar, Scalar]),
+    experimental("histogram_quantiles", &[Vector, String, Scalar, Scalar]).last(LastParameter::Repeated),
+    experimental("info", &[Vector, Vector]).last(LastParameter::Optional),
+    experimental("mad_over_time", &[Matrix]),
+    experimental("sort_by_label", &[Vector, String]).last(LastParameter::Repeated),
+    experimental("sort_by_label_desc", &[Vector, String]).last(LastParameter::Repeated),
+    experimental("start_timestamp", &[Vector]),
+    experimental("ts_of_first_over_time", &[Matrix]),
+    experimental("ts_of_last_over_time", &[Matrix]),
+    experimental("ts_of_max_over_time", &[Matrix]),
+    experimental("ts_of_min_over_time", &[Matrix]),
+    experimental("max_of", &[Scalar, Scalar]).scalar(),
+    experimental("min_of", &[Scalar, Scalar]).scalar(),
+    experimental("start", &[]).scalar(),
+    experimental("end", &[]).scalar(),
+    experimental("range", &[]).scalar(),
+    experimental("step", &[]).scalar(),
+];

@@ -1,0 +1,58 @@
+use super::parse;
+
+#[test]
+fn expressions_print_in_a_form_that_parses_to_itself() {
+    for (written, printed) in [
+        ("SUM(x) BY (a,) # note\n AND ON(a) y", "sum by (a) (x) and on (a) y"),
+        ("a+b*c^-d^e", "a + b * c ^ -d ^ e"),
+        ("a > BOOL ignoring(x) group_left b", "a > bool ignoring (x) group_left () b"),
+        (r#"{"a.b", 'c d'=~`\d`,}"#, r#"{__name__="a.b", "c d"=~"\\d"}"#),
+        ("rate(x[26m+4m] anchored offset -1h @ 5.5)", "rate(x[30m] anchored @ 5.5 offset -1h)"),
+        ("max_over_time((a+b)[1h:] @ END())", "max_over_time((a + b)[1h:] @ end())"),
+        ("x[60*5:1m]", "x[5m:1m]"),
+        ("x offset 100 + 2", "x offset 1m40s + 2"),
+        ("x[max_of(step(), 1m)]", "x[max_of(step(), 1m)]"),
+        ("0x1F + 017 + 1_000 + 1h30m + .5e3 + -inf", "31 + 15 + 1000 + 5400 + 500 + -Inf"),
+        ("sum + offset offset 1m", "sum + offset offset 1m"),
+        (r#"label_join(x, "\u00e9\x41\101\n", "")"#, r#"label_join(x, "éAA\n", "")"#),
+    ] {
+        assert_eq!(parse(written).unwrap().to_string(), printed);
+        assert_eq!(parse(printed).unwrap().to_string(), printed);
+    }
+}
+
+#[test]
+fn an_error_points_at_the_token_and_says_what_was_expected() {
+    for (text, token, message) in [
+        ("a +", "", "expected an expression, found the end of the expression"),
+        ("sum(x by (a)", "by", "expected an operator, `,` or `)`, found `by`"),
+        ("x{a=b}", "b", "expected a quoted label value, found `b`"),
+        ("x{a=\"1\" b=\"2\"}", "b", "expected `,` or `}`, found `b`"),
+        ("x[5x]", "5x", "`5x` is not a number or a duration"),
+        ("x[0s]", "0s", "must be greater than 0"),
+        ("x[1m/0]", "1m/0", "divides by zero"),
+        ("rte(x[5m])", "rte", "unknown function `rte`"),
+        ("rate(x)", "x", "rate expects a range vector here, found an instant vector"),
+        ("sum(x)[5m]", "[5m]", "only a selector can take a window"),
+        ("sum(x) offset 1m", "offset", "goes after a selector or a subquery"),
+        ("x{a=~\"(\"}", "\"(\"", "invalid regular expression"),
+        ("{a=\"\"}", "{a=\"\"}", "needs a metric name"),
+        ("1 > 2", "1 > 2", "needs `bool`"),
+        ("x and 1", "1", "`and` expects an instant vector"),
+        ("topk(x)", "topk(x)", "topk expects 2 arguments, found 1"),
+        ("deriv(x[1m] anchored)", "x[1m] anchored", "not with deriv"),
+    ] {
+        let error = parse(text).unwrap_err();
+        assert!(error.message.contains(message), "{text}: {error}");
+        assert_eq!(&text[error.span.range()], token, "{text}");
+    }
+}
+
+#[test]
+fn long_chains_parse_and_endless_nesting_is_refused() {
+    let chain = vec!["x"; 2000].join(" or ");
+    assert_eq!(parse(&chain).unwrap().to_string(), chain);
+    for endless in ["(".repeat(100_000), "-".repeat(100_000), vec!["x"; 100_000].join("+")] {
+        assert!(parse(&endless).unwrap_err().message.contains("limit of 4096"));
+    }
+}

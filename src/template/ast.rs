@@ -1,0 +1,102 @@
+use super::functions::Function;
+use super::value::Value;
+use crate::diagnostic::Span;
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub body: Vec<Item>,
+    pub definitions: Vec<(String, Vec<Item>)>,
+}
+
+#[derive(Debug)]
+pub enum Item {
+    /// `plain text`
+    Text(String),
+    /// `{{ $value | humanize }}`, or `{{ $x := 1 }}`, which prints nothing
+    Print(Pipeline),
+    /// `{{ if x }}body{{ else }}otherwise{{ end }}`
+    Branch { control: Control, pipeline: Pipeline, body: Vec<Item>, otherwise: Vec<Item> },
+    /// `{{ template "name" . }}`
+    Include(String, Option<Pipeline>),
+    /// `{{ break }}`
+    Break,
+    /// `{{ continue }}`
+    Continue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    If,
+    With,
+    Range,
+}
+
+/// `$a, $b := command | command`
+#[derive(Debug)]
+pub struct Pipeline {
+    pub variables: Vec<String>,
+    pub binding: Binding,
+    /// Neither the list nor any command is empty.
+    pub commands: Vec<Vec<Operand>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    /// `:=`
+    Declare,
+    /// `=`
+    Assign,
+}
+
+/// A term and the fields taken from it: `$labels.job`.
+#[derive(Debug)]
+pub struct Operand {
+    pub term: Term,
+    pub fields: Vec<String>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Term {
+    /// `.`
+    Dot,
+    /// `$x`
+    Variable(String),
+    /// `"text"`, `1.5`, `true`, `nil`
+    Literal(Value),
+    /// `humanize`
+    Function(Function),
+    /// `(len $labels)`
+    Nested(Pipeline),
+}
+
+impl Program {
+    /// Calls `see` on every operand.
+    pub fn visit(&self, see: &mut dyn FnMut(&Operand)) {
+        visit_items(&self.body, see);
+        self.definitions.iter().for_each(|(_, items)| visit_items(items, see));
+    }
+}
+
+fn visit_items(items: &[Item], see: &mut dyn FnMut(&Operand)) {
+    for item in items {
+        match item {
+            Item::Print(pipeline) | Item::Include(_, Some(pipeline)) => visit_pipeline(pipeline, see),
+            Item::Branch { pipeline, body, otherwise, .. } => {
+                visit_pipeline(pipeline, see);
+                visit_items(body, see);
+                visit_items(otherwise, see);
+            }
+            Item::Text(_) | Item::Include(_, None) | Item::Break | Item::Continue => {}
+        }
+    }
+}
+
+fn visit_pipeline(pipeline: &Pipeline, see: &mut dyn FnMut(&Operand)) {
+    for operand in pipeline.commands.iter().flatten() {
+        see(operand);
+        if let Term::Nested(inner) = &operand.term {
+            visit_pipeline(inner, see);
+        }
+    }
+}

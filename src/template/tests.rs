@@ -1,0 +1,52 @@
+use super::*;
+
+fn expand(text: &str) -> String {
+    let labels = [("a", "b"), ("instance", "db.example.org:9100")].into_iter().collect();
+    let query =
+        |_: &str| Ok(vec![([("i", "2")].into_iter().collect(), 20.0), ([("i", "1")].into_iter().collect(), 10.0)]);
+    let context =
+        Context { labels: &labels, value: 5e10, time: Timestamp::EPOCH, external: &External::default(), query: &query };
+    Template::parse(text).unwrap().expand(&context)
+}
+
+#[test]
+fn templates_expand_as_in_go() {
+    for (text, expected) in [
+        ("{{ $value }} {{ $labels }} [{{ .Labels.none }}]", "5e+10 map[a:b instance:db.example.org:9100] []"),
+        ("a  {{- /* note */ -}}\n b", "ab"),
+        ("{{ if eq $labels.a \"x\" }}1{{ else if gt $value 1.0 }}2{{ else }}3{{ end }}", "2"),
+        ("{{ range $i, $s := query \"x\" | sortByLabel \"i\" }}{{ $i }}={{ value $s }};{{ end }}", "0=10;1=20;"),
+        ("{{ define \"t\" }}<{{ .arg0 }}>{{ end }}{{ template \"t\" (args 7) }}", "<7>"),
+        ("{{ $labels.instance | stripDomain }} {{ $value | humanize }}", "db:9100 50G"),
+        ("{{ printf \"%5.1f|%-3s|%03d|%d\" 2.25 \"a\" 7 1.5 }}", "  2.2|a  |007|%!d(float64=1.5)"),
+    ] {
+        assert_eq!(expand(text), expected);
+    }
+}
+
+#[test]
+fn runaway_templates_stop_at_a_named_limit() {
+    for text in [
+        "{{ define \"t\" }}{{ template \"t\" }}{{ end }}{{ template \"t\" }}",
+        "{{ range 1000000000 }}{{ end }}",
+        "{{ $s := \"xx\" }}{{ range 100 }}{{ $s = print $s $s }}{{ end }}",
+        "{{ $m := args 1 }}{{ range 100 }}{{ $m = args $m $m }}{{ end }}{{ $m }}",
+    ] {
+        assert!(expand(text).contains("past the limit of"), "{text}");
+    }
+}
+
+#[test]
+fn mistakes_are_refused_at_their_place() {
+    for (text, place) in [("a {{ $label.x }}", "$label"), ("{{ humanise 1 }}", "humanise"), ("{{ $labels.a-b }}", "-")]
+    {
+        assert_eq!(&text[Template::parse(text).unwrap_err().span.range()], place);
+    }
+}
+
+#[test]
+fn dependence_tells_stable_labels_from_changing_ones() {
+    let texts = ["page", "{{ $labels.a }}", "{{ if gt .Value 1.0 }}x{{ end }}", "{{ query \"up\" }}"];
+    let expected = [Dependence::Nothing, Dependence::Labels, Dependence::Value, Dependence::Query];
+    assert_eq!(texts.map(|text| Template::parse(text).unwrap().dependence()), expected);
+}

@@ -1,0 +1,184 @@
+//! Builds the tree from the events of a libyaml port. Prometheus's parser is one too, so both accept the same files.
+
+use std::sync::Arc;
+
+use libyaml_safer::{Event, EventData, Parser, ScalarStyle};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Kind, Node, Style};
+use crate::diagnostic::{Diagnostic, Location, Source, Span, TextError};
+
+const MAX_DEPTH: usize = 100;
+/// How many nodes and bytes of text the aliases of one file may stand for.
+const MAX_ALIASED_SIZE: usize = 50_000_000;
+const NODE_SIZE: usize = 20;
+
+/// The documents of a stream.
+pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
+    // The scanner needs a line break before the end of its input.
+    let terminated = format!("{}\n", source.text);
+    let mut parser = Parser::new();
+    parser.set_input(terminated.as_bytes());
+    let mut builder = Builder { parser, text: &source.text, anchors: FxHashMap::default(), aliased_size: 0 };
+    builder.documents().map_err(|error| error.located(|span| Location { source: source.clone(), span }))
+}
+
+struct Builder<'a> {
+    parser: Parser<&'a [u8]>,
+    text: &'a str,
+    anchors: FxHashMap<String, (Node, Extent)>,
+    aliased_size: usize,
+}
+
+/// How large a node is with its aliases written out.
+#[derive(Clone, Copy)]
+struct Extent {
+    size: usize,
+    height: usize,
+}
+
+impl Builder<'_> {
+    fn documents(&mut self) -> Result<Vec<Node>, TextError> {
+        if let Some((at, c)) = self.text.char_indices().find(|(_, c)| c.is_control() && !"\t\n\r\u{85}".contains(*c)) {
+            return Err(TextError::new(Span::new(at, at + c.len_utf8()), "invalid YAML: a control character"));
+        }
+        let mut documents = Vec::new();
+        loop {
+            match self.event()?.data {
+                EventData::StreamEnd => return Ok(documents),
+                EventData::DocumentStart { .. } => documents.extend(self.node(0)?.map(|(node, _)| node)),
+                _ => {}
+            }
+        }
+    }
+
+    fn event(&mut self) -> Result<Event, TextError> {
+        self.parser.parse().map_err(|error| {
+            let at = error.problem_mark().map_or(0, |mark| mark.index as usize).min(self.text.trim_end().len());
+            let context = error.context().zip(error.context_mark());
+            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem()))
+                .help(context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)))
+        })
+    }
+
+    /// The next node, or `None` at the end of a collection.
+    fn node(&mut self, depth: usize) -> Result<Option<(Node, Extent)>, TextError> {
+        let event = self.event()?;
+        let [start, end] = [event.start_mark, event.end_mark].map(|mark| (mark.index as usize).min(self.text.len()));
+        let mut span = Span::new(start, start + self.text.get(start..end).map_or(0, |raw| raw.trim_end().len()));
+        let too_deep = TextError::new;
+        let too_deep = |span| too_deep(span, format!("the YAML is nested more than the limit of {MAX_DEPTH} deep"));
+        let mut extent = Extent { size: NODE_SIZE, height: 1 };
+        let is_mapping = matches!(event.data, EventData::MappingStart { .. });
+        let (anchor, kind) = match event.data {
+            EventData::Alias { anchor } => {
+                let (node, extent) = self.alias(&anchor, span)?;
+                return if depth + extent.height > MAX_DEPTH { Err(too_deep(span)) } else { Ok(Some((node, extent))) };
+            }
+            EventData::Scalar { anchor, tag, mut value, style, .. } => {
+                let style = match style {
+                    ScalarStyle::SingleQuoted => Style::SingleQuoted,
+                    ScalarStyle::DoubleQuoted => Style::DoubleQuoted,
+                    ScalarStyle::Literal | ScalarStyle::Folded => Style::Block,
+                    _ if tag.is_some_and(|tag| tag.ends_with(":str")) => Style::SingleQuoted,
+                    _ => Style::Plain,
+                };
+                let took_added_break = event.end_mark.index as usize > self.text.len() && value.ends_with('\n');
+                if took_added_break && (!self.text.trim_end_matches(' ').ends_with('\n') || value.ends_with("\n\n")) {
+                    value.pop();
+                }
+                extent.size += value.len();
+                (anchor, Kind::Scalar(value.into(), style))
+            }
+            EventData::SequenceStart { anchor, .. } | EventData::MappingStart { anchor, .. } => {
+                if depth >= MAX_DEPTH {
+                    return Err(too_deep(span));
+                }
+                let mut children = Vec::new();
+                while let Some((child, inner)) = self.node(depth + 1)? {
+                    extent = Extent { size: extent.size + inner.size, height: extent.height.max(inner.height + 1) };
+                    span.end = span.end.max(child.span.end);
+                    children.push(child);
+                }
+                (anchor, if is_mapping { mapping(children)? } else { Kind::Sequence(children.into()) })
+            }
+            _ => return Ok(None),
+        };
+        let node = Node { kind, span };
+        self.anchors.extend(anchor.map(|anchor| (anchor, (node.clone(), extent))));
+        Ok(Some((node, extent)))
+    }
+
+    fn alias(&mut self, anchor: &str, span: Span) -> Result<(Node, Extent), TextError> {
+        let unknown = || TextError::new(span, format!("no anchor `&{anchor}` comes before this alias"));
+        let (node, extent) = self.anchors.get(anchor).ok_or_else(unknown)?;
+        self.aliased_size += extent.size;
+        if self.aliased_size > MAX_ALIASED_SIZE {
+            let limit = MAX_ALIASED_SIZE / 1_000_000;
+            return Err(TextError::new(span, format!("the file's aliases expand past the limit of {limit} MB")));
+        }
+        Ok((node.clone(), *extent))
+    }
+}
+
+/// Pairs keys with values. A mapping's own keys win over merged ones, and earlier merges over later.
+fn mapping(children: Vec<Node>) -> Result<Kind, TextError> {
+    let (mut entries, mut merges) = (Vec::with_capacity(children.len() / 2), Vec::new());
+    let mut children = children.into_iter();
+    while let (Some(key), Some(value)) = (children.next(), children.next()) {
+        match (&key.kind, &value.kind) {
+            (Kind::Scalar(name, Style::Plain), Kind::Sequence(items)) if &**name == "<<" => {
+                merges.extend_from_slice(items)
+            }
+            (Kind::Scalar(name, Style::Plain), _) if &**name == "<<" => merges.push(value),
+            _ => entries.push((key, value)),
+        }
+    }
+    for merge in merges {
+        if !merge.is_mapping() {
+            return Err(TextError::new(merge.head(), "`<<` merges a mapping or a list of mappings"));
+        }
+        let taken: FxHashSet<_> = entries.iter().filter_map(|(key, _)| key.as_str().map(str::to_owned)).collect();
+        let is_new = |(key, _): &&(Node, Node)| key.as_str().is_none_or(|name| !taken.contains(name));
+        entries.extend(merge.entries().iter().filter(is_new).cloned());
+    }
+    Ok(Kind::Mapping(entries.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn document(text: &str) -> Result<Node, String> {
+        parse(&Arc::new(Source::new("f", text))).map(|mut all| all.remove(0)).map_err(|error| error.to_string())
+    }
+
+    fn value_of_a(text: &str) -> String {
+        document(text).unwrap().get("a").unwrap().as_str().unwrap().to_owned()
+    }
+
+    #[test]
+    fn scalars_keep_their_text() {
+        assert_eq!(["a: 0x10", "a: 1.10", "a: yes"].map(value_of_a), ["0x10", "1.10", "yes"]);
+    }
+
+    #[test]
+    fn a_block_at_the_end_of_a_file_gains_no_line_break() {
+        let texts = ["a: |\n  x", "a: |\n  x\n", "a: |\n  x\n\n", "a: |+\n  x\n", "a: |+\n  x\n\n"];
+        assert_eq!(texts.map(value_of_a), ["x", "x\n", "x\n", "x\n", "x\n\n"]);
+    }
+
+    #[test]
+    fn own_keys_win_over_merged_ones() {
+        assert_eq!(value_of_a("x: &x {a: 1}\ny: &y {a: 2}\n<<: [*x, *y]"), "1");
+        assert_eq!(value_of_a("x: &x {a: 1}\n<<: *x\na: 3"), "3");
+    }
+
+    #[test]
+    fn an_alias_bomb_is_refused_by_name() {
+        let levels: String =
+            (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
+        assert!(document(&format!("a0: &a0 x\n{levels}")).unwrap_err().contains("limit of 50 MB"));
+        assert!(document(&"[".repeat(5000)).unwrap_err().contains("limit of 100 deep"));
+    }
+}
