@@ -1,6 +1,161 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
-pub fn run(_: Args, _: Vec<crate::promql::Feature>) -> super::Outcome {
-    Err(super::Stop::Usage("check is not built yet".to_owned()))
+use clap::ValueEnum;
+use rayon::prelude::*;
+
+use super::flags::{UnknownFieldsFlag, positive_duration};
+use super::{Outcome, Status, Stop, files, terminal};
+use crate::diagnostic::render::printable;
+use crate::diagnostic::{Diagnostic, Level, did_you_mean};
+use crate::lint::output::{self, FileReport, Report};
+use crate::lint::{self, Dialect, Lint};
+use crate::promql::{Feature, Features};
+use crate::rules::{LoadOptions, load_file};
+use crate::time::Duration;
+
+/// Validate and lint rule files
+#[derive(clap::Args)]
+#[command(override_usage = "burnlatch check [rules] [OPTIONS] [PATH]...")]
+#[command(after_help = "Examples:
+  burnlatch check rules/ --lint-fatal     every lint; warnings fail with status 3
+  burnlatch check rules alerts.yaml       as `promtool check rules`
+  helm template . | burnlatch check       Kubernetes objects on standard input
+  burnlatch check slo.yaml --describe     what each burn alert means")]
+pub struct Args {
+    /// Rule files or directories; standard input if there are none, or for `-`
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// `all`, `none` or names of lints [default: all; for `check rules`, duplicate-rules]
+    #[arg(long, value_delimiter = ',', value_name = "LINT,...")]
+    lint: Vec<String>,
+    /// Exit with status 3 if there are warnings
+    #[arg(long, overrides_with = "no_lint_fatal")]
+    lint_fatal: bool,
+    #[arg(long, hide = true)]
+    no_lint_fatal: bool,
+    #[command(flatten)]
+    unknown_fields: UnknownFieldsFlag,
+    /// How often targets are scraped, to find windows that are too short
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    scrape_interval: Option<Duration>,
+    /// Say what trips each burn alert, and how long it takes to fire and to clear
+    #[arg(long)]
+    describe: bool,
+    /// Print the page of a lint, or list the lints
+    #[arg(long, value_name = "LINT", conflicts_with = "paths")]
+    explain: Option<Option<String>>,
+    /// How to write the result
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Github,
+    Sarif,
+}
+
+pub fn run(mut args: Args, features: Vec<Feature>) -> Outcome {
+    if let Some(name) = &args.explain {
+        return explain(name.as_deref());
+    }
+    let dialect = take_dialect(&mut args.paths);
+    let options =
+        lint::Options { lints: selected(&args.lint, dialect)?, dialect, scrape_interval: args.scrape_interval };
+    if args.paths.is_empty() {
+        if std::io::stdin().is_terminal() {
+            return Err(Stop::Usage("name a rule file or a directory, or pipe rules in".to_owned()));
+        }
+        args.paths.push("-".into());
+    }
+    let load = LoadOptions { unknown_fields: args.unknown_fields.setting(), features: Features::Enabled(features) };
+    let report = check(&args, &load, &options);
+    match args.format {
+        Format::Text => terminal::print(&output::text(&report)),
+        Format::Github => terminal::print(&output::github(&report)),
+        Format::Json => terminal::print_json(&output::json(&report)),
+        Format::Sarif => terminal::print_json(&output::sarif(&report)),
+    }?;
+    Ok(match (report.count(Level::Error), report.count(Level::Warning)) {
+        (1.., _) => Status::Failure,
+        (_, 1..) if args.lint_fatal => Status::LintWarnings,
+        _ => Status::Success,
+    })
+}
+
+/// A leading `rules` is promtool's subcommand, unless it stands alone and names a directory.
+fn take_dialect(paths: &mut Vec<PathBuf>) -> Dialect {
+    match &paths[..] {
+        [only] if only.is_dir() => Dialect::Burnlatch,
+        [first, ..] if first.as_os_str() == "rules" => {
+            paths.remove(0);
+            Dialect::Promtool
+        }
+        _ => Dialect::Burnlatch,
+    }
+}
+
+fn check(args: &Args, load: &LoadOptions, options: &lint::Options) -> Report {
+    let read =
+        |path| files::read_sources(std::slice::from_ref(path), &["groups"]).into_iter().map(move |it| (path, it));
+    let sources: Vec<_> = args.paths.iter().flat_map(read).collect();
+    let loaded: Vec<_> =
+        sources.into_par_iter().map(|(path, source)| (path, source.map(|it| load_file(it, load)))).collect();
+    let (mut files, mut reports, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+    for (path, outcome) in loaded {
+        match outcome {
+            Ok((file, diagnostics)) => {
+                let rules = file.groups.iter().map(|group| group.rules.len()).sum();
+                reports.push(FileReport { name: file.source.name.clone(), rules, diagnostics });
+                files.push(file);
+            }
+            Err(error) => {
+                unreadable.push(FileReport { name: path.display().to_string(), rules: 0, diagnostics: error.0 })
+            }
+        }
+    }
+    for (report, found) in reports.iter_mut().zip(lint::check(&files, options)) {
+        report.diagnostics.extend(found);
+    }
+    reports.append(&mut unreadable);
+    Report { files: reports, descriptions: args.describe.then(|| lint::describe(&files)) }
+}
+
+fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, Stop> {
+    let is_named = |word: &str| names.iter().any(|name| name == word);
+    for name in names.iter().filter(|name| !matches!(name.as_str(), "all" | "none" | "")) {
+        match named(name) {
+            Err(Stop::Usage(message)) if dialect == Dialect::Promtool => {
+                terminal::diagnose(&[Diagnostic::new(Level::Warning, message)]);
+            }
+            outcome => outcome.map(|_| ())?,
+        }
+    }
+    Ok(match dialect {
+        _ if is_named("none") => Vec::new(),
+        Dialect::Promtool if names.is_empty() => lint::PROMTOOL.to_vec(),
+        _ => lint::ALL
+            .iter()
+            .copied()
+            .filter(|lint| names.is_empty() || is_named("all") || is_named(lint.name))
+            .collect(),
+    })
+}
+
+fn named(name: &str) -> Result<&'static Lint, Stop> {
+    Lint::named(name).ok_or_else(|| {
+        let hint = did_you_mean(name, Lint::names()).unwrap_or("`check --explain` lists them".to_owned());
+        Stop::Usage(format!("there is no lint named `{}`: {hint}", printable(name)))
+    })
+}
+
+fn explain(name: Option<&str>) -> Outcome {
+    terminal::print(&match name {
+        Some(name) => named(name)?.page(),
+        None => lint::ALL.iter().map(|lint| format!("{:<28}{}\n", lint.name, lint.summary)).collect(),
+    })?;
+    Ok(Status::Success)
 }

@@ -1,0 +1,61 @@
+use crate::diagnostic::Level;
+use crate::lint::analysis::{BurnAlert, Counts, Events, Ratio};
+use crate::lint::{Finding, Lint, Subject};
+use crate::promql::{BinaryOp, Comparison, Expr, Selector};
+use crate::rules::{Conditions, Latch, Threshold};
+
+pub const LINT: Lint = Lint {
+    name: "latch-cannot-clear",
+    level: Level::Warning,
+    summary: "a latch has a condition that is true when the service is healthy",
+    why: "the latch lets go only when every condition is false, so the alert outlives the incident",
+    fix: "turn the condition round and put it after `unless`, or say when to let go with `clear:`",
+    bad: "
+- alert: CheckoutBurn
+  expr: |
+    burn(checkout[1h]) >= 14.4 and burn(checkout[5m]) >= 14.4
+    and sum(rate(requests_total[5m])) > 1
+  latch: true",
+    good: "
+- alert: CheckoutBurn
+  expr: |
+    burn(checkout[1h]) >= 14.4 and burn(checkout[5m]) >= 14.4
+    unless sum(rate(requests_total[5m])) <= 1
+  latch: true
+  max_hold: 6h",
+    check,
+};
+
+fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    let is_all_clear = subject.policy().is_some_and(|policy| policy.latch == Some(Latch::AllClear));
+    let Some(burn) = subject.burn.as_ref().filter(|_| is_all_clear) else { return };
+    for condition in Conditions::of(subject.expr()).conditions {
+        let is_window = burn.windows().any(|window| window.condition.span == condition.span);
+        if let Some(is_proved) = true_when_healthy(condition, burn, subject).filter(|_| !is_window) {
+            let message = "this condition is true when the service is healthy, and keeps the latch closed";
+            found.push(subject.finding(condition, message).proved_if(is_proved));
+        }
+    }
+}
+
+/// `Some(true)` where the expression proves it, and `Some(false)` where it is likely.
+fn true_when_healthy(condition: &Expr, burn: &BurnAlert<'_>, subject: &Subject<'_>) -> Option<bool> {
+    let Some(Threshold { subject: measured, comparison, limit, .. }) = Threshold::of(condition) else {
+        let mut operators = condition.descendants().filter_map(Expr::as_binary);
+        return (!operators.any(|it| matches!(it.op, BinaryOp::Filter(_) | BinaryOp::Set(_)))).then_some(false);
+    };
+    let counts = Counts::of(measured, &subject.scope);
+    if matches!(&counts.selectors[..], [only] if only.metric_name() == Some("up")) {
+        return comparison.holds(1.0, limit.constant()?).then_some(measured.as_selector().is_some());
+    }
+    let is_floor = matches!(comparison, Comparison::Greater | Comparison::GreaterOrEqual);
+    if let Some(ratio) = Ratio::of(measured, &subject.scope) {
+        return (ratio.slo.is_some() && comparison.holds(0.0, limit.constant()?)).then_some(true);
+    }
+    let is_traffic = |selector: &Selector| {
+        burn.windows().flat_map(|window| &window.ratio.denominator.selectors).any(|total| total.narrows(selector))
+    };
+    let is_proved = !counts.selectors.is_empty() && counts.selectors.iter().all(is_traffic);
+    let is_likely = !counts.rate_windows.is_empty() && counts.events() != Events::Bad;
+    (is_floor && (is_proved || is_likely)).then_some(is_proved)
+}

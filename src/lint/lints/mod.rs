@@ -1,0 +1,54 @@
+//! One file a lint: why it matters, a bad and a good example, and the check.
+
+mod always_fires;
+mod averaged_ratio;
+mod duplicate_rules;
+mod error_series_may_be_absent;
+mod for_exceeds_window;
+mod hold_without_limit;
+mod identical_windows;
+mod integer_bucket;
+mod labels_never_match;
+mod latch_cannot_clear;
+mod mismatched_windows;
+mod missing_as_healthy;
+mod missing_telemetry_pages;
+mod rate_of_sum;
+mod reads_later_rule;
+mod reset_without_owner;
+mod short_window;
+mod single_condition_latch;
+mod single_window;
+mod template_label_dropped;
+mod unreachable_threshold;
+mod value_in_label;
+
+use super::Lint;
+
+pub const ALL: &[&Lint] = &[
+    &unreachable_threshold::LINT,
+    &identical_windows::LINT,
+    &mismatched_windows::LINT,
+    &averaged_ratio::LINT,
+    &missing_as_healthy::LINT,
+    &latch_cannot_clear::LINT,
+    &single_condition_latch::LINT,
+    &reset_without_owner::LINT,
+    &always_fires::LINT,
+    &labels_never_match::LINT,
+    &template_label_dropped::LINT,
+    &value_in_label::LINT,
+    &rate_of_sum::LINT,
+    &duplicate_rules::LINT,
+    &short_window::LINT,
+    &single_window::LINT,
+    &error_series_may_be_absent::LINT,
+    &for_exceeds_window::LINT,
+    &integer_bucket::LINT,
+    &hold_without_limit::LINT,
+    &missing_telemetry_pages::LINT,
+    &reads_later_rule::LINT,
+];
+
+/// The lints that promtool has.
+pub const PROMTOOL: &[&Lint] = &[&duplicate_rules::LINT];

@@ -1,0 +1,31 @@
+use crate::diagnostic::Level;
+use crate::lint::analysis::BurnWindow;
+use crate::lint::{Finding, Lint, Subject};
+use crate::number::percent;
+use crate::rules::Conditions;
+
+pub const LINT: Lint = Lint {
+    name: "unreachable-threshold",
+    level: Level::Warning,
+    summary: "the threshold is an error ratio that no outage reaches",
+    why: "at most every event fails, so the condition stays false through a total outage",
+    fix: "lower the threshold: the factor times the error budget must be under 1",
+    bad: "
+- alert: SearchBurn
+  expr: search:errors:ratio_rate1h > 14.4 * 0.1 and search:errors:ratio_rate5m > 14.4 * 0.1",
+    good: "
+- alert: SearchBurn
+  expr: search:errors:ratio_rate1h > 5 * 0.1 and search:errors:ratio_rate5m > 5 * 0.1",
+    check,
+};
+
+fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    let conditions = subject.policy().map(|_| Conditions::of(subject.expr()).conditions).unwrap_or_default();
+    let windows = conditions.into_iter().filter_map(|condition| BurnWindow::of(condition, &subject.scope));
+    for window in windows.filter(BurnWindow::is_unreachable) {
+        let is_burn = window.budget.is_some() && subject.burn.is_some();
+        let Some(ratio) = window.error_ratio.filter(|_| is_burn || window.ratio.is_share()) else { continue };
+        let message = format!("this threshold needs an error ratio above {}", percent(ratio));
+        found.push(subject.finding(window.threshold.limit, message).proved_if(!window.ratio.is_summed));
+    }
+}

@@ -1,0 +1,105 @@
+use super::output::level_name;
+use super::*;
+use crate::diagnostic::Source;
+use crate::diagnostic::render::render;
+use crate::rules::{LoadOptions, load_file};
+
+const EXAMPLE_SLO: &str = r#"slos:
+  - name: checkout
+    objective: 99.9%
+    eligible: requests_total
+    bad: requests_total{code=~"5.."}
+"#;
+
+fn lint(rules: &str) -> Vec<Diagnostic> {
+    let rules = rules.trim_start().replace('\n', "\n  ");
+    let text = format!("{EXAMPLE_SLO}groups:\n- name: example\n  rules:\n  {rules}\n");
+    let (file, errors) = load_file(Source::new("example.yaml", text), &LoadOptions::default());
+    assert!(errors.is_empty(), "{errors:?}");
+    let options =
+        Options { lints: ALL.to_vec(), dialect: Dialect::Burnlatch, scrape_interval: Some(Duration::minutes(1)) };
+    check(&[file], &options).concat()
+}
+
+#[test]
+fn each_bad_example_draws_its_lint_and_each_good_one_is_clean() {
+    for example in ALL {
+        let drawn: Vec<_> = lint(example.bad).into_iter().filter(|found| found.code == Some(example.name)).collect();
+        assert!(drawn.iter().any(|found| found.level == example.level), "{}", example.name);
+        assert_eq!(
+            lint(example.good).iter().map(Diagnostic::to_string).collect::<Vec<_>>(),
+            [""; 0],
+            "{}",
+            example.name
+        );
+        let rendered: String = drawn.iter().map(|found| render(found) + "\n\n").collect();
+        let text = format!("{}Clean:{}", anstream::adapter::strip_str(&rendered), example.good);
+        insta::assert_snapshot!(example.name, text);
+    }
+}
+
+#[test]
+fn the_manual_has_the_page_of_every_lint() {
+    let row = |lint: &&Lint| format!("| [{0}](#{0}) | {1} | {2} |\n", lint.name, level_name(lint.level), lint.summary);
+    let table: String = ALL.iter().map(row).collect();
+    let pages: String = ALL.iter().map(|lint| format!("\n{}", lint.page())).collect();
+    let manual = format!(
+        "# Lints\n\n<!-- Written from src/lint/lints by `UPDATE_DOCS=1 cargo test --lib lint`. -->\n\n\
+         [`burnlatch check`](check.md) runs these, and `check --explain LINT` prints one section.\n\
+         Where the files do not prove a warning's case, it is given as a note.\n\n\
+         | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use this SLO:\n\n```yaml\n{EXAMPLE_SLO}```\n{pages}"
+    );
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/lints.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &manual).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == manual, "run `UPDATE_DOCS=1 cargo test --lib lint`");
+}
+
+fn warnings(expr: &str) -> Vec<&'static str> {
+    let found = lint(&format!("- alert: A\n  expr: '{expr}'"));
+    found.iter().filter(|found| found.level == Level::Warning).filter_map(|found| found.code).collect()
+}
+
+#[test]
+fn sound_expressions_that_resemble_mistakes_draw_no_warning() {
+    for expr in [
+        "vector(1)",
+        "(sum(up) or vector(0)) < 1",
+        "sum(up == bool 0) > 2",
+        "rate(x[5m]) / rate(x[1h]) > 3",
+        "sum(rate(a[5m]) / on () group_left sum(rate(b[5m]))) > 0.5",
+        "sum by (job) (sum by (job) (rate(a[5m])) / sum by (job) (rate(b[5m]))) > 0.5",
+        r#"100 * rate(x{code="500"}[5m]) / rate(x[5m]) > 5"#,
+        r#"(sum(rate(x{code="500"}[5m])) / sum(rate(x[5m])) or vector(1)) > 0.1"#,
+        r#"x{mode="a"} / ignoring (mode) x{mode="b"} > 1"#,
+        "burn(checkout[1h]) >= 1000",
+        r#"sum(rate(x{code="500"}[5m]) * 100) / sum(rate(x[5m])) > 5"#,
+        r#"max(rate(x{code="500"}[5m])) / avg(rate(x[5m])) > 5"#,
+    ] {
+        assert_eq!(warnings(expr), [""; 0], "{expr}");
+    }
+}
+
+#[test]
+fn other_spellings_of_a_mistake_are_found() {
+    for (expr, name) in [
+        ("burn(checkout[1h]) > 1000", "unreachable-threshold"),
+        (r#"rate(x{code="500"}[5m]) / rate(x[5m]) > 5"#, "unreachable-threshold"),
+        ("rate(ok[1h]) / rate(all[1h]) < 1 - 14.4 * 0.1", "unreachable-threshold"),
+        ("rate(bad[1h]) / rate(all[1h]) / (1 - 0.9) > 14.4", "unreachable-threshold"),
+        ("avg_over_time((rate(a[5m]) / rate(b[5m]))[1h:]) > 0.1", "averaged-ratio"),
+        ("(sum(rate(a[5m])) / sum(rate(b[5m])) or vector(1)) < 0.99", "missing-as-healthy"),
+        ("sum(rate(errors[5m])) or vector(0)", "always-fires"),
+        (r#"x{mode="a"} > 1 and x{mode="b"} > 1"#, "labels-never-match"),
+    ] {
+        assert_eq!(warnings(expr), [name], "{expr}");
+    }
+}
+
+#[test]
+fn recording_rules_that_read_each_other_are_followed_only_so_far() {
+    let rule = |index| format!("- {{record: r, expr: r / r, labels: {{n: '{index}'}}}}\n");
+    let found = lint(&((0..30).map(rule).collect::<String>() + "- {alert: Burn, expr: r > 14.4 * 0.1}"));
+    assert!(found.iter().any(|found| found.code == Some("unreachable-threshold")));
+}
