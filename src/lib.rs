@@ -1,13 +1,83 @@
+//! Evaluates Prometheus-style alert rules offline, with three-valued logic and latches.
+//!
+//! # Replay an incident
+//!
+//! ```
+//! use burnlatch::{ReadOptions, ReplayOptions, RuleSet, SeriesSet, State, replay};
+//!
+//! let rules = RuleSet::parse("rules.yaml", "
+//! groups:
+//!   - name: api
+//!     rules:
+//!       - {alert: Down, expr: up == 0, on_unknown: hold}
+//! ")?;
+//! let series = SeriesSet::parse("up.csv", "minute,up\n0,1\n1,0\n2,stale\n3,1\n", &ReadOptions::default())?;
+//!
+//! let report = replay(&rules, &series, &ReplayOptions::default())?;
+//! let states: Vec<_> = report.transitions.iter().map(|transition| transition.to).collect();
+//! assert_eq!(states, [State::Inactive, State::Firing, State::Held, State::Inactive]);
+//! # Ok::<(), burnlatch::InputError>(())
+//! ```
+//!
+//! # Step a latch with verdicts of your own
+//!
+//! ```
+//! use burnlatch::{Latch, Machine, Observation, Policy, State, Timestamp, Verdict::{False, True}};
+//!
+//! let mut policy = Policy::default();
+//! policy.latch = Some(Latch::AllClear);
+//! let mut alert = Machine::default();
+//!
+//! let windows = [[True, True], [True, False], [False, False]];
+//! let expected = [State::Firing, State::Held, State::Inactive];
+//! for (minute, (long_and_short, state)) in (0..).zip(windows.iter().zip(expected)) {
+//!     alert.step(&policy, Timestamp::from_millis(minute * 60_000), Observation::all_of(long_and_short));
+//!     assert_eq!(alert.state(), state);
+//! }
+//! ```
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
 #![allow(dead_code, unused_imports)]
-pub mod cli;
-mod compile;
-mod diagnostic;
+
+// Each module imports only those above it.
 mod float;
-mod labels;
-mod lint;
 mod number;
-mod promql;
-mod rules;
-mod template;
+
+mod labels;
 mod time;
+mod verdict;
+
+mod diagnostic;
+
+mod promql;
 mod yaml;
+
+mod template;
+
+mod rules;
+mod series;
+
+mod alert;
+mod eval;
+
+mod replay;
+
+mod report;
+
+mod compile;
+mod lint;
+
+#[doc(hidden)]
+pub mod cli;
+
+pub use alert::{Change, Machine, Observation, Reason, ResetOutcome, State};
+pub use diagnostic::{Diagnostic, InputError, Level};
+pub use labels::Labels;
+pub use replay::{
+    AlertSummary, Budget, ConditionReading, Note, NoteKind, ReplayOptions, Report, Reset, ResetRecord, Transition,
+    replay,
+};
+pub use rules::{Latch, OnUnknown, Policy, RuleSet};
+pub use series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, SeriesSet};
+pub use time::{Duration, DurationError, Timestamp};
+pub use verdict::{Gap, Verdict};

@@ -4,6 +4,10 @@ mod check;
 mod compile;
 mod files;
 mod flags;
+mod progress;
+mod query;
+mod replay;
+mod series_flags;
 mod terminal;
 
 use std::process::ExitCode;
@@ -25,6 +29,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
+    Replay(Box<replay::Args>),
+    Query(Box<query::Args>),
     Compile(compile::Args),
 }
 
@@ -61,6 +67,8 @@ pub fn main() -> ExitCode {
     let Cli { command, features } = Cli::parse();
     let outcome = match command {
         Command::Check(args) => check::run(args, features.enabled()),
+        Command::Replay(args) => replay::run(*args),
+        Command::Query(args) => query::run(*args),
         Command::Compile(args) => compile::run(args),
     };
     ExitCode::from(match outcome {

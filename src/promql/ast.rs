@@ -233,6 +233,16 @@ impl Expr {
         }
     }
 
+    /// Whether it divides, or reads a series whose name says that a rule did.
+    pub fn looks_like_ratio(&self) -> bool {
+        let is_division = |node: &Self| {
+            node.as_binary().is_some_and(|binary| binary.op == BinaryOp::Arithmetic(super::Arithmetic::Div))
+        };
+        let mut names = self.selectors().filter_map(Selector::metric_name);
+        self.descendants().any(is_division)
+            || names.any(|name| name.split([':', '_']).any(|word| word == "ratio" || word.starts_with("burn")))
+    }
+
     /// This node and all below it, parents first and left to right.
     pub fn descendants(&self) -> impl Iterator<Item = &Self> {
         let mut stack = vec![self];

@@ -126,6 +126,11 @@ impl RuleSet {
         self.groups().flat_map(|group| &group.rules)
     }
 
+    /// Those of every file, for an expression that belongs to none.
+    pub(crate) fn slos(&self) -> Vec<Slo> {
+        self.files.iter().flat_map(|file| file.slos.iter().cloned()).collect()
+    }
+
     pub(crate) fn apply(&mut self, overrides: Overrides) {
         for rule in self.files.iter_mut().flat_map(|file| &mut file.groups).flat_map(|group| &mut group.rules) {
             let Some(alert) = &mut rule.alert else { continue };

@@ -1,0 +1,58 @@
+use std::path::PathBuf;
+
+use super::flags::Format;
+use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
+use super::{Outcome, Status, files, terminal};
+use crate::diagnostic::{Diagnostic, InputError, Level};
+use crate::promql::{self, Features};
+use crate::replay::{query, unmatched};
+use crate::report;
+use crate::rules::{LoadOptions, RuleSet, Slo};
+
+/// Evaluate one expression, false and unknown elements included
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  burnlatch query 'rate(errors_total[5m]) > 1' --series incident.csv
+  burnlatch query 'burn(checkout[1h])' --rules rules.yaml --series incident.csv --at '2026-01-31 14:05'")]
+pub struct Args {
+    /// A PromQL expression
+    #[arg(allow_hyphen_values = true)]
+    expr: String,
+    /// The time to evaluate at [default: the last sample's]
+    #[arg(long, value_name = "TIME")]
+    at: Option<String>,
+    /// Rule files whose SLOs, recorded series and ALERTS the expression may use. May repeat
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    series: SeriesFlags,
+    #[command(flatten)]
+    evaluation: EvaluationFlags,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let (reading, options) = (args.series.options()?, args.evaluation.options());
+    let at = time_flag("--at", args.at.as_deref(), &reading)?;
+    let rules = RuleSet::from_sources(files::read_sources(&args.rules, &["groups"]), &LoadOptions::default())?;
+    let slos = rules.slos();
+    let checked = promql::parse(&args.expr).and_then(|expr| {
+        Features::Evaluable.check(&expr)?;
+        Slo::check_calls(&expr, &slos.iter().map(|slo| &*slo.name).collect::<Vec<_>>()).map(|()| expr)
+    });
+    let expr =
+        Slo::lower(&slos, &checked.map_err(|error| error.in_text("<expression>", &args.expr))?, options.counting());
+    let series = args.series.read(&reading)?;
+
+    let time = at.or(series.span.map(|(_, last)| last)).unwrap_or_default();
+    let (result, store) = query(&expr, time, &rules, &series, &options)?;
+    let doubts = series.notes.iter().cloned().chain(unmatched(expr.selectors(), &store));
+    terminal::diagnose(&doubts.map(|doubt| Diagnostic::new(Level::Note, doubt)).collect::<Vec<_>>());
+    let result = result.map_err(InputError::new)?;
+    match args.format {
+        Format::Text => terminal::print(&report::query::text(&result, expr.looks_like_ratio()))?,
+        Format::Json => terminal::print_json(&report::query::json(&result, time))?,
+    }
+    Ok(Status::Success)
+}

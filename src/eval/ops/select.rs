@@ -1,0 +1,120 @@
+//! The leaves of a plan: an instant selector, or a function of a range selector or subquery.
+
+use super::{Context, Operator, Sources, scalar_values};
+use crate::eval::block::{Block, Failure, RowMut, View};
+use crate::eval::window::{self, Placement, Windows};
+use crate::promql::{Edges, RangeFn};
+use crate::series::{Series, Store};
+use crate::time::{Duration, Timestamp};
+use crate::verdict::Truth;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reading {
+    Latest,
+    /// `timestamp(selector)`
+    LatestTime,
+    Function(RangeFn, Edges),
+}
+
+/// A subquery's result over all the steps that will be needed.
+#[derive(Default)]
+pub struct Materialized {
+    pub store: Store,
+    pub failures: Vec<(Timestamp, Failure)>,
+    pub can_fail: bool,
+}
+
+pub struct Select {
+    pub ids: Vec<usize>,
+    /// Where the series are, if not in the shared store.
+    pub subquery: Option<Materialized>,
+    pub placement: Placement,
+    pub reading: Reading,
+    pub lookback: Duration,
+}
+
+impl Operator for Select {
+    fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
+        let store = self.subquery.as_ref().map_or(context.store, |subquery| &subquery.store);
+        let mut windows = Windows::new(self.placement, context.steps, context.clock);
+        let (from, through) = windows.extent();
+        let is_live = |series: &Series| series.lifetime().is_some_and(|(first, last)| first <= through && last > from);
+        let live: Vec<_> =
+            self.ids.iter().map(|id| store.get(*id)).enumerate().filter(|(_, series)| is_live(series)).collect();
+        out.reserve(live.len());
+        for (id, series) in live {
+            windows.locate(&series.samples);
+            let mut row = out.add(id);
+            match self.reading {
+                Reading::Latest | Reading::LatestTime => self.latest(series, &windows, &mut row),
+                Reading::Function(function, Edges::Plain) => {
+                    window::apply(function, series, &mut windows, scalar_values(inputs.first()), &mut row)
+                }
+                Reading::Function(function, _) => {
+                    window::apply_anchored(function, series, &windows, self.lookback, &mut row)
+                }
+            }
+            if self.subquery.is_some() {
+                inherit_verdicts(series, &windows, &mut row);
+            }
+        }
+        let failures = self.subquery.as_ref().map_or(&[][..], |subquery| &subquery.failures);
+        for step in (0..out.width()).take_while(|_| !failures.is_empty()) {
+            let first = failures.get(failures.partition_point(|(time, _)| *time <= windows.start(step)));
+            first
+                .filter(|(time, _)| *time <= windows.end(step))
+                .iter()
+                .for_each(|(_, failure)| out.fail(step, failure.clone()));
+        }
+    }
+
+    fn sources(&self, _: usize) -> Sources {
+        Vec::new()
+    }
+
+    fn can_fail(&self) -> bool {
+        self.subquery.as_ref().is_some_and(|subquery| subquery.can_fail)
+    }
+}
+
+impl Select {
+    fn latest(&self, series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
+        let (samples, markers) = (&series.samples.times, &series.stale_markers.times);
+        let mut marked = 0;
+        for (step, window) in windows.ranges().enumerate() {
+            marked = if markers.len() > 0 { windows.seen(&series.stale_markers, step, marked) } else { 0 };
+            match window.last().filter(|latest| marked == 0 || markers.at(marked - 1) < samples.at(*latest)) {
+                Some(latest) if self.reading == Reading::Latest => out.set(step, series.values[latest]),
+                Some(latest) => out.set(step, samples.at(latest).seconds()),
+                None => out.truths[step] = out.truths[step].max(recorded_verdict(series, windows, step)),
+            }
+        }
+    }
+}
+
+/// What the rules that record `series` last made of it, within the lookback.
+fn recorded_verdict(series: &Series, windows: &Windows, step: usize) -> Truth {
+    let verdicts = series.verdicts.iter().filter_map(|track| {
+        let evaluated =
+            track.steps.at(track.steps.count_through(windows.visible_end(step, track.author)).checked_sub(1)?);
+        let (_, truth) = track.changes[..track.changes.partition_point(|(time, _)| *time <= evaluated)].last()?;
+        (evaluated > windows.start(step) && !truth.is_true()).then_some(*truth)
+    });
+    verdicts.max().unwrap_or(Truth::NoData)
+}
+
+/// A subquery's window is false if one of its steps is.
+fn inherit_verdicts(series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
+    let Some(track) = series.verdicts.first() else { return };
+    for (step, truth) in out.truths.iter_mut().enumerate().filter(|(_, truth)| !truth.is_true()) {
+        let first = (windows.start(step) + Duration::MILLISECOND).ceil_to(track.steps.step);
+        let from = track.changes.partition_point(|(time, _)| *time <= first).saturating_sub(1);
+        let within = track.changes[from..].iter().take_while(|(time, _)| first.max(*time) <= windows.end(step));
+        for (_, member) in within.filter(|(_, member)| !member.is_true()) {
+            *truth = (*truth).max(*member);
+            if *truth == Truth::False {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Which samples each step's window holds. Series scraped together share the answer.
+
+use std::ops::Range;
+
+use super::rate::Extrapolation;
+use crate::eval::Clock;
+use crate::series::{Author, Timeline, Times};
+use crate::time::{Duration, Grid, Timestamp};
+
+/// Where a selector's window lies relative to a step, and who is looking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Placement {
+    pub range: Duration,
+    pub offset: Duration,
+    pub at: Option<Timestamp>,
+    pub turn: usize,
+}
+
+impl Placement {
+    #[inline]
+    pub fn end(&self, step: Timestamp) -> Timestamp {
+        self.at.unwrap_or(step) - self.offset
+    }
+}
+
+pub struct Windows {
+    pub placement: Placement,
+    steps: Grid,
+    clock: Clock,
+    /// For each step, the index of the first sample in the window, and of the first after it. Neither ever falls.
+    pub(super) starts: Vec<usize>,
+    pub(super) ends: Vec<usize>,
+    /// Whether every step's window is the one before it, moved on by one sample.
+    pub(super) slides: bool,
+    pub(super) extrapolation: Option<Extrapolation>,
+    located: Option<(Times, Author)>,
+}
+
+impl Windows {
+    pub fn new(placement: Placement, steps: Grid, clock: Clock) -> Self {
+        Self {
+            placement,
+            steps,
+            clock,
+            starts: Vec::new(),
+            ends: Vec::new(),
+            slides: false,
+            extrapolation: None,
+            located: None,
+        }
+    }
+
+    pub fn step_time(&self, step: usize) -> Timestamp {
+        self.steps.at(step)
+    }
+
+    /// The window is `(start, end]`.
+    #[inline]
+    pub fn start(&self, step: usize) -> Timestamp {
+        self.end(step) - self.placement.range
+    }
+
+    #[inline]
+    pub fn end(&self, step: usize) -> Timestamp {
+        self.placement.end(self.steps.at(step))
+    }
+
+    pub fn extent(&self) -> (Timestamp, Timestamp) {
+        (self.start(0), self.end(self.steps.len - 1))
+    }
+
+    /// The window's end, or the latest timestamp that `author` has written by then.
+    #[inline]
+    pub fn visible_end(&self, step: usize, author: Author) -> Timestamp {
+        self.end(step).min(self.clock.now(self.steps.at(step)) - author.lag(self.placement.turn))
+    }
+
+    /// How many entries the step sees, given that an earlier step saw `before`.
+    #[inline]
+    pub fn seen(&self, timeline: &Timeline, step: usize, before: usize) -> usize {
+        if timeline.authors.is_empty() {
+            return timeline.times.advance_through(before, self.visible_end(step, timeline.author));
+        }
+        let written = timeline.times.advance_through(before, self.visible_end(step, Author::INPUT));
+        let is_visible =
+            |count: &usize| timeline.times.at(count - 1) <= self.visible_end(step, timeline.authors[count - 1]);
+        (1..=written).rfind(is_visible).unwrap_or(0)
+    }
+
+    pub fn locate(&mut self, timeline: &Timeline) {
+        let is_single = timeline.authors.is_empty();
+        if is_single
+            && self
+                .located
+                .as_ref()
+                .is_some_and(|(times, author)| *author == timeline.author && times.is_shared_with(&timeline.times))
+        {
+            return;
+        }
+        self.starts.clear();
+        self.ends.clear();
+        let (mut start, mut end) = (0, 0);
+        for step in 0..self.steps.len {
+            start = timeline.times.advance_through(start, self.start(step));
+            end = self.seen(timeline, step, end);
+            self.starts.push(start.min(end));
+            self.ends.push(end);
+        }
+        let rises_by_one = |indexes: &[usize]| indexes.windows(2).all(|pair| pair[1] == pair[0] + 1);
+        self.slides = self.ends[0] > self.starts[0] && rises_by_one(&self.starts) && rises_by_one(&self.ends);
+        self.extrapolation = None;
+        self.located = is_single.then(|| (timeline.times.clone(), timeline.author));
+    }
+
+    /// The indexes of each step's samples.
+    pub fn ranges(&self) -> impl DoubleEndedIterator<Item = Range<usize>> + Clone + '_ {
+        self.starts.iter().zip(&self.ends).map(|(start, end)| *start..*end)
+    }
+}

@@ -1,0 +1,43 @@
+//! Window functions that have to read every sample to round as Prometheus does.
+
+use std::ops::Range;
+
+use crate::float::CompensatedSum;
+use crate::series::Series;
+use crate::time::Timestamp;
+
+pub fn variance(values: &[f64]) -> f64 {
+    let (mut mean, mut squares) = (CompensatedSum::default(), CompensatedSum::default());
+    for (index, value) in values.iter().enumerate() {
+        let delta = value - mean.total();
+        mean = mean.plus(delta / (index + 1) as f64);
+        squares = squares.plus(delta * (value - mean.total()));
+    }
+    squares.total() / values.len() as f64
+}
+
+pub struct Line {
+    pub slope: f64,
+    pub intercept: f64,
+}
+
+/// Least squares, with time in seconds from `origin`.
+pub fn regression(series: &Series, window: Range<usize>, origin: Timestamp) -> Line {
+    let first = series.values[window.start];
+    if series.values[window.clone()].iter().all(|value| *value == first) {
+        return if first.is_finite() {
+            Line { slope: 0.0, intercept: first }
+        } else {
+            Line { slope: f64::NAN, intercept: f64::NAN }
+        };
+    }
+    let count = window.len() as f64;
+    let mut sums = [CompensatedSum::default(); 4];
+    for index in window {
+        let (x, y) = ((series.samples.times.at(index) - origin).seconds(), series.values[index]);
+        sums.iter_mut().zip([x, y, x * y, x * x]).for_each(|(sum, term)| *sum = sum.plus(term));
+    }
+    let [x, y, xy, xx] = sums.map(CompensatedSum::total);
+    let slope = (xy - x * y / count) / (xx - x * x / count);
+    Line { slope, intercept: y / count - slope * x / count }
+}

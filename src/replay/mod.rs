@@ -1,0 +1,15 @@
+//! Runs rule groups over time: joins the evaluator to the state machine, and yields transitions.
+
+mod budgets;
+pub(crate) mod engine;
+mod notes;
+mod report;
+mod resets;
+mod run;
+
+pub(crate) use notes::unmatched;
+pub use report::{AlertSummary, Budget, ConditionReading, Note, NoteKind, Report, ResetRecord, Transition};
+pub(crate) use report::{InstanceSummary, Limit, Stretch, Tally};
+pub use resets::Reset;
+pub(crate) use run::{Prepared, query};
+pub use run::{ReplayOptions, replay};

@@ -1,0 +1,7 @@
+//! Results as text for people. Colour codes are always written; the output stream strips them when it is no terminal.
+
+pub mod query;
+pub mod replay;
+pub mod strip;
+pub mod style;
+pub mod words;

@@ -1,0 +1,130 @@
+//! Collects samples in any order, and makes sorted series of them.
+
+use rustc_hash::FxHashSet;
+
+use super::{Series, Store, Times};
+use crate::diagnostic::{Diagnostic, InputError};
+use crate::labels::{LabelIndex, Labels};
+use crate::number;
+use crate::time::Timestamp;
+
+/// The NaN that Prometheus uses as a staleness marker.
+pub const STALE: f64 = f64::from_bits(0x7ff0_0000_0000_0002);
+
+pub fn is_stale(value: f64) -> bool {
+    value.to_bits() == STALE.to_bits()
+}
+
+/// Where a sample was read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    pub file: usize,
+    pub line: usize,
+}
+
+/// The samples of one series. Those that arrive in order, as nearly all do, cost eight bytes each.
+#[derive(Default)]
+pub struct Column {
+    times: Times,
+    values: Vec<f64>,
+    first: Origin,
+    strays: Vec<(Timestamp, f64, Origin)>,
+}
+
+impl Column {
+    #[inline]
+    pub fn push(&mut self, time: Timestamp, value: f64, origin: Origin) {
+        match self.times.last() {
+            Some(last) if last >= time => return self.strays.push((time, value, origin)),
+            Some(_) => {}
+            None => self.first = origin,
+        }
+        self.times.push(time);
+        self.values.push(value);
+    }
+
+    /// Adds the samples of a later part of a file, whose lines were counted from `start`.
+    pub fn append(&mut self, later: Self, start: Origin) {
+        let placed = |origin: Origin| Origin { line: start.line + origin.line, ..start };
+        if self.times.last() < later.times.first() {
+            self.times.append(&later.times);
+            self.values.extend_from_slice(&later.values);
+        } else {
+            later.times.iter().zip(later.values).for_each(|(time, value)| self.push(time, value, placed(later.first)));
+        }
+        self.strays.extend(later.strays.into_iter().map(|(time, value, origin)| (time, value, placed(origin))));
+    }
+
+    pub fn first_line(&self) -> usize {
+        self.first.line
+    }
+
+    fn finish(self, labels: Labels, files: &[String]) -> Result<Series, Diagnostic> {
+        if self.strays.is_empty() && !self.values.iter().fold(false, |found, value| found | is_stale(*value)) {
+            return Ok(Series::new(labels, self.times, self.values));
+        }
+        let in_order = self.times.iter().zip(self.values).map(|(time, value)| (time, value, self.first));
+        let mut entries: Vec<_> = in_order.chain(self.strays).collect();
+        entries.sort_by_key(|(time, ..)| *time);
+        let mut series = Series::new(labels, Times::default(), Vec::new());
+        for same_time in entries.chunk_by(|a, b| a.0 == b.0) {
+            // A marker only says that one source has no more samples; another may.
+            let mut samples = same_time.iter().filter(|(_, value, _)| !is_stale(*value));
+            let Some(&(time, value, _)) = samples.next() else {
+                series.stale_markers.times.push(same_time[0].0);
+                continue;
+            };
+            if let Some((_, other, origin)) =
+                samples.find(|(_, other, _)| *other != value && !(other.is_nan() && value.is_nan()))
+            {
+                let (file, values) = (&files[origin.file], [value, *other].map(number::plain).join(" and "));
+                let message = format!("{file}:{}: {} has two values at {time}: {values}", origin.line, series.labels);
+                let help = "if the rows differ in a column of numbers that is really a label, name it with --label";
+                return Err(Diagnostic::error(message).help(file.contains("sv").then(|| help.to_owned())));
+            }
+            series.samples.times.push(time);
+            series.values.push(value);
+        }
+        Ok(series)
+    }
+}
+
+#[derive(Default)]
+pub struct Builder {
+    index: LabelIndex,
+    columns: Vec<Column>,
+    files: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Builder {
+    pub fn start_file(&mut self, name: &str) -> Origin {
+        self.files.push(name.to_owned());
+        Origin { file: self.files.len() - 1, line: 0 }
+    }
+
+    pub fn series(&mut self, labels: Labels) -> usize {
+        let id = self.index.intern(labels);
+        self.columns.resize_with(self.index.len(), Column::default);
+        id
+    }
+
+    pub fn column(&mut self, id: usize) -> &mut Column {
+        &mut self.columns[id]
+    }
+
+    pub fn finish(self) -> Result<Store, InputError> {
+        let (mut store, mut known_times) = (Store::default(), FxHashSet::<Times>::default());
+        for (column, labels) in
+            self.columns.into_iter().zip(self.index.sets()).filter(|(column, _)| column.times.len() > 0)
+        {
+            let mut series = column.finish(labels.clone(), &self.files)?;
+            match known_times.get(&series.samples.times) {
+                Some(shared) => series.samples.times = shared.clone(),
+                None => drop(known_times.insert(series.samples.times.clone())),
+            }
+            store.insert(series);
+        }
+        Ok(store)
+    }
+}

@@ -1,0 +1,17 @@
+//! Samples: how they are stored, and read from files.
+
+mod builder;
+mod data;
+pub(crate) mod notation;
+mod read;
+mod set;
+mod store;
+mod times;
+
+pub(crate) use builder::{Builder, Origin, STALE};
+pub(crate) use data::{Author, Conflict, Series, Timeline, VerdictTrack};
+pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
+pub(crate) use read::{Input, TimeReader};
+pub use set::SeriesSet;
+pub(crate) use store::Store;
+pub(crate) use times::Times;

@@ -1,0 +1,121 @@
+//! promtool's expanding notation: `0+10x5 _ stale 7x2`.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, tag_no_case};
+use nom::character::complete::{char, digit0, digit1, one_of, u64};
+use nom::combinator::{all_consuming, opt, recognize, value};
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+use super::STALE;
+use crate::diagnostic::{Span, TextError};
+
+/// A parsed notation. It is expanded only as far as it is read.
+#[derive(Clone, Debug, Default)]
+pub struct Notation(Vec<Run>);
+
+#[derive(Clone, Copy, Debug)]
+enum Run {
+    /// `_x3`
+    Gap(usize),
+    /// `1+2x3`, which is four samples
+    Samples { first: f64, increment: Option<f64>, len: usize },
+}
+
+fn number(input: &str) -> IResult<&str, f64, ()> {
+    let exponent = opt((one_of("eE"), opt(one_of("+-")), digit1));
+    let decimal =
+        recognize((alt((recognize((digit1, opt((char('.'), digit0)))), recognize((char('.'), digit1)))), exponent));
+    // Prometheus reads a whole number with a leading zero as octal.
+    let read = |text: &str| {
+        text.strip_prefix('0')
+            .and_then(|digits| i64::from_str_radix(digits, 8).ok())
+            .map_or_else(|| text.parse(), |octal| Ok(octal as f64))
+    };
+    // Go's NaN, so that a rule which copies one writes the same bits.
+    let nan = f64::from_bits(0x7ff8_0000_0000_0001);
+    let unsigned =
+        alt((decimal.map_res(read), value(f64::INFINITY, tag_no_case("inf")), value(nan, tag_no_case("nan"))));
+    (opt(one_of("+-")), unsigned).map(|(sign, size)| if sign == Some('-') { -size } else { size }).parse(input)
+}
+
+fn run(input: &str) -> IResult<&str, Run, ()> {
+    let count = || preceded(char('x'), u64).map(|count| count.min(1 << 48) as usize);
+    let gap = preceded(char('_'), opt(count())).map(|count| Run::Gap(count.unwrap_or(1)));
+    let samples = (alt((value(STALE, tag("stale")), number)), opt((opt(number), count()))).map(|(first, repeat)| {
+        let (increment, more) = repeat.unwrap_or((None, 0));
+        Run::Samples { first, increment, len: more + 1 }
+    });
+    all_consuming(alt((gap, samples))).parse(input)
+}
+
+impl Notation {
+    pub fn parse(text: &str) -> Result<Self, TextError> {
+        let mut runs = Vec::new();
+        let mut start = 0;
+        // Only spaces and tabs separate values: promtool takes a line break for a mistake.
+        for word in text.split([' ', '\t']) {
+            let span = Span::new(start, start + word.len());
+            start = span.end + 1;
+            match run(word) {
+                Ok((_, found)) => runs.push(found),
+                Err(_) if word.is_empty() => {}
+                Err(_) if word.contains("{{") => {
+                    return Err(TextError::new(span, "native histogram samples are not supported"));
+                }
+                Err(_) if word.contains('\n') => {
+                    let help = "write the values on one line, or start them with `>-`".to_owned();
+                    return Err(TextError::new(span, "series values cannot have a line break").help(help));
+                }
+                Err(_) => {
+                    let help = "write `5`, `5x10`, `0+5x10`, `_`, `_x10` or `stale`".to_owned();
+                    return Err(TextError::new(span, format!("`{word}` is not a series value")).help(help));
+                }
+            }
+        }
+        Ok(Self(runs))
+    }
+
+    /// The samples among the first `positions` places, each with its place.
+    pub fn samples(&self, positions: usize) -> impl Iterator<Item = (usize, f64)> {
+        let mut next = 0_usize;
+        self.0.iter().flat_map(move |run| {
+            let start = next;
+            let (first, increment, len) = match *run {
+                Run::Gap(len) => {
+                    next = next.saturating_add(len);
+                    (0.0, None, 0)
+                }
+                Run::Samples { first, increment, len } => (first, increment, len),
+            };
+            next = next.saturating_add(len);
+            // Adding step by step, not multiplying, rounds as promtool does.
+            let values =
+                std::iter::successors(Some(first), move |value| Some(increment.map_or(*value, |by| value + by)));
+            (start..next.min(positions)).take(len).zip(values)
+        })
+    }
+
+    /// How many samples `samples` would give.
+    pub fn count(&self, positions: usize) -> usize {
+        let (mut left, mut count) = (positions, 0);
+        for run in &self.0 {
+            let (Run::Gap(len) | Run::Samples { len, .. }) = *run;
+            count += if matches!(run, Run::Gap(_)) { 0 } else { len.min(left) };
+            left = left.saturating_sub(len);
+        }
+        count
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_expand_only_as_far_as_they_are_read() {
+        let notation = Notation::parse("1-2x1 _x2  0x10000000000").unwrap();
+        assert_eq!(notation.samples(6).collect::<Vec<_>>(), [(0, 1.0), (1, -1.0), (4, 0.0), (5, 0.0)]);
+        assert_eq!(notation.count(6), 4);
+    }
+}

@@ -1,0 +1,118 @@
+//! Finds the table in a CSV file: its separator, its header row and its time column.
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::super::TimeReader;
+use crate::time::Duration;
+
+/// How many rows may come before the header.
+const MAX_PREAMBLE: usize = 50;
+
+pub struct Layout {
+    separator: u8,
+    pub header: Vec<String>,
+    pub header_record: StringRecord,
+    pub time_column: usize,
+    /// How many rows, the header included, come before the samples.
+    rows_before: usize,
+}
+
+/// The rows that are not blank or comments.
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
+    let reader =
+        ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    // Text that is flexible in width and already decoded cannot fail to parse.
+    reader.into_records().flatten().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()))
+}
+
+/// A cell's text. After a space, the parser takes quotes for part of it.
+pub fn cell(row: &StringRecord, index: usize) -> &str {
+    let text = row.get(index).unwrap_or("").trim();
+    text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text)
+}
+
+/// The unit that a header such as `minute` or `time (ms)` gives to bare numbers.
+pub fn time_unit(header: &str) -> Option<Duration> {
+    header.to_lowercase().rsplit(|c: char| !c.is_alphanumeric()).find_map(|word| match word {
+        "ms" | "millis" | "millisecond" | "milliseconds" => Some(Duration::MILLISECOND),
+        "s" | "sec" | "secs" | "second" | "seconds" => Some(Duration(1000)),
+        "m" | "min" | "mins" | "minute" | "minutes" => Some(Duration::minutes(1)),
+        "h" | "hour" | "hours" => Some(Duration::hours(1)),
+        "day" | "days" => Some(Duration::hours(24)),
+        _ => None,
+    })
+}
+
+fn names_time(header: &str) -> bool {
+    let lowered = header.to_lowercase();
+    let mut words = lowered.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let names = ["time", "timestamp", "date", "datetime", "ts", "t", "unix", "epoch", "utc", "elapsed", "offset"];
+    !header.is_empty() && words.all(|word| names.contains(&word) || time_unit(word).is_some())
+}
+
+impl Layout {
+    pub fn find(text: &str) -> Option<Self> {
+        let declared =
+            text.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next()).filter(u8::is_ascii);
+        let separators = declared.map_or(b",|;\t".to_vec(), |separator| vec![separator]);
+        let layouts = separators.into_iter().filter_map(|separator| Self::with_separator(text, separator));
+        layouts.max_by_key(|layout| (names_time(&layout.header[layout.time_column]), layout.header.len()))
+    }
+
+    fn with_separator(text: &str, separator: u8) -> Option<Self> {
+        let top: Vec<_> = rows(text, separator).take(MAX_PREAMBLE).collect();
+        let candidates = top.iter().enumerate().filter_map(|(index, row)| {
+            let header = header_cells(row, separator);
+            let named = header.iter().position(|name| ["time", "timestamp"].contains(&&*name.to_lowercase()));
+            let named = named.or_else(|| header.iter().position(|name| names_time(name)));
+            let time_column = named.unwrap_or(0);
+            let is_timed = |row: &StringRecord| TimeReader::looks_like_time(cell(row, time_column));
+            let is_header =
+                header.len() > 1 && !is_timed(row) && (named.is_some() || top.get(index + 1).is_some_and(is_timed));
+            is_header.then(|| Self {
+                separator,
+                header,
+                header_record: row.clone(),
+                time_column,
+                rows_before: index + 1,
+            })
+        });
+        // Rows above the header, such as `Date,2026-01-31`, can look like one; a real header has no times and is followed by them.
+        let is_proper = |layout: &Self| {
+            let has_samples = top
+                .get(layout.rows_before)
+                .is_some_and(|row| TimeReader::looks_like_time(cell(row, layout.time_column)));
+            has_samples
+                && !layout.header.iter().any(|name| TimeReader::looks_like_time(name) && name.contains(['-', '/']))
+        };
+        candidates.min_by_key(|layout| (!is_proper(layout), !names_time(&layout.header[layout.time_column])))
+    }
+
+    pub fn data_rows<'a>(&'a self, text: &'a str) -> impl Iterator<Item = StringRecord> + 'a {
+        let is_data = |row: &StringRecord| *row != self.header_record && !cell(row, 0).starts_with("# ");
+        rows(text, self.separator).skip(self.rows_before).filter(is_data)
+    }
+}
+
+/// The column names. One that was written without quotes and has the separator between its braces is put back together.
+fn header_cells(row: &StringRecord, separator: u8) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for piece in row {
+        match names.last_mut() {
+            Some(open) if open.contains('{') && !open.trim_end_matches([' ', '"']).ends_with('}') => {
+                open.push(char::from(separator));
+                *open += piece;
+            }
+            _ => names.push(piece.to_owned()),
+        }
+    }
+    let unquoted = |name: &String| match name.trim().strip_prefix('"').and_then(|name| name.strip_suffix('"')) {
+        Some(inner) => inner.replace("\"\"", "\""),
+        None => name.trim().to_owned(),
+    };
+    let mut names: Vec<_> = names.iter().map(unquoted).collect();
+    while names.last().is_some_and(String::is_empty) {
+        names.pop();
+    }
+    names
+}

@@ -1,0 +1,147 @@
+//! The JSON of Prometheus's `query` and `query_range` APIs, and VictoriaMetrics' JSON Lines export.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::diagnostic::InputError;
+use crate::series::{Builder, Origin, STALE};
+use crate::time::{Duration, Timestamp};
+
+#[derive(Deserialize)]
+struct Document {
+    error: Option<String>,
+    #[serde(default)]
+    warnings: Vec<String>,
+    data: Option<Data>,
+    #[serde(flatten)]
+    exported: Series,
+}
+
+#[derive(Deserialize)]
+struct Data {
+    result: Vec<Series>,
+}
+
+#[derive(Deserialize)]
+struct Series {
+    metric: Option<BTreeMap<String, String>>,
+    value: Option<Point>,
+    #[serde(default)]
+    values: Vec<Option<Point>>,
+    timestamps: Option<Vec<i64>>,
+    #[serde(alias = "histogram")]
+    histograms: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a sample: a number, or [time, \"value\"]")]
+enum Point {
+    Timed(Number, Number),
+    Bare(Number),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Number {
+    Plain(f64),
+    Quoted(String),
+}
+
+impl Number {
+    fn value(&self) -> Result<f64, String> {
+        match self {
+            Self::Plain(value) => Ok(*value),
+            Self::Quoted(text) => text.parse().map_err(|_| format!("`{text}` is not a number")),
+        }
+    }
+}
+
+pub fn recognises(head: &str) -> bool {
+    let first_key = head.trim_start().strip_prefix('{').map(str::trim_start).filter(|rest| rest.starts_with('"'));
+    first_key.and_then(|key| key[1..].split_once('"')).is_some_and(|(_, rest)| rest.trim_start().starts_with(':'))
+}
+
+pub fn read(name: &str, text: &str, builder: &mut Builder) -> Result<(), InputError> {
+    let mut origin = Origin { line: 1, ..builder.start_file(name) };
+    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Document>();
+    let mut counted = 0;
+    while let Some(document) = documents.next() {
+        let document = document
+            .map_err(|error| InputError::new(format!("{name}:{}: invalid series JSON: {error}", error.line())))?;
+        let start = text.len() - text[counted..].trim_start().len();
+        let lines_in = |from: usize, to: usize| text[from..to].matches('\n').count();
+        origin.line += lines_in(counted, start);
+        add(document, name, origin, builder)
+            .map_err(|error| InputError::new(format!("{name}:{}: {error}", origin.line)))?;
+        counted = documents.byte_offset();
+        origin.line += lines_in(start, counted);
+    }
+    Ok(())
+}
+
+fn add(document: Document, name: &str, origin: Origin, builder: &mut Builder) -> Result<(), String> {
+    if let Some(error) = document.error {
+        return Err(format!("this is a server's error, not series: {error}"));
+    }
+    builder
+        .notes
+        .extend(document.warnings.iter().map(|warning| format!("{name} carries the server's warning: {warning}")));
+    let is_api = document.data.is_some();
+    let all = document.data.map_or_else(|| vec![document.exported], |data| data.result);
+    let samples: Vec<_> = all.iter().map(samples).collect::<Result<_, _>>()?;
+    let steps = if is_api { range_query_steps(&samples) } else { None };
+    for (series, samples) in all.iter().zip(&samples) {
+        let labels = series
+            .metric
+            .as_ref()
+            .ok_or("expected `data.result` as Prometheus writes it, or `metric` as VictoriaMetrics does")?;
+        let id = builder.series(labels.iter().collect());
+        for (index, (time, value)) in samples.iter().enumerate() {
+            builder.column(id).push(*time, *value, origin);
+            let Some((step, last)) = steps else { continue };
+            if *time < last && samples.get(index + 1).is_none_or(|(next, _)| *next > *time + step) {
+                builder.column(id).push(*time + step, STALE, origin);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn samples(series: &Series) -> Result<Vec<(Timestamp, f64)>, String> {
+    if series.histograms.is_some() {
+        return Err("native histogram samples are not supported".to_owned());
+    }
+    if series.timestamps.as_ref().is_some_and(|times| times.len() != series.values.len()) {
+        return Err("`values` and `timestamps` differ in length".to_owned());
+    }
+    let points = series.values.iter().map(Option::as_ref).chain(series.value.as_ref().map(Some));
+    let sample = |(index, point): (usize, Option<&Point>)| match (
+        point,
+        series.timestamps.as_ref().and_then(|times| times.get(index)),
+    ) {
+        (Some(Point::Timed(time, value)), _) => {
+            Ok((Timestamp::from_seconds(time.value()?).ok_or("a timestamp is out of range")?, value.value()?))
+        }
+        (Some(Point::Bare(value)), Some(time)) => Ok((Timestamp::from_millis(*time), value.value()?)),
+        // VictoriaMetrics stores no NaN but the staleness marker, and exports that as null.
+        (None, Some(time)) => Ok((Timestamp::from_millis(*time), STALE)),
+        (_, None) => Err("a sample has no timestamp".to_owned()),
+    };
+    points.enumerate().map(sample).collect()
+}
+
+/// The step and the last time, if every sample lies on one grid. Raw samples, from a range selector, seldom do.
+fn range_query_steps(all: &[Vec<(Timestamp, f64)>]) -> Option<(Duration, Timestamp)> {
+    let mut times: Vec<_> = all.iter().flatten().map(|(time, _)| *time).collect();
+    times.sort_unstable();
+    times.dedup();
+    let step = all
+        .iter()
+        .flat_map(|samples| samples.windows(2))
+        .map(|pair| pair[1].0 - pair[0].0)
+        .filter(|gap| gap.is_positive())
+        .min()?;
+    times.windows(2).all(|pair| (pair[1] - pair[0]).0 % step.0 == 0).then_some((step, *times.last()?))
+}

@@ -1,0 +1,105 @@
+use std::sync::Arc;
+
+use crate::time::{Duration, Grid, Timestamp};
+
+/// Strictly increasing timestamps. Evenly spaced ones take no memory, and others are shared between series.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Times {
+    Even(Grid),
+    Listed(Arc<Vec<Timestamp>>),
+}
+
+impl Default for Times {
+    fn default() -> Self {
+        Self::Even(Grid { len: 0, ..Grid::single(Timestamp::EPOCH) })
+    }
+}
+
+impl Times {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Even(grid) => grid.len,
+            Self::Listed(times) => times.len(),
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, index: usize) -> Timestamp {
+        match self {
+            Self::Even(grid) => grid.at(index),
+            Self::Listed(times) => times[index],
+        }
+    }
+
+    pub fn first(&self) -> Option<Timestamp> {
+        (self.len() > 0).then(|| self.at(0))
+    }
+
+    #[inline]
+    pub fn last(&self) -> Option<Timestamp> {
+        self.len().checked_sub(1).map(|index| self.at(index))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Timestamp> {
+        (0..self.len()).map(|index| self.at(index))
+    }
+
+    /// How many are at or before `time`.
+    pub fn count_through(&self, time: Timestamp) -> usize {
+        match self {
+            Self::Even(grid) => grid.count_through(time),
+            Self::Listed(times) => times.partition_point(|listed| *listed <= time),
+        }
+    }
+
+    /// The same, for a caller that moves forward in time and knew the answer to be `before` a moment ago.
+    #[inline]
+    pub fn advance_through(&self, before: usize, time: Timestamp) -> usize {
+        let is_past = |index| index >= self.len() || self.at(index) > time;
+        (before..before + 5).find(|index| is_past(*index)).unwrap_or_else(|| self.count_through(time))
+    }
+
+    /// Whether the two are certainly equal, without comparing lists.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Listed(these), Self::Listed(those)) => Arc::ptr_eq(these, those),
+            _ => self == other,
+        }
+    }
+
+    /// `time` must be later than the last.
+    #[inline]
+    pub fn push(&mut self, time: Timestamp) {
+        match self {
+            Self::Even(grid) if grid.at(grid.len) == time => grid.len += 1,
+            Self::Even(grid) if grid.len == 0 => *grid = Grid::single(time),
+            Self::Even(grid) if grid.len == 1 => *grid = Grid { start: grid.start, step: time - grid.start, len: 2 },
+            Self::Even(grid) => *self = Self::Listed(Arc::new(grid.times().chain([time]).collect())),
+            Self::Listed(times) => Arc::make_mut(times).push(time),
+        }
+    }
+
+    /// `later` must start after the last.
+    pub fn append(&mut self, later: &Self) {
+        match (&mut *self, later) {
+            (Self::Even(grid), _) if grid.len == 0 => *self = later.clone(),
+            (Self::Even(grid), Self::Even(next)) if grid.step == next.step && grid.at(grid.len) == next.start => {
+                grid.len += next.len
+            }
+            (Self::Listed(times), _) => Arc::make_mut(times).extend(later.iter()),
+            _ => later.iter().for_each(|time| self.push(time)),
+        }
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = Duration> {
+        (1..self.len()).map(|index| self.at(index) - self.at(index - 1))
+    }
+}
+
+impl FromIterator<Timestamp> for Times {
+    fn from_iter<I: IntoIterator<Item = Timestamp>>(times: I) -> Self {
+        let mut all = Self::default();
+        times.into_iter().for_each(|time| all.push(time));
+        all
+    }
+}

@@ -1,0 +1,107 @@
+//! True, false, or unknown for a reason.
+
+use serde::{Serialize, Serializer};
+
+/// What an expression says about one label set at one time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Prometheus returns the element.
+    True,
+    /// There was data, and a filter dropped it.
+    False,
+    /// There was nothing to judge by.
+    Unknown(Gap),
+}
+
+/// Why a verdict is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Gap {
+    /// A selector had no samples.
+    NoData,
+    /// A ratio's numerator had no samples while its denominator did.
+    NoErrorSeries,
+    /// A window had too few samples for its function.
+    TooFewSamples,
+    /// A NaN was compared; in a ratio of counts, there was no traffic.
+    Nan,
+}
+
+impl Verdict {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::True => "true",
+            Self::False => "false",
+            Self::Unknown(_) => "unknown",
+        }
+    }
+
+    pub(crate) fn gap(self) -> Option<Gap> {
+        if let Self::Unknown(gap) = self { Some(gap) } else { None }
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.word())
+    }
+}
+
+impl Serialize for Gap {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(match self {
+            Self::NoData | Self::NoErrorSeries => "no_data",
+            Self::TooFewSamples => "too_few_samples",
+            Self::Nan => "nan",
+        })
+    }
+}
+
+/// A verdict in one byte, ordered by how much is known, so that the logic is `min` and `max` over columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub(crate) enum Truth {
+    #[default]
+    NoData,
+    NoErrorSeries,
+    TooFewSamples,
+    Nan,
+    False,
+    True,
+}
+
+impl Truth {
+    /// Kleene's `and`, which is also the verdict of any operation on two operands.
+    #[inline(always)]
+    pub fn and(self, other: Self) -> Self {
+        if self == Self::False || other == Self::False { Self::False } else { self.min(other) }
+    }
+
+    #[inline(always)]
+    pub fn is_true(self) -> bool {
+        self == Self::True
+    }
+
+    #[inline(always)]
+    pub fn known(holds: bool) -> Self {
+        if holds { Self::True } else { Self::False }
+    }
+
+    /// A quiet night is data.
+    pub fn has_data(self) -> bool {
+        self >= Self::Nan
+    }
+}
+
+impl From<Truth> for Verdict {
+    fn from(truth: Truth) -> Self {
+        match truth {
+            Truth::NoData => Self::Unknown(Gap::NoData),
+            Truth::NoErrorSeries => Self::Unknown(Gap::NoErrorSeries),
+            Truth::TooFewSamples => Self::Unknown(Gap::TooFewSamples),
+            Truth::Nan => Self::Unknown(Gap::Nan),
+            Truth::False => Self::False,
+            Truth::True => Self::True,
+        }
+    }
+}
