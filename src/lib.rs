@@ -66,6 +66,7 @@ mod report;
 
 mod compile;
 mod lint;
+mod unittest;
 
 #[doc(hidden)]
 pub mod cli;

@@ -23,31 +23,10 @@ pub fn read_source(path: &Path) -> Result<Source, InputError> {
 
 /// Reads each path. A directory stands for the YAML files below it that have one of `keys`, in order of name.
 pub fn read_sources(paths: &[PathBuf], keys: &[&str]) -> Vec<Result<Source, InputError>> {
-    let has_key = |source: &Source| {
-        let starts_with_key = |line: &str| {
-            let line = line.trim_start_matches([' ', '{', '"', '\'']);
-            keys.iter().any(|key| {
-                line.strip_prefix(key).is_some_and(|rest| rest.trim_start_matches(['"', '\'']).starts_with(':'))
-            })
-        };
-        source.text.lines().any(starts_with_key)
-    };
-    let read = |path: &PathBuf| {
-        if !path.is_dir() {
-            return vec![read_source(path)];
-        }
-        let pattern =
-            format!("{}/**/*.[yY]*[mM][lL]", glob::Pattern::escape(path.to_string_lossy().trim_end_matches('/')));
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let found: Vec<_> = (glob::glob_with(&pattern, options).into_iter().flatten())
-            .map(|entry| Source::read(&entry.map_err(|error| InputError::unreadable(error.path(), error.error()))?))
-            .filter(|source| source.as_ref().map_or(true, has_key))
-            .collect();
-        let nothing =
-            || InputError::new(format!("no YAML file under {} has `{}:`", path.display(), keys.join(":` or `")));
-        if found.is_empty() { vec![Err(nothing())] } else { found }
-    };
-    paths.iter().flat_map(read).collect()
+    paths
+        .iter()
+        .flat_map(|path| if is_stdin(path) { vec![read_source(path)] } else { Source::read_yaml(path, keys) })
+        .collect()
 }
 
 /// Refuses an output that is one of the inputs, under any name.

@@ -9,6 +9,7 @@ mod query;
 mod replay;
 mod series_flags;
 mod terminal;
+mod test;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
+    Test(test::Args),
     Replay(Box<replay::Args>),
     Query(Box<query::Args>),
     Compile(compile::Args),
@@ -67,6 +69,7 @@ pub fn main() -> ExitCode {
     let Cli { command, features } = Cli::parse();
     let outcome = match command {
         Command::Check(args) => check::run(args, features.enabled()),
+        Command::Test(args) => test::run(args, &features),
         Command::Replay(args) => replay::run(*args),
         Command::Query(args) => query::run(*args),
         Command::Compile(args) => compile::run(args),

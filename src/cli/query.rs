@@ -4,7 +4,6 @@ use super::flags::Format;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::{Outcome, Status, files, terminal};
 use crate::diagnostic::{Diagnostic, InputError, Level};
-use crate::promql::{self, Features};
 use crate::replay::{query, unmatched};
 use crate::report;
 use crate::rules::{LoadOptions, RuleSet, Slo};
@@ -36,13 +35,8 @@ pub fn run(args: Args) -> Outcome {
     let (reading, options) = (args.series.options()?, args.evaluation.options());
     let at = time_flag("--at", args.at.as_deref(), &reading)?;
     let rules = RuleSet::from_sources(files::read_sources(&args.rules, &["groups"]), &LoadOptions::default())?;
-    let slos = rules.slos();
-    let checked = promql::parse(&args.expr).and_then(|expr| {
-        Features::Evaluable.check(&expr)?;
-        Slo::check_calls(&expr, &slos.iter().map(|slo| &*slo.name).collect::<Vec<_>>()).map(|()| expr)
-    });
-    let expr =
-        Slo::lower(&slos, &checked.map_err(|error| error.in_text("<expression>", &args.expr))?, options.counting());
+    let expr = Slo::parse_query(&args.expr, &rules.slos(), options.counting())
+        .map_err(|error| error.in_text("<expression>", &args.expr))?;
     let series = args.series.read(&reading)?;
 
     let time = at.or(series.span.map(|(_, last)| last)).unwrap_or_default();

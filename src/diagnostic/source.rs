@@ -51,6 +51,34 @@ impl Source {
         Ok(Self::new(path.display().to_string(), decode(&bytes)))
     }
 
+    /// Reads a file, or the YAML files below a directory that have one of `keys`, in order of name.
+    pub fn read_yaml(path: &Path, keys: &[&str]) -> Vec<Result<Self, InputError>> {
+        if !path.is_dir() {
+            return vec![Self::read(path)];
+        }
+        let starts_with_key = |line: &str| {
+            let line = line.trim_start_matches([' ', '{', '"', '\'']);
+            keys.iter().any(|key| {
+                line.strip_prefix(key).is_some_and(|rest| rest.trim_start_matches(['"', '\'']).starts_with(':'))
+            })
+        };
+        let is_yaml = |path: &Path| {
+            path.extension()
+                .is_some_and(|end| ["yaml", "yml", "rules", "rule"].iter().any(|it| end.eq_ignore_ascii_case(it)))
+                && path.is_file()
+        };
+        let pattern = format!("{}/**/*", glob::Pattern::escape(path.to_string_lossy().trim_end_matches('/')));
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let found: Vec<_> = (glob::glob_with(&pattern, options).into_iter().flatten())
+            .filter(|entry| entry.as_ref().map_or(true, |path| is_yaml(path)))
+            .map(|entry| Self::read(&entry.map_err(|error| InputError::unreadable(error.path(), error.error()))?))
+            .filter(|source| source.as_ref().map_or(true, |source| source.text.lines().any(starts_with_key)))
+            .collect();
+        let nothing =
+            || InputError::new(format!("no YAML file under {} has `{}:`", path.display(), keys.join(":` or `")));
+        if found.is_empty() { vec![Err(nothing())] } else { found }
+    }
+
     fn line_starts(&self) -> &[usize] {
         let after_breaks = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_breaks()).collect())

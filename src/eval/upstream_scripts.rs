@@ -36,11 +36,11 @@ fn samples(notation: &str, start: Timestamp, step: Duration) -> Vec<(Timestamp, 
 }
 
 fn series_line(line: &str) -> (Labels, &str) {
-    let is_bare_number = line.parse::<f64>().is_ok();
-    if is_bare_number {
-        (Labels::default(), line)
-    } else {
-        parse_labels_prefix(line).map(|(rest, labels)| (labels, rest.trim())).unwrap()
+    match parse_labels_prefix(line.split("{{").next().unwrap()) {
+        Ok((rest, labels)) if line.parse::<f64>().is_err() => {
+            (labels, line[line.split("{{").next().unwrap().len() - rest.len()..].trim())
+        }
+        _ => (Labels::default(), line),
     }
 }
 

@@ -147,7 +147,7 @@ impl<'a> Prepared<'a> {
         let (mut jobs, not_run): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|job| options.recompute || given(job).is_empty());
         jobs.iter_mut().zip(1..).for_each(|(job, turn)| job.author.turn = turn);
-        let names: Vec<_> = jobs.iter().flat_map(Job::alert_names).collect();
+        let names: Vec<_> = jobs.iter().flat_map(|job| job.rule.alert_names()).collect();
         let is_own_alert = |labels: &Labels| {
             matches!(labels.metric_name(), ALERTS | ALERTS_FOR_STATE)
                 && names.iter().any(|name| name == labels.value(ALERT_NAME))
@@ -198,7 +198,7 @@ impl<'a> Prepared<'a> {
 
     pub fn report(&self, progress: Option<&(dyn Fn(f64) + Sync)>) -> Report {
         let roots: Vec<_> = (0..self.jobs.len())
-            .filter(|job| self.jobs[*job].alert_names().iter().any(|name| self.is_asked_for(name)))
+            .filter(|job| self.jobs[*job].rule.alert_names().iter().any(|name| self.is_asked_for(name)))
             .collect();
         let is_run = self.schedule.closure(roots.iter().copied());
         let run: Vec<_> = self.jobs.iter().zip(is_run).filter_map(|(job, is_run)| is_run.then_some(job)).collect();
@@ -242,7 +242,7 @@ impl<'a> Prepared<'a> {
 
     /// The evaluation at which a reset applies, if there is one.
     pub(super) fn reset_time(&self, reset: &Reset) -> Option<Timestamp> {
-        let named = self.jobs.iter().find(|job| job.alert_names().contains(&reset.alertname));
+        let named = self.jobs.iter().find(|job| job.rule.alert_names().contains(&reset.alertname));
         let steps =
             named.map_or(Grid::aligned(self.history.0, self.reported.1, self.options.interval), |job| job.steps);
         Some(reset.at.ceil_to(steps.step).max(steps.start)).filter(|time| steps.len > 0 && *time <= steps.last())

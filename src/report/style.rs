@@ -27,6 +27,11 @@ pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{}{style:#}", printable(&text.to_string()))
 }
 
+/// Styled text without its colour codes.
+pub fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 /// Writes times with no more of the date and no more digits than a report needs.
 #[derive(Clone, Copy)]
 pub struct TimeFormat {

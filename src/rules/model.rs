@@ -158,6 +158,12 @@ impl Rule {
         format!("{}MissingTelemetry", &*self.name)
     }
 
+    /// The names of the alerts that it raises.
+    pub fn alert_names(&self) -> Vec<String> {
+        let own = self.alert.as_ref().map(|_| self.name.to_string());
+        own.into_iter().chain(self.missing_telemetry().map(|_| self.missing_telemetry_name())).collect()
+    }
+
     pub fn label(&self, name: &str) -> Option<&Field> {
         self.labels.iter().find(|label| &*label.name == name)
     }

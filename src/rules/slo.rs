@@ -112,6 +112,14 @@ impl Slo {
         Some((slos.iter().find(|slo| &*slo.name == name)?, window))
     }
 
+    /// Parses an expression that belongs to no rule file, into plain PromQL that can be evaluated.
+    pub fn parse_query(text: &str, slos: &[Self], counting: Counting) -> Result<Expr, TextError> {
+        let expr = parse(text)?;
+        Features::Evaluable.check(&expr)?;
+        Self::check_calls(&expr, &slos.iter().map(|slo| &*slo.name).collect::<Vec<_>>())?;
+        Ok(Self::lower(slos, &expr, counting))
+    }
+
     pub fn lower(slos: &[Self], expr: &Expr, counting: Counting) -> Expr {
         if slos.is_empty() {
             return expr.clone();

@@ -153,7 +153,8 @@ impl Series {
         }
     }
 
-    fn insert(&mut self, time: Timestamp, value: f64, author: Author) {
+    /// `time` must not have a sample or a marker yet.
+    pub fn insert(&mut self, time: Timestamp, value: f64, author: Author) {
         if is_stale(value) {
             self.stale_markers.insert(time, author);
             return;

@@ -1,6 +1,8 @@
 //! Runs the binary in a scratch folder.
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
+pub mod random;
+
 use std::path::{Path, PathBuf};
 
 pub struct Sandbox(tempfile::TempDir);

@@ -54,12 +54,6 @@ impl<'r> Job<'r> {
         self.expressions().flat_map(Expr::selectors)
     }
 
-    /// The names of the alerts that it raises.
-    pub fn alert_names(&self) -> Vec<String> {
-        let own = self.rule.alert.as_ref().map(|_| self.rule.name.to_string());
-        own.into_iter().chain(self.rule.missing_telemetry().map(|_| self.rule.missing_telemetry_name())).collect()
-    }
-
     /// A label that runs a query can read anything.
     fn reads_anything(&self) -> bool {
         self.rule.labels.iter().any(|label| label.dependence() == Dependence::Query)
@@ -70,7 +64,7 @@ impl<'r> Job<'r> {
         selector.0.iter().all(|matcher| match (matcher.name.as_str(), &self.rule.alert) {
             (METRIC_NAME, None) => matcher.accepts(&self.rule.name),
             (METRIC_NAME, Some(_)) => matcher.accepts(ALERTS) || matcher.accepts(ALERTS_FOR_STATE),
-            (ALERT_NAME, Some(_)) => self.alert_names().iter().any(|name| matcher.accepts(name)),
+            (ALERT_NAME, Some(_)) => self.rule.alert_names().iter().any(|name| matcher.accepts(name)),
             ("alertstate", Some(_)) => true,
             (_, Some(alert)) if alert.missing_telemetry.is_some() => true,
             (name, _) => {

@@ -1,0 +1,117 @@
+//! What a test file says.
+
+use std::collections::BTreeMap;
+
+use crate::alert::State;
+use crate::diagnostic::Location;
+use crate::labels::Labels;
+use crate::replay::Reset;
+use crate::rules::Counting;
+use crate::template::External;
+use crate::time::{Duration, Timestamp};
+use crate::yaml::Text;
+
+pub struct TestFile {
+    pub rule_files: Vec<Text>,
+    pub evaluation_interval: Duration,
+    pub group_eval_order: Vec<Text>,
+    pub groups: Vec<TestGroup>,
+}
+
+/// Some series, and what the rules should make of them.
+pub struct TestGroup {
+    pub name: String,
+    pub location: Location,
+    pub interval: Duration,
+    pub start: Option<Timestamp>,
+    pub counting: Counting,
+    pub external: External,
+    /// Each series and its values. They are parsed only if the group runs.
+    pub input_series: Vec<(Text, Option<Text>)>,
+    pub series_files: Vec<SeriesFile>,
+    /// Their times count from the epoch, until the start is known.
+    pub resets: Vec<Reset>,
+    pub alert_cases: Vec<AlertCase>,
+    pub expr_cases: Vec<ExprCase>,
+    pub timeline_cases: Vec<TimelineCase>,
+}
+
+pub struct SeriesFile {
+    pub path: Text,
+    pub per_interval: Vec<String>,
+}
+
+/// Unlike a label set, this can hold an empty value, which promtool tells from none.
+pub type Pairs = BTreeMap<String, String>;
+
+pub struct AlertCase {
+    pub location: Location,
+    pub eval_time: Duration,
+    pub alertname: Option<Text>,
+    pub expected: Vec<ExpectedAlert>,
+    pub leniency: Leniency,
+}
+
+pub struct ExpectedAlert {
+    pub location: Location,
+    pub labels: Pairs,
+    pub annotations: Pairs,
+}
+
+pub struct ExprCase {
+    pub location: Location,
+    pub eval_time: Duration,
+    pub expr: Option<Text>,
+    pub expected: Vec<ExpectedSample>,
+    pub leniency: Leniency,
+}
+
+pub struct ExpectedSample {
+    pub location: Location,
+    pub labels: Option<Text>,
+    pub value: f64,
+    pub is_histogram: bool,
+}
+
+pub struct TimelineCase {
+    pub alertname: Text,
+    /// An empty value picks an instance without that label.
+    pub labels: Pairs,
+    pub until: Duration,
+    /// In order of time, and not empty.
+    pub states: Vec<(Duration, State, Location)>,
+}
+
+/// How closely results must match. A case inherits its group's settings, and a group its file's.
+#[derive(Clone, Copy, Default)]
+pub struct Leniency {
+    pub annotations: AnnotationMatch,
+    /// Relative to the larger value, and absolute below 1.
+    pub tolerance: f64,
+    /// promtool's `fuzzy_compare`: neighbouring floats are equal.
+    pub allows_last_bit: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum AnnotationMatch {
+    #[default]
+    Exact,
+    Subset,
+    Ignore,
+}
+
+pub fn pairs(labels: &Labels) -> Pairs {
+    labels.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+}
+
+impl TestGroup {
+    pub fn last_time(&self) -> Duration {
+        let times =
+            self.alert_cases.iter().map(|case| case.eval_time).chain(self.expr_cases.iter().map(|case| case.eval_time));
+        times.chain(self.timeline_cases.iter().map(|case| case.until)).max().unwrap_or_default()
+    }
+
+    pub fn case_count(&self) -> usize {
+        self.alert_cases.len() + self.expr_cases.len() + self.timeline_cases.len()
+    }
+}
