@@ -18,7 +18,16 @@ impl fmt::Display for ValueType {
 }
 
 pub fn check(root: &Expr) -> Result<(), TextError> {
+    // The second argument of `info` has the form of a selector, but selects nothing.
+    let is_info_filter = |selector: &Expr| {
+        let filter_of = |call: &Expr| matches!(call.kind(), ExprKind::Call(function, arguments) if function.name == "info" && arguments.get(1).is_some_and(|it| it.span == selector.span));
+        root.descendants().any(filter_of)
+    };
+    let matches_anything = |selector: &Selector| selector.0.iter().all(|matcher| matcher.accepts(""));
     root.descendants().try_for_each(|expr| match expr.kind() {
+        _ if expr.as_selector().is_some_and(matches_anything) && !is_info_filter(expr) => {
+            Err(TextError::new(expr.span, "a selector needs a metric name or a matcher that rejects empty labels"))
+        }
         ExprKind::Negate(operand) => numeric(operand, "`-`"),
         ExprKind::Subquery(subquery) => expect(&subquery.expr, ValueType::Vector, "a subquery"),
         ExprKind::Binary(binary) => check_binary(expr, binary),

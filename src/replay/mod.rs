@@ -6,6 +6,8 @@ mod notes;
 mod report;
 mod resets;
 mod run;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use notes::unmatched;
 pub use report::{AlertSummary, Budget, ConditionReading, Note, NoteKind, Report, ResetRecord, Transition};

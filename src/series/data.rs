@@ -134,9 +134,10 @@ impl Series {
             self.insert(time, value, author);
             return Ok(());
         };
-        let (loser, lost_value) =
-            if old_author.turn <= author.turn { (author, value) } else { (old_author, old_value) };
-        if loser != author {
+        // A rule marks a series stale only if none of its own results has it.
+        let wins = author.turn < old_author.turn || (author == old_author && is_stale(old_value));
+        let (loser, lost_value) = if wins { (old_author, old_value) } else { (author, value) };
+        if wins {
             if sample.is_some() {
                 self.samples.remove(index);
                 self.values.remove(index);

@@ -2,7 +2,7 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};
-use nom::character::complete::{char, digit0, digit1, one_of, u64};
+use nom::character::complete::{char, digit1, one_of, u64};
 use nom::combinator::{all_consuming, opt, recognize, value};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
@@ -25,7 +25,7 @@ enum Run {
 fn number(input: &str) -> IResult<&str, f64, ()> {
     let exponent = opt((one_of("eE"), opt(one_of("+-")), digit1));
     let decimal =
-        recognize((alt((recognize((digit1, opt((char('.'), digit0)))), recognize((char('.'), digit1)))), exponent));
+        recognize((alt((recognize((digit1, opt(char('.')), opt(digit1))), recognize((char('.'), digit1)))), exponent));
     // Prometheus reads a whole number with a leading zero as octal.
     let read = |text: &str| {
         text.strip_prefix('0')
@@ -111,6 +111,14 @@ impl Notation {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_fraction_at_the_end_is_kept() {
+        assert_eq!(
+            Notation::parse("1. .5 2.25").unwrap().samples(9).collect::<Vec<_>>(),
+            [(0, 1.0), (1, 0.5), (2, 2.25)]
+        );
+    }
 
     #[test]
     fn runs_expand_only_as_far_as_they_are_read() {

@@ -178,7 +178,7 @@ fn title(text: &str) -> String {
     let (mut out, mut in_word, mut after_joiner) = (String::new(), false, false);
     for c in text.chars() {
         if in_word {
-            out.extend(c.to_lowercase())
+            out.push(c)
         } else {
             out.extend(c.to_uppercase())
         }

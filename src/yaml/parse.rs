@@ -53,12 +53,19 @@ impl Builder<'_> {
     }
 
     fn event(&mut self) -> Result<Event, TextError> {
-        self.parser.parse().map_err(|error| {
-            let at = error.problem_mark().map_or(0, |mark| mark.index as usize).min(self.text.trim_end().len());
-            let context = error.context().zip(error.context_mark());
-            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem()))
-                .help(context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)))
-        })
+        // The scanner panics at a tag that a comma follows in a flow collection.
+        let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.parser.parse()));
+        let tag = || self.text.find('!').map_or(Span::default(), |at| Span::new(at, at + 1));
+        parsed
+            .map_err(|_| {
+                TextError::new(tag(), "invalid YAML: a tag without a value; text that starts with `!` needs quotes")
+            })?
+            .map_err(|error| {
+                let at = error.problem_mark().map_or(0, |mark| mark.index as usize).min(self.text.trim_end().len());
+                let context = error.context().zip(error.context_mark());
+                TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem()))
+                    .help(context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)))
+            })
     }
 
     /// The next node, or `None` at the end of a collection.

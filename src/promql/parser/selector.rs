@@ -77,12 +77,7 @@ fn matchers(input: &str) -> Parsed<'_, Vec<Matcher>> {
 }
 
 pub fn selector(input: &str) -> Parsed<'_, Selector> {
-    let (rest, matchers) = matchers(input)?;
-    if matchers.iter().all(|matcher| matcher.accepts("")) {
-        return Fault::between(input, rest, "a selector needs a metric name or a matcher that rejects empty labels")
-            .fail();
-    }
-    Ok((rest, Selector(matchers)))
+    matchers.map(Selector).parse(input)
 }
 
 fn labels(input: &str) -> Parsed<'_, Labels> {

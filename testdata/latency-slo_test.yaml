@@ -1,0 +1,13 @@
+rule_files: [../rules/latency-slo.yaml]
+
+tests:
+  - name: slow searches page, and losing the metrics holds the page for half an hour
+    input_series:
+      - series: http_request_duration_seconds_count{job="search"}
+        values: 0+100x90
+      - series: http_request_duration_seconds_bucket{job="search", le="0.25"}
+        values: 0+100x60 6050+50x29
+    alert_timeline_test:
+      - alertname: SearchLatencyBurn
+        until: 130m
+        exp_states: {1m: inactive, 78m: pending, 80m: firing, 95m: held, 124m: unknown}
