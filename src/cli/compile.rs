@@ -1,6 +1,91 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub fn run(_: Args) -> super::Outcome {
-    Err(super::Stop::Usage("compile is not built yet".to_owned()))
+use clap::ValueEnum;
+
+use super::flags::PolicyFlags;
+use super::{Outcome, Status, files, terminal};
+use crate::compile::{Compiled, Options, compile};
+use crate::diagnostic::render::printable;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::promql::{Feature, Features};
+use crate::rules::{Counting, LoadOptions, RuleSet};
+
+/// Write stock Prometheus rules for a file that uses burn(), latches or missing_telemetry
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  burnlatch compile slo.yaml -o deploy/slo.yaml
+  burnlatch compile slo.yaml --check deploy/slo.yaml
+  burnlatch compile slo.yaml --as prometheus-rule | kubectl apply -f -
+  sloth generate -i spec.yaml | burnlatch compile - --latch --max-hold 6h")]
+pub struct Args {
+    /// The rule file, or `-` for standard input
+    #[arg(value_name = "RULES")]
+    rules: PathBuf,
+    /// Replace FILE with the result, atomically, instead of printing it
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write nothing, and fail unless FILE is the result
+    #[arg(long, value_name = "FILE", conflicts_with = "output")]
+    check: Option<PathBuf>,
+    /// Keep exact counts, for servers run with promql-extended-range-selectors
+    #[arg(long)]
+    anchored: bool,
+    /// Wrap a plain file in a Kubernetes object
+    #[arg(long = "as", value_name = "KIND")]
+    wrapper: Option<Wrapper>,
+    /// The name of that object [default: from the file's name]
+    #[arg(long, requires = "wrapper")]
+    name: Option<String>,
+    #[command(flatten)]
+    policies: PolicyFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Wrapper {
+    PrometheusRule,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let output = args.output.as_deref().filter(|path| !files::is_stdin(path));
+    output.map_or(Ok(()), |output| files::protect_inputs("-o", output, [&args.rules]))?;
+    // Which syntax the server accepts is for `check` to judge.
+    let features = Features::Enabled(vec![Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors]);
+    let mut rules =
+        RuleSet::from_sources([files::read_source(&args.rules)], &LoadOptions { features, ..LoadOptions::default() })?;
+    rules.apply(args.policies.overrides());
+    let options = Options {
+        counting: if args.anchored { Counting::Exact } else { Counting::Extrapolated },
+        object_name: args.wrapper.map(|Wrapper::PrometheusRule| args.name.unwrap_or_else(|| object_name(&args.rules))),
+    };
+    let Compiled { text, warnings } = compile(&rules.files[0], &options)?;
+    terminal::diagnose(&warnings);
+    match (&args.check, output) {
+        (Some(committed), _) => return compare(committed, &text),
+        (None, Some(path)) => files::write_atomically(path, |file| file.write_all(text.as_bytes()))?,
+        (None, None) => terminal::print(&text)?,
+    }
+    Ok(Status::Success)
+}
+
+/// A file's name as Kubernetes allows it.
+fn object_name(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words: Vec<_> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "rules".to_owned() } else { words.join("-") }
+}
+
+fn compare(path: &Path, compiled: &str) -> Outcome {
+    let committed = Source::read(path)?.text.replace("\r\n", "\n");
+    if committed == compiled {
+        return Ok(Status::Success);
+    }
+    let name = path.display().to_string();
+    let difference = similar::TextDiff::from_lines(committed.as_str(), compiled)
+        .unified_diff()
+        .header(&name, "compiled")
+        .to_string();
+    terminal::print(&difference.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?;
+    Err(Diagnostic::error(format!("{name} is stale"))
+        .help("compile it again, with -o in place of --check".to_owned())
+        .into())
 }

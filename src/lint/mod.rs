@@ -51,7 +51,7 @@ struct Subject<'a> {
     rule: &'a Rule,
     /// The rules after it in its group.
     later: &'a [Rule],
-    /// The rules before it in its file that have its name.
+    /// The rules before it in its file that have its name and labels.
     namesakes: Vec<&'a Rule>,
     scope: Scope<'a>,
     burn: Option<BurnAlert<'a>>,
@@ -97,6 +97,14 @@ impl<'a> Subject<'a> {
     }
 }
 
+impl Rule {
+    pub fn label_pairs(&self) -> Vec<(&str, &str)> {
+        let mut pairs: Vec<_> = self.labels.iter().map(|label| (&*label.name, &*label.text)).collect();
+        pairs.sort_unstable();
+        pairs
+    }
+}
+
 impl Lint {
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.iter().copied().find(|lint| lint.name == name)
@@ -130,12 +138,12 @@ pub fn check(files: &[RuleFile], options: &Options) -> Vec<Vec<Diagnostic>> {
 
 fn check_file(file: &RuleFile, recordings: &Recordings<'_>, options: &Options) -> Vec<Diagnostic> {
     let (silences, mut found) = Silences::read(file);
-    let mut by_name: FxHashMap<&str, Vec<&Rule>> = FxHashMap::default();
+    let mut by_identity: FxHashMap<_, Vec<&Rule>> = FxHashMap::default();
     for Group { rules, .. } in &file.groups {
         for (index, rule) in rules.iter().enumerate() {
             let scope = recordings.seen_from(rule);
             let burn = BurnAlert::of(rule, &scope);
-            let earlier = by_name.entry(&rule.name).or_default();
+            let earlier = by_identity.entry((&*rule.name, rule.label_pairs())).or_default();
             let subject =
                 Subject { rule, later: &rules[index + 1..], namesakes: std::mem::take(earlier), scope, burn, options };
             let heard = options.lints.iter().filter(|lint| !silences.cover(lint, rule));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::labels::MatchOp;
 use crate::promql::{Binary, BinaryOp, Expr, ExprKind, FunctionKind, Selector, recurse};
 use crate::rules::{Rule, RuleFile};
 
@@ -13,7 +14,35 @@ const MAX_RULES_FOLLOWED: usize = 200;
 
 /// Recording rules by the name of their metric.
 #[derive(Default)]
-pub struct Recordings<'a>(FxHashMap<&'a str, Vec<&'a Rule>>);
+pub struct Recordings<'a>(FxHashMap<&'a str, Writers<'a>>);
+
+/// The rules of one metric. A generator writes thousands, and tells them apart by their labels.
+#[derive(Default)]
+struct Writers<'a> {
+    all: Vec<&'a Rule>,
+    /// For each label, how many rules set it, and which set it to each value.
+    by_label: FxHashMap<&'a str, (usize, FxHashMap<&'a str, Vec<&'a Rule>>)>,
+}
+
+impl<'a> Writers<'a> {
+    fn add(&mut self, rule: &'a Rule) {
+        self.all.push(rule);
+        for label in &rule.labels {
+            let (count, by_value) = self.by_label.entry(&label.name).or_default();
+            *count += 1;
+            by_value.entry(&label.text).or_default().push(rule);
+        }
+    }
+
+    /// A short list that has every rule which `selector` may read.
+    fn candidates(&self, selector: &Selector) -> &[&'a Rule] {
+        let narrowed = selector.0.iter().filter(|matcher| matcher.op == MatchOp::Equal).filter_map(|matcher| {
+            let (_, by_value) = self.by_label.get(&*matcher.name).filter(|(count, _)| *count == self.all.len())?;
+            Some(by_value.get(&*matcher.value).map_or(&[][..], Vec::as_slice))
+        });
+        narrowed.min_by_key(|rules| rules.len()).unwrap_or(&self.all)
+    }
+}
 
 /// The recording rules as one rule sees them.
 pub struct Scope<'a> {
@@ -38,7 +67,7 @@ impl<'a> Recordings<'a> {
         let mut recordings = Self::default();
         let rules = files.iter().flat_map(|file| &file.groups).flat_map(|group| &group.rules);
         for rule in rules.filter(|rule| rule.alert.is_none()) {
-            recordings.0.entry(&rule.name).or_default().push(rule);
+            recordings.0.entry(&rule.name).or_default().add(rule);
         }
         recordings
     }
@@ -58,9 +87,10 @@ impl<'a> Scope<'a> {
     fn writers(&self, selector: &Selector) -> Vec<&'a Rule> {
         let named = selector.metric_name().and_then(|name| self.recordings.0.get(name));
         let home = &self.rule().name.location.source;
-        let (near, far): (Vec<&Rule>, _) = (named.into_iter().flatten().copied())
-            .filter(|rule| rule.records(selector))
-            .partition(|rule| Arc::ptr_eq(&rule.name.location.source, home));
+        let (near, far): (Vec<&Rule>, _) =
+            (named.into_iter().flat_map(|writers| writers.candidates(selector)).copied())
+                .filter(|rule| rule.records(selector))
+                .partition(|rule| Arc::ptr_eq(&rule.name.location.source, home));
         if near.is_empty() { far } else { near }
     }
 

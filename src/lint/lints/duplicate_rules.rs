@@ -4,6 +4,9 @@ use crate::lint::{Finding, Lint, Subject};
 use crate::promql::{Comparison, Grouping};
 use crate::rules::{Rule, Threshold};
 
+/// Of many rules with one name and the same labels, each is compared with this many before it.
+const MAX_COMPARED: usize = 50;
+
 pub const LINT: Lint = Lint {
     name: "duplicate-rules",
     level: Level::Warning,
@@ -27,15 +30,11 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let rule = subject.rule;
-    let has_same_labels = |other: &&&Rule| {
-        other.labels.len() == rule.labels.len()
-            && other.labels.iter().all(|label| rule.label(&label.name).is_some_and(|own| *own.text == *label.text))
-    };
     let collision = |other: &&Rule| match subject.options.dialect {
         Dialect::Promtool => Some((true, line_of(other))),
         Dialect::Burnlatch => Some((collides(subject, other)?, line_of(other))),
     };
-    let mut twins = subject.namesakes.iter().rev().filter(has_same_labels).filter_map(collision).peekable();
+    let mut twins = subject.namesakes.iter().rev().take(MAX_COMPARED).filter_map(collision).peekable();
     let nearest = twins.peek().copied();
     if let Some((is_proved, line)) = twins.find(|(is_proved, _)| *is_proved).or(nearest) {
         let message = format!("`{}` has the name and labels of the rule on line {line}", &*rule.name);

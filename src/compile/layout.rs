@@ -1,0 +1,54 @@
+//! An expression over several lines, for review.
+
+use crate::promql::{Binary, BinaryOp, Build, Expr, ExprKind, SetOp, recurse};
+
+const WIDTH: usize = 96;
+
+/// One line if the expression is short; else lines that end with a break, as a YAML block has them.
+pub fn layout(expr: &Expr) -> String {
+    let lines = lines(&clarified(expr.unparenthesized()), WIDTH);
+    if lines.len() == 1 { lines.concat() } else { lines.join("\n") + "\n" }
+}
+
+/// Adds the parentheses that spare a reader from knowing that `and` binds tighter than `or`.
+fn clarified(expr: &Expr) -> Expr {
+    expr.rewritten(&mut |node| {
+        let ExprKind::Binary(binary @ Binary { op: BinaryOp::Set(SetOp::Or), .. }) = node.kind() else { return None };
+        let [lhs, rhs] = [&binary.lhs, &binary.rhs].map(|side| {
+            let side = recurse(|| clarified(side));
+            let is_tighter =
+                matches!(side.kind(), ExprKind::Binary(Binary { op: BinaryOp::Set(SetOp::And | SetOp::Unless), .. }));
+            if is_tighter { Build::default().node(ExprKind::Paren(side)) } else { side }
+        });
+        Some(Build::default().node(ExprKind::Binary(Binary { lhs, rhs, ..binary.clone() })))
+    })
+}
+
+fn lines(expr: &Expr, width: usize) -> Vec<String> {
+    let line = expr.to_string();
+    if line.len() <= width || width == 0 {
+        return vec![line];
+    }
+    let enclosed = |head: String, arguments: Vec<&Expr>| {
+        let mut all = vec![head + "("];
+        for (index, argument) in arguments.iter().enumerate() {
+            all.last_mut().filter(|_| index > 0).into_iter().for_each(|last| last.push(','));
+            all.extend(lines(argument, width.saturating_sub(2)).iter().map(|line| format!("  {line}")));
+        }
+        all.into_iter().chain([")".to_owned()]).collect()
+    };
+    recurse(|| match expr.kind() {
+        ExprKind::Paren(inner) => enclosed(String::new(), vec![inner]),
+        ExprKind::Aggregate(aggregate) => enclosed(aggregate.head(), expr.kind().children().collect()),
+        ExprKind::Call(function, arguments) => enclosed(function.name.to_owned(), arguments.iter().collect()),
+        ExprKind::Binary(binary) => {
+            let [mut left, mut right] = binary.operands().map(|side| lines(&side, width));
+            right[0] = format!("{} {}", binary.operator(), right[0]);
+            if let Some(last) = left.last_mut().filter(|_| binary.rhs.constant().is_some()) {
+                *last += &format!(" {}", right.remove(0));
+            }
+            [left, right].concat()
+        }
+        _ => vec![line],
+    })
+}
