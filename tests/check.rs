@@ -46,6 +46,7 @@ fn directories_and_kubernetes_streams_are_read() {
     let sandbox = Sandbox::new().file("rules/deep/a.yml", ALWAYS_FIRES).file("rules/values.yaml", "replicas: 1");
     sandbox.run(&["check", "rules"]).exits(0).says("Checked 1 file: 0 errors, 1 warning");
     let stream = format!("kind: Service\n---\nkind: PrometheusRule\nspec:\n  {}", ALWAYS_FIRES.replace('\n', "\n  "));
+    sandbox.pipe(stream.clone(), &["check", "rules"]).exits(0).says("<stdin>: 1 rule found");
     sandbox.pipe(stream, &["check"]).exits(0).says("<stdin>:11:13");
 }
 

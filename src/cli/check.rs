@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::flags::{UnknownFieldsFlag, positive_duration};
 use super::{Outcome, Status, Stop, files, terminal};
 use crate::diagnostic::render::printable;
-use crate::diagnostic::{Diagnostic, Level, did_you_mean};
+use crate::diagnostic::{Diagnostic, InputError, Level, Source, did_you_mean};
 use crate::lint::output::{self, FileReport, Report};
 use crate::lint::{self, Dialect, Lint};
 use crate::promql::{Feature, Features};
@@ -58,21 +58,15 @@ enum Format {
     Sarif,
 }
 
-pub fn run(mut args: Args, features: Vec<Feature>) -> Outcome {
+pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     if let Some(name) = &args.explain {
         return explain(name.as_deref());
     }
-    let dialect = take_dialect(&mut args.paths);
+    let (dialect, inputs) = read_inputs(&args.paths)?;
     let options =
         lint::Options { lints: selected(&args.lint, dialect)?, dialect, scrape_interval: args.scrape_interval };
-    if args.paths.is_empty() {
-        if std::io::stdin().is_terminal() {
-            return Err(Stop::Usage("name a rule file or a directory, or pipe rules in".to_owned()));
-        }
-        args.paths.push("-".into());
-    }
     let load = LoadOptions { unknown_fields: args.unknown_fields.setting(), features: Features::Enabled(features) };
-    let report = check(&args, &load, &options);
+    let report = check(inputs, &load, &options, args.describe);
     match args.format {
         Format::Text => terminal::print(&output::text(&report)),
         Format::Github => terminal::print(&output::github(&report)),
@@ -86,24 +80,33 @@ pub fn run(mut args: Args, features: Vec<Feature>) -> Outcome {
     })
 }
 
-/// A leading `rules` is promtool's subcommand, unless it stands alone and names a directory.
-fn take_dialect(paths: &mut Vec<PathBuf>) -> Dialect {
-    match &paths[..] {
-        [only] if only.is_dir() => Dialect::Burnlatch,
-        [first, ..] if first.as_os_str() == "rules" => {
-            paths.remove(0);
-            Dialect::Promtool
-        }
-        _ => Dialect::Burnlatch,
+/// A path as it was given, and one of the files that it stands for.
+type Input = (PathBuf, Result<Source, InputError>);
+
+/// A leading `rules` is promtool's subcommand, unless it stands alone, names a directory and no rules are piped in.
+fn read_inputs(arguments: &[PathBuf]) -> Result<(Dialect, Vec<Input>), Stop> {
+    let read = |path: &PathBuf| -> Vec<Input> {
+        files::read_sources(std::slice::from_ref(path), &["groups"]).into_iter().map(|it| (path.clone(), it)).collect()
+    };
+    let (dialect, paths) = match arguments {
+        [first, rest @ ..] if first.as_os_str() == "rules" => (Dialect::Promtool, rest),
+        _ => (Dialect::Burnlatch, arguments),
+    };
+    if !paths.is_empty() {
+        return Ok((dialect, paths.iter().flat_map(read).collect()));
+    }
+    let piped = if std::io::stdin().is_terminal() { Vec::new() } else { read(&"-".into()) };
+    let is_blank = piped.iter().all(|(_, source)| source.as_ref().is_ok_and(|source| source.text.is_empty()));
+    match arguments {
+        [folder] if is_blank && folder.is_dir() => Ok((Dialect::Burnlatch, read(folder))),
+        _ if piped.is_empty() => Err(Stop::Usage("name a rule file or a directory, or pipe rules in".to_owned())),
+        _ => Ok((dialect, piped)),
     }
 }
 
-fn check(args: &Args, load: &LoadOptions, options: &lint::Options) -> Report {
-    let read =
-        |path| files::read_sources(std::slice::from_ref(path), &["groups"]).into_iter().map(move |it| (path, it));
-    let sources: Vec<_> = args.paths.iter().flat_map(read).collect();
+fn check(inputs: Vec<Input>, load: &LoadOptions, options: &lint::Options, describes: bool) -> Report {
     let loaded: Vec<_> =
-        sources.into_par_iter().map(|(path, source)| (path, source.map(|it| load_file(it, load)))).collect();
+        inputs.into_par_iter().map(|(path, source)| (path, source.map(|it| load_file(it, load)))).collect();
     let (mut files, mut reports, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
     for (path, outcome) in loaded {
         match outcome {
@@ -121,7 +124,7 @@ fn check(args: &Args, load: &LoadOptions, options: &lint::Options) -> Report {
         report.diagnostics.extend(found);
     }
     reports.append(&mut unreadable);
-    Report { files: reports, descriptions: args.describe.then(|| lint::describe(&files)) }
+    Report { files: reports, descriptions: describes.then(|| lint::describe(&files)) }
 }
 
 fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, Stop> {

@@ -3,7 +3,7 @@
 use super::compose::{label_replace, named};
 use super::refusal::Refusal;
 use crate::labels::{METRIC_NAME, MatchOp, Matcher};
-use crate::lint::{Scope, Shape};
+use crate::lint::Shape;
 use crate::promql::{Expr, Grouping, Selector};
 use crate::rules::{Field, Policy, Rule};
 use crate::template::Dependence;
@@ -18,7 +18,7 @@ pub struct Identity {
 }
 
 /// A label whose template is text around one `{{ $labels.source }}`.
-struct Copied {
+pub struct Copied {
     template: String,
     source: String,
     prefix: String,
@@ -26,7 +26,7 @@ struct Copied {
 }
 
 impl Copied {
-    fn of(field: &Field) -> Option<Self> {
+    pub fn of(field: &Field) -> Option<Self> {
         let (prefix, rest) = field.text.split_once("{{")?;
         let (action, suffix) = rest.split_once("}}").filter(|(_, suffix)| !suffix.contains("{{"))?;
         let source = action.trim().strip_prefix("$labels.").or(action.trim().strip_prefix(".Labels."))?;
@@ -47,7 +47,13 @@ impl Copied {
         self.prefix.is_empty() && self.suffix.is_empty()
     }
 
-    fn can_give(&self, value: &str) -> bool {
+    /// Whether the two can never give the same text.
+    pub fn excludes(&self, other: &Self) -> bool {
+        !(self.prefix.starts_with(&other.prefix) || other.prefix.starts_with(&self.prefix))
+            || !(self.suffix.ends_with(&other.suffix) || other.suffix.ends_with(&self.suffix))
+    }
+
+    pub fn can_give(&self, value: &str) -> bool {
         value.strip_prefix(&self.prefix).is_some_and(|rest| rest.ends_with(&self.suffix))
     }
 }
@@ -148,29 +154,4 @@ fn is_repeatable(label: &Field, policy: &Policy) -> bool {
             Dependence::Value => !keeps_old_values_firing && !label.text.contains("now"),
             Dependence::Query => false,
         }
-}
-
-/// Refuses a rule that could take the firing instances of `other`, which has its name, for its own.
-pub fn check_namesake(rule: &Rule, other: &Rule, scope: &Scope<'_>) -> Result<(), Refusal> {
-    let differs = |own: &Field| {
-        let theirs = other.label(&own.name);
-        match (fixed_value(own), Copied::of(own), theirs.map_or(Some(""), fixed_value), theirs.and_then(Copied::of)) {
-            (Some(value), _, Some(their_value), _) => value != their_value,
-            (Some(value), _, _, Some(copy)) | (_, Some(copy), Some(value), _) => !copy.can_give(value),
-            (_, Some(one), _, Some(another)) => {
-                !(one.prefix.starts_with(&another.prefix) || another.prefix.starts_with(&one.prefix))
-                    || !(one.suffix.ends_with(&another.suffix) || another.suffix.ends_with(&one.suffix))
-            }
-            _ => false,
-        }
-    };
-    let is_extra = |theirs: &Field| rule.label(&theirs.name).is_none() && !theirs.text.is_empty();
-    let set_by_rules =
-        Grouping::Without(rule.labels.iter().chain(&other.labels).map(|it| it.name.to_string()).collect());
-    let shape = |rule: &Rule| Shape::of(&rule.expr.written, scope);
-    let elements_differ = || shape(rule).conflict(&shape(other), &set_by_rules).is_some();
-    if rule.labels.iter().any(differs) || other.labels.iter().any(is_extra) || elements_differ() {
-        return Ok(());
-    }
-    Err(Refusal::Namesake(other.name.location.position().0))
 }

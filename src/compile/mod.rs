@@ -9,6 +9,7 @@ mod identity;
 mod inputs;
 mod layout;
 mod names;
+mod namesakes;
 mod refusal;
 mod rule;
 mod stream;
@@ -17,6 +18,7 @@ mod verdict;
 mod yaml;
 
 use self::group::GroupWriter;
+use self::namesakes::Namesakes;
 use crate::diagnostic::{Diagnostic, InputError, Level};
 use crate::lint::Recordings;
 use crate::rules::{Counting, Group, Rule, RuleFile};
@@ -35,9 +37,12 @@ pub struct Compiled {
 /// Compiles a valid file, or says of each rule that has no exact stock form why not.
 pub fn compile(file: &RuleFile, options: &Options) -> Result<Compiled, InputError> {
     let recordings = Recordings::of(std::slice::from_ref(file));
+    let namesakes = Namesakes::of(file, &recordings);
     let mut refusals = Vec::new();
     let mut plan = |rule, group| {
-        rule::plan(rule, group, file, &recordings).map_err(|refusal| refusals.push(refusal.diagnose(rule))).ok()
+        rule::plan(rule, group, file, &recordings, &namesakes)
+            .map_err(|refusal| refusals.push(refusal.diagnose(rule)))
+            .ok()
     };
     let plans: Vec<Vec<_>> =
         file.groups.iter().map(|group| group.rules.iter().filter_map(|rule| plan(rule, group)).collect()).collect();

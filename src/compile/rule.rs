@@ -4,8 +4,9 @@ use std::cell::RefCell;
 
 use super::compose::*;
 use super::hold::{self, Hold};
-use super::identity::{Identity, check_namesake};
+use super::identity::Identity;
 use super::names::AlertNames;
+use super::namesakes::Namesakes;
 use super::refusal::Refusal;
 use super::verdict::{Companion, Verdicts};
 use crate::lint::Recordings;
@@ -42,6 +43,7 @@ pub fn plan<'a>(
     group: &Group,
     file: &RuleFile,
     recordings: &'a Recordings<'a>,
+    namesakes: &Namesakes<'_>,
 ) -> Result<Plan<'a>, Refusal> {
     let mut plan = Plan::default();
     let Some(alert) = rule.alert.as_ref().filter(|it| it.policy.holds() || it.missing_telemetry.is_some()) else {
@@ -58,11 +60,8 @@ pub fn plan<'a>(
     let written = &rule.expr.written;
     // A scalar is always true, and leaves nothing to hold.
     if alert.policy.holds() && !written.is_scalar() {
-        let namesakes = file.groups.iter().flat_map(|group| &group.rules).filter(is_namesake);
-        for other in namesakes.filter(|other| !std::ptr::eq(*other, rule)) {
-            check_namesake(rule, other, &verdicts.scope)?;
-        }
         let shape = verdicts.shape(written);
+        namesakes.check(rule, &shape)?;
         let identity = Identity::of(rule, &alert.policy, &shape)?;
         let hold = Hold { rule, verdicts: &verdicts, names: &names, shape, identity, interval: group.interval };
         plan.held = Some((hold.expression(alert, &mut plan.helpers)?, hold::in_words(&alert.policy, written)));

@@ -82,7 +82,12 @@ impl Shape {
             (Presence::Absent, presence) | (presence, Presence::Absent) => *presence >= Presence::Expected,
             _ => false,
         };
-        self.names_with(other).into_iter().filter(|name| matching.keeps(name)).find(differs).map(String::as_str)
+        self.named
+            .keys()
+            .chain(other.named.keys())
+            .filter(differs)
+            .find(|name| matching.keeps(name))
+            .map(String::as_str)
     }
 
     fn grouped(self, grouping: &Grouping) -> Self {

@@ -5,7 +5,7 @@ use crate::promql::{Comparison, Grouping};
 use crate::rules::{Rule, Threshold};
 
 /// Of many rules with one name and the same labels, each is compared with this many before it.
-const MAX_COMPARED: usize = 50;
+const MAX_COMPARED: usize = 10;
 
 pub const LINT: Lint = Lint {
     name: "duplicate-rules",
