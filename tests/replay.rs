@@ -219,7 +219,7 @@ fn flags_try_policies_and_narrow_the_report_but_not_the_history() {
 
 #[test]
 fn a_missing_numerator_is_kept_apart_from_blind_time() {
-    let report = report("{alert: A, expr: errors / total > 0.1}", &["total=1 1 stale _"], &[]);
+    let report = report("{alert: A, expr: errors / total > 0.1}", &["total=1 1 stale _", "other=1 1 1 1"], &[]);
     let seconds = &report["alerts"][0]["seconds"];
     assert_eq!(
         json!([seconds["no_error_series"], seconds["blind"], report["alerts"][0]["had_data"]]),

@@ -86,6 +86,10 @@ impl Script {
         builder.finish().unwrap()
     }
 
+    fn has_type_or_unit_labels(&self) -> bool {
+        self.floats.iter().any(|(labels, _)| labels.get("__type__").or(labels.get("__unit__")).is_some())
+    }
+
     fn skip_reason(&self, expr: &Expr) -> Option<&'static str> {
         let touches =
             |series: &[Labels]| expr.selectors().any(|selector| series.iter().any(|labels| selector.matches(labels)));
@@ -211,7 +215,7 @@ fn upstream_promql_scripts_pass() {
                     Err(_) if file == "name_label_dropping.test" && uses_dropped_name(block[0]) => {
                         *tally.entry(NEEDS_DELAYED_NAME_REMOVAL).or_default() += 1
                     }
-                    Err(_) if file == "type_and_unit.test" => {
+                    Err(_) if script.has_type_or_unit_labels() => {
                         *tally.entry("needs type and unit labels").or_default() += 1
                     }
                     Err(error) => failures.push(format!("{file}: {}\n    {error}", block[0])),

@@ -146,6 +146,8 @@ pub struct AlertSummary {
     pub(crate) instances: Vec<InstanceSummary>,
     #[serde(skip)]
     pub(crate) policy: Policy,
+    #[serde(skip)]
+    pub(crate) is_missing_telemetry: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]

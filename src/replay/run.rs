@@ -278,6 +278,7 @@ impl<'a> Prepared<'a> {
             seconds: Tally::default(),
             instances: Vec::new(),
             policy: history.policy.clone(),
+            is_missing_telemetry: *self.jobs[history.job].rule.name != *history.name,
         };
         for instance in history.instances.iter().filter(|instance| !instance.stretches.is_empty()) {
             let (before, within) =

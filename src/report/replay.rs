@@ -142,7 +142,9 @@ impl Page<'_> {
             |instance: &&InstanceSummary| instance.stretches.iter().all(|stretch| !stretch.state.is_active());
         let (quiet, eventful): (Vec<_>, Vec<_>) = alert.instances.iter().partition(is_quiet);
         let hides_quiet = self.detail == Detail::Summary && quiet.len() > MAX_QUIET_INSTANCES;
-        let shown = eventful.iter().chain(quiet.iter().filter(|_| !hides_quiet));
+        let shown = eventful.iter().chain(
+            quiet.iter().filter(|_| !hides_quiet && (self.detail == Detail::All || !alert.is_missing_telemetry)),
+        );
         let hidden = hides_quiet.then(|| {
             format!(
                 "{}: {} stayed quiet; --all shows them\n",
@@ -162,11 +164,8 @@ impl Page<'_> {
         for transition in self.transitions.get(&(index, &instance.labels)).into_iter().flatten() {
             if self.detail == Detail::All || [transition.from, transition.to].iter().copied().any(State::is_active) {
                 let state = paint(of_state(transition.to), format!("{:8}", transition.to.word()));
-                text += &format!(
-                    "  {}  {state}  {}\n",
-                    self.times.show(transition.time),
-                    words::cause(transition, &alert.policy)
-                );
+                text +=
+                    &format!("  {}  {state}  {}\n", self.times.show(transition.time), words::cause(transition, alert));
                 text += &words::conditions(&transition.conditions, &transition.guards, &indent);
             }
         }

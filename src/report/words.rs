@@ -4,8 +4,8 @@ use super::style::{self, paint};
 use crate::alert::{Reason, ResetOutcome, State};
 use crate::diagnostic::render::printable;
 use crate::number;
-use crate::replay::{ConditionReading, Limit, Transition};
-use crate::rules::{Latch, Policy};
+use crate::replay::{AlertSummary, ConditionReading, Limit, Transition};
+use crate::rules::Latch;
 use crate::verdict::{Gap, Verdict};
 
 /// Why a verdict is unknown. `is_ratio` says whether a NaN is 0/0.
@@ -70,9 +70,17 @@ pub fn conditions(readings: &[ConditionReading], guards: &[String], indent: &str
         .collect()
 }
 
-pub fn cause(transition: &Transition, policy: &Policy) -> String {
+pub fn cause(transition: &Transition, alert: &AlertSummary) -> String {
+    let policy = &alert.policy;
     let Transition { from, to, reason, verdict, guards, .. } = transition;
-    let now = format!("the expression is {}", verdict.word());
+    let now = match (alert.is_missing_telemetry, verdict) {
+        (true, Verdict::True) => "data is missing".to_owned(),
+        (true, _) if transition.conditions.iter().any(|it| it.reason.is_some_and(|gap| gap != Gap::Nan)) => {
+            "the data has been missing for longer than `remember`".to_owned()
+        }
+        (true, _) => "the data is there".to_owned(),
+        (false, _) => format!("the expression is {}", verdict.word()),
+    };
     let cause = match (reason, to) {
         (Reason::Verdict, State::Pending) => format!("{now}; it must stay so for {}", policy.pending_for),
         (Reason::Verdict, State::Firing) if *from == State::Held => format!("{now} again; no new page"),
@@ -81,6 +89,7 @@ pub fn cause(transition: &Transition, policy: &Policy) -> String {
         }
         (Reason::Verdict, State::Unknown) if from.is_alerting() => format!("{now}, which is not recovery"),
         (Reason::Verdict, _) => now,
+        (Reason::For, _) if alert.is_missing_telemetry => format!("data has been missing for {}", policy.pending_for),
         (Reason::For, _) => format!("the expression has been true for {}", policy.pending_for),
         (Reason::Latch, _) => match policy.latch {
             Some(Latch::Clear) => format!("{now}, but the latch holds until its `clear` is true"),

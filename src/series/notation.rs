@@ -4,6 +4,7 @@ use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};
 use nom::character::complete::{char, digit1, one_of, u64};
 use nom::combinator::{all_consuming, opt, recognize, value};
+use nom::multi::separated_list1;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
@@ -23,14 +24,17 @@ enum Run {
 }
 
 fn number(input: &str) -> IResult<&str, f64, ()> {
+    let digits = || recognize(separated_list1(char('_'), digit1));
     let exponent = opt((one_of("eE"), opt(one_of("+-")), digit1));
-    let decimal =
-        recognize((alt((recognize((digit1, opt(char('.')), opt(digit1))), recognize((char('.'), digit1)))), exponent));
+    let decimal = recognize((
+        alt((recognize((digits(), opt(char('.')), opt(digits()))), recognize((char('.'), digit1)))),
+        exponent,
+    ));
     // Prometheus reads a whole number with a leading zero as octal.
     let read = |text: &str| {
         text.strip_prefix('0')
             .and_then(|digits| i64::from_str_radix(digits, 8).ok())
-            .map_or_else(|| text.parse(), |octal| Ok(octal as f64))
+            .map_or_else(|| text.replace('_', "").parse(), |octal| Ok(octal as f64))
     };
     // Go's NaN, so that a rule which copies one writes the same bits.
     let nan = f64::from_bits(0x7ff8_0000_0000_0001);

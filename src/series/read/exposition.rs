@@ -36,7 +36,7 @@ pub fn recognises(head: &str) -> bool {
         head.lines().take(50).any(|line| ["# TYPE ", "# HELP ", "# EOF"].iter().any(|start| line.starts_with(start)));
     let is_sample = |line: &str| {
         let is_series = series_labels(&line[..series_len(line.as_bytes())]).is_ok();
-        let is_value = |value: &str| value.parse::<f64>().is_ok() || value.starts_with("{count:");
+        let is_value = |value: &str| value.parse::<f64>().is_ok() || value == "stale" || value.starts_with("{count:");
         is_series && fields(line).next().is_some_and(is_value) && (line.contains('{') || fields(line).count() == 2)
     };
     has_metadata || first_sample(head).is_some_and(is_sample)
