@@ -37,7 +37,6 @@
 //! ```
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
-#![allow(dead_code, unused_imports)]
 
 // Each module imports only those above it.
 mod float;
@@ -62,8 +61,10 @@ mod eval;
 
 mod replay;
 
+mod remote;
 mod report;
 
+mod calc;
 mod compile;
 mod lint;
 mod unittest;

@@ -299,3 +299,26 @@ fn the_report_of_vanishing_telemetry_reads_well() {
             .stdout
     );
 }
+
+#[test]
+fn an_or_arm_that_cannot_yield_the_instance_does_not_hold_it() {
+    let columns = [r#"a{x="1"}=1 0"#, r#"c{x="1"}=0 0"#, r#"d{x="2"}=_ 1"#];
+    assert!(
+        story_of("expr: (a > 0 and a > 0) or (c > 0 and d > 0), latch: true", &columns)
+            .ends_with("1:inactive/all_clear")
+    );
+}
+
+#[test]
+fn a_per_interval_row_after_a_long_gap_is_counted() {
+    let rule = "{alert: A, expr: 'increase(x[2m] anchored) == 90'}";
+    let report = report(rule, &["x=0 0 0 _ _ _ _ _ _ _ _ _ 90"], &["--per-interval", "x"]);
+    assert!(story(&report, "A").ends_with("12:firing/verdict"));
+}
+
+#[test]
+fn a_recording_rule_runs_if_only_its_namesakes_output_is_given() {
+    let rules = r#"{record: r, expr: 'a{x="1"}'}, {record: r, expr: 'a{x="2"}'}, {alert: A, expr: r > 0}"#;
+    let report = report(rules, &[r#"a{x="1"}=1"#, r#"a{x="2"}=1"#, r#"r{x="1"}=0"#], &[]);
+    assert_eq!(story(&report, "A"), "0:inactive/verdict 0:firing/verdict");
+}

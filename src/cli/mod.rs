@@ -1,19 +1,22 @@
 //! The command line: flags, files, the terminal and exit codes. Only this module prints.
 
+mod calc;
 mod check;
 mod compile;
+mod emit_test;
 mod files;
 mod flags;
 mod progress;
 mod query;
 mod replay;
 mod series_flags;
+mod server_flags;
 mod terminal;
 mod test;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::{Diagnostic, InputError};
 
@@ -34,6 +37,14 @@ enum Command {
     Replay(Box<replay::Args>),
     Query(Box<query::Args>),
     Compile(compile::Args),
+    Calc(Box<calc::Args>),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  burnlatch completions bash > ~/.local/share/bash-completion/completions/burnlatch"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a command that ran to its end went. The values are the exit codes.
@@ -64,6 +75,12 @@ impl From<Diagnostic> for Stop {
     }
 }
 
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "burnlatch", &mut script);
+    terminal::print(&String::from_utf8_lossy(&script)).map(|()| Status::Success)
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let Cli { command, features } = Cli::parse();
@@ -72,6 +89,8 @@ pub fn main() -> ExitCode {
         Command::Test(args) => test::run(args, &features),
         Command::Replay(args) => replay::run(*args),
         Command::Query(args) => query::run(*args),
+        Command::Calc(args) => calc::run(*args),
+        Command::Completions { shell } => completions(shell),
         Command::Compile(args) => compile::run(args),
     };
     ExitCode::from(match outcome {

@@ -22,13 +22,13 @@ impl<'a> Prepared<'a> {
         all.filter(|slo| self.options.alert.is_none() || used().any(|(called, _)| std::ptr::eq(called, *slo))).collect()
     }
 
-    pub(super) fn at_end(&self, store: &Store, expr: &Expr) -> Vec<(Labels, f64)> {
-        let result = instant_query(store, expr, self.reported.1, (Timestamp::MAX, LAST_TURN), self.options.settings());
+    pub(super) fn samples_at(&self, time: Timestamp, store: &Store, expr: &Expr) -> Vec<(Labels, f64)> {
+        let result = instant_query(store, expr, time, (Timestamp::MAX, LAST_TURN), self.options.settings());
         result.and_then(QueryResult::into_samples).unwrap_or_default()
     }
 
-    pub(super) fn budgets(&self, slos: &[&Slo], store: &Store) -> Vec<Budget> {
-        let (from, to) = self.reported;
+    pub(super) fn budgets(&self, slos: &[&Slo], store: &Store, to: Timestamp) -> Vec<Budget> {
+        let from = self.reported.0;
         // A report that starts with the data also counts a first per-interval row, whose interval lies before it.
         let earliest =
             store.iter().filter_map(|series| series.samples.times.first()).min().filter(|_| from == self.history.0);
@@ -37,7 +37,7 @@ impl<'a> Prepared<'a> {
         let mut budgets = Vec::new();
         for slo in slos {
             let counts = slo.counts(range.into(), &Timing::default(), Counting::Exact, Span::default());
-            let [mut eligible, bad] = counts.map(|count| self.at_end(store, &count));
+            let [mut eligible, bad] = counts.map(|count| self.samples_at(to, store, &count));
             let bad: rustc_hash::FxHashMap<_, _> = bad.into_iter().collect();
             eligible.sort_by(|a, b| a.0.cmp(&b.0));
             if eligible.is_empty() {

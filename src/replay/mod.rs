@@ -1,7 +1,10 @@
 //! Runs rule groups over time: joins the evaluator to the state machine, and yields transitions.
 
 mod budgets;
+pub(crate) mod charts;
+pub(crate) mod compare;
 pub(crate) mod engine;
+pub(crate) mod explain;
 mod notes;
 mod report;
 mod resets;

@@ -37,7 +37,7 @@ impl Prepared<'_> {
             NoteKind::UnusedReset,
             unused
                 .map(|reset| {
-                    format!("The reset of {} at {} comes after the last evaluation.", reset.alertname, reset.at)
+                    format!("The reset of {} at {} comes after the end of this replay.", reset.alertname, reset.at)
                 })
                 .collect(),
         );
@@ -116,8 +116,10 @@ impl Prepared<'_> {
         let (range, timing) =
             ((self.reported.1 - self.reported.0 + step).into(), Timing { offset: Some((-step).into()), at: None });
         let slack = build.node(ExprKind::Subquery(Subquery { expr: slack, range, step: Some(step.into()), timing }));
-        let is_impossible =
-            self.at_end(store, &build.call("min_over_time", [slack])).iter().any(|(_, least)| *least < -1e-6);
+        let is_impossible = self
+            .samples_at(self.reported.1, store, &build.call("min_over_time", [slack]))
+            .iter()
+            .any(|(_, least)| *least < -1e-6);
         is_impossible.then(|| format!("The SLO {} at times counts more {word} events than eligible ones. Check that its selectors count the same events.", &*slo.name))
     }
 

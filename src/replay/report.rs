@@ -241,6 +241,19 @@ impl Note {
     }
 }
 
+impl Report {
+    /// Shows the queries that a server ran in place of the names under which their results were stored.
+    pub(crate) fn restore_names(&mut self, names: &[(String, String)]) {
+        let selectors = self.transitions.iter_mut().flat_map(|it| &mut it.conditions).flat_map(|it| {
+            it.selector.iter_mut().chain([&mut it.expr]).chain(it.limit.iter_mut().map(|limit| &mut limit.subject))
+        });
+        for text in selectors.chain(self.notes.iter_mut().map(|note| &mut note.message)) {
+            // Backwards, since the first name is a prefix of the tenth.
+            names.iter().rev().for_each(|(name, query)| *text = text.replace(name, query));
+        }
+    }
+}
+
 impl Transition {
     pub(crate) fn is_page(&self) -> bool {
         self.to.is_alerting() && !self.from.is_alerting()

@@ -4,7 +4,7 @@ use super::engine::{Engine, History, Job, MAX_STEPS, Options, Schedule, World};
 use super::*;
 use crate::alert::{ResetOutcome, State};
 use crate::diagnostic::{Diagnostic, InputError, did_you_mean};
-use crate::eval::{ALERTS, ALERTS_FOR_STATE, Failure, LAST_TURN, QueryResult, Settings, instant_query};
+use crate::eval::{ALERTS, ALERTS_FOR_STATE, Clock, Failure, LAST_TURN, Planner, QueryResult, Settings, instant_query};
 use crate::labels::{ALERT_NAME, Anchoring, Labels, Pattern};
 use crate::promql::Expr;
 use crate::rules::{Counting, RuleSet};
@@ -57,6 +57,10 @@ impl ReplayOptions {
         if self.extrapolate { Counting::Extrapolated } else { Counting::Exact }
     }
 
+    pub(crate) fn alert_filter(&self) -> Result<Option<Pattern>, InputError> {
+        self.alert.as_ref().map(|regex| Pattern::new(regex, Anchoring::Whole)).transpose().map_err(InputError::new)
+    }
+
     pub(crate) fn settings(&self) -> Settings {
         Settings { lookback: self.lookback, interval: self.interval, block_len: self.block_len }
     }
@@ -79,7 +83,7 @@ pub fn query(
     options: &ReplayOptions,
 ) -> Result<(Result<QueryResult, Failure>, Store), InputError> {
     let prepared = Prepared::new(rules, series, options)?;
-    let engine_options = prepared.engine_options(None);
+    let engine_options = prepared.engine_options(Options::default());
     let mut engine =
         Engine::new(&prepared.jobs, &prepared.schedule, World::new(&engine_options, prepared.store.clone(), true));
     engine.run(expr.selectors().flat_map(|selector| prepared.schedule.writers(&prepared.jobs, selector)));
@@ -107,6 +111,19 @@ pub struct Prepared<'a> {
 
 fn is_output_of(job: &Job<'_>, series: &Series) -> bool {
     job.rule.labels.iter().all(|label| series.labels.value(&label.name) == &*label.text)
+}
+
+/// Rules can share a name and labels, so where the rule's inputs are given too, they say which series are its own.
+fn is_given(job: &Job<'_>, namesakes: &[Labels], store: &Store, options: &ReplayOptions) -> bool {
+    if namesakes.is_empty() {
+        return false;
+    }
+    let mut planner =
+        Planner::new(store, vec![job.query_steps()], Clock::Following(job.author.delay), options.settings(), LAST_TURN);
+    let (root, plan) = (planner.output(&job.expr), planner.finish());
+    let outputs = root.map_or(&[][..], |root| plan.labels(root));
+    let own = |output: &Labels| output.without_name().filtered(|name| job.rule.label(name).is_none());
+    outputs.is_empty() || outputs.iter().map(own).any(|output| namesakes.iter().any(|given| given.includes(&output)))
 }
 
 impl<'a> Prepared<'a> {
@@ -145,7 +162,7 @@ impl<'a> Prepared<'a> {
         let recomputed: rustc_hash::FxHashSet<Labels> =
             all.iter().filter(|_| options.recompute).flat_map(given).collect();
         let (mut jobs, not_run): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|job| options.recompute || given(job).is_empty());
+            all.into_iter().partition(|job| options.recompute || !is_given(job, &given(job), &series.store, options));
         jobs.iter_mut().zip(1..).for_each(|(job, turn)| job.author.turn = turn);
         let names: Vec<_> = jobs.iter().flat_map(|job| job.rule.alert_names()).collect();
         let is_own_alert = |labels: &Labels| {
@@ -154,12 +171,7 @@ impl<'a> Prepared<'a> {
         };
         let store = series.store.retain(|series| !recomputed.contains(&series.labels) && !is_own_alert(&series.labels));
 
-        let alert_filter = options
-            .alert
-            .as_ref()
-            .map(|regex| Pattern::new(regex, Anchoring::Whole))
-            .transpose()
-            .map_err(InputError::new)?;
+        let alert_filter = options.alert_filter()?;
         if let Some(regex) = options
             .alert
             .as_ref()
@@ -186,41 +198,52 @@ impl<'a> Prepared<'a> {
         self.alert_filter.as_ref().is_none_or(|filter| filter.is_match(alert))
     }
 
-    fn engine_options<'p>(&'p self, progress: Option<&'p (dyn Fn(f64) + Sync)>) -> Options<'p> {
-        Options {
-            settings: self.options.settings(),
-            resets: &self.options.resets,
-            transitions_from: Some(self.reported.0),
-            progress,
-            ..Options::default()
-        }
+    fn engine_options<'p>(&'p self, base: Options<'p>) -> Options<'p> {
+        Options { settings: self.options.settings(), resets: &self.options.resets, ..base }
+    }
+
+    /// The jobs of the alerts that were asked for.
+    pub(super) fn roots(&self) -> Vec<usize> {
+        (0..self.jobs.len())
+            .filter(|job| self.jobs[*job].rule.alert_names().iter().any(|name| self.is_asked_for(name)))
+            .collect()
+    }
+
+    /// Those, and the rules that they read.
+    pub(super) fn needed(&self) -> Vec<&Job<'a>> {
+        self.jobs
+            .iter()
+            .zip(self.schedule.closure(self.roots()))
+            .filter_map(|(job, is_needed)| is_needed.then_some(job))
+            .collect()
+    }
+
+    pub(super) fn run<T>(&self, options: Options<'_>, finish: impl FnOnce(World<'_>) -> T) -> T {
+        let (needed, options) = (self.needed(), self.engine_options(options));
+        let writers = |selector| self.schedule.writers(&self.jobs, selector);
+        let reads_alerts = needed
+            .iter()
+            .flat_map(|job| job.selectors())
+            .flat_map(writers)
+            .any(|writer| self.jobs[writer].rule.alert.is_some());
+        let mut engine =
+            Engine::new(&self.jobs, &self.schedule, World::new(&options, self.store.clone(), reads_alerts));
+        let counted = self.slos(&needed).into_iter().flat_map(|slo| [&slo.eligible, &slo.counted.1]).flat_map(writers);
+        engine.run(self.roots().into_iter().chain(counted));
+        engine.world.histories.retain(|history| self.is_asked_for(&history.name));
+        finish(engine.world)
     }
 
     pub fn report(&self, progress: Option<&(dyn Fn(f64) + Sync)>) -> Report {
-        let roots: Vec<_> = (0..self.jobs.len())
-            .filter(|job| self.jobs[*job].rule.alert_names().iter().any(|name| self.is_asked_for(name)))
-            .collect();
-        let is_run = self.schedule.closure(roots.iter().copied());
-        let run: Vec<_> = self.jobs.iter().zip(is_run).filter_map(|(job, is_run)| is_run.then_some(job)).collect();
-        let mut writers =
-            run.iter().flat_map(|job| job.selectors()).flat_map(|selector| self.schedule.writers(&self.jobs, selector));
-        let reads_alerts = writers.any(|writer| self.jobs[writer].rule.alert.is_some());
-        let options = self.engine_options(progress);
-        let mut engine =
-            Engine::new(&self.jobs, &self.schedule, World::new(&options, self.store.clone(), reads_alerts));
-        let slos = self.slos(&run);
-        engine.run(
-            roots.into_iter().chain(
-                slos.iter()
-                    .flat_map(|slo| [&slo.eligible, &slo.counted.1])
-                    .flat_map(|selector| self.schedule.writers(&self.jobs, selector)),
-            ),
-        );
-        let mut world = engine.world;
-        world.histories.retain(|history| self.is_asked_for(&history.name));
+        self.run(Options { transitions_from: Some(self.reported.0), progress, ..Options::default() }, |world| {
+            self.write_up(world)
+        })
+    }
 
-        let (from, to) = self.reported;
-        let (budgets, notes) = (self.budgets(&slos, &world.store), self.notes(&run, &slos, &world));
+    fn write_up(&self, world: World<'_>) -> Report {
+        let ((from, to), needed) = (self.reported, self.needed());
+        let slos = self.slos(&needed);
+        let (budgets, notes) = (self.budgets(&slos, &world.store, to), self.notes(&needed, &slos, &world));
         let mut report = Report {
             version: 1,
             from,

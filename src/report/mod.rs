@@ -1,5 +1,8 @@
 //! Results as text for people. Colour codes are always written; the output stream strips them when it is no terminal.
 
+pub mod compare;
+pub mod explain;
+pub mod html;
 pub mod query;
 pub mod replay;
 pub mod strip;

@@ -8,8 +8,8 @@ use crate::alert::State;
 use crate::diagnostic::render::printable;
 use crate::labels::Labels;
 use crate::number::{counted, grouped, percent, rounded};
-use crate::replay::{AlertSummary, Budget, InstanceSummary, Report, Tally, Transition};
-use crate::time::{Duration, Grid};
+use crate::replay::{AlertSummary, Budget, InstanceSummary, Report, ResetRecord, Tally, Transition};
+use crate::time::{Duration, Grid, Timestamp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -43,31 +43,42 @@ pub fn render(report: &Report, step: Duration, detail: Detail) -> String {
     if sections.len() > 1 {
         sections.push(format!("{}  {}\n", strip::legend(), paint(DIM, format!("(one cell is {})", cells.step))));
     }
-    let reset = |reset: &crate::replay::ResetRecord| {
-        let by = if reset.by.is_empty() { String::new() } else { format!(" by {}", reset.by) };
-        format!(
-            "{}  {}{by}: {}",
-            times.show(reset.time),
-            named(&reset.alert, &reset.labels),
-            words::reset_outcome(reset.outcome)
-        )
-    };
-    sections.extend(section("Resets", report.resets.iter().map(reset)));
+    sections.extend(section("Resets", report.resets.iter().map(|record| reset(record, times))));
     sections.extend(section("Error budget, against this span's own allowance", report.budgets.iter().map(budget)));
     sections.extend(section("Notes", report.notes.iter().map(|note| format!("- {}", note.message))));
     sections.join("\n")
 }
 
-fn section(title: &str, lines: impl Iterator<Item = String>) -> Option<String> {
+pub fn section(title: &str, lines: impl Iterator<Item = String>) -> Option<String> {
     let body: String = lines.map(|line| format!("  {}\n", printable(&line))).collect();
     (!body.is_empty()).then(|| format!("{}\n{body}", paint(BOLD, title)))
+}
+
+pub fn reset(reset: &ResetRecord, times: TimeFormat) -> String {
+    let by = if reset.by.is_empty() { String::new() } else { format!(" by {}", reset.by) };
+    format!(
+        "{}  {}{by}: {}",
+        times.show(reset.time),
+        named(&reset.alert, &reset.labels),
+        words::reset_outcome(reset.outcome)
+    )
+}
+
+pub fn headline(alert: &AlertSummary, first_page: Option<Timestamp>, times: TimeFormat) -> String {
+    match first_page.map(|time| times.show(time)) {
+        Some(time) if alert.pages == 1 => paint(BAD, format!("paged at {time}")),
+        Some(time) => paint(BAD, format!("paged {} times, first at {time}", alert.pages)),
+        None if (alert.seconds.firing + alert.seconds.held).is_positive() => paint(BAD, "paged before this span"),
+        None if alert.had_data => paint(GOOD, "did not page"),
+        None => paint(CAUTION, "never had data"),
+    }
 }
 
 pub fn named(name: &str, labels: &Labels) -> String {
     if labels.is_empty() { name.to_owned() } else { format!("{name} {labels}") }
 }
 
-fn budget(budget: &Budget) -> String {
+pub fn budget(budget: &Budget) -> String {
     let (name, eligible) = (named(&budget.slo, &budget.labels), grouped(budget.eligible));
     match (budget.bad, budget.sli.zip(budget.budgets_consumed)) {
         (Some(bad), Some((sli, consumed))) => {
@@ -91,7 +102,7 @@ fn budget(budget: &Budget) -> String {
 }
 
 /// Time spent paging and unable to tell.
-fn totals(seconds: &Tally) -> Vec<String> {
+pub fn totals(seconds: &Tally) -> Vec<String> {
     let Tally { firing, held, blind, no_traffic, no_error_series, .. } = *seconds;
     let part = |length: Duration, words: String| length.is_positive().then_some(words);
     let without_traffic = part(no_traffic, format!(" ({no_traffic} with no traffic)")).unwrap_or_default();
@@ -121,15 +132,7 @@ impl Page<'_> {
         for (index, alert) in ordered {
             let is_alerting =
                 |instance: &InstanceSummary| instance.stretches.last().is_some_and(|last| last.state.is_alerting());
-            let headline = match first_pages.get(&index).map(|time| self.times.show(*time)) {
-                Some(time) if alert.pages == 1 => paint(BAD, format!("paged at {time}")),
-                Some(time) => paint(BAD, format!("paged {} times, first at {time}", alert.pages)),
-                None if (alert.seconds.firing + alert.seconds.held).is_positive() => {
-                    paint(BAD, "paged before this span")
-                }
-                None if alert.had_data => paint(GOOD, "did not page"),
-                None => paint(CAUTION, "never had data"),
-            };
+            let headline = headline(alert, first_pages.get(&index).copied(), self.times);
             let open = alert.instances.iter().any(is_alerting).then(|| "still alerting at the end".to_owned());
             let parts: Vec<_> = [headline].into_iter().chain(totals(&alert.seconds)).chain(open).collect();
             text += &format!("  {:width$}  {}\n", printable(&alert.alert), parts.join(", "));

@@ -27,7 +27,7 @@ pub fn cells(from: Timestamp, to: Timestamp, step: Duration) -> Grid {
 }
 
 /// `changes` are the times from which each state holds. A cell shows the gravest state in it, so that no page is lost.
-pub fn draw(cells: Grid, changes: &[(Timestamp, State)]) -> String {
+pub fn gravest(cells: Grid, changes: &[(Timestamp, State)]) -> Vec<Option<State>> {
     let gravity = |state: &State| {
         [State::Inactive, State::Unknown, State::Pending, State::Held, State::Firing].iter().position(|it| it == state)
     };
@@ -36,7 +36,11 @@ pub fn draw(cells: Grid, changes: &[(Timestamp, State)]) -> String {
         let within = changes[current..].iter().take_while(|(time, _)| *time < start + cells.step);
         within.map(|(_, state)| *state).max_by_key(gravity)
     };
-    let states: Vec<_> = cells.times().map(gravest).collect();
+    cells.times().map(gravest).collect()
+}
+
+pub fn draw(cells: Grid, changes: &[(Timestamp, State)]) -> String {
+    let states = gravest(cells, changes);
     let run = |run: &[Option<State>]| {
         run[0].map_or(" ".repeat(run.len()), |state| paint(style::of_state(state), glyph(state).repeat(run.len())))
     };

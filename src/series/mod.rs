@@ -7,11 +7,12 @@ mod read;
 mod set;
 mod store;
 mod times;
+mod write;
 
 pub(crate) use builder::{Builder, Origin, STALE};
 pub(crate) use data::{Author, Conflict, Series, Timeline, VerdictTrack};
+pub(crate) use read::{ApiAnswer, Input, TimeReader, read_api_answer};
 pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
-pub(crate) use read::{Input, TimeReader};
 pub use set::SeriesSet;
 pub(crate) use store::Store;
 pub(crate) use times::Times;

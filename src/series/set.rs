@@ -5,6 +5,9 @@ use super::{Builder, Input, ReadOptions, Series, Store};
 use crate::diagnostic::{Diagnostic, InputError, did_you_mean};
 use crate::time::{Duration, Timestamp};
 
+/// The default lookback.
+const LONG_GAP: Duration = Duration::minutes(5);
+
 /// Recorded series to run rules and queries over.
 #[derive(Clone, Debug, Default)]
 pub struct SeriesSet {
@@ -62,7 +65,7 @@ impl SeriesSet {
         for id in ids {
             let rows = self.store.get(id);
             let Some(first) = rows.samples.times.first() else { continue };
-            let spacing = usual_spacing([rows]).or(of_all).unwrap_or(Duration::minutes(1));
+            let spacing = usual_spacing([rows]).into_iter().chain(of_all).min().unwrap_or(Duration::minutes(1));
             let mut totals = Series::new(rows.labels.clone(), [first - spacing].into_iter().collect(), vec![0.0]);
             totals.stale_markers = rows.stale_markers.clone();
             let mut total = 0.0;
@@ -73,6 +76,11 @@ impl SeriesSet {
                         "{} is {count} at {time}, which is not a count of events",
                         rows.labels
                     )));
+                }
+                // After a long gap a window would not reach back to the last total, and would miss this row's events.
+                if totals.samples.times.last().is_some_and(|last| time - last > spacing.max(LONG_GAP)) {
+                    totals.samples.times.push(time - spacing);
+                    totals.values.push(total);
                 }
                 total += count;
                 totals.samples.times.push(time);

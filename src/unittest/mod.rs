@@ -2,6 +2,7 @@
 
 mod alerts;
 mod coverage;
+mod emit;
 mod file;
 mod group;
 mod junit;
@@ -12,6 +13,7 @@ mod suite;
 mod timeline;
 
 pub use coverage::Coverage;
+pub use emit::{Pin, emit};
 pub use junit::junit;
 pub use outcome::{FileOutcome, json, text};
 pub use suite::{TestOptions, run_file};

@@ -31,6 +31,13 @@ pub fn check(run: &Run<'_>, case: &TimelineCase, outcome: &mut GroupOutcome) {
         Ok(chosen) => chosen,
         Err(failure) => return outcome.failures.push(failure),
     };
+    if chosen.is_none()
+        && run.histories(&case.alertname).flat_map(|history| &history.instances).any(|it| !it.stretches.is_empty())
+    {
+        outcome.warnings.push(
+            super::suite::warning("`labels` picks none of this alert's instances").at(case.alertname.location.clone()),
+        );
+    }
     let actual = changes(chosen.map(|(_, instance)| instance), from, to);
     let state_at = |changes: &Changes, time| changes.partition_point(|(start, _)| *start <= time) - 1;
     let differs = |time: &Timestamp| expected[state_at(&expected, *time)].1 != actual[state_at(&actual, *time)].1;

@@ -21,11 +21,6 @@ impl Deref for Text {
 }
 
 impl Text {
-    /// Another value, reported at this one's place.
-    pub fn replaced(&self, value: &str) -> Self {
-        Self { value: value.into(), ..self.clone() }
-    }
-
     pub fn diagnose(&self, error: TextError) -> Diagnostic {
         error.located(|span| self.locate(span))
     }

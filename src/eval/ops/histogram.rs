@@ -75,7 +75,7 @@ fn make_monotonic(buckets: &mut [Bucket]) {
 }
 
 fn quantile(q: f64, buckets: &mut [Bucket]) -> f64 {
-    if q < 0.0 || q > 1.0 {
+    if !q.is_nan() && !(0.0..=1.0).contains(&q) {
         return f64::INFINITY.copysign(q);
     }
     make_monotonic(buckets);

@@ -68,6 +68,9 @@ impl SetOperation {
             }
             outputs.iter().for_each(|output| elements[*output].group = groups.len());
             let can_yield = [0, 1].map(|side| shapes[side].any_yieldable(&found.sides[side]));
+            if op == SetOp::And && !can_yield[1] {
+                outputs.iter().for_each(|output| shape.yieldable[*output] = false);
+            }
             let takes_part =
                 [0, 1].map(|side| can_yield[side] || (!can_yield[1 - side] && !found.sides[side].is_empty()));
             groups.push(Group { sides: found.sides, takes_part, outputs });

@@ -27,6 +27,7 @@ pub struct InstanceHistory {
     pub stretches: Vec<Stretch>,
     /// If a latch holds it at the end: the conditions that have never been false since it took hold.
     pub holdouts: Vec<usize>,
+    pub traces: Vec<super::Trace>,
 }
 
 impl InstanceHistory {

@@ -29,6 +29,7 @@ struct Instance {
     hit: Option<usize>,
     stretches: Vec<Stretch>,
     holdouts: Vec<usize>,
+    traces: Vec<super::Trace>,
     metric: AlertsMetric,
 }
 
@@ -129,6 +130,7 @@ impl<'j> Instances<'j> {
         let ever_true: Vec<_> = view.rows().filter(|(_, row)| row.truths.contains(&Truth::True)).collect();
         let mut awake: Vec<_> =
             (0..self.instances.len()).filter(|id| self.may_change(&self.instances[*id], view)).collect();
+        self.trace(scene, world);
         let probes = world.options.probes.get(&self.history.name).map_or(&[][..], Vec::as_slice);
         for step in 0..view.width() {
             let time = scene.frame.steps.at(step) + self.job.author.delay;
@@ -152,6 +154,17 @@ impl<'j> Instances<'j> {
             }
             if probes.contains(&time) {
                 self.snapshot(scene, step, time);
+            }
+        }
+    }
+
+    fn trace(&mut self, scene: Scene<'_, '_>, world: &World<'_>) {
+        let Some(tracing) = world.options.tracing.as_ref().filter(|_| scene.telemetry.is_none()) else { return };
+        for (instance, _) in
+            self.instances.iter_mut().zip(self.index.sets()).filter(|(_, labels)| tracing.instances.contains(labels))
+        {
+            if let Some(element) = instance.following.or(instance.elements.first().copied()) {
+                tracing.follow(scene, element, scene.frame.steps.start + self.job.author.delay, &mut instance.traces);
             }
         }
     }
@@ -378,6 +391,7 @@ impl<'j> Instances<'j> {
             self.history.instances.push(InstanceHistory {
                 labels: labels.clone(),
                 stretches: instance.stretches,
+                traces: instance.traces,
                 holdouts,
             });
         }

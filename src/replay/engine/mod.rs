@@ -8,6 +8,7 @@ mod runner;
 mod schedule;
 mod sink;
 mod telemetry;
+mod traces;
 
 use std::collections::BTreeMap;
 
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 pub use self::history::{Failures, History, InstanceHistory, InstanceSnapshot, LastTrue, Snapshot};
 pub use self::runner::Engine;
 pub use self::schedule::{Job, Schedule};
+pub use self::traces::{Trace, Tracing};
 use super::Reset;
 use crate::eval::{Failure, Settings, instant_query};
 use crate::promql::{self, Features};
@@ -36,6 +38,7 @@ pub struct Options<'a> {
     pub transitions_from: Option<Timestamp>,
     /// For each alert, the evaluations at which to take a snapshot.
     pub probes: FxHashMap<String, Vec<Timestamp>>,
+    pub tracing: Option<Tracing>,
     /// Told what share of the work is done.
     pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
 }

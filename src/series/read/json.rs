@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::diagnostic::InputError;
+use crate::labels::Labels;
 use crate::series::{Builder, Origin, STALE};
 use crate::time::{Duration, Timestamp};
 
@@ -14,6 +15,8 @@ struct Document {
     error: Option<String>,
     #[serde(default)]
     warnings: Vec<String>,
+    #[serde(default, rename = "isPartial")]
+    is_partial: bool,
     data: Option<Data>,
     #[serde(flatten)]
     exported: Series,
@@ -81,23 +84,41 @@ pub fn read(name: &str, text: &str, builder: &mut Builder) -> Result<(), InputEr
     Ok(())
 }
 
-fn add(document: Document, name: &str, origin: Origin, builder: &mut Builder) -> Result<(), String> {
+/// One reply of the HTTP API, or one line of an export.
+pub struct ApiAnswer {
+    pub series: Vec<(Labels, Vec<(Timestamp, f64)>)>,
+    pub warnings: Vec<String>,
+}
+
+pub fn read_api_answer(body: &str) -> Result<ApiAnswer, String> {
+    serde_json::from_str(body).map_err(|error| format!("invalid JSON: {error}")).and_then(answer)
+}
+
+fn answer(document: Document) -> Result<ApiAnswer, String> {
     if let Some(error) = document.error {
-        return Err(format!("this is a server's error, not series: {error}"));
+        return Err(format!("the server's error: {error}"));
+    } else if document.is_partial {
+        return Err("the server says that this answer is partial".to_owned());
     }
-    builder
-        .notes
-        .extend(document.warnings.iter().map(|warning| format!("{name} carries the server's warning: {warning}")));
-    let is_api = document.data.is_some();
-    let all = document.data.map_or_else(|| vec![document.exported], |data| data.result);
-    let samples: Vec<_> = all.iter().map(samples).collect::<Result<_, _>>()?;
-    let steps = if is_api { range_query_steps(&samples) } else { None };
-    for (series, samples) in all.iter().zip(&samples) {
+    let labelled = |series: Series| {
         let labels = series
             .metric
             .as_ref()
             .ok_or("expected `data.result` as Prometheus writes it, or `metric` as VictoriaMetrics does")?;
-        let id = builder.series(labels.iter().collect());
+        Ok((labels.iter().collect(), samples(&series)?))
+    };
+    let all = document.data.map_or_else(|| vec![document.exported], |data| data.result);
+    Ok(ApiAnswer { series: all.into_iter().map(labelled).collect::<Result<_, String>>()?, warnings: document.warnings })
+}
+
+fn add(document: Document, name: &str, origin: Origin, builder: &mut Builder) -> Result<(), String> {
+    let is_api = document.data.is_some();
+    let ApiAnswer { series, warnings } = answer(document)?;
+    builder.notes.extend(warnings.iter().map(|warning| format!("{name} carries the server's warning: {warning}")));
+    let (labels, samples): (Vec<_>, Vec<_>) = series.into_iter().unzip();
+    let steps = if is_api { range_query_steps(&samples) } else { None };
+    for (labels, samples) in labels.into_iter().zip(&samples) {
+        let id = builder.series(labels);
         for (index, (time, value)) in samples.iter().enumerate() {
             builder.column(id).push(*time, *value, origin);
             let Some((step, last)) = steps else { continue };

@@ -10,6 +10,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+pub use self::json::{ApiAnswer, read_api_answer};
 pub use self::time::TimeReader;
 use super::Builder;
 use crate::diagnostic::{InputError, decode};

@@ -1,0 +1,69 @@
+//! `replay --against`, `--explain`, `--emit-test` and `--html`.
+
+mod common;
+
+use common::Sandbox;
+use serde_json::json;
+
+fn sandbox() -> Sandbox {
+    let rules = |limit: &str, extra: &str| {
+        format!("groups: [{{name: g, rules: [{{alert: '<b>A|', expr: x > {limit} and y > 0{extra}}}]}}]")
+    };
+    let series = "minute,\"x{i=\"\"</script>\"\"}\",\"y{i=\"\"</script>\"\"}\"\n0,0,1\n1,2,1\n2,9,1\n3,0,1\n4,9,1\n5,0,1\n6,0,0\n7,2,1\n8,0,0\n";
+    Sandbox::new().file("old.yaml", rules("5", "")).file("new.yaml", rules("1", ", latch: true")).file("s.csv", series)
+}
+
+#[test]
+fn against_shows_only_what_differs() {
+    let run = |new, flags: &[&str]| {
+        sandbox().run(&[&["replay", new, "--series", "s.csv", "--against", "old.yaml"], flags].concat()).exits(0)
+    };
+    run("old.yaml", &[]).says("No difference");
+    run("old.yaml", &["--latch"]).says("pages 2 → 1, flaps 1 → 0").says("1 page instead of 2, ended 1m later");
+    let changes = run("new.yaml", &["--format", "json"]).json()["alerts"][0]["changes"].take();
+    assert_eq!(
+        json!([changes[0]["began_later_seconds"], changes[0]["ended_later_seconds"], changes[1]["kind"]]),
+        json!([-60, 60, "gained"])
+    );
+    run("new.yaml", &["--format", "markdown"]).says("| &lt;b&gt;A\\| | 2 | 1 | 2m → 6m | 0s |");
+}
+
+#[test]
+fn explain_goes_down_to_the_counts() {
+    let arguments = [
+        "replay",
+        "testdata/plain-and-latched.yaml",
+        "--series",
+        "testdata/flapping.csv",
+        "--alert",
+        "Plain",
+        "--explain",
+        "2026-03-14 09:22:30",
+    ];
+    insta::assert_snapshot!(common::burnlatch(&arguments).exits(0).stdout);
+}
+
+#[test]
+fn an_emitted_test_passes_until_the_rules_change() {
+    let sandbox = sandbox().file("tests/keep", "");
+    sandbox.run(&["replay", "new.yaml", "--series", "s.csv", "--emit-test", "tests/t.yaml"]).exits(0);
+    sandbox.run(&["test", "tests/t.yaml", "--strict"]).exits(0);
+    sandbox
+        .run(&["replay", "old.yaml", "--series", "s.csv", "--latch", "--emit-test"])
+        .exits(1)
+        .says("cannot repeat this replay");
+    let old = sandbox.read("old.yaml");
+    sandbox.file("new.yaml", old).run(&["test", "tests/t.yaml"]).exits(1);
+}
+
+#[test]
+fn the_page_keeps_users_text_as_text_and_never_replaces_an_input() {
+    let sandbox = sandbox();
+    sandbox.run(&["replay", "new.yaml", "--series", "s.csv", "--html", "page.html"]).exits(0);
+    let page = sandbox.read("page.html");
+    assert!(
+        page.contains("&lt;b&gt;A|") && page.contains(r#"data-values="0,2,9,0,9,0,0,2,0""#) && !page.contains("http")
+    );
+    assert_eq!(page.matches("</script>").count(), 1);
+    sandbox.run(&["replay", "new.yaml", "--series", "s.csv", "--html", "s.csv"]).exits(2);
+}
