@@ -38,7 +38,7 @@ fn explain_goes_down_to_the_counts() {
         "--alert",
         "Plain",
         "--explain",
-        "2026-03-14 09:22:30",
+        "2026-03-14 09:17:30",
     ];
     insta::assert_snapshot!(common::burnlatch(&arguments).exits(0).stdout);
 }
@@ -62,7 +62,7 @@ fn the_page_keeps_users_text_as_text_and_never_replaces_an_input() {
     sandbox.run(&["replay", "new.yaml", "--series", "s.csv", "--html", "page.html"]).exits(0);
     let page = sandbox.read("page.html");
     assert!(
-        page.contains("&lt;b&gt;A|") && page.contains(r#"data-values="0,2,9,0,9,0,0,2,0""#) && !page.contains("http")
+        page.contains("&lt;b&gt;A|") && page.contains(r#"data-values="0,2,9,0,9,0,=,2,0""#) && !page.contains("http")
     );
     assert_eq!(page.matches("</script>").count(), 1);
     sandbox.run(&["replay", "new.yaml", "--series", "s.csv", "--html", "s.csv"]).exits(2);

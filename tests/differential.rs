@@ -35,7 +35,7 @@ fn compare(generator: &mut Generator, rules: &str, queries: &[(String, u32)]) ->
         return 0;
     }
 
-    let sample = Regex::new(r"(\{[^}]*\}) ([^,\s]+)").unwrap();
+    let sample = Regex::new(r#"(\{(?:"[^"]*"|[^}"])*\}) ([^,\s]+)"#).unwrap();
     let (mut answered, mut failing, mut with_samples) = (last.clone(), String::new(), 0);
     for query @ (expr, minute) in queries {
         let heading = format!("expr: {expr:?}, time: {minute}m,");

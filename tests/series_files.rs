@@ -22,6 +22,7 @@ fn every_format_and_spelling_gives_the_clean_result() {
     assert_eq!(read(gzip.finish().unwrap(), &[]).stdout, CLEAN);
     for file in [
         wide,
+        &wide.replacen('\n', "\nUTC,requests\n", 1),
         "\u{feff}Outage export\r\nDate,2026-02-01\r\n\r\nTime, x{a=\"1\",b=\"2\"}\r\n2026-01-31 14:06, 7\r\n,\r\n2026-01-31 14:05:00, \"1234.5\"\r\n".replace(", \"", ",\"").as_str(),
         "sep=;\ntime;x{a=\"1\",b=\"2\"};notes\n31.01.2026 14:05;1.234,5;deploy\n31.01.2026 14:06;7;\n31.01.2026 14:07;N/A;\n",
         "Metric\tValue\ta\tb\tTimestamp\nx\t1,234.5\t1\t2\t1769868300\nx\t7\t1\t2\t1769868360000\n",
@@ -51,6 +52,7 @@ fn bad_input_is_refused_at_its_line() {
     read("time,x\n0,1\n\n60,oops\n", &[]).exits(1).says("s.csv:4:4").says("`oops` in the column `x`");
     read("time,code,x\n0,200,1\n0,500,2\n", &[]).exits(1).says("s.csv:3").says("two values").says("--label");
     read("time,code,x\n0,200,1\n0,500,2\n", &["--label", "code"]).exits(0).says("x{code=\"500\"}");
+    read("time,x\n46095.3756944,1\n", &[]).exits(1).says("s.csv:2:1").says("day number");
     read("x 1 0\nx 2\n", &[]).exits(1).says("s.csv:2").says("no timestamp");
     read("{__name__=\"h\"} {count:1, sum:2} 0\n", &[]).exits(1).says("native histogram");
     read("time,x\n0,1\n", &["--per-interval", "y"]).exits(1).says("no series is named `y`");

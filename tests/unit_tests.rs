@@ -164,3 +164,8 @@ fn odd_test_files_get_promtools_verdict() {
         assert_eq!(ours.code, theirs.code, "{group}\n{}\n{}", ours.stdout, theirs.stderr);
     }
 }
+
+#[test]
+fn a_subquery_can_have_steps_after_the_evaluation() {
+    run("promql_expr_test: [{expr: 'count_over_time(x[3m:1m] offset -2m)', exp_samples: [{value: 3}]}]", &[]).exits(0);
+}

@@ -68,7 +68,7 @@ impl Page<'_> {
             let format = if time.0 % 86_400_000 == 0 && to - from > Duration::hours(12) { "%b %-d" } else { "%H:%M" };
             json!({"percent": rounded(self.x(time) / 10.0, 4), "text": time.to_utc().map(|utc| utc.format(format).to_string())})
         };
-        Grid::aligned(from, to, spacing).times().map(tick).collect()
+        Grid::aligned(from, to, spacing).times().filter(|time| self.x(*time) < 0.96 * WIDTH).map(tick).collect()
     }
 
     /// The scale takes in zero, the threshold and `top`.
@@ -76,7 +76,7 @@ impl Page<'_> {
         let all = || cells.iter().flatten().flat_map(|(low, high)| [*low, *high]).chain(threshold).chain(top);
         let (low, high) = (all().fold(0.0, f64::min), all().fold(0.0, f64::max));
         let y =
-            |value: f64| format!("{:.1}", HEIGHT * (0.97 - 0.92 * (value - low) / (high - low).max(f64::MIN_POSITIVE)));
+            |value: f64| format!("{:.0}", HEIGHT * (0.97 - 0.92 * (value - low) / (high - low).max(f64::MIN_POSITIVE)));
         let (mut path, mut gaps, width) = (String::new(), String::new(), WIDTH / cells.len() as f64);
         let mut first = 0;
         for run in cells.chunk_by(|a, b| a.is_some() == b.is_some()) {
@@ -100,8 +100,13 @@ impl Page<'_> {
             }
             first += run.len();
         }
-        let values: Vec<_> =
-            cells.iter().map(|cell| cell.map_or(String::new(), |(_, most)| rounded(most, 3))).collect();
+        // To keep a month small, a value too low to see has one digit, and `=` repeats the one before.
+        let digits = |value: f64| if cells.len() > 300 && value.abs() < (high - low) / 50.0 { 1 } else { 3 };
+        let written: Vec<_> =
+            cells.iter().map(|cell| cell.map_or(String::new(), |(_, most)| rounded(most, digits(most)))).collect();
+        let values: Vec<_> = (0..written.len())
+            .map(|at| if at > 0 && written[at] == written[at - 1] { "=" } else { &written[at] })
+            .collect();
         json!({"title": title, "path": path, "gaps": gaps, "threshold": threshold.map(y), "high": rounded(high, 3), "low": rounded(low, 3), "values": values.join(",")})
     }
 

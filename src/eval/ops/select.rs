@@ -1,9 +1,10 @@
 //! The leaves of a plan: an instant selector, or a function of a range selector or subquery.
 
 use super::{Context, Operator, Sources, scalar_values};
+use crate::eval::Clock;
 use crate::eval::block::{Block, Failure, RowMut, View};
 use crate::eval::window::{self, Placement, Windows};
-use crate::promql::{Edges, RangeFn};
+use crate::promql::{Edges, QuerySpan, RangeFn};
 use crate::series::{Series, Store};
 use crate::time::{Duration, Timestamp};
 use crate::verdict::Truth;
@@ -36,7 +37,13 @@ pub struct Select {
 impl Operator for Select {
     fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
         let store = self.subquery.as_ref().map_or(context.store, |subquery| &subquery.store);
-        let mut windows = Windows::new(self.placement, context.steps, context.clock);
+        // A subquery's steps can lie in the future: what they may see was settled when they were computed.
+        let clock = if self.subquery.is_some() {
+            Clock::Stopped(Timestamp::MAX, QuerySpan::instant(Timestamp::MAX))
+        } else {
+            context.clock
+        };
+        let mut windows = Windows::new(self.placement, context.steps, clock);
         let (from, through) = windows.extent();
         let is_live = |series: &Series| series.lifetime().is_some_and(|(first, last)| first <= through && last > from);
         let live: Vec<_> =

@@ -32,6 +32,15 @@ impl<'a> TimeReader<'a> {
         let unreadable =
             || format!("`{text}` is not a time: write 2026-01-31T14:05:00Z, 2026-01-31 14:05, Unix seconds or 90s");
         if let Ok(number) = text.parse().or_else(|_| text.replacen(',', ".", 1).parse::<f64>()) {
+            // As seconds, such a time would be finer than the millisecond that Prometheus keeps.
+            if self.unit.is_none()
+                && (30_000.0..70_000.0).contains(&number)
+                && (number * 1000.0 - (number * 1000.0).round()).abs() > 1e-3
+            {
+                return Err(format!(
+                    "`{text}` looks like a spreadsheet's day number: format the column as dates and export it again"
+                ));
+            }
             let seconds = match (self.unit, number.abs()) {
                 (Some(unit), _) => number * unit.seconds(),
                 (None, 1e17..) => number / 1e9,

@@ -8,6 +8,7 @@ use crate::time::Duration;
 /// How many rows may come before the header.
 const MAX_PREAMBLE: usize = 50;
 
+#[derive(Clone)]
 pub struct Layout {
     separator: u8,
     pub header: Vec<String>,
@@ -85,7 +86,16 @@ impl Layout {
             has_samples
                 && !layout.header.iter().any(|name| TimeReader::looks_like_time(name) && name.contains(['-', '/']))
         };
-        candidates.min_by_key(|layout| (!is_proper(layout), !names_time(&layout.header[layout.time_column])))
+        let candidates: Vec<_> = candidates.collect();
+        let found = candidates
+            .iter()
+            .min_by_key(|layout| (!is_proper(layout), !names_time(&layout.header[layout.time_column])))?;
+        // Directly below a header as wide as itself, it is a row of units.
+        let is_above = |layout: &&Self| {
+            let has_dates = layout.header.iter().any(|name| TimeReader::looks_like_time(name));
+            layout.rows_before + 1 == found.rows_before && layout.header.len() >= found.header.len() && !has_dates
+        };
+        Some(Self { rows_before: found.rows_before, ..candidates.iter().find(is_above).unwrap_or(found).clone() })
     }
 
     pub fn data_rows<'a>(&'a self, text: &'a str) -> impl Iterator<Item = StringRecord> + 'a {

@@ -1,0 +1,62 @@
+//! Damaged rule and series files are refused or run, and never panic.
+
+mod common;
+
+use burnlatch::{ReadOptions, ReplayOptions, RuleSet, SeriesSet, replay};
+use common::random::Generator;
+use fastrand::Rng;
+
+const FRAGMENTS: &str = "{ } {{ }} [ ] ( ) \" ' ` \\ , : ; \n \t - + . é 💥 # @ $ | * & 0 1e999 9223372036854775807 99999y 1ms NaN stale offset <<:";
+
+/// Set `BURNLATCH_SEEDS` to search further than CI does.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("BURNLATCH_SEEDS").map_or(400, |count| count.parse().unwrap())
+}
+
+fn damaged(text: &str, rng: &mut Rng) -> String {
+    let mut chars: Vec<_> = text.chars().collect();
+    for _ in 0..rng.u8(1..4) {
+        let start = rng.usize(..=chars.len());
+        let end = (start + rng.usize(..4)).min(chars.len());
+        let fragment = rng.choice(FRAGMENTS.split(' ').chain([""]).collect::<Vec<_>>()).unwrap();
+        chars.splice(start..end, fragment.chars());
+    }
+    chars.into_iter().collect()
+}
+
+#[test]
+fn damaged_rules_give_a_located_error_or_a_report() {
+    let series = "minute,\"a{job=\"\"x\"\"}\",b,x\n0,1,2,3\n1,5,,4\n6,2,9,stale\n";
+    let series = SeriesSet::parse("s.csv", series, &ReadOptions::default()).unwrap();
+    // In a label, unlike an annotation, a replay expands the template.
+    let templates = include_str!("../testdata/templates.yaml").replace("annotations", "labels");
+    for seed in seeds() {
+        let mut generator = Generator::new(seed);
+        let original = [&generator.rules("|latch: true"), &templates, include_str!("../rules/latched-page.yaml")]
+            [seed as usize % 3]
+            .to_owned();
+        let text = damaged(&original, &mut generator.rng);
+        match RuleSet::parse("r.yaml", &text) {
+            Ok(rules) => assert!(replay(&rules, &series, &ReplayOptions::default()).is_ok(), "{text}"),
+            Err(error) => {
+                assert!(error.diagnostics().iter().all(|diagnostic| diagnostic.position().is_some()), "{text}")
+            }
+        }
+    }
+}
+
+#[test]
+fn damaged_series_give_an_error_that_names_the_file_or_are_read() {
+    let originals = [
+        "Title\ntime;x{a=\"1\"};y\n31.01.2026 14:05;1.234,5;2\n2026-01-31T14:06:00+01:00;7;N/A\n",
+        "time,metric,job,value\n1/31/2026 2:05 PM,x,a,1\n90s,\"y{b=\"\"2\"\"}\",a,2\n",
+        "# TYPE x counter\nx{a=\"\\n\"} 12345678 1769868300\nx{a=\"\\n\"} 1.5 1769868360.250\nx{a=\"\\n\"} 2 1769868420\n# EOF\n",
+        r#"{"data":{"result":[{"metric":{"__name__":"x"},"values":[[0,"1"],[60,"1"],[180,"1"]]}]}}"#,
+    ];
+    for seed in seeds() {
+        let text = damaged(originals[seed as usize % originals.len()], &mut Rng::with_seed(seed));
+        if let Err(error) = SeriesSet::parse("input", &text, &ReadOptions::default()) {
+            assert!(error.to_string().contains("input"), "{text}\n{error}");
+        }
+    }
+}
