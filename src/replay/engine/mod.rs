@@ -5,6 +5,7 @@ mod conditions;
 mod history;
 mod instances;
 mod runner;
+mod scene;
 mod schedule;
 mod sink;
 mod telemetry;

@@ -1,7 +1,8 @@
 //! What becomes of a rule's result: samples in the store, or alert instances.
 
 use super::conditions::{Binder, RuleNodes};
-use super::instances::{Instances, Scene};
+use super::instances::Instances;
+use super::scene::Scene;
 use super::telemetry::Telemetry;
 use super::{Job, World};
 use crate::eval::{Frame, Plan, Recorder};

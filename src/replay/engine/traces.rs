@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::instances::Scene;
+use super::scene::Scene;
 use crate::labels::Labels;
 use crate::replay::ConditionReading;
 use crate::time::{Grid, Timestamp};

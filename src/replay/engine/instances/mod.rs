@@ -1,16 +1,17 @@
 //! The instances of one alert: which element is which instance, and each one's machine, step by step.
 
+mod record;
+
 use rustc_hash::FxHashMap;
 
 use super::alerts_metric::AlertsMetric;
-use super::conditions::Binder;
-use super::history::{History, InstanceHistory, InstanceSnapshot, LastTrue, Snapshot};
-use super::telemetry::Telemetry;
+use super::history::{History, LastTrue};
+use super::scene::Scene;
 use super::{Job, World};
-use crate::alert::{Change, Machine, Observation, State};
-use crate::eval::{Frame, Plan, View};
+use crate::alert::{Machine, Observation, State};
+use crate::eval::View;
 use crate::labels::{ALERT_NAME, LabelIndex, Labels};
-use crate::replay::{ConditionReading, ResetRecord, Stretch, Transition};
+use crate::replay::{ResetRecord, Stretch};
 use crate::rules::{Field, Latch, Policy};
 use crate::template::Dependence;
 use crate::time::Timestamp;
@@ -31,19 +32,6 @@ struct Instance {
     holdouts: Vec<usize>,
     traces: Vec<super::Trace>,
     metric: AlertsMetric,
-}
-
-/// One block of steps, as an alert sees it.
-#[derive(Clone, Copy)]
-pub struct Scene<'a, 'j> {
-    pub plan: &'a Plan,
-    pub frame: &'a Frame<'a>,
-    pub binder: &'a Binder<'j>,
-    /// The alert's elements and their verdicts: the rule's own, or those of `telemetry`.
-    pub elements: &'a [Labels],
-    pub view: View<'a>,
-    pub telemetry: Option<&'a Telemetry>,
-    pub failed: &'a [bool],
 }
 
 pub struct Instances<'j> {
@@ -154,17 +142,6 @@ impl<'j> Instances<'j> {
             }
             if probes.contains(&time) {
                 self.snapshot(scene, step, time);
-            }
-        }
-    }
-
-    fn trace(&mut self, scene: Scene<'_, '_>, world: &World<'_>) {
-        let Some(tracing) = world.options.tracing.as_ref().filter(|_| scene.telemetry.is_none()) else { return };
-        for (instance, _) in
-            self.instances.iter_mut().zip(self.index.sets()).filter(|(_, labels)| tracing.instances.contains(labels))
-        {
-            if let Some(element) = instance.following.or(instance.elements.first().copied()) {
-                tracing.follow(scene, element, scene.frame.steps.start + self.job.author.delay, &mut instance.traces);
             }
         }
     }
@@ -326,94 +303,6 @@ impl<'j> Instances<'j> {
                     self.history.resets.push((place, record));
                 }
             }
-        }
-    }
-
-    fn note_change(
-        &mut self,
-        id: usize,
-        element: Option<usize>,
-        change: Option<Change>,
-        (scene, step, time): (Scene<'_, '_>, usize, Timestamp),
-        world: &World<'_>,
-    ) {
-        let instance = &mut self.instances[id];
-        let verdict = instance.truth.into();
-        instance.stretches.push(Stretch { start: time, state: instance.machine.state(), verdict });
-        let Some(Change { from, to, reason }) =
-            change.filter(|_| world.options.transitions_from.is_some_and(|from| time >= from))
-        else {
-            return;
-        };
-        let (conditions, guards) = scene.readings(element, step);
-        let (alert, labels) = (self.history.name.clone(), self.index.sets()[id].without(ALERT_NAME));
-        self.history.transitions.push(Transition {
-            time,
-            alert,
-            labels,
-            from,
-            to,
-            reason,
-            verdict,
-            conditions,
-            guards,
-            alert_index: 0,
-        });
-    }
-
-    fn snapshot(&mut self, scene: Scene<'_, '_>, step: usize, time: Timestamp) {
-        let instance = |(id, instance): (usize, &Instance)| {
-            let (conditions, guards) = scene.readings(self.source(id, scene.view, step).0, step);
-            let Instance { machine, truth, last_true, .. } = instance;
-            let (labels, last_true) = (self.index.sets()[id].clone(), last_true.clone());
-            InstanceSnapshot {
-                labels,
-                state: machine.state(),
-                verdict: (*truth).into(),
-                active_since: machine.active_since(),
-                last_true,
-                conditions,
-                guards,
-            }
-        };
-        let instances = self.instances.iter().enumerate().map(instance).collect();
-        let any_element = (self.is_volatile && !scene.elements.is_empty()).then_some(0);
-        self.history.snapshots.push(Snapshot {
-            time,
-            instances,
-            without_instances: scene.readings(any_element, step).0,
-        });
-    }
-
-    pub fn finish(mut self) -> History {
-        for (instance, labels) in self.instances.into_iter().zip(self.index.sets()) {
-            let holdouts = if instance.machine.state() == State::Held { instance.holdouts } else { Vec::new() };
-            self.history.instances.push(InstanceHistory {
-                labels: labels.clone(),
-                stretches: instance.stretches,
-                traces: instance.traces,
-                holdouts,
-            });
-        }
-        self.history.instances.sort_by(|a, b| a.labels.cmp(&b.labels));
-        self.history
-    }
-}
-
-impl Scene<'_, '_> {
-    fn readings(self, element: Option<usize>, step: usize) -> (Vec<ConditionReading>, Vec<String>) {
-        let of_rule = element.and_then(|element| {
-            self.telemetry.map_or(Some(element), |telemetry| telemetry.elements(element).first().copied())
-        });
-        match of_rule {
-            Some(element) => self.binder.readings(self.plan, self.binder.binding(self.plan, element), self.frame, step),
-            // For missing telemetry, the empty label set stands for all of them, and says nothing while some are there.
-            None if self.telemetry.is_some()
-                && element.is_some_and(|element| !self.view.row(element).truths[step].is_true()) =>
-            {
-                Default::default()
-            }
-            None => self.binder.readings(self.plan, &self.binder.bind(self.plan, Vec::new()), self.frame, step),
         }
     }
 }
