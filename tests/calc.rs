@@ -99,8 +99,8 @@ fn an_impossible_input_gets_a_message_that_names_its_flag() {
 fn the_overload_in_the_manual_replays_as_it_says() {
     let sandbox = Sandbox::new().file("rules/overload.yaml", include_str!("../rules/overload.yaml"));
     let manual = include_str!("../docs/calc.md");
-    for session in manual.split("```console\n$ burnlatch ").skip(1).map(|rest| rest.split_once("```").unwrap().0) {
-        let (command, printed) = session.split_once('\n').unwrap();
+    for example in manual.split("```console\n$ burnlatch ").skip(1).map(|rest| rest.split_once("```").unwrap().0) {
+        let (command, printed) = example.split_once('\n').unwrap();
         sandbox.run(&command.split(' ').collect::<Vec<_>>()).exits(0).says(printed);
     }
     assert!(sandbox.read("overload.csv").starts_with("seconds,operations_total,"));
