@@ -1,0 +1,95 @@
+//! Times programs, and prints the table.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use wait4::Wait4;
+
+use crate::Result;
+
+const MOST_RUNS: usize = 15;
+/// A program is not run again once it has had this long.
+const PATIENCE: Duration = Duration::from_secs(8);
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub time: Duration,
+    /// Resident, in bytes.
+    pub peak_memory: u64,
+}
+
+impl Cost {
+    pub fn then(self, next: Self) -> Self {
+        Self { time: self.time + next.time, peak_memory: self.peak_memory.max(next.peak_memory) }
+    }
+
+    pub fn times(self, other: Self) -> f64 {
+        self.time.div_duration_f64(other.time)
+    }
+}
+
+pub fn burnlatch(directory: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_burnlatch"));
+    command.current_dir(directory).args(arguments);
+    command
+}
+
+/// Nothing if the program is not on `PATH`.
+pub fn peer(program: &str, directory: &Path, arguments: &[&str]) -> Option<Command> {
+    Command::new(program).arg("--version").output().ok()?;
+    let mut command = Command::new(program);
+    command.current_dir(directory).args(arguments);
+    Some(command)
+}
+
+/// Whether it succeeded, and what that cost.
+pub fn attempt(command: &mut Command) -> Result<(bool, Cost)> {
+    let start = Instant::now();
+    let ended = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
+    Ok((ended.status.success(), Cost { time: start.elapsed(), peak_memory: ended.rusage.maxrss }))
+}
+
+pub fn run(command: &mut Command) -> Result<Cost> {
+    match attempt(command)? {
+        (true, cost) => Ok(cost),
+        (false, _) => Err(format!("{command:?} failed").into()),
+    }
+}
+
+/// The median time and the highest peak of each of several things, which take turns so as to share the machine's moods.
+pub fn medians<const N: usize>(mut things: [&mut dyn FnMut() -> Result<Cost>; N]) -> Result<[Cost; N]> {
+    let mut costs = [(); N].map(|()| Vec::<Cost>::new());
+    for _ in 0..MOST_RUNS {
+        for (thing, costs) in things.iter_mut().zip(&mut costs) {
+            if costs.iter().map(|cost| cost.time).sum::<Duration>() < PATIENCE {
+                costs.push(thing()?);
+            }
+        }
+    }
+    Ok(costs.map(|mut costs| {
+        costs.sort_by_key(|cost| cost.time);
+        let peak_memory = costs.iter().map(|cost| cost.peak_memory).max().unwrap_or(0);
+        Cost { time: costs[costs.len() / 2].time, peak_memory }
+    }))
+}
+
+pub fn median(command: &mut Command) -> Result<Cost> {
+    medians([&mut || run(command)]).map(|[cost]| cost)
+}
+
+pub fn print_header() {
+    println!("| work | burnlatch | beside | its cost | its time / burnlatch's |\n|---|--:|---|--:|--:|");
+}
+
+pub fn print_row(work: &str, ours: Cost, beside: Option<(&str, Cost)>) {
+    let show = |cost: Cost| format!("{:.3} s, {} MB", cost.time.as_secs_f64(), cost.peak_memory / 1_000_000);
+    match beside {
+        Some((name, theirs)) => {
+            let ratio = theirs.times(ours);
+            let decimals = if ratio < 10.0 { 2 } else { 0 };
+            println!("| {work} | {} | {name} | {} | {ratio:.decimals$}× |", show(ours), show(theirs));
+        }
+        None => println!("| {work} | {} | no peer on PATH | | |", show(ours)),
+    }
+}

@@ -1,0 +1,97 @@
+//! The rules of the workloads. Each takes the number of services, and every alert has a `service` label.
+
+const WINDOWS: [&str; 7] = ["5m", "30m", "1h", "2h", "6h", "1d", "3d"];
+type Tier = (&'static str, &'static str, f64);
+const TIERS: [(&str, [Tier; 2]); 2] =
+    [("BurnPage", [("1h", "5m", 14.4), ("6h", "30m", 6.0)]), ("BurnTicket", [("1d", "2h", 3.0), ("3d", "6h", 1.0)])];
+
+fn file(rules: impl IntoIterator<Item = String>) -> String {
+    ["groups:\n  - name: benchmark\n    rules:\n".to_owned()].into_iter().chain(rules).collect()
+}
+
+fn record(name: &str, expr: &str) -> String {
+    format!("      - record: {name}\n        expr: {expr}\n")
+}
+
+fn alert(name: &str, expr: &str) -> String {
+    format!("      - alert: {name}\n        expr: {expr}\n        for: 2m\n")
+}
+
+fn ratio_of(matchers: &str, window: &str) -> String {
+    let rate = |more: &str| format!("sum by (service) (rate(http_requests_total{{{matchers}{more}}}[{window}]))");
+    format!("{} / {}", rate(r#"code=~"5..""#), rate(""))
+}
+
+fn ratio(window: &str) -> String {
+    ratio_of("", window)
+}
+
+fn recorded(window: &str) -> String {
+    format!("service:errors:ratio_rate{window}")
+}
+
+fn burn_alerts(ratio: fn(&str) -> String) -> [String; 2] {
+    let arm = |(long, short, factor): Tier| {
+        format!("({} > {factor} * 0.001 and {} > {factor} * 0.001)", ratio(long), ratio(short))
+    };
+    TIERS.map(|(name, tiers)| alert(name, &tiers.map(arm).join(" or ")))
+}
+
+/// Two alerts, each of two pairs of windows.
+pub fn burn(_: usize) -> String {
+    file(burn_alerts(ratio))
+}
+
+pub fn burn_from_recordings() -> String {
+    file(WINDOWS.map(|window| record(&recorded(window), &ratio(window))).into_iter().chain(burn_alerts(recorded)))
+}
+
+pub fn latched(_: usize) -> String {
+    file(burn_alerts(ratio).map(|alert| alert + "        latch: {until: all_clear}\n"))
+}
+
+pub fn five_minutes(_: usize) -> String {
+    file([alert("Errors", &format!("{} > 0.005", ratio("5m")))])
+}
+
+pub fn three_days(_: usize) -> String {
+    file([alert("Errors", &format!("{} > 0.005", ratio("3d")))])
+}
+
+/// Sloth's ratio for the whole period, which adds up 30 days of fractions at every step.
+pub fn period_average(_: usize) -> String {
+    let (short, period) = (recorded("5m"), recorded("30d"));
+    file([
+        record(&short, &ratio("5m")),
+        record(&period, &format!("sum_over_time({short}[30d]) / count_over_time({short}[30d])")),
+        alert("BudgetSpent", &format!("{period} > 0.001")),
+    ])
+}
+
+pub fn quantiles(_: usize) -> String {
+    let buckets = "sum by (service, le) (rate(latency_seconds_bucket[5m]))";
+    file([90, 99].map(|rank| alert(&format!("SlowP{rank}"), &format!("histogram_quantile(0.{rank}, {buckets}) > 0.6"))))
+}
+
+pub fn subqueries(_: usize) -> String {
+    file([
+        alert("Peak", &format!("max_over_time(({})[6h:1m]) > 0.0144", ratio("5m"))),
+        alert("Mean", &format!("avg_over_time(({})[1d:5m]) > 0.003", ratio("5m"))),
+    ])
+}
+
+/// Ten alerts for each service.
+pub fn ten_a_service(services: usize) -> String {
+    let rule = |service: usize, place: usize| {
+        let ratio = ratio_of(&format!(r#"service="s{service}","#), WINDOWS[place % 5]);
+        alert(&format!("S{service}Errors{place}"), &format!("{ratio} > {}", [0.0144, 0.1][place / 5]))
+    };
+    file((0..services).flat_map(|service| (0..10).map(move |place| rule(service, place))))
+}
+
+/// Ten thousand small rules, on which a checker's time goes to reading the file.
+pub fn trivial() -> String {
+    file((0..10_000).map(|n| {
+        record(&format!("job:requests:sum:{n}"), "vector(1)") + &format!("        labels:\n          job: job{n}\n")
+    }))
+}
