@@ -15,12 +15,41 @@ const NODE_SIZE: usize = 20;
 
 /// The documents of a stream.
 pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
+    let parsed = refuse_tag_before_comma(&source.text).and_then(|()| documents(&source.text));
+    parsed.map_err(|error| error.located(|span| Location { source: source.clone(), span }))
+}
+
+fn documents(text: &str) -> Result<Vec<Node>, TextError> {
     // The scanner needs a line break before the end of its input.
-    let terminated = format!("{}\n", source.text);
+    let terminated = format!("{text}\n");
     let mut parser = Parser::new();
     parser.set_input(terminated.as_bytes());
-    let mut builder = Builder { parser, text: &source.text, anchors: FxHashMap::default(), aliased_size: 0 };
-    builder.documents().map_err(|error| error.located(|span| Location { source: source.clone(), span }))
+    Builder { parser, text, anchors: FxHashMap::default(), aliased_size: 0 }.documents()
+}
+
+/// The scanner panics at `[!tag,`. `@` is like `!` inside text but can start no token, so a trial with it finds the place.
+fn refuse_tag_before_comma(text: &str) -> Result<(), TextError> {
+    let is_in_tag = |c: char| c.is_ascii_alphanumeric() || "_-;/?:@&=+$.%!~*'()".contains(c);
+    let tags_before = |(comma, _): (usize, &str)| {
+        let start = match text[..comma].strip_suffix('>') {
+            Some(uri) => uri.trim_end_matches(|c| is_in_tag(c) || ",[]".contains(c)).len().saturating_sub("!<".len()),
+            None => text[..comma].trim_end_matches(is_in_tag).len(),
+        };
+        (start..comma).filter(|at| text.as_bytes()[*at] == b'!')
+    };
+    let suspects: Vec<_> = text.match_indices(',').flat_map(tags_before).collect();
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    let mut trial = text.to_owned();
+    suspects.iter().for_each(|at| trial.replace_range(*at..at + 1, "@"));
+    match documents(&trial) {
+        Err(error) if suspects.contains(&error.span.start) => Err(TextError::new(
+            error.span,
+            "invalid YAML: a tag without a value; text that starts with `!` needs quotes",
+        )),
+        _ => Ok(()),
+    }
 }
 
 struct Builder<'a> {
@@ -53,19 +82,12 @@ impl Builder<'_> {
     }
 
     fn event(&mut self) -> Result<Event, TextError> {
-        // The scanner panics at a tag that a comma follows in a flow collection.
-        let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.parser.parse()));
-        let tag = || self.text.find('!').map_or(Span::default(), |at| Span::new(at, at + 1));
-        parsed
-            .map_err(|_| {
-                TextError::new(tag(), "invalid YAML: a tag without a value; text that starts with `!` needs quotes")
-            })?
-            .map_err(|error| {
-                let at = error.problem_mark().map_or(0, |mark| mark.index as usize).min(self.text.trim_end().len());
-                let context = error.context().zip(error.context_mark());
-                TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem()))
-                    .help(context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)))
-            })
+        self.parser.parse().map_err(|error| {
+            let at = error.problem_mark().map_or(0, |mark| mark.index as usize).min(self.text.trim_end().len());
+            let context = error.context().zip(error.context_mark());
+            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem()))
+                .help(context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)))
+        })
     }
 
     /// The next node, or `None` at the end of a collection.
@@ -73,8 +95,8 @@ impl Builder<'_> {
         let event = self.event()?;
         let [start, end] = [event.start_mark, event.end_mark].map(|mark| (mark.index as usize).min(self.text.len()));
         let mut span = Span::new(start, start + self.text.get(start..end).map_or(0, |raw| raw.trim_end().len()));
-        let too_deep = TextError::new;
-        let too_deep = |span| too_deep(span, format!("the YAML is nested more than the limit of {MAX_DEPTH} deep"));
+        let too_deep =
+            |span| TextError::new(span, format!("the YAML is nested more than the limit of {MAX_DEPTH} deep"));
         let mut extent = Extent { size: NODE_SIZE, height: 1 };
         let is_mapping = matches!(event.data, EventData::MappingStart { .. });
         let (anchor, kind) = match event.data {
@@ -173,6 +195,15 @@ mod tests {
     fn a_block_at_the_end_of_a_file_gains_no_line_break() {
         let texts = ["a: |\n  x", "a: |\n  x\n", "a: |\n  x\n\n", "a: |+\n  x\n", "a: |+\n  x\n\n"];
         assert_eq!(texts.map(value_of_a), ["x", "x\n", "x\n", "x\n", "x\n\n"]);
+    }
+
+    #[test]
+    fn a_tag_before_a_comma_is_refused_but_the_same_in_text_is_not() {
+        for text in ["a: x!\nb: [!c, d]", "a: x!\nb: [!<c>, d]", "a: ' !x, '\nb: [!!c, d]"] {
+            let error = document(text).unwrap_err();
+            assert!(error.contains("f:2:5") && error.contains("a tag without a value"), "{error}");
+        }
+        assert_eq!(["a: b !c, d", "a: '[!c, d]'", "a: !!str b, c"].map(value_of_a), ["b !c, d", "[!c, d]", "b, c"]);
     }
 
     #[test]
