@@ -124,7 +124,10 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &lint::Options, descri
         report.diagnostics.extend(found);
     }
     reports.append(&mut unreadable);
-    Report { files: reports, descriptions: describes.then(|| lint::describe(&files)) }
+    let descriptions = describes.then(|| lint::describe(&files));
+    // The process is about to end, and freeing a large file's trees takes a good part of its time.
+    std::mem::forget(files);
+    Report { files: reports, descriptions }
 }
 
 fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, Stop> {

@@ -80,6 +80,14 @@ impl Block {
         RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..] }
     }
 
+    pub fn add_copy(&mut self, id: usize, row: Row<'_>) -> RowMut<'_> {
+        let start = self.truths.len();
+        self.index.push((id, self.index.len() + 1));
+        self.truths.extend_from_slice(row.truths);
+        self.values.extend_from_slice(row.values);
+        RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..] }
+    }
+
     pub fn fail(&mut self, step: usize, message: impl Into<Failure>) {
         self.failures.push((step, message.into()));
     }
@@ -109,8 +117,8 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn step(self, step: usize) -> Self {
-        Self { first: self.first + step, len: 1, ..self }
+    pub fn slice(self, first: usize, len: usize) -> Self {
+        Self { first: self.first + first, len, ..self }
     }
 
     pub fn width(self) -> usize {
@@ -151,6 +159,18 @@ impl<'a> View<'a> {
         self.block.index.iter().map(move |(id, slot)| (*id, self.slot(*slot)))
     }
 
+    /// The live rows among `ids`, which rise. It costs as much as the shorter of the two lists.
+    pub fn live_among(self, ids: &[usize]) -> impl Iterator<Item = (usize, Row<'a>)> {
+        let few_ids = ids.len() <= self.block.index.len();
+        let by_id = ids
+            .iter()
+            .take(if few_ids { usize::MAX } else { 0 })
+            .filter_map(move |id| Some((*id, self.live_row(*id)?)));
+        by_id.chain(
+            self.rows().take(if few_ids { 0 } else { usize::MAX }).filter(|(id, _)| ids.binary_search(id).is_ok()),
+        )
+    }
+
     pub fn failures(self) -> impl Iterator<Item = (usize, &'a Failure)> {
         let all = &self.block.failures;
         let from = all.partition_point(|(step, _)| *step < self.first);
@@ -183,7 +203,7 @@ impl<'a> View<'a> {
         &scratch.truths
     }
 
-    /// Many elements as one: at each step, the member that knows most.
+    /// Many elements, in order of id, as one: at each step, the member that knows most.
     pub fn combined<'s>(self, ids: &[usize], scratch: &'s mut Scratch) -> Row<'s>
     where
         'a: 's,
@@ -197,7 +217,7 @@ impl<'a> View<'a> {
                 scratch.values.clear();
                 scratch.values.resize(self.len, f64::NAN);
                 let mut out = RowMut { truths: &mut scratch.truths, values: &mut scratch.values };
-                let live = ids.iter().filter_map(|id| self.live_row(*id)).map(|row| out.absorb(row)).count();
+                let live = self.live_among(ids).map(|(_, row)| out.absorb(row)).count();
                 if live < ids.len() {
                     out.absorb(self.idle_row());
                 }

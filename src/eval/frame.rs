@@ -20,7 +20,7 @@ const CELLS_WORTH_THREADS: usize = 200_000;
 pub struct Frame<'a> {
     pub steps: Grid,
     blocks: Vec<Option<Block>>,
-    /// A frame of one step has only the looped nodes, and finds the rest at a step of a wider one.
+    /// A frame of some of another's steps finds there the nodes that it lacks, from the given step on.
     parent: Option<(&'a Frame<'a>, usize)>,
 }
 
@@ -28,9 +28,14 @@ impl Frame<'_> {
     pub fn view(&self, node: NodeId) -> View<'_> {
         match (&self.blocks[node.0], self.parent) {
             (Some(block), _) => block.view(),
-            (None, Some((parent, step))) => parent.view(node).step(step),
-            (None, None) => unreachable!("looped nodes are read only through `evaluate_step`"),
+            (None, Some((parent, first))) => parent.view(node).slice(first, self.steps.len),
+            (None, None) => unreachable!("looped nodes are read only through `evaluate_looped`"),
         }
+    }
+
+    pub fn first_steps(&self, len: usize) -> Frame<'_> {
+        let blocks = self.blocks.iter().map(|_| None).collect();
+        Frame { steps: self.steps.slice(0, len), blocks, parent: Some((self, 0)) }
     }
 }
 
@@ -83,12 +88,12 @@ impl Plan {
         frame
     }
 
-    /// Completes one step of `parent` with the looped nodes, which see what the store holds now.
-    pub fn evaluate_step<'a>(&self, store: &Store, parent: &'a Frame<'a>, step: usize) -> Frame<'a> {
+    /// Completes some steps of `parent` with the looped nodes, which see what the store holds now.
+    pub fn evaluate_looped<'a>(&self, store: &Store, parent: &'a Frame<'a>, first: usize, len: usize) -> Frame<'a> {
         let mut frame = Frame {
-            steps: parent.steps.slice(step, 1),
+            steps: parent.steps.slice(first, len),
             blocks: Vec::with_capacity(self.nodes.len()),
-            parent: Some((parent, step)),
+            parent: Some((parent, first)),
         };
         for (index, node) in self.nodes.iter().enumerate() {
             let block = node.is_looped.then(|| self.evaluate_node(index, store, &frame));

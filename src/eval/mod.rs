@@ -9,6 +9,7 @@ mod ops;
 mod plan;
 mod query;
 mod recorder;
+mod selection;
 mod shape;
 mod trace;
 mod window;

@@ -13,11 +13,13 @@ pub struct Recorder {
     steps: Grid,
     /// For each element, its series in the store and its verdict so far.
     targets: Vec<(usize, Truth)>,
+    /// The elements whose verdict so far may not be the idle one.
+    unsettled: Vec<usize>,
 }
 
 impl Recorder {
     pub fn new(author: Author, steps: Grid) -> Self {
-        Self { author, steps, targets: Vec::new() }
+        Self { author, steps, targets: Vec::new(), unsettled: Vec::new() }
     }
 
     /// Says which series the elements are. Those of an earlier plan that this one lacks stay on as idle rows, to be ended.
@@ -26,6 +28,7 @@ impl Recorder {
         let ids = labels.iter().map(|labels| store.intern(labels));
         self.targets.extend(ids.map(|id| (id, earlier.remove(&id).unwrap_or_default())));
         self.targets.extend(earlier.into_iter().filter(|(_, truth)| *truth != Truth::NoData));
+        self.unsettled = (0..self.targets.len()).collect();
     }
 
     /// Writes nothing at the steps marked in `skipped`. Returns the samples that another author had got to first.
@@ -38,7 +41,11 @@ impl Recorder {
     ) -> Vec<(usize, Conflict)> {
         let mut conflicts = Vec::new();
         let is_skipped = |step: usize| skipped.get(step).copied().unwrap_or(false);
-        for (element, (id, latest)) in self.targets.iter_mut().enumerate() {
+        self.unsettled.extend(view.rows().map(|(element, _)| element));
+        self.unsettled.sort();
+        self.unsettled.dedup();
+        for &element in &self.unsettled {
+            let (id, latest) = &mut self.targets[element];
             let Some(row) = view.live_row(element).or((*latest != view.idle()).then(|| view.idle_row())) else {
                 continue;
             };
@@ -71,6 +78,7 @@ impl Recorder {
                 start += len.max(1);
             }
         }
+        self.unsettled.retain(|element| self.targets[*element].1 != view.idle());
         conflicts
     }
 }

@@ -78,7 +78,7 @@ impl Script {
 
     fn store(&self) -> Store {
         let mut builder = Builder::default();
-        builder.start_file("script");
+        builder.start_file("script", None);
         for (labels, samples) in &self.floats {
             let id = builder.series(labels.clone());
             samples.iter().for_each(|(time, value)| builder.column(id).push(*time, *value, Origin::default()));

@@ -36,6 +36,10 @@ impl Labels {
         self.0.is_empty()
     }
 
+    pub(crate) fn pairs(&self) -> &[Pair] {
+        &self.0
+    }
+
     pub(crate) fn value(&self, name: &str) -> &str {
         self.get(name).unwrap_or("")
     }

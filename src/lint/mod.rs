@@ -21,6 +21,8 @@ pub use analysis::{Presence, Recordings, Scope, Shape};
 pub use describe::{Description, describe};
 pub use lints::{ALL, PROMTOOL};
 
+const RULES_PER_TASK: usize = 200;
+
 pub struct Lint {
     pub name: &'static str,
     pub level: Level,
@@ -52,7 +54,7 @@ struct Subject<'a> {
     /// The rules after it in its group.
     later: &'a [Rule],
     /// The rules before it in its file that have its name and labels.
-    namesakes: Vec<&'a Rule>,
+    namesakes: &'a [&'a Rule],
     scope: Scope<'a>,
     burn: Option<BurnAlert<'a>>,
     options: &'a Options,
@@ -138,20 +140,21 @@ pub fn check(files: &[RuleFile], options: &Options) -> Vec<Vec<Diagnostic>> {
 
 fn check_file(file: &RuleFile, recordings: &Recordings<'_>, options: &Options) -> Vec<Diagnostic> {
     let (silences, mut found) = Silences::read(file);
+    let suffixes = file.groups.iter().flat_map(|Group { rules, .. }| (0..rules.len()).map(|index| &rules[index..]));
     let mut by_identity: FxHashMap<_, Vec<&Rule>> = FxHashMap::default();
-    for Group { rules, .. } in &file.groups {
-        for (index, rule) in rules.iter().enumerate() {
-            let scope = recordings.seen_from(rule);
-            let burn = BurnAlert::of(rule, &scope);
-            let earlier = by_identity.entry((&*rule.name, rule.label_pairs())).or_default();
-            let subject =
-                Subject { rule, later: &rules[index + 1..], namesakes: std::mem::take(earlier), scope, burn, options };
-            let heard = options.lints.iter().filter(|lint| !silences.cover(lint, rule));
-            found.extend(heard.flat_map(|lint| lint.run(&subject)));
-            *earlier = subject.namesakes;
-            earlier.push(rule);
-        }
+    let mut placed = Vec::new();
+    for (rule, later) in suffixes.filter_map(<[Rule]>::split_first) {
+        let identity = (&*rule.name, rule.label_pairs());
+        let alike = by_identity.entry(identity.clone()).or_default();
+        placed.push((rule, later, identity, alike.len()));
+        alike.push(rule);
     }
+    found.par_extend(placed.par_iter().with_min_len(RULES_PER_TASK).flat_map_iter(|(rule, later, identity, rank)| {
+        let (scope, namesakes) = (recordings.seen_from(rule), &by_identity[identity][..*rank]);
+        let subject = Subject { rule, later, namesakes, burn: BurnAlert::of(rule, &scope), scope, options };
+        let heard = options.lints.iter().filter(|lint| !silences.cover(lint, rule));
+        heard.flat_map(|lint| lint.run(&subject)).collect::<Vec<_>>()
+    }));
     // Rules share the text of an SLO, of a group's labels and of a YAML anchor.
     let place = |diagnostic: &Diagnostic| diagnostic.location.as_ref().map(|location| location.span);
     let mut reported = FxHashSet::default();

@@ -152,7 +152,7 @@ pub fn fetch(request: &Request<'_>, rule_sets: &[&RuleSet], reading: &ReadOption
         .collect();
 
     let mut builder = Builder::default();
-    let origin = builder.start_file(request.server.name());
+    let origin = builder.start_file(request.server.name(), None);
     request.run(&slices, &mut builder, |_, answer, builder| {
         for (labels, samples) in answer.series {
             let id = builder.series(labels);

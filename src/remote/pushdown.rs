@@ -101,7 +101,7 @@ pub fn push_down(
     }
 
     let mut builder = Builder::default();
-    let origin = builder.start_file(request.server.name());
+    let origin = builder.start_file(request.server.name(), None);
     // For each series, the step at which it is stale unless it has a sample there.
     let mut due = FxHashMap::<usize, Timestamp>::default();
     request.run(&slices, &mut builder, |slice, answer, builder| {

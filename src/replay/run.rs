@@ -151,7 +151,7 @@ impl<'a> Prepared<'a> {
         }
 
         let given = |job: &Job<'_>| {
-            let named = series.store.named(if job.rule.alert.is_none() { &job.rule.name } else { "\0" });
+            let named = if job.rule.alert.is_none() { series.store.named(&job.rule.name) } else { &[] };
             named
                 .iter()
                 .map(|id| series.store.get(*id))

@@ -28,11 +28,17 @@ pub struct Column {
     times: Times,
     values: Vec<f64>,
     first: Origin,
+    has_markers: bool,
     strays: Vec<(Timestamp, f64, Origin)>,
 }
 
 impl Column {
-    #[inline]
+    /// An empty column. Series of one file tend to be equally long.
+    pub fn with_room_for_as_many(&self) -> Self {
+        Self { values: Vec::with_capacity(self.values.len()), ..Self::default() }
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, time: Timestamp, value: f64, origin: Origin) {
         match self.times.last() {
             Some(last) if last >= time => return self.strays.push((time, value, origin)),
@@ -41,13 +47,21 @@ impl Column {
         }
         self.times.push(time);
         self.values.push(value);
+        self.has_markers |= is_stale(value);
     }
 
     /// Adds the samples of a later part of a file, whose lines were counted from `start`.
     pub fn append(&mut self, later: Self, start: Origin) {
         let placed = |origin: Origin| Origin { line: start.line + origin.line, ..start };
-        if self.times.last() < later.times.first() {
+        self.has_markers |= later.has_markers;
+        if self.values.is_empty() {
+            (self.times, self.values, self.first) = (later.times, later.values, placed(later.first));
+        } else if self.times.last() < later.times.first() {
             self.times.append(&later.times);
+            // Doubling would waste the most where a long series was only cut in two.
+            if self.values.capacity() - self.values.len() < later.values.len() {
+                self.values.reserve_exact(later.values.len().max(self.values.len() / 4));
+            }
             self.values.extend_from_slice(&later.values);
         } else {
             later.times.iter().zip(later.values).for_each(|(time, value)| self.push(time, value, placed(later.first)));
@@ -59,8 +73,8 @@ impl Column {
         self.first.line
     }
 
-    fn finish(self, labels: Labels, files: &[String]) -> Result<Series, Diagnostic> {
-        if self.strays.is_empty() && !self.values.iter().fold(false, |found, value| found | is_stale(*value)) {
+    fn finish(self, labels: Labels, files: &[File]) -> Result<Series, Diagnostic> {
+        if self.strays.is_empty() && !self.has_markers {
             return Ok(Series::new(labels, self.times, self.values));
         }
         let in_order = self.times.iter().zip(self.values).map(|(time, value)| (time, value, self.first));
@@ -71,35 +85,40 @@ impl Column {
             // A marker only says that one source has no more samples; another may.
             let mut samples = same_time.iter().filter(|(_, value, _)| !is_stale(*value));
             let Some(&(time, value, _)) = samples.next() else {
-                series.stale_markers.times.push(same_time[0].0);
+                series.push(same_time[0].0, STALE);
                 continue;
             };
             if let Some((_, other, origin)) =
                 samples.find(|(_, other, _)| *other != value && !(other.is_nan() && value.is_nan()))
             {
-                let (file, values) = (&files[origin.file], [value, *other].map(number::plain).join(" and "));
-                let message = format!("{file}:{}: {} has two values at {time}: {values}", origin.line, series.labels);
-                let help = "if the rows differ in a column of numbers that is really a label, name it with --label";
-                return Err(Diagnostic::error(message).help(file.contains("sv").then(|| help.to_owned())));
+                let (File { name, clash_help }, values) =
+                    (&files[origin.file], [value, *other].map(number::plain).join(" and "));
+                let message = format!("{name}:{}: {} has two values at {time}: {values}", origin.line, series.labels);
+                return Err(Diagnostic::error(message).help(clash_help.map(str::to_owned)));
             }
-            series.samples.times.push(time);
-            series.values.push(value);
+            series.push(time, value);
         }
         Ok(series)
     }
+}
+
+struct File {
+    name: String,
+    /// What to try when it gives a series two values at one time.
+    clash_help: Option<&'static str>,
 }
 
 #[derive(Default)]
 pub struct Builder {
     index: LabelIndex,
     columns: Vec<Column>,
-    files: Vec<String>,
+    files: Vec<File>,
     pub notes: Vec<String>,
 }
 
 impl Builder {
-    pub fn start_file(&mut self, name: &str) -> Origin {
-        self.files.push(name.to_owned());
+    pub fn start_file(&mut self, name: &str, clash_help: Option<&'static str>) -> Origin {
+        self.files.push(File { name: name.to_owned(), clash_help });
         Origin { file: self.files.len() - 1, line: 0 }
     }
 

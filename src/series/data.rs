@@ -9,7 +9,7 @@ use crate::time::{Duration, Grid, Timestamp};
 use crate::verdict::Truth;
 
 /// The input, or a rule. Whole timelines are computed at once, so readers must be told what did not exist yet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Author {
     /// Among rules due at one time, the lower runs first.
     pub turn: usize,
@@ -154,8 +154,19 @@ impl Series {
         }
     }
 
+    /// Adds to an input series that nothing has read yet. `time` must be its latest.
+    #[inline(always)]
+    pub fn push(&mut self, time: Timestamp, value: f64) {
+        if is_stale(value) {
+            self.stale_markers.times.push(time);
+        } else {
+            self.samples.times.push(time);
+            self.values.push(value);
+        }
+    }
+
     /// `time` must not have a sample or a marker yet.
-    pub fn insert(&mut self, time: Timestamp, value: f64, author: Author) {
+    fn insert(&mut self, time: Timestamp, value: f64, author: Author) {
         if is_stale(value) {
             self.stale_markers.insert(time, author);
             return;

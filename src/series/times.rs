@@ -59,19 +59,25 @@ impl Times {
         (before..before + 5).find(|index| is_past(*index)).unwrap_or_else(|| self.count_through(time))
     }
 
-    /// Whether the two are certainly equal, without comparing lists.
-    pub fn is_shared_with(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Listed(these), Self::Listed(those)) => Arc::ptr_eq(these, those),
-            _ => self == other,
+    /// Times with one identity are certainly equal, and no lists need be compared.
+    pub fn identity(&self) -> (Timestamp, Duration, usize) {
+        match self {
+            Self::Even(grid) => (grid.start, grid.step, grid.len),
+            Self::Listed(times) => (Timestamp::EPOCH, Duration::ZERO, Arc::as_ptr(times).addr()),
         }
     }
 
     /// `time` must be later than the last.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, time: Timestamp) {
         match self {
             Self::Even(grid) if grid.at(grid.len) == time => grid.len += 1,
+            _ => self.push_off_grid(time),
+        }
+    }
+
+    fn push_off_grid(&mut self, time: Timestamp) {
+        match self {
             Self::Even(grid) if grid.len == 0 => *grid = Grid::single(time),
             Self::Even(grid) if grid.len == 1 => *grid = Grid { start: grid.start, step: time - grid.start, len: 2 },
             Self::Even(grid) => *self = Self::Listed(Arc::new(grid.times().chain([time]).collect())),

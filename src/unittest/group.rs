@@ -14,7 +14,7 @@ use crate::promql::{Expr, parse_labels};
 use crate::replay::Reset;
 use crate::replay::engine::{Engine, History, Job, MAX_STEPS, Options, Schedule, World};
 use crate::series::notation::Notation;
-use crate::series::{Author, ReadOptions, Series, SeriesSet, Store};
+use crate::series::{ReadOptions, Series, SeriesSet, Store};
 use crate::template::Dependence;
 use crate::time::{Duration, Grid, Timestamp};
 
@@ -169,7 +169,7 @@ fn input_series(
 
 fn expand(labels: Labels, notation: &Notation, times: Grid) -> Series {
     let mut series = Series::new(labels, Default::default(), Vec::with_capacity(notation.count(times.len)));
-    notation.samples(times.len).for_each(|(position, value)| series.insert(times.at(position), value, Author::INPUT));
+    notation.samples(times.len).for_each(|(position, value)| series.push(times.at(position), value));
     series
 }
 

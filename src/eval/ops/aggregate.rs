@@ -1,5 +1,8 @@
 //! The aggregations that make one element of each group.
 
+use std::sync::Arc;
+
+use multiversion::multiversion;
 use rustc_hash::FxHashMap;
 
 use super::{Context, Members, Operator, Sources, for_live_groups, scalar_values, true_at, true_steps};
@@ -13,7 +16,7 @@ use crate::verdict::Truth;
 
 pub struct Aggregation {
     pub op: AggregateOp,
-    pub groups: Groups,
+    pub groups: Arc<Groups>,
 }
 
 impl Operator for Aggregation {
@@ -42,6 +45,7 @@ impl Operator for Aggregation {
     }
 }
 
+#[multiversion(targets = "simd")]
 fn sum(members: &Members<'_>, out: &mut RowMut<'_>, errors: &mut Vec<f64>) {
     out.values.fill(0.0);
     errors.clear();
@@ -66,6 +70,7 @@ fn sum(members: &Members<'_>, out: &mut RowMut<'_>, errors: &mut Vec<f64>) {
 }
 
 /// A false group gets the extreme of its false members, so that a report can show how near it came.
+#[multiversion(targets = "simd")]
 fn extreme(members: &Members<'_>, out: &mut RowMut<'_>, is_beaten: impl Fn(f64, f64) -> bool) {
     for (_, _, row) in members {
         for (((best, group), value), truth) in out.values.iter_mut().zip(&*out.truths).zip(row.values).zip(row.truths) {

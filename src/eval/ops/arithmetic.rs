@@ -1,5 +1,7 @@
 //! Arithmetic and comparison between two vectors.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::elementwise::apply_to_rows;
@@ -25,6 +27,10 @@ pub struct VectorArithmetic {
     partners: Vec<Partner>,
     /// For each output element, its element of the many side, if any, and its partner.
     pairs: Vec<(Option<usize>, usize)>,
+    /// For each element of the many side, its outputs.
+    outputs_of_many: Vec<Range<usize>>,
+    /// For each element of the one side, its partner.
+    partner_of_one: Vec<usize>,
     /// Match groups with several elements on the "one" side.
     ambiguous: Vec<MatchGroup>,
     /// Sets of output elements of which only one may match at a time.
@@ -94,7 +100,14 @@ impl VectorArithmetic {
             partners[partner].outputs.push(shape.push(labels, yieldable));
             pairs.push((id, partner));
         }
+        let first_output = |id: usize| pairs.partition_point(|(own, _)| own.is_some_and(|own| own < id));
+        let mut partner_of_one = vec![0; one_shape.len()];
+        for (place, partner) in partners.iter().enumerate() {
+            partner.ids.iter().for_each(|id| partner_of_one[*id] = place);
+        }
         let operator = Self {
+            outputs_of_many: (0..many_shape.len()).map(|id| first_output(id)..first_output(id + 1)).collect(),
+            partner_of_one,
             op,
             missing_left: if copied.is_some() { MissingLeft::NoData } else { missing_left },
             many,
@@ -115,7 +128,10 @@ impl VectorArithmetic {
             let candidates = many.count_true(many.rows().map(|(id, _)| id));
             let side = if self.many == 0 { "right" } else { "left" };
             for MatchGroup { signature, sides } in &self.ambiguous {
-                let counts = one.count_true(sides[1].iter().copied());
+                if one.live_among(&sides[1]).nth(1).is_none() {
+                    continue;
+                }
+                let counts = one.count_true(one.live_among(&sides[1]).map(|(id, _)| id));
                 for step in (0..counts.len()).filter(|step| counts[*step] > 1 && candidates[*step] > 0) {
                     let found = format!(
                         "found duplicate series for the match group {signature} on the {side} hand-side of the operation"
@@ -147,17 +163,18 @@ impl Operator for VectorArithmetic {
         let is_ratio = self.missing_left == MissingLeft::NoErrorSeries;
         let mut scratch = Scratch::default();
         out.reserve(many.rows().len());
-        for Partner { ids, outputs } in self.partners.iter().filter(|partner| !partner.outputs.is_empty()) {
-            let live_row = |output: &usize| self.pairs[*output].0.and_then(|id| many.live_row(id));
-            if ids.iter().all(|id| one.live_row(*id).is_none())
-                && outputs.iter().all(|output| live_row(output).is_none())
-            {
-                continue;
-            }
+        let outputs = many.rows().flat_map(|(id, _)| self.outputs_of_many[id].clone());
+        let mut live: Vec<_> = (outputs.map(|output| (self.pairs[output].1, Some(output))))
+            .chain(one.rows().map(|(id, _)| (self.partner_of_one[id], None)))
+            .collect();
+        live.sort_unstable();
+        for of_partner in live.chunk_by(|a, b| a.0 == b.0) {
+            let Partner { ids, outputs } = &self.partners[of_partner[0].0];
             let partner = one.combined(ids, &mut scratch);
             let wakes_idle = is_ratio || partner.truths.iter().any(|truth| many.idle().and(*truth) != out.idle());
-            for output in outputs {
-                let Some(own) = live_row(output).or(wakes_idle.then(|| many.idle_row())) else { continue };
+            let (all, only_live) = if wakes_idle { (&outputs[..], &[][..]) } else { (&[][..], of_partner) };
+            for output in all.iter().chain(only_live.iter().flat_map(|(_, output)| output)) {
+                let own = self.pairs[*output].0.map_or(many.idle_row(), |id| many.row(id));
                 let (lhs, rhs) = if self.many == 0 { (own, partner) } else { (partner, own) };
                 let mut result = out.add(*output);
                 apply_to_rows(self.op, lhs, rhs, &mut result);

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use chrono::{DateTime, Datelike, Timelike};
+use multiversion::multiversion;
 
 use super::{Context, Operator, scalar_values};
 use crate::eval::block::{Block, Row, RowMut, View};
@@ -28,8 +29,7 @@ impl Operator for Elementwise {
         let (first, second) = (scalar_values(inputs.get(1)), scalar_values(inputs.get(2)));
         out.reserve(inputs[0].rows().len());
         for (id, row) in inputs[0].rows() {
-            let mut result = out.add(id);
-            result.copy_from(row);
+            let mut result = out.add_copy(id, row);
             match *self {
                 Self::Copy => {}
                 Self::Negate => result.values.iter_mut().for_each(|value| *value = -*value),
@@ -53,6 +53,7 @@ pub fn apply_to_rows(op: BinaryOp, lhs: Row<'_>, rhs: Row<'_>, out: &mut RowMut<
 }
 
 /// `out` comes with the verdicts of the operands, and the values that a filter keeps.
+#[multiversion(targets = "simd")]
 fn apply(op: BinaryOp, lhs: &[f64], rhs: &[f64], out: &mut RowMut<'_>) {
     // A loop for each common operator, with no branch inside it.
     #[inline(always)]

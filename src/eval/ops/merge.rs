@@ -13,8 +13,7 @@ pub struct Merge {
 impl Operator for Merge {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
         for_live_groups(&self.groups, inputs[0], |group, truths, members| {
-            let mut merged = out.add(group);
-            merged.copy_from(members[0].2);
+            let mut merged = out.add_copy(group, members[0].2);
             members[1..].iter().for_each(|(_, _, row)| merged.absorb(*row));
             merged.truths.copy_from_slice(truths);
             if members.len() > 1 {

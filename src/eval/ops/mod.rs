@@ -47,7 +47,7 @@ type Members<'a> = [(usize, usize, Row<'a>)];
 /// Calls `each` with every group that has a live member: its id, the group's verdicts, and (group, id, row) of those members.
 fn for_live_groups<'a>(groups: &Groups, input: View<'a>, mut each: impl FnMut(usize, &[Truth], &Members<'a>)) {
     let mut live: Vec<_> = input.rows().filter_map(|(id, row)| Some((groups.group_of[id]?, id, row))).collect();
-    live.sort_by_key(|(group, ..)| *group);
+    live.sort_by_cached_key(|(group, ..)| *group);
     let mut truths = vec![Truth::NoData; input.width()];
     for members in live.chunk_by(|a, b| a.0 == b.0) {
         let group = members[0].0;

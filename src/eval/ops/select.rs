@@ -1,8 +1,11 @@
 //! The leaves of a plan: an instant selector, or a function of a range selector or subquery.
 
+use std::sync::Arc;
+
 use super::{Context, Operator, Sources, scalar_values};
 use crate::eval::Clock;
 use crate::eval::block::{Block, Failure, RowMut, View};
+use crate::eval::selection::Selection;
 use crate::eval::window::{self, Placement, Windows};
 use crate::promql::{Edges, QuerySpan, RangeFn};
 use crate::series::{Series, Store};
@@ -26,7 +29,7 @@ pub struct Materialized {
 }
 
 pub struct Select {
-    pub ids: Vec<usize>,
+    pub selection: Arc<Selection>,
     /// Where the series are, if not in the shared store.
     pub subquery: Option<Materialized>,
     pub placement: Placement,
@@ -45,9 +48,9 @@ impl Operator for Select {
         };
         let mut windows = Windows::new(self.placement, context.steps, clock);
         let (from, through) = windows.extent();
-        let is_live = |series: &Series| series.lifetime().is_some_and(|(first, last)| first <= through && last > from);
-        let live: Vec<_> =
-            self.ids.iter().map(|id| store.get(*id)).enumerate().filter(|(_, series)| is_live(series)).collect();
+        let mut live = self.selection.live(store, from, through);
+        // Series that were scraped together come together, and share their windows.
+        live.sort_by_cached_key(|(_, series)| series.samples.times.identity());
         out.reserve(live.len());
         for (id, series) in live {
             windows.locate(&series.samples);
@@ -87,6 +90,15 @@ impl Operator for Select {
 impl Select {
     fn latest(&self, series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
         let (samples, markers) = (&series.samples.times, &series.stale_markers.times);
+        let (from, through) = windows.extent();
+        if windows.slides
+            && self.reading == Reading::Latest
+            && markers.count_through(from) == markers.count_through(through)
+        {
+            let first = windows.ranges().next().map_or(0, |window| window.end - 1);
+            out.truths.fill(Truth::True);
+            return out.values.copy_from_slice(&series.values[first..][..out.truths.len()]);
+        }
         let mut marked = 0;
         for (step, window) in windows.ranges().enumerate() {
             marked = if markers.len() > 0 { windows.seen(&series.stale_markers, step, marked) } else { 0 };

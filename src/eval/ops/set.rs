@@ -11,6 +11,8 @@ pub struct SetOperation {
     op: SetOp,
     groups: Vec<Group>,
     elements: Vec<Element>,
+    /// For each element of the right side: its group, and for `or`, its output. One of the left keeps its id.
+    from_right: Vec<(usize, Option<usize>)>,
 }
 
 /// What shares one signature.
@@ -43,7 +45,7 @@ impl SetOperation {
         let idle = if op == SetOp::Or { lhs.idle.min(rhs.idle) } else { filtered(op, lhs.idle, rhs.idle) };
         let mut shape = Shape { idle, ..lhs.clone() };
         let mut elements: Vec<_> = (0..lhs.len()).map(|id| Element { group: 0, own: [Some(id), None] }).collect();
-        let mut from_right = Vec::new();
+        let mut from_right = vec![(0, None); rhs.len()];
         if op == SetOp::Or {
             let mut index = LabelIndex::default();
             lhs.labels.iter().for_each(|labels| _ = index.intern(labels.clone()));
@@ -52,15 +54,15 @@ impl SetOperation {
                 elements.resize_with(shape.len(), || Element { group: 0, own: [None, None] });
                 elements[output].own[1] = Some(id);
                 shape.yieldable[output] |= rhs.yieldable[id];
-                from_right.push(output);
+                from_right[id].1 = Some(output);
             }
         }
         let mut groups = Vec::new();
         for found in match_groups(shapes, |labels| matching.key(labels)) {
             let mut outputs = found.sides[0].clone();
-            outputs.extend(
-                found.sides[1].iter().filter_map(|id| from_right.get(*id)).filter(|output| **output >= lhs.len()),
-            );
+            outputs
+                .extend(found.sides[1].iter().filter_map(|id| from_right[*id].1).filter(|output| *output >= lhs.len()));
+            found.sides[1].iter().for_each(|id| from_right[*id].0 = groups.len());
             // `missing and false` is false, and needs an element to say so. Under `on`, its labels are not known.
             if op == SetOp::And && outputs.is_empty() && *matching == Grouping::default() {
                 outputs.push(shape.push(found.signature, false));
@@ -75,17 +77,16 @@ impl SetOperation {
                 [0, 1].map(|side| can_yield[side] || (!can_yield[1 - side] && !found.sides[side].is_empty()));
             groups.push(Group { sides: found.sides, takes_part, outputs });
         }
-        (Self { op, groups, elements }, shape)
+        (Self { op, groups, elements, from_right }, shape)
     }
 
-    fn filter(&self, group: &Group, inputs: &[View<'_>], scratch: &mut Scratch, out: &mut Block) {
+    /// `live` are the group's outputs that have a live element of their own.
+    fn filter(&self, group: &Group, live: &[usize], inputs: &[View<'_>], scratch: &mut Scratch, out: &mut Block) {
         let other = inputs[1].combined(&group.sides[1], scratch);
         let wakes_idle = other.truths.iter().any(|truth| filtered(self.op, inputs[0].idle(), *truth) != out.idle());
-        for output in &group.outputs {
-            let live = self.elements[*output].own[0].and_then(|id| inputs[0].live_row(id));
-            let Some(own) = live.or(wakes_idle.then(|| inputs[0].idle_row())) else { continue };
-            let mut result = out.add(*output);
-            result.copy_from(own);
+        for output in if wakes_idle { &group.outputs } else { live } {
+            let own = self.elements[*output].own[0].map_or(inputs[0].idle_row(), |id| inputs[0].row(id));
+            let result = out.add_copy(*output, own);
             result
                 .truths
                 .iter_mut()
@@ -94,12 +95,13 @@ impl SetOperation {
         }
     }
 
-    fn unite(&self, group: &Group, inputs: &[View<'_>], scratch: &mut [Scratch; 2], out: &mut Block) {
+    fn unite(&self, group: &Group, live: &[usize], inputs: &[View<'_>], scratch: &mut [Scratch; 2], out: &mut Block) {
         let [left_scratch, right_scratch] = scratch;
         let sides =
             [inputs[0].combined(&group.sides[0], left_scratch), inputs[1].combined(&group.sides[1], right_scratch)];
         let is_alone = group.takes_part != [true; 2];
-        for output in &group.outputs {
+        let wakes_idle = inputs.iter().any(|input| input.idle() != Truth::NoData);
+        for output in if wakes_idle { &group.outputs } else { live } {
             let own = self.elements[*output].own;
             let own = [0, 1].map(|side| own[side].filter(|_| group.takes_part[side] || own[1 - side].is_none()));
             let is_idle = |side: usize| {
@@ -135,15 +137,23 @@ fn unite_rows(own: [Option<Row<'_>>; 2], sides: [Row<'_>; 2], out: &mut RowMut<'
 
 impl Operator for SetOperation {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
-        let mut scratch = <[Scratch; 2]>::default();
-        let idles_agree = inputs[0].idle() == inputs[1].idle();
+        let left = inputs[0].rows().map(|(id, _)| (self.elements[id].group, Some(id)));
+        let mut live: Vec<_> = left.chain(inputs[1].rows().map(|(id, _)| self.from_right[id])).collect();
+        if inputs[0].idle() != inputs[1].idle() {
+            live.extend((0..self.groups.len()).map(|group| (group, None)));
+        }
+        live.sort_unstable();
+        live.dedup();
         out.reserve(inputs[0].rows().len());
-        for group in self.groups.iter().filter(|group| !group.outputs.is_empty()) {
-            let is_live = |side: usize| group.sides[side].iter().any(|id| inputs[side].live_row(*id).is_some());
+        let (mut scratch, mut outputs) = (<[Scratch; 2]>::default(), Vec::new());
+        for of_group in live.chunk_by(|a, b| a.0 == b.0) {
+            let group = &self.groups[of_group[0].0];
+            outputs.clear();
+            outputs.extend(of_group.iter().filter_map(|(_, output)| *output));
             match self.op {
-                _ if idles_agree && !is_live(0) && !is_live(1) => {}
-                SetOp::Or => self.unite(group, inputs, &mut scratch, out),
-                _ => self.filter(group, inputs, &mut scratch[0], out),
+                _ if group.outputs.is_empty() => {}
+                SetOp::Or => self.unite(group, &outputs, inputs, &mut scratch, out),
+                _ => self.filter(group, &outputs, inputs, &mut scratch[0], out),
             }
         }
     }

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Key, NodeId, Planned, Planner, Stepwise};
 use crate::eval::ops::select::{Materialized, Reading, Select};
+use crate::eval::selection::Selection;
 use crate::eval::shape::Shape;
 use crate::eval::window::Placement;
 use crate::eval::{ALERTS, ALERTS_FOR_STATE, Clock, LAST_TURN, Recorder};
-use crate::promql::{At, DurationExpr, Expr, ExprKind, QuerySpan, Selector, Subquery, Timing};
+use crate::promql::{At, DurationExpr, Expr, ExprKind, QuerySpan, RangeFn, Selector, Subquery, Timing};
 use crate::series::{Author, Series, Store};
 use crate::time::{Duration, Grid, Timestamp};
 use crate::verdict::Truth;
@@ -75,14 +78,14 @@ impl Planner<'_> {
                     return Ok(*id);
                 }
                 let result = self.materialize(subquery, placement, step)?;
-                let ids: Vec<_> = (0..result.store.len()).collect();
+                let selection = Arc::new(Selection::complete((0..result.store.len()).collect(), &result.store));
                 let (placement, shape) = (
                     Placement { turn: LAST_TURN, ..placement },
-                    self.shape_of(&result.store, &ids, placement, reading, Truth::NoData),
+                    self.shape_of(&result.store, &selection, placement, reading, Truth::NoData),
                 );
                 let lookback = self.plan.settings.lookback;
                 self.node(key.0, key.1, |_| {
-                    (Select { ids, subquery: Some(result), placement, reading, lookback }, shape)
+                    (Select { selection, subquery: Some(result), placement, reading, lookback }, shape)
                 })
             }
             Leaf::Invalid(message) => self.nothing(Some(message)),
@@ -101,8 +104,13 @@ impl Planner<'_> {
         inputs: Vec<NodeId>,
     ) -> Planned {
         let (store, is_looped) = (self.store, (self.is_looped)(selector));
-        let ids = store.select(selector);
-        let authors = || ids.iter().flat_map(|id| authors(store.get(*id)));
+        let (selection, authors) = self.selections.entry(selector.clone()).or_insert_with(|| {
+            let ids = store.select(selector);
+            let selection = if is_looped { Selection::growing(ids) } else { Selection::complete(ids, store) };
+            let authors: FxHashSet<_> = selection.series(store).flat_map(authors).collect();
+            (Arc::new(selection), authors.into_iter().collect())
+        });
+        let (selection, authors) = (selection.clone(), || authors.iter());
         if self.margin.is_some_and(|margin| {
             is_looped || authors().any(|author| margin + placement.offset < author.lag(self.turn))
         }) {
@@ -117,8 +125,8 @@ impl Planner<'_> {
             && !matches!(reading, Reading::Function(..));
         let idle = if is_alert_state { Truth::False } else { Truth::NoData };
         let id = self.node(Key::Select(selector.clone(), placement, reading), inputs, |planner| {
-            let shape = planner.shape_of(store, &ids, placement, reading, idle);
-            (Select { ids, subquery: None, placement, reading, lookback: planner.plan.settings.lookback }, shape)
+            let shape = planner.shape_of(store, &selection, placement, reading, idle);
+            (Select { selection, subquery: None, placement, reading, lookback: planner.plan.settings.lookback }, shape)
         });
         self.plan.nodes[id.0].is_looped |= is_looped;
         Ok(id)
@@ -128,11 +136,15 @@ impl Planner<'_> {
     fn shape_of(
         &mut self,
         store: &Store,
-        ids: &[usize],
+        selection: &Selection,
         placement: Placement,
         reading: Reading,
         idle: Truth,
     ) -> Arc<Shape> {
+        let ids = &selection.ids;
+        if let Reading::Function(RangeFn::Rate | RangeFn::Increase | RangeFn::Resets, _) = reading {
+            selection.find_resets(store);
+        }
         if let (Some(grid), false) = (self.timeline.first(), ids.is_empty()) {
             let steps_alive = |(first, last): (Timestamp, Timestamp)| {
                 Grid::spanning(first, last + placement.range, grid.step).len.min(grid.len)
@@ -146,11 +158,7 @@ impl Planner<'_> {
             Reading::LatestTime => false,
             Reading::Function(function, _) => function.keeps_name(),
         };
-        let labels = ids.iter().map(|id| &store.get(*id).labels);
-        Arc::new(Shape::new(
-            labels.map(|labels| if keeps_name { labels.clone() } else { labels.without_name() }).collect(),
-            idle,
-        ))
+        if keeps_name { selection.shape(store, idle) } else { selection.nameless_shape(store, idle) }
     }
 
     /// The subquery's steps that some window of the timeline holds, each once.

@@ -5,7 +5,7 @@ mod leaves;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::leaves::Leaf;
 use super::ops::Operator;
@@ -17,12 +17,13 @@ use super::ops::rank::Rank;
 use super::ops::scalar::{Constant, Nothing};
 use super::ops::select::Reading;
 use super::ops::set::SetOperation;
-use super::shape::Shape;
+use super::selection::Selection;
+use super::shape::{Groups, Shape};
 use super::window::Placement;
 use super::{Clock, Settings};
 use crate::labels::Labels;
 use crate::promql::*;
-use crate::series::Store;
+use crate::series::{Author, Store};
 use crate::time::{Duration, Grid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -81,6 +82,11 @@ pub struct Planner<'a> {
     timeline: Vec<Grid>,
     plan: Plan,
     known: FxHashMap<(Key, Vec<NodeId>), NodeId>,
+    /// What each selector matches, and who wrote that.
+    selections: FxHashMap<Selector, (Arc<Selection>, Vec<Author>)>,
+    /// By the address of a node's shape. The windows over one selector have one shape, which may be large.
+    distinct_shapes: FxHashSet<usize>,
+    groupings: FxHashMap<(usize, Grouping), (Arc<Groups>, Arc<Shape>)>,
     /// The turn of the rule whose expressions are being added.
     pub turn: usize,
     /// Whether a selector may match what the rules being evaluated write.
@@ -92,7 +98,19 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(store: &'a Store, timeline: Vec<Grid>, clock: Clock, settings: Settings, turn: usize) -> Self {
         let plan = Plan { nodes: Vec::new(), clock, settings, breadth: 1, lifespan: usize::MAX };
-        Self { store, timeline, plan, known: FxHashMap::default(), turn, is_looped: &|_| false, margin: None }
+        let (known, selections, distinct_shapes, groupings) = Default::default();
+        Self {
+            store,
+            timeline,
+            plan,
+            known,
+            selections,
+            distinct_shapes,
+            groupings,
+            turn,
+            is_looped: &|_| false,
+            margin: None,
+        }
     }
 
     pub fn finish(self) -> Plan {
@@ -151,8 +169,12 @@ impl<'a> Planner<'a> {
     /// `id`, or if some of its elements have the same labels, a node that merges them.
     fn distinct(&mut self, id: NodeId) -> NodeId {
         let shape = self.shape(id);
-        let mut seen = rustc_hash::FxHashSet::default();
-        if shape.len() < 2 || shape.labels.iter().all(|labels| seen.insert(labels)) {
+        let (address, mut seen) = (Arc::as_ptr(&shape).addr(), FxHashSet::default());
+        if shape.len() < 2
+            || self.distinct_shapes.contains(&address)
+            || shape.labels.iter().all(|labels| seen.insert(labels))
+        {
+            self.distinct_shapes.insert(address);
             return id;
         }
         self.node(Key::Merge, vec![id], |_| {
@@ -183,12 +205,12 @@ impl<'a> Planner<'a> {
             operator,
             Elementwise::ScalarLeft(BinaryOp::Filter(_)) | Elementwise::ScalarRight(BinaryOp::Filter(_))
         );
-        self.mapped(
-            Key::Elementwise(operator),
-            inputs,
-            operator,
-            if keeps_name { Labels::clone } else { Labels::without_name },
-        )
+        let (key, shape) = (Key::Elementwise(operator), self.shape(inputs[0]));
+        if keeps_name || shape.labels.iter().all(|labels| labels.metric_name().is_empty()) {
+            let id = self.node(key, inputs, |_| (operator, shape));
+            return self.distinct(id);
+        }
+        self.mapped(key, inputs, operator, Labels::without_name)
     }
 
     fn single<O: Operator + 'static>(&mut self, key: Key, inputs: Vec<NodeId>, operator: O, labels: Labels) -> NodeId {
@@ -264,9 +286,13 @@ impl<'a> Planner<'a> {
             AggregateOp::Topk => self.node(key, inputs, |_| rank(SortOrder::Descending)),
             AggregateOp::Bottomk => self.node(key, inputs, |_| rank(SortOrder::Ascending)),
             AggregateOp::Limitk | AggregateOp::LimitRatio => self.unsupported(op.name()),
-            _ => self.node(key, inputs, |_| {
-                let (groups, shape) = grouped();
-                (Aggregation { op: *op, groups }, Arc::new(shape))
+            _ => self.node(key, inputs, |planner| {
+                let known = planner.groupings.entry((Arc::as_ptr(&shape).addr(), grouping.clone()));
+                let (groups, shape) = known.or_insert_with(|| {
+                    let (groups, shape) = grouped();
+                    (Arc::new(groups), Arc::new(shape))
+                });
+                (Aggregation { op: *op, groups: groups.clone() }, shape.clone())
             }),
         })
     }

@@ -31,7 +31,9 @@ pub struct Windows {
     pub(super) starts: Vec<usize>,
     pub(super) ends: Vec<usize>,
     /// Whether every step's window is the one before it, moved on by one sample.
-    pub(super) slides: bool,
+    pub slides: bool,
+    /// Whether every step's window lies among its samples just as the first does.
+    pub(super) is_regular: bool,
     pub(super) extrapolation: Option<Extrapolation>,
     located: Option<(Times, Author)>,
 }
@@ -45,6 +47,7 @@ impl Windows {
             starts: Vec::new(),
             ends: Vec::new(),
             slides: false,
+            is_regular: false,
             extrapolation: None,
             located: None,
         }
@@ -90,15 +93,42 @@ impl Windows {
     pub fn locate(&mut self, timeline: &Timeline) {
         let is_single = timeline.authors.is_empty();
         if is_single
-            && self
-                .located
-                .as_ref()
-                .is_some_and(|(times, author)| *author == timeline.author && times.is_shared_with(&timeline.times))
+            && self.located.as_ref().is_some_and(|(times, author)| {
+                *author == timeline.author && times.identity() == timeline.times.identity()
+            })
         {
             return;
         }
         self.starts.clear();
         self.ends.clear();
+        let regular = self.regular(timeline).filter(|_| is_single);
+        self.is_regular = regular.is_some();
+        if let Some((first, stride)) = regular {
+            self.starts.extend((0..self.steps.len).map(|step| first.start + step * stride));
+            self.ends.extend((0..self.steps.len).map(|step| first.end + step * stride));
+            self.slides = stride == 1 && !first.is_empty();
+        } else {
+            self.search(timeline);
+        }
+        self.extrapolation = None;
+        self.located = is_single.then(|| (timeline.times.clone(), timeline.author));
+    }
+
+    /// The first window, if each later one is the same number of evenly spaced samples further on.
+    fn regular(&self, timeline: &Timeline) -> Option<(Range<usize>, usize)> {
+        let Times::Even(grid) = timeline.times else { return None };
+        let last_step = self.steps.len - 1;
+        let [first, last] = [0, last_step].map(|step| {
+            grid.count_through(self.start(step))..grid.count_through(self.visible_end(step, timeline.author))
+        });
+        // No step can move further than this, so if all together move as far, each does.
+        let stride = (self.steps.step.0 % grid.step.0 == 0).then_some((self.steps.step.0 / grid.step.0) as usize)?;
+        let moved = stride.checked_mul(last_step)?;
+        let is_regular = last.start - first.start == moved && last.end - first.end == moved;
+        (is_regular && first.start <= first.end).then_some((first, stride))
+    }
+
+    fn search(&mut self, timeline: &Timeline) {
         let (mut start, mut end) = (0, 0);
         for step in 0..self.steps.len {
             start = timeline.times.advance_through(start, self.start(step));
@@ -108,8 +138,6 @@ impl Windows {
         }
         let rises_by_one = |indexes: &[usize]| indexes.windows(2).all(|pair| pair[1] == pair[0] + 1);
         self.slides = self.ends[0] > self.starts[0] && rises_by_one(&self.starts) && rises_by_one(&self.ends);
-        self.extrapolation = None;
-        self.located = is_single.then(|| (timeline.times.clone(), timeline.author));
     }
 
     /// The indexes of each step's samples.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use multiversion::multiversion;
+
 use super::{Windows, sliding};
 use crate::eval::block::RowMut;
 use crate::promql::RangeFn;
@@ -26,7 +28,7 @@ impl Extrapolation {
         let divisor = if function == RangeFn::Rate { go_seconds(windows.placement.range) } else { 1.0 };
         let mut plan = Self { divisor, ..Self::default() };
         let mut previous = None;
-        for (step, window) in windows.ranges().enumerate() {
+        for (step, window) in windows.ranges().enumerate().take(if windows.is_regular { 1 } else { usize::MAX }) {
             plan.truths.push([Truth::NoData, Truth::TooFewSamples, Truth::True][window.len().min(2)]);
             let edges = (window.len() > 1).then(|| (times.at(window.start), times.at(window.end - 1)));
             let layout = edges.map(|(first, last)| {
@@ -48,6 +50,11 @@ impl Extrapolation {
             plan.before.push(before);
             plan.after.push(after);
             plan.factors.push(factor);
+        }
+        let steps = windows.starts.len();
+        plan.truths.resize(steps, plan.truths[0]);
+        for column in [&mut plan.sampled, &mut plan.before, &mut plan.after, &mut plan.factors] {
+            column.resize(steps, column[0]);
         }
         plan
     }
@@ -73,6 +80,7 @@ fn gather<'a>(values: &'a [f64], indexes: &[usize], back: usize, slides: bool) -
     indexes.iter().map(|index| values.get(index.wrapping_sub(back)).copied().unwrap_or(f64::NAN)).collect()
 }
 
+#[multiversion(targets = "simd")]
 pub fn extrapolated(function: RangeFn, series: &Series, windows: &mut Windows, out: &mut RowMut<'_>) {
     let plan =
         windows.extrapolation.take().unwrap_or_else(|| Extrapolation::new(function, &series.samples.times, windows));
@@ -98,15 +106,13 @@ pub fn extrapolated(function: RangeFn, series: &Series, windows: &mut Windows, o
         }
     }
     if may_reach_zero {
-        for (step, change) in out.values.iter_mut().enumerate() {
+        let gaps = plan.before.iter().zip(&plan.after).zip(&plan.sampled).zip(&plan.factors);
+        for ((change, first), (((before, after), sampled), factor)) in out.values.iter_mut().zip(&*firsts).zip(gaps) {
             // A counter is not extrapolated back past zero.
-            let (sampled, to_zero) = (plan.sampled[step], plan.sampled[step] * (firsts[step] / *change));
-            let is_cut = *change > 0.0 && firsts[step] >= 0.0 && to_zero < plan.before[step];
-            *change *= if is_cut {
-                (sampled + to_zero + plan.after[step]) / sampled / plan.divisor
-            } else {
-                plan.factors[step]
-            };
+            let to_zero = sampled * (first / *change);
+            let is_cut = (*change > 0.0) & (*first >= 0.0) & (to_zero < *before);
+            let cut_factor = (sampled + to_zero + after) / sampled / plan.divisor;
+            *change *= if is_cut { cut_factor } else { *factor };
         }
     } else {
         out.values.iter_mut().zip(&plan.factors).for_each(|(change, factor)| *change *= factor);

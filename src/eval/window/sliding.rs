@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use multiversion::multiversion;
+
 use super::Windows;
 use crate::eval::block::RowMut;
 use crate::float::{self, CompensatedSum};
@@ -10,29 +12,59 @@ use crate::promql::RangeFn;
 
 /// Sums of whole numbers below this are exact in any order.
 const EXACT_LIMIT: f64 = (1_u64 << 53) as f64;
+/// Chains of arithmetic that do not wait for one another: enough to fill the widest vector units.
+const LANES: usize = 32;
+
+/// A fold whose order does not matter, so that it vectorises. It is how a block takes in its first window.
+#[inline(always)]
+fn fold_unordered(values: &[f64], start: f64, term: impl Fn(f64) -> f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut folded = rest.iter().map(|value| term(*value)).fold(start, &combine);
+    if !chunks.is_empty() {
+        let mut lanes = [start; LANES];
+        for chunk in chunks {
+            lanes.iter_mut().zip(chunk).for_each(|(lane, value)| *lane = combine(*lane, term(*value)));
+        }
+        folded = lanes.into_iter().fold(folded, combine);
+    }
+    folded
+}
 
 /// A monotonic queue: the samples that could still be some later window's best, best first.
+#[multiversion(targets = "simd")]
 pub fn extreme(values: &[f64], windows: &Windows, out: &mut RowMut<'_>, beats: impl Fn(f64, f64) -> bool) {
-    let (mut queue, mut queued) = (VecDeque::<usize>::new(), 0);
+    let gives_way = |best: f64, value: f64| beats(best, value) | best.is_nan();
+    let better = |best: f64, value: f64| if gives_way(best, value) { value } else { best };
+    // Of the samples that every window holds, only the best can matter.
+    let core = windows.starts[windows.starts.len() - 1]..windows.ends[0];
+    let (mut queue, mut queued) = (VecDeque::<(usize, f64)>::new(), 0);
     for (step, window) in windows.ranges().enumerate().filter(|(_, window)| !window.is_empty()) {
-        for index in queued.max(window.start)..window.end {
-            while queue.back().is_some_and(|last| beats(values[*last], values[index]) || values[*last].is_nan()) {
+        queued = queued.max(window.start);
+        while queued < window.end {
+            let taken = &values[queued..if queued == core.start { core.end.max(queued + 1) } else { queued + 1 }];
+            let mut value = fold_unordered(taken, f64::NAN, |value| value, better);
+            // Which zero or which NaN does depend on the order.
+            if value == 0.0 || value.is_nan() {
+                value = taken.iter().copied().fold(f64::NAN, better);
+            }
+            while queue.back().is_some_and(|(_, last)| gives_way(*last, value)) {
                 queue.pop_back();
             }
-            queue.push_back(index);
+            queue.push_back((queued, value));
+            queued += taken.len();
         }
-        queued = window.end;
-        while queue.front().is_some_and(|best| *best < window.start) {
+        while queue.front().is_some_and(|(index, _)| *index < window.start) {
             queue.pop_front();
         }
-        out.set(step, queue.front().map_or(f64::NAN, |best| values[*best]));
+        out.set(step, queue.front().map_or(f64::NAN, |(_, best)| *best));
     }
 }
 
-/// Sets each step to the total of `term` over its window, which is exact if the terms are small whole numbers.
+/// Sets each step to the total over its window, which is exact if the terms are small whole numbers.
+#[inline(always)]
 fn slide(
     windows: impl Iterator<Item = Range<usize>>,
-    term: impl Fn(usize) -> f64,
+    total_of: impl Fn(Range<usize>) -> f64,
     mut set: impl FnMut(usize, f64, usize),
 ) {
     let (mut held, mut total) = (0..0, 0.0);
@@ -40,30 +72,30 @@ fn slide(
         if window.start >= held.end || window.start < held.start || window.end < held.end {
             (held, total) = (window.start..window.start, 0.0);
         }
-        (held.start..window.start).for_each(|index| total -= term(index));
-        (held.end..window.end).for_each(|index| total += term(index));
+        total = total - total_of(held.start..window.start) + total_of(held.end..window.end);
         held = window;
         set(step, total, held.len());
     }
 }
 
+#[multiversion(targets = "simd")]
 pub fn changes(values: &[f64], windows: impl Iterator<Item = Range<usize>> + Clone, out: &mut RowMut<'_>) {
-    let differs =
-        |index: usize| values[index] != values[index - 1] && !(values[index].is_nan() && values[index - 1].is_nan());
+    let changes_at = |indexes: Range<usize>| {
+        let pairs = values[indexes.start.saturating_sub(1)..].iter().zip(&values[indexes]);
+        pairs.map(|(before, value)| usize::from((before != value) & !(before.is_nan() & value.is_nan()))).sum::<usize>()
+            as f64
+    };
     let after_first = windows.clone().map(|window| (window.start + 1).min(window.end)..window.end);
     let mut is_empty = windows.map(|window| window.is_empty());
-    slide(
-        after_first,
-        |index| f64::from(differs(index)),
-        |step, total, _| {
-            if is_empty.next() == Some(false) {
-                out.set(step, total);
-            }
-        },
-    );
+    slide(after_first, changes_at, |step, total, _| {
+        if is_empty.next() == Some(false) {
+            out.set(step, total);
+        }
+    });
 }
 
 /// `sum_over_time` and `avg_over_time`.
+#[multiversion(targets = "simd")]
 pub fn sum(function: RangeFn, values: &[f64], windows: &Windows, out: &mut RowMut<'_>) {
     let mut finish = |step: usize, total: CompensatedSum, count: usize| match function {
         _ if count == 0 => {}
@@ -72,32 +104,44 @@ pub fn sum(function: RangeFn, values: &[f64], windows: &Windows, out: &mut RowMu
         _ => out.set(step, float::mean(&values[windows.starts[step]..windows.ends[step]])),
     };
     let touched = &values[windows.starts[0]..windows.ends[windows.ends.len() - 1]];
-    let is_whole = |value: &f64| *value == (*value as i64) as f64;
-    if touched.iter().all(is_whole) && touched.iter().map(|value| value.abs()).sum::<f64>() < EXACT_LIMIT {
-        return slide(
-            windows.ranges(),
-            |index| values[index],
-            |step, total, count| finish(step, CompensatedSum::starting_at(total), count),
-        );
+    let size_if_whole = |value: f64| if value.trunc() == value { value.abs() } else { EXACT_LIMIT };
+    if fold_unordered(touched, 0.0, size_if_whole, |a, b| a + b) < EXACT_LIMIT {
+        let total_of = |indexes: Range<usize>| fold_unordered(&values[indexes], 0.0, |value| value, |a, b| a + b);
+        return slide(windows.ranges(), total_of, |step, total, count| {
+            finish(step, CompensatedSum::starting_at(total), count)
+        });
     }
-    // A sliding float sum drifts, so each window is added up afresh, neighbouring steps side by side.
-    const LANES: usize = 8;
-    let ranges: Vec<_> = windows.ranges().collect();
-    for (batch, lanes) in ranges.chunks(LANES).enumerate() {
-        let (mut sums, mut errors) = ([0.0; LANES], [0.0; LANES]);
-        let are_neighbours =
-            lanes.len() == LANES && lanes.iter().zip(0..).all(|(lane, index)| lane.start == lanes[0].start + index);
-        let shared = if are_neighbours { lanes.iter().map(Range::len).min().unwrap_or(0) } else { 0 };
-        for terms in values[lanes[0].start..].windows(LANES).take(shared) {
-            for lane in 0..LANES {
-                CompensatedSum { sum: sums[lane], error: errors[lane] } =
-                    CompensatedSum { sum: sums[lane], error: errors[lane] }.plus(terms[lane]);
+    // A sliding float sum drifts, so windows are added up afresh, side by side. Those that start together go on from one another.
+    let steps: Vec<_> = windows.ranges().enumerate().collect();
+    let by_start: Vec<_> = steps.chunk_by(|a, b| a.1.start == b.1.start).collect();
+    for batch in by_start.chunks(LANES) {
+        let shortest = batch.iter().map(|alike| alike[0].1.len()).min().filter(|_| batch.len() > 2).unwrap_or(0);
+        let starts = std::array::from_fn(|lane| batch[lane.min(batch.len() - 1)][0].1.start);
+        for (alike, mut total) in batch.iter().zip(sums_side_by_side(values, &starts, batch.len(), shortest)) {
+            let mut added = alike[0].1.start + shortest;
+            for (step, window) in *alike {
+                total = values[added..window.end].iter().fold(total, |total, term| total.plus(*term));
+                added = window.end;
+                finish(*step, total, window.len());
             }
         }
-        for (lane, window) in lanes.iter().enumerate() {
-            let so_far = CompensatedSum { sum: sums[lane], error: errors[lane] };
-            let total = values[window.start + shared..window.end].iter().fold(so_far, |total, term| total.plus(*term));
-            finish(batch * LANES + lane, total, window.len());
+    }
+}
+
+/// The sums of `len` values from each of the first `used` of `starts`, which rise.
+#[inline(always)]
+fn sums_side_by_side(values: &[f64], starts: &[usize; LANES], used: usize, len: usize) -> [CompensatedSum; LANES] {
+    let (mut sums, mut errors) = ([0.0; LANES], [0.0; LANES]);
+    let are_neighbours = starts[used - 1] - starts[0] == used - 1;
+    for offset in 0..len {
+        let terms = match values[starts[0] + offset..].first_chunk() {
+            Some(terms) if are_neighbours => *terms,
+            _ => starts.map(|start| values[start + offset]),
+        };
+        for lane in 0..LANES {
+            CompensatedSum { sum: sums[lane], error: errors[lane] } =
+                CompensatedSum { sum: sums[lane], error: errors[lane] }.plus(terms[lane]);
         }
     }
+    std::array::from_fn(|lane| CompensatedSum { sum: sums[lane], error: errors[lane] })
 }

@@ -25,9 +25,8 @@ struct Writers<'a> {
 }
 
 impl<'a> Writers<'a> {
-    fn add(&mut self, rule: &'a Rule) {
-        self.all.push(rule);
-        for label in &rule.labels {
+    fn index(&mut self) {
+        for (&rule, label) in self.all.iter().flat_map(|rule| rule.labels.iter().map(move |label| (rule, label))) {
             let (count, by_value) = self.by_label.entry(&label.name).or_default();
             *count += 1;
             by_value.entry(&label.text).or_default().push(rule);
@@ -67,8 +66,9 @@ impl<'a> Recordings<'a> {
         let mut recordings = Self::default();
         let rules = files.iter().flat_map(|file| &file.groups).flat_map(|group| &group.rules);
         for rule in rules.filter(|rule| rule.alert.is_none()) {
-            recordings.0.entry(&rule.name).or_default().add(rule);
+            recordings.0.entry(&rule.name).or_default().all.push(rule);
         }
+        recordings.0.values_mut().filter(|writers| writers.all.len() > 1).for_each(Writers::index);
         recordings
     }
 

@@ -1,5 +1,7 @@
 //! The two ways to run rules: many at once in blocks of steps, or step by step where they read their own output.
 
+use std::collections::VecDeque;
+
 use super::conditions::RuleNodes;
 use super::sink::Sink;
 use super::{Job, Schedule, World};
@@ -9,6 +11,8 @@ use crate::time::Grid;
 
 /// Rules in one plan share subexpressions, but all their results are in memory at once.
 const MAX_RULES_PER_PLAN: usize = 128;
+/// In a cycle, where steps computed early may be wasted.
+const MAX_STEPS_AHEAD: usize = 256;
 
 pub struct Engine<'j, 'w> {
     jobs: &'j [Job<'j>],
@@ -26,8 +30,8 @@ struct Stepper<'j> {
     next: usize,
     /// The plan, and how many series the store had when it was last found to be current.
     plan: Option<(Plan, usize)>,
-    /// The nodes that do not read the cycle, for a block of steps that starts at the given one.
-    ahead: Option<(Frame<'static>, usize)>,
+    /// The nodes that do not read the cycle, for the next blocks of steps.
+    ahead: VecDeque<Frame<'static>>,
     needs_own_plan_each_step: bool,
 }
 
@@ -128,7 +132,7 @@ impl<'j, 'w> Engine<'j, 'w> {
             sink: Sink::new(job, &self.world),
             next: 0,
             plan: None,
-            ahead: None,
+            ahead: VecDeque::new(),
             needs_own_plan_each_step: false,
         };
         let mut steppers: Vec<_> = cycle.iter().map(stepper).collect();
@@ -138,9 +142,9 @@ impl<'j, 'w> Engine<'j, 'w> {
             steppers.iter_mut().filter(|stepper| stepper.next < stepper.job.steps.len).min_by_key(due)
         {
             self.refresh_plan(stepper, &is_looped);
-            self.take_step(stepper);
-            stepper.next += 1;
-            self.count_progress(1);
+            let taken = self.take_steps(stepper, cycle);
+            stepper.next += taken;
+            self.count_progress(taken);
         }
         steppers.into_iter().for_each(|stepper| stepper.sink.finish(&mut self.world));
     }
@@ -168,15 +172,34 @@ impl<'j, 'w> Engine<'j, 'w> {
         };
         let (plan, known) = (planner.finish(), store.len());
         stepper.sink.bind(&plan, nodes, &mut self.world);
-        (stepper.plan, stepper.ahead) = (Some((plan, known)), None);
+        (stepper.plan, stepper.ahead) = (Some((plan, known)), VecDeque::new());
     }
 
-    fn take_step(&mut self, Stepper { job, sink, next, plan, ahead, needs_own_plan_each_step }: &mut Stepper<'j>) {
-        let Some((plan, _)) = plan else { return };
-        ahead.take_if(|(frame, first)| *next >= *first + frame.steps.len);
-        let len = || if *needs_own_plan_each_step { 1 } else { plan.block_len().min(256) };
-        let (frame, first) = ahead
-            .get_or_insert_with(|| (plan.evaluate(&self.world.store, job.query_steps().slice(*next, len())), *next));
-        sink.consume(plan, &plan.evaluate_step(&self.world.store, frame, *next - *first), &mut self.world);
+    /// Takes one step, or all those before the cycle can next write anything. Returns how many.
+    fn take_steps(&mut self, stepper: &mut Stepper<'j>, cycle: &[&Job<'_>]) -> usize {
+        let Stepper { job, sink, next, plan: Some((plan, _)), ahead, needs_own_plan_each_step } = stepper else {
+            return 1;
+        };
+        let (store, steps) = (&self.world.store, job.query_steps());
+        if ahead.front().is_some_and(|frame| frame.steps.last() < steps.at(*next)) {
+            ahead.pop_front();
+        }
+        if ahead.is_empty() {
+            let len = if *needs_own_plan_each_step { 1 } else { plan.block_len().min(MAX_STEPS_AHEAD) };
+            // A new plan throws the rest away, so a wave is no longer than there are threads to share it.
+            let blocks = if *needs_own_plan_each_step || steps.len <= len { 1 } else { rayon::current_num_threads() };
+            ahead.extend(plan.evaluate_wave(store, &steps.slice(*next, len * blocks).chunks(len).collect::<Vec<_>>()));
+        }
+        let (frame, first) = (&ahead[0], ahead[0].steps.count_through(steps.at(*next)) - 1);
+        let len = if cycle.len() == 1 && sink.is_silent() { frame.steps.len - first } else { 1 };
+        let looped = plan.evaluate_looped(store, frame, first, len);
+        if len == 1 {
+            sink.consume(plan, &looped, &mut self.world);
+            return 1;
+        }
+        // Up to the first step that writes, what each step reads is in the store already.
+        let taken = sink.first_true_step(&looped).map_or(len, |step| step + 1);
+        sink.consume(plan, &looped.first_steps(taken), &mut self.world);
+        taken
     }
 }

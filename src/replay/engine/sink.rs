@@ -62,6 +62,16 @@ impl<'j> Sink<'j> {
         self.binder = Some(Binder::new(self.job, nodes, plan));
     }
 
+    /// Whether it will write nothing before some element is true.
+    pub fn is_silent(&self) -> bool {
+        matches!(&self.target, Target::Alert(own, None) if !own.has_active())
+    }
+
+    pub fn first_true_step(&self, frame: &Frame<'_>) -> Option<usize> {
+        let rows = frame.view(self.binder.as_ref()?.nodes.root).rows();
+        rows.filter_map(|(_, row)| row.truths.iter().position(|truth| truth.is_true())).min()
+    }
+
     pub fn consume(&mut self, plan: &Plan, frame: &Frame<'_>, world: &mut World<'_>) {
         let Some(binder) = &self.binder else { return };
         let (job, view) = (self.job, frame.view(binder.nodes.root));

@@ -67,7 +67,7 @@ pub fn recognises(head: &str) -> bool {
 }
 
 pub fn read(name: &str, text: &str, builder: &mut Builder) -> Result<(), InputError> {
-    let mut origin = Origin { line: 1, ..builder.start_file(name) };
+    let mut origin = Origin { line: 1, ..builder.start_file(name, None) };
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Document>();
     let mut counted = 0;
     while let Some(document) = documents.next() {

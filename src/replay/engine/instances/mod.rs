@@ -44,6 +44,8 @@ pub struct Instances<'j> {
     instances: Vec<Instance>,
     by_element: Vec<usize>,
     known_elements: FxHashMap<Labels, usize>,
+    /// The instances that may change even if none of their elements is live.
+    unsettled: Vec<usize>,
     /// The places of the resets still to apply, the next one last.
     resets: Vec<usize>,
 }
@@ -81,6 +83,7 @@ impl<'j> Instances<'j> {
             instances: Vec::new(),
             by_element: Vec::new(),
             known_elements: FxHashMap::default(),
+            unsettled: Vec::new(),
             resets,
         }
     }
@@ -109,6 +112,7 @@ impl<'j> Instances<'j> {
             self.instances[id].elements.push(element);
             self.by_element.push(id);
         }
+        self.unsettled = (0..self.instances.len()).collect();
     }
 
     pub fn consume(&mut self, scene: Scene<'_, '_>, world: &mut World<'_>) {
@@ -116,8 +120,11 @@ impl<'j> Instances<'j> {
         self.history.had_data |=
             view.idle().has_data() || view.rows().any(|(_, row)| row.truths.iter().any(|truth| truth.has_data()));
         let ever_true: Vec<_> = view.rows().filter(|(_, row)| row.truths.contains(&Truth::True)).collect();
-        let mut awake: Vec<_> =
-            (0..self.instances.len()).filter(|id| self.may_change(&self.instances[*id], view)).collect();
+        let live: Vec<_> = view.rows().filter_map(|(element, _)| self.by_element.get(element).copied()).collect();
+        let mut awake = [&self.unsettled[..], &live].concat();
+        awake.sort();
+        awake.dedup();
+        awake.retain(|id| self.may_change(&self.instances[*id], view));
         self.trace(scene, world);
         let probes = world.options.probes.get(&self.history.name).map_or(&[][..], Vec::as_slice);
         for step in 0..view.width() {
@@ -144,6 +151,12 @@ impl<'j> Instances<'j> {
                 self.snapshot(scene, step, time);
             }
         }
+        self.unsettled = [awake, live].concat();
+    }
+
+    pub fn has_active(&self) -> bool {
+        let mut unsettled = self.unsettled.iter().map(|id| &self.instances[*id]);
+        unsettled.any(|instance| instance.machine.state().is_active() || instance.metric.is_open())
     }
 
     /// Most instances stay quiet through most blocks, and need no steps taken.

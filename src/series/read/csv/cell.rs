@@ -13,7 +13,13 @@ pub enum Cell {
 const BLANKS: [&str; 10] = ["", "-", "–", "—", "null", "none", "n/a", "#n/a", "na", "undefined"];
 const GROUP_SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
+#[inline]
 pub fn read(text: &str, mark: Option<DecimalMark>) -> Cell {
+    // Most cells are counts, which read the same under every convention.
+    text.parse::<u64>().map_or_else(|_| read_spelled(text, mark), |count| Cell::Number(count as f64))
+}
+
+fn read_spelled(text: &str, mark: Option<DecimalMark>) -> Cell {
     if let Ok(value) = fast_float2::parse(text)
         && (mark != Some(DecimalMark::Comma) || with_mark(text, DecimalMark::Comma).is_none())
     {
@@ -34,7 +40,7 @@ pub fn read(text: &str, mark: Option<DecimalMark>) -> Cell {
 
 /// The decimal mark, if `text` is a number under only one.
 pub fn mark_shown_by(text: &str) -> Option<DecimalMark> {
-    if !text.contains(['.', ',']) {
+    if !text.bytes().any(|byte| matches!(byte, b'.' | b',')) {
         return None;
     }
     match (with_mark(text, DecimalMark::Point), with_mark(text, DecimalMark::Comma)) {

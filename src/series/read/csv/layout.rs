@@ -27,8 +27,13 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
 }
 
 /// A cell's text. After a space, the parser takes quotes for part of it.
+#[inline]
 pub fn cell(row: &StringRecord, index: usize) -> &str {
-    let text = row.get(index).unwrap_or("").trim();
+    let text = row.get(index).unwrap_or("");
+    if let [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9'] = text.as_bytes() {
+        return text;
+    }
+    let text = text.trim();
     text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text)
 }
 

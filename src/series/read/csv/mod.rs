@@ -142,7 +142,8 @@ impl Table<'_> {
 
     fn read_rows(&self, roles: &[Role], builder: &mut Builder) -> Result<(), Diagnostic> {
         let Layout { header, time_column, .. } = &self.layout;
-        let file = builder.start_file(self.name);
+        let clash_help = "if the rows differ in a column of numbers that is really a label, name it with --label";
+        let file = builder.start_file(self.name, Some(clash_help));
         let naming: Vec<_> =
             (0..roles.len()).filter(|index| matches!(roles[*index], Role::Label | Role::SeriesName)).collect();
         let mut targets = FxHashMap::<String, Vec<(usize, usize)>>::default();

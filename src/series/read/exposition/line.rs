@@ -1,0 +1,94 @@
+//! One line: where its series ends, and its value and timestamp.
+
+use crate::series::STALE;
+use crate::time::Timestamp;
+
+/// Of a file's timestamps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Seconds,
+    Milliseconds,
+}
+
+/// The length of the name and labels that a line starts with.
+pub fn series_len(line: &[u8]) -> usize {
+    let name_len = line.iter().position(|byte| matches!(byte, b' ' | b'\t' | b'{')).unwrap_or(line.len());
+    if !line[name_len..].trim_ascii_start().starts_with(b"{")
+        || line[name_len..].trim_ascii_start().starts_with(b"{count:")
+    {
+        return name_len;
+    }
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let closing = line.iter().position(|byte| {
+        is_quoted ^= *byte == b'"' && !is_escaped;
+        is_escaped = *byte == b'\\' && !is_escaped;
+        *byte == b'}' && !is_quoted
+    });
+    closing.map_or(line.len(), |at| at + 1)
+}
+
+pub fn sample(fields: &[u8], unit: Unit) -> Result<(Timestamp, f64), &'static str> {
+    let mut fields =
+        fields.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty()).take_while(|field| field[0] != b'#');
+    let value = match fields.next().ok_or("this line has no value")? {
+        b"stale" => STALE,
+        [b'{', ..] => return Err("native histogram samples are not supported"),
+        text => fast_float2::parse(text).map_err(|_| "this sample's value is not a number")?,
+    };
+    let time: f64 = fast_float2::parse(fields.next().ok_or("this sample has no timestamp")?).unwrap_or(f64::NAN);
+    let time = Timestamp::from_seconds(if unit == Unit::Seconds { time } else { time / 1000.0 });
+    match (time, fields.next()) {
+        (Some(time), None) => Ok((time, value)),
+        (None, _) => Err("this sample's timestamp is not a Unix time"),
+        _ => Err("expected only a value and a timestamp"),
+    }
+}
+
+/// The commonest shape, ` value 1767225600\n`, and what follows it. Any other is left to `sample`.
+#[inline(always)]
+pub fn plain_sample(fields: &[u8], unit: Unit) -> Option<(&[u8], Timestamp, f64)> {
+    let fields = fields.strip_prefix(b" ")?;
+    let (value, rest) = match whole_number(fields) {
+        Some((whole, [b' ', rest @ ..])) => (whole as f64, rest),
+        _ => fast_float2::parse_partial(fields)
+            .ok()
+            .and_then(|(value, len)| Some((value, fields[len..].strip_prefix(b" ")?)))?,
+    };
+    match (whole_number(rest)?, unit) {
+        ((millis, [b'\n', rest @ ..]), Unit::Milliseconds) => Some((rest, Timestamp(millis), value)),
+        ((seconds, [b'\n', rest @ ..]), Unit::Seconds) => Some((rest, Timestamp(seconds * 1000), value)),
+        ((seconds, [b'.', fraction @ ..]), Unit::Seconds) => match whole_number(fraction)? {
+            (millis, [b'\n', rest @ ..]) if fraction.len() == rest.len() + 4 => {
+                Some((rest, Timestamp(seconds * 1000 + millis), value))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// One to fifteen digits, which a float holds exactly, read eight at a time.
+#[inline(always)]
+fn whole_number(bytes: &[u8]) -> Option<(i64, &[u8])> {
+    let (high, high_len) = leading_digits(*bytes.first_chunk()?);
+    if high_len < 8 {
+        return (high_len > 0).then(|| (high, &bytes[high_len..]));
+    }
+    const SCALES: [i64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
+    let (low, low_len) = leading_digits(*bytes[8..].first_chunk()?);
+    Some((high * SCALES.get(low_len)? + low, &bytes[8 + low_len..]))
+}
+
+/// The number that the bytes start with, and its length.
+#[inline(always)]
+fn leading_digits(bytes: [u8; 8]) -> (i64, usize) {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    let digits = u64::from_le_bytes(bytes) ^ (EACH_BYTE * u64::from(b'0'));
+    let not_digits = (digits.wrapping_add(EACH_BYTE * 6) | digits) & (EACH_BYTE * 0xf0);
+    let len = not_digits.trailing_zeros() / 8;
+    let padded = digits.checked_shl(64 - 8 * len).unwrap_or(0);
+    // Neighbours combine: digits into pairs, pairs into fours, fours into eight.
+    let pairs = (padded.wrapping_mul(10) + (padded >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    (((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff) as i64, len as usize)
+}
