@@ -36,14 +36,15 @@ fn best(values: &[f64], beats: fn(&f64, &f64) -> bool) -> f64 {
 
 #[test]
 fn a_sliding_window_gives_the_bits_of_one_computed_afresh() {
-    type Named<F> = (&'static str, F);
-    let kinds: [Named<fn(&mut Rng) -> f64>; 4] = [
+    type Kind = (&'static str, fn(&mut Rng) -> f64);
+    type Function = (&'static str, fn(&[f64]) -> f64);
+    let kinds: [Kind; 4] = [
         ("whole", |rng| f64::from(rng.i8(-3..4))),
         ("too large to add exactly", |rng| rng.u64(..1 << 52) as f64),
         ("fractions", |rng| rng.f64() * 10_f64.powi(rng.i32(-9..9))),
         ("zeros and NaN", |rng| [0.0, -0.0, 0.0, f64::NAN][rng.usize(..4)]),
     ];
-    let functions: [Named<fn(&[f64]) -> f64>; 4] = [
+    let functions: [Function; 4] = [
         ("sum_over_time", sum),
         ("max_over_time", |values| best(values, f64::gt)),
         ("min_over_time", |values| best(values, f64::lt)),
