@@ -1,5 +1,19 @@
 //! Evaluates Prometheus-style alert rules offline, with three-valued logic and latches.
 //!
+//! # Load rules
+//!
+//! Every mistake in a file is reported, each with its line and column.
+//!
+//! ```
+//! use burnlatch::RuleSet;
+//!
+//! let rules = RuleSet::load("rules/latched-page.yaml")?;
+//!
+//! let error = RuleSet::parse("typo.yaml", "groups: [{name: api, rulez: []}]").unwrap_err();
+//! assert_eq!(error.diagnostics()[0].position(), Some((1, 22)));
+//! # Ok::<(), burnlatch::InputError>(())
+//! ```
+//!
 //! # Replay an incident
 //!
 //! ```
@@ -65,9 +79,10 @@ mod remote;
 mod report;
 
 mod calc;
-mod compile;
 mod lint;
 mod unittest;
+
+mod compile;
 
 #[doc(hidden)]
 pub mod cli;

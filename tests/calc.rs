@@ -105,3 +105,13 @@ fn the_overload_in_the_manual_replays_as_it_says() {
     }
     assert!(sandbox.read("overload.csv").starts_with("seconds,operations_total,"));
 }
+
+#[test]
+fn the_examples_in_each_help_run() {
+    for sum in ["budget", "burn", "attempts", "retry", "retry-budget", "admit", "queue"] {
+        let help = calc(&format!("{sum} --help")).exits(0).stdout;
+        let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  burnlatch calc ")).collect();
+        assert!(!examples.is_empty(), "{help}");
+        examples.into_iter().for_each(|example| drop(calc(example).exits(0)));
+    }
+}

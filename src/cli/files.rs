@@ -1,5 +1,6 @@
 //! Finding input files, and writing output files safely.
 
+use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -29,17 +30,39 @@ pub fn read_sources(paths: &[PathBuf], keys: &[&str]) -> Vec<Result<Source, Inpu
         .collect()
 }
 
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// One name for all the names of a file, which need not exist yet.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().or_else(|| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?)))
+}
+
 /// Refuses an output that is one of the inputs, under any name.
 pub fn protect_inputs(
     flag: &str,
     output: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Stop> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    match inputs.into_iter().find(|input| input.as_ref().canonicalize().is_ok_and(|input| input == target)) {
-        Some(input) => Err(Stop::Usage(format!("{flag} would overwrite the input {}", input.as_ref().display()))),
+    let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else { return Ok(()) };
+    let is_target = |input: &Path| {
+        let is_redirected = is_stdin(input) || input == Path::new(STDIN_NAME);
+        resolved(if is_redirected { Path::new("/dev/stdin") } else { input }).is_some_and(|input| input == target)
+    };
+    match inputs.into_iter().find(|input| is_target(input.as_ref())) {
+        Some(_) => Err(Stop::Usage(format!("{flag} would overwrite the input {}", output.display()))),
         None => Ok(()),
     }
+}
+
+/// Refuses two flags that name one file.
+pub fn keep_apart(outputs: &[(&str, &Path)]) -> Result<(), Stop> {
+    let mut flags = HashMap::new();
+    outputs.iter().try_for_each(|(flag, path)| match resolved(path).and_then(|file| flags.insert(file, flag)) {
+        Some(earlier) => Err(Stop::Usage(format!("{earlier} and {flag} would both write {}", path.display()))),
+        None => Ok(()),
+    })
 }
 
 /// Replaces `path` only once all of its new content is on disk.
@@ -54,7 +77,7 @@ pub fn write_atomically(
             return write(&mut std::fs::File::create(path)?);
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder_of(&target);
         let mut draft =
             tempfile::Builder::new().prefix(".burnlatch").make_in(folder, |draft| std::fs::File::create_new(draft))?;
         let mut buffered = std::io::BufWriter::new(&mut draft);

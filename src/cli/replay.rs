@@ -165,9 +165,9 @@ impl Args {
             .chain(rule_files)
             .collect();
         let outputs = [("--html", &self.html), ("--save", &self.server.save), ("--emit-test", &self.emit_test)];
-        outputs
-            .into_iter()
-            .try_for_each(|(flag, path)| path.iter().try_for_each(|path| files::protect_inputs(flag, path, &inputs)))
+        let outputs: Vec<_> = outputs.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?))).collect();
+        files::keep_apart(&outputs)?;
+        outputs.into_iter().try_for_each(|(flag, path)| files::protect_inputs(flag, path, &inputs))
     }
 
     /// The series, and under --pushdown the query that each of their names stands for.

@@ -20,7 +20,12 @@ pub fn inputs(expr: &Expr, scope: &Scope<'_>) -> Vec<Selector> {
         },
         _ if expr.is_scalar() => Vec::new(),
         (_, ExprKind::Binary(Binary { op: BinaryOp::Set(SetOp::Unless), lhs, .. })) => inputs(lhs, scope),
-        (_, kind) => kind.children().flat_map(|child| inputs(child, scope)).collect(),
+        (_, kind) => {
+            let mut found: Vec<_> = kind.children().flat_map(|child| inputs(child, scope)).collect();
+            // The arms of a long chain repeat their selectors, and would be copied at every level.
+            found.dedup();
+            found
+        }
     })
 }
 

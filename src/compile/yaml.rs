@@ -1,6 +1,6 @@
 //! Writes YAML in block style, with comments.
 
-use crate::yaml::{Kind, Node, Style};
+use crate::yaml::{Kind, Node, Style, can_go_unquoted};
 
 #[derive(Clone)]
 pub enum Yaml {
@@ -144,10 +144,7 @@ fn quoted_if_needed(text: &str) -> String {
         };
         return format!("\"{}\"", text.chars().map(escape).collect::<String>());
     }
-    // Kubernetes reads YAML 1.1, in which more words are booleans and more spellings are numbers or dates.
-    let is_old_boolean = ["y", "n", "yes", "no", "on", "off"].contains(&text.to_lowercase().as_str());
-    let is_word = text.starts_with(|c: char| c.is_alphabetic() || c == '(') && !is_old_boolean;
-    if is_word && serde_yaml::to_string(text).is_ok_and(|written| written.trim_end() == text) {
+    if can_go_unquoted(text) {
         return text.to_owned();
     }
     format!("'{}'", text.replace('\'', "''"))

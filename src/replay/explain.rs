@@ -3,7 +3,7 @@
 use super::Prepared;
 use super::engine::Job;
 use crate::eval::{Failure, QueryResult, instant_query};
-use crate::promql::{Expr, ExprKind, recurse};
+use crate::promql::{Binary, BinaryOp, Expr, ExprKind, recurse};
 use crate::rules::{Expression, Slo};
 use crate::series::Store;
 use crate::time::Timestamp;
@@ -38,6 +38,19 @@ impl Prepared<'_> {
     }
 }
 
+/// The children of a node. A chain such as `a or b or c` is one node.
+fn operands(expr: &Expr) -> Vec<&Expr> {
+    let Some(last @ Binary { op: BinaryOp::Set(_), .. }) = expr.as_binary() else {
+        return expr.kind().children().collect();
+    };
+    let links: Vec<_> = std::iter::successors(Some(last), |link| match link.lhs.kind() {
+        ExprKind::Binary(earlier) if earlier.op == last.op && earlier.matching == last.matching => Some(earlier),
+        _ => None,
+    })
+    .collect();
+    links.last().map(|first| &first.lhs).into_iter().chain(links.iter().rev().map(|link| &link.rhs)).collect()
+}
+
 struct Walk<'a> {
     replay: &'a Prepared<'a>,
     store: &'a Store,
@@ -69,8 +82,10 @@ impl Walk<'_> {
             _ if title.is_some() => Vec::new(),
             // Its inner expression has other steps, whose results the subquery's own samples show.
             (_, ExprKind::Subquery(_)) => Vec::new(),
-            (_, kind) => {
-                let shown = kind.children().filter(|child| child.constant().is_none() && child.as_string().is_none());
+            _ => {
+                let shown = operands(expr)
+                    .into_iter()
+                    .filter(|child| child.constant().is_none() && child.as_string().is_none());
                 shown.map(|child| recurse(|| self.branch(child, None))).collect()
             }
         };

@@ -10,7 +10,7 @@ use crate::rules::Counting;
 use crate::series::{ReadOptions, TimeReader};
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
-use crate::yaml::{self, Fields, Node, Reader, UnknownFields};
+use crate::yaml::{self, Fields, Node, Reader, UnknownFields, float};
 
 const FILE_KEYS: [&str; 7] =
     ["rule_files", "evaluation_interval", "group_eval_order", "tests", "fuzzy_compare", "extrapolate", "match"];
@@ -193,13 +193,6 @@ fn expr_case(yaml: &mut Reader, node: &Node, inherited: Leniency) -> Option<Expr
         expected,
         leniency: leniency(yaml, fields, inherited),
     })
-}
-
-/// A number as YAML spells it: `.inf`, `1_000`, `0x10`.
-fn float(text: &str) -> Result<f64, String> {
-    serde_yaml::from_str(&text.replace('_', ""))
-        .or_else(|_| text.parse())
-        .map_err(|_| format!("`{text}` is not a number"))
 }
 
 fn timeline_case(yaml: &mut Reader, node: &Node) -> Option<TimelineCase> {

@@ -3,12 +3,14 @@
 
 mod parse;
 mod reader;
+mod scalar;
 mod text;
 
 use std::sync::Arc;
 
 pub use parse::parse;
 pub use reader::{Fields, Reader, UnknownFields};
+pub use scalar::{can_go_unquoted, float};
 pub use text::Text;
 
 use crate::diagnostic::Span;

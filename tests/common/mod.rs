@@ -40,6 +40,12 @@ impl Sandbox {
         run_in(self.0.path(), env!("CARGO_BIN_EXE_burnlatch"), stdin, arguments)
     }
 
+    /// Runs a shell script, in which `burnlatch` is the binary.
+    pub fn shell(&self, script: &str) -> Output {
+        let script = format!(r#"burnlatch() {{ "$0" "$@"; }}; {script}"#);
+        self.peer("sh", &["-c", &script, env!("CARGO_BIN_EXE_burnlatch")])
+    }
+
     /// Runs promtool or another peer from PATH.
     pub fn peer(&self, program: &str, arguments: &[&str]) -> Output {
         run_in(self.0.path(), program, "", arguments)

@@ -10,6 +10,8 @@ use crate::diagnostic::InputError;
 /// How much of an error budget some events spent
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Example:
+  burnlatch calc budget --objective 99.9% --good 990000 --eligible 1000000")]
 pub struct BudgetArgs {
     /// Such as 99.9%
     #[arg(long, value_parser = values::objective, allow_hyphen_values = true)]
@@ -64,6 +66,9 @@ impl BudgetArgs {
 /// The share of a budget that a burn rate spends in a window, or the reverse
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Examples:
+  burnlatch calc burn --rate 14.4 --window 1h --period 30d
+  burnlatch calc burn --budget-share 2% --window 1h")]
 pub struct BurnArgs {
     /// The burn rate, such as 14.4
     #[arg(long, value_parser = values::amount, required_unless_present = "budget_share", conflicts_with = "budget_share")]

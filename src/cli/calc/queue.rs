@@ -16,6 +16,9 @@ const MAX_SERIES_DAYS: u64 = 30;
 /// How far a backlog grows in an overload, and how long it takes to drain
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Examples:
+  burnlatch calc queue --slots 20 --arrivals 80 --phase 2s:1m --phase 200ms
+  burnlatch calc queue --backlog 20400 --arrivals 80 --capacity 100")]
 pub struct Args {
     /// Operations a second, whatever the service does
     #[arg(long, value_parser = values::amount, required_unless_present = "clients")]

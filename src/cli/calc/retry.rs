@@ -12,6 +12,9 @@ const MAX_LAYERS: usize = 20;
 /// How many calls reach the bottom of a stack in which every layer retries
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Examples:
+  burnlatch calc attempts --attempts 3,3,3
+  burnlatch calc attempts --retries 2,2 --failure-rate 0.5")]
 pub struct AttemptsArgs {
     /// Each layer's attempts, the first included, outermost first
     #[arg(long, value_delimiter = ',', value_parser = value_parser!(u32).range(1..=100), allow_hyphen_values = true, required_unless_present = "retries", conflicts_with = "retries")]
@@ -60,6 +63,8 @@ impl AttemptsArgs {
 /// Whether one failed call should be retried
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Example:
+  burnlatch calc retry --status 429 --idempotent --tokens 1 --wait 1s --attempt 500ms --deadline 2s")]
 pub struct RetryArgs {
     /// The HTTP status that came back
     #[arg(long, value_parser = value_parser!(u16).range(100..600))]
@@ -135,6 +140,9 @@ impl RetryArgs {
 /// The load that per-team retry budgets allow, and fixed shares that fit a dependency
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Examples:
+  burnlatch calc retry-budget --demand 100 --teams 20 --per-team 20
+  burnlatch calc retry-budget --demand 100 --capacity 140 --weights 3,1")]
 pub struct RetryBudgetArgs {
     /// Original requests a second, from all teams
     #[arg(long, value_parser = values::amount)]
@@ -197,6 +205,8 @@ impl RetryBudgetArgs {
 /// What a service that sheds load by priority admits and refuses
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Example:
+  burnlatch calc admit --capacity 100 --demand critical=80 --demand bulk=40")]
 pub struct AdmitArgs {
     /// Requests a second that it can serve
     #[arg(long, value_parser = values::amount)]

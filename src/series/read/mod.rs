@@ -34,6 +34,7 @@ pub struct ReadOptions {
 
 /// Which comes first in a date that ends with the year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DateOrder {
     /// 31/01/2026
     DayFirst,
@@ -52,6 +53,7 @@ pub enum DecimalMark {
 
 /// Which of its two moments a local time means when the clocks go back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum RepeatedHour {
     /// Before the clocks change.
     Earlier,
