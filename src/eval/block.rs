@@ -42,6 +42,14 @@ impl RowMut<'_> {
         self.values.copy_from_slice(row.values);
     }
 
+    /// Has `fill` compute the first step, and repeats it.
+    pub fn fill_like_first(&mut self, fill: impl FnOnce(&mut RowMut<'_>)) {
+        fill(&mut RowMut { truths: &mut self.truths[..1], values: &mut self.values[..1] });
+        let (truth, value) = (self.truths[0], self.values[0]);
+        self.truths.fill(truth);
+        self.values.fill(value);
+    }
+
     /// Takes over each step at which `row` knows more.
     pub fn absorb(&mut self, row: Row<'_>) {
         for (((truth, value), new_truth), new_value) in

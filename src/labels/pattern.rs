@@ -1,19 +1,22 @@
 //! Regular expressions that mean what they mean in Go, whose syntax differs from the `regex` crate's in places.
 
+use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use regex::{Regex, RegexBuilder};
+use rustc_hash::FxHashMap;
 
 const MAX_COMPILED_BYTES: usize = 16 << 20;
 /// Go refuses larger counts in `x{n,m}`.
 const MAX_REPEAT: u32 = 1000;
+const MAX_REMEMBERED: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid regular expression: {0}")]
 pub struct PatternError(String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Anchoring {
     /// Matches whole values, with `.` matching a newline, as PromQL does.
     Whole,
@@ -33,6 +36,22 @@ struct Inner {
 
 impl Pattern {
     pub fn new(source: &str, anchoring: Anchoring) -> Result<Self, PatternError> {
+        thread_local! {
+            /// A file may repeat `5..` thousands of times, and should compile it once.
+            static IN_USE: RefCell<FxHashMap<(String, Anchoring), Weak<Inner>>> = RefCell::default();
+        }
+        IN_USE.with_borrow_mut(|in_use| {
+            if in_use.len() >= MAX_REMEMBERED {
+                in_use.clear();
+            }
+            let known = in_use.entry((source.to_owned(), anchoring)).or_default();
+            let pattern = known.upgrade().map_or_else(|| Self::parse(source, anchoring), |inner| Ok(Self(inner)))?;
+            *known = Arc::downgrade(&pattern.0);
+            Ok(pattern)
+        })
+    }
+
+    fn parse(source: &str, anchoring: Anchoring) -> Result<Self, PatternError> {
         let is_words = anchoring == Anchoring::Whole && !source.contains(|c| r"\.+*?()[]{}^$".contains(c));
         let body = translate(source)?;
         if !is_words {

@@ -19,6 +19,8 @@ proptest! {
         let mut generator = Generator::new(seed);
         // Without ALERTS, fewer of the rules are in cycles, which always go step by step.
         let text = generator.rules(POLICIES).replace("ALERTS", if seed.is_multiple_of(3) { "ALERTS" } else { "a" });
+        // Only a small block can lie wholly after a series that its windows hold whole.
+        let text = text.replace("[11m]", "[50m]").replace("[5m]", "[35m]");
         let rules = RuleSet::parse("rules.yaml", &text).unwrap();
         let mut lines = String::new();
         for (name, values) in generator.series(90) {

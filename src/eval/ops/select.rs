@@ -49,9 +49,17 @@ impl Operator for Select {
         let mut windows = Windows::new(self.placement, context.steps, clock);
         let (from, through) = windows.extent();
         let mut live = self.selection.live(store, from, through);
+        out.reserve(live.len());
+        // A short-lived series in a long window has one result for most of the steps that see it.
+        if let (Reading::Function(function, Edges::Plain), [], None) = (self.reading, inputs, &self.subquery) {
+            let mut first_step = Windows::new(self.placement, context.steps.slice(0, 1), clock);
+            for (id, series) in live.extract_if(.., |(_, series)| windows.engulf(&series.samples)) {
+                first_step.locate(&series.samples);
+                out.add(id).fill_like_first(|row| window::apply(function, series, &mut first_step, &[], row));
+            }
+        }
         // Series that were scraped together come together, and share their windows.
         live.sort_by_cached_key(|(_, series)| series.samples.times.identity());
-        out.reserve(live.len());
         for (id, series) in live {
             windows.locate(&series.samples);
             let mut row = out.add(id);

@@ -90,6 +90,16 @@ impl Windows {
         (1..=written).rfind(is_visible).unwrap_or(0)
     }
 
+    /// Whether every step's window holds all the samples, and is too far from them at both ends for `rate` to
+    /// extrapolate that far.
+    pub fn engulf(&self, timeline: &Timeline) -> bool {
+        let Some((first, last)) = timeline.times.first().zip(timeline.times.last()) else { return false };
+        let margin = Duration(2 * ((last - first).0 / (timeline.times.len() as i64 - 1).max(1) + 1));
+        timeline.authors.is_empty()
+            && first - self.start(self.steps.len - 1) > margin
+            && self.visible_end(0, timeline.author) - last > margin
+    }
+
     pub fn locate(&mut self, timeline: &Timeline) {
         let is_single = timeline.authors.is_empty();
         if is_single
