@@ -145,3 +145,13 @@ fn describe_recognises_the_burn_alerts_of_the_corpus() {
         assert_eq!(report["burn_alerts"].as_array().unwrap().len(), count, "{folder}");
     }
 }
+
+#[test]
+fn text_copied_from_a_page_is_refused_with_its_cause() {
+    let check = |text: &str| Sandbox::new().file("r.yaml", text).run(&["check", "r.yaml"]).exits(1);
+    let rule = |expr: &str| format!("groups:\n- name: g\n  rules:\n  - alert: A\n    expr: {expr}\n");
+    check(&rule("up").replace("alert: ", "alert:\u{a0}")).says("line 4 has a no-break space (U+00A0) at column 11");
+    check(&rule("up{job=“a”}")).says("a curly quote");
+    check(&rule("up").replace("  rules", "\trules")).says("not tabs");
+    check(&format!("```yaml\n{}```\n", rule("up"))).says("Markdown fence");
+}

@@ -31,9 +31,34 @@ fn every_format_and_spelling_gives_the_clean_result() {
         "{__name__=\"x\", a=\"1\", b=\"2\"} 1234.5 1769868300000\n{__name__=\"x\", a=\"1\", b=\"2\"} 7 1769868360000\n",
         r#"{"status":"success","data":{"resultType":"matrix","result":[{"metric":{"__name__":"x","a":"1","b":"2"},"values":[[1769868300,"1234.5"],[1769868360,"7"]]}]}}"#,
         r#"{"metric":{"__name__":"x","a":"1","b":"2"},"values":[1234.5,7],"timestamps":[1769868300000,1769868360000]}"#,
+        r#"[{"metric":{"__name__":"x","a":"1","b":"2"},"values":[1234.5,7],"timestamps":[1769868300,1769868360]}]"#,
+        r#"[ {"metric":{"__name__":"x","a":"1","b":"2"},"values":[[1769868300,"1234.5"],[1769868360,"7"]]} ]"#,
+        r#"{"result":[{"metric":{"__name__":"x","a":"1","b":"2"},"values":[[1769868300,"1234.5"],[1769868360,"7"]]}]}"#,
     ] {
         assert_eq!(read(file, &[]).exits(0).stdout, CLEAN, "{file}");
     }
+}
+
+fn query(csv: &str, arguments: &[&str]) -> Output {
+    Sandbox::new().pipe(csv, &[&["query", "--series", "-"], arguments].concat())
+}
+
+#[test]
+fn a_header_in_another_letter_case_is_spelled_as_the_rules_spell_it() {
+    query("MINUTE,REGION,ERRORS\n0,eu,3\n1,eu,4\n", &["sum by (region) (errors)", "--per-interval", "ERRORS"])
+        .says("{region=\"eu\"}")
+        .says(" 7\n")
+        .says("`REGION` as `region`, `ERRORS` as `errors`");
+    query("Time,Metric,Job,Value\n0,x,api,5\n", &["x{job=\"api\"}"]).says("x{job=\"api\"}").says(" 5\n");
+    query("time,X,x\n0,1,20\n", &["x * 2"]).says(" 40\n");
+    query("X 1 0\n", &["x"]).says("The nearest name is X");
+}
+
+#[test]
+fn a_selector_that_misses_is_told_what_is_there() {
+    let csv = "time,metric,code,value\n0,x,200.0,1\n0,x,503.0,1\n";
+    query(csv, &["x{code=~\"5..\"}"]).says(r#"only "200.0", "503.0"."#);
+    query(csv, &["x{job=\"a\"}"]).says("or that label at all");
 }
 
 #[test]

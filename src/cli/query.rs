@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Outcome {
     let rules = RuleSet::from_sources(files::read_sources(&args.rules, &["groups"]), &LoadOptions::default())?;
     let expr = Slo::parse_query(&args.expr, &rules.slos(), options.counting())
         .map_err(|error| error.in_text("<expression>", &args.expr))?;
-    let series = args.series.read(&reading)?;
+    let series = args.series.read(&reading, rules.queries().chain([expr.clone()]))?;
 
     let time = at.or(series.span.map(|(_, last)| last)).unwrap_or_default();
     let (result, store) = query(&expr, time, &rules, &series, &options)?;

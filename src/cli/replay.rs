@@ -179,7 +179,7 @@ impl Args {
         options: &ReplayOptions,
     ) -> Result<(SeriesSet, Vec<(String, String)>), Stop> {
         let Some((server, from)) = self.server.server()?.zip(options.from) else {
-            return Ok((self.series.read(reading)?, Vec::new()));
+            return Ok((self.series.read(reading, rules.queries().chain(old_rules.queries()))?, Vec::new()));
         };
         let now = Timestamp::from_millis(chrono::Utc::now().timestamp_millis());
         let (to, progress) = (options.to.unwrap_or(now).min(now), Progress::new("fetching"));

@@ -8,8 +8,9 @@ use clap::ValueEnum;
 use super::flags::positive_duration;
 use super::{Stop, files};
 use crate::diagnostic::InputError;
+use crate::promql::Expr;
 use crate::replay::ReplayOptions;
-use crate::series::{DateOrder, DecimalMark, Input, ReadOptions, RepeatedHour, SeriesSet, TimeReader};
+use crate::series::{DateOrder, DecimalMark, Input, ReadOptions, RepeatedHour, SeriesSet, TimeReader, Vocabulary};
 use crate::time::{Duration, Timestamp};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -71,7 +72,7 @@ impl SeriesFlags {
             repeated_hour: self.repeated_hour.map(|which| {
                 if matches!(which, RepeatedHourArg::Earlier) { RepeatedHour::Earlier } else { RepeatedHour::Later }
             }),
-            timezone: None,
+            ..ReadOptions::default()
         };
         self.timezone
             .iter()
@@ -80,11 +81,13 @@ impl SeriesFlags {
         Ok(options)
     }
 
-    pub fn read(&self, options: &ReadOptions) -> Result<SeriesSet, Stop> {
+    /// `readers` are the expressions that will run over the series.
+    pub fn read(&self, options: &ReadOptions, readers: impl Iterator<Item = Expr>) -> Result<SeriesSet, Stop> {
         if self.series.is_empty() {
             return Err(Stop::Usage("say where the samples are with --series FILE".to_owned()));
         }
-        Ok(SeriesSet::read(self.series.iter().map(|path| open(path)), options)?)
+        let options = ReadOptions { vocabulary: Vocabulary::of(readers), ..options.clone() };
+        Ok(SeriesSet::read(self.series.iter().map(|path| open(path)), &options)?)
     }
 }
 

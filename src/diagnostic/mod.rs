@@ -135,7 +135,9 @@ impl TextError {
     }
 
     pub fn located(self, locate: impl FnOnce(Span) -> Location) -> Diagnostic {
-        Diagnostic::error(self.message).at(locate(self.span)).help(self.help)
+        let location = locate(self.span);
+        let why = location.look_alike();
+        Diagnostic { why, ..Diagnostic::error(self.message).at(location).help(self.help) }
     }
 
     /// For text that stands alone, such as a command-line argument.

@@ -113,6 +113,23 @@ impl Location {
     pub fn position(&self) -> (usize, usize) {
         self.source.position(self.span.start)
     }
+
+    /// Names a character, on this line or the one above, that text copied from a page has in place of a plain one.
+    pub fn look_alike(&self) -> Option<String> {
+        let (_, line) = self.source.line_at(self.span.start);
+        let (_, above) = self.source.line_at(line.start.saturating_sub(1));
+        let mut characters = self.source.text[above.start..line.end].char_indices().rev();
+        characters.find_map(|(at, character)| {
+            let what = match character {
+                '\u{a0}' | '\u{202f}' => "a no-break space",
+                '\u{200b}' | '\u{feff}' => "a zero-width space",
+                '“' | '”' | '‘' | '’' => "a curly quote",
+                _ => return None,
+            };
+            let (line, column) = self.source.position(above.start + at);
+            Some(format!("line {line} has {what} (U+{:04X}) at column {column}", u32::from(character)))
+        })
+    }
 }
 
 impl fmt::Display for Location {

@@ -7,7 +7,7 @@ use super::{Note, NoteKind, Prepared};
 use crate::alert::State;
 use crate::diagnostic::{Span, did_you_mean, nearest};
 use crate::eval::{ALERTS, ALERTS_FOR_STATE};
-use crate::labels::{ALERT_NAME, METRIC_NAME};
+use crate::labels::{ALERT_NAME, METRIC_NAME, MatchOp, Matcher, Quoted};
 use crate::number::counted;
 use crate::promql::*;
 use crate::rules::{Conditions, Counted, Counting, Slo};
@@ -203,18 +203,27 @@ pub fn unmatched<'s>(selectors: impl Iterator<Item = &'s Selector>, store: &Stor
                 nearest(name, store.names()).map(|near| format!(" The nearest name is {near}."))
             }
             Some(matcher) => {
-                let guess = did_you_mean(&matcher.value, named().map(|labels| labels.value(&matcher.name)))
-                    .filter(|_| matcher.op == crate::labels::MatchOp::Equal);
-                Some(format!(
-                    " None of that name has {matcher}{}",
-                    guess.map_or(".".to_owned(), |guess| format!("; {guess}"))
-                ))
+                let instead = what_is_there(matcher, named().map(|labels| labels.value(&matcher.name)).collect());
+                Some(format!(" None of that name has {matcher}{instead}"))
             }
             None => None,
         };
         format!("{selector} matched no series.{}", hint.unwrap_or_default())
     };
     unmatched.map(describe).collect()
+}
+
+/// Ends a sentence about a matcher that accepts none of `values`.
+fn what_is_there(matcher: &Matcher, mut values: BTreeSet<&str>) -> String {
+    const MOST_LISTED: usize = 5;
+    values.remove("");
+    let listed: Vec<_> = values.iter().take(MOST_LISTED).map(|value| Quoted(value).to_string()).collect();
+    match did_you_mean(&matcher.value, values.iter().copied()).filter(|_| matcher.op == MatchOp::Equal) {
+        Some(guess) => format!("; {guess}"),
+        None if values.is_empty() => ", or that label at all.".to_owned(),
+        None if values.len() > MOST_LISTED => format!(", only the likes of {}.", listed.join(", ")),
+        None => format!(", only {}.", listed.join(", ")),
+    }
 }
 
 /// The given series that the rules treat as counters.

@@ -131,7 +131,9 @@ impl<'a> Prepared<'a> {
         if !options.interval.is_positive() || !options.lookback.is_positive() {
             return Err(InputError::new("the interval and the lookback must be longer than 0"));
         }
-        let history @ (first, last) = series.span.ok_or_else(|| InputError::new("the series have no samples"))?;
+        let history @ (first, last) = series.span.ok_or_else(|| {
+            InputError::new("the series have no samples: a file has only its header, or a query matched nothing")
+        })?;
         let reported @ (from, to) =
             (options.from.map_or(first, |from| from.max(first)), options.to.map_or(last, |to| to.min(last)));
         if from > to {

@@ -126,6 +126,11 @@ impl RuleSet {
         self.groups().flat_map(|group| &group.rules)
     }
 
+    /// Every expression, as plain PromQL.
+    pub(crate) fn queries(&self) -> impl Iterator<Item = Expr> {
+        self.groups().flat_map(Group::queries)
+    }
+
     /// Those of every file, for an expression that belongs to none.
     pub(crate) fn slos(&self) -> Vec<Slo> {
         self.files.iter().flat_map(|file| file.slos.iter().cloned()).collect()
@@ -142,6 +147,12 @@ impl RuleSet {
             policy.on_unknown = alert.written_on_unknown.or(overrides.on_unknown).unwrap_or(policy.on_unknown);
             policy.max_hold = policy.max_hold.or(overrides.max_hold);
         }
+    }
+}
+
+impl Group {
+    pub fn queries(&self) -> impl Iterator<Item = Expr> {
+        self.rules.iter().flat_map(Rule::expressions).map(|expression| expression.lowered(Counting::default()))
     }
 }
 

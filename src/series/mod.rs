@@ -11,7 +11,7 @@ mod write;
 
 pub(crate) use builder::{Builder, Origin, STALE};
 pub(crate) use data::{Author, Conflict, Series, Timeline, VerdictTrack};
-pub(crate) use read::{ApiAnswer, Input, TimeReader, read_api_answer};
+pub(crate) use read::{ApiAnswer, Input, TimeReader, Vocabulary, read_api_answer};
 pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
 pub use set::SeriesSet;
 pub(crate) use store::Store;

@@ -46,10 +46,14 @@ impl SeriesSet {
         let span =
             timelines().filter_map(|times| times.first()).min().zip(timelines().filter_map(|times| times.last()).max());
         let mut set = Self { store, span, notes };
-        let mut names: Vec<_> = options.per_interval.iter().collect();
+        let spelled = |name: &String| {
+            let alike = set.store.names().filter(|known| known.eq_ignore_ascii_case(name));
+            alike.min_by_key(|known| (known != name, *known)).unwrap_or(name).to_owned()
+        };
+        let mut names: Vec<_> = options.per_interval.iter().map(spelled).collect();
         names.sort();
         names.dedup();
-        names.into_iter().try_for_each(|name| set.accumulate(name))?;
+        names.iter().try_for_each(|name| set.accumulate(name))?;
         Ok(set)
     }
 

@@ -14,7 +14,7 @@ use crate::promql::{Expr, parse_labels};
 use crate::replay::Reset;
 use crate::replay::engine::{Engine, History, Job, MAX_STEPS, Options, Schedule, World};
 use crate::series::notation::Notation;
-use crate::series::{ReadOptions, Series, SeriesSet, Store};
+use crate::series::{ReadOptions, Series, SeriesSet, Store, Vocabulary};
 use crate::template::Dependence;
 use crate::time::{Duration, Grid, Timestamp};
 
@@ -122,6 +122,10 @@ fn evaluate<'a>(
 
 /// The series of the group's files, and the time of their first sample.
 fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<(Store, Option<Timestamp>), InputError> {
+    if test.series_files.is_empty() {
+        return Ok((Store::default(), None));
+    }
+    let vocabulary = Vocabulary::of(suite.groups.iter().flat_map(|group| group.queries()));
     let per_interval = test.series_files.iter().flat_map(|file| file.per_interval.iter().cloned()).collect();
     let paths = test.series_files.iter().map(|file| suite.folder.join(&*file.path));
     let placed = |mut error: InputError| {
@@ -130,7 +134,8 @@ fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<(Store, Option<Ti
         });
         error
     };
-    let set = SeriesSet::load(paths, &ReadOptions { per_interval, ..ReadOptions::default() }).map_err(placed)?;
+    let set =
+        SeriesSet::load(paths, &ReadOptions { per_interval, vocabulary, ..ReadOptions::default() }).map_err(placed)?;
     Ok((set.store, set.span.map(|(first, _)| first)))
 }
 

@@ -85,8 +85,12 @@ impl Builder<'_> {
         self.parser.parse().map_err(|error| {
             let at = error.problem_mark().map_or(0, |mark| mark.index as usize).min(self.text.trim_end().len());
             let context = error.context().zip(error.context_mark());
-            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem()))
-                .help(context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)))
+            let help = match self.text.get(at..).unwrap_or("") {
+                rest if rest.starts_with('\t') => Some("indent with spaces, not tabs".to_owned()),
+                rest if rest.starts_with("```") => Some("remove the Markdown fence around the YAML".to_owned()),
+                _ => context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)),
+            };
+            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem())).help(help)
         })
     }
 

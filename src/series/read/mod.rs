@@ -4,6 +4,7 @@ mod csv;
 mod exposition;
 mod json;
 mod time;
+mod vocabulary;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::json::{ApiAnswer, read_api_answer};
 pub use self::time::TimeReader;
+pub use self::vocabulary::Vocabulary;
 use super::Builder;
 use crate::diagnostic::{InputError, decode};
 
@@ -30,6 +32,7 @@ pub struct ReadOptions {
     /// How to read a local time that occurs twice.
     pub repeated_hour: Option<RepeatedHour>,
     pub(crate) timezone: Option<chrono_tz::Tz>,
+    pub(crate) vocabulary: Vocabulary,
 }
 
 /// Which comes first in a date that ends with the year.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use self::cell::Cell;
 use self::layout::{Layout, cell, time_unit};
-use super::{DecimalMark, ReadOptions, TimeReader};
+use super::{DecimalMark, ReadOptions, TimeReader, Vocabulary};
 use crate::diagnostic::{Diagnostic, InputError, Location, Span};
 use crate::labels::{Labels, METRIC_NAME};
 use crate::promql::parse_labels;
@@ -51,7 +51,8 @@ pub fn read(name: &str, text: &str, builder: &mut Builder, options: &ReadOptions
     let mut times = TimeReader::new(options);
     times.unit = time_unit(&layout.header[layout.time_column]);
     let mut table = Table { name, text, layout, times, decimal_mark: options.decimal_mark };
-    let roles = table.survey(options, builder)?;
+    let mut roles = table.survey(options, builder)?;
+    builder.notes.extend(table.respell(&mut roles, &options.vocabulary));
     table.read_rows(&roles, builder).map_err(InputError::from)
 }
 
@@ -138,6 +139,25 @@ impl Table<'_> {
             })
         };
         header.iter().enumerate().map(role).collect()
+    }
+
+    /// Gives columns the letter case that the rules use, and says so. A header that has both spellings means both.
+    fn respell(&mut self, roles: &mut [Role], vocabulary: &Vocabulary) -> Option<String> {
+        let (header, mut changes) = (&mut self.layout.header, Vec::new());
+        for (index, role) in roles.iter_mut().enumerate() {
+            let spellings = match role {
+                Role::Label => &vocabulary.labels,
+                Role::Values(labels) if !labels.is_empty() => &vocabulary.metrics,
+                _ => continue,
+            };
+            let is_free = |name: &&str| !header.iter().any(|other| other == name);
+            let Some(name) = spellings.other_case_of(&header[index]).filter(is_free) else { continue };
+            changes.push(format!("`{}` as `{name}`", std::mem::replace(&mut header[index], name.to_owned())));
+            if let Role::Values(labels) = role {
+                *labels = labels.with([(METRIC_NAME, name)]);
+            }
+        }
+        (!changes.is_empty()).then(|| format!("{}: read {}, as the rules spell it", self.name, changes.join(", ")))
     }
 
     fn read_rows(&self, roles: &[Role], builder: &mut Builder) -> Result<(), Diagnostic> {
