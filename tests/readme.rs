@@ -12,8 +12,7 @@ fn the_readmes_examples_are_real() {
     assert!(!examples.is_empty());
     for example in examples {
         let (command, printed) = example.split_once('\n').unwrap();
-        let arguments: Vec<_> =
-            command.split(' ').skip_while(|word| !["--", "burnlatch"].contains(word)).skip(1).collect();
+        let arguments: Vec<_> = command.strip_prefix("burnlatch ").unwrap().split(' ').collect();
         assert_eq!(common::burnlatch(&arguments).exits(0).stdout, printed, "{command}");
     }
 }
