@@ -10,7 +10,9 @@ use crate::time::Grid;
 
 /// Series times steps that keep one operator's input and output in a core's cache.
 const CELLS_PER_OPERATOR: usize = 48 << 10;
-/// The same over all operators, which bounds a frame's memory.
+/// Reading fewer steps of a series at a time costs more in cache misses than a small block saves.
+const STEPS_PER_VISIT: usize = 1024;
+/// Series times steps over all operators, which bounds a frame's memory.
 const CELLS_PER_FRAME: usize = 16 << 20;
 const CELLS_PER_WAVE: usize = 8 << 20;
 /// Less work than this is done sooner than threads start.
@@ -46,7 +48,7 @@ impl Plan {
     }
 
     pub fn block_len(&self) -> usize {
-        let fitting = (CELLS_PER_OPERATOR / self.breadth).min(self.lifespan).clamp(64, 2048);
+        let fitting = (CELLS_PER_OPERATOR / self.breadth).max(STEPS_PER_VISIT).min(self.lifespan).clamp(64, 2048);
         self.settings.block_len.unwrap_or(fitting.min(CELLS_PER_FRAME / self.rows()).max(8))
     }
 
