@@ -1,8 +1,9 @@
-//! Damaged rule and series files are refused or run, and never panic.
+//! Damaged rule, series and test files are refused or run, and never panic.
 
 mod common;
 
 use burnlatch::{ReadOptions, ReplayOptions, RuleSet, SeriesSet, replay};
+use common::Sandbox;
 use common::random::Generator;
 use fastrand::Rng;
 
@@ -58,5 +59,32 @@ fn damaged_series_give_an_error_that_names_the_file_or_are_read() {
         if let Err(error) = SeriesSet::parse("input", &text, &ReadOptions::default()) {
             assert!(error.to_string().contains("input"), "{text}\n{error}");
         }
+    }
+}
+
+#[test]
+fn damaged_test_files_pass_or_say_why_not() {
+    let file = |values: &str| {
+        format!(
+            "rule_files: [../rules.yaml]\ntests:\n  - interval: 1m\n    input_series:\n      - series: short\n        \
+             values: {values}\n    alert_timeline_test: [{{alertname: Latched, exp_states: {{0m: unknown}}}}]\n    \
+             promql_expr_test: [{{expr: short, eval_time: 1m, exp_samples: [{{labels: short, value: 3}}]}}]\n"
+        )
+    };
+    let values = "2+1x3 _x2 stale -1.5e2x2 Inf";
+    let mut sandbox = Sandbox::new().file("rules.yaml", include_str!("../testdata/truth-table.yaml"));
+    for seed in seeds() {
+        let rng = &mut Rng::with_seed(seed);
+        let text = if seed % 2 == 0 { file(&damaged(values, rng)) } else { damaged(&file(values), rng) };
+        sandbox = sandbox.file(&format!("tests/{seed}.yaml"), text);
+    }
+    let report = sandbox.shell("burnlatch test --format json tests/*").exits(1).json();
+    let files = report["files"].as_array().unwrap();
+    assert_eq!(files.len(), seeds().count());
+    assert!(files.iter().any(|file| file["passed"] == true));
+    for file in files.iter().filter(|file| file["passed"] == false) {
+        let failures = file["tests"].as_array().unwrap().iter().flat_map(|test| test["failures"].as_array().unwrap());
+        let reasons: Vec<_> = file["errors"].as_array().unwrap().iter().chain(failures).collect();
+        assert!(!reasons.is_empty() && reasons.iter().all(|reason| reason["line"].is_u64()), "{file}");
     }
 }
