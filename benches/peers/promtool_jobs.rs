@@ -57,19 +57,29 @@ pub fn suites(work: &str, directory: Option<&Path>) -> Result<()> {
     }
     let (files, mut races) = (test_files(directory.unwrap_or(scratch.path()))?, Vec::new());
     for file in &files {
-        let (directory, arguments) = (file.parent().unwrap_or(file), ["test", "rules", &file.to_string_lossy()]);
-        let mut ours = burnlatch(directory, &arguments);
-        let theirs = peer("promtool", directory, &arguments).as_mut().map(attempt).transpose()?;
+        let (home, arguments) = (file.parent().unwrap_or(file), ["test", "rules", &file.to_string_lossy()]);
+        let mut ours = burnlatch(home, &arguments);
+        let theirs = peer("promtool", home, &arguments).as_mut().map(attempt).transpose()?;
         let (passed, _) = attempt(&mut ours)?;
         if theirs.is_some_and(|(verdict, _)| verdict != passed) {
-            return Err(format!("promtool disagrees about {}", file.display()).into());
+            // An older promtool refuses fields that other people's files use.
+            let disagreement = format!("promtool gives {} another verdict", file.display());
+            if directory.is_none() {
+                return Err(disagreement.into());
+            }
+            eprintln!("{disagreement}, so it is not timed");
+            continue;
         }
         let [ours] = medians([&mut || Ok(attempt(&mut ours)?.1)])?;
         races.push((file, ours, theirs.map(|(_, cost)| cost)));
     }
     let ours = races.iter().map(|race| race.1).fold(Cost::default(), Cost::then);
     let theirs = races.iter().try_fold(Cost::default(), |total, race| Some(total.then(race.2?)));
-    print_row(&format!("{work}, {} files", files.len()), ours, theirs.map(|cost| ("promtool", cost)));
+    print_row(
+        &format!("{work}, {} of {} files", races.len(), files.len()),
+        ours,
+        theirs.map(|cost| ("promtool", cost)),
+    );
     let contested = races.iter().filter_map(|(file, ours, theirs)| Some((file, *ours, (*theirs)?)));
     if let Some((file, ours, theirs)) = contested.min_by(|a, b| a.2.times(a.1).total_cmp(&b.2.times(b.1))) {
         let name = file.file_name().unwrap_or_default().display();
