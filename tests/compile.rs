@@ -73,6 +73,16 @@ fn a_kubernetes_object_stays_one_and_a_plain_file_can_be_wrapped() {
 }
 
 #[test]
+fn plain_documents_are_joined_unless_a_group_name_would_repeat() {
+    let (one, two) = ("groups: [{name: one, rules: []}]", "groups: [{name: two, rules: []}]");
+    let joined = parsed(&compile(&format!("{one}\n---\n{two}"), &[]).exits(0).stdout);
+    assert_eq!(joined, json!({"groups": [{"name": "one", "rules": []}, {"name": "two", "rules": []}]}));
+    let object = format!("{{kind: PrometheusRule, spec: {{{one}}}}}");
+    compile(&format!("{object}\n---\n{one}\n---\n{object}"), &[]).exits(0);
+    compile(&format!("{one}\n---\n{object}\n---\n{one}"), &[]).exits(1).says("the group `one`").says(":5:17");
+}
+
+#[test]
 fn check_fails_when_the_committed_output_is_stale() {
     let sandbox = source(CHECKOUT);
     sandbox.run(&["compile", "My Rules.yaml", "-o", "My Rules.yaml"]).exits(2);

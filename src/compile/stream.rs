@@ -1,6 +1,10 @@
 //! Writes the documents of a file again, with other groups in them.
 
+use rustc_hash::FxHashSet;
+
 use super::yaml::Yaml;
+use crate::diagnostic::Diagnostic;
+use crate::rules::{Group, RuleFile, RuleList, rule_lists};
 use crate::yaml::Node;
 
 const HEADER: &str = "# Written by `burnlatch compile`. Edit the source, and compile it again.\n";
@@ -22,6 +26,23 @@ pub fn write(documents: &[Node], object_name: Option<&str>, write_group: &mut Wr
         written.insert(0, object_name.into_iter().fold(spec, prometheus_rule));
     }
     HEADER.to_owned() + &written.iter().map(Yaml::document).collect::<Vec<_>>().join("---\n")
+}
+
+/// Errors for the groups whose names would repeat once the plain documents are one.
+pub fn clashing_groups(file: &RuleFile) -> Vec<Diagnostic> {
+    let are_plain = rule_lists(&file.documents).into_iter().flat_map(|list| {
+        let count = list.node().get("groups").map_or(0, |groups| groups.items().len());
+        std::iter::repeat_n(matches!(list, RuleList::Plain(_)), count)
+    });
+    let mut names = FxHashSet::default();
+    let clashing =
+        file.groups.iter().zip(are_plain).filter(|(group, is_plain)| *is_plain && !names.insert(&*group.name));
+    let refuse = |(Group { name, .. }, _): (&Group, bool)| {
+        Diagnostic::error(format!("cannot compile the group `{}`: an earlier document has one of that name", &**name))
+            .at(name.location.clone())
+            .help("rename one: Prometheus reads one document of a file, so the documents are joined".to_owned())
+    };
+    clashing.map(refuse).collect()
 }
 
 fn groups(list: &Node, write_group: &mut WriteGroup<'_>) -> Vec<Yaml> {
