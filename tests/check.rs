@@ -51,6 +51,16 @@ fn directories_and_kubernetes_streams_are_read() {
 }
 
 #[test]
+fn a_directory_is_read_once_whatever_links_it_holds() {
+    let sandbox = Sandbox::new().file("rules/deep/a.yml", ALWAYS_FIRES).file("rules/.hidden/a.yml", "groups: 1");
+    let sandbox = sandbox.file("elsewhere/b.yml", "groups: []");
+    let links =
+        "cd rules; ln -s . self; ln -s .. deep/up; ln -s ../elsewhere more; ln -s gone notes; ln -s gone .#a.yml";
+    sandbox.shell(&format!("{links}; burnlatch check .")).exits(0).says("Checked 2 files");
+    sandbox.shell("ln -s gone rules/c.yml; burnlatch check rules").exits(1).says("cannot read rules/c.yml");
+}
+
+#[test]
 fn experimental_syntax_and_unknown_fields_need_their_flags() {
     let sandbox = with_rules("groups: [{name: g, rules: [{record: r, expr: 'mad_over_time(x[5m])', team: a}]}]");
     let (feature, fields) = ("--enable-feature=promql-experimental-functions", "--ignore-unknown-fields");

@@ -1,8 +1,10 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+
+use walkdir::WalkDir;
 
 use super::InputError;
 
@@ -30,6 +32,24 @@ impl Span {
 /// Bytes as text: UTF-8, or what a byte order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Hidden entries are skipped. Links are followed, unless they lead back to a directory above.
+fn yaml_files_below(folder: &Path) -> impl Iterator<Item = Result<PathBuf, InputError>> {
+    let is_shown = |path: &Path| !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_yaml = |path: &Path| {
+        path.extension()
+            .is_some_and(|end| ["yaml", "yml", "rules", "rule"].iter().any(|it| end.eq_ignore_ascii_case(it)))
+    };
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    walk.filter_entry(move |entry| entry.depth() == 0 || is_shown(entry.path())).filter_map(move |entry| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_yaml(entry.path())).then(|| Ok(entry.into_path())),
+        Err(error) => {
+            let (path, cause) = (error.path()?, error.io_error()?);
+            let may_hold_rules = is_shown(path) && (is_yaml(path) || path.is_dir());
+            may_hold_rules.then(|| Err(InputError::unreadable(path, cause)))
+        }
+    })
 }
 
 /// A named text that diagnostics can quote: a whole file, or one line of a large one.
@@ -62,16 +82,8 @@ impl Source {
                 line.strip_prefix(key).is_some_and(|rest| rest.trim_start_matches(['"', '\'']).starts_with(':'))
             })
         };
-        let is_yaml = |path: &Path| {
-            path.extension()
-                .is_some_and(|end| ["yaml", "yml", "rules", "rule"].iter().any(|it| end.eq_ignore_ascii_case(it)))
-                && path.is_file()
-        };
-        let pattern = format!("{}/**/*", glob::Pattern::escape(path.to_string_lossy().trim_end_matches('/')));
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let found: Vec<_> = (glob::glob_with(&pattern, options).into_iter().flatten())
-            .filter(|entry| entry.as_ref().map_or(true, |path| is_yaml(path)))
-            .map(|entry| Self::read(&entry.map_err(|error| InputError::unreadable(error.path(), error.error()))?))
+        let found: Vec<_> = yaml_files_below(path)
+            .map(|file| Self::read(&file?))
             .filter(|source| source.as_ref().map_or(true, |source| source.text.lines().any(starts_with_key)))
             .collect();
         let nothing =
