@@ -38,7 +38,7 @@ pub struct Compiled {
 pub fn compile(file: &RuleFile, options: &Options) -> Result<Compiled, InputError> {
     let recordings = Recordings::of(std::slice::from_ref(file));
     let namesakes = Namesakes::of(file, &recordings);
-    let mut refusals = stream::clashing_groups(file);
+    let mut refusals = stream::clashing_groups(&file.groups);
     let mut plan = |rule, group| {
         rule::plan(rule, group, file, &recordings, &namesakes)
             .map_err(|refusal| refusals.push(refusal.diagnose(rule)))

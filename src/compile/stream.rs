@@ -1,11 +1,9 @@
 //! Writes the documents of a file again, with other groups in them.
 
-use rustc_hash::FxHashSet;
-
 use super::yaml::Yaml;
 use crate::diagnostic::Diagnostic;
-use crate::rules::{Group, RuleFile, RuleList, rule_lists};
-use crate::yaml::Node;
+use crate::rules::{Container, Group};
+use crate::yaml::{Node, Text};
 
 const HEADER: &str = "# Written by `burnlatch compile`. Edit the source, and compile it again.\n";
 
@@ -29,20 +27,14 @@ pub fn write(documents: &[Node], object_name: Option<&str>, write_group: &mut Wr
 }
 
 /// Errors for the groups whose names would repeat once the plain documents are one.
-pub fn clashing_groups(file: &RuleFile) -> Vec<Diagnostic> {
-    let are_plain = rule_lists(&file.documents).into_iter().flat_map(|list| {
-        let count = list.node().get("groups").map_or(0, |groups| groups.items().len());
-        std::iter::repeat_n(matches!(list, RuleList::Plain(_)), count)
-    });
-    let mut names = FxHashSet::default();
-    let clashing =
-        file.groups.iter().zip(are_plain).filter(|(group, is_plain)| *is_plain && !names.insert(&*group.name));
-    let refuse = |(Group { name, .. }, _): (&Group, bool)| {
+pub fn clashing_groups(groups: &[Group]) -> Vec<Diagnostic> {
+    let joined = groups.iter().filter(|group| group.container == Container::PlainDocument);
+    let refuse = |name: &Text| {
         Diagnostic::error(format!("cannot compile the group `{}`: an earlier document has one of that name", &**name))
             .at(name.location.clone())
             .help("rename one: Prometheus reads one document of a file, so the documents are joined".to_owned())
     };
-    clashing.map(refuse).collect()
+    Group::repeated_names(joined).map(refuse).collect()
 }
 
 fn groups(list: &Node, write_group: &mut WriteGroup<'_>) -> Vec<Yaml> {

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::documents::{RuleList, rule_lists};
-use super::{Expression, Field, Group, Rule, RuleFile, Slo};
+use super::{Container, Expression, Field, Group, Rule, RuleFile, Slo};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::labels::METRIC_NAME;
 use crate::promql::{self, Features};
@@ -72,13 +71,15 @@ pub fn load_file(source: Source, options: &LoadOptions) -> (RuleFile, Vec<Diagno
 
 impl Loader<'_> {
     fn groups(&mut self, list: &RuleList<'_>) -> Vec<Group> {
-        let operator_keys = if matches!(list, RuleList::Object(_)) { &OPERATOR_GROUP_KEYS[..] } else { &[] };
+        let (container, operator_keys) = match list {
+            RuleList::Plain(_) => (Container::PlainDocument, &[][..]),
+            RuleList::Object(_) => (Container::KubernetesObject, &OPERATOR_GROUP_KEYS[..]),
+        };
         let keys = [&GROUP_KEYS[..], operator_keys].concat();
         let Some(fields) = self.yaml.fields(list.node(), "a rule file", &["groups", "slos"]) else { return Vec::new() };
         let groups: Vec<_> =
-            self.yaml.list(fields.get("groups")).iter().filter_map(|node| self.group(node, &keys)).collect();
-        let mut names = FxHashSet::default();
-        for Group { name, .. } in groups.iter().filter(|group| !names.insert(&*group.name)) {
+            self.yaml.list(fields.get("groups")).iter().filter_map(|node| self.group(node, container, &keys)).collect();
+        for name in Group::repeated_names(&groups) {
             self.yaml.report(
                 Diagnostic::error(format!("the group name `{}` is repeated", &**name)).at(name.location.clone()),
             );
@@ -86,7 +87,7 @@ impl Loader<'_> {
         groups
     }
 
-    fn group(&mut self, node: &Node, keys: &[&str]) -> Option<Group> {
+    fn group(&mut self, node: &Node, container: Container, keys: &[&str]) -> Option<Group> {
         let fields = self.yaml.fields(node, "a group", keys)?;
         let name = self.yaml.required_text(fields, "name");
         let interval = self.yaml.optional(fields, "interval").filter(|interval: &Duration| interval.is_positive());
@@ -113,7 +114,7 @@ impl Loader<'_> {
             errors.into_iter().for_each(|error| self.yaml.report(error));
         }
         let limit = limit.filter(|limit| *limit > 0).map(|limit| limit as usize);
-        Some(Group { name: name?, interval, query_offset, limit, rules })
+        Some(Group { name: name?, container, interval, query_offset, limit, rules })
     }
 
     fn rule(&mut self, node: &Node, group_labels: &[Field]) -> Option<Rule> {

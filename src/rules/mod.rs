@@ -9,7 +9,6 @@ mod policy;
 mod slo;
 
 pub(crate) use conditions::{Conditions, Threshold};
-pub(crate) use documents::{RuleList, rule_lists};
 pub(crate) use load::{LoadOptions, load_file};
 pub use model::RuleSet;
 pub(crate) use model::*;

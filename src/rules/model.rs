@@ -1,6 +1,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Conditions, Counting, Latch, LoadOptions, OnUnknown, Policy, Slo, load_file};
 use crate::diagnostic::{InputError, Location, Source};
 use crate::promql::Expr;
@@ -22,9 +24,17 @@ pub(crate) struct RuleFile {
     pub groups: Vec<Group>,
 }
 
+/// What holds a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Container {
+    PlainDocument,
+    KubernetesObject,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Group {
     pub name: Text,
+    pub container: Container,
     pub interval: Option<Duration>,
     pub query_offset: Duration,
     pub limit: Option<usize>,
@@ -151,6 +161,12 @@ impl RuleSet {
 }
 
 impl Group {
+    /// Each name that an earlier one of `groups` has too.
+    pub fn repeated_names<'a>(groups: impl IntoIterator<Item = &'a Self>) -> impl Iterator<Item = &'a Text> {
+        let mut seen = FxHashSet::default();
+        groups.into_iter().map(|group| &group.name).filter(move |&name| !seen.insert(&**name))
+    }
+
     pub fn queries(&self) -> impl Iterator<Item = Expr> {
         self.rules.iter().flat_map(Rule::expressions).map(|expression| expression.lowered(Counting::default()))
     }
