@@ -1,6 +1,7 @@
 //! The workloads of `burnlatch test` and `burnlatch check`, which promtool runs from the same files.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use crate::measure::{self, Cost, attempt, burnlatch, medians, peer, print_row, run};
 use crate::series::DAY;
@@ -48,6 +49,12 @@ fn test_files(directory: &Path) -> Result<Vec<PathBuf>> {
     Ok(glob::glob(&pattern)?.flatten().filter(is_test).collect())
 }
 
+/// An older promtool refuses newer fields of the test format.
+fn lacks_a_field(mut promtool: Command) -> bool {
+    let output = promtool.stderr(Stdio::piped()).output();
+    output.is_ok_and(|output| String::from_utf8_lossy(&output.stderr).contains("not found in type"))
+}
+
 /// One process a file: those under `directory`, or else twenty of from one to twenty hours.
 pub fn suites(work: &str, directory: Option<&Path>) -> Result<()> {
     let scratch = crate::scratch()?;
@@ -57,17 +64,16 @@ pub fn suites(work: &str, directory: Option<&Path>) -> Result<()> {
     }
     let (files, mut races) = (test_files(directory.unwrap_or(scratch.path()))?, Vec::new());
     for file in &files {
-        let (home, arguments) = (file.parent().unwrap_or(file), ["test", "rules", &file.to_string_lossy()]);
-        let mut ours = burnlatch(home, &arguments);
-        let theirs = peer("promtool", home, &arguments).as_mut().map(attempt).transpose()?;
+        let (directory, arguments) = (file.parent().unwrap_or(file), ["test", "rules", &file.to_string_lossy()]);
+        let mut ours = burnlatch(directory, &arguments);
+        let mut promtool = peer("promtool", directory, &arguments);
+        let theirs = promtool.as_mut().map(attempt).transpose()?;
         let (passed, _) = attempt(&mut ours)?;
         if theirs.is_some_and(|(verdict, _)| verdict != passed) {
-            // An older promtool refuses fields that other people's files use.
-            let disagreement = format!("promtool gives {} another verdict", file.display());
-            if directory.is_none() {
-                return Err(disagreement.into());
+            if !promtool.is_some_and(lacks_a_field) {
+                return Err(format!("promtool disagrees about {}", file.display()).into());
             }
-            eprintln!("{disagreement}, so it is not timed");
+            eprintln!("{} has a field that this promtool lacks, so it is not timed", file.display());
             continue;
         }
         let [ours] = medians([&mut || Ok(attempt(&mut ours)?.1)])?;
