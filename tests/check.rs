@@ -51,7 +51,7 @@ fn directories_and_kubernetes_streams_are_read() {
 }
 
 #[test]
-fn a_directory_is_read_once_whatever_links_it_holds() {
+fn links_in_a_directory_are_followed_unless_they_loop() {
     let sandbox = Sandbox::new().file("rules/deep/a.yml", ALWAYS_FIRES).file("rules/.hidden/a.yml", "groups: 1");
     let sandbox = sandbox.file("elsewhere/b.yml", "groups: []");
     let links =
