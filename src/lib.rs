@@ -68,6 +68,8 @@ mod yaml;
 mod template;
 
 mod rules;
+
+mod analysis;
 mod series;
 
 mod alert;
@@ -88,13 +90,15 @@ mod compile;
 pub mod cli;
 
 pub use alert::{Change, Machine, Observation, Reason, ResetOutcome, State};
+pub use compile::{CompileOptions, Compiled, compile};
 pub use diagnostic::{Diagnostic, InputError, Level};
 pub use labels::Labels;
+pub use lint::{CheckOptions, check};
 pub use replay::{
     AlertSummary, Budget, ConditionReading, Note, NoteKind, ReplayOptions, Report, Reset, ResetRecord, Transition,
     replay,
 };
-pub use rules::{Latch, OnUnknown, Policy, RuleSet};
+pub use rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
 pub use series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, SeriesSet};
 pub use time::{Duration, DurationError, Timestamp};
 pub use verdict::{Gap, Verdict};

@@ -63,8 +63,10 @@ impl Serialize for Gap {
 pub(crate) enum Truth {
     #[default]
     NoData,
-    NoErrorSeries,
     TooFewSamples,
+    NoErrorSeries,
+    /// A ratio's numerator has too few samples so far, while its denominator has enough.
+    NewErrorSeries,
     Nan,
     False,
     True,
@@ -87,9 +89,24 @@ impl Truth {
         if holds { Self::True } else { Self::False }
     }
 
-    /// A quiet night is data.
+    /// Whether there was something to compare. A quiet night is data.
     pub fn has_data(self) -> bool {
         self >= Self::Nan
+    }
+
+    /// Whether samples are arriving, even if a ratio has only its denominator.
+    pub fn has_telemetry(self) -> bool {
+        self >= Self::NoErrorSeries
+    }
+
+    /// The verdict of a ratio whose denominator is true.
+    #[inline(always)]
+    pub fn over_live_denominator(self) -> Self {
+        match self {
+            Self::NoData => Self::NoErrorSeries,
+            Self::TooFewSamples => Self::NewErrorSeries,
+            Self::NoErrorSeries | Self::NewErrorSeries | Self::Nan | Self::False | Self::True => self,
+        }
     }
 }
 
@@ -98,7 +115,7 @@ impl From<Truth> for Verdict {
         match truth {
             Truth::NoData => Self::Unknown(Gap::NoData),
             Truth::NoErrorSeries => Self::Unknown(Gap::NoErrorSeries),
-            Truth::TooFewSamples => Self::Unknown(Gap::TooFewSamples),
+            Truth::TooFewSamples | Truth::NewErrorSeries => Self::Unknown(Gap::TooFewSamples),
             Truth::Nan => Self::Unknown(Gap::Nan),
             Truth::False => Self::False,
             Truth::True => Self::True,

@@ -92,7 +92,7 @@ fn check_fails_when_the_committed_output_is_stale() {
     sandbox
         .run(&["compile", "My Rules.yaml", "--check", "out.yaml"])
         .exits(1)
-        .says("+        for: 3m")
+        .says("+    for: 3m")
         .says("is stale");
 }
 

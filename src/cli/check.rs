@@ -9,7 +9,7 @@ use super::{Outcome, Status, Stop, files, terminal};
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, InputError, Level, Source, did_you_mean};
 use crate::lint::output::{self, FileReport, Report};
-use crate::lint::{self, Dialect, Lint};
+use crate::lint::{self, Dialect, Lint, Linting};
 use crate::promql::{Feature, Features};
 use crate::rules::{LoadOptions, load_file};
 use crate::time::Duration;
@@ -63,8 +63,7 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
         return explain(name.as_deref());
     }
     let (dialect, inputs) = read_inputs(&args.paths)?;
-    let options =
-        lint::Options { lints: selected(&args.lint, dialect)?, dialect, scrape_interval: args.scrape_interval };
+    let options = Linting { lints: selected(&args.lint, dialect)?, dialect, scrape_interval: args.scrape_interval };
     let load = LoadOptions { unknown_fields: args.unknown_fields.setting(), features: Features::Enabled(features) };
     let report = check(inputs, &load, &options, args.describe);
     match args.format {
@@ -104,15 +103,14 @@ fn read_inputs(arguments: &[PathBuf]) -> Result<(Dialect, Vec<Input>), Stop> {
     }
 }
 
-fn check(inputs: Vec<Input>, load: &LoadOptions, options: &lint::Options, describes: bool) -> Report {
+fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: bool) -> Report {
     let loaded: Vec<_> =
         inputs.into_par_iter().map(|(path, source)| (path, source.map(|it| load_file(it, load)))).collect();
     let (mut files, mut reports, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
     for (path, outcome) in loaded {
         match outcome {
             Ok((file, diagnostics)) => {
-                let rules = file.groups.iter().map(|group| group.rules.len()).sum();
-                reports.push(FileReport { name: file.source.name.clone(), rules, diagnostics });
+                reports.push(FileReport { name: file.source.name.clone(), rules: file.rule_count(), diagnostics });
                 files.push(file);
             }
             Err(error) => {
@@ -120,7 +118,7 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &lint::Options, descri
             }
         }
     }
-    for (report, found) in reports.iter_mut().zip(lint::check(&files, options)) {
+    for (report, found) in reports.iter_mut().zip(options.run(&files)) {
         report.diagnostics.extend(found);
     }
     reports.append(&mut unreadable);

@@ -4,11 +4,11 @@ use clap::ValueEnum;
 
 use super::flags::PolicyFlags;
 use super::{Outcome, Status, files, terminal};
-use crate::compile::{Compiled, Options, compile};
+use crate::compile::{CompileOptions, Compiled, compile_file};
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::promql::{Feature, Features};
-use crate::rules::{Counting, LoadOptions, RuleSet};
+use crate::rules::{LoadOptions, RuleSet};
 
 /// Write stock Prometheus rules for a file that uses burn(), latches or missing_telemetry
 #[derive(clap::Args)]
@@ -30,6 +30,9 @@ pub struct Args {
     /// Keep exact counts, for servers run with promql-extended-range-selectors
     #[arg(long)]
     anchored: bool,
+    /// Leave an alert that has no exact stock form as a stock rule, and list it, instead of failing
+    #[arg(long)]
+    where_possible: bool,
     /// Wrap a plain file in a Kubernetes object
     #[arg(long = "as", value_name = "KIND")]
     wrapper: Option<Wrapper>,
@@ -47,17 +50,20 @@ enum Wrapper {
 
 pub fn run(args: Args) -> Outcome {
     let output = args.output.as_deref().filter(|path| !files::is_stdin(path));
-    output.map_or(Ok(()), |output| files::protect_inputs("-o", output, [&args.rules]))?;
+    if let Some(output) = output {
+        files::protect_inputs("-o", output, [&args.rules])?;
+    }
     // Which syntax the server accepts is for `check` to judge.
     let features = Features::Enabled(vec![Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors]);
     let mut rules =
         RuleSet::from_sources([files::read_source(&args.rules)], &LoadOptions { features, ..LoadOptions::default() })?;
-    rules.apply(args.policies.overrides());
-    let options = Options {
-        counting: if args.anchored { Counting::Exact } else { Counting::Extrapolated },
+    args.policies.apply(&mut rules);
+    let options = CompileOptions {
+        anchored: args.anchored,
+        where_possible: args.where_possible,
         object_name: args.wrapper.map(|Wrapper::PrometheusRule| args.name.unwrap_or_else(|| object_name(&args.rules))),
     };
-    let Compiled { text, warnings } = compile(&rules.files[0], &options)?;
+    let Compiled { text, warnings } = compile_file(&rules.files[0], &options)?;
     terminal::diagnose(&warnings);
     match (&args.check, output) {
         (Some(committed), _) => return compare(committed, &text),

@@ -2,8 +2,9 @@
 
 use clap::ValueEnum;
 
+use crate::analysis::conditions;
 use crate::promql::Feature;
-use crate::rules::{OnUnknown, Overrides};
+use crate::rules::{Latch, OnUnknown, RuleSet};
 use crate::time::Duration;
 use crate::yaml::UnknownFields;
 
@@ -67,12 +68,21 @@ pub struct PolicyFlags {
 }
 
 impl PolicyFlags {
-    pub fn overrides(&self) -> Overrides {
-        let on_unknown = self.on_unknown.map(|action| match action {
-            OnUnknownArg::Resolve => OnUnknown::Resolve,
-            OnUnknownArg::Hold => OnUnknown::Hold,
-        });
-        Overrides { latch: self.latch, on_unknown, max_hold: self.max_hold }
+    pub fn apply(&self, rules: &mut RuleSet) {
+        for rule in rules.rules_mut() {
+            let Some(alert) = &mut rule.alert else { continue };
+            let policy = &mut alert.policy;
+            if self.latch && rule.node.get("latch").is_none() && conditions(&rule.expr.written).len() > 1 {
+                policy.latch = Some(Latch::AllClear);
+            }
+            if rule.node.get("on_unknown").is_none() {
+                policy.on_unknown = match self.on_unknown {
+                    Some(OnUnknownArg::Hold) => OnUnknown::Hold,
+                    Some(OnUnknownArg::Resolve) | None => OnUnknown::Resolve,
+                };
+            }
+            policy.max_hold = policy.max_hold.or(self.max_hold);
+        }
     }
 }
 

@@ -94,7 +94,7 @@ pub fn run(args: Args) -> Outcome {
     let load = |paths| RuleSet::from_sources(files::read_sources(paths, &["groups"]), &args.loading());
     let (mut rules, mut old_rules) = (load(&args.rules)?, load(&args.against)?);
     args.protect_inputs(&rules, &old_rules)?;
-    rules.apply(args.policies.overrides());
+    args.policies.apply(&mut rules);
     let (series, server_names) = args.series(&mut rules, &mut old_rules, &reading, &options)?;
 
     let run = |prepared: &Prepared<'_>| {

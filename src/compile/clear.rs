@@ -2,95 +2,176 @@
 
 use std::collections::BTreeSet;
 
-use super::compose::*;
-use super::hold::Hold;
-use super::identity::{always_changes, fixed_value};
-use super::inputs::label_sources;
+use super::compose::{BUILD, ignoring, named};
+use super::memory::{Helper, Memory};
+use super::question::Question;
 use super::refusal::Refusal;
-use super::rule::Helper;
-use crate::labels::{MatchOp, Matcher};
-use crate::lint::Presence;
+use super::verdicts::Verdicts;
+use crate::analysis::{CopiedLabel, LabelOrigins, PossibleLabels, Presence, fixed_text};
+use crate::labels::{ALERT_NAME, MatchOp, Matcher};
 use crate::promql::{Expr, Grouping, SetOp};
+use crate::rules::Rule;
 
 /// PromQL matches on a fixed list of labels, so each label that may be left out doubles the expression.
 const MAX_OPTIONAL_LABELS: usize = 4;
 
-impl Hold<'_, '_> {
-    pub fn cleared_by(&self, clear: &Expr, helpers: &mut Vec<Helper>) -> Result<Test, Refusal> {
-        let (rule, scope, shape) = (self.rule, &self.verdicts.scope, self.verdicts.shape(clear));
-        // The series of one metric have the same label names, so what is made of them carries no mere subset.
-        let has_same_source = label_sources(clear, scope).is_subset(&label_sources(&rule.expr.written, scope));
-        let is_relabelled = rule.labels.iter().any(|label| *shape.get(&label.name) > Presence::Possible);
-        if has_same_source && shape.agrees_with(&self.shape) && !is_relabelled {
-            return Ok(Test::Matches(self.not_overwritten(clear, helpers)?, Grouping::default()));
+/// What to do about one label, to see whether an instance carries an element of `clear`.
+#[derive(Clone, Copy, PartialEq)]
+enum Treatment<'a> {
+    /// No element has it.
+    Ignore,
+    /// Every instance has this value, so an element must have it too, or none.
+    Require(&'a str),
+    /// An element lacks it only if the instance does.
+    Compare,
+    /// Compare it where the element has it.
+    CompareIfPresent,
+}
+
+struct Sides<'a> {
+    rule: &'a Rule,
+    alert: PossibleLabels,
+    clear: PossibleLabels,
+    /// The series of one metric have the same label names, so both sides have these labels or neither has.
+    shared: LabelOrigins,
+}
+
+impl Sides<'_> {
+    /// Whether the instance has the label from a template, so that only `ALERTS` knows its value.
+    fn is_templated(&self, name: &str) -> bool {
+        self.rule.label(name).is_some_and(|label| {
+            let is_unchanged = CopiedLabel::of(label).is_some_and(|copy| copy.is_bare() && copy.source == name);
+            fixed_text(label).is_none() && !is_unchanged
+        })
+    }
+
+    fn treatment(&self, name: &str) -> Treatment<'_> {
+        let in_clear = self.clear.get(name);
+        if *in_clear == Presence::Absent {
+            return Treatment::Ignore;
         }
-        if shape.is_open() && self.shape.is_open() {
-            return Err(Refusal::ClearLabels);
+        if name == ALERT_NAME {
+            return Treatment::Require(&self.rule.name);
         }
-        let may_have = |name: &&str| *shape.get(name) != Presence::Absent;
-        let fixed = rule.labels.iter().filter_map(|label| Some((&*label.name, fixed_value(label)?)));
-        let fixed: Vec<_> = fixed.chain([("alertname", &*rule.name)]).filter(|(name, _)| may_have(name)).collect();
-        let listed = if shape.is_open() { &self.shape } else { &shape };
-        let varying = (listed.named().filter(|(_, presence)| **presence != Presence::Absent).map(|(name, _)| name))
-            .chain(rule.labels.iter().map(|label| &*label.name))
-            .filter(|name| may_have(name) && fixed.iter().all(|(taken, _)| taken != name));
-        let least_sure = if has_same_source { Presence::Expected } else { Presence::Present };
-        let (required, optional): (Vec<_>, Vec<_>) =
-            varying.collect::<BTreeSet<_>>().into_iter().partition(|name| *shape.get(name) >= least_sure);
-        if optional.len() > MAX_OPTIONAL_LABELS {
-            return Err(Refusal::ClearLabels);
+        if let Some(value) = self.rule.label(name).and_then(fixed_text) {
+            return Treatment::Require(value);
         }
+        match self.alert.get(name) {
+            _ if *in_clear >= Presence::Present => Treatment::Compare,
+            _ if self.is_templated(name) => Treatment::CompareIfPresent,
+            _ if self.shared.has(name) => Treatment::Compare,
+            Presence::Absent => Treatment::Compare,
+            Presence::Is(value) => Treatment::Require(value),
+            Presence::Possible | Presence::Expected | Presence::Present => Treatment::CompareIfPresent,
+        }
+    }
+
+    /// The labels that need a treatment. Any others are compared, if `clear` can have others.
+    fn names(&self) -> Result<BTreeSet<&str>, Refusal> {
+        let mut names: BTreeSet<_> = self.clear.named().map(|(name, _)| name).collect();
+        if !self.clear.is_open() {
+            return Ok(names);
+        }
+        if self.alert.is_open() {
+            names.extend(self.shared.exceptions().ok_or(Refusal::ClearLabels)?.iter().map(String::as_str));
+        }
+        names.extend(self.alert.named().map(|(name, _)| name));
+        names.extend(self.rule.labels.iter().map(|label| &*label.name));
+        names.insert(ALERT_NAME);
+        Ok(names)
+    }
+}
+
+pub fn is_cleared(
+    clear: &Expr,
+    verdicts: &Verdicts<'_>,
+    memory: &Memory<'_>,
+    helpers: &mut Vec<Helper>,
+) -> Result<Question, Refusal> {
+    let facts = &verdicts.facts;
+    let written = &facts.rule().expr.written;
+    let shared = facts.label_origins(written).shared_with(&facts.label_origins(clear));
+    let sides = Sides { rule: facts.rule(), alert: facts.labels(written), clear: facts.labels(clear), shared };
+    let names = sides.names()?;
+    let optional: Vec<_> =
+        names.iter().copied().filter(|name| sides.treatment(name) == Treatment::CompareIfPresent).collect();
+    if optional.len() > MAX_OPTIONAL_LABELS {
+        return Err(Refusal::ClearLabels);
+    }
+    let helper = memory.names.of("clear");
+    let mut is_helper_read = false;
+    let mut ways = Vec::new();
+    for left_out in subsets(&optional) {
+        let way = Way::new(&sides, &names, &left_out)?;
         let mut elements = clear.clone();
-        if !fixed.is_empty() || !optional.is_empty() {
-            elements = self.recorded_clear(clear, &fixed, helpers)?;
+        if !way.matchers.is_empty() {
+            is_helper_read = true;
+            elements = BUILD.instant(named(&helper, way.matchers.clone()));
         }
-        if !fixed.is_empty() {
-            elements = max(&Grouping::Without(fixed.iter().map(|(name, _)| (*name).to_owned()).collect()), elements);
+        ways.push(way.question(elements, &sides, memory));
+    }
+    if is_helper_read {
+        helpers.push(Helper {
+            name: helper,
+            expr: verdicts.distinct(clear.clone()),
+            comment: "What lets go of the alert.",
+        });
+    }
+    Ok(Question::Any(ways))
+}
+
+fn subsets<'n>(names: &[&'n str]) -> Vec<Vec<&'n str>> {
+    let mut subsets = vec![Vec::new()];
+    for name in names {
+        let with_name: Vec<_> = subsets.iter().map(|subset| [subset, &[*name][..]].concat()).collect();
+        subsets.extend(with_name);
+    }
+    subsets
+}
+
+/// How to match the elements of `clear` that lack some of the optional labels.
+#[derive(Default)]
+struct Way<'n> {
+    /// They pick those elements.
+    matchers: Vec<Matcher>,
+    compared: Vec<&'n str>,
+    ignored: Vec<&'n str>,
+}
+
+impl<'n> Way<'n> {
+    fn new(sides: &Sides<'_>, names: &BTreeSet<&'n str>, left_out: &[&str]) -> Result<Self, Refusal> {
+        let mut way = Self::default();
+        for &name in names {
+            match sides.treatment(name) {
+                Treatment::Ignore => way.ignored.push(name),
+                Treatment::Require(value) => {
+                    let this_or_none =
+                        Matcher::new(name.to_owned(), MatchOp::Regex, format!("{}|", regex::escape(value)));
+                    way.matchers.push(this_or_none.map_err(|_| Refusal::ClearLabels)?);
+                    way.ignored.push(name);
+                }
+                Treatment::CompareIfPresent if left_out.contains(&name) => {
+                    way.matchers.push(Matcher::equal(name, ""));
+                    way.ignored.push(name);
+                }
+                Treatment::Compare | Treatment::CompareIfPresent => way.compared.push(name),
+            }
         }
-        let subset = |choice: usize| {
-            let chosen =
-                optional.iter().enumerate().filter(|(index, _)| choice >> index & 1 == 0).map(|(_, name)| name);
-            let names = Grouping::By(required.iter().chain(chosen).map(|name| (*name).to_owned()).collect());
-            self.carries(&elements, names, choice == 0 && !shape.is_open())
+        Ok(way)
+    }
+
+    fn question(&self, elements: Expr, sides: &Sides<'_>, memory: &Memory<'_>) -> Question {
+        let matching = if sides.clear.is_open() {
+            ignoring(self.ignored.iter().copied())
+        } else {
+            Grouping::By(self.compared.iter().map(|name| (*name).to_owned()).collect())
         };
-        Ok(Test::Any((0..1 << optional.len()).map(subset).collect()))
-    }
-
-    /// Whether an instance carries one of `elements` that has the labels `names`, and no others.
-    fn carries(&self, elements: &Expr, names: Grouping, has_no_others: bool) -> Test {
-        let is_templated = names.names().iter().any(|name| self.rule.label(name).is_some());
-        let instances = if is_templated { self.previous(self.identity.firing.clone()) } else { self.remembered() };
-        let elements =
-            if has_no_others { elements.clone() } else { and(elements.clone(), max(&names, instances.clone())) };
-        if !is_templated {
-            return Test::Matches(elements, names);
+        if !self.compared.iter().any(|name| sides.is_templated(name)) {
+            return Question::Matches(elements, matching);
         }
-        let (alerts, matching) = self.identity.as_elements(BUILD.set(instances, SetOp::And, names, elements));
-        Test::Matches(alerts, matching)
-    }
-
-    /// An instance does not carry an element's label to which the rule gives another value.
-    fn not_overwritten(&self, clear: &Expr, helpers: &mut Vec<Helper>) -> Result<Expr, Refusal> {
-        let at_risk = self.rule.labels.iter().filter(|label| *self.shape.get(&label.name) != Presence::Absent);
-        let kept: Vec<_> = at_risk
-            .filter_map(|label| Some((&*label.name, fixed_value(label).or(always_changes(label).then_some(""))?)))
-            .collect();
-        if kept.is_empty() { Ok(clear.clone()) } else { self.recorded_clear(clear, &kept, helpers) }
-    }
-
-    /// The elements of `clear` that have each of these labels with this value, or not at all.
-    fn recorded_clear(
-        &self,
-        clear: &Expr,
-        labels: &[(&str, &str)],
-        helpers: &mut Vec<Helper>,
-    ) -> Result<Expr, Refusal> {
-        let agrees = |(name, value): &(&str, &str)| {
-            Matcher::new((*name).to_owned(), MatchOp::Regex, format!("{}|", regex::escape(value)))
-        };
-        let matchers = labels.iter().map(agrees).collect::<Result<Vec<_>, _>>().map_err(|_| Refusal::ClearLabels)?;
-        let name = self.names.of("clear");
-        helpers.push(Helper::new(name.clone(), clear.clone(), "What lets go of the alert."));
-        Ok(instant(named(&name, matchers)))
+        let matching = matching.narrowed(&memory.identity.without_added());
+        let (cleared, matching) =
+            memory.identity.as_elements(BUILD.set(memory.firing(), SetOp::And, matching, elements));
+        Question::Matches(cleared, matching)
     }
 }

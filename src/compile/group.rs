@@ -1,132 +1,188 @@
-//! Writes a group: its rules, with their helpers before them and `burn()` replaced.
+//! Edits a group: helpers go before their rules, and `burn()` is replaced.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::Options;
+use super::companions::{Companion, CompanionKind};
 use super::compose::metric;
 use super::layout::layout;
-use super::names;
-use super::rule::Plan;
-use super::verdict::Companion;
-use super::yaml::Yaml;
+use super::plan::{FilePlanner, RulePlan};
+use super::{hold, names};
+use crate::analysis::{TemplateUses, uses_metric_name, writes};
+use crate::labels::METRIC_NAME;
 use crate::number::percent;
 use crate::promql::{Expr, ExprKind, RangeSelector};
-use crate::rules::{Field, Group, Rule, Slo};
-use crate::yaml::Node;
+use crate::rules::{Field, Group, Rule, RuleId, Slo};
+use crate::yaml::{Draft, ListItem};
 
 const EXTENSION_KEYS: [&str; 4] = ["latch", "on_unknown", "max_hold", "missing_telemetry"];
 
 pub struct GroupWriter<'a> {
     group: &'a Group,
-    slos: &'a [Slo],
-    options: &'a Options,
-    companions: &'a [&'a Companion<'a>],
+    planner: &'a FilePlanner<'a>,
+    /// Those that some alert of the file reads.
+    companions: &'a BTreeSet<Companion>,
     recorded_windows: FxHashSet<String>,
-    rules: Vec<Yaml>,
-}
-
-fn labels(fields: &[Field]) -> Yaml {
-    Yaml::map(fields.iter().map(|field| (&*field.name, Yaml::text(&*field.text))))
-}
-
-fn labelled(rule: Yaml, fields: &[Field]) -> Yaml {
-    if fields.is_empty() { rule } else { rule.with("labels", labels(fields)) }
+    rules: Vec<ListItem>,
+    has_helpers: bool,
 }
 
 impl<'a> GroupWriter<'a> {
-    pub fn new(group: &'a Group, slos: &'a [Slo], options: &'a Options, companions: &'a [&'a Companion<'a>]) -> Self {
-        Self { group, slos, options, companions, recorded_windows: FxHashSet::default(), rules: Vec::new() }
-    }
-
-    pub fn write(mut self, node: &Node, plans: &[Plan<'_>]) -> Yaml {
-        // A group's labels would go on the helpers too, and break their matching. They move to the rules.
-        let is_rewritten =
-            |(rule, plan): (&Rule, &Plan<'_>)| !plan.helpers.is_empty() || self.calls_burn(&rule.expr.written);
-        let moves_labels = node.get("labels").is_some() && self.group.rules.iter().zip(plans).any(is_rewritten);
-        for (rule, plan) in self.group.rules.iter().zip(plans) {
-            let stock = Yaml::from(&rule.node).without(&EXTENSION_KEYS);
-            self.write_rule(rule, plan, if moves_labels { labelled(stock, &rule.labels) } else { stock });
+    pub fn new(group: &'a Group, planner: &'a FilePlanner<'a>, companions: &'a BTreeSet<Companion>) -> Self {
+        Self {
+            group,
+            planner,
+            companions,
+            recorded_windows: FxHashSet::default(),
+            rules: Vec::new(),
+            has_helpers: false,
         }
-        let group = Yaml::from(node).with("rules", Yaml::List(self.rules));
-        if moves_labels { group.without(&["labels"]) } else { group }
     }
 
-    fn write_rule(&mut self, rule: &Rule, plan: &Plan<'_>, stock: Yaml) {
+    /// `plans` has one for each rule of the group, in order.
+    pub fn edit(mut self, draft: &mut Draft, plans: &[(RuleId, RulePlan)]) {
+        let Some(Draft::List(written)) = draft.get_mut("rules") else { return };
+        let mut places = Vec::new();
+        for (item, (id, plan)) in std::mem::take(written).into_iter().zip(plans) {
+            places.push(self.add_rule(item, *id, plan));
+        }
+        // A group's labels would go on the helpers too, and break their matching. They move to the rules.
+        if self.has_helpers && draft.get_mut("labels").is_some() {
+            draft.remove("labels");
+            for (place, rule) in places.into_iter().zip(&self.group.rules) {
+                set_labels(&mut self.rules[place].value, &rule.labels);
+            }
+        }
+        draft.set("rules", Draft::List(self.rules));
+    }
+
+    /// Adds the rule with all that goes before and after it. Returns its place in the list.
+    fn add_rule(&mut self, mut item: ListItem, id: RuleId, plan: &RulePlan) -> usize {
+        let rule = self.planner.analysis.rule(id);
         for helper in &plan.helpers {
-            let recording = self.recording(&helper.name, &helper.expr);
-            self.rules.push(recording.commented(helper.comment));
+            let recording = self.recording(&helper.name, &helper.expr, rule);
+            self.add_helper(recording, helper.comment.to_owned());
+        }
+        for key in EXTENSION_KEYS {
+            item.value.remove(key);
         }
         let written = &rule.expr.written;
-        let source = format!("Compiled from: {}", layout(written).trim_end().replace('\n', "\n  "));
-        let rewritten = match &plan.held {
-            Some((expr, words)) => stock.with("expr", self.expression(expr)).commented(words),
-            None if self.calls_burn(written) => stock.with("expr", self.expression(written)).commented(source),
-            None => stock,
-        };
-        self.rules.push(rewritten);
-        if let Some((expr, missing)) = plan.missing.as_ref().zip(rule.missing_telemetry()) {
-            let alert = Yaml::map([
-                ("alert", Yaml::text(rule.missing_telemetry_name())),
-                ("expr", self.expression(expr)),
-                ("for", Yaml::Plain(missing.pending_for.to_string())),
-            ]);
-            let comment = format!(
-                "Fires for what {} had data for in the last {}, and has none for now.",
-                &*rule.name, missing.remember
-            );
-            self.rules.push(labelled(alert, &Field::merged(&rule.labels, &missing.labels)).commented(comment));
+        if let Some((held, alert)) = plan.held.as_ref().zip(rule.alert.as_ref()) {
+            item.value.set("expr", self.expression(held, rule));
+            item.comment = Some(hold::in_words(&alert.policy, written));
+        } else if written.descendants().any(|node| Slo::called_by(&rule.expr.slos, node).is_some()) {
+            item.value.set("expr", self.expression(written, rule));
+            item.comment = Some(format!("Compiled from: {}", layout(written).trim_end().replace('\n', "\n  ")));
         }
-        let mut names = FxHashSet::default();
-        for companion in self.companions.iter().filter(|it| std::ptr::eq(it.of, rule) && names.insert(&it.name)) {
-            let recording = labelled(self.recording(&companion.name, &companion.expr), &rule.labels);
-            self.rules
-                .push(recording.commented(format!("Tells what {} filters out from what is missing.", &*rule.name)));
+        let place = self.rules.len();
+        self.rules.push(item);
+        self.add_missing_telemetry(rule, plan);
+        self.add_companions(id);
+        place
+    }
+
+    fn add_missing_telemetry(&mut self, rule: &Rule, plan: &RulePlan) {
+        let Some((expr, missing)) = plan.missing.as_ref().zip(rule.missing_telemetry()) else { return };
+        let mut alert = Draft::map([
+            ("alert", Draft::text(rule.missing_telemetry_name())),
+            ("expr", self.expression(expr, rule)),
+            ("for", Draft::text(missing.pending_for)),
+        ]);
+        set_labels(&mut alert, &Field::merged(&rule.labels, &missing.labels));
+        let comment = format!(
+            "Fires for what {} had data for in the last {}, and has none for now.",
+            &*rule.name, missing.remember
+        );
+        self.add_helper(alert, comment);
+    }
+
+    fn add_companions(&mut self, id: RuleId) {
+        let rule = self.planner.analysis.rule(id);
+        for kind in [CompanionKind::False, CompanionKind::Unfiltered] {
+            let companion = Companion { of: id, kind };
+            let Some(expr) = self.planner.companions.expression(companion) else { continue };
+            if self.companions.contains(&companion) {
+                let mut recording = self.recording(&kind.name_for(rule), &expr, rule);
+                set_labels(&mut recording, &rule.labels);
+                self.add_helper(recording, format!("Tells what {} leaves out from what is missing.", &*rule.name));
+            }
         }
     }
 
-    fn recording(&mut self, name: &str, expr: &Expr) -> Yaml {
-        Yaml::map([("record", Yaml::text(name)), ("expr", self.expression(expr))])
+    fn add_helper(&mut self, rule: Draft, comment: String) {
+        self.has_helpers = true;
+        self.rules.push(ListItem::new(rule, Some(comment)));
     }
 
-    fn calls_burn(&self, expr: &Expr) -> bool {
-        expr.descendants().any(|node| Slo::called_by(self.slos, node).is_some())
+    fn recording(&mut self, name: &str, expr: &Expr, source: &Rule) -> Draft {
+        Draft::map([("record", Draft::text(name)), ("expr", self.expression(expr, source))])
     }
 
     /// Stock PromQL. The windows that it is the first to need are recorded ahead of it.
-    fn expression(&mut self, expr: &Expr) -> Yaml {
-        let (slos, counting) = (self.slos, self.options.counting);
+    fn expression(&mut self, expr: &Expr, source: &Rule) -> Draft {
+        let slos = &source.expr.slos;
+        let counting = self.planner.counting;
+        let may_record = !sees_metric_names(source);
         let stock = expr.rewritten(&mut |node| {
-            let lowered = || Slo::lower(slos, node, counting);
             // A subquery looks at other times than those at which the group ran.
             if matches!(node.kind(), ExprKind::Subquery(_)) {
-                return Some(lowered());
+                return Some(Slo::lower(slos, node, counting));
             }
             let (slo, window) = Slo::called_by(slos, node)?;
-            if !self.can_record(slo, window) {
-                return Some(lowered());
+            let plain = Slo::lower(slos, node, counting);
+            if may_record && self.is_same_throughout(slo, window) {
+                return Some(self.recorded_window(slo, window, plain));
             }
-            let window = window.range.in_rule();
-            let name = names::burn_rate(slo, window, self.group);
-            if self.recorded_windows.insert(name.clone()) {
-                let comment = format!(
-                    "burn({}[{window}]): the error ratio over a budget of {}, to nine places.",
-                    &*slo.name,
-                    percent(slo.budget)
-                );
-                let recording = Yaml::map([("record", Yaml::text(&name)), ("expr", Yaml::text(layout(&lowered())))]);
-                self.rules.push(recording.commented(comment));
-            }
-            Some(metric(&name))
+            Some(plain)
         });
-        Yaml::text(layout(&stock))
+        Draft::text(layout(&stock))
+    }
+
+    fn recorded_window(&mut self, slo: &Slo, window: &RangeSelector, plain: Expr) -> Expr {
+        let window = window.range.in_rule();
+        let name = names::burn_rate(slo, window, self.group);
+        if self.planner.user_of(&name).is_some() {
+            return plain;
+        }
+        if self.recorded_windows.insert(name.clone()) {
+            let budget = percent(slo.budget);
+            self.add_helper(
+                Draft::map([("record", Draft::text(&name)), ("expr", Draft::text(layout(&plain)))]),
+                format!("burn({}[{window}]): the error ratio over a budget of {budget}, to nine places.", &*slo.name),
+            );
+        }
+        metric(&name)
     }
 
     /// Whether a window is the same wherever in the group it is computed, and may have a rule of its own.
-    fn can_record(&self, slo: &Slo, window: &RangeSelector) -> bool {
-        let feeds_slo = |rule: &Rule| rule.records(&slo.eligible) || rule.records(&slo.counted.1);
+    fn is_same_throughout(&self, slo: &Slo, window: &RangeSelector) -> bool {
+        let feeds_slo = |rule: &Rule| slo.selectors().into_iter().any(|selector| writes(rule, selector).is_possible());
         self.group.limit.is_none()
             && window.timing.offset.is_none()
             && window.timing.at.is_none()
             && !self.group.rules.iter().any(feeds_slo)
+    }
+}
+
+/// A recorded window has a metric name, which `burn()` has not.
+fn sees_metric_names(rule: &Rule) -> bool {
+    rule.expressions().flat_map(|expression| expression.written.descendants()).any(uses_metric_name)
+        || rule.labels.iter().any(|label| TemplateUses::of(label).reads_label(METRIC_NAME).is_possible())
+}
+
+/// Adds the labels that the rule's mapping lacks.
+fn set_labels(rule: &mut Draft, fields: &[Field]) {
+    if fields.is_empty() {
+        return;
+    }
+    if rule.get_mut("labels").is_none_or(|labels| labels.is_null()) {
+        rule.set("labels", Draft::map([]));
+    }
+    let Some(labels) = rule.get_mut("labels") else { return };
+    for field in fields {
+        if labels.get_mut(&field.name).is_none() {
+            labels.set(&field.name, Draft::text(&*field.text));
+        }
     }
 }

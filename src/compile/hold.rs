@@ -4,86 +4,86 @@
 //! remembers each true element for as long as its instance fires, and the alert becomes
 //! `expr or (remembered unless released)`.
 
-use super::compose::*;
-use super::identity::Identity;
-use super::names::AlertNames;
+use super::clear::is_cleared;
+use super::compose::{BUILD, and, metric, named, or};
+use super::memory::{Helper, Memory};
+use super::question::Question;
 use super::refusal::Refusal;
-use super::rule::Helper;
-use super::verdict::Verdicts;
-use crate::lint::Shape;
-use crate::promql::{Expr, Grouping, Selector, SetOp};
-use crate::rules::{Alert, Conditions, Latch, OnUnknown, Policy, Rule};
-use crate::time::Duration;
+use super::verdicts::Verdicts;
+use crate::analysis::Conditions;
+use crate::promql::{Expr, SetOp};
+use crate::rules::{Alert, Latch, OnUnknown, Policy};
 
-const LOOKBACK: Duration = Duration::minutes(5);
-
-pub struct Hold<'a, 'rules> {
-    pub rule: &'a Rule,
-    pub verdicts: &'a Verdicts<'rules>,
-    pub names: &'a AlertNames,
-    pub shape: Shape,
-    pub identity: Identity,
-    pub interval: Option<Duration>,
+/// The alert's new expression. The rules that must run before it are added to `helpers`.
+pub fn held(
+    alert: &Alert,
+    verdicts: &Verdicts<'_>,
+    memory: &Memory<'_>,
+    helpers: &mut Vec<Helper>,
+) -> Result<Expr, Refusal> {
+    let written = verdicts.facts.rule().expr.written.unparenthesized();
+    let is_released = is_released(alert, verdicts, memory, helpers)?;
+    let mut true_now = written.clone();
+    let mut candidates = memory.elements();
+    if let Some(limit) = alert.policy.max_hold {
+        let name = memory.names.of("true");
+        candidates = and(candidates, BUILD.over_time("present_over_time", named(&name, []), limit));
+        true_now = metric(&name);
+        let comment = "When the alert's expression was true, for max_hold.";
+        helpers.push(Helper { name, expr: written.clone(), comment });
+    }
+    let name = memory.elements_name();
+    let (firing, matching) = memory.identity.as_elements(memory.firing());
+    let still_firing = BUILD.set(memory.previous(named(&name, [])), SetOp::And, matching, firing);
+    let same_instance = memory.identity.among_elements(&verdicts.facts.labels(written));
+    helpers.push(Helper {
+        name,
+        expr: BUILD.set(true_now, SetOp::Or, same_instance, still_firing),
+        comment: "Each element's last true value, kept for as long as its alert fires.",
+    });
+    Ok(or(written.clone(), is_released.failing(candidates, &memory.elements())))
 }
 
-impl Hold<'_, '_> {
-    /// The alert's new expression. The rules that must run before it are added to `helpers`.
-    pub fn expression(&self, alert: &Alert, helpers: &mut Vec<Helper>) -> Result<Expr, Refusal> {
-        let written = self.rule.expr.written.unparenthesized();
-        let released = self.released(alert, helpers)?;
-        let (mut now_true, mut held) = (written.clone(), self.remembered());
-        if let Some(limit) = alert.policy.max_hold {
-            let helper =
-                Helper::new(self.names.of("true"), now_true, "When the alert's expression was true, for max_hold.");
-            now_true = metric(&helper.name);
-            held = and(held, over_time("present_over_time", named(&helper.name, []), limit));
-            helpers.push(helper);
+fn is_released(
+    alert: &Alert,
+    verdicts: &Verdicts<'_>,
+    memory: &Memory<'_>,
+    helpers: &mut Vec<Helper>,
+) -> Result<Question, Refusal> {
+    let written = &verdicts.facts.rule().expr.written;
+    let mut needs = Vec::new();
+    match (alert.policy.latch, &alert.clear) {
+        (Some(Latch::Reset), _) | (Some(Latch::Clear), None) => return Err(Refusal::Reset),
+        (Some(Latch::Clear), Some(clear)) => {
+            needs.push(is_cleared(clear.written.unparenthesized(), verdicts, memory, helpers)?);
         }
-        let name = self.names.of("last_true");
-        let (firing, matching) = self.identity.as_elements(self.previous(self.identity.firing.clone()));
-        let still_firing = BUILD.set(self.previous(named(&name, [])), SetOp::And, matching, firing);
-        let memory = BUILD.set(now_true, SetOp::Or, self.identity.among_elements(&self.shape), still_firing);
-        helpers.push(Helper::new(name, memory, "Each element's last true value, kept for as long as its alert fires."));
-        Ok(or(written.clone(), released.failing(held, &self.remembered())))
+        (Some(Latch::AllClear), _) => needs.push(verdicts.is_all_clear(written)?),
+        (None, _) => {}
     }
-
-    pub fn remembered(&self) -> Expr {
-        metric(&self.names.of("last_true"))
+    let implies_false = alert.policy.latch == Some(Latch::AllClear) && Conditions::of(written).guards.is_empty();
+    if alert.policy.on_unknown == OnUnknown::Hold && !implies_false {
+        needs.push(verdicts.has_false_verdict(written)?);
     }
-
-    /// What the group's previous evaluation wrote, even if that is further back than the lookback reaches.
-    pub fn previous(&self, selector: Selector) -> Expr {
-        match self.interval.filter(|interval| *interval >= LOOKBACK) {
-            Some(interval) => over_time("last_over_time", selector, interval + Duration::minutes(1)),
-            None => instant(selector),
-        }
-    }
-
-    fn released(&self, alert: &Alert, helpers: &mut Vec<Helper>) -> Result<Test, Refusal> {
-        let (written, policy, mut tests) = (&self.rule.expr.written, &alert.policy, Vec::new());
-        match (policy.latch, &alert.clear) {
-            (Some(Latch::Reset), _) => return Err(Refusal::Reset),
-            (Some(_), Some(clear)) => tests.push(self.cleared_by(clear.written.unparenthesized(), helpers)?),
-            (Some(_), None) => tests.push(self.verdicts.all_clear(written)?),
-            (None, _) => {}
-        }
-        let implies_false = policy.latch == Some(Latch::AllClear) && Conditions::of(written).guards.is_empty();
-        if policy.on_unknown == OnUnknown::Hold && !implies_false {
-            tests.push(self.verdicts.is_false(written, &Grouping::default())?);
-        }
-        Ok(Test::All(tests))
-    }
+    Ok(Question::All(needs))
 }
 
 /// What a hold does, for the comment above its rule.
 pub fn in_words(policy: &Policy, expr: &Expr) -> String {
-    let latch = policy.latch.map(|latch| match latch {
-        Latch::AllClear if Conditions::of(expr).guards.is_empty() => "until every condition is false",
-        Latch::AllClear => "until every condition is false or a guard is true",
-        Latch::Clear | Latch::Reset => "until its clear expression is true",
-    });
-    let unknown = (policy.on_unknown == OnUnknown::Hold).then_some("while its verdict is unknown");
-    let limit = policy.max_hold.map(|limit| format!("\nIt is let go {limit} after it was last true."));
-    let reasons: Vec<_> = latch.into_iter().chain(unknown).collect();
-    format!("Once firing, this alert is held {}.{}", reasons.join(",\nand "), limit.unwrap_or_default())
+    let mut reasons = Vec::new();
+    match policy.latch {
+        Some(Latch::AllClear) if Conditions::of(expr).guards.is_empty() => {
+            reasons.push("until every condition is false")
+        }
+        Some(Latch::AllClear) => reasons.push("until every condition is false or a guard is true"),
+        Some(Latch::Clear | Latch::Reset) => reasons.push("until its clear expression is true"),
+        None => {}
+    }
+    if policy.on_unknown == OnUnknown::Hold {
+        reasons.push("while its verdict is unknown");
+    }
+    let mut words = format!("Once firing, this alert is held {}.", reasons.join(",\nand "));
+    if let Some(limit) = policy.max_hold {
+        words += &format!("\nIt is let go {limit} after it was last true.");
+    }
+    words
 }

@@ -29,26 +29,31 @@ fn lines(expr: &Expr, width: usize) -> Vec<String> {
     if line.len() <= width || width == 0 {
         return vec![line];
     }
-    let enclosed = |head: String, arguments: Vec<&Expr>| {
-        let mut all = vec![head + "("];
-        for (index, argument) in arguments.iter().enumerate() {
-            all.last_mut().filter(|_| index > 0).into_iter().for_each(|last| last.push(','));
-            all.extend(lines(argument, width.saturating_sub(2)).iter().map(|line| format!("  {line}")));
-        }
-        all.into_iter().chain([")".to_owned()]).collect()
-    };
     recurse(|| match expr.kind() {
-        ExprKind::Paren(inner) => enclosed(String::new(), vec![inner]),
-        ExprKind::Aggregate(aggregate) => enclosed(aggregate.head(), expr.kind().children().collect()),
-        ExprKind::Call(function, arguments) => enclosed(function.name.to_owned(), arguments.iter().collect()),
+        ExprKind::Paren(inner) => enclosed("", [inner], width),
+        ExprKind::Aggregate(aggregate) => enclosed(&aggregate.head(), expr.kind().children(), width),
+        ExprKind::Call(function, arguments) => enclosed(function.name, arguments, width),
         ExprKind::Binary(binary) => {
             let [mut left, mut right] = binary.operands().map(|side| lines(&side, width));
             right[0] = format!("{} {}", binary.operator(), right[0]);
-            if let Some(last) = left.last_mut().filter(|_| binary.rhs.constant().is_some()) {
+            if let Some(last) = left.last_mut()
+                && binary.rhs.constant().is_some()
+            {
                 *last += &format!(" {}", right.remove(0));
             }
             [left, right].concat()
         }
         _ => vec![line],
     })
+}
+
+fn enclosed<'e>(head: &str, arguments: impl IntoIterator<Item = &'e Expr>, width: usize) -> Vec<String> {
+    let mut inside: Vec<String> = Vec::new();
+    for argument in arguments {
+        if let Some(previous) = inside.last_mut() {
+            previous.push(',');
+        }
+        inside.extend(lines(argument, width.saturating_sub(2)).iter().map(|line| format!("  {line}")));
+    }
+    [vec![format!("{head}(")], inside, vec![")".to_owned()]].concat()
 }

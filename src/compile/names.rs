@@ -21,7 +21,7 @@ impl AlertNames {
 
 /// Each group records its own windows: another group's would be from another time.
 pub fn burn_rate(slo: &Slo, window: Duration, group: &Group) -> String {
-    let definition = format!("{} {} {} {} {}", &*group.name, slo.budget, slo.eligible, slo.counted.1, slo.by.join(","));
+    let definition = format!("{} {} {} {} {}", &*group.name, slo.budget, slo.eligible, slo.counted, slo.by.join(","));
     format!("slo:{}:burnrate{window}", stem(&slo.name, &definition))
 }
 

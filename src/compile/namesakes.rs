@@ -1,49 +1,72 @@
 //! Alerts that share a name must not take each other's `ALERTS` series for their own.
 
-use rustc_hash::FxHashMap;
-
-use super::identity::{Copied, fixed_value};
+use super::compose::ignoring;
 use super::refusal::Refusal;
-use crate::lint::{Recordings, Shape};
-use crate::promql::Grouping;
-use crate::rules::{Field, Rule, RuleFile};
+use crate::analysis::{CopiedLabel, Facts, PossibleLabels, Presence, fixed_text};
+use crate::rules::{Rule, RuleId};
 
-/// A file's alerts by name, each with the labels of its elements.
-pub struct Namesakes<'a>(FxHashMap<&'a str, Vec<(&'a Rule, Shape)>>);
+/// An alert, and the labels of its elements.
+struct Labelled<'r> {
+    rule: &'r Rule,
+    elements: PossibleLabels,
+}
 
-impl<'a> Namesakes<'a> {
-    pub fn of(file: &'a RuleFile, recordings: &Recordings<'_>) -> Self {
-        let mut by_name: FxHashMap<&str, Vec<_>> = FxHashMap::default();
-        for rule in file.groups.iter().flat_map(|group| &group.rules).filter(|rule| rule.alert.is_some()) {
-            let shape = Shape::of(&rule.expr.written, &recordings.seen_from(rule));
-            by_name.entry(&rule.name).or_default().push((rule, shape));
-        }
-        Self(by_name)
+/// What is known of one label of an alert's instances.
+enum Value<'r> {
+    Fixed(&'r str),
+    Copied(CopiedLabel<'r>),
+    /// Some other template. In `ALERTS` it is never empty.
+    Templated,
+    Unknown,
+}
+
+impl<'r> Labelled<'r> {
+    fn of(facts: &Facts<'r>) -> Self {
+        Self { rule: facts.rule(), elements: facts.labels(&facts.rule().expr.written) }
     }
 
-    pub fn check(&self, rule: &Rule, shape: &Shape) -> Result<(), Refusal> {
-        let set_by_rule = Grouping::Without(rule.labels.iter().map(|label| label.name.to_string()).collect());
-        let is_confusable = |(other, theirs): &&(&Rule, Shape)| {
-            !std::ptr::eq(*other, rule) && !labels_differ(rule, other) && shape.conflict(theirs, &set_by_rule).is_none()
-        };
-        match self.0.get(&*rule.name).into_iter().flatten().find(is_confusable) {
-            Some((other, _)) => Err(Refusal::Namesake(other.name.location.position().0)),
-            None => Ok(()),
+    fn value(&self, name: &str) -> Value<'_> {
+        match (self.rule.label(name), self.elements.get(name)) {
+            (Some(label), _) => match fixed_text(label) {
+                Some(text) => Value::Fixed(text),
+                None => CopiedLabel::of(label).map_or(Value::Templated, Value::Copied),
+            },
+            (None, Presence::Is(value)) => Value::Fixed(value),
+            (None, _) if self.elements.mentions(name) => Value::Unknown,
+            // A label that tells alerts apart is taken not to be on their series already.
+            (None, _) => Value::Fixed(""),
         }
+    }
+
+    /// Whether the label keeps the series of `other` from matching the elements of this alert.
+    fn differs_in(&self, name: &str, other: &Self) -> bool {
+        match (self.value(name), other.value(name)) {
+            (Value::Fixed(own), Value::Fixed(theirs)) => own != theirs,
+            (Value::Fixed(""), Value::Copied(_) | Value::Templated) => true,
+            (Value::Fixed(value), Value::Copied(copy)) | (Value::Copied(copy), Value::Fixed(value)) => {
+                !copy.can_give(value)
+            }
+            (Value::Copied(own), Value::Copied(theirs)) => own.excludes(&theirs),
+            (Value::Templated | Value::Unknown, _) | (_, Value::Templated | Value::Unknown) => false,
+        }
+    }
+
+    fn is_told_from(&self, other: &Self) -> bool {
+        let set_by_rules = || self.rule.labels.iter().chain(&other.rule.labels).map(|label| &*label.name);
+        set_by_rules().any(|name| self.differs_in(name, other))
+            || self.elements.conflict(&other.elements, &ignoring(set_by_rules()), &Presence::Present).is_some()
     }
 }
 
-/// Whether the rules' own labels keep the series of `other` from matching the elements of `rule`.
-fn labels_differ(rule: &Rule, other: &Rule) -> bool {
-    let differs = |own: &Field| {
-        let theirs = other.label(&own.name);
-        match (fixed_value(own), Copied::of(own), theirs.map_or(Some(""), fixed_value), theirs.and_then(Copied::of)) {
-            (Some(value), _, Some(their_value), _) => value != their_value,
-            (Some(value), _, _, Some(copy)) | (_, Some(copy), Some(value), _) => !copy.can_give(value),
-            (_, Some(one), _, Some(another)) => one.excludes(&another),
-            _ => false,
+/// `namesakes` are the rules that raise an alert of this one's name, itself included.
+pub fn check(facts: &Facts<'_>, namesakes: &[RuleId]) -> Result<(), Refusal> {
+    let own = Labelled::of(facts);
+    for &id in namesakes.iter().filter(|id| **id != facts.id) {
+        let other = Labelled::of(&facts.analysis.facts(id));
+        let is_missing_telemetry = *other.rule.name != *own.rule.name;
+        if is_missing_telemetry || !own.is_told_from(&other) {
+            return Err(Refusal::Namesake { line: other.rule.name.location.position().0 });
         }
-    };
-    let is_extra = |theirs: &Field| rule.label(&theirs.name).is_none() && !theirs.text.is_empty();
-    rule.labels.iter().any(differs) || other.labels.iter().any(is_extra)
+    }
+    Ok(())
 }

@@ -1,30 +1,10 @@
-//! Writes the documents of a file again, with other groups in them.
+//! Puts the documents of the output together. Prometheus reads only the first of a file, so plain ones become one.
 
-use super::yaml::Yaml;
 use crate::diagnostic::Diagnostic;
-use crate::rules::{Container, Group};
-use crate::yaml::{Node, Text};
+use crate::rules::{Container, DocumentKind, FileDraft, Group, RuleFile};
+use crate::yaml::{DocumentText, Draft, ListItem, Text};
 
 const HEADER: &str = "# Written by `burnlatch compile`. Edit the source, and compile it again.\n";
-
-/// Gives the new form of each group, in the order of the file.
-type WriteGroup<'a> = dyn FnMut(&Node) -> Option<Yaml> + 'a;
-
-pub fn write(documents: &[Node], object_name: Option<&str>, write_group: &mut WriteGroup<'_>) -> String {
-    // Prometheus reads one document of a file, so plain ones become one.
-    let (mut plain, mut written) = (None, Vec::new());
-    for document in documents.iter().filter(|document| !document.is_null()) {
-        match object(document, write_group) {
-            Some(object) => written.push(object),
-            None => plain.get_or_insert_with(Vec::new).extend(groups(document, write_group)),
-        }
-    }
-    if plain.is_some() || written.is_empty() {
-        let spec = Yaml::map([("groups", Yaml::List(plain.unwrap_or_default()))]);
-        written.insert(0, object_name.into_iter().fold(spec, prometheus_rule));
-    }
-    HEADER.to_owned() + &written.iter().map(Yaml::document).collect::<Vec<_>>().join("---\n")
-}
 
 /// Errors for the groups whose names would repeat once the plain documents are one.
 pub fn clashing_groups(groups: &[Group]) -> Vec<Diagnostic> {
@@ -37,36 +17,46 @@ pub fn clashing_groups(groups: &[Group]) -> Vec<Diagnostic> {
     Group::repeated_names(joined).map(refuse).collect()
 }
 
-fn groups(list: &Node, write_group: &mut WriteGroup<'_>) -> Vec<Yaml> {
-    list.get("groups").map_or(&[][..], Node::items).iter().filter_map(write_group).collect()
-}
-
-fn rule_list(list: &Node, write_group: &mut WriteGroup<'_>) -> Yaml {
-    Yaml::from(list).without(&["slos"]).with("groups", Yaml::List(groups(list, write_group)))
-}
-
-/// A Kubernetes object, changed only in its rules. `None` for a plain rule file.
-fn object(document: &Node, write_group: &mut WriteGroup<'_>) -> Option<Yaml> {
-    let same = Yaml::from(document);
-    Some(match document.get("kind")?.as_str()? {
-        "PrometheusRule" | "VMRule" => {
-            document.get("spec").into_iter().fold(same, |same, spec| same.with("spec", rule_list(spec, write_group)))
+/// With `object_name`, the plain document is wrapped in a `PrometheusRule`.
+pub fn text(file: &RuleFile, draft: FileDraft<'_>, object_name: Option<&str>) -> String {
+    let (kinds, mut drafts): (Vec<_>, Vec<_>) = draft.into_documents().into_iter().unzip();
+    join_plain_documents(&kinds, &mut drafts);
+    let mut plain = None;
+    let mut objects = Vec::new();
+    for (kind, text) in kinds.into_iter().zip(file.rewritten(drafts)) {
+        match kind {
+            DocumentKind::Plain if plain.is_none() => plain = Some(text),
+            DocumentKind::Plain | DocumentKind::Empty => {}
+            DocumentKind::RuleObject | DocumentKind::List | DocumentKind::Other => objects.push(text),
         }
-        kind if kind.ends_with("List") => {
-            let items = document.get("items").map_or(&[][..], Node::items).iter();
-            let items = items.map(|item| object(item, write_group).unwrap_or_else(|| rule_list(item, write_group)));
-            same.with("items", Yaml::List(items.collect()))
-        }
-        _ if document.get("groups").is_some() => return None,
-        _ => same,
-    })
+    }
+    if plain.is_none() && objects.is_empty() {
+        plain = Some(DocumentText::new(Draft::map([("groups", Draft::List(Vec::new()))])));
+    }
+    if let Some(name) = object_name {
+        plain = plain.map(|spec| spec.nested(prometheus_rule(name), "spec"));
+    }
+    let documents: Vec<_> = plain.into_iter().chain(objects).collect();
+    HEADER.to_owned() + &DocumentText::join(&documents)
 }
 
-fn prometheus_rule(spec: Yaml, name: &str) -> Yaml {
-    Yaml::map([
-        ("apiVersion", Yaml::text("monitoring.coreos.com/v1")),
-        ("kind", Yaml::text("PrometheusRule")),
-        ("metadata", Yaml::map([("name", Yaml::text(name))])),
-        ("spec", spec),
+/// Adds the groups of the later plain documents to the first.
+fn join_plain_documents(kinds: &[DocumentKind], drafts: &mut [Draft]) {
+    let mut plain = drafts.iter_mut().zip(kinds).filter(|(_, kind)| **kind == DocumentKind::Plain);
+    let Some((first, _)) = plain.next() else { return };
+    let mut groups = first.get_mut("groups").map(|groups| groups.items_mut().to_vec()).unwrap_or_default();
+    for (later, _) in plain {
+        for group in later.get_mut("groups").map_or(&mut [][..], Draft::items_mut) {
+            groups.push(ListItem::new(group.value.clone(), None));
+        }
+    }
+    first.set("groups", Draft::List(groups));
+}
+
+fn prometheus_rule(name: &str) -> Draft {
+    Draft::map([
+        ("apiVersion", Draft::text("monitoring.coreos.com/v1")),
+        ("kind", Draft::text("PrometheusRule")),
+        ("metadata", Draft::map([("name", Draft::text(name))])),
     ])
 }

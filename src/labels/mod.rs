@@ -13,6 +13,10 @@ pub(crate) use pattern::{Anchoring, Pattern, PatternError};
 
 pub(crate) const METRIC_NAME: &str = "__name__";
 pub(crate) const ALERT_NAME: &str = "alertname";
+pub(crate) const ALERT_STATE: &str = "alertstate";
+/// The metrics that alerting rules write.
+pub(crate) const ALERTS: &str = "ALERTS";
+pub(crate) const ALERTS_FOR_STATE: &str = "ALERTS_FOR_STATE";
 
 type Pair = (Arc<str>, Arc<str>);
 

@@ -4,11 +4,11 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
-use super::analysis::{BurnAlert, BurnWindow, Recordings};
+use crate::analysis::{Analysis, BurnAlert, BurnWindow, Deployment, Facts};
 use crate::diagnostic::render::printable;
 use crate::labels::Labels;
 use crate::number;
-use crate::rules::{Policy, Rule, RuleFile};
+use crate::rules::{Policy, RuleFile};
 use crate::time::Duration;
 
 const USUAL_PERIOD: Duration = Duration::hours(30 * 24);
@@ -44,15 +44,16 @@ struct Window {
 }
 
 pub fn describe(files: &[RuleFile]) -> Vec<Description> {
-    let recordings = Recordings::of(files);
-    let rules = files.iter().flat_map(|file| &file.groups).flat_map(|group| &group.rules);
-    rules.filter_map(|rule| Description::of(rule, &recordings)).collect()
+    let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
+    analysis.ids().filter_map(|id| Description::of(&analysis.facts(id))).collect()
 }
 
 impl Description {
-    fn of(rule: &Rule, recordings: &Recordings<'_>) -> Option<Self> {
-        let burn = BurnAlert::of(rule, &recordings.seen_from(rule))?;
-        let (policy, period) = (&rule.alert.as_ref()?.policy, burn.period.unwrap_or(USUAL_PERIOD));
+    fn of(facts: &Facts<'_>) -> Option<Self> {
+        let rule = facts.rule();
+        let burn = BurnAlert::of(facts)?;
+        let policy = &rule.alert.as_ref()?.policy;
+        let period = burn.period.unwrap_or(USUAL_PERIOD);
         Some(Self {
             alert: rule.name.to_string(),
             labels: rule.labels.iter().map(|label| (&*label.name, &*label.text)).collect(),
@@ -78,9 +79,10 @@ impl Arm {
                 let length = window.ratio.window.unwrap_or_default().seconds();
                 Duration::from_seconds((length * share(window.error_ratio?.clamp(0.0, 1.0))).round())
             };
-            windows.iter().map(time).collect::<Option<_>>().filter(|_| reachable).unwrap_or_default()
+            if reachable { windows.iter().map(time).collect::<Option<_>>().unwrap_or_default() } else { Vec::new() }
         };
-        let (to_trip, to_clear) = (times(|errors| errors), times(|errors| 1.0 - errors));
+        let to_trip = times(|errors| errors);
+        let to_clear = times(|errors| 1.0 - errors);
         let spent = |window: &BurnWindow<'_>| Some(window.factor? * window.ratio.window?.seconds() / period.seconds());
         let summary = |window: &BurnWindow<'_>| Window {
             window: window.ratio.window,
@@ -105,7 +107,10 @@ impl Display for Window {
             Some(window) => write!(f, "{window}")?,
             None => f.write_str("no window")?,
         }
-        self.factor.iter().try_for_each(|factor| write!(f, " at {}x", number::rounded(*factor, 4)))
+        if let Some(factor) = self.factor {
+            write!(f, " at {}x", number::rounded(factor, 4))?;
+        }
+        Ok(())
     }
 }
 
@@ -121,10 +126,12 @@ impl Display for Description {
                 let against = budget.map(|budget| format!(", against a budget of {}", number::percent(budget)));
                 row("error ratio", number::percent(ratio) + &against.unwrap_or_default())?;
             }
-            if let Some(spent) = arm.budget_spent.filter(|_| arm.reachable) {
+            if let Some(spent) = arm.budget_spent
+                && arm.reachable
+            {
                 let assumed = if self.period_assumed { " (assumed)" } else { "" };
-                let (share, days) =
-                    (number::rounded(spent * 100.0, 3), number::rounded(self.period.seconds() / 86_400.0, 3));
+                let share = number::rounded(spent * 100.0, 3);
+                let days = number::rounded(self.period.seconds() / 86_400.0, 3);
                 row("budget spent", format!("{share}% of {days}d{assumed}, at constant traffic"))?;
             }
             match arm.detects_after {

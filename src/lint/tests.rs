@@ -1,8 +1,9 @@
 use super::output::level_name;
-use super::*;
-use crate::diagnostic::Source;
+use super::{ALL, Dialect, Lint, Linting};
 use crate::diagnostic::render::render;
+use crate::diagnostic::{Diagnostic, Level, Source};
 use crate::rules::{LoadOptions, load_file};
+use crate::time::Duration;
 
 const EXAMPLE_SLO: &str = r#"slos:
   - name: checkout
@@ -17,8 +18,8 @@ fn lint(rules: &str) -> Vec<Diagnostic> {
     let (file, errors) = load_file(Source::new("example.yaml", text), &LoadOptions::default());
     assert!(errors.is_empty(), "{errors:?}");
     let options =
-        Options { lints: ALL.to_vec(), dialect: Dialect::Burnlatch, scrape_interval: Some(Duration::minutes(1)) };
-    check(&[file], &options).concat()
+        Linting { lints: ALL.to_vec(), dialect: Dialect::Burnlatch, scrape_interval: Some(Duration::minutes(1)) };
+    options.run(&[file]).concat()
 }
 
 #[test]
@@ -98,8 +99,20 @@ fn other_spellings_of_a_mistake_are_found() {
 }
 
 #[test]
-fn recording_rules_that_read_each_other_are_followed_only_so_far() {
+fn recording_rules_that_read_each_other_are_not_followed() {
     let rule = |index| format!("- {{record: r, expr: r / r, labels: {{n: '{index}'}}}}\n");
-    let found = lint(&((0..30).map(rule).collect::<String>() + "- {alert: Burn, expr: r > 14.4 * 0.1}"));
-    assert!(found.iter().any(|found| found.code == Some("unreachable-threshold")));
+    let found = lint(&((0..30).map(rule).collect::<String>() + "- {alert: A, expr: sum by (x) (r) / sum(r) > 1}"));
+    assert!(found.iter().any(|found| found.code == Some("labels-never-match")));
+}
+
+#[test]
+fn a_mistake_is_found_through_any_number_of_recording_rules() {
+    // Each reads the one before it twice, so there are 2^1000 paths.
+    let link = |index: usize| format!("- {{record: r{}, expr: r{index} and r{index}}}\n", index + 1);
+    let chain: String = (0..1000).map(link).collect();
+    let first = "- {record: r0, expr: 'sum(rate(x{code=\"500\"}[5m])) / sum(rate(x[5m]))'}";
+    let found =
+        lint(&format!("{first}\n{chain}- {{alert: A, expr: r1000 > 5, labels: {{a: '{{{{ $labels.job }}}}'}}}}"));
+    let names: Vec<_> = found.iter().filter_map(|found| found.code).collect();
+    assert_eq!(names, ["unreachable-threshold", "template-label-dropped"]);
 }

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use super::{AggregateOp, BinaryOp, DurationExpr, Function, recurse};
+use super::{AggregateOp, BinaryOp, DurationExpr, Function, ValueType, recurse};
 use crate::diagnostic::Span;
 use crate::labels::{Labels, METRIC_NAME, MatchOp, Matcher};
-use crate::time::Timestamp;
+use crate::time::{Duration, Timestamp};
 
 /// A node of the tree. Clones share their children.
 #[derive(Clone, Debug)]
@@ -12,14 +12,6 @@ pub struct Expr {
     pub span: Span,
     pub value_type: ValueType,
     pub(super) height: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ValueType {
-    Scalar,
-    String,
-    Vector,
-    Matrix,
 }
 
 #[derive(Clone, Debug)]
@@ -148,9 +140,81 @@ impl Grouping {
     pub fn key(&self, labels: &Labels) -> Labels {
         labels.filtered(|name| self.keeps(name))
     }
+
+    /// Keeps the labels that both this and `other` keep.
+    pub fn narrowed(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::By(names), rest) | (rest, Self::By(names)) => {
+                Self::By(names.iter().filter(|name| rest.keeps(name)).cloned().collect())
+            }
+            (Self::Without(some), Self::Without(more)) => {
+                Self::Without(some.iter().chain(more.iter().filter(|name| !some.contains(name))).cloned().collect())
+            }
+        }
+    }
+}
+
+impl Cardinality {
+    /// The labels that `group_left` or `group_right` copies from the "one" side.
+    pub fn copied_labels(&self) -> &[String] {
+        match self {
+            Self::OneToOne => &[],
+            Self::ManyToOne(copied) | Self::OneToMany(copied) => copied,
+        }
+    }
+}
+
+impl Matching {
+    pub fn uses_metric_name(&self) -> bool {
+        self.labels.keeps(METRIC_NAME) || self.cardinality.copied_labels().iter().any(|name| name == METRIC_NAME)
+    }
+}
+
+impl Binary {
+    /// The operand whose labels the result takes, and then the other.
+    pub fn many_and_one(&self) -> (&Expr, &Expr) {
+        match self.matching.cardinality {
+            Cardinality::OneToOne | Cardinality::ManyToOne(_) => (&self.lhs, &self.rhs),
+            Cardinality::OneToMany(_) => (&self.rhs, &self.lhs),
+        }
+    }
+
+    /// The other operand, where one is a scalar.
+    pub fn beside_scalar(&self) -> Option<&Expr> {
+        if self.rhs.is_scalar() {
+            Some(&self.lhs)
+        } else if self.lhs.is_scalar() {
+            Some(&self.rhs)
+        } else {
+            None
+        }
+    }
 }
 
 impl Selector {
+    /// The labels that `absent` gives: those that the selector pins to one value.
+    pub fn pinned_labels(&self) -> Labels {
+        let mut labels = Labels::default();
+        for (index, matcher) in self.0.iter().enumerate().filter(|(_, matcher)| matcher.name != METRIC_NAME) {
+            let is_pinned_earlier =
+                self.0[..index].iter().any(|earlier| earlier.name == matcher.name && earlier.op == MatchOp::Equal);
+            let value = if matcher.op == MatchOp::Equal && !is_pinned_earlier { &*matcher.value } else { "" };
+            labels = labels.with([(&*matcher.name, value)]);
+        }
+        labels
+    }
+
+    /// Whether its matchers on the metric name let `name` through.
+    pub fn accepts_name(&self, name: &str) -> bool {
+        self.0.iter().all(|matcher| matcher.name != METRIC_NAME || matcher.accepts(name))
+    }
+
+    /// Its matchers on the other labels, for the metric `name`.
+    pub fn renamed(&self, name: &str) -> Self {
+        let others = self.0.iter().filter(|matcher| matcher.name != METRIC_NAME).cloned();
+        Self([Matcher::equal(METRIC_NAME, name)].into_iter().chain(others).collect())
+    }
+
     pub fn metric_name(&self) -> Option<&str> {
         let named = self.0.iter().find(|matcher| matcher.name == METRIC_NAME && matcher.op == MatchOp::Equal);
         named.map(|matcher| matcher.value.as_str())
@@ -186,6 +250,11 @@ impl Expr {
         &self.kind
     }
 
+    /// The same for clones of this node, and for no other node while one of them lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.kind).addr()
+    }
+
     pub fn is_scalar(&self) -> bool {
         self.value_type == ValueType::Scalar
     }
@@ -216,6 +285,26 @@ impl Expr {
     pub fn as_selector(&self) -> Option<&Selector> {
         match self.kind() {
             ExprKind::Instant(selector, _) | ExprKind::Range(RangeSelector { selector, .. }) => Some(selector),
+            _ => None,
+        }
+    }
+
+    /// The `offset` and `@` of a selector or a subquery.
+    pub fn timing(&self) -> Option<&Timing> {
+        match self.kind() {
+            ExprKind::Instant(_, timing)
+            | ExprKind::Range(RangeSelector { timing, .. })
+            | ExprKind::Subquery(Subquery { timing, .. }) => Some(timing),
+            _ => None,
+        }
+    }
+
+    /// The length of a range selector or a subquery.
+    pub fn window(&self) -> Option<Duration> {
+        match self.kind() {
+            ExprKind::Range(RangeSelector { range, .. }) | ExprKind::Subquery(Subquery { range, .. }) => {
+                Some(range.in_rule())
+            }
             _ => None,
         }
     }

@@ -1,7 +1,11 @@
 //! Building trees in code.
 
-use super::*;
+use super::{
+    Aggregate, AggregateOp, Arithmetic, Binary, BinaryOp, Cardinality, Edges, Expr, ExprKind, Function, Grouping,
+    Matching, RangeSelector, Selector, SetOp, Timing,
+};
 use crate::diagnostic::Span;
+use crate::time::Duration;
 
 /// Makes nodes that all claim one place in the source.
 #[derive(Clone, Copy, Default)]
@@ -14,6 +18,21 @@ impl Build {
 
     pub fn number(self, value: f64) -> Expr {
         self.node(ExprKind::Number(value))
+    }
+
+    pub fn instant(self, selector: Selector) -> Expr {
+        self.node(ExprKind::Instant(selector, Timing::default()))
+    }
+
+    /// `function(selector[window])`
+    pub fn over_time(self, function: &'static str, selector: Selector, window: Duration) -> Expr {
+        let range = RangeSelector { selector, range: window.into(), edges: Edges::Plain, timing: Timing::default() };
+        self.call(function, [self.node(ExprKind::Range(range))])
+    }
+
+    pub fn label_replace(self, expr: Expr, arguments: [&str; 4]) -> Expr {
+        let strings = arguments.map(|text| self.node(ExprKind::String(text.to_owned())));
+        self.call("label_replace", [&[expr][..], &strings].concat())
     }
 
     pub fn binary(self, lhs: Expr, op: BinaryOp, labels: Grouping, rhs: Expr) -> Expr {

@@ -9,14 +9,21 @@ mod functions;
 mod operators;
 mod parser;
 mod print;
+mod recursion;
+mod value_type;
 
-pub use ast::*;
+pub use ast::{
+    Aggregate, At, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Selector, Subquery,
+    Timing,
+};
 pub use build::Build;
 pub use duration::{DurationExpr, QuerySpan};
 pub use features::{Feature, Features};
 pub use functions::{DateFn, Function, FunctionKind, MathFn, RangeFn, SortOrder};
 pub use operators::{AggregateOp, Arithmetic, BinaryOp, Comparison, SetOp};
 pub use parser::{parse_labels, parse_labels_prefix, unquote};
+pub use recursion::recurse;
+pub use value_type::ValueType;
 
 use crate::diagnostic::TextError;
 
@@ -25,11 +32,6 @@ pub fn parse(text: &str) -> Result<Expr, TextError> {
     let expr = parser::parse(text)?;
     check::check(&expr)?;
     Ok(expr)
-}
-
-/// Runs one level of a recursion over a tree, on a new stack segment if the current one is nearly full.
-pub fn recurse<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, level)
 }
 
 #[cfg(test)]

@@ -138,8 +138,7 @@ pub fn fetch(request: &Request<'_>, rule_sets: &[&RuleSet], reading: &ReadOption
         .flat_map(|file| file.slos.iter())
         .filter(|_| request.options.alert.is_none());
     let mut wanted: Vec<&Selector> = Vec::new();
-    for selector in needs.iter().flat_map(Needs::selectors).chain(slos.flat_map(|slo| [&slo.eligible, &slo.counted.1]))
-    {
+    for selector in needs.iter().flat_map(Needs::selectors).chain(slos.flat_map(|slo| [&slo.eligible, &slo.counted])) {
         if !wanted.iter().any(|wider| selector.narrows(wider)) {
             wanted.retain(|narrower| !narrower.narrows(selector));
             wanted.push(selector);

@@ -10,7 +10,7 @@ use crate::eval::{ALERTS, ALERTS_FOR_STATE};
 use crate::labels::{ALERT_NAME, METRIC_NAME, MatchOp, Matcher, Quoted};
 use crate::number::counted;
 use crate::promql::*;
-use crate::rules::{Conditions, Counted, Counting, Slo};
+use crate::rules::{Counted, Counting, Slo};
 use crate::series::{Series, Store};
 use crate::time::Duration;
 
@@ -108,7 +108,7 @@ impl Prepared<'_> {
     fn impossible_counts(&self, slo: &Slo, store: &Store) -> Option<String> {
         let (build, step) = (Build(Span::default()), self.options.interval.max(self.options.lookback));
         let [eligible, bad] = slo.counts(step.into(), &Timing::default(), Counting::Exact, build.0);
-        let (word, slack) = match slo.counted.0 {
+        let (word, slack) = match slo.counted_events {
             Counted::Good => ("good", bad),
             Counted::Bad => ("bad", build.arithmetic(eligible, Arithmetic::Sub, bad)),
         };
@@ -128,7 +128,7 @@ impl Prepared<'_> {
         let mut notes = Vec::new();
         for history in &world.histories {
             let job = &self.jobs[history.job];
-            let conditions = Conditions::of(&job.expr).conditions;
+            let conditions = crate::analysis::conditions(&job.expr);
             let stuck = history.instances.iter().filter(|instance| {
                 instance.holdouts.len() < conditions.len().max(2)
                     || instance.stretches.last().is_some_and(|last| last.verdict.gap().is_some())
@@ -174,7 +174,7 @@ fn windows(expr: &Expr) -> impl Iterator<Item = Duration> {
 
 fn unmatched_selectors(run: &[&Job<'_>], slos: &[&Slo], store: &Store) -> Vec<String> {
     let selectors =
-        run.iter().flat_map(|job| job.selectors()).chain(slos.iter().flat_map(|slo| [&slo.eligible, &slo.counted.1]));
+        run.iter().flat_map(|job| job.selectors()).chain(slos.iter().flat_map(|slo| [&slo.eligible, &slo.counted]));
     let is_recorded = |selector: &Selector| {
         run.iter().any(|job| {
             job.rule.alert.is_none() && selector.metric_name() == Some(&job.rule.name) && job.may_write(selector)

@@ -230,7 +230,7 @@ impl<'a> Prepared<'a> {
             .any(|writer| self.jobs[writer].rule.alert.is_some());
         let mut engine =
             Engine::new(&self.jobs, &self.schedule, World::new(&options, self.store.clone(), reads_alerts));
-        let counted = self.slos(&needed).into_iter().flat_map(|slo| [&slo.eligible, &slo.counted.1]).flat_map(writers);
+        let counted = self.slos(&needed).into_iter().flat_map(|slo| [&slo.eligible, &slo.counted]).flat_map(writers);
         engine.run(self.roots().into_iter().chain(counted));
         engine.world.histories.retain(|history| self.is_asked_for(&history.name));
         finish(engine.world)

@@ -1,7 +1,8 @@
 //! Reads what only an alert has: its timing, latch, annotations and missing-telemetry companion.
 
-use super::load::Loader;
-use super::{Alert, Latch, MissingTelemetry, OnUnknown, Policy};
+use super::loader::Loader;
+use super::model::{Alert, MissingTelemetry};
+use super::policy::{Latch, OnUnknown, Policy};
 use crate::promql::ValueType;
 use crate::time::Duration;
 use crate::yaml::{Fields, Node};
@@ -9,20 +10,19 @@ use crate::yaml::{Fields, Node};
 impl Loader<'_> {
     pub(super) fn alert(&mut self, fields: Fields<'_>) -> Alert {
         let choices = [("resolve", OnUnknown::Resolve), ("hold", OnUnknown::Hold)];
-        let written_on_unknown = fields.get("on_unknown").and_then(|node| self.yaml.choice(node, &choices));
+        let on_unknown = fields.get("on_unknown").and_then(|node| self.yaml.choice(node, &choices));
         let annotations = self.named_fields(fields.get("annotations"));
         let mut alert = Alert {
             policy: Policy {
                 pending_for: self.yaml.optional(fields, "for").unwrap_or_default(),
                 keep_firing_for: self.yaml.optional(fields, "keep_firing_for").unwrap_or_default(),
-                on_unknown: written_on_unknown.unwrap_or_default(),
+                on_unknown: on_unknown.unwrap_or_default(),
                 max_hold: self.positive_duration(fields, "max_hold"),
                 ..Policy::default()
             },
             clear: None,
             annotations: self.templated(annotations),
             missing_telemetry: fields.get("missing_telemetry").and_then(|node| self.missing_telemetry(node)),
-            written_on_unknown,
         };
         alert.policy.latch = fields.get("latch").and_then(|node| self.latch(node, &mut alert));
         alert

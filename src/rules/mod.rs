@@ -1,16 +1,22 @@
-//! Rule files: YAML in, validated groups, SLOs and policies out.
+//! Rules: loaded from YAML or built in code, and written back by editing their file.
 
-mod conditions;
 mod documents;
 mod load;
 mod load_policy;
+mod load_slo;
+mod loader;
 mod model;
 mod policy;
+mod set;
 mod slo;
+mod write;
 
-pub(crate) use conditions::{Conditions, Threshold};
-pub(crate) use load::{LoadOptions, load_file};
-pub use model::RuleSet;
-pub(crate) use model::*;
+pub(crate) use documents::{Container, DocumentKind};
+pub(crate) use load::load_file;
+pub(crate) use loader::LoadOptions;
+pub use model::Rule;
+pub(crate) use model::{Alert, Expression, Field, Group, MissingTelemetry, RuleFile, RuleId};
 pub use policy::{Latch, OnUnknown, Policy};
+pub use set::RuleSet;
 pub(crate) use slo::{Counted, Counting, Slo};
+pub(crate) use write::FileDraft;

@@ -1,19 +1,19 @@
-use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Conditions, Counting, Latch, LoadOptions, OnUnknown, Policy, Slo, load_file};
-use crate::diagnostic::{InputError, Location, Source};
+use super::documents::Container;
+use super::policy::Policy;
+use super::slo::{Counting, Slo};
+use crate::diagnostic::{Location, Source};
 use crate::promql::Expr;
-use crate::template::{Dependence, Template};
+use crate::template::Template;
 use crate::time::Duration;
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Path, Text};
 
-/// The rules of one or more files, validated.
-#[derive(Clone, Debug, Default)]
-pub struct RuleSet {
-    pub(crate) files: Vec<RuleFile>,
+index_vec::define_index_type! {
+    /// A rule's place among those that are run, or analysed, together.
+    pub(crate) struct RuleId = u32;
 }
 
 #[derive(Clone, Debug)]
@@ -24,33 +24,29 @@ pub(crate) struct RuleFile {
     pub groups: Vec<Group>,
 }
 
-/// What holds a group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Container {
-    PlainDocument,
-    KubernetesObject,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Group {
     pub name: Text,
     pub container: Container,
+    /// Where it is among its file's documents.
+    pub path: Path,
     pub interval: Option<Duration>,
     pub query_offset: Duration,
     pub limit: Option<usize>,
     pub rules: Vec<Rule>,
 }
 
+/// An alerting rule or a recording rule.
 #[derive(Clone, Debug)]
-pub(crate) struct Rule {
+pub struct Rule {
     /// The alert's name, or the recorded metric's.
-    pub name: Text,
-    pub expr: Expression,
+    pub(crate) name: Text,
+    pub(crate) expr: Expression,
     /// The group's labels, overridden by the rule's own.
-    pub labels: Vec<Field>,
+    pub(crate) labels: Vec<Field>,
     /// `None` for a recording rule.
-    pub alert: Option<Box<Alert>>,
-    pub node: Node,
+    pub(crate) alert: Option<Box<Alert>>,
+    pub(crate) node: Node,
 }
 
 #[derive(Clone, Debug)]
@@ -59,8 +55,6 @@ pub(crate) struct Alert {
     pub clear: Option<Expression>,
     pub annotations: Vec<Field>,
     pub missing_telemetry: Option<MissingTelemetry>,
-    /// The rule's own `on_unknown`, which no command-line flag overrides.
-    pub written_on_unknown: Option<OnUnknown>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,79 +78,13 @@ pub(crate) struct Expression {
     /// As written, `burn()` included.
     pub written: Expr,
     pub slos: Arc<[Slo]>,
+    /// What to evaluate in its place, over results that a server computed.
+    pub substitute: Option<Expr>,
 }
 
-/// Policies to try on every alert that does not set its own.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Overrides {
-    pub latch: bool,
-    pub on_unknown: Option<OnUnknown>,
-    pub max_hold: Option<Duration>,
-}
-
-impl RuleSet {
-    /// Reads the rule file at `path`.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        Self::from_sources([Source::read(path.as_ref())], &LoadOptions::default())
-    }
-
-    /// Reads rules from YAML text. `name` stands for the file in errors.
-    pub fn parse(name: &str, yaml: &str) -> Result<Self, InputError> {
-        Self::from_sources([Ok(Source::new(name, yaml))], &LoadOptions::default())
-    }
-
-    /// Adds the rules of `other`, to run after these.
-    pub fn append(&mut self, other: Self) {
-        self.files.extend(other.files);
-    }
-
-    /// Loads every source, and reports the errors of all of them.
-    pub(crate) fn from_sources(
-        sources: impl IntoIterator<Item = Result<Source, InputError>>,
-        options: &LoadOptions,
-    ) -> Result<Self, InputError> {
-        let (mut files, mut errors) = (Vec::new(), Vec::new());
-        for source in sources {
-            match source.map(|source| load_file(source, options)) {
-                Ok((file, found)) => {
-                    files.push(file);
-                    errors.extend(found);
-                }
-                Err(error) => errors.extend(error.0),
-            }
-        }
-        if errors.is_empty() { Ok(Self { files }) } else { Err(InputError(errors)) }
-    }
-
-    pub(crate) fn groups(&self) -> impl Iterator<Item = &Group> {
-        self.files.iter().flat_map(|file| &file.groups)
-    }
-
-    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.groups().flat_map(|group| &group.rules)
-    }
-
-    /// Every expression, as plain PromQL.
-    pub(crate) fn queries(&self) -> impl Iterator<Item = Expr> {
-        self.groups().flat_map(Group::queries)
-    }
-
-    /// Those of every file, for an expression that belongs to none.
-    pub(crate) fn slos(&self) -> Vec<Slo> {
-        self.files.iter().flat_map(|file| file.slos.iter().cloned()).collect()
-    }
-
-    pub(crate) fn apply(&mut self, overrides: Overrides) {
-        for rule in self.files.iter_mut().flat_map(|file| &mut file.groups).flat_map(|group| &mut group.rules) {
-            let Some(alert) = &mut rule.alert else { continue };
-            let policy = &mut alert.policy;
-            let sets_latch = rule.node.get("latch").is_some();
-            if overrides.latch && !sets_latch && Conditions::of(&rule.expr.written).conditions.len() > 1 {
-                policy.latch = Some(Latch::AllClear);
-            }
-            policy.on_unknown = alert.written_on_unknown.or(overrides.on_unknown).unwrap_or(policy.on_unknown);
-            policy.max_hold = policy.max_hold.or(overrides.max_hold);
-        }
+impl RuleFile {
+    pub fn rule_count(&self) -> usize {
+        self.groups.iter().map(|group| group.rules.len()).sum()
     }
 }
 
@@ -173,40 +101,52 @@ impl Group {
 }
 
 impl Rule {
-    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expression> {
         std::iter::once(&self.expr).chain(self.alert.as_ref().and_then(|alert| alert.clear.as_ref()))
     }
 
-    pub fn missing_telemetry(&self) -> Option<&MissingTelemetry> {
+    pub(crate) fn missing_telemetry(&self) -> Option<&MissingTelemetry> {
         self.alert.as_ref()?.missing_telemetry.as_ref()
     }
 
-    pub fn missing_telemetry_name(&self) -> String {
+    pub(crate) fn missing_telemetry_name(&self) -> String {
         format!("{}MissingTelemetry", &*self.name)
     }
 
     /// The names of the alerts that it raises.
-    pub fn alert_names(&self) -> Vec<String> {
+    pub(crate) fn alert_names(&self) -> Vec<String> {
         let own = self.alert.as_ref().map(|_| self.name.to_string());
         own.into_iter().chain(self.missing_telemetry().map(|_| self.missing_telemetry_name())).collect()
     }
 
-    pub fn label(&self, name: &str) -> Option<&Field> {
+    pub(crate) fn label(&self, name: &str) -> Option<&Field> {
         self.labels.iter().find(|label| &*label.name == name)
     }
 
+    /// Its labels as they are written, in order of name.
+    pub(crate) fn label_pairs(&self) -> Vec<(&str, &str)> {
+        let mut pairs: Vec<_> = self.labels.iter().map(|label| (&*label.name, &*label.text)).collect();
+        pairs.sort_unstable();
+        pairs
+    }
+
+    /// Its own labels, and those of its missing-telemetry alert.
+    pub(crate) fn all_labels(&self) -> impl Iterator<Item = &Field> {
+        self.labels.iter().chain(self.missing_telemetry().into_iter().flat_map(|missing| &missing.labels))
+    }
+
+    pub(crate) fn annotations(&self) -> &[Field] {
+        self.alert.as_ref().map_or(&[], |alert| &alert.annotations)
+    }
+
     /// Where the rule's `key` is written, or else its name.
-    pub fn location_of(&self, key: &str) -> Location {
+    pub(crate) fn location_of(&self, key: &str) -> Location {
         let written = self.node.entries().iter().find(|(name, _)| name.as_str() == Some(key));
         Location { span: written.map_or(self.name.location.span, |(name, _)| name.span), ..self.name.location.clone() }
     }
 }
 
 impl Field {
-    pub fn dependence(&self) -> Dependence {
-        self.template.as_ref().map_or(Dependence::Nothing, Template::dependence)
-    }
-
     /// `fields`, with each of `overrides` in place of its namesake.
     pub fn merged(fields: &[Self], overrides: &[Self]) -> Vec<Self> {
         let is_kept = |field: &&Self| overrides.iter().all(|other| *other.name != *field.name);
@@ -217,7 +157,7 @@ impl Field {
 impl Expression {
     /// Plain PromQL. What replaces a `burn()` keeps its span.
     pub fn lowered(&self, counting: Counting) -> Expr {
-        Slo::lower(&self.slos, &self.written, counting)
+        self.substitute.clone().unwrap_or_else(|| Slo::lower(&self.slos, &self.written, counting))
     }
 
     /// A part of the expression on one line, as its author wrote it where that is possible.

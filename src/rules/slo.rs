@@ -1,10 +1,12 @@
 //! SLOs, and `burn()` rewritten into plain PromQL.
 
-use super::load::Loader;
 use crate::diagnostic::{Span, TextError, did_you_mean};
-use crate::promql::*;
+use crate::promql::{
+    AggregateOp, Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Features, FunctionKind, Grouping,
+    RangeSelector, Selector, SetOp, Timing, parse,
+};
 use crate::time::Duration;
-use crate::yaml::{Fields, Node, Text};
+use crate::yaml::Text;
 
 #[derive(Clone, Debug)]
 pub struct Slo {
@@ -13,7 +15,9 @@ pub struct Slo {
     pub budget: f64,
     pub period: Duration,
     pub eligible: Selector,
-    pub counted: (Counted, Selector),
+    /// The `bad` or the `good` selector.
+    pub counted: Selector,
+    pub counted_events: Counted,
     pub by: Vec<String>,
 }
 
@@ -44,39 +48,6 @@ pub fn budget_of(objective: &str) -> Result<f64, String> {
     let rest = 10_u128.pow(places).checked_sub(units).filter(|rest| *rest > 0 && units > 0);
     (rest.and_then(|rest| format!("{rest}e-{places}").parse().ok()))
         .ok_or_else(|| format!("the objective `{objective}` must be strictly between 0 and 100%"))
-}
-
-impl Loader<'_> {
-    pub(super) fn slo(&mut self, node: &Node) -> Option<Slo> {
-        let fields =
-            self.yaml.fields(node, "an SLO", &["name", "objective", "period", "eligible", "bad", "good", "by"])?;
-        let name = self.yaml.required_text(fields, "name");
-        if name.as_ref().is_some_and(|name| self.slo_names.iter().any(|taken| **taken == **name)) {
-            self.yaml.error(node, "this file already has an SLO of this name");
-        }
-        self.slo_names.extend(name.clone());
-        let budget = self.yaml.required(fields, "objective").and_then(|node| self.yaml.parse_with(node, budget_of));
-        let period = self.positive_duration(fields, "period").unwrap_or(Duration::hours(30 * 24));
-        let by = self.yaml.each(fields.get("by"), |yaml, label| Some(yaml.text(label)?.to_string()));
-        let eligible = self.selector(fields, "eligible");
-        let counted = match (fields.get("bad"), fields.get("good")) {
-            (Some(_), None) => Some(Counted::Bad).zip(self.selector(fields, "bad")),
-            (None, Some(_)) => Some(Counted::Good).zip(self.selector(fields, "good")),
-            (Some(_), Some(good)) => self.yaml.refuse(good, "an SLO has `bad` or `good`, never both"),
-            (None, None) => self.yaml.refuse(node, "an SLO needs `bad` or `good`"),
-        };
-        Some(Slo { name: name?, budget: budget?, period, eligible: eligible?, counted: counted?, by })
-    }
-
-    fn selector(&mut self, fields: Fields<'_>, key: &str) -> Option<Selector> {
-        let text = self.yaml.required_text(fields, key)?;
-        let selector = parse(&text).and_then(|expr| match expr.unparenthesized().kind() {
-            ExprKind::Instant(selector, Timing { offset: None, at: None }) => Ok(selector.clone()),
-            _ => Err(TextError::new(expr.span, format!("`{key}` must be a selector of counters"))
-                .help("for a sum or a difference, record it with a rule and select that".to_owned())),
-        });
-        selector.map_err(|error| self.yaml.report(text.diagnose(error))).ok()
-    }
 }
 
 /// The argument of a `burn()` call, if `expr` is one.
@@ -139,20 +110,24 @@ impl Slo {
             let increase = build.call("increase", [build.node(ExprKind::Range(window))]);
             build.aggregate(AggregateOp::Sum, Grouping::By(self.by.clone()), increase)
         };
-        let (eligible, mut counted) = (total(&self.eligible), total(&self.counted.1));
+        let (eligible, mut counted) = (total(&self.eligible), total(&self.counted));
         if self.counts_a_subset() {
             let none = build.arithmetic(build.number(0.0), Arithmetic::Mul, eligible.clone());
             counted = build.set(counted, SetOp::Or, Grouping::default(), none);
         }
-        match self.counted.0 {
+        match self.counted_events {
             Counted::Bad => [eligible, counted],
             Counted::Good => [eligible.clone(), build.arithmetic(eligible, Arithmetic::Sub, counted)],
         }
     }
 
+    pub fn selectors(&self) -> [&Selector; 2] {
+        [&self.eligible, &self.counted]
+    }
+
     /// Whether a missing `bad` or `good` series means that there were no such events.
-    fn counts_a_subset(&self) -> bool {
-        self.counted.1.narrows(&self.eligible)
+    pub fn counts_a_subset(&self) -> bool {
+        self.counted.narrows(&self.eligible)
     }
 
     fn burn(&self, window: &RangeSelector, counting: Counting, span: Span) -> Expr {

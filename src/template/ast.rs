@@ -69,34 +69,3 @@ pub enum Term {
     /// `(len $labels)`
     Nested(Pipeline),
 }
-
-impl Program {
-    /// Calls `see` on every operand.
-    pub fn visit(&self, see: &mut dyn FnMut(&Operand)) {
-        visit_items(&self.body, see);
-        self.definitions.iter().for_each(|(_, items)| visit_items(items, see));
-    }
-}
-
-fn visit_items(items: &[Item], see: &mut dyn FnMut(&Operand)) {
-    for item in items {
-        match item {
-            Item::Print(pipeline) | Item::Include(_, Some(pipeline)) => visit_pipeline(pipeline, see),
-            Item::Branch { pipeline, body, otherwise, .. } => {
-                visit_pipeline(pipeline, see);
-                visit_items(body, see);
-                visit_items(otherwise, see);
-            }
-            Item::Text(_) | Item::Include(_, None) | Item::Break | Item::Continue => {}
-        }
-    }
-}
-
-fn visit_pipeline(pipeline: &Pipeline, see: &mut dyn FnMut(&Operand)) {
-    for operand in pipeline.commands.iter().flatten() {
-        see(operand);
-        if let Term::Nested(inner) = &operand.term {
-            visit_pipeline(inner, see);
-        }
-    }
-}

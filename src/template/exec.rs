@@ -1,8 +1,9 @@
 //! Runs a template.
 
-use super::Context;
 use super::ast::{Binding, Control, Item, Operand, Pipeline, Program, Term};
+use super::context::Context;
 use super::functions::Function;
+use super::limits::{MAX_DEPTH, MAX_OUTPUT, MAX_WORK, too_long};
 use super::value::Value;
 
 /// The variables that Prometheus declares, with the field of the data that each stands for.
@@ -13,10 +14,6 @@ pub const PREDEFINED: [(&str, Option<&str>); 5] = [
     ("$externalURL", Some("ExternalURL")),
     ("$value", Some("Value")),
 ];
-
-pub const MAX_OUTPUT: usize = 1 << 20;
-const MAX_DEPTH: usize = 100;
-const MAX_WORK: usize = 1_000_000;
 
 pub fn run(program: &Program, context: &Context<'_>) -> Result<String, String> {
     if let [Item::Text(text)] = program.body.as_slice() {
@@ -53,10 +50,6 @@ enum Flow {
     Next,
     Break,
     Continue,
-}
-
-pub fn too_long() -> String {
-    format!("the text grows past the limit of {} MiB", MAX_OUTPUT >> 20)
 }
 
 impl<'a> Run<'a> {

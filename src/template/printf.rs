@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use super::exec::{MAX_OUTPUT, too_long};
+use super::limits::{MAX_OUTPUT, too_long};
 use super::value::Value;
 use crate::labels::Quoted;
 use crate::number;

@@ -1,4 +1,5 @@
-use super::*;
+use super::{Context, External, Template};
+use crate::time::Timestamp;
 
 fn expand(text: &str) -> String {
     let labels = [("a", "b"), ("instance", "db.example.org:9100")].into_iter().collect();
@@ -42,11 +43,4 @@ fn mistakes_are_refused_at_their_place() {
     {
         assert_eq!(&text[Template::parse(text).unwrap_err().span.range()], place);
     }
-}
-
-#[test]
-fn dependence_tells_stable_labels_from_changing_ones() {
-    let texts = ["page", "{{ $labels.a }}", "{{ if gt .Value 1.0 }}x{{ end }}", "{{ query \"up\" }}"];
-    let expected = [Dependence::Nothing, Dependence::Labels, Dependence::Value, Dependence::Query];
-    assert_eq!(texts.map(|text| Template::parse(text).unwrap().dependence()), expected);
 }

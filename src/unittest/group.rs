@@ -6,6 +6,7 @@ use super::file::TestGroup;
 use super::outcome::GroupOutcome;
 use super::suite::{Suite, warning};
 use super::{alerts, samples, timeline};
+use crate::analysis::TemplateUses;
 use crate::diagnostic::{Diagnostic, InputError, Location};
 use crate::eval::{ALERTS, ALERTS_FOR_STATE, Settings};
 use crate::labels::Labels;
@@ -15,7 +16,6 @@ use crate::replay::Reset;
 use crate::replay::engine::{Engine, History, Job, MAX_STEPS, Options, Schedule, World};
 use crate::series::notation::Notation;
 use crate::series::{ReadOptions, Series, SeriesSet, Store, Vocabulary};
-use crate::template::Dependence;
 use crate::time::{Duration, Grid, Timestamp};
 
 const MAX_INPUT_SAMPLES: usize = 100_000_000;
@@ -102,8 +102,8 @@ fn evaluate<'a>(
 ) -> World<'a> {
     let alerts: Vec<_> = (0..jobs.len()).filter(|job| jobs[*job].rule.alert.is_some()).collect();
     let mut annotations = jobs.iter().filter_map(|job| job.rule.alert.as_ref()).flat_map(|alert| &alert.annotations);
-    let needs_all =
-        suite.options.dumps_series || annotations.any(|annotation| annotation.dependence() == Dependence::Query);
+    let needs_all = suite.options.dumps_series
+        || annotations.any(|annotation| TemplateUses::of(annotation).runs_query().is_possible());
     let writers = |selector| schedule.writers(jobs, selector);
     let queried: Vec<_> = queries.iter().flat_map(|query| query.selectors()).flat_map(writers).collect();
 

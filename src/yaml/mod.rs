@@ -1,87 +1,20 @@
 //! YAML as a tree that remembers where each node was written. Scalars keep their text: `0x10` and
-//! `1.10` are not numbers until a reader asks for one.
+//! `1.10` are not numbers until a reader asks for one. A changed tree is written back by editing that text.
 
+mod draft;
+mod edit;
+mod emit;
+mod node;
 mod parse;
 mod reader;
+mod rewrite;
 mod scalar;
 mod text;
 
-use std::sync::Arc;
-
+pub use draft::{Draft, ListItem, Path};
+pub use node::{Kind, Node, Style};
 pub use parse::parse;
 pub use reader::{Fields, Reader, UnknownFields};
-pub use scalar::{can_go_unquoted, float};
+pub use rewrite::{DocumentText, rewrite};
+pub use scalar::float;
 pub use text::Text;
-
-use crate::diagnostic::Span;
-
-#[derive(Clone, Debug)]
-pub struct Node {
-    pub kind: Kind,
-    pub span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub enum Kind {
-    Scalar(Arc<str>, Style),
-    Sequence(Arc<[Node]>),
-    /// Keys and values, with `<<` merges already applied.
-    Mapping(Arc<[(Node, Node)]>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
-    Plain,
-    SingleQuoted,
-    DoubleQuoted,
-    Block,
-}
-
-impl Node {
-    pub fn is_null(&self) -> bool {
-        matches!(&self.kind, Kind::Scalar(text, Style::Plain) if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
-    }
-
-    pub fn as_str(&self) -> Option<&str> {
-        match &self.kind {
-            Kind::Scalar(text, _) => Some(text),
-            _ => None,
-        }
-    }
-
-    pub fn items(&self) -> &[Node] {
-        match &self.kind {
-            Kind::Sequence(items) => items,
-            _ => &[],
-        }
-    }
-
-    pub fn entries(&self) -> &[(Node, Node)] {
-        match &self.kind {
-            Kind::Mapping(entries) => entries,
-            _ => &[],
-        }
-    }
-
-    pub fn is_mapping(&self) -> bool {
-        matches!(self.kind, Kind::Mapping(_))
-    }
-
-    /// The value under `key`, unless it is missing or null.
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        let (_, value) = self.entries().iter().find(|(name, _)| name.as_str() == Some(key))?;
-        (!value.is_null()).then_some(value)
-    }
-
-    /// The part worth underlining: a scalar itself, or the first entry of a collection.
-    pub fn head(&self) -> Span {
-        match (self.entries().first(), self.items().first()) {
-            (Some((key, value)), _) if value.as_str().is_some() && value.span.start > key.span.start => {
-                key.span.to(value.span)
-            }
-            (Some((key, _)), _) => key.span,
-            (_, Some(item)) => item.head(),
-            _ => self.span,
-        }
-    }
-}

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use libyaml_safer::{Event, EventData, Parser, ScalarStyle};
+use libyaml_safer::{Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Kind, Node, Style};
+use super::node::{Kind, Layout, Node, Style};
 use crate::diagnostic::{Diagnostic, Location, Source, Span, TextError};
 
 const MAX_DEPTH: usize = 100;
@@ -13,18 +13,34 @@ const MAX_DEPTH: usize = 100;
 const MAX_ALIASED_SIZE: usize = 50_000_000;
 const NODE_SIZE: usize = 20;
 
-/// The documents of a stream.
-pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
-    let parsed = refuse_tag_before_comma(&source.text).and_then(|()| documents(&source.text));
-    parsed.map_err(|error| error.located(|span| Location { source: source.clone(), span }))
+#[derive(Default)]
+pub(super) struct Stream {
+    pub documents: Vec<Node>,
+    /// Where each document's `---` is, or else its first token.
+    pub starts: Vec<usize>,
+    /// Every use of an anchor, those after `<<` too.
+    pub aliases: Vec<Node>,
 }
 
-fn documents(text: &str) -> Result<Vec<Node>, TextError> {
+/// The documents of a stream.
+pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
+    match stream(&source.text) {
+        Ok(stream) => Ok(stream.documents),
+        Err(error) => Err(error.located(|span| Location { source: source.clone(), span })),
+    }
+}
+
+pub(super) fn stream(text: &str) -> Result<Stream, TextError> {
+    refuse_tag_before_comma(text)?;
+    build(text)
+}
+
+fn build(text: &str) -> Result<Stream, TextError> {
     // The scanner needs a line break before the end of its input.
     let terminated = format!("{text}\n");
     let mut parser = Parser::new();
     parser.set_input(terminated.as_bytes());
-    Builder { parser, text, anchors: FxHashMap::default(), aliased_size: 0 }.documents()
+    TreeBuilder { parser, text, anchors: FxHashMap::default(), aliased_size: 0, stream: Stream::default() }.documents()
 }
 
 /// The scanner panics at `[!tag,`. `@` is like `!` inside text but can start no token, so a trial with it finds the place.
@@ -42,8 +58,10 @@ fn refuse_tag_before_comma(text: &str) -> Result<(), TextError> {
         return Ok(());
     }
     let mut trial = text.to_owned();
-    suspects.iter().for_each(|at| trial.replace_range(*at..at + 1, "@"));
-    match documents(&trial) {
+    for &at in &suspects {
+        trial.replace_range(at..at + 1, "@");
+    }
+    match build(&trial) {
         Err(error) if suspects.contains(&error.span.start) => Err(TextError::new(
             error.span,
             "invalid YAML: a tag without a value; text that starts with `!` needs quotes",
@@ -52,11 +70,12 @@ fn refuse_tag_before_comma(text: &str) -> Result<(), TextError> {
     }
 }
 
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     parser: Parser<&'a [u8]>,
     text: &'a str,
     anchors: FxHashMap<String, (Node, Extent)>,
     aliased_size: usize,
+    stream: Stream,
 }
 
 /// How large a node is with its aliases written out.
@@ -66,16 +85,22 @@ struct Extent {
     height: usize,
 }
 
-impl Builder<'_> {
-    fn documents(&mut self) -> Result<Vec<Node>, TextError> {
+impl TreeBuilder<'_> {
+    fn documents(mut self) -> Result<Stream, TextError> {
         if let Some((at, c)) = self.text.char_indices().find(|(_, c)| c.is_control() && !"\t\n\r\u{85}".contains(*c)) {
             return Err(TextError::new(Span::new(at, at + c.len_utf8()), "invalid YAML: a control character"));
         }
-        let mut documents = Vec::new();
         loop {
-            match self.event()?.data {
-                EventData::StreamEnd => return Ok(documents),
-                EventData::DocumentStart { .. } => documents.extend(self.node(0)?.map(|(node, _)| node)),
+            let event = self.event()?;
+            match event.data {
+                EventData::StreamEnd => return Ok(self.stream),
+                EventData::DocumentStart { .. } => {
+                    let start = self.span_of(&event).start;
+                    let first = self.event()?;
+                    let (node, _) = self.node(first, 0)?;
+                    self.stream.starts.push(start);
+                    self.stream.documents.push(node);
+                }
                 _ => {}
             }
         }
@@ -94,52 +119,69 @@ impl Builder<'_> {
         })
     }
 
-    /// The next node, or `None` at the end of a collection.
-    fn node(&mut self, depth: usize) -> Result<Option<(Node, Extent)>, TextError> {
-        let event = self.event()?;
+    fn span_of(&self, event: &Event) -> Span {
         let [start, end] = [event.start_mark, event.end_mark].map(|mark| (mark.index as usize).min(self.text.len()));
-        let mut span = Span::new(start, start + self.text.get(start..end).map_or(0, |raw| raw.trim_end().len()));
-        let too_deep =
-            |span| TextError::new(span, format!("the YAML is nested more than the limit of {MAX_DEPTH} deep"));
-        let mut extent = Extent { size: NODE_SIZE, height: 1 };
-        let is_mapping = matches!(event.data, EventData::MappingStart { .. });
-        let (anchor, kind) = match event.data {
-            EventData::Alias { anchor } => {
-                let (node, extent) = self.alias(&anchor, span)?;
-                return if depth + extent.height > MAX_DEPTH { Err(too_deep(span)) } else { Ok(Some((node, extent))) };
-            }
+        Span::new(start, start + self.text.get(start..end).map_or(0, |raw| raw.trim_end().len()))
+    }
+
+    /// The node that starts with `event`.
+    fn node(&mut self, event: Event, depth: usize) -> Result<(Node, Extent), TextError> {
+        let span = self.span_of(&event);
+        let reaches_end = event.end_mark.index as usize > self.text.len();
+        let (anchor, (node, extent)) = match event.data {
+            EventData::Alias { anchor } => (None, self.alias(&anchor, span)?),
             EventData::Scalar { anchor, tag, mut value, style, .. } => {
-                let style = match style {
-                    ScalarStyle::SingleQuoted => Style::SingleQuoted,
-                    ScalarStyle::DoubleQuoted => Style::DoubleQuoted,
-                    ScalarStyle::Literal | ScalarStyle::Folded => Style::Block,
-                    _ if tag.is_some_and(|tag| tag.ends_with(":str")) => Style::SingleQuoted,
-                    _ => Style::Plain,
-                };
-                let took_added_break = event.end_mark.index as usize > self.text.len() && value.ends_with('\n');
-                if took_added_break && (!self.text.trim_end_matches(' ').ends_with('\n') || value.ends_with("\n\n")) {
+                let ends_in_break = self.text.trim_end_matches(' ').ends_with('\n');
+                let took_added_break = reaches_end && value.ends_with('\n');
+                if took_added_break && (!ends_in_break || value.ends_with("\n\n")) {
                     value.pop();
                 }
-                extent.size += value.len();
-                (anchor, Kind::Scalar(value.into(), style))
+                let extent = Extent { size: NODE_SIZE + value.len(), height: 1 };
+                let kind = Kind::Scalar(value.into(), scalar_style(style, tag.as_deref()));
+                (anchor, (Node { kind, span, site: span, layout: Layout::default() }, extent))
             }
-            EventData::SequenceStart { anchor, .. } | EventData::MappingStart { anchor, .. } => {
-                if depth >= MAX_DEPTH {
-                    return Err(too_deep(span));
-                }
-                let mut children = Vec::new();
-                while let Some((child, inner)) = self.node(depth + 1)? {
-                    extent = Extent { size: extent.size + inner.size, height: extent.height.max(inner.height + 1) };
-                    span.end = span.end.max(child.span.end);
-                    children.push(child);
-                }
-                (anchor, if is_mapping { mapping(children)? } else { Kind::Sequence(children.into()) })
+            EventData::SequenceStart { anchor, style, .. } => {
+                let layout = Layout { is_flow: style == SequenceStyle::Flow, has_merges: false };
+                (anchor, self.collection(span, layout, depth)?)
             }
-            _ => return Ok(None),
+            EventData::MappingStart { anchor, style, .. } => {
+                let layout = Layout { is_flow: style == MappingStyle::Flow, has_merges: false };
+                let (keys_and_values, extent) = self.collection(span, layout, depth)?;
+                (anchor, (mapping(keys_and_values)?, extent))
+            }
+            _ => return Err(TextError::new(span, "invalid YAML: expected a value")),
         };
-        let node = Node { kind, span };
-        self.anchors.extend(anchor.map(|anchor| (anchor, (node.clone(), extent))));
-        Ok(Some((node, extent)))
+        if node.is_alias() && depth + extent.height > MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        if let Some(anchor) = anchor {
+            self.anchors.insert(anchor, (node.clone(), extent));
+        }
+        Ok((node, extent))
+    }
+
+    /// The nodes up to the end of a collection, as a sequence.
+    fn collection(&mut self, mut span: Span, layout: Layout, depth: usize) -> Result<(Node, Extent), TextError> {
+        if depth >= MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        let mut site = span;
+        let mut extent = Extent { size: NODE_SIZE, height: 1 };
+        let mut children = Vec::new();
+        loop {
+            let event = self.event()?;
+            if matches!(event.data, EventData::SequenceEnd | EventData::MappingEnd) {
+                if layout.is_flow {
+                    site.end = site.end.max(self.span_of(&event).end);
+                }
+                return Ok((Node { kind: Kind::Sequence(children.into()), span, site, layout }, extent));
+            }
+            let (child, inner) = self.node(event, depth + 1)?;
+            extent = Extent { size: extent.size + inner.size, height: extent.height.max(inner.height + 1) };
+            span.end = span.end.max(child.span.end);
+            site.end = site.end.max(child.site.end);
+            children.push(child);
+        }
     }
 
     fn alias(&mut self, anchor: &str, span: Span) -> Result<(Node, Extent), TextError> {
@@ -150,14 +192,31 @@ impl Builder<'_> {
             let limit = MAX_ALIASED_SIZE / 1_000_000;
             return Err(TextError::new(span, format!("the file's aliases expand past the limit of {limit} MB")));
         }
-        Ok((node.clone(), *extent))
+        let alias = Node { site: span, ..node.clone() };
+        self.stream.aliases.push(alias.clone());
+        Ok((alias, *extent))
+    }
+}
+
+fn too_deep(span: Span) -> TextError {
+    TextError::new(span, format!("the YAML is nested more than the limit of {MAX_DEPTH} deep"))
+}
+
+fn scalar_style(style: ScalarStyle, tag: Option<&str>) -> Style {
+    match style {
+        ScalarStyle::SingleQuoted => Style::SingleQuoted,
+        ScalarStyle::DoubleQuoted => Style::DoubleQuoted,
+        ScalarStyle::Literal | ScalarStyle::Folded => Style::Block,
+        _ if tag.is_some_and(|tag| tag.ends_with(":str")) => Style::SingleQuoted,
+        _ => Style::Plain,
     }
 }
 
 /// Pairs keys with values. A mapping's own keys win over merged ones, and earlier merges over later.
-fn mapping(children: Vec<Node>) -> Result<Kind, TextError> {
-    let (mut entries, mut merges) = (Vec::with_capacity(children.len() / 2), Vec::new());
-    let mut children = children.into_iter();
+fn mapping(keys_and_values: Node) -> Result<Node, TextError> {
+    let mut entries = Vec::with_capacity(keys_and_values.items().len() / 2);
+    let mut merges = Vec::new();
+    let mut children = keys_and_values.items().iter().cloned();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         match (&key.kind, &value.kind) {
             (Kind::Scalar(name, Style::Plain), Kind::Sequence(items)) if &**name == "<<" => {
@@ -167,6 +226,7 @@ fn mapping(children: Vec<Node>) -> Result<Kind, TextError> {
             _ => entries.push((key, value)),
         }
     }
+    let layout = Layout { has_merges: !merges.is_empty(), ..keys_and_values.layout };
     for merge in merges {
         if !merge.is_mapping() {
             return Err(TextError::new(merge.head(), "`<<` merges a mapping or a list of mappings"));
@@ -175,12 +235,14 @@ fn mapping(children: Vec<Node>) -> Result<Kind, TextError> {
         let is_new = |(key, _): &&(Node, Node)| key.as_str().is_none_or(|name| !taken.contains(name));
         entries.extend(merge.entries().iter().filter(is_new).cloned());
     }
-    Ok(Kind::Mapping(entries.into()))
+    Ok(Node { kind: Kind::Mapping(entries.into()), layout, ..keys_and_values })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::sync::Arc;
+
+    use super::{Node, Source, parse};
 
     fn document(text: &str) -> Result<Node, String> {
         parse(&Arc::new(Source::new("f", text))).map(|mut all| all.remove(0)).map_err(|error| error.to_string())

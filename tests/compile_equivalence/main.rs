@@ -1,67 +1,146 @@
-//! A source and its compiled form alert on the same labels at every step.
+//! A source and its compiled form alert on the same labels at every step, or the source is refused.
 
 #[path = "../common/mod.rs"]
 mod common;
-mod generate;
+mod everyday;
 
 use std::collections::BTreeSet;
 
+use burnlatch::{
+    CompileOptions, Labels, NoteKind, ReadOptions, Reason, ReplayOptions, Report, RuleSet, SeriesSet, State, compile,
+    replay,
+};
 use common::Sandbox;
-use generate::{Case, STEPS};
+use common::generate::{Case, RuleGenerator, STEPS};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-/// For each step, the names and labels (as JSON) of what is alerting.
-type Timeline = Vec<BTreeSet<(String, String)>>;
+/// For each step, the names and labels of what is alerting.
+type Timeline = Vec<BTreeSet<(String, Labels)>>;
 
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("COMPILE_CASES").map_or(63, |count| count.parse().unwrap())
+/// Set `COMPILE_CASES` to search further than CI does.
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("COMPILE_CASES").map_or(default, |count| count.parse().unwrap())
 }
 
-fn compiled(case: &Case) -> Sandbox {
-    let header: String = case.series.iter().map(|(name, _)| format!(",\"{}\"", name.replace('"', "\"\""))).collect();
-    let row = |step: usize| case.series.iter().fold(format!("\n{step}"), |row, (_, cells)| row + "," + &cells[step]);
-    let csv = format!("minute{header}{}\n", (0..STEPS).map(row).collect::<String>());
-    let sandbox = Sandbox::new().file("source.yaml", &case.rules).file("series.csv", csv);
-    sandbox.run(&["compile", "source.yaml", "-o", "stock.yaml"]).exits(0);
-    sandbox
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Outcome {
+    /// Equality is not promised while a rule's evaluation fails.
+    SourceFails,
+    Refused,
+    Equal,
+    /// And the case showed it: an alert was held, or telemetry was missing.
+    EqualWhereItMatters,
 }
 
-fn replay(sandbox: &Sandbox, rules: &str) -> Vec<Value> {
-    let output = sandbox.run(&["replay", rules, "--series", "series.csv", "--extrapolate", "--format", "json"]);
-    output.exits(0).json()["transitions"].as_array().unwrap().clone()
+fn run(rules: &RuleSet, case: &Case) -> Report {
+    let series = SeriesSet::parse("series.csv", case.csv(), &ReadOptions::default()).unwrap();
+    let mut options = ReplayOptions::default();
+    options.extrapolate = true;
+    replay(rules, &series, &options).unwrap()
 }
 
-fn timeline(transitions: &[Value]) -> Timeline {
+fn evaluation_error(report: &Report) -> Option<&str> {
+    report.notes.iter().find(|note| note.kind == NoteKind::EvaluationError).map(|note| &*note.message)
+}
+
+fn timeline(report: &Report) -> Timeline {
     let mut alerting = BTreeSet::new();
-    let at_step = |step: usize| {
-        let time = format!("1970-01-01T00:{step:02}:00Z");
-        for transition in transitions.iter().filter(|transition| transition["time"] == time) {
-            let instance = (transition["alert"].as_str().unwrap().to_owned(), transition["labels"].to_string());
-            match transition["to"].as_str() {
-                Some("firing" | "held") => alerting.insert(instance),
-                _ => alerting.remove(&instance),
-            };
+    let mut timeline = Vec::new();
+    for step in 0..STEPS {
+        for transition in report.transitions.iter().filter(|it| it.time.millis() == step as i64 * 60_000) {
+            let instance = (transition.alert.clone(), transition.labels.clone());
+            if transition.to.is_alerting() {
+                alerting.insert(instance);
+            } else {
+                alerting.remove(&instance);
+            }
         }
-        alerting.clone()
-    };
-    (0..STEPS).map(at_step).collect()
+        timeline.push(alerting.clone());
+    }
+    timeline
+}
+
+fn uses_its_policy(report: &Report) -> bool {
+    report.transitions.iter().any(|it| {
+        (it.to == State::Held && it.reason != Reason::KeepFiringFor)
+            || (it.to == State::Firing && it.alert.ends_with("MissingTelemetry"))
+    })
+}
+
+/// `Err` says how the two differ.
+fn compare(case: &Case) -> Result<Outcome, String> {
+    let source = RuleSet::parse("source.yaml", &case.rules).map_err(|error| error.to_string())?;
+    let expected = run(&source, case);
+    if evaluation_error(&expected).is_some() {
+        return Ok(Outcome::SourceFails);
+    }
+    let Ok(compiled) = compile(&source, &CompileOptions::default()) else { return Ok(Outcome::Refused) };
+    let actual = run(&RuleSet::parse("stock.yaml", &compiled[0].text).map_err(|error| error.to_string())?, case);
+    if let Some(error) = evaluation_error(&actual) {
+        return Err(error.to_owned());
+    }
+    for (step, (source, stock)) in timeline(&expected).iter().zip(&timeline(&actual)).enumerate() {
+        if source != stock {
+            return Err(format!("at minute {step} the source has {source:?} and the output {stock:?}"));
+        }
+    }
+    Ok(if uses_its_policy(&expected) { Outcome::EqualWhereItMatters } else { Outcome::Equal })
+}
+
+fn outcomes(seeds: std::ops::Range<u64>, generate: fn(u64) -> Case) -> Vec<Outcome> {
+    let describe =
+        |seed| compare(&generate(seed)).map_err(|how| format!("seed {seed}: {how}\n{}", generate(seed).rules));
+    let results: Vec<_> = seeds.into_par_iter().map(describe).collect();
+    let differences: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
+    assert!(
+        differences.is_empty(),
+        "{} differ:\n{}",
+        differences.len(),
+        differences[..differences.len().min(8)].join("\n")
+    );
+    results.into_iter().flatten().collect()
+}
+
+fn count(outcomes: &[Outcome], wanted: Outcome) -> usize {
+    outcomes.iter().filter(|outcome| **outcome == wanted).count()
+}
+
+#[test]
+fn everyday_rules_all_compile_and_alert_as_their_source_does() {
+    let outcomes = outcomes(0..200, everyday::case);
+    assert_eq!(count(&outcomes, Outcome::Refused) + count(&outcomes, Outcome::SourceFails), 0);
+    assert!(count(&outcomes, Outcome::EqualWhereItMatters) > outcomes.len() / 2);
+}
+
+#[test]
+fn random_rules_alert_as_their_source_does_or_are_refused_and_most_compile() {
+    let outcomes = outcomes(seeds(1000), RuleGenerator::case);
+    let [failing, refused, equal, telling] =
+        [Outcome::SourceFails, Outcome::Refused, Outcome::Equal, Outcome::EqualWhereItMatters]
+            .map(|outcome| count(&outcomes, outcome));
+    println!(
+        "{failing} sources fail, {refused} are refused, {} are equal, {telling} with their policy at work",
+        equal + telling
+    );
+    assert!((equal + telling) * 100 >= outcomes.len() * 70);
+    assert!(telling * 3 > equal + telling);
 }
 
 fn promtool_test(case: &Case, expected: &Timeline) -> Value {
-    let input = |(name, cells): &(String, Vec<String>)| {
-        let values: Vec<_> = cells.iter().map(|cell| if cell.is_empty() { "_" } else { cell }).collect();
-        json!({"series": name, "values": values.join(" ")})
-    };
-    let assertion = |step: usize, name: &str| {
-        let instances = expected[step].iter().filter(|(alert, _)| alert == name);
-        let alerts: Value =
-            instances.map(|(_, labels)| json!({"exp_labels": labels.parse::<Value>().unwrap()})).collect();
-        json!({"eval_time": format!("{step}m"), "alertname": name, "exp_alerts": alerts})
-    };
-    let assertions: Value =
-        (0..STEPS).flat_map(|step| ["A", "AMissingTelemetry"].map(|name| assertion(step, name))).collect();
-    let series: Value = case.series.iter().map(input).collect();
+    let mut series = Vec::new();
+    for column in &case.series {
+        let values: Vec<_> = column.cells.iter().map(|cell| if cell.is_empty() { "_" } else { cell }).collect();
+        series.push(json!({"series": column.name, "values": values.join(" ")}));
+    }
+    let mut assertions = Vec::new();
+    for (step, alerting) in expected.iter().enumerate() {
+        for name in ["A", "AMissingTelemetry"] {
+            let instances = alerting.iter().filter(|(alert, _)| alert == name);
+            let alerts: Value = instances.map(|(_, labels)| json!({"exp_labels": labels})).collect();
+            assertions.push(json!({"eval_time": format!("{step}m"), "alertname": name, "exp_alerts": alerts}));
+        }
+    }
     json!({
         "rule_files": ["stock.yaml"],
         "group_eval_order": ["inputs", "alerts"],
@@ -70,29 +149,21 @@ fn promtool_test(case: &Case, expected: &Timeline) -> Value {
 }
 
 #[test]
-fn the_output_alerts_as_its_source_does() {
-    let holds_in = |seed| {
-        let case = generate::case(seed);
-        let sandbox = compiled(&case);
-        let transitions = replay(&sandbox, "source.yaml");
-        let (source, stock) = (timeline(&transitions), timeline(&replay(&sandbox, "stock.yaml")));
-        for step in 0..STEPS {
-            assert_eq!(source[step], stock[step], "seed {seed}, step {step}:\n{}", case.rules);
-        }
-        transitions.iter().any(|it| it["to"] == "held" && it["reason"] != "keep_firing_for")
-    };
-    let holding = seeds().into_par_iter().filter(|seed| holds_in(*seed)).count();
-    assert!(holding > seeds().count() / 2, "only {holding} cases held an alert");
-}
-
-#[test]
 #[ignore = "needs promtool"]
 fn the_output_alerts_under_promtool_as_its_source_does_here() {
-    seeds().into_par_iter().for_each(|seed| {
-        let case = generate::case(seed);
-        let sandbox = compiled(&case);
-        let test = promtool_test(&case, &timeline(&replay(&sandbox, "source.yaml")));
-        let output = sandbox.file("test.yaml", test.to_string()).peer("promtool", &["test", "rules", "test.yaml"]);
-        assert_eq!(output.code, 0, "seed {seed}:\n{}\n{}", case.rules, output.stderr);
+    let everyday = (0..63).map(everyday::case);
+    // promtool runs every group at one interval, and breaks ties in `topk` as it likes.
+    let is_repeatable = |case: &Case| ["interval:", "topk", "bottomk"].iter().all(|word| !case.rules.contains(word));
+    let random = seeds(500).map(RuleGenerator::case).filter(is_repeatable);
+    let cases: Vec<_> =
+        everyday.chain(random).filter(|case| compare(case) == Ok(Outcome::EqualWhereItMatters)).collect();
+    assert!(cases.len() > 120, "only {} cases", cases.len());
+    cases.par_iter().for_each(|case| {
+        let source = RuleSet::parse("source.yaml", &case.rules).unwrap();
+        let stock = compile(&source, &CompileOptions::default()).unwrap().remove(0).text;
+        let test = promtool_test(case, &timeline(&run(&source, case)));
+        let sandbox = Sandbox::new().file("stock.yaml", stock).file("test.yaml", test.to_string());
+        let output = sandbox.peer("promtool", &["test", "rules", "test.yaml"]);
+        assert_eq!(output.code, 0, "{}\n{}", case.rules, output.stderr);
     });
 }

@@ -180,8 +180,7 @@ impl Operator for VectorArithmetic {
                 apply_to_rows(self.op, lhs, rhs, &mut result);
                 if is_ratio {
                     for (truth, divisor) in result.truths.iter_mut().zip(rhs.truths) {
-                        *truth =
-                            if (*truth == Truth::NoData) & divisor.is_true() { Truth::NoErrorSeries } else { *truth };
+                        *truth = if divisor.is_true() { truth.over_live_denominator() } else { *truth };
                     }
                 }
             }

@@ -1,7 +1,7 @@
+use crate::analysis::conditions;
 use crate::diagnostic::Level;
 use crate::lint::{Finding, Lint, Subject};
 use crate::promql::{Binary, BinaryOp, Expr, ExprKind, Function, FunctionKind, SetOp};
-use crate::rules::Conditions;
 
 pub const LINT: Lint = Lint {
     name: "always-fires",
@@ -22,10 +22,10 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     if subject.policy().is_none() {
         return;
     }
-    for condition in Conditions::of(subject.expr()).conditions {
+    for condition in conditions(subject.expr()) {
         let operators = || condition.descendants().filter_map(|node| Some((node, node.as_binary()?.op)));
         let filters = operators().any(|(_, op)| matches!(op, BinaryOp::Filter(_) | BinaryOp::Set(_)));
-        if let Some((node, _)) = operators().find(|(_, op)| !filters && matches!(op, BinaryOp::Bool(_))) {
+        if !filters && let Some((node, _)) = operators().find(|(_, op)| matches!(op, BinaryOp::Bool(_))) {
             found.push(subject.finding(node, "with `bool`, this comparison returns an element even when it fails"));
         }
     }

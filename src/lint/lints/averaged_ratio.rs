@@ -1,5 +1,4 @@
 use crate::diagnostic::Level;
-use crate::lint::analysis::Ratio;
 use crate::lint::{Finding, Lint, Subject};
 use crate::promql::{Aggregate, AggregateOp, Cardinality, Expr, ExprKind, Function, FunctionKind, RangeFn};
 
@@ -20,16 +19,16 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let is_ratio = |expr: &Expr| Ratio::of(expr, &subject.scope).is_some_and(|ratio| ratio.divides_rates());
+    let is_ratio = |expr: &Expr| subject.facts.ratio(expr).is_some_and(|ratio| ratio.divides_rates());
     for node in subject.expr().descendants() {
         match node.kind() {
             ExprKind::Aggregate(Aggregate {
                 op: op @ (AggregateOp::Sum | AggregateOp::Avg), grouping, expr, ..
             }) if is_ratio(expr) && !shares_denominator(expr) => {
-                let shape = subject.shape(expr);
-                let merged = shape.named().find(|(name, presence)| !presence.is_fixed() && !grouping.keeps(name));
+                let labels = subject.facts.labels(expr);
+                let merged = labels.named().find(|(name, presence)| !presence.is_fixed() && !grouping.keeps(name));
                 let across = merged.map_or("series".to_owned(), |(name, _)| format!("`{name}`"));
-                if merged.is_some() || shape.is_open() {
+                if merged.is_some() || labels.is_open() {
                     let finding = subject.finding(node, format!("`{}` combines ratios across {across}", op.name()));
                     found.push(finding.proved_if(merged.is_some() || *op == AggregateOp::Avg));
                 }

@@ -1,8 +1,8 @@
+use crate::analysis::{Answer, Facts, PossibleLabels, Presence, Threshold};
 use crate::diagnostic::{Level, Span};
-use crate::lint::{Dialect, Shape};
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Dialect, Finding, Lint, Subject};
 use crate::promql::{Comparison, Grouping};
-use crate::rules::{Rule, Threshold};
+use crate::rules::Rule;
 
 /// Of many rules with one name and the same labels, each is compared with this many before it.
 const MAX_COMPARED: usize = 10;
@@ -30,33 +30,43 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let rule = subject.rule;
-    let collision = |other: &&Rule| match subject.options.dialect {
-        Dialect::Promtool => Some((true, line_of(other))),
-        Dialect::Burnlatch => Some((collides(subject, other)?, line_of(other))),
-    };
-    let mut twins = subject.namesakes.iter().rev().take(MAX_COMPARED).filter_map(collision).peekable();
-    let nearest = twins.peek().copied();
-    if let Some((is_proved, line)) = twins.find(|(is_proved, _)| *is_proved).or(nearest) {
-        let message = format!("`{}` has the name and labels of the rule on line {line}", &*rule.name);
-        // A name that comes from a YAML anchor is written in the other rule.
-        let mut location = rule.name.location.clone();
-        if !rule.node.span.range().contains(&location.span.start) {
-            location.span = Span::new(rule.node.span.start, rule.node.span.start + 1);
+    let mut nearest = None;
+    for id in subject.namesakes.iter().rev().take(MAX_COMPARED) {
+        let other = subject.facts.analysis.facts(*id);
+        let answer = match subject.dialect {
+            Dialect::Promtool => Answer::Yes,
+            Dialect::Burnlatch => collides(subject, &other),
+        };
+        if answer > nearest.map_or(Answer::No, |(answer, _)| answer) {
+            nearest = Some((answer, other.rule()));
         }
-        found.push(Finding::at(location, message).proved_if(is_proved));
     }
+    let Some((answer, other)) = nearest else { return };
+    let message = format!("`{}` has the name and labels of the rule on line {}", &*rule.name, line_of(other));
+    // A name that comes from a YAML anchor is written in the other rule.
+    let mut location = rule.name.location.clone();
+    if !rule.node.span.range().contains(&location.span.start) {
+        location.span = Span::new(rule.node.span.start, rule.node.span.start + 1);
+    }
+    found.push(Finding::at(location, message).proved_if(answer.is_yes()));
 }
 
-/// `None` where the two cannot write one series, and `Some(true)` where the expressions show that they do.
-fn collides(subject: &Subject<'_>, other: &Rule) -> Option<bool> {
-    let (own, theirs) = (subject.shape(subject.expr()), subject.shape(&other.expr.written));
+/// Whether the two write one series.
+fn collides(subject: &Subject<'_>, facts: &Facts<'_>) -> Answer {
+    let other = facts.rule();
+    let own = subject.facts.labels(subject.expr());
+    let theirs = facts.labels(&other.expr.written);
     let overwritten = Grouping::Without(other.labels.iter().map(|label| label.name.to_string()).collect());
-    if other.alert.is_some() != subject.rule.alert.is_some() || own.conflict(&theirs, &overwritten).is_some() {
-        return None;
+    if other.alert.is_some() != subject.rule.alert.is_some()
+        || own.conflict(&theirs, &overwritten, &Presence::Expected).is_some()
+    {
+        return Answer::No;
     }
-    let is_one_series = |shape: &Shape| !shape.is_open() && shape.named().all(|(_, presence)| presence.is_fixed());
-    let (expr, other_expr) = (subject.expr(), &other.expr.written);
-    Some(match Threshold::of(expr).zip(Threshold::of(other_expr)) {
+    let is_one_series =
+        |labels: &PossibleLabels| !labels.is_open() && labels.named().all(|(_, presence)| presence.is_fixed());
+    let expr = subject.expr();
+    let other_expr = &other.expr.written;
+    Answer::yes_if(match Threshold::of(expr).zip(Threshold::of(other_expr)) {
         _ if expr.to_string() == other_expr.to_string() => true,
         Some((one, another)) => {
             one.subject.to_string() == another.subject.to_string()

@@ -1,5 +1,5 @@
+use crate::analysis::{BurnWindow, Events};
 use crate::diagnostic::Level;
-use crate::lint::analysis::{BurnWindow, Events};
 use crate::lint::{Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {

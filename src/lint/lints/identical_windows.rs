@@ -20,7 +20,10 @@ pub const LINT: Lint = Lint {
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     for pair in subject.burn.iter().flat_map(|burn| &burn.arms).flat_map(|arm| arm.windows(2)) {
         let (long, short) = (&pair[0].ratio, &pair[1].ratio);
-        if let Some(window) = long.window.filter(|_| long.window == short.window && long.has_events_of(short)) {
+        if let Some(window) = long.window
+            && long.window == short.window
+            && long.has_events_of(short)
+        {
             found.push(subject.finding(pair[1].threshold.subject, format!("both windows of this pair are {window}")));
         }
     }

@@ -23,13 +23,13 @@ pub const LINT: Lint = Lint {
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let message = |selector: &Selector| {
         let Matcher { name, value, .. } = selector.0.iter().find(|matcher| misses_float(matcher))?;
-        let is_recorded = !subject.scope.follow(selector, |_| ()).is_empty();
+        let is_recorded = !subject.facts.recording_rules(selector).is_empty();
         (!is_recorded).then(|| format!("Prometheus 3 stores `{name}` as a float, which \"{value}\" does not match"))
     };
     for node in subject.expr().descendants() {
         found.extend(node.as_selector().and_then(message).map(|message| subject.finding(node, message)));
         if let Some((slo, _)) = Slo::called_by(&subject.rule.expr.slos, node) {
-            let messages = [&slo.eligible, &slo.counted.1].into_iter().filter_map(message);
+            let messages = slo.selectors().into_iter().filter_map(message);
             found.extend(messages.map(|message| Finding::at(slo.name.location.clone(), message)));
         }
     }

@@ -1,5 +1,5 @@
+use crate::analysis::Presence;
 use crate::diagnostic::Level;
-use crate::lint::Presence;
 use crate::lint::{Finding, Lint, Subject};
 use crate::promql::{Binary, BinaryOp, ExprKind, SetOp};
 
@@ -24,8 +24,9 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         if *op == BinaryOp::Set(SetOp::Or) || lhs.is_scalar() || rhs.is_scalar() {
             continue;
         }
-        let (left, right) = (subject.shape(lhs), subject.shape(rhs));
-        let Some(name) = left.conflict(&right, &matching.labels) else { continue };
+        let left = subject.facts.labels(lhs);
+        let right = subject.facts.labels(rhs);
+        let Some(name) = left.conflict(&right, &matching.labels, &Presence::Expected) else { continue };
         let difference = match (left.get(name), right.get(name)) {
             (Presence::Is(one), Presence::Is(other)) => {
                 format!("`{name}` is {one:?} on the left and {other:?} on the right")

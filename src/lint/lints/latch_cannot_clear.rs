@@ -1,8 +1,8 @@
+use crate::analysis::{BurnAlert, Events, Threshold, conditions};
 use crate::diagnostic::Level;
-use crate::lint::analysis::{BurnAlert, Counts, Events, Ratio};
 use crate::lint::{Finding, Lint, Subject};
 use crate::promql::{BinaryOp, Comparison, Expr, Selector};
-use crate::rules::{Conditions, Latch, Threshold};
+use crate::rules::Latch;
 
 pub const LINT: Lint = Lint {
     name: "latch-cannot-clear",
@@ -28,10 +28,10 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let is_all_clear = subject.policy().is_some_and(|policy| policy.latch == Some(Latch::AllClear));
-    let Some(burn) = subject.burn.as_ref().filter(|_| is_all_clear) else { return };
-    for condition in Conditions::of(subject.expr()).conditions {
+    let (true, Some(burn)) = (is_all_clear, &subject.burn) else { return };
+    for condition in conditions(subject.expr()) {
         let is_window = burn.windows().any(|window| window.condition.span == condition.span);
-        if let Some(is_proved) = true_when_healthy(condition, burn, subject).filter(|_| !is_window) {
+        if !is_window && let Some(is_proved) = true_when_healthy(condition, burn, subject) {
             let message = "this condition is true when the service is healthy, and keeps the latch closed";
             found.push(subject.finding(condition, message).proved_if(is_proved));
         }
@@ -44,12 +44,12 @@ fn true_when_healthy(condition: &Expr, burn: &BurnAlert<'_>, subject: &Subject<'
         let mut operators = condition.descendants().filter_map(Expr::as_binary);
         return (!operators.any(|it| matches!(it.op, BinaryOp::Filter(_) | BinaryOp::Set(_)))).then_some(false);
     };
-    let counts = Counts::of(measured, &subject.scope);
+    let counts = subject.facts.counts(measured);
     if matches!(&counts.selectors[..], [only] if only.metric_name() == Some("up")) {
         return comparison.holds(1.0, limit.constant()?).then_some(measured.as_selector().is_some());
     }
     let is_floor = matches!(comparison, Comparison::Greater | Comparison::GreaterOrEqual);
-    if let Some(ratio) = Ratio::of(measured, &subject.scope) {
+    if let Some(ratio) = subject.facts.ratio(measured) {
         return (ratio.slo.is_some() && comparison.holds(0.0, limit.constant()?)).then_some(true);
     }
     let is_traffic = |selector: &Selector| {

@@ -1,5 +1,4 @@
 use crate::diagnostic::Level;
-use crate::lint::analysis::Counts;
 use crate::lint::{Finding, Lint, Subject};
 use crate::promql::{Arithmetic, Binary, BinaryOp, ExprKind};
 
@@ -23,7 +22,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let ExprKind::Binary(Binary { op: BinaryOp::Arithmetic(Arithmetic::Div), lhs, rhs, .. }) = node.kind() else {
             continue;
         };
-        let [above, below] = [lhs, rhs].map(|side| Counts::of(side, &subject.scope));
+        let [above, below] = [lhs, rhs].map(|side| subject.facts.counts(side));
         // One series against its own past is a trend, and is meant.
         let is_trend = above.selectors == below.selectors || above.has_offset != below.has_offset;
         if let ([one], [other]) = (&above.rate_windows[..], &below.rate_windows[..])

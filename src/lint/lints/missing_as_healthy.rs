@@ -1,8 +1,7 @@
+use crate::analysis::{Events, Threshold, conditions};
 use crate::diagnostic::Level;
-use crate::lint::analysis::{Events, Ratio};
 use crate::lint::{Finding, Lint, Subject};
 use crate::promql::{Binary, BinaryOp, ExprKind, SetOp};
-use crate::rules::{Conditions, Threshold};
 
 pub const LINT: Lint = Lint {
     name: "missing-as-healthy",
@@ -20,12 +19,12 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let conditions = subject.policy().map(|_| Conditions::of(subject.expr()).conditions).unwrap_or_default();
+    let conditions = if subject.policy().is_some() { conditions(subject.expr()) } else { Vec::new() };
     let thresholds: Vec<_> = conditions.into_iter().filter_map(Threshold::of).collect();
     for node in subject.expr().descendants() {
         let ExprKind::Binary(Binary { op: BinaryOp::Set(SetOp::Or), lhs, rhs, .. }) = node.kind() else { continue };
-        let Some(fallback) = subject.scope.constant(rhs) else { continue };
-        let Some(ratio) = Ratio::of(lhs, &subject.scope) else { continue };
+        let Some(fallback) = subject.facts.constant(rhs) else { continue };
+        let Some(ratio) = subject.facts.ratio(lhs) else { continue };
         let compared = thresholds.iter().find(|threshold| threshold.subject.span == node.span);
         let trips = compared.and_then(|it| Some(it.comparison.holds(fallback, it.limit.constant()?)));
         let is_healthy = match (trips, ratio.numerator.events(), ratio.bare(fallback)) {

@@ -52,3 +52,13 @@ pub const ALL: &[&Lint] = &[
 
 /// The lints that promtool has.
 pub const PROMTOOL: &[&Lint] = &[&duplicate_rules::LINT];
+
+impl Lint {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ALL.iter().copied().find(|lint| lint.name == name)
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        ALL.iter().map(|lint| lint.name)
+    }
+}

@@ -27,7 +27,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let reads_sum = |matrix: &Expr| match matrix.unparenthesized().kind() {
             ExprKind::Subquery(subquery) => is_sum(&subquery.expr),
             ExprKind::Range(range) => {
-                subject.scope.follow(&range.selector, |rule| is_sum(&rule.expr.written)).contains(&true)
+                subject.facts.sole_writers(&range.selector).iter().any(|writer| is_sum(&writer.rule().expr.written))
             }
             _ => false,
         };

@@ -1,5 +1,7 @@
+use crate::analysis::Facts;
 use crate::diagnostic::Level;
 use crate::lint::{Finding, Lint, Subject};
+use crate::rules::RuleId;
 
 pub const LINT: Lint = Lint {
     name: "reads-later-rule",
@@ -22,15 +24,19 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    let Facts { analysis, id, .. } = subject.facts;
+    let is_later = |writer: &RuleId| *writer > id && std::ptr::eq(analysis.group(*writer), analysis.group(id));
     for node in subject.expr().descendants() {
-        let Some(selector) = node.as_selector().filter(|selector| !subject.rule.records(selector)) else { continue };
-        let later = subject.later.as_ptr_range();
-        let writers = subject.scope.follow(selector, |rule| rule);
-        if let Some(writer) = writers.into_iter().find(|rule| later.contains(&std::ptr::from_ref(*rule))) {
-            let line = writer.name.location.position().0;
-            found.push(
-                subject.finding(node, format!("`{}` is recorded later in this group, on line {line}", &*writer.name)),
-            );
+        let Some(selector) = node.as_selector().filter(|selector| selector.metric_name().is_some()) else { continue };
+        let writers = subject.facts.recording_rules(selector);
+        // Rules that read their own output mean to see the previous evaluation.
+        if writers.contains(&id) {
+            continue;
+        }
+        if let Some(writer) = writers.into_iter().find(is_later) {
+            let name = &analysis.rule(writer).name;
+            let line = name.location.position().0;
+            found.push(subject.finding(node, format!("`{}` is recorded later in this group, on line {line}", &**name)));
         }
     }
 }

@@ -21,7 +21,7 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     use RangeFn::{Changes, Delta, Deriv, Idelta, Increase, Irate, PredictLinear, Rate, Resets};
-    let Some(interval) = subject.options.scrape_interval else { return };
+    let Some(interval) = subject.scrape_interval else { return };
     for node in subject.expr().descendants() {
         let ExprKind::Call(function, arguments) = node.kind() else { continue };
         let needs_two = matches!(
@@ -31,10 +31,13 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                     Rate | Irate | Increase | Delta | Idelta | Deriv | PredictLinear | Changes | Resets
                 )
         );
-        for argument in arguments.iter().filter(|_| needs_two) {
+        if !needs_two {
+            continue;
+        }
+        for argument in arguments {
             let ExprKind::Range(range) = argument.unparenthesized().kind() else { continue };
             let window = range.range.in_rule();
-            let is_recorded = !subject.scope.follow(&range.selector, |_| ()).is_empty();
+            let is_recorded = !subject.facts.recording_rules(&range.selector).is_empty();
             if window < interval.times(2) && !is_recorded {
                 found.push(subject.finding(argument, format!("{window} is less than two scrapes of {interval}")));
             }

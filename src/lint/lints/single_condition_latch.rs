@@ -1,6 +1,7 @@
+use crate::analysis::conditions;
 use crate::diagnostic::Level;
 use crate::lint::{Finding, Lint, Subject};
-use crate::rules::{Conditions, Latch};
+use crate::rules::Latch;
 
 pub const LINT: Lint = Lint {
     name: "single-condition-latch",
@@ -23,7 +24,7 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let is_all_clear = subject.policy().is_some_and(|policy| policy.latch == Some(Latch::AllClear));
-    if is_all_clear && Conditions::of(subject.expr()).conditions.len() == 1 {
+    if is_all_clear && conditions(subject.expr()).len() == 1 {
         found.push(subject.finding_at_key("latch", "this latch has only one condition to wait for"));
     }
 }

@@ -1,6 +1,6 @@
+use crate::analysis::{Presence, Purpose, TemplateUses};
 use crate::diagnostic::Level;
 use crate::labels::METRIC_NAME;
-use crate::lint::Presence;
 use crate::lint::{Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {
@@ -23,12 +23,17 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let Some(alert) = &subject.rule.alert else { return };
-    let shape = subject.shape(subject.expr());
-    for field in subject.rule.labels.iter().chain(&alert.annotations) {
-        for (name, span) in field.template.iter().flat_map(|template| template.printed_labels()) {
-            if name != METRIC_NAME && *shape.get(name) == Presence::Absent {
-                found.push(Finding::at(field.text.locate(span), format!("the expression returns no `{name}` label")));
+    let mut fields = subject.rule.labels.iter().chain(subject.rule.annotations()).peekable();
+    if subject.rule.alert.is_none() || fields.peek().is_none() {
+        return;
+    }
+    let returned = subject.facts.labels(subject.expr());
+    for field in fields {
+        for label in TemplateUses::of(field).labels {
+            let is_dropped = label.name != METRIC_NAME && *returned.get(label.name) == Presence::Absent;
+            if is_dropped && label.purpose == Purpose::AlwaysPrinted {
+                let message = format!("the expression returns no `{}` label", label.name);
+                found.push(Finding::at(field.text.locate(label.span), message));
             }
         }
     }

@@ -1,8 +1,7 @@
+use crate::analysis::{BurnWindow, conditions};
 use crate::diagnostic::Level;
-use crate::lint::analysis::BurnWindow;
 use crate::lint::{Finding, Lint, Subject};
 use crate::number::percent;
-use crate::rules::Conditions;
 
 pub const LINT: Lint = Lint {
     name: "unreachable-threshold",
@@ -20,11 +19,14 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let conditions = subject.policy().map(|_| Conditions::of(subject.expr()).conditions).unwrap_or_default();
-    let windows = conditions.into_iter().filter_map(|condition| BurnWindow::of(condition, &subject.scope));
+    let conditions = if subject.policy().is_some() { conditions(subject.expr()) } else { Vec::new() };
+    let windows = conditions.into_iter().filter_map(|condition| BurnWindow::of(condition, &subject.facts));
     for window in windows.filter(BurnWindow::is_unreachable) {
         let is_burn = window.budget.is_some() && subject.burn.is_some();
-        let Some(ratio) = window.error_ratio.filter(|_| is_burn || window.ratio.is_share()) else { continue };
+        let Some(ratio) = window.error_ratio else { continue };
+        if !is_burn && !window.ratio.is_share() {
+            continue;
+        }
         let message = format!("this threshold needs an error ratio above {}", percent(ratio));
         found.push(subject.finding(window.threshold.limit, message).proved_if(!window.ratio.is_summed));
     }

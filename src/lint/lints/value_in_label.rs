@@ -1,3 +1,4 @@
+use crate::analysis::{Purpose, TemplateUses};
 use crate::diagnostic::Level;
 use crate::lint::{Finding, Lint, Subject};
 
@@ -22,11 +23,11 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     for field in &subject.rule.labels {
-        let Some(span) = field.template.iter().flat_map(|template| template.value_uses()).next() else { continue };
+        let uses = TemplateUses::of(field).values;
         // A label that is chosen by the value changes only when the choice does.
-        let action = field.text[..span.start].rsplit("{{").next().unwrap_or("").trim_start_matches(['-', ' ']);
-        let is_printed = !action.starts_with("if ") && !action.starts_with("else ");
+        let printed = uses.iter().find(|value| value.purpose != Purpose::Tested);
+        let Some(value) = printed.or(uses.first()) else { continue };
         let message = format!("the label `{}` changes with the value", &*field.name);
-        found.push(Finding::at(field.text.locate(span), message).proved_if(is_printed));
+        found.push(Finding::at(field.text.locate(value.span), message).proved_if(printed.is_some()));
     }
 }

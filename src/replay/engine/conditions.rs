@@ -5,11 +5,11 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::Job;
+use crate::analysis::{Threshold, conditions};
 use crate::eval::{Elements, Frame, NodeId, Plan, Planner, Stepwise};
 use crate::labels::Labels;
 use crate::promql::{Binary, BinaryOp, Expr, SetOp};
 use crate::replay::{ConditionReading, Limit};
-use crate::rules::{Conditions, Threshold};
 use crate::verdict::{Truth, Verdict};
 
 /// A rule's nodes in a plan.
@@ -31,7 +31,7 @@ impl RuleNodes {
             return Ok(nodes);
         }
         nodes.clear = job.clear.as_ref().map(|clear| planner.output(clear)).transpose()?;
-        for condition in Conditions::of(&job.expr).conditions {
+        for condition in conditions(&job.expr) {
             planner.output(condition)?;
             nodes.limits.push(Threshold::of(condition).map(|threshold| planner.output(threshold.limit)).transpose()?);
         }

@@ -3,12 +3,11 @@
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
+use crate::analysis::{TemplateUses, writes};
 use crate::eval::{ALERTS, ALERTS_FOR_STATE};
-use crate::labels::{ALERT_NAME, METRIC_NAME};
 use crate::promql::{Expr, Selector};
 use crate::rules::{Counting, Group, Rule};
 use crate::series::Author;
-use crate::template::Dependence;
 use crate::time::Grid;
 
 /// A rule, and when it runs.
@@ -56,21 +55,12 @@ impl<'r> Job<'r> {
 
     /// A label that runs a query can read anything.
     fn reads_anything(&self) -> bool {
-        self.rule.labels.iter().any(|label| label.dependence() == Dependence::Query)
+        self.rule.labels.iter().any(|label| TemplateUses::of(label).runs_query().is_possible())
     }
 
     /// Errs towards yes: only labels that the rule fixes can rule a match out.
     pub fn may_write(&self, selector: &Selector) -> bool {
-        selector.0.iter().all(|matcher| match (matcher.name.as_str(), &self.rule.alert) {
-            (METRIC_NAME, None) => matcher.accepts(&self.rule.name),
-            (METRIC_NAME, Some(_)) => matcher.accepts(ALERTS) || matcher.accepts(ALERTS_FOR_STATE),
-            (ALERT_NAME, Some(_)) => self.rule.alert_names().iter().any(|name| matcher.accepts(name)),
-            ("alertstate", Some(_)) => true,
-            (_, Some(alert)) if alert.missing_telemetry.is_some() => true,
-            (name, _) => {
-                self.rule.label(name).is_none_or(|label| label.template.is_some() || matcher.accepts(&label.text))
-            }
-        })
+        writes(self.rule, selector).is_possible()
     }
 }
 

@@ -54,7 +54,7 @@ impl Telemetry {
                     binder.binding(plan, *element).conditions.iter().filter_map(|(_, elements)| elements.as_ref())
                 {
                     let row = frame.view(condition.node).combined_truths(&condition.ids, &mut scratch);
-                    complete.iter_mut().zip(row).for_each(|(complete, truth)| *complete &= truth.has_data());
+                    complete.iter_mut().zip(row).for_each(|(complete, truth)| *complete &= truth.has_telemetry());
                 }
                 seen.iter_mut().zip(complete).for_each(|(seen, complete)| *seen |= complete);
             }

@@ -9,11 +9,11 @@ use super::history::{History, LastTrue};
 use super::scene::Scene;
 use super::{Job, World};
 use crate::alert::{Machine, Observation, State};
+use crate::analysis::TemplateUses;
 use crate::eval::View;
 use crate::labels::{ALERT_NAME, LabelIndex, Labels};
 use crate::replay::{ResetRecord, Stretch};
 use crate::rules::{Field, Latch, Policy};
-use crate::template::Dependence;
 use crate::time::Timestamp;
 use crate::verdict::Truth;
 
@@ -66,7 +66,7 @@ impl<'j> Instances<'j> {
         let (instances, transitions, snapshots) = Default::default();
         Self {
             job,
-            is_volatile: labels.iter().any(|label| label.dependence() >= Dependence::Value),
+            is_volatile: labels.iter().any(|label| TemplateUses::of(label).changes_between_steps().is_possible()),
             history: History {
                 job: job.author.turn - 1,
                 name,

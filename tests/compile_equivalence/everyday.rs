@@ -1,8 +1,9 @@
-//! Random policies, and series with gaps, NaN, restarts and values at the threshold.
+//! Expressions as people write them, under random policies.
 
 use fastrand::Rng;
 
-pub const STEPS: usize = 36;
+use crate::common::generate::{Case, clock, counter, gauge, pick};
+
 const PRELUDE: &str = r#"slos:
 - {name: api, objective: 99%, eligible: requests, bad: 'requests{code="500"}', by: [region]}
 - {name: jobs, objective: 99%, eligible: 'requests{code="200"}', bad: 'requests{code="500"}', by: [region]}
@@ -35,11 +36,9 @@ const EXPRESSIONS: &[(&str, &[&str])] = &[
     (r#"label_replace(abs(long > 5), "zone", "z-$1", "region", "(.*)")"#, &[]),
     ("max_over_time((long > 5)[3m:1m]) and short > 2", &[]),
     (r#"long > 2 and on () absent(guard{region="eu"})"#, &[]),
+    ("long / (short > 1) > 1", &[]),
+    ("(long > 5) * on (region) group_left () guard", &[]),
 ];
-
-/// These can be held, but `missing_telemetry` over them is refused.
-const FILTERED_JOINS: &[(&str, &[&str])] =
-    &[("long / (short > 1) > 1", &[]), ("(long > 5) * on (region) group_left () guard", &[])];
 
 const COMMON_CLEARS: &[&str] =
     &["max by (region) (ack) == 1", "max by (region, severity) (ack) == 1", "min(guard) < 2"];
@@ -53,42 +52,30 @@ const LABELS: &[&str] = &[
     "team: fixed, origin: '{{ $labels.team }}'",
 ];
 
-pub struct Case {
-    pub rules: String,
-    /// Each series, and its cell at each step: a number, `NaN`, `stale` or nothing.
-    pub series: Vec<(String, Vec<String>)>,
-}
-
 pub fn case(seed: u64) -> Case {
     let random = &mut Rng::with_seed(seed);
     let group_labels = pick(random, &["", "", "  labels: {tier: gold}\n"]);
     let alerts = [alert(random, seed as usize, "page"), alert(random, seed as usize / 2, "ticket")].concat();
     let rules = format!("{PRELUDE}- name: alerts\n{group_labels}  rules:\n{alerts}");
-    let mut series = vec![("clock".to_owned(), vec!["1".to_owned(); STEPS])];
+    let mut series = vec![clock()];
     for labels in [r#"region="eu",pod="a",team="x""#, r#"region="eu",pod="b",team="x""#, r#"region="us",pod="a""#] {
-        series.extend(
-            ["long", "short"]
-                .map(|name| (format!("{name}{{{labels}}}"), gauge(random, &["1", "2", "5", "9", "9", "NaN"]))),
-        );
+        for name in ["long", "short"] {
+            series.push(gauge(random, format!("{name}{{{labels}}}"), &["1", "2", "5", "9", "9", "NaN"]));
+        }
     }
     for region in ["eu", "us"] {
-        series.push((format!(r#"guard{{region="{region}"}}"#), gauge(random, &["1", "2", "5", "9", "NaN"])));
-        series.push((format!(r#"requests{{region="{region}",code="200"}}"#), counter(random, &[0, 90, 90, 80])));
-        series.push((format!(r#"requests{{region="{region}",code="500"}}"#), counter(random, &[0, 0, 10, 20, 60])));
+        series.push(gauge(random, format!(r#"guard{{region="{region}"}}"#), &["1", "2", "5", "9", "NaN"]));
+        series.push(counter(random, format!(r#"requests{{region="{region}",code="200"}}"#), &[0, 90, 90, 80]));
+        series.push(counter(random, format!(r#"requests{{region="{region}",code="500"}}"#), &[0, 0, 10, 20, 60]));
     }
     for labels in [r#"region="eu""#, r#"region="us",severity="page""#, r#"alertname="A""#, r#"region="us",pod="b""#] {
-        series.push((format!("ack{{{labels}}}"), gauge(random, &["0", "0", "0", "0", "1"])));
+        series.push(gauge(random, format!("ack{{{labels}}}"), &["0", "0", "0", "0", "1"]));
     }
     Case { rules, series }
 }
 
-fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
-    choices[random.usize(..choices.len())]
-}
-
 fn alert(random: &mut Rng, index: usize, severity: &str) -> String {
-    let all = [EXPRESSIONS, FILTERED_JOINS].concat();
-    let chosen @ (expr, clears) = all[index % all.len()];
+    let (expr, clears) = EXPRESSIONS[index % EXPRESSIONS.len()];
     let telemetry = "missing_telemetry: {for: 1m, remember: 4m, labels: {kind: blind}}";
     let clear = format!("latch: {{clear: '{}'}}", pick(random, &[clears, clears, COMMON_CLEARS].concat()));
     let settings = [
@@ -97,7 +84,7 @@ fn alert(random: &mut Rng, index: usize, severity: &str) -> String {
         pick(random, &["max_hold: 3m", "max_hold: 270s", "", "", ""]),
         pick(random, &["for: 1m", "for: 2m", "", ""]),
         pick(random, &["keep_firing_for: 2m", "", ""]),
-        if FILTERED_JOINS.contains(&chosen) { "" } else { pick(random, &[telemetry, ""]) },
+        pick(random, &[telemetry, ""]),
     ];
     let settings: String =
         settings.iter().filter(|line| !line.is_empty()).map(|line| format!("    {line}\n")).collect();
@@ -105,33 +92,4 @@ fn alert(random: &mut Rng, index: usize, severity: &str) -> String {
         "  - alert: A\n    expr: '{expr}'\n    labels: {{severity: {severity}, {}}}\n{settings}",
         pick(random, LABELS)
     )
-}
-
-/// Runs of values, and gaps that begin with a staleness marker or outlast the lookback.
-fn runs<T: Copy>(random: &mut Rng, choices: &[T], mut cell: impl FnMut(&mut Rng, T) -> String) -> Vec<String> {
-    let mut cells = Vec::new();
-    while cells.len() < STEPS {
-        match random.usize(..12) {
-            0 => cells.extend(vec![String::new(); random.usize(1..9)]),
-            1 => cells.extend(["stale", "", ""].map(str::to_owned)),
-            _ => {
-                let choice = pick(random, choices);
-                (0..random.usize(1..5)).for_each(|_| cells.push(cell(random, choice)));
-            }
-        }
-    }
-    cells.truncate(STEPS);
-    cells
-}
-
-fn gauge(random: &mut Rng, values: &[&str]) -> Vec<String> {
-    runs(random, values, |_, value| value.to_owned())
-}
-
-fn counter(random: &mut Rng, increments: &[u32]) -> Vec<String> {
-    let mut total = 0;
-    runs(random, increments, |random, increment| {
-        total = increment + if random.usize(..20) == 0 { 0 } else { total };
-        total.to_string()
-    })
 }

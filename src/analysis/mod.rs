@@ -1,0 +1,31 @@
+//! What is known of rules without running them. Each fact is derived here, and nowhere else.
+
+mod answer;
+mod burn;
+mod conditions;
+mod constants;
+mod dependencies;
+mod domains;
+mod facts;
+mod label_sets;
+mod labels;
+mod origins;
+mod possible_labels;
+mod ratio;
+mod ratios;
+mod templates;
+mod verdicts;
+mod writers;
+
+pub use answer::Answer;
+pub use burn::{BurnAlert, BurnWindow};
+pub use conditions::{Conditions, Part, Threshold, conditions};
+pub use dependencies::{Dependencies, Reads, Stage};
+pub use facts::{Analysis, Deployment, Facts};
+pub use label_sets::Domain;
+pub use labels::{uses_metric_name, vector_argument};
+pub use possible_labels::{LabelOrigins, PossibleLabels, Presence};
+pub use ratio::{Events, Ratio};
+pub use templates::{CopiedLabel, Purpose, TemplateUses, fixed_text};
+pub use verdicts::{clamp_drops, is_always_known, is_false_when_missing, is_ratio};
+pub use writers::writes;

@@ -1,0 +1,130 @@
+//! Compiles one file.
+
+use std::collections::BTreeSet;
+
+use super::group::GroupWriter;
+use super::plan::{FilePlanner, RulePlan};
+use super::stream;
+use crate::analysis::{Analysis, Deployment, TemplateUses};
+use crate::diagnostic::{Diagnostic, InputError, Level};
+use crate::labels::METRIC_NAME;
+use crate::rules::{Container, Counting, FileDraft, Rule, RuleFile, RuleId, RuleSet};
+
+/// How to compile. The defaults give a plain rule file for an unmodified Prometheus.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CompileOptions {
+    /// Keep `burn()`'s exact counts, for servers run with `promql-extended-range-selectors`.
+    pub anchored: bool,
+    /// Wrap a plain file in a `PrometheusRule` of this name.
+    pub object_name: Option<String>,
+    /// Leave an alert that has no exact stock form as a stock rule, with a warning, instead of failing.
+    pub where_possible: bool,
+}
+
+/// A rule file that Prometheus loads.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// Its YAML.
+    pub text: String,
+    /// What it does not do as its source does.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Gives each file of `rules` as stock rules that alert on the same labels at the same steps, or says of each rule
+/// that has no such form why not. Like a server's files, each is compiled without regard to the others.
+pub fn compile(rules: &RuleSet, options: &CompileOptions) -> Result<Vec<Compiled>, InputError> {
+    let mut compiled = Vec::new();
+    let mut errors = Vec::new();
+    for file in &rules.files {
+        match compile_file(file, options) {
+            Ok(one) => compiled.push(one),
+            Err(error) => errors.extend(error.0),
+        }
+    }
+    if errors.is_empty() { Ok(compiled) } else { Err(InputError(errors)) }
+}
+
+pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compiled, InputError> {
+    let analysis = Analysis::new(&file.groups, Deployment::OneServer);
+    let planner = FilePlanner::new(&analysis, if options.anchored { Counting::Exact } else { Counting::Extrapolated });
+    let mut errors = stream::clashing_groups(&file.groups);
+    let mut warnings = Vec::new();
+    let mut left_stock = Vec::new();
+    let mut plans = Vec::new();
+    for id in analysis.ids() {
+        let rule = analysis.rule(id);
+        match planner.plan(id) {
+            Ok(plan) => {
+                warnings.extend(losses(rule, &plan));
+                plans.push((id, plan));
+            }
+            Err(refusal) if options.where_possible => {
+                warnings.push(refusal.as_warning(rule));
+                left_stock.push(id);
+                plans.push((id, RulePlan::default()));
+            }
+            Err(refusal) => errors.push(refusal.as_error(rule)),
+        }
+    }
+    if !errors.is_empty() {
+        return Err(InputError(errors));
+    }
+    warnings.extend(readers_of(&left_stock, &analysis));
+    Ok(Compiled { text: write(file, &planner, &plans, options), warnings })
+}
+
+fn write(file: &RuleFile, planner: &FilePlanner<'_>, plans: &[(RuleId, RulePlan)], options: &CompileOptions) -> String {
+    let companions: BTreeSet<_> = plans.iter().flat_map(|(_, plan)| &plan.companions).copied().collect();
+    let mut draft = FileDraft::new(file);
+    draft.remove_slos();
+    let mut later_plans = plans;
+    for group in &file.groups {
+        let (own_plans, rest) = later_plans.split_at(group.rules.len());
+        later_plans = rest;
+        if let Some(mapping) = draft.group(group) {
+            GroupWriter::new(group, planner, &companions).edit(mapping, own_plans);
+        }
+        if group.container == Container::KubernetesObject || options.object_name.is_some() {
+            draft.quote_strings(group);
+        }
+    }
+    stream::text(file, draft, options.object_name.as_deref())
+}
+
+/// What a compiled rule does otherwise than its source, short of alerting at other steps.
+fn losses(rule: &Rule, plan: &RulePlan) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if rule.alert.as_ref().is_some_and(|alert| alert.policy.owner.is_some()) {
+        let message = format!("the `owner` of `{}` is dropped: Prometheus has no manual reset", &*rule.name);
+        warnings.push(Diagnostic::new(Level::Warning, message).at(rule.location_of("latch")));
+    }
+    for annotation in rule.annotations() {
+        if plan.held.is_some() && TemplateUses::of(annotation).reads_label(METRIC_NAME).is_yes() {
+            let message = format!("while `{}` is held, `$labels.__name__` is the name of a helper rule", &*rule.name);
+            warnings.push(Diagnostic::new(Level::Warning, message).at(annotation.text.location.clone()));
+        }
+    }
+    warnings
+}
+
+/// Warnings for the alerts that see the state of one that was left stock, and so may fire at other steps too.
+fn readers_of(left_stock: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if left_stock.is_empty() {
+        return warnings;
+    }
+    for id in analysis.ids().filter(|id| analysis.rule(*id).alert.is_some() && !left_stock.contains(id)) {
+        if let Some(read) = analysis.dependencies().closure([id]).into_iter().find(|read| left_stock.contains(read)) {
+            let name = &analysis.rule(id).name;
+            let message = format!(
+                "`{}` may fire at other times than its source: it reads the state of `{}`, which is left stock",
+                &**name,
+                &*analysis.rule(read).name
+            );
+            warnings.push(Diagnostic::new(Level::Warning, message).at(name.location.clone()));
+        }
+    }
+    warnings
+}

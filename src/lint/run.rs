@@ -1,0 +1,90 @@
+//! Runs lints over files.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::definition::Lint;
+use super::lints::ALL;
+use super::silence::Silences;
+use super::subject::{Dialect, Subject};
+use crate::analysis::{Analysis, BurnAlert, Deployment};
+use crate::diagnostic::{Diagnostic, InputError, did_you_mean};
+use crate::rules::{RuleFile, RuleId, RuleSet};
+use crate::time::Duration;
+
+const RULES_PER_TASK: usize = 200;
+
+/// How to check. The default is every lint.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// The names of the lints to run, or `None` for all.
+    pub lints: Option<Vec<String>>,
+    /// How often targets are scraped, to find windows that are too short.
+    pub scrape_interval: Option<Duration>,
+}
+
+/// Looks for mistakes in rules that are valid. The findings are warnings and notes, in the order of the files.
+///
+/// It fails only if `options` name a lint that does not exist.
+pub fn check(rules: &RuleSet, options: &CheckOptions) -> Result<Vec<Diagnostic>, InputError> {
+    let named = |name: &String| {
+        let unknown = || Diagnostic::error(format!("there is no lint named `{name}`"));
+        Lint::named(name).ok_or_else(|| unknown().help(did_you_mean(name, Lint::names())).into())
+    };
+    let lints = match &options.lints {
+        Some(names) => names.iter().map(named).collect::<Result<_, InputError>>()?,
+        None => ALL.to_vec(),
+    };
+    let linting = Linting { lints, dialect: Dialect::Burnlatch, scrape_interval: options.scrape_interval };
+    Ok(linting.run(&rules.files).concat())
+}
+
+pub struct Linting {
+    pub lints: Vec<&'static Lint>,
+    pub dialect: Dialect,
+    pub scrape_interval: Option<Duration>,
+}
+
+impl Linting {
+    /// What the lints find in each file, in the order of its lines.
+    pub fn run(&self, files: &[RuleFile]) -> Vec<Vec<Diagnostic>> {
+        if self.lints.is_empty() {
+            return vec![Vec::new(); files.len()];
+        }
+        let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
+        let mut ids = analysis.ids();
+        let ids_by_file: Vec<Vec<_>> =
+            files.iter().map(|file| ids.by_ref().take(file.rule_count()).collect()).collect();
+        files.par_iter().zip(ids_by_file).map(|(file, ids)| self.run_on_file(file, &ids, &analysis)).collect()
+    }
+
+    fn run_on_file(&self, file: &RuleFile, ids: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic> {
+        let (silences, mut found) = Silences::read(file);
+        let identity = |id: RuleId| (&*analysis.rule(id).name, analysis.rule(id).label_pairs());
+        let mut by_identity: FxHashMap<_, Vec<RuleId>> = FxHashMap::default();
+        for &id in ids {
+            by_identity.entry(identity(id)).or_default().push(id);
+        }
+        found.par_extend(ids.par_iter().with_min_len(RULES_PER_TASK).flat_map_iter(|&id| {
+            let alike = &by_identity[&identity(id)];
+            let facts = analysis.facts(id);
+            let subject = Subject {
+                rule: facts.rule(),
+                namesakes: &alike[..alike.partition_point(|other| *other < id)],
+                burn: BurnAlert::of(&facts),
+                facts,
+                dialect: self.dialect,
+                scrape_interval: self.scrape_interval,
+            };
+            let heard = self.lints.iter().filter(|lint| !silences.cover(lint, subject.rule));
+            heard.flat_map(|lint| lint.run(&subject)).collect::<Vec<_>>()
+        }));
+        // Rules share the text of an SLO, of a group's labels and of a YAML anchor.
+        let place = |diagnostic: &Diagnostic| diagnostic.location.as_ref().map(|location| location.span);
+        let mut reported = FxHashSet::default();
+        found.retain(|diagnostic| reported.insert((place(diagnostic), diagnostic.message.clone())));
+        found.sort_by_key(place);
+        found
+    }
+}

@@ -1,0 +1,42 @@
+//! Reads an SLO.
+
+use super::loader::Loader;
+use super::slo::{Counted, Slo, budget_of};
+use crate::diagnostic::TextError;
+use crate::promql::{ExprKind, Selector, Timing, parse};
+use crate::time::Duration;
+use crate::yaml::{Fields, Node};
+
+impl Loader<'_> {
+    pub(super) fn slo(&mut self, node: &Node) -> Option<Slo> {
+        let fields =
+            self.yaml.fields(node, "an SLO", &["name", "objective", "period", "eligible", "bad", "good", "by"])?;
+        let name = self.yaml.required_text(fields, "name");
+        if name.as_ref().is_some_and(|name| self.slo_names.iter().any(|taken| **taken == **name)) {
+            self.yaml.error(node, "this file already has an SLO of this name");
+        }
+        self.slo_names.extend(name.clone());
+        let budget = self.yaml.required(fields, "objective").and_then(|node| self.yaml.parse_with(node, budget_of));
+        let period = self.positive_duration(fields, "period").unwrap_or(Duration::hours(30 * 24));
+        let by = self.yaml.each(fields.get("by"), |yaml, label| Some(yaml.text(label)?.to_string()));
+        let eligible = self.selector(fields, "eligible");
+        let counted = match (fields.get("bad"), fields.get("good")) {
+            (Some(_), None) => Some(Counted::Bad).zip(self.selector(fields, "bad")),
+            (None, Some(_)) => Some(Counted::Good).zip(self.selector(fields, "good")),
+            (Some(_), Some(good)) => self.yaml.refuse(good, "an SLO has `bad` or `good`, never both"),
+            (None, None) => self.yaml.refuse(node, "an SLO needs `bad` or `good`"),
+        };
+        let (counted_events, counted) = counted?;
+        Some(Slo { name: name?, budget: budget?, period, eligible: eligible?, counted, counted_events, by })
+    }
+
+    fn selector(&mut self, fields: Fields<'_>, key: &str) -> Option<Selector> {
+        let text = self.yaml.required_text(fields, key)?;
+        let selector = parse(&text).and_then(|expr| match expr.unparenthesized().kind() {
+            ExprKind::Instant(selector, Timing { offset: None, at: None }) => Ok(selector.clone()),
+            _ => Err(TextError::new(expr.span, format!("`{key}` must be a selector of counters"))
+                .help("for a sum or a difference, record it with a rule and select that".to_owned())),
+        });
+        selector.map_err(|error| self.yaml.report(text.diagnose(error))).ok()
+    }
+}

@@ -1,0 +1,73 @@
+use std::path::Path;
+
+use super::load::load_file;
+use super::loader::LoadOptions;
+use super::model::{Group, Rule, RuleFile};
+use super::slo::Slo;
+use crate::diagnostic::{InputError, Source};
+use crate::promql::Expr;
+
+/// The rules of one or more files, validated.
+#[derive(Clone, Debug, Default)]
+pub struct RuleSet {
+    pub(crate) files: Vec<RuleFile>,
+}
+
+impl RuleSet {
+    /// Reads the rule file at `path`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        Self::from_sources([Source::read(path.as_ref())], &LoadOptions::default())
+    }
+
+    /// Reads rules from YAML text. `name` stands for the file in errors.
+    pub fn parse(name: &str, yaml: &str) -> Result<Self, InputError> {
+        Self::from_sources([Ok(Source::new(name, yaml))], &LoadOptions::default())
+    }
+
+    /// Adds the rules of `other`, to run after these.
+    pub fn append(&mut self, other: Self) {
+        self.files.extend(other.files);
+    }
+
+    /// Loads every source, and reports the errors of all of them.
+    pub(crate) fn from_sources(
+        sources: impl IntoIterator<Item = Result<Source, InputError>>,
+        options: &LoadOptions,
+    ) -> Result<Self, InputError> {
+        let mut files = Vec::new();
+        let mut errors = Vec::new();
+        for source in sources {
+            match source.map(|source| load_file(source, options)) {
+                Ok((file, found)) => {
+                    files.push(file);
+                    errors.extend(found);
+                }
+                Err(error) => errors.extend(error.0),
+            }
+        }
+        if errors.is_empty() { Ok(Self { files }) } else { Err(InputError(errors)) }
+    }
+
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &Group> {
+        self.files.iter().flat_map(|file| &file.groups)
+    }
+
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.groups().flat_map(|group| &group.rules)
+    }
+
+    /// The rules, in the order in which they run, to be changed in place.
+    pub fn rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
+        self.files.iter_mut().flat_map(|file| &mut file.groups).flat_map(|group| &mut group.rules)
+    }
+
+    /// Every expression, as plain PromQL.
+    pub(crate) fn queries(&self) -> impl Iterator<Item = Expr> {
+        self.groups().flat_map(Group::queries)
+    }
+
+    /// Those of every file, for an expression that belongs to none.
+    pub(crate) fn slos(&self) -> Vec<Slo> {
+        self.files.iter().flat_map(|file| file.slos.iter().cloned()).collect()
+    }
+}

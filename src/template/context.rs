@@ -1,0 +1,22 @@
+//! What a template is expanded with.
+
+use crate::labels::Labels;
+use crate::time::Timestamp;
+
+/// What the server tells every template about itself.
+#[derive(Clone, Debug, Default)]
+pub struct External {
+    pub labels: Labels,
+    pub url: String,
+}
+
+pub type QueryFn<'a> = dyn Fn(&str) -> Result<Vec<(Labels, f64)>, String> + 'a;
+
+/// The element that a template is expanded for.
+pub struct Context<'a> {
+    pub labels: &'a Labels,
+    pub value: f64,
+    pub time: Timestamp,
+    pub external: &'a External,
+    pub query: &'a QueryFn<'a>,
+}

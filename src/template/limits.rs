@@ -1,0 +1,9 @@
+//! What stops a template that would run away.
+
+pub const MAX_OUTPUT: usize = 1 << 20;
+pub const MAX_DEPTH: usize = 100;
+pub const MAX_WORK: usize = 1_000_000;
+
+pub fn too_long() -> String {
+    format!("the text grows past the limit of {} MiB", MAX_OUTPUT >> 20)
+}
