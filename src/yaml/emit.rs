@@ -69,7 +69,7 @@ impl Draft {
     /// On one line, and fit to stand inside brackets.
     pub(super) fn flow(&self) -> String {
         match self {
-            Self::Plain(text) | Self::Text(text) if text.contains([',', '[', ']', '{', '}', '?']) => quoted(text),
+            Self::Plain(text) | Self::Text(text) if text.contains([',', '[', ']', '{', '}', '?', ':']) => quoted(text),
             Self::Plain(_) | Self::Text(_) => self.inline(),
             Self::List(items) => {
                 format!("[{}]", items.iter().map(|item| item.value.flow()).collect::<Vec<_>>().join(", "))

@@ -13,7 +13,7 @@ pub struct DocumentText {
 
 /// The text of each document of `source`, changed to hold the draft in its place. Line breaks become `\n`.
 pub fn rewrite(source: &str, drafts: Vec<Draft>) -> Vec<DocumentText> {
-    let source = source.replace("\r\n", "\n");
+    let source = source.replace("\r\n", "\n").replace('\r', "\n");
     let Stream { starts, .. } = stream(&source).unwrap_or_default();
     let mut documents = Vec::new();
     for (place, draft) in drafts.into_iter().enumerate() {
@@ -85,7 +85,14 @@ impl DocumentText {
     pub fn join(documents: &[Self]) -> String {
         let mut joined = String::new();
         for Self { text, .. } in documents {
-            if !joined.is_empty() && !text.lines().any(|line| line.starts_with("---")) {
+            let first_line = text.lines().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+            let first_line = first_line.unwrap_or_default();
+            // A directive, such as `%YAML 1.1`, may only follow a document that is marked as ended.
+            if first_line.starts_with('%') {
+                if !joined.is_empty() && !joined.ends_with("\n...\n") {
+                    joined += "...\n";
+                }
+            } else if !joined.is_empty() && !first_line.starts_with("---") {
                 joined += "---\n";
             }
             joined += text;
