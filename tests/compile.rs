@@ -73,6 +73,146 @@ fn a_kubernetes_object_stays_one_and_a_plain_file_can_be_wrapped() {
 }
 
 #[test]
+fn a_kubernetes_object_has_strings_where_its_schema_wants_them() {
+    let plain = "groups:
+- name: 2024
+  limit: 0
+  rules:
+  - alert: A
+    expr: a > 1 and b > 1
+    for: 0
+    labels: {priority: 1, page: true, team: no, version: 1.10}
+    annotations: {dashboard_id: 42, on: call}
+  - record: r
+    expr: 0.999
+";
+    let object = format!("kind: PrometheusRule\nspec:\n  {}", plain.replace('\n', "\n  "));
+    for output in [compile(plain, &["--as", "prometheus-rule"]), compile(&object, &["--latch"])] {
+        // Kubernetes reads YAML 1.1, where `no` and `on` are booleans.
+        output
+            .exits(0)
+            .says("name: '2024'\n    limit: 0\n")
+            .says("for: '0'")
+            .says("{priority: '1', page: 'true', team: 'no', version: '1.10'}")
+            .says("{dashboard_id: '42', 'on': call}")
+            .says("expr: '0.999'");
+    }
+    assert!(compile(plain, &[]).stdout.ends_with(plain));
+}
+
+const COMMENTED: &str = "# Owned by\tpayments.
+groups:
+
+    - name: 'g'   # quoted, and indented by four
+      rules:
+        # About A.
+        - alert: A
+          # About its expression.
+          expr: a > 1 and b > 1 # beside it
+          latch: true
+          for: 5m\t# after a tab
+          labels: &paging {severity: page}
+
+        - {alert: B,   expr: up==0, labels: *paging} # in brackets
+# The end.
+";
+
+#[test]
+fn comments_and_layout_survive() {
+    let output = compile(COMMENTED, &[]).exits(0).stdout;
+    let mut written = output.lines();
+    for line in COMMENTED.lines().filter(|line| !line.contains("expr: a") && !line.contains("latch")) {
+        assert!(written.any(|it| it == line), "{line:?} is lost or out of order in:\n{output}");
+    }
+    assert!(output.contains("expr: | # beside it\n") && !output.contains("latch:"), "{output}");
+}
+
+#[test]
+fn the_output_is_the_same_however_the_editor_saved_the_source() {
+    let expected = compile(COMMENTED, &[]).exits(0).stdout;
+    let with_mark = format!("\u{feff}{COMMENTED}");
+    for saved in [&COMMENTED.replace('\n', "\r\n"), &COMMENTED.replace('\n', "\r"), &with_mark, COMMENTED.trim_end()] {
+        assert_eq!(compile(saved, &[]).exits(0).stdout, expected, "{saved:?}");
+    }
+}
+
+#[test]
+fn a_rule_that_shares_a_compiled_one_through_an_anchor_keeps_its_own_meaning() {
+    let rules = "groups:
+- name: g
+  rules:
+  - &first {alert: A, expr: &both a > 1 and b > 1, latch: true, for: 5m}
+  - {<<: *first, alert: B, latch: false}
+  - {alert: C, expr: *both}
+";
+    let output = parsed(&compile(rules, &[]).exits(0).stdout);
+    assert_eq!(output["groups"][0]["rules"][2], json!({"alert": "B", "expr": "a > 1 and b > 1", "for": "5m"}));
+    assert_eq!(output["groups"][0]["rules"][3], json!({"alert": "C", "expr": "a > 1 and b > 1"}));
+}
+
+#[test]
+fn a_document_with_a_directive_follows_one_that_is_marked_as_ended() {
+    let output = compile("kind: Service\n---\ngroups: []\n...\n%YAML 1.1\n---\nkind: Pod\n", &[]).exits(0);
+    output.says("---\nkind: Service\n...\n%YAML 1.1\n---\nkind: Pod\n");
+}
+
+/// A server that is given other names forgets what it was holding.
+#[test]
+fn helper_metrics_keep_their_released_names() {
+    let more = "  - {record: hot, expr: x > 5}
+  - {alert: Hot, expr: hot < 9, on_unknown: hold, missing_telemetry: {}}
+  - {alert: Acked, expr: x > 5, latch: {clear: 'max by (i, team) (ack) == 1'}, labels: {team: a}}
+";
+    let output = compile(&format!("{CHECKOUT}{more}"), &[]).exits(0).stdout;
+    let names: Vec<_> = output.lines().filter_map(|line| line.strip_prefix("  - record: ")).collect();
+    assert_eq!(
+        names,
+        [
+            "slo:checkout_427e57:burnrate1h",
+            "slo:checkout_427e57:burnrate5m",
+            "alert:CheckoutBurn_557e1e:true",
+            "alert:CheckoutBurn_557e1e:last_true",
+            "alert:CheckoutBurn_557e1e:seen",
+            "hot_false",
+            "hot_unfiltered",
+            "alert:Hot_641fec:last_true",
+            "alert:Hot_641fec:seen",
+            "alert:Acked_d63d85:clear",
+            "alert:Acked_d63d85:last_true"
+        ]
+    );
+}
+
+#[test]
+fn where_possible_leaves_a_refused_alert_stock_and_lists_it() {
+    let rules = group(
+        r#"{alert: Fine, expr: a > 1 and b > 1, latch: true},
+           {alert: Arms, expr: a > 1 or b > 1, latch: true, max_hold: 1h, for: 5m},
+           {alert: Reader, expr: 'ALERTS{alertname="Arms"}'}"#,
+    );
+    assert_eq!(compile(&rules, &[]).exits(1).says("--where-possible").stdout, "");
+    let output = compile(&rules, &["--where-possible"])
+        .exits(0)
+        .says("`Arms` is left as a stock rule: the arms of its `or`")
+        .says("`Reader` may fire at other times than its source");
+    assert!(!output.stderr.contains("`Fine`"));
+    let written = &parsed(&output.stdout)["groups"][0]["rules"];
+    assert!(written[1]["expr"].as_str().unwrap().contains(":last_true"));
+    assert_eq!(written[2], json!({"alert": "Arms", "expr": "a > 1 or b > 1", "for": "5m"}));
+}
+
+#[test]
+fn a_refusal_names_the_setting_that_asks_too_much() {
+    for (setting, advice) in [
+        ("latch: true", "with `latch: {clear: ...}`"),
+        ("on_unknown: hold", "set `on_unknown: resolve`"),
+        ("missing_telemetry: {}", "drop `missing_telemetry`"),
+    ] {
+        compile(&group(&format!("{{alert: A, expr: a > 1 or b > 1, {setting}}}")), &[]).exits(1).says(advice);
+    }
+}
+
+#[test]
 fn plain_documents_are_joined_unless_a_group_name_would_repeat() {
     let (one, two) = ("groups: [{name: one, rules: []}]", "groups: [{name: two, rules: []}]");
     let joined = parsed(&compile(&format!("{one}\n---\n{two}"), &[]).exits(0).stdout);
@@ -89,11 +229,7 @@ fn check_fails_when_the_committed_output_is_stale() {
     sandbox.run(&["compile", "My Rules.yaml", "-o", "out.yaml"]).exits(0);
     sandbox.run(&["compile", "My Rules.yaml", "--check", "out.yaml"]).exits(0);
     let sandbox = sandbox.file("My Rules.yaml", CHECKOUT.replace("for: 2m", "for: 3m"));
-    sandbox
-        .run(&["compile", "My Rules.yaml", "--check", "out.yaml"])
-        .exits(1)
-        .says("+    for: 3m")
-        .says("is stale");
+    sandbox.run(&["compile", "My Rules.yaml", "--check", "out.yaml"]).exits(1).says("+    for: 3m").says("is stale");
 }
 
 #[test]
@@ -101,7 +237,7 @@ fn policy_flags_apply_to_alerts_that_set_none() {
     let rules = group(
         "{alert: Two, expr: a > 1 and b > 1}, {alert: One, expr: a > 1}, {alert: Off, expr: a > 1 and b > 1, latch: false}",
     );
-    let held = |flags: &[&str]| compile(&rules, flags).exits(0).stdout.matches("ALERTS{").count();
+    let held = |flags: &[&str]| compile(&rules, flags).exits(0).stdout.matches("- record: alert:").count();
     assert_eq!([held(&[]), held(&["--latch"]), held(&["--on-unknown=hold"])], [0, 1, 3]);
     compile(&rules, &["--latch", "--max-hold=2h"]).says(":true[2h]");
 }
@@ -116,6 +252,17 @@ fn what_cannot_be_exact_is_refused_and_nothing_is_written() {
         (group("{alert: A, expr: a > 1, latch: {clear: b == 1}}"), "max by (region)"),
         (group("{alert: A, expr: a > 1, on_unknown: hold, labels: {x: '{{ $labels.x | title }}'}}"), "the label `x`"),
         (group("{alert: A, expr: a > 1, on_unknown: hold}, {alert: A, expr: b > 1}"), "namesake"),
+        (group("{alert: A, expr: a > 1, missing_telemetry: {}, labels: {x: '{{ query `b` }}'}}"), "an annotation"),
+        (
+            group("{record: r, expr: a > 1}, {record: r_false, expr: b}, {alert: A, expr: r, on_unknown: hold}"),
+            "rename",
+        ),
+        (
+            group(
+                r#"{alert: A, expr: a, on_unknown: hold}, {alert: B, expr: b, labels: {x: '{{ query `{i="0"}` }}'}}"#,
+            ),
+            "have the query name its metric",
+        ),
         ("groups: [{name: g, limit: 1, rules: [{alert: A, expr: a > 1, on_unknown: hold}]}]".to_owned(), "`limit`"),
     ] {
         let sandbox = source(&rules).file("out.yaml", "old");

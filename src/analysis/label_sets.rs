@@ -133,12 +133,15 @@ impl Terms {
         }
         let mut groups = LabelSets::default();
         for alternative in &sets.0 {
-            // Recorded windows that differ in a label which is then grouped away have the same groups.
-            let grouped = if let Some(Term::Labelled(mut labels, inner)) = self.only_term(alternative) {
-                labels.retain(|(name, _)| grouping.keeps(name));
-                self.labelled(labels, self.grouped(grouping, &inner))
-            } else {
-                self.single(Term::Grouped(sorted(grouping), LabelSets(BTreeSet::from([alternative.clone()]))))
+            let grouped = match self.only_term(alternative) {
+                // Recorded windows that differ in a label which is then grouped away have the same groups.
+                Some(Term::Labelled(mut labels, inner)) => {
+                    labels.retain(|(name, _)| grouping.keeps(name));
+                    self.labelled(labels, self.grouped(grouping, &inner))
+                }
+                // To group twice is to group once, by the labels that both keep.
+                Some(Term::Grouped(first, inner)) => self.grouped(&first.narrowed(grouping), &inner),
+                _ => self.single(Term::Grouped(sorted(grouping), LabelSets(BTreeSet::from([alternative.clone()])))),
             };
             groups = groups.union(&grouped);
         }

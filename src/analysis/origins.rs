@@ -12,8 +12,22 @@ use crate::promql::{
 };
 
 impl Facts<'_> {
+    /// For each arm of the outermost `or` of `expr`, or else for all of it, the origins that `other` has too.
+    pub fn label_origins_shared_by_each_arm(&self, expr: &Expr, other: &Expr) -> Vec<LabelOrigins> {
+        let of_other = self.label_origins(other);
+        let mut shared = Vec::new();
+        let mut arms = vec![expr];
+        while let Some(arm) = arms.pop() {
+            match arm.as_binary() {
+                Some(Binary { op: BinaryOp::Set(SetOp::Or), lhs, rhs, .. }) => arms.extend([lhs, rhs]),
+                _ => shared.push(self.label_origins(arm).shared_with(&of_other)),
+            }
+        }
+        shared
+    }
+
     /// Leaves out what cannot be told.
-    pub fn label_origins(&self, expr: &Expr) -> LabelOrigins {
+    fn label_origins(&self, expr: &Expr) -> LabelOrigins {
         if expr.is_scalar() {
             return LabelOrigins::default();
         }

@@ -235,3 +235,85 @@ impl<'a> CopiedLabel<'a> {
         value.strip_prefix(self.prefix).is_some_and(|rest| rest.ends_with(self.suffix))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Answer, CopiedLabel, Purpose, TemplateUses};
+    use crate::diagnostic::Source;
+    use crate::rules::{Field, LoadOptions, load_file};
+
+    fn label(template: &str) -> Field {
+        let rule = serde_json::json!({"alert": "A", "expr": "up", "labels": {"it": template}});
+        let text = format!("groups: [{{name: g, rules: [{rule}]}}]");
+        let (file, errors) = load_file(Source::new("rules.yaml", text), &LoadOptions::default());
+        assert!(errors.is_empty(), "{errors:?}");
+        file.groups[0].rules[0].labels[0].clone()
+    }
+
+    #[test]
+    fn a_label_is_read_in_any_of_its_spellings() {
+        for (template, expected) in [
+            ("{{ $labels.job }}", Answer::Yes),
+            ("{{ .Labels.job }}", Answer::Yes),
+            (r#"{{ index $labels "job" }}"#, Answer::Yes),
+            ("{{ with $value }}{{ $.Labels.job }}{{ end }}", Answer::Yes),
+            (r#"{{ if eq (toUpper $labels.job) "A" }}a{{ end }}"#, Answer::Yes),
+            ("{{ $labels }}", Answer::CannotTell),
+            ("{{ $all := $labels }}{{ $all.job }}", Answer::CannotTell),
+            ("{{ with .Labels }}{{ .job }}{{ end }}", Answer::CannotTell),
+            ("{{ index $labels $labels.key }}", Answer::CannotTell),
+            (r#"{{ define "t" }}{{ .Labels.job }}{{ end }}{{ template "t" . }}"#, Answer::CannotTell),
+            ("$labels.job {{ $labels.job_name }} {{/* $labels.job */}}", Answer::No),
+            (r#"{{ range query "up" }}{{ .Labels.job }}{{ end }}"#, Answer::No),
+        ] {
+            assert_eq!(TemplateUses::of(&label(template)).reads_label("job"), expected, "{template}");
+        }
+    }
+
+    #[test]
+    fn only_the_value_the_time_and_queries_change_between_steps() {
+        for (template, expected) in [
+            ("{{ $value }}", Answer::Yes),
+            ("{{ .Value | humanize }}", Answer::Yes),
+            ("{{ now }}", Answer::Yes),
+            (r#"{{ query "up" | first | value }}"#, Answer::Yes),
+            ("{{ . }}", Answer::CannotTell),
+            (r#"unknown query now $value {{ $labels.snow }} {{ "now" }}"#, Answer::No),
+            ("{{ $externalLabels.cluster }}", Answer::No),
+        ] {
+            assert_eq!(TemplateUses::of(&label(template)).changes_between_steps(), expected, "{template}");
+        }
+    }
+
+    #[test]
+    fn a_query_is_known_only_where_it_is_written_out() {
+        let queries = |template| {
+            let queries = TemplateUses::of(&label(template)).queries()?;
+            Some(queries.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
+        };
+        assert_eq!(queries(r#"{{ query "a" }}{{ with "sum(b)" | query }}x{{ end }}"#).as_deref(), Some("a; sum(b)"));
+        assert_eq!(queries(r#"{{ query "a +" }}"#).as_deref(), Some(""));
+        assert_eq!(queries(r#"{{ printf "a{job=%q}" $labels.job | query }}"#), None);
+        assert_eq!(queries(r#"{{ "a" | printf "sum(%s)" | query }}"#), None);
+        assert_eq!(queries("{{ query $labels.metric }}"), None);
+    }
+
+    #[test]
+    fn a_use_says_whether_it_is_always_printed() {
+        let field = label(r#"{{ $labels.a }}{{ if $labels.b }}{{ $labels.c }}{{ end }}{{ or $labels.d "none" }}"#);
+        let purposes: Vec<_> = TemplateUses::of(&field).labels.iter().map(|label| label.purpose).collect();
+        assert_eq!(purposes, [Purpose::AlwaysPrinted, Purpose::Tested, Purpose::Other, Purpose::Other]);
+    }
+
+    #[test]
+    fn a_copy_is_one_label_with_nothing_but_text_around_it() {
+        let field = label("in-{{ .Labels.zone }}.eu");
+        let copy = CopiedLabel::of(&field).unwrap();
+        assert_eq!([copy.prefix, copy.source, copy.suffix], ["in-", "zone", ".eu"]);
+        for template in
+            ["zone", "{{ $labels.zone | toUpper }}", "{{ $labels.a }}{{ $labels.b }}", "{{ $a := $labels.a }}"]
+        {
+            assert!(CopiedLabel::of(&label(template)).is_none(), "{template}");
+        }
+    }
+}

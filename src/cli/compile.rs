@@ -6,9 +6,9 @@ use super::flags::PolicyFlags;
 use super::{Outcome, Status, files, terminal};
 use crate::compile::{CompileOptions, Compiled, compile_file};
 use crate::diagnostic::render::printable;
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, InputError, Level, Source};
 use crate::promql::{Feature, Features};
-use crate::rules::{LoadOptions, RuleSet};
+use crate::rules::{LoadOptions, RuleFile, RuleSet};
 
 /// Write stock Prometheus rules for a file that uses burn(), latches or missing_telemetry
 #[derive(clap::Args)]
@@ -63,7 +63,8 @@ pub fn run(args: Args) -> Outcome {
         where_possible: args.where_possible,
         object_name: args.wrapper.map(|Wrapper::PrometheusRule| args.name.unwrap_or_else(|| object_name(&args.rules))),
     };
-    let Compiled { text, warnings } = compile_file(&rules.files[0], &options)?;
+    let Compiled { text, warnings } =
+        compile_file(&rules.files[0], &options).map_err(|error| with_way_out(error, &rules.files[0], &options))?;
     terminal::diagnose(&warnings);
     match (&args.check, output) {
         (Some(committed), _) => return compare(committed, &text),
@@ -71,6 +72,15 @@ pub fn run(args: Args) -> Outcome {
         (None, None) => terminal::print(&text)?,
     }
     Ok(Status::Success)
+}
+
+/// Names `--where-possible`, if that would get the file through.
+fn with_way_out(mut error: InputError, file: &RuleFile, options: &CompileOptions) -> InputError {
+    if compile_file(file, &CompileOptions { where_possible: true, ..options.clone() }).is_ok() {
+        let note = "with --where-possible, a refused alert is left as a stock rule and the rest is compiled";
+        error.0.push(Diagnostic::new(Level::Note, note));
+    }
+    error
 }
 
 /// A file's name as Kubernetes allows it.

@@ -33,7 +33,8 @@ struct Sides<'a> {
     alert: PossibleLabels,
     clear: PossibleLabels,
     /// The series of one metric have the same label names, so both sides have these labels or neither has.
-    shared: LabelOrigins,
+    /// There is one for each arm of the alert's `or`, since an instance may come from any.
+    shared: Vec<LabelOrigins>,
 }
 
 impl Sides<'_> {
@@ -59,7 +60,7 @@ impl Sides<'_> {
         match self.alert.get(name) {
             _ if *in_clear >= Presence::Present => Treatment::Compare,
             _ if self.is_templated(name) => Treatment::CompareIfPresent,
-            _ if self.shared.has(name) => Treatment::Compare,
+            _ if self.shared.iter().all(|arm| arm.has(name)) => Treatment::Compare,
             Presence::Absent => Treatment::Compare,
             Presence::Is(value) => Treatment::Require(value),
             Presence::Possible | Presence::Expected | Presence::Present => Treatment::CompareIfPresent,
@@ -73,7 +74,9 @@ impl Sides<'_> {
             return Ok(names);
         }
         if self.alert.is_open() {
-            names.extend(self.shared.exceptions().ok_or(Refusal::ClearLabels)?.iter().map(String::as_str));
+            for arm in &self.shared {
+                names.extend(arm.exceptions().ok_or(Refusal::ClearLabels)?.iter().map(String::as_str));
+            }
         }
         names.extend(self.alert.named().map(|(name, _)| name));
         names.extend(self.rule.labels.iter().map(|label| &*label.name));
@@ -90,7 +93,7 @@ pub fn is_cleared(
 ) -> Result<Question, Refusal> {
     let facts = &verdicts.facts;
     let written = &facts.rule().expr.written;
-    let shared = facts.label_origins(written).shared_with(&facts.label_origins(clear));
+    let shared = facts.label_origins_shared_by_each_arm(written, clear);
     let sides = Sides { rule: facts.rule(), alert: facts.labels(written), clear: facts.labels(clear), shared };
     let names = sides.names()?;
     let optional: Vec<_> =

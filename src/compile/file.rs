@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::group::GroupWriter;
+use super::patterns::HelperMetrics;
 use super::plan::{FilePlanner, RulePlan};
 use super::stream;
 use crate::analysis::{Analysis, Deployment, TemplateUses};
@@ -60,12 +61,12 @@ pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compile
                 warnings.extend(losses(rule, &plan));
                 plans.push((id, plan));
             }
-            Err(refusal) if options.where_possible => {
-                warnings.push(refusal.as_warning(rule));
+            Err(refused) if options.where_possible => {
+                warnings.push(refused.as_warning(rule));
                 left_stock.push(id);
                 plans.push((id, RulePlan::default()));
             }
-            Err(refusal) => errors.push(refusal.as_error(rule)),
+            Err(refused) => errors.push(refused.as_error(rule)),
         }
     }
     if !errors.is_empty() {
@@ -77,6 +78,7 @@ pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compile
 
 fn write(file: &RuleFile, planner: &FilePlanner<'_>, plans: &[(RuleId, RulePlan)], options: &CompileOptions) -> String {
     let companions: BTreeSet<_> = plans.iter().flat_map(|(_, plan)| &plan.companions).copied().collect();
+    let helper_metrics = HelperMetrics(plans.iter().flat_map(|(_, plan)| planner.helper_metrics(plan)).collect());
     let mut draft = FileDraft::new(file);
     draft.remove_slos();
     let mut later_plans = plans;
@@ -84,7 +86,7 @@ fn write(file: &RuleFile, planner: &FilePlanner<'_>, plans: &[(RuleId, RulePlan)
         let (own_plans, rest) = later_plans.split_at(group.rules.len());
         later_plans = rest;
         if let Some(mapping) = draft.group(group) {
-            GroupWriter::new(group, planner, &companions).edit(mapping, own_plans);
+            GroupWriter::new(group, planner, &companions, &helper_metrics).edit(mapping, own_plans);
         }
         if group.container == Container::KubernetesObject || options.object_name.is_some() {
             draft.quote_strings(group);
@@ -119,7 +121,7 @@ fn readers_of(left_stock: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic>
         if let Some(read) = analysis.dependencies().closure([id]).into_iter().find(|read| left_stock.contains(read)) {
             let name = &analysis.rule(id).name;
             let message = format!(
-                "`{}` may fire at other times than its source: it reads the state of `{}`, which is left stock",
+                "`{}` may fire at other times than its source: it can read the state of `{}`, which is left stock",
                 &**name,
                 &*analysis.rule(read).name
             );

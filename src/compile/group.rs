@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::companions::{Companion, CompanionKind};
 use super::compose::metric;
 use super::layout::layout;
+use super::patterns::HelperMetrics;
 use super::plan::{FilePlanner, RulePlan};
 use super::{hold, names};
 use crate::analysis::{TemplateUses, uses_metric_name, writes};
@@ -23,17 +24,24 @@ pub struct GroupWriter<'a> {
     planner: &'a FilePlanner<'a>,
     /// Those that some alert of the file reads.
     companions: &'a BTreeSet<Companion>,
+    helper_metrics: &'a HelperMetrics,
     recorded_windows: FxHashSet<String>,
     rules: Vec<ListItem>,
     has_helpers: bool,
 }
 
 impl<'a> GroupWriter<'a> {
-    pub fn new(group: &'a Group, planner: &'a FilePlanner<'a>, companions: &'a BTreeSet<Companion>) -> Self {
+    pub fn new(
+        group: &'a Group,
+        planner: &'a FilePlanner<'a>,
+        companions: &'a BTreeSet<Companion>,
+        helper_metrics: &'a HelperMetrics,
+    ) -> Self {
         Self {
             group,
             planner,
             companions,
+            helper_metrics,
             recorded_windows: FxHashSet::default(),
             rules: Vec::new(),
             has_helpers: false,
@@ -74,6 +82,9 @@ impl<'a> GroupWriter<'a> {
         } else if written.descendants().any(|node| Slo::called_by(&rule.expr.slos, node).is_some()) {
             item.value.set("expr", self.expression(written, rule));
             item.comment = Some(format!("Compiled from: {}", layout(written).trim_end().replace('\n', "\n  ")));
+        } else if self.helper_metrics.are_read_by(written) {
+            item.value.set("expr", self.expression(written, rule));
+            item.comment = Some("Narrowed, so that it does not read the helper rules' series.".to_owned());
         }
         let place = self.rules.len();
         self.rules.push(item);
@@ -125,8 +136,7 @@ impl<'a> GroupWriter<'a> {
         let counting = self.planner.counting;
         let may_record = !sees_metric_names(source);
         let stock = expr.rewritten(&mut |node| {
-            // A subquery looks at other times than those at which the group ran.
-            if matches!(node.kind(), ExprKind::Subquery(_)) {
+            if needs_windows_inline(node) {
                 return Some(Slo::lower(slos, node, counting));
             }
             let (slo, window) = Slo::called_by(slos, node)?;
@@ -136,19 +146,23 @@ impl<'a> GroupWriter<'a> {
             }
             Some(plain)
         });
-        Draft::text(layout(&stock))
+        self.text(&stock)
+    }
+
+    fn text(&self, stock: &Expr) -> Draft {
+        Draft::text(layout(&self.helper_metrics.hidden_from(stock)))
     }
 
     fn recorded_window(&mut self, slo: &Slo, window: &RangeSelector, plain: Expr) -> Expr {
         let window = window.range.in_rule();
         let name = names::burn_rate(slo, window, self.group);
-        if self.planner.user_of(&name).is_some() {
+        if !self.planner.is_unused(&name) {
             return plain;
         }
         if self.recorded_windows.insert(name.clone()) {
             let budget = percent(slo.budget);
             self.add_helper(
-                Draft::map([("record", Draft::text(&name)), ("expr", Draft::text(layout(&plain)))]),
+                Draft::map([("record", Draft::text(&name)), ("expr", self.text(&plain))]),
                 format!("burn({}[{window}]): the error ratio over a budget of {budget}, to nine places.", &*slo.name),
             );
         }
@@ -162,6 +176,16 @@ impl<'a> GroupWriter<'a> {
             && window.timing.offset.is_none()
             && window.timing.at.is_none()
             && !self.group.rules.iter().any(feeds_slo)
+    }
+}
+
+fn needs_windows_inline(node: &Expr) -> bool {
+    match node.kind() {
+        // It looks at other times than those at which the group ran.
+        ExprKind::Subquery(_) => true,
+        // `topk` breaks ties by the order of its input, and stored series come in another.
+        ExprKind::Aggregate(aggregate) => aggregate.op.selects(),
+        _ => false,
     }
 }
 

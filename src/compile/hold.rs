@@ -2,13 +2,16 @@
 //!
 //! `ALERTS` says that an instance was firing, but not for which element or with what value. So a helper rule
 //! remembers each true element for as long as its instance fires, and the alert becomes
-//! `expr or (remembered unless released)`.
+//! `expr or (remembered and firing unless released)`.
+//!
+//! vmalert stores what a rule records only after the whole group has run. So neither rule relies on a series that was
+//! written in the same evaluation: each checks `ALERTS` for itself, and has the alert's expression in full.
 
 use super::clear::is_cleared;
-use super::compose::{BUILD, and, metric, named, or};
+use super::compose::{BUILD, and, named};
 use super::memory::{Helper, Memory};
 use super::question::Question;
-use super::refusal::Refusal;
+use super::refusal::{Refusal, Refused, Setting};
 use super::verdicts::Verdicts;
 use crate::analysis::Conditions;
 use crate::promql::{Expr, SetOp};
@@ -20,28 +23,27 @@ pub fn held(
     verdicts: &Verdicts<'_>,
     memory: &Memory<'_>,
     helpers: &mut Vec<Helper>,
-) -> Result<Expr, Refusal> {
+) -> Result<Expr, Refused> {
     let written = verdicts.facts.rule().expr.written.unparenthesized();
     let is_released = is_released(alert, verdicts, memory, helpers)?;
-    let mut true_now = written.clone();
-    let mut candidates = memory.elements();
+    let (firing, matching) = memory.identity.as_elements(memory.firing());
+    let still_firing = BUILD.set(memory.elements(), SetOp::And, matching, firing);
+    let same_instance = memory.identity.among_elements(&verdicts.facts.labels(written));
+    let true_or = |others| BUILD.set(written.clone(), SetOp::Or, same_instance.clone(), others);
+
+    let mut candidates = still_firing.clone();
     if let Some(limit) = alert.policy.max_hold {
         let name = memory.names.of("true");
         candidates = and(candidates, BUILD.over_time("present_over_time", named(&name, []), limit));
-        true_now = metric(&name);
         let comment = "When the alert's expression was true, for max_hold.";
         helpers.push(Helper { name, expr: written.clone(), comment });
     }
-    let name = memory.elements_name();
-    let (firing, matching) = memory.identity.as_elements(memory.firing());
-    let still_firing = BUILD.set(memory.previous(named(&name, [])), SetOp::And, matching, firing);
-    let same_instance = memory.identity.among_elements(&verdicts.facts.labels(written));
     helpers.push(Helper {
-        name,
-        expr: BUILD.set(true_now, SetOp::Or, same_instance, still_firing),
+        name: memory.elements_name(),
+        expr: true_or(still_firing),
         comment: "Each element's last true value, kept for as long as its alert fires.",
     });
-    Ok(or(written.clone(), is_released.failing(candidates, &memory.elements())))
+    Ok(true_or(is_released.failing(candidates, &memory.elements())))
 }
 
 fn is_released(
@@ -49,20 +51,22 @@ fn is_released(
     verdicts: &Verdicts<'_>,
     memory: &Memory<'_>,
     helpers: &mut Vec<Helper>,
-) -> Result<Question, Refusal> {
+) -> Result<Question, Refused> {
     let written = &verdicts.facts.rule().expr.written;
     let mut needs = Vec::new();
     match (alert.policy.latch, &alert.clear) {
-        (Some(Latch::Reset), _) | (Some(Latch::Clear), None) => return Err(Refusal::Reset),
+        (Some(Latch::Reset), _) | (Some(Latch::Clear), None) => return Err(Refusal::Reset.into()),
         (Some(Latch::Clear), Some(clear)) => {
             needs.push(is_cleared(clear.written.unparenthesized(), verdicts, memory, helpers)?);
         }
-        (Some(Latch::AllClear), _) => needs.push(verdicts.is_all_clear(written)?),
+        (Some(Latch::AllClear), _) => {
+            needs.push(verdicts.is_all_clear(written).map_err(|refusal| refusal.of(Setting::Latch))?);
+        }
         (None, _) => {}
     }
     let implies_false = alert.policy.latch == Some(Latch::AllClear) && Conditions::of(written).guards.is_empty();
     if alert.policy.on_unknown == OnUnknown::Hold && !implies_false {
-        needs.push(verdicts.has_false_verdict(written)?);
+        needs.push(verdicts.has_false_verdict(written).map_err(|refusal| refusal.of(Setting::OnUnknown))?);
     }
     Ok(Question::All(needs))
 }

@@ -43,7 +43,7 @@ impl<'r> Identity<'r> {
         let firing = named(ALERTS, [Matcher::equal(ALERT_NAME, &rule.name), Matcher::equal(ALERT_STATE, "firing")]);
         let mut identity = Self { firing, copies: Vec::new(), overwritten: Vec::new(), added: vec![ALERT_STATE] };
         for label in &labels {
-            if !is_repeatable(label, policy) {
+            if !is_repeatable(label, policy, elements) {
                 return Err(Refusal::Template(label.name.to_string()));
             }
             identity.take_in(label, &hidden)?;
@@ -122,9 +122,10 @@ impl<'r> Identity<'r> {
 }
 
 /// Whether a template gives the same text again for an element that is remembered with its last true value.
-fn is_repeatable(label: &Field, policy: &Policy) -> bool {
+fn is_repeatable(label: &Field, policy: &Policy, elements: &PossibleLabels) -> bool {
     let uses = TemplateUses::of(label);
-    let keeps_old_values_firing = policy.keep_firing_for.is_positive();
+    // One value is remembered for a label set. An instance of an older value can outlive it in these two ways.
+    let keeps_old_values_firing = policy.keep_firing_for.is_positive() || elements.may_differ_by_name();
     uses.reads_label(METRIC_NAME).or(uses.reads_time()).or(uses.runs_query()).is_no()
         && (uses.reads_value().is_no() || !keeps_old_values_firing)
 }

@@ -1,6 +1,6 @@
 //! What a server remembers of an alert from one evaluation to the next.
 
-use super::compose::{BUILD, metric};
+use super::compose::{BUILD, named};
 use super::identity::Identity;
 use super::names::AlertNames;
 use crate::promql::{Expr, Selector};
@@ -27,9 +27,9 @@ impl Memory<'_> {
         self.names.of("last_true")
     }
 
-    /// The elements that are true, or whose instance was firing at the previous evaluation.
+    /// At least the elements whose instance was firing at the previous evaluation, with their last true values.
     pub fn elements(&self) -> Expr {
-        metric(&self.elements_name())
+        self.previous(named(&self.elements_name(), []))
     }
 
     /// The `ALERTS` series of the instances that were firing at the previous evaluation.
@@ -38,7 +38,7 @@ impl Memory<'_> {
     }
 
     /// What the group's previous evaluation wrote, even if that is further back than the lookback reaches.
-    pub fn previous(&self, selector: Selector) -> Expr {
+    fn previous(&self, selector: Selector) -> Expr {
         match self.interval {
             Some(interval) if interval >= LOOKBACK => {
                 BUILD.over_time("last_over_time", selector, interval + Duration::minutes(1))

@@ -12,6 +12,7 @@ mod layout;
 mod memory;
 mod names;
 mod namesakes;
+mod patterns;
 mod plan;
 mod question;
 mod reach;

@@ -11,7 +11,7 @@ use super::identity::Identity;
 use super::memory::{Helper, Memory};
 use super::names::AlertNames;
 use super::namesakes;
-use super::refusal::Refusal;
+use super::refusal::{Refusal, Refused, Setting};
 use super::verdicts::Verdicts;
 use crate::analysis::{Analysis, Reads, TemplateUses};
 use crate::promql::{Expr, Selector};
@@ -37,6 +37,8 @@ pub struct FilePlanner<'a> {
     /// The metrics that the file's rules name, and their selectors that name none.
     metrics_read: FxHashSet<String>,
     patterns_read: Vec<Selector>,
+    /// Those of the patterns that are in a template's `query`, where they cannot be narrowed.
+    patterns_queried: Vec<Selector>,
 }
 
 impl<'a> FilePlanner<'a> {
@@ -44,6 +46,7 @@ impl<'a> FilePlanner<'a> {
         let mut alerts_by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let mut metrics_read = FxHashSet::default();
         let mut patterns_read = Vec::new();
+        let mut patterns_queried = Vec::new();
         for id in analysis.ids() {
             let rule = analysis.rule(id);
             for name in rule.alert_names() {
@@ -55,19 +58,29 @@ impl<'a> FilePlanner<'a> {
                     None => patterns_read.push(selector),
                 }
             }
+            let queried = Reads::of_templates(rule.all_labels()).selectors;
+            patterns_queried.extend(queried.into_iter().filter(|selector| selector.metric_name().is_none()));
         }
-        Self { analysis, companions: Companions::default(), counting, alerts_by_name, metrics_read, patterns_read }
+        let companions = Companions::default();
+        Self { analysis, companions, counting, alerts_by_name, metrics_read, patterns_read, patterns_queried }
     }
 
-    /// What in the file would read or write the series of a new recording rule.
-    pub fn user_of(&self, metric: &str) -> Option<String> {
-        if self.metrics_read.contains(metric) || !self.analysis.writers().recording(metric).is_empty() {
-            return Some(metric.to_owned());
-        }
-        self.patterns_read.iter().find(|selector| selector.accepts_name(metric)).map(Selector::to_string)
+    /// Whether nothing in the file would read or write the series of a new recording rule.
+    pub fn is_unused(&self, metric: &str) -> bool {
+        !self.is_named(metric) && !self.patterns_read.iter().any(|selector| selector.accepts_name(metric))
     }
 
-    pub fn plan(&self, id: RuleId) -> Result<RulePlan, Refusal> {
+    fn is_named(&self, metric: &str) -> bool {
+        self.metrics_read.contains(metric) || !self.analysis.writers().recording(metric).is_empty()
+    }
+
+    /// The metrics that a plan records, `burn()`'s windows aside.
+    pub fn helper_metrics(&self, plan: &RulePlan) -> Vec<String> {
+        let companions = plan.companions.iter().map(|it| it.kind.name_for(self.analysis.rule(it.of)));
+        plan.helpers.iter().map(|helper| helper.name.clone()).chain(companions).collect()
+    }
+
+    pub fn plan(&self, id: RuleId) -> Result<RulePlan, Refused> {
         let mut plan = RulePlan::default();
         let rule = self.analysis.rule(id);
         let Some(alert) = &rule.alert else { return Ok(plan) };
@@ -75,7 +88,7 @@ impl<'a> FilePlanner<'a> {
             return Ok(plan);
         }
         if alert.policy.latch == Some(Latch::Reset) {
-            return Err(Refusal::Reset);
+            return Err(Refusal::Reset.into());
         }
         let names = AlertNames::new(rule, self.analysis.group(id), self.earlier_doubles(id));
         let verdicts =
@@ -112,7 +125,7 @@ impl<'a> FilePlanner<'a> {
         verdicts: &Verdicts<'_>,
         names: &AlertNames,
         plan: &mut RulePlan,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Refused> {
         let facts = &verdicts.facts;
         let rule = facts.rule();
         namesakes::check(facts, &self.alerts_by_name[&*rule.name])?;
@@ -128,10 +141,12 @@ impl<'a> FilePlanner<'a> {
         if hosts.any(|host| self.analysis.group(host).limit.is_some()) {
             return Err(Refusal::Limit);
         }
-        let companions = plan.companions.iter().map(|it| it.kind.name_for(self.analysis.rule(it.of)));
-        for helper in plan.helpers.iter().map(|helper| helper.name.clone()).chain(companions) {
-            if let Some(reader) = self.user_of(&helper) {
-                return Err(Refusal::HelperIsRead { reader, helper });
+        for helper in self.helper_metrics(plan) {
+            if self.is_named(&helper) {
+                return Err(Refusal::HelperNameIsTaken(helper));
+            }
+            if let Some(reader) = self.patterns_queried.iter().find(|selector| selector.accepts_name(&helper)) {
+                return Err(Refusal::HelperIsQueried { reader: reader.to_string(), helper });
             }
         }
         Ok(())
@@ -143,16 +158,17 @@ fn add_missing_telemetry(
     verdicts: &Verdicts<'_>,
     names: &AlertNames,
     plan: &mut RulePlan,
-) -> Result<(), Refusal> {
+) -> Result<(), Refused> {
     let rule = verdicts.facts.rule();
     // As a rule of its own, it runs after the alert, and a query would see more.
     if let Some(label) = rule.all_labels().find(|label| TemplateUses::of(label).runs_query().is_possible()) {
-        return Err(Refusal::Template(label.name.to_string()));
+        return Err(Refusal::QueryInLabel(label.name.to_string()).into());
     }
     let name = names.of("seen");
     let lately = |function| BUILD.over_time(function, named(&name, []), missing.remember);
     plan.missing = Some(or(unless(lately("present_over_time"), metric(&name)), lately("absent_over_time")));
     let comment = "The label sets for which every condition has data.";
-    plan.helpers.push(Helper { name, expr: verdicts.seen(&rule.expr.written)?, comment });
+    let expr = verdicts.seen(&rule.expr.written).map_err(|refusal| refusal.of(Setting::MissingTelemetry))?;
+    plan.helpers.push(Helper { name, expr, comment });
     Ok(())
 }

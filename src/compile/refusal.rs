@@ -6,6 +6,9 @@ use crate::diagnostic::{Diagnostic, Level};
 use crate::promql::Expr;
 use crate::rules::Rule;
 
+/// How many characters are shown of each end of a long expression.
+const EXCERPT_END: usize = 60;
+
 #[derive(Clone, Debug)]
 pub enum Refusal {
     Reset,
@@ -25,11 +28,66 @@ pub enum Refusal {
         line: usize,
     },
     ClearLabels,
-    /// What would read or overwrite a helper rule's series, and that rule's name.
-    HelperIsRead {
+    /// A label that runs `query`, on a rule with `missing_telemetry`.
+    QueryInLabel(String),
+    /// A metric that a helper rule would record, and that the file already reads or records.
+    HelperNameIsTaken(String),
+    /// A selector in a template's `query`, and the helper rule whose series it would read.
+    HelperIsQueried {
         reader: String,
         helper: String,
     },
+}
+
+/// A setting that needs to know more of an expression than where it is true.
+#[derive(Clone, Copy)]
+pub enum Setting {
+    Latch,
+    OnUnknown,
+    MissingTelemetry,
+}
+
+pub struct Refused {
+    refusal: Refusal,
+    /// What asked for the part that cannot be written, where the refusal itself does not show that.
+    needed_by: Option<Setting>,
+}
+
+impl From<Refusal> for Refused {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal, needed_by: None }
+    }
+}
+
+impl Setting {
+    fn need(self) -> &'static str {
+        match self {
+            Self::Latch => "`latch` lets go only when every condition is false, and holds while one has no data",
+            Self::OnUnknown => {
+                "`on_unknown: hold` lets go when the expression is false, and holds while it has no data"
+            }
+            Self::MissingTelemetry => {
+                "`missing_telemetry` must tell a condition that is false from one that has no data"
+            }
+        }
+    }
+
+    fn alternative(self) -> &'static str {
+        match self {
+            Self::Latch => "say what lets go of the alert, with `latch: {clear: ...}`",
+            Self::OnUnknown => "set `on_unknown: resolve`, and bridge gaps with `keep_firing_for`",
+            Self::MissingTelemetry => "drop `missing_telemetry`, and alert on `absent()` of the metrics",
+        }
+    }
+}
+
+/// Enough of an expression to find it by.
+fn excerpt(part: &Expr) -> String {
+    let text: Vec<char> = part.to_string().chars().collect();
+    if text.len() <= 2 * EXCERPT_END {
+        return String::from_iter(text);
+    }
+    format!("{} ... {}", String::from_iter(&text[..EXCERPT_END]), String::from_iter(&text[text.len() - EXCERPT_END..]))
 }
 
 impl fmt::Display for Refusal {
@@ -40,12 +98,20 @@ impl fmt::Display for Refusal {
                 "the arms of its `or` may not have the same label sets, and Prometheus cannot tell an arm that lost \
                  its data from one that never had any",
             ),
-            Self::Verdict(part) => write!(f, "stock PromQL cannot tell false from unknown in `{part}`"),
+            Self::Verdict(part) => write!(f, "stock PromQL cannot tell false from unknown in `{}`", excerpt(part)),
             Self::NestedMatching(part) => {
-                write!(f, "`{part}` is matched on labels that an outer `on` or `ignoring` has already dropped")
+                write!(
+                    f,
+                    "`{}` is matched on labels that an outer `on` or `ignoring` has already dropped",
+                    excerpt(part)
+                )
             }
             Self::SeveralMetrics(part) => {
-                write!(f, "`{part}` may read several metrics, and a hold does not remember which of them fired")
+                write!(
+                    f,
+                    "`{}` may read several metrics, and a hold does not remember which of them fired",
+                    excerpt(part)
+                )
             }
             Self::Recording(metric) => write!(
                 f,
@@ -61,37 +127,51 @@ impl fmt::Display for Refusal {
                 write!(f, "its ALERTS series cannot be told from those of its namesake on line {line}")
             }
             Self::ClearLabels => f.write_str("the labels of its `clear` expression cannot be matched with the alert's"),
-            Self::HelperIsRead { reader, helper } => {
-                write!(f, "`{reader}` in this file would take in the series of its helper rule `{helper}`")
+            Self::QueryInLabel(label) => {
+                write!(f, "the `query` in the label `{label}` could give its missing-telemetry alert another value")
+            }
+            Self::HelperNameIsTaken(helper) => {
+                write!(f, "it needs a helper rule named `{helper}`, and this file already uses that metric")
+            }
+            Self::HelperIsQueried { reader, helper } => {
+                write!(f, "`{reader}`, in a label's `query`, would take in the series of its helper rule `{helper}`")
             }
         }
     }
 }
 
 impl Refusal {
+    pub fn of(self, setting: Setting) -> Refused {
+        Refused { refusal: self, needed_by: Some(setting) }
+    }
+
     fn alternative(&self) -> &'static str {
         match self {
             Self::Reset => {
                 "use `clear:` over a series that operators set, such as `clear: max by (region) (incident_closed) == 1`"
             }
             Self::DifferentArms => {
-                "write an alert for each arm, or latch with `clear:`; if the arms read recording rules over the same \
-                 series, put those rules in this file"
+                "write an alert for each arm; if the arms read recording rules over the same series, put those rules \
+                 in this file"
             }
-            Self::Verdict(_) => "move the comparison to the outside of the condition, or latch with `clear:`",
-            Self::NestedMatching(_) => {
-                "take it out of the parentheses so that it matches the alert's own labels, or latch with `clear:`"
+            Self::Verdict(_) => {
+                "keep comparisons, `and` and `unless` outermost, as in `sum(a) > 1 and sum(b) > 1`; inside, compare \
+                 with `bool`, which drops nothing"
             }
+            Self::NestedMatching(_) => "take it out of the parentheses so that it matches the alert's own labels",
             Self::SeveralMetrics(_) => "name one metric, or join them first with `max without () (...)`",
             Self::Recording(_) => {
                 "give each of those rules a fixed label of its own, or move the filter into the alert"
             }
             Self::Limit => "remove the limit, or move the rule to a group that has none",
-            Self::Template(_) => "make it an annotation, or compute it in the expression with `label_replace`",
+            Self::Template(_) | Self::QueryInLabel(_) => {
+                "make it an annotation, or compute it in the expression with `label_replace`"
+            }
             Self::AlertState => "select one state, as in `ALERTS{alertstate=\"firing\"}`, or aggregate the label away",
             Self::Namesake { .. } => "give the two rules different values of one fixed label",
             Self::ClearLabels => "name at most four labels to match on, as in `clear: max by (region) (...)`",
-            Self::HelperIsRead { .. } => "have it name its metrics, so that it cannot match the helper's name",
+            Self::HelperNameIsTaken(_) => "rename that metric; if this file is compiled already, compile its source",
+            Self::HelperIsQueried { .. } => "have the query name its metric",
         }
     }
 
@@ -105,21 +185,32 @@ impl Refusal {
             | Self::SeveralMetrics(_)
             | Self::Recording(_)
             | Self::AlertState => "expr",
-            Self::Template(_) | Self::Namesake { .. } => "labels",
-            Self::Limit | Self::HelperIsRead { .. } => "alert",
+            Self::Template(_) | Self::QueryInLabel(_) | Self::Namesake { .. } => "labels",
+            Self::Limit | Self::HelperNameIsTaken(_) | Self::HelperIsQueried { .. } => "alert",
+        }
+    }
+}
+
+impl Refused {
+    pub fn as_error(&self, rule: &Rule) -> Diagnostic {
+        let error = Diagnostic::error(format!("cannot compile `{}`: {}", &*rule.name, self.refusal));
+        match self.needed_by {
+            Some(setting) => self.placed(error, rule).why(setting.need()),
+            None => self.placed(error, rule),
         }
     }
 
-    pub fn as_error(&self, rule: &Rule) -> Diagnostic {
-        self.placed(Diagnostic::error(format!("cannot compile `{}`: {self}", &*rule.name)), rule)
-    }
-
     pub fn as_warning(&self, rule: &Rule) -> Diagnostic {
-        let warning = Diagnostic::new(Level::Warning, format!("`{}` is left as a stock rule: {self}", &*rule.name));
-        self.placed(warning, rule).why("it holds nothing once it is not true, and reports no missing telemetry")
+        let message = format!("`{}` is left as a stock rule: {}", &*rule.name, self.refusal);
+        let warning = self.placed(Diagnostic::new(Level::Warning, message), rule);
+        warning.why("as a stock rule it is never held, and reports no missing telemetry")
     }
 
     fn placed(&self, diagnostic: Diagnostic, rule: &Rule) -> Diagnostic {
-        diagnostic.at(rule.location_of(self.key())).help(self.alternative().to_owned())
+        let mut help = self.refusal.alternative().to_owned();
+        if let Some(setting) = self.needed_by {
+            help += &format!(". Or {}", setting.alternative());
+        }
+        diagnostic.at(rule.location_of(self.refusal.key())).help(help)
     }
 }

@@ -116,3 +116,11 @@ fn a_mistake_is_found_through_any_number_of_recording_rules() {
     let names: Vec<_> = found.iter().filter_map(|found| found.code).collect();
     assert_eq!(names, ["unreachable-threshold", "template-label-dropped"]);
 }
+
+#[test]
+fn a_mistake_is_found_in_a_metric_that_hundreds_of_rules_record() {
+    let rule = |index| format!("- {{record: r, expr: 'sum(x{{n=\"{index}\"}})', labels: {{n: '{index}'}}}}\n");
+    let alert = "- {alert: A, expr: r > 5, labels: {a: '{{ $labels.job }}'}}";
+    let found = lint(&((0..500).map(rule).collect::<String>() + alert));
+    assert_eq!(found.iter().filter_map(|found| found.code).collect::<Vec<_>>(), ["template-label-dropped"]);
+}

@@ -150,16 +150,27 @@ impl RuleGenerator {
         pick(&mut self.random, &[Labels::IAndJ, Labels::IAndJ, Labels::I, Labels::I, Labels::None])
     }
 
-    /// Two recording rules, the stock alert `B`, and the alert `A`, which has a hold or missing telemetry.
+    /// Some recording rules, the stock alert `B`, and the alert `A`, which has a hold or missing telemetry. Now and then
+    /// another alert reads `A`'s state or shares its name.
     pub fn rules(&mut self) -> String {
         let mut inputs = vec![self.recording("r0"), self.recording("r1")];
+        if self.one_in(6) {
+            inputs.append(&mut self.windows());
+        }
         inputs.push(format!("{{alert: B, expr: 'g > 2', for: {}}}", self.pick("0s¦2m")));
         let mut alerts = vec![self.alert()];
+        if self.one_in(6) {
+            let place = self.random.usize(..2);
+            alerts.insert(place, self.neighbour());
+        }
         if self.one_in(4) {
             alerts.append(&mut inputs);
             self.random.shuffle(&mut alerts);
         }
-        let settings = self.pick("¦¦¦¦¦labels: {tier: gold}, ¦query_offset: 30s, ¦interval: 2m, ");
+        let settings = self.pick(
+            "¦¦¦¦¦¦¦¦¦¦labels: {tier: gold}, ¦labels: {tier: gold}, ¦query_offset: 30s, ¦query_offset: 2m, \
+             ¦interval: 2m, ¦interval: 30s, ¦interval: 6m, ",
+        );
         format!(
             "{SLOS}groups:\n- {{name: inputs, rules: [\n  {}]}}\n- {{name: alerts, {settings}rules: [\n  {}]}}\n",
             inputs.join(",\n  "),
@@ -170,12 +181,40 @@ impl RuleGenerator {
     fn recording(&mut self, name: &str) -> String {
         let labels = self.labels();
         let expr = if self.one_in(2) { self.condition(labels, 1) } else { self.value(labels, 1) };
-        let (own_labels, selector) = match self.random.usize(..4) {
-            0 => ("{k: v}", format!(r#"max without (k) ({name}{{k="v"}})"#)),
+        let (own_labels, selector) = match self.random.usize(..16) {
+            0..4 => ("{k: v}", format!(r#"max without (k) ({name}{{k="v"}})"#)),
+            4 => ("{j: x}", name.to_owned()),
+            5 => ("{}", format!("{name} offset 2m")),
+            6 => ("{}", format!("max_over_time({name}[3m])")),
+            7 => ("{}", format!(r#"{name}{{i!="1"}}"#)),
             _ => ("{}", name.to_owned()),
         };
         self.recorded.push((selector, labels));
         format!("{{record: {name}, expr: '{expr}', labels: {own_labels}}}")
+    }
+
+    /// Two rules of one name that a label tells apart, as Sloth writes them.
+    fn windows(&mut self) -> Vec<String> {
+        let labels = self.labels();
+        let mut rules = Vec::new();
+        for window in ["long", "short"] {
+            let expr = self.operand(labels, 0);
+            rules.push(format!("{{record: r2, expr: '{expr}', labels: {{w: {window}}}}}"));
+            self.recorded.push((format!(r#"max without (w) (r2{{w="{window}"}})"#), labels));
+        }
+        self.recorded.push(("min without (w) (r2)".to_owned(), labels));
+        rules
+    }
+
+    fn neighbour(&mut self) -> String {
+        let policy = self.pick("¦latch: true, ¦on_unknown: hold, ");
+        if self.one_in(3) {
+            return format!("{{alert: A, {policy}expr: '{}', labels: {{twin: other}}}}", self.condition(Labels::I, 0));
+        }
+        let expr = self.pick(
+            r#"g > 1 and on (i) ALERTS{alertname="A",alertstate="firing"}¦g > 1 unless on () ALERTS{alertname=~"A.+"}¦count(ALERTS_FOR_STATE{alertname="A"}) > 1¦count by (i) ({i=~".+",__name__!~"ALERTS.*"}) > 11¦count(count by (__name__) ({j="x"})) > 3"#,
+        );
+        format!("{{alert: C, {policy}expr: '{expr}'}}")
     }
 
     fn alert(&mut self) -> String {
@@ -200,15 +239,18 @@ impl RuleGenerator {
         keys.retain(|key| !key.is_empty());
         let own_labels = self.pick(
             "¦¦¦¦severity: page¦severity: page¦team: fixed¦where: 'in {{ $labels.i | toUpper }}'¦j: '{{ $labels.j }}'\
-             ¦i: 'n.{{ $labels.i }}'¦j: fixed, was: '{{ $labels.j }}'¦size: '{{ if gt $value 5.0 }}big{{ end }}'",
+             ¦i: 'n.{{ $labels.i }}'¦j: fixed, was: '{{ $labels.j }}'¦size: '{{ if gt $value 5.0 }}big{{ end }}'\
+             ¦j: fixed¦of: '{{ $labels.i }}-{{ $labels.j }}'¦team: '{{ $labels.team }}'¦j: ''",
         );
         format!("{{{}, labels: {{{own_labels}}}}}", keys.join(", "))
     }
 
     fn clear(&mut self, labels: Labels) -> String {
-        match self.random.usize(..4) {
-            0 => format!("{} < 2", self.value(labels, 1)),
-            1 => self.pick(r#"a < 2¦a{j="x"} < 2¦g < 2¦a * on (i) group_left (team) info < 2"#).to_owned(),
+        match self.random.usize(..9) {
+            8 if self.one_in(2) => self.logic(labels, 1),
+            8 => "a < 5 and b < 5 and c < 9".to_owned(),
+            0 | 2 => format!("{} < 2", self.value(labels, 1)),
+            1 | 3 => self.pick(r#"a < 2¦a{j="x"} < 2¦g < 2¦a * on (i) group_left (team) info < 2"#).to_owned(),
             _ => format!("max by ({}) ({}) == 1", self.pick("¦i¦i¦i, j¦i, team¦i, where"), self.pick("ack¦ack¦b")),
         }
     }
@@ -240,7 +282,7 @@ impl RuleGenerator {
             18 => format!("({left} or{} {})", self.matching(labels, other), self.logic(other, right_depth)),
             _ => {
                 let state = self.pick(
-                    r#"ALERTS{alertname="B"}¦ALERTS_FOR_STATE{alertname="B"}¦ALERTS{alertstate="firing"} == 1¦count(ALERTS) > 1"#,
+                    r#"ALERTS{alertname="B"}¦ALERTS_FOR_STATE{alertname="B"}¦ALERTS{alertstate="firing"} == 1¦count(ALERTS) > 1¦ALERTS{alertname="A",alertstate="firing"}¦(hour() >= 0)¦(minute() % 8 < 5)"#,
                 );
                 format!("({left} {} on ({}) {state})", self.pick("and¦unless"), self.pick("¦i"))
             }
@@ -249,9 +291,12 @@ impl RuleGenerator {
 
     fn condition(&mut self, labels: Labels, depth: u8) -> String {
         let test = self.pick("> 2¦> 2¦> 2¦>= 5¦>= 5¦< 5¦<= 2¦== 9¦!= 1");
-        match self.random.usize(..24) {
+        match self.random.usize(..26) {
+            24 => format!("({} > {})", self.value(labels, depth), self.pick("time() % 7¦NaN¦-Inf¦2 * 2")),
+            25 if labels == Labels::None => format!("absent({})", self.operand(Labels::I, depth)),
+            25 if self.one_in(3) => format!("({} {test} or absent(g))", self.value(labels, depth)),
             0 => format!("(5 <= {})", self.value(labels, depth)),
-            1 | 2 => format!("({} {} {})", self.value(labels, depth), self.pick(">¦>=¦=="), self.value(labels, 0)),
+            1 | 2 => format!("({} {} {})", self.value(labels, depth), self.pick(">¦>=¦==¦!="), self.value(labels, 0)),
             3 => format!(
                 "({} > {})",
                 self.value(labels, depth),
@@ -275,9 +320,9 @@ impl RuleGenerator {
 
     fn value(&mut self, labels: Labels, depth: u8) -> String {
         let Some(inner) = depth.checked_sub(1) else { return self.leaf(labels) };
-        match (self.random.usize(..16), labels) {
+        match (self.random.usize(..18), labels) {
             (0..3, Labels::I) => {
-                let (op, grouping) = (self.pick("sum¦max¦min¦count¦avg"), self.pick("by (i)¦without (j)"));
+                let (op, grouping) = (self.pick("sum¦max¦min¦count¦avg¦stddev¦group"), self.pick("by (i)¦without (j)"));
                 format!("{op} {grouping} ({})", self.operand(Labels::IAndJ, inner))
             }
             (0..3, Labels::None) => {
@@ -285,20 +330,31 @@ impl RuleGenerator {
                 format!("{}({})", self.pick("sum¦max¦count"), self.operand(members, inner))
             }
             (0..2, Labels::IAndJ) => {
-                let join = self.pick("* on (i) group_left ()¦/ ignoring (j) group_left ()");
+                let join = self.pick("* on (i) group_left ()¦/ ignoring (j) group_left ()¦>= on (i) group_left ()");
                 format!("({} {join} {})", self.operand(labels, inner), self.operand(Labels::I, inner))
             }
             (2, Labels::IAndJ) => {
                 format!("({} + on (i) group_right () {})", self.value(Labels::I, inner), self.operand(labels, inner))
             }
             (3..6, _) => {
-                format!("({} {} {})", self.operand(labels, inner), self.pick("/¦/¦+¦-"), self.operand(labels, 0))
+                format!(
+                    "({} {} {})",
+                    self.operand(labels, inner),
+                    self.pick("/¦/¦/¦+¦-¦*¦%¦>= bool"),
+                    self.operand(labels, 0)
+                )
             }
-            (6, _) => format!("({} {})", self.operand(labels, inner), self.pick("* 2¦+ 1¦> bool 2")),
-            (7, _) => format!("{}({})", self.pick("abs¦-¦ceil¦sort"), self.operand(labels, inner)),
+            (6, _) => {
+                format!("({} {})", self.operand(labels, inner), self.pick("* 2¦+ 1¦> bool 2¦/ 0¦* scalar(max(g))"))
+            }
+            (7, _) => format!("{}({})", self.pick("abs¦-¦ceil¦sort¦sqrt¦ln¦timestamp"), self.operand(labels, inner)),
             (8 | 9, _) => {
-                let function = self.pick("max_over_time¦min_over_time¦last_over_time¦delta");
-                format!("{function}(({})[{}])", self.operand(labels, inner), self.pick("3m:1m¦4m:¦5m:2m¦2m:30s"))
+                let function = self.pick("max_over_time¦min_over_time¦last_over_time¦delta¦count_over_time¦deriv");
+                format!(
+                    "{function}(({}){})",
+                    self.operand(labels, inner),
+                    self.pick("[3m:1m]¦[4m:]¦[5m:2m]¦[2m:30s]¦[3m:1m] offset 1m")
+                )
             }
             (10, _) => {
                 let (function, arguments) = pick(
@@ -307,6 +363,8 @@ impl RuleGenerator {
                         ("label_replace", r#""zone", "z$1", "i", "(.*)""#),
                         ("label_replace", r#""zone", "z", "i", "0""#),
                         ("label_replace", r#""j", "x", "i", "0""#),
+                        ("label_replace", r#""j", "", "j", "x""#),
+                        ("label_replace", r#""i", "$1", "j", "(y)""#),
                         ("label_join", r#""pair", "-", "i", "j""#),
                     ],
                 );
@@ -317,8 +375,28 @@ impl RuleGenerator {
             }
             (11, Labels::None) => format!("({} or {}vector(0))", self.operand(labels, inner), self.pick("¦on () ")),
             (12, _) => format!("({} or 0 * {})", self.operand(labels, inner), self.leaf(labels)),
-            (13, _) => format!("{}({}, {})", self.pick("topk¦bottomk"), self.pick("1¦2"), self.operand(labels, inner)),
+            (13, _) => format!(
+                "{}({}, {})",
+                self.pick("topk¦bottomk¦topk by (i) "),
+                self.pick("1¦2"),
+                self.operand(labels, inner)
+            ),
             (14, _) => format!("clamp({}, 1, {})", self.operand(labels, inner), self.pick("8¦scalar(min(g))")),
+            (15, Labels::I) if self.one_in(2) => {
+                format!("quantile by (i) (0.5, {})", self.operand(Labels::IAndJ, inner))
+            }
+            (15, Labels::I) => format!(r#"count_values by (i) ("n", {})"#, self.operand(Labels::IAndJ, inner)),
+            (15, Labels::IAndJ) if self.one_in(3) => {
+                format!("({} or {})", self.operand(labels, inner), self.leaf(labels))
+            }
+            (15, Labels::IAndJ) => {
+                let join = self.pick("or on (i)¦and on (i)¦unless on (i)");
+                format!("({} {join} {})", self.operand(labels, inner), self.operand(Labels::I, inner))
+            }
+            (16, Labels::I) => {
+                let join = self.pick("/ on (i)¦/ ignoring (j)¦> on (i)¦- ignoring (j)");
+                format!(r#"({} {join} {})"#, self.pick(r#"a{j="x"}¦(b{j="y"} > 1)"#), self.operand(labels, inner))
+            }
             _ => self.leaf(labels),
         }
     }
@@ -329,10 +407,12 @@ impl RuleGenerator {
             return recorded[self.random.usize(..recorded.len())].0.clone();
         }
         let choices = match labels {
-            _ if self.one_in(60) => r#"{__name__=~"a|r0"}¦max without () ({__name__=~"b|r1"})¦{j="y"}"#,
+            _ if self.one_in(60) => {
+                r#"{__name__=~"a|r0"}¦max without () ({__name__=~"b|r1"})¦{j="y"}¦max by (i, j) ({j="y",__name__!~"ALERTS.*"})¦label_replace(a, "__name__", "b", "j", "x")"#
+            }
             Labels::IAndJ => r#"a¦a¦a¦a¦b¦b¦c¦a{j="x"}¦a offset 1m¦max_over_time(a[3m])¦delta(b[3m])"#,
             Labels::I => {
-                r#"g¦g¦g¦max by (i) (a)¦burn(api[3m])¦burn(api[6m])¦burn(jobs[3m])¦histogram_quantile(0.5, rate(h[3m]))¦(30 * sum by (i) (rate(req{code="500"}[3m])) / sum by (i) (rate(req[3m])))"#
+                r#"g¦g¦g¦max by (i) (a)¦burn(api[3m])¦burn(api[6m])¦burn(api[3m] offset 2m)¦burn(jobs[3m])¦histogram_quantile(0.5, rate(h[3m]))¦(30 * sum by (i) (rate(req{code="500"}[3m])) / sum by (i) (rate(req[3m])))"#
             }
             Labels::None => {
                 r#"max(g)¦sum(a{i="0"})¦burn(all[3m])¦(sum(increase(req{code="500"}[3m])) / sum(increase(req[3m])) * 30)"#

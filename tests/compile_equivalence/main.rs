@@ -1,5 +1,6 @@
 //! A source and its compiled form alert on the same labels at every step, or the source is refused.
 
+mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod everyday;
@@ -15,8 +16,34 @@ use common::generate::{Case, RuleGenerator, STEPS};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-/// For each step, the names and labels of what is alerting.
+/// For each step, the names and labels of the instances that are in some state.
 type Timeline = Vec<BTreeSet<(String, Labels)>>;
+
+/// What the generator must vary, each with a text that shows it in the alert `A`.
+const CONSTRUCTS: [(&str, &str); 22] = [
+    ("and", " and "),
+    ("or", " or "),
+    ("guard", " unless "),
+    ("on", " on (i) "),
+    ("ignoring", " ignoring (j) "),
+    ("group_left", " group_left "),
+    ("group_right", " group_right "),
+    ("by", " by (i) "),
+    ("without", " without (j) "),
+    ("topk", "topk"),
+    ("label_replace", "label_replace("),
+    ("label_join", "label_join("),
+    ("subquery", ":1m]"),
+    ("record", "r0"),
+    ("alert state", "ALERTS"),
+    ("absent", "absent"),
+    ("burn", "burn("),
+    ("all clear", "latch: true"),
+    ("clear", "clear:"),
+    ("on_unknown", "on_unknown"),
+    ("max_hold", "max_hold"),
+    ("missing_telemetry", "missing_telemetry"),
+];
 
 /// Set `COMPILE_CASES` to search further than CI does.
 fn seeds(default: u64) -> std::ops::Range<u64> {
@@ -44,13 +71,14 @@ fn evaluation_error(report: &Report) -> Option<&str> {
     report.notes.iter().find(|note| note.kind == NoteKind::EvaluationError).map(|note| &*note.message)
 }
 
-fn timeline(report: &Report) -> Timeline {
+/// It has a step every 30 seconds, the shortest interval of any group here.
+fn timeline(report: &Report, is_wanted: fn(State) -> bool) -> Timeline {
     let mut alerting = BTreeSet::new();
     let mut timeline = Vec::new();
-    for step in 0..STEPS {
-        for transition in report.transitions.iter().filter(|it| it.time.millis() == step as i64 * 60_000) {
+    for step in 0..2 * STEPS {
+        for transition in report.transitions.iter().filter(|it| it.time.millis() == step as i64 * 30_000) {
             let instance = (transition.alert.clone(), transition.labels.clone());
-            if transition.to.is_alerting() {
+            if is_wanted(transition.to) {
                 alerting.insert(instance);
             } else {
                 alerting.remove(&instance);
@@ -68,6 +96,19 @@ fn uses_its_policy(report: &Report) -> bool {
     })
 }
 
+/// Pending alerts count too: other rules can read them.
+fn compare_states(expected: &Report, actual: &Report) -> Result<(), String> {
+    for is_wanted in [State::is_alerting, |state| state == State::Pending] {
+        let expected = timeline(expected, is_wanted);
+        for (step, (source, stock)) in expected.iter().zip(&timeline(actual, is_wanted)).enumerate() {
+            if source != stock {
+                return Err(format!("at {}s the source has {source:?} and the output {stock:?}", step * 30));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// `Err` says how the two differ.
 fn compare(case: &Case) -> Result<Outcome, String> {
     let source = RuleSet::parse("source.yaml", &case.rules).map_err(|error| error.to_string())?;
@@ -80,11 +121,7 @@ fn compare(case: &Case) -> Result<Outcome, String> {
     if let Some(error) = evaluation_error(&actual) {
         return Err(error.to_owned());
     }
-    for (step, (source, stock)) in timeline(&expected).iter().zip(&timeline(&actual)).enumerate() {
-        if source != stock {
-            return Err(format!("at minute {step} the source has {source:?} and the output {stock:?}"));
-        }
-    }
+    compare_states(&expected, &actual)?;
     Ok(if uses_its_policy(&expected) { Outcome::EqualWhereItMatters } else { Outcome::Equal })
 }
 
@@ -97,7 +134,7 @@ fn outcomes(seeds: std::ops::Range<u64>, generate: fn(u64) -> Case) -> Vec<Outco
         differences.is_empty(),
         "{} differ:\n{}",
         differences.len(),
-        differences[..differences.len().min(8)].join("\n")
+        differences[..differences.len().min(20)].join("\n")
     );
     results.into_iter().flatten().collect()
 }
@@ -123,8 +160,22 @@ fn random_rules_alert_as_their_source_does_or_are_refused_and_most_compile() {
         "{failing} sources fail, {refused} are refused, {} are equal, {telling} with their policy at work",
         equal + telling
     );
-    assert!((equal + telling) * 100 >= outcomes.len() * 70);
+    assert!((equal + telling) * 100 >= (equal + telling + refused) * 70);
     assert!(telling * 3 > equal + telling);
+    assert!(failing * 10 < outcomes.len());
+
+    let mut telling_alerts = Vec::new();
+    for (seed, outcome) in (0..).zip(outcomes) {
+        if outcome == Outcome::EqualWhereItMatters {
+            let rules = RuleGenerator::new(seed).rules();
+            telling_alerts.extend(rules.lines().filter(|line| line.contains("alert: A, expr")).map(str::to_owned));
+        }
+    }
+    for (construct, text) in CONSTRUCTS {
+        let count = telling_alerts.iter().filter(|alert| alert.contains(text)).count();
+        println!("{count} of those have {construct}");
+        assert!(count >= 3, "the generator is thin on {construct}");
+    }
 }
 
 fn promtool_test(case: &Case, expected: &Timeline) -> Value {
@@ -134,8 +185,8 @@ fn promtool_test(case: &Case, expected: &Timeline) -> Value {
         series.push(json!({"series": column.name, "values": values.join(" ")}));
     }
     let mut assertions = Vec::new();
-    for (step, alerting) in expected.iter().enumerate() {
-        for name in ["A", "AMissingTelemetry"] {
+    for (step, alerting) in expected.iter().step_by(2).enumerate() {
+        for name in ["A", "AMissingTelemetry", "C"] {
             let instances = alerting.iter().filter(|(alert, _)| alert == name);
             let alerts: Value = instances.map(|(_, labels)| json!({"exp_labels": labels})).collect();
             assertions.push(json!({"eval_time": format!("{step}m"), "alertname": name, "exp_alerts": alerts}));
@@ -148,20 +199,28 @@ fn promtool_test(case: &Case, expected: &Timeline) -> Value {
     })
 }
 
+/// A replay leaves out the recording rules that no alert reads. promtool does not, and stops if one fails.
+fn every_record_runs(case: &Case) -> bool {
+    let rules =
+        format!("{}- {{name: reader, rules: [{{alert: Z, expr: count(r0) + count(r1) + count(r2)}}]}}", case.rules);
+    evaluation_error(&run(&RuleSet::parse("source.yaml", &rules).unwrap(), case)).is_none()
+}
+
 #[test]
 #[ignore = "needs promtool"]
 fn the_output_alerts_under_promtool_as_its_source_does_here() {
     let everyday = (0..63).map(everyday::case);
     // promtool runs every group at one interval, and breaks ties in `topk` as it likes.
     let is_repeatable = |case: &Case| ["interval:", "topk", "bottomk"].iter().all(|word| !case.rules.contains(word));
-    let random = seeds(500).map(RuleGenerator::case).filter(is_repeatable);
+    let random = seeds(500).map(RuleGenerator::case).filter(is_repeatable).filter(every_record_runs);
     let cases: Vec<_> =
         everyday.chain(random).filter(|case| compare(case) == Ok(Outcome::EqualWhereItMatters)).collect();
     assert!(cases.len() > 120, "only {} cases", cases.len());
+    println!("{} cases", cases.len());
     cases.par_iter().for_each(|case| {
         let source = RuleSet::parse("source.yaml", &case.rules).unwrap();
         let stock = compile(&source, &CompileOptions::default()).unwrap().remove(0).text;
-        let test = promtool_test(case, &timeline(&run(&source, case)));
+        let test = promtool_test(case, &timeline(&run(&source, case), State::is_alerting));
         let sandbox = Sandbox::new().file("stock.yaml", stock).file("test.yaml", test.to_string());
         let output = sandbox.peer("promtool", &["test", "rules", "test.yaml"]);
         assert_eq!(output.code, 0, "{}\n{}", case.rules, output.stderr);
