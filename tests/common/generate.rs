@@ -135,7 +135,15 @@ impl RuleGenerator {
 
     pub fn case(seed: u64) -> Case {
         let mut generator = Self::new(seed);
-        Case { rules: generator.rules(), series: series(&mut generator.random) }
+        let rules = generator.rules();
+        let mut series = series(&mut generator.random);
+        // Only `clear` assumes that the series of one metric have the same label names.
+        if !rules.contains("clear:") && generator.one_in(5) {
+            for name in [r#"a{i="2"}"#, r#"b{i="2"}"#, r#"g{i="2",j="x"}"#] {
+                series.push(gauge(&mut generator.random, name.to_owned(), &["1", "5", "9"]));
+            }
+        }
+        Case { rules, series }
     }
 
     fn pick(&mut self, choices: &'static str) -> &'static str {
@@ -240,7 +248,7 @@ impl RuleGenerator {
         let own_labels = self.pick(
             "¦¦¦¦severity: page¦severity: page¦team: fixed¦where: 'in {{ $labels.i | toUpper }}'¦j: '{{ $labels.j }}'\
              ¦i: 'n.{{ $labels.i }}'¦j: fixed, was: '{{ $labels.j }}'¦size: '{{ if gt $value 5.0 }}big{{ end }}'\
-             ¦j: fixed¦of: '{{ $labels.i }}-{{ $labels.j }}'¦team: '{{ $labels.team }}'¦j: ''",
+             ¦j: fixed¦of: '{{ $labels.i }}-{{ $labels.j }}'¦team: '{{ $labels.team }}'¦j: ''¦v: '{{ $value }}'",
         );
         format!("{{{}, labels: {{{own_labels}}}}}", keys.join(", "))
     }

@@ -151,6 +151,22 @@ fn everyday_rules_all_compile_and_alert_as_their_source_does() {
 }
 
 #[test]
+fn anchored_rules_alert_as_a_replay_with_exact_counts_does() {
+    let mut options = CompileOptions::default();
+    options.anchored = true;
+    let cases: Vec<_> = (0..200).map(everyday::case).filter(|case| case.rules.contains("burn(")).collect();
+    assert!(cases.len() > 30);
+    for case in cases {
+        let series = SeriesSet::parse("series.csv", case.csv(), &ReadOptions::default()).unwrap();
+        let source = RuleSet::parse("source.yaml", &case.rules).unwrap();
+        let stock = RuleSet::parse("stock.yaml", &compile(&source, &options).unwrap()[0].text).unwrap();
+        let [expected, actual] =
+            [source, stock].map(|rules| replay(&rules, &series, &ReplayOptions::default()).unwrap());
+        assert_eq!(compare_states(&expected, &actual), Ok(()), "{}", case.rules);
+    }
+}
+
+#[test]
 fn random_rules_alert_as_their_source_does_or_are_refused_and_most_compile() {
     let outcomes = outcomes(seeds(1000), RuleGenerator::case);
     let [failing, refused, equal, telling] =
