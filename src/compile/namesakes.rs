@@ -58,14 +58,24 @@ impl<'r> Labelled<'r> {
     }
 }
 
+fn differ_in_a_fixed_label(one: &Rule, other: &Rule) -> bool {
+    one.labels.iter().any(|label| match (fixed_text(label), other.label(&label.name).and_then(fixed_text)) {
+        (Some(own), Some(theirs)) => own != theirs,
+        _ => false,
+    })
+}
+
 /// `namesakes` are the rules that raise an alert of this one's name, itself included.
 pub fn check(facts: &Facts<'_>, namesakes: &[RuleId]) -> Result<(), Refusal> {
     let own = Labelled::of(facts);
     for &id in namesakes.iter().filter(|id| **id != facts.id) {
-        let other = Labelled::of(&facts.analysis.facts(id));
-        let is_missing_telemetry = *other.rule.name != *own.rule.name;
-        if is_missing_telemetry || !own.is_told_from(&other) {
-            return Err(Refusal::Namesake { line: other.rule.name.location.position().0 });
+        let other = facts.analysis.rule(id);
+        let is_missing_telemetry = *other.name != *own.rule.name;
+        // A generator writes thousands of namesakes, so their expressions are looked into only where they must be.
+        let is_told_apart =
+            || differ_in_a_fixed_label(own.rule, other) || own.is_told_from(&Labelled::of(&facts.analysis.facts(id)));
+        if is_missing_telemetry || !is_told_apart() {
+            return Err(Refusal::Namesake { line: other.name.location.position().0 });
         }
     }
     Ok(())
