@@ -63,11 +63,9 @@ fn each_sum_gives_its_figures() {
     ];
     for (line, expected) in cases {
         let result = calc(&format!("{line} --format json")).exits(0).json();
-        expected
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(pointer, value)| assert_eq!(result.pointer(pointer), Some(value), "{line}: {pointer}"));
+        for (pointer, value) in expected.as_object().unwrap() {
+            assert_eq!(result.pointer(pointer), Some(value), "{line}: {pointer}");
+        }
     }
 }
 
@@ -99,7 +97,9 @@ fn an_impossible_input_gets_a_message_that_names_its_flag() {
 fn the_overload_in_the_manual_replays_as_it_says() {
     let sandbox = Sandbox::new().file("rules/overload.yaml", include_str!("../rules/overload.yaml"));
     let manual = include_str!("../docs/calc.md");
-    for example in manual.split("```console\n$ burnlatch ").skip(1).map(|rest| rest.split_once("```").unwrap().0) {
+    let examples: Vec<_> = manual.split("```console\n$ burnlatch ").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    assert!(examples.len() >= 2);
+    for example in examples {
         let (command, printed) = example.split_once('\n').unwrap();
         sandbox.run(&command.split(' ').collect::<Vec<_>>()).exits(0).says(printed);
     }
@@ -112,6 +112,6 @@ fn the_examples_in_each_help_run() {
         let help = calc(&format!("{sum} --help")).exits(0).stdout;
         let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  burnlatch calc ")).collect();
         assert!(!examples.is_empty(), "{help}");
-        examples.into_iter().for_each(|example| drop(calc(example).exits(0)));
+        for example in examples { calc(example).exits(0); }
     }
 }

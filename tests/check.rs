@@ -136,9 +136,10 @@ fn describe_follows_recording_rules_across_files() {
 #[ignore = "needs ../shared and promtool"]
 fn stock_files_are_accepted_and_rejected_as_by_promtool() {
     let sandbox = Sandbox::new();
-    for folder in ["corpus/rules/rulefmt", "corpus/promtool"] {
-        for entry in std::fs::read_dir(shared(folder)).unwrap() {
-            let path = entry.unwrap().path();
+    for (folder, count) in [("corpus/rules/rulefmt", 17), ("corpus/promtool", 28)] {
+        let paths: Vec<_> = std::fs::read_dir(shared(folder)).unwrap().map(|entry| entry.unwrap().path()).collect();
+        assert_eq!(paths.len(), count, "{folder}");
+        for path in paths {
             let arguments = ["check", "rules", "--lint-fatal", path.to_str().unwrap()];
             assert_eq!(sandbox.run(&arguments).code, sandbox.peer("promtool", &arguments).code, "{path:?}");
         }

@@ -7,7 +7,9 @@ use common::{Sandbox, burnlatch, shared};
 use serde_json::json;
 
 fn files(pattern: &str) -> Vec<String> {
-    glob::glob(&shared(pattern)).unwrap().map(|path| path.unwrap().display().to_string()).collect()
+    let paths: Vec<_> = glob::glob(&shared(pattern)).unwrap().map(|path| path.unwrap().display().to_string()).collect();
+    assert!(!paths.is_empty(), "nothing matches {pattern}");
+    paths
 }
 
 #[test]

@@ -1,96 +1,83 @@
 //! Random expressions and rule groups, given to the real promtool and to burnlatch.
 //!
-//! promtool is asked with no expectations, and what it says it got becomes what burnlatch is expected to get.
+//! What promtool says it got becomes what burnlatch is expected to get.
 
 mod common;
 
-use common::Sandbox;
+use common::queries::{Query, Setting};
 use common::random::Generator;
-use regex::Regex;
+use common::script::{Answer, Series};
+
+/// Random rules often fail on a many-to-many match, so a seed draws groups until one runs.
+const MAX_DRAWS: usize = 20;
 
 /// Set `BURNLATCH_SEEDS` to search further than CI does.
 fn seeds(default: u64) -> std::ops::Range<u64> {
     0..std::env::var("BURNLATCH_SEEDS").map_or(default, |count| count.parse().unwrap())
 }
 
-/// Returns how many queries gave samples.
-fn compare(generator: &mut Generator, rules: &str, queries: &[(String, u32)]) -> usize {
-    let series: String = generator
-        .series(45)
-        .iter()
-        .map(|(name, values)| format!("  - {{series: '{name}', values: '{}'}}\n", values.join(" ")))
-        .collect();
-    let group = |cases: String| format!("- interval: 30s\n  input_series:\n{series}  promql_expr_test:\n{cases}");
-    // Every group runs to the same time, since a query can read samples up to the last evaluation.
-    let case = |(expr, minute): &(String, u32), samples: &str| {
-        format!("  - {{expr: '{expr}', eval_time: {minute}m, exp_samples: [{samples}]}}\n")
-    };
-    let last = case(&("none".to_owned(), 22), "");
-    let asked = group(queries.iter().map(|query| case(query, "")).collect::<String>() + &last);
-    let sandbox =
-        Sandbox::new().file("rules.yaml", rules).file("ask.yaml", format!("rule_files: [rules.yaml]\ntests:\n{asked}"));
-    let said = sandbox.peer("promtool", &["test", "rules", "ask.yaml"]).stderr;
-    if said.contains("rule: ") {
-        sandbox.run(&["test", "ask.yaml"]).exits(1).says("` failed at ");
-        return 0;
-    }
+/// How the two programs agreed. A disagreement panics.
+enum Agreement {
+    RuleFailsInBoth,
+    SameAnswers { with_samples: usize },
+}
 
-    let sample = Regex::new(r#"(\{(?:"[^"]*"|[^}"])*\}) ([^,\s]+)"#).unwrap();
-    let (mut answered, mut failing, mut with_samples) = (last.clone(), String::new(), 0);
-    for query @ (expr, minute) in queries {
-        let heading = format!("expr: {expr:?}, time: {minute}m,");
-        match said.split_once(&heading).map(|(_, rest)| rest) {
-            Some(rest) if rest.starts_with(" err:") => failing += &group(case(query, "") + &last),
-            Some(rest) => {
-                let got = rest.split_once("got: ").unwrap().1.lines().next().unwrap();
-                let samples: Vec<_> = sample
-                    .captures_iter(got)
-                    .map(|found| format!("{{labels: '{}', value: {}}}", &found[1], &found[2]))
-                    .collect();
-                answered += &case(query, &samples.join(", "));
-                with_samples += 1;
-            }
-            None => answered += &case(query, ""),
+fn compare(generator: &mut Generator, rules: &str, queries: Vec<Query<'_>>) -> Agreement {
+    let series: Vec<_> =
+        generator.series(45).into_iter().map(|(name, values)| Series { name, values: values.join(" ") }).collect();
+    let listing: String = series.iter().map(|one| format!("{} {}\n", one.name, one.values)).collect();
+    let setting = Setting { rules, series: &series, interval: "30s", end: "22m" };
+
+    let Some(answers) = setting.ask_promtool(&queries) else {
+        assert!(setting.a_rule_fails_in_burnlatch(), "a rule fails only in promtool:\n{rules}\n{listing}");
+        return Agreement::RuleFailsInBoth;
+    };
+    let expectations: Vec<_> = queries.into_iter().zip(&answers).collect();
+    for ((query, _), difference) in expectations.iter().zip(setting.differences(&expectations)) {
+        if let Some(difference) = difference {
+            panic!("{} at {}: {difference}\n{rules}\n{listing}", query.expr, query.time);
         }
     }
-    // The smallest tolerance is exact, but lets NaN match NaN.
-    let sandbox = sandbox.file(
-        "same.yaml",
-        format!("rule_files: [rules.yaml]\nmatch: {{tolerance: 1e-300}}\ntests:\n{}", group(answered)),
-    );
-    let same = sandbox.run(&["test", "same.yaml"]);
-    assert_eq!(same.code, 0, "{rules}\n{series}\n{}", same.stdout);
-    let report = sandbox
-        .file("fails.yaml", format!("tests:\n{failing}"))
-        .run(&["test", "fails.yaml", "--format", "json"])
-        .json();
-    for test in report["files"][0]["tests"].as_array().unwrap() {
-        assert!(
-            test["failures"][0]["message"].as_str().is_some_and(|it| it.starts_with("the expression failed")),
-            "{test}\n{failing}"
-        );
-    }
-    with_samples
+    let has_samples = |answer: &&Answer| matches!(answer, Answer::Samples(samples) if !samples.is_empty());
+    Agreement::SameAnswers { with_samples: answers.iter().filter(has_samples).count() }
 }
 
 #[test]
 #[ignore = "needs promtool"]
 fn random_expressions_give_promtools_results() {
+    assert!(!seeds(8).is_empty());
     for seed in seeds(8) {
         let mut generator = Generator::new(seed);
-        let queries: Vec<_> = (0..250).map(|_| (generator.vector(3), generator.rng.u32(1..20))).collect();
-        assert!(compare(&mut generator, "", &queries) > 100);
+        let drawn: Vec<_> = (0..250).map(|_| (generator.vector(3), format!("{}m", generator.rng.u32(1..20)))).collect();
+        let queries = drawn.iter().map(|(expr, time)| Query { expr, time }).collect();
+        let agreement = compare(&mut generator, "", queries);
+        assert!(matches!(agreement, Agreement::SameAnswers { with_samples } if with_samples > 100), "seed {seed}");
     }
 }
 
 #[test]
 #[ignore = "needs promtool"]
 fn random_rule_groups_give_promtools_results() {
-    let queries: Vec<_> = (1..20).map(|minute| (r#"{__name__=~"r.|ALERTS.*"}"#.to_owned(), minute)).collect();
-    let ran_cleanly = |seed: &u64| {
-        let mut generator = Generator::new(*seed);
-        let rules = generator.rules("");
-        compare(&mut generator, &rules, &queries) > 0
-    };
-    assert!(seeds(80).filter(ran_cleanly).count() > 20);
+    let times: Vec<_> = (1..20).map(|minute| format!("{minute}m")).collect();
+    let mut compared = 0;
+    let mut failed_in_both = 0;
+    let mut empty_in_both = 0;
+    for seed in seeds(80) {
+        let mut generator = Generator::new(seed);
+        for _ in 0..MAX_DRAWS {
+            let rules = generator.rules("");
+            let queries = times.iter().map(|time| Query { expr: r#"{__name__=~"r.|ALERTS.*"}"#, time }).collect();
+            match compare(&mut generator, &rules, queries) {
+                Agreement::RuleFailsInBoth => failed_in_both += 1,
+                Agreement::SameAnswers { with_samples: 0 } => empty_in_both += 1,
+                Agreement::SameAnswers { .. } => {
+                    compared += 1;
+                    break;
+                }
+            }
+        }
+    }
+    println!("{compared} groups gave the same samples, {failed_in_both} failed in both, {empty_in_both} wrote nothing");
+    assert_eq!(compared, seeds(80).count(), "every seed must give a group that writes samples");
+    assert!(compared > 0);
 }

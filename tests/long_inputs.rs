@@ -67,6 +67,7 @@ fn a_sliding_window_gives_the_bits_of_one_computed_afresh() {
                 (!window.is_empty()).then(|| bits(function(&window)))
             };
             let expected: Vec<_> = (0..MINUTES).filter_map(afresh).collect();
+            assert!(expected.len() > MINUTES / 2);
             let found = timeline(&sandbox, &format!("{name}(x[{range}m])"));
             assert!(found == expected, "{name} over {range}m of {kind}, {share_kept} of one every {spacing}s");
         }

@@ -11,7 +11,15 @@ const FRAGMENTS: &str = "{ } {{ }} [ ] ( ) \" ' ` \\ , : ; \n \t - + . é 💥 #
 
 /// Set `BURNLATCH_SEEDS` to search further than CI does.
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("BURNLATCH_SEEDS").map_or(400, |count| count.parse().unwrap())
+    let count = std::env::var("BURNLATCH_SEEDS").map_or(400, |count| count.parse().unwrap());
+    assert!(count > 0);
+    0..count
+}
+
+/// Damage that is always refused, or never, would leave one of the two outcomes unchecked.
+#[track_caller]
+fn assert_some_but_not_all(refused: usize) {
+    assert!(0 < refused && refused < seeds().count(), "{refused} of {} were refused", seeds().count());
 }
 
 fn damaged(text: &str, rng: &mut Rng) -> String {
@@ -31,6 +39,7 @@ fn damaged_rules_give_a_located_error_or_a_report() {
     let series = SeriesSet::parse("s.csv", series, &ReadOptions::default()).unwrap();
     // In a label, unlike an annotation, a replay expands the template.
     let templates = include_str!("../testdata/templates.yaml").replace("annotations", "labels");
+    let mut refused = 0;
     for seed in seeds() {
         let mut generator = Generator::new(seed);
         let original = [&generator.rules("|latch: true"), &templates, include_str!("../rules/latched-page.yaml")]
@@ -40,10 +49,13 @@ fn damaged_rules_give_a_located_error_or_a_report() {
         match RuleSet::parse("r.yaml", &text) {
             Ok(rules) => assert!(replay(&rules, &series, &ReplayOptions::default()).is_ok(), "{text}"),
             Err(error) => {
-                assert!(error.diagnostics().iter().all(|diagnostic| diagnostic.position().is_some()), "{text}")
+                assert!(!error.diagnostics().is_empty(), "{text}");
+                assert!(error.diagnostics().iter().all(|diagnostic| diagnostic.position().is_some()), "{text}");
+                refused += 1;
             }
         }
     }
+    assert_some_but_not_all(refused);
 }
 
 #[test]
@@ -54,12 +66,15 @@ fn damaged_series_give_an_error_that_names_the_file_or_are_read() {
         "# TYPE x counter\nx{a=\"\\n\"} 12345678 1769868300\nx{a=\"\\n\"} 1.5 1769868360.250\nx{a=\"\\n\"} 2 1769868420\n# EOF\n",
         r#"{"data":{"result":[{"metric":{"__name__":"x"},"values":[[0,"1"],[60,"1"],[180,"1"]]}]}}"#,
     ];
+    let mut refused = 0;
     for seed in seeds() {
         let text = damaged(originals[seed as usize % originals.len()], &mut Rng::with_seed(seed));
         if let Err(error) = SeriesSet::parse("input", &text, &ReadOptions::default()) {
             assert!(error.to_string().contains("input"), "{text}\n{error}");
+            refused += 1;
         }
     }
+    assert_some_but_not_all(refused);
 }
 
 #[test]
@@ -81,8 +96,9 @@ fn damaged_test_files_pass_or_say_why_not() {
     let report = sandbox.shell("burnlatch test --format json tests/*").exits(1).json();
     let files = report["files"].as_array().unwrap();
     assert_eq!(files.len(), seeds().count());
-    assert!(files.iter().any(|file| file["passed"] == true));
-    for file in files.iter().filter(|file| file["passed"] == false) {
+    let failed: Vec<_> = files.iter().filter(|file| file["passed"] == false).collect();
+    assert_some_but_not_all(failed.len());
+    for file in failed {
         let failures = file["tests"].as_array().unwrap().iter().flat_map(|test| test["failures"].as_array().unwrap());
         let reasons: Vec<_> = file["errors"].as_array().unwrap().iter().chain(failures).collect();
         assert!(!reasons.is_empty() && reasons.iter().all(|reason| reason["line"].is_u64()), "{file}");

@@ -1,4 +1,55 @@
-use super::parse;
+#[path = "../../tests/common/script.rs"]
+mod script;
+
+use std::collections::BTreeSet;
+
+use self::script::Answer;
+use super::{AggregateOp, BinaryOp, ExprKind, Function, FunctionKind, parse};
+
+fn operator_name(op: BinaryOp) -> String {
+    if matches!(op, BinaryOp::Bool(_)) { format!("{} bool", op.symbol()) } else { op.symbol().to_owned() }
+}
+
+/// The name of every function, aggregation and binary operator that can be evaluated.
+fn evaluable() -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for name in Function::names() {
+        if Function::named(name).unwrap().kind != FunctionKind::Experimental {
+            names.insert(name.to_owned());
+        }
+    }
+    for name in AggregateOp::names() {
+        if !matches!(AggregateOp::named(name).unwrap(), AggregateOp::Limitk | AggregateOp::LimitRatio) {
+            names.insert(name.to_owned());
+        }
+    }
+    for (_, op) in BinaryOp::SPELLINGS {
+        names.insert(operator_name(op));
+        if let BinaryOp::Filter(comparison) = op {
+            names.insert(operator_name(BinaryOp::Bool(comparison)));
+        }
+    }
+    names
+}
+
+#[test]
+fn every_function_aggregation_and_operator_has_a_result_in_a_script() {
+    let mut unused = evaluable();
+    assert!(unused.len() > 100);
+    for case in script::all().iter().flat_map(|script| &script.cases) {
+        if case.expected == Answer::Fails {
+            continue;
+        }
+        // Only the outermost counts: the result need not show the value of anything inside it.
+        match parse(&case.query).unwrap().kind() {
+            ExprKind::Call(function, _) => unused.remove(function.name),
+            ExprKind::Aggregate(aggregate) => unused.remove(aggregate.op.name()),
+            ExprKind::Binary(binary) => unused.remove(&operator_name(binary.op)),
+            _ => continue,
+        };
+    }
+    assert!(unused.is_empty(), "no script in testdata/promql has a query for {unused:?}");
+}
 
 #[test]
 fn expressions_print_in_a_form_that_parses_to_itself() {

@@ -2,7 +2,9 @@
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
 pub mod generate;
+pub mod queries;
 pub mod random;
+pub mod script;
 
 use std::path::{Path, PathBuf};
 
