@@ -7,7 +7,7 @@ use common::queries::{Query, Setting};
 use common::script::{self, Case, Script};
 
 const CASES: usize = 254;
-const CASES_NOT_IN_PROMTOOL: usize = 8;
+const CASES_NOT_IN_PROMTOOL: usize = 9;
 
 fn setting<'a>(script: &'a Script, rules: &'a str) -> Setting<'a> {
     Setting { rules, series: &script.series, interval: "1m", end: "1h" }

@@ -2,12 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::*;
+use super::block::{self, Failure};
+use super::plan::Planner;
+use super::query::{QueryResult, instant_query};
+use super::{Clock, LAST_TURN, Settings};
 use crate::labels::Labels;
-use crate::promql::{self, Expr, Features, parse_labels_prefix};
+use crate::promql::{self, Expr, Features, QuerySpan, parse_labels_prefix};
 use crate::series::notation::Notation;
 use crate::series::{Builder, Origin, Store};
-use crate::time::Grid;
+use crate::time::{Duration, Grid, Timestamp};
+
+/// In the scripts of Prometheus 3.14. `docs/compatibility.md` says why the others are skipped.
+const EVALS: usize = 2214;
+const PASSED_EVALS: usize = 1024;
 
 type Samples = Vec<(Labels, Vec<(Timestamp, f64)>)>;
 
@@ -226,6 +233,8 @@ fn upstream_promql_scripts_pass() {
     }
     println!("{} evals: {tally:#?}", tally.values().sum::<usize>() + failures.len());
     assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
+    assert_eq!(tally.values().sum::<usize>(), EVALS, "the scripts in ../shared/corpus/promql are missing or changed");
+    assert_eq!(tally.get("passed"), Some(&PASSED_EVALS));
     let documented = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/compatibility.md")).unwrap();
     for (outcome, count) in tally {
         let row = format!("{outcome} | {} |", crate::number::grouped(count as f64));

@@ -42,7 +42,11 @@ impl Setting<'_> {
     pub fn differences(&self, expectations: &[(Query<'_>, &Answer)]) -> Vec<Option<String>> {
         let mut groups = Vec::new();
         for (query, expected) in expectations {
-            groups.push(self.group(vec![case(query, &expected_samples(expected))]));
+            let mut case = case(query, &expected_samples(expected));
+            if matches!(expected, Answer::Samples(samples) if samples.iter().any(|sample| sample.is_approximate)) {
+                case["match"] = json!({"tolerance": 2.0 * f64::EPSILON});
+            }
+            groups.push(self.group(vec![case]));
         }
         let results = self.run_burnlatch(groups);
         expectations.iter().zip(&results).map(|((_, expected), result)| difference(expected, result)).collect()
@@ -102,7 +106,8 @@ fn answer_in(complaint: &str, sample: &Regex) -> Answer {
     };
     let mut samples = Vec::new();
     for found in sample.captures_iter(rest.lines().next().unwrap()) {
-        samples.push(Sample { labels: with_name_in_front(&found[1]), value: found[2].parse().unwrap() });
+        let labels = with_name_in_front(&found[1]);
+        samples.push(Sample { labels, value: found[2].parse().unwrap(), is_approximate: false });
     }
     Answer::Samples(samples)
 }

@@ -9,7 +9,8 @@
 //! ```
 //!
 //! In place of elements a result can be `nothing` or `fails`. Above it, `not in promtool: REASON` marks a query that
-//! promtool cannot be asked.
+//! promtool cannot be asked. `~` before a value lets burnlatch differ from it by a last bit or two, for the
+//! transcendental functions that libm and Go round differently. promtool must still give the value exactly.
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
 use std::path::Path;
@@ -46,6 +47,8 @@ pub struct Sample {
     /// `up{job="a"}`, with the labels in order of name.
     pub labels: String,
     pub value: f64,
+    /// Written with `~`.
+    pub is_approximate: bool,
 }
 
 impl PartialEq for Sample {
@@ -114,6 +117,7 @@ fn case(place: String, heading: &str, mut result: &[&str]) -> Case {
 
 fn sample(place: &str, line: &str) -> Sample {
     let (labels, value) = line.rsplit_once(' ').unwrap_or_else(|| panic!("{place}: expected labels and a value"));
-    let value = value.parse().unwrap_or_else(|_| panic!("{place}: `{value}` is not a number"));
-    Sample { labels: labels.to_owned(), value }
+    let is_approximate = value.starts_with('~');
+    let value = value.trim_start_matches('~').parse().unwrap_or_else(|_| panic!("{place}: `{value}` is not a number"));
+    Sample { labels: labels.to_owned(), value, is_approximate }
 }
