@@ -97,7 +97,8 @@ fn an_impossible_input_gets_a_message_that_names_its_flag() {
 fn the_overload_in_the_manual_replays_as_it_says() {
     let sandbox = Sandbox::new().file("rules/overload.yaml", include_str!("../rules/overload.yaml"));
     let manual = include_str!("../docs/calc.md");
-    let examples: Vec<_> = manual.split("```console\n$ burnlatch ").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    let examples: Vec<_> =
+        manual.split("```console\n$ burnlatch ").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
     assert!(examples.len() >= 2);
     for example in examples {
         let (command, printed) = example.split_once('\n').unwrap();
@@ -112,6 +113,8 @@ fn the_examples_in_each_help_run() {
         let help = calc(&format!("{sum} --help")).exits(0).stdout;
         let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  burnlatch calc ")).collect();
         assert!(!examples.is_empty(), "{help}");
-        for example in examples { calc(example).exits(0); }
+        for example in examples {
+            calc(example).exits(0);
+        }
     }
 }

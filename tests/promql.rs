@@ -54,8 +54,11 @@ fn the_results_in_the_scripts_are_promtools() {
 /// A test file compares results as sets, so no script can show this.
 #[test]
 fn sorting_orders_by_value_with_nan_last() {
-    let sandbox = Sandbox::new().file("s.om", "x{n=\"a\"} 2 0\nx{n=\"b\"} NaN 0\nx{n=\"c\"} 3 0\nx{n=\"d\"} 1 0\n# EOF\n");
-    for (expr, expected) in [("sort(x)", "dacb"), ("sort_desc(x)", "cadb"), ("topk(2, x)", "ca"), ("bottomk(2, x)", "da")] {
+    let sandbox =
+        Sandbox::new().file("s.om", "x{n=\"a\"} 2 0\nx{n=\"b\"} NaN 0\nx{n=\"c\"} 3 0\nx{n=\"d\"} 1 0\n# EOF\n");
+    for (expr, expected) in
+        [("sort(x)", "dacb"), ("sort_desc(x)", "cadb"), ("topk(2, x)", "ca"), ("bottomk(2, x)", "da")]
+    {
         let report = sandbox.run(&["query", expr, "--series", "s.om", "--format", "json"]).exits(0).json();
         let returned = report["result"].as_array().unwrap().iter().filter(|element| element["verdict"] == "true");
         let order: String = returned.map(|element| element["labels"]["n"].as_str().unwrap()).collect();

@@ -60,7 +60,8 @@ impl Setting<'_> {
     /// The result of each group.
     fn run_burnlatch(&self, groups: Vec<Value>) -> Vec<Value> {
         // The smallest tolerance is exact, but lets NaN match NaN.
-        let sandbox = self.write(json!({"rule_files": ["rules.yaml"], "match": {"tolerance": 1e-300}, "tests": groups}));
+        let sandbox =
+            self.write(json!({"rule_files": ["rules.yaml"], "match": {"tolerance": 1e-300}, "tests": groups}));
         let report = sandbox.run(&["test", "test.yaml", "--format", "json"]).json();
         let results = report["files"][0]["tests"].as_array().unwrap();
         assert_eq!(results.len(), groups.len(), "{report:#}");
