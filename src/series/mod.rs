@@ -9,7 +9,9 @@ mod store;
 mod times;
 mod write;
 
-pub(crate) use builder::{Builder, Origin, STALE};
+#[cfg(test)]
+pub(crate) use builder::Origin;
+pub(crate) use builder::{Builder, STALE};
 pub(crate) use data::{Author, Conflict, Series, Timeline, VerdictTrack};
 pub(crate) use read::{ApiAnswer, Input, TimeReader, Vocabulary, read_api_answer};
 pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};

@@ -8,7 +8,7 @@ use nom::multi::separated_list1;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::STALE;
+use super::builder::STALE;
 use crate::diagnostic::{Span, TextError};
 
 /// A parsed notation. It is expanded only as far as it is read.
@@ -23,6 +23,24 @@ enum Run {
     Samples { first: f64, increment: Option<f64>, len: usize },
 }
 
+impl Run {
+    fn len(self) -> usize {
+        match self {
+            Self::Gap(len) | Self::Samples { len, .. } => len,
+        }
+    }
+}
+
+/// Prometheus reads a whole number with a leading zero as octal.
+fn read_digits(text: &str) -> Result<f64, std::num::ParseFloatError> {
+    if let Some(digits) = text.strip_prefix('0')
+        && let Ok(octal) = i64::from_str_radix(digits, 8)
+    {
+        return Ok(octal as f64);
+    }
+    text.replace('_', "").parse()
+}
+
 fn number(input: &str) -> IResult<&str, f64, ()> {
     let digits = || recognize(separated_list1(char('_'), digit1));
     let exponent = opt((one_of("eE"), opt(one_of("+-")), digit1));
@@ -30,16 +48,10 @@ fn number(input: &str) -> IResult<&str, f64, ()> {
         alt((recognize((digits(), opt(char('.')), opt(digits()))), recognize((char('.'), digit1)))),
         exponent,
     ));
-    // Prometheus reads a whole number with a leading zero as octal.
-    let read = |text: &str| {
-        text.strip_prefix('0')
-            .and_then(|digits| i64::from_str_radix(digits, 8).ok())
-            .map_or_else(|| text.replace('_', "").parse(), |octal| Ok(octal as f64))
-    };
     // Go's NaN, so that a rule which copies one writes the same bits.
     let nan = f64::from_bits(0x7ff8_0000_0000_0001);
     let unsigned =
-        alt((decimal.map_res(read), value(f64::INFINITY, tag_no_case("inf")), value(nan, tag_no_case("nan"))));
+        alt((decimal.map_res(read_digits), value(f64::INFINITY, tag_no_case("inf")), value(nan, tag_no_case("nan"))));
     (opt(one_of("+-")), unsigned).map(|(sign, size)| if sign == Some('-') { -size } else { size }).parse(input)
 }
 
@@ -53,6 +65,18 @@ fn run(input: &str) -> IResult<&str, Run, ()> {
     all_consuming(alt((gap, samples))).parse(input)
 }
 
+fn not_a_value(word: &str, span: Span) -> TextError {
+    if word.contains("{{") {
+        return TextError::new(span, "native histogram samples are not supported");
+    }
+    if word.contains('\n') {
+        let help = "write the values on one line, or start them with `>-`".to_owned();
+        return TextError::new(span, "series values cannot have a line break").help(help);
+    }
+    let help = "write `5`, `5x10`, `0+5x10`, `_`, `_x10` or `stale`".to_owned();
+    TextError::new(span, format!("`{word}` is not a series value")).help(help)
+}
+
 impl Notation {
     pub fn parse(text: &str) -> Result<Self, TextError> {
         let mut runs = Vec::new();
@@ -61,20 +85,9 @@ impl Notation {
         for word in text.split([' ', '\t']) {
             let span = Span::new(start, start + word.len());
             start = span.end + 1;
-            match run(word) {
-                Ok((_, found)) => runs.push(found),
-                Err(_) if word.is_empty() => {}
-                Err(_) if word.contains("{{") => {
-                    return Err(TextError::new(span, "native histogram samples are not supported"));
-                }
-                Err(_) if word.contains('\n') => {
-                    let help = "write the values on one line, or start them with `>-`".to_owned();
-                    return Err(TextError::new(span, "series values cannot have a line break").help(help));
-                }
-                Err(_) => {
-                    let help = "write `5`, `5x10`, `0+5x10`, `_`, `_x10` or `stale`".to_owned();
-                    return Err(TextError::new(span, format!("`{word}` is not a series value")).help(help));
-                }
+            if !word.is_empty() {
+                let (_, found) = run(word).map_err(|_| not_a_value(word, span))?;
+                runs.push(found);
             }
         }
         Ok(Self(runs))
@@ -83,38 +96,44 @@ impl Notation {
     /// The samples among the first `positions` places, each with its place.
     pub fn samples(&self, positions: usize) -> impl Iterator<Item = (usize, f64)> {
         let mut next = 0_usize;
-        self.0.iter().flat_map(move |run| {
+        let runs = self.0.iter().filter_map(move |run| {
             let start = next;
-            let (first, increment, len) = match *run {
-                Run::Gap(len) => {
-                    next = next.saturating_add(len);
-                    (0.0, None, 0)
+            next = next.saturating_add(run.len());
+            match *run {
+                Run::Gap(_) => None,
+                Run::Samples { first, increment, .. } => {
+                    Some((start..next.min(positions)).zip(values(first, increment)))
                 }
-                Run::Samples { first, increment, len } => (first, increment, len),
-            };
-            next = next.saturating_add(len);
-            // Adding step by step, not multiplying, rounds as promtool does.
-            let values =
-                std::iter::successors(Some(first), move |value| Some(increment.map_or(*value, |by| value + by)));
-            (start..next.min(positions)).take(len).zip(values)
-        })
+            }
+        });
+        runs.flatten()
     }
 
     /// How many samples `samples` would give.
     pub fn count(&self, positions: usize) -> usize {
-        let (mut left, mut count) = (positions, 0);
+        let mut left = positions;
+        let mut count = 0;
         for run in &self.0 {
-            let (Run::Gap(len) | Run::Samples { len, .. }) = *run;
-            count += if matches!(run, Run::Gap(_)) { 0 } else { len.min(left) };
-            left = left.saturating_sub(len);
+            if let Run::Samples { len, .. } = *run {
+                count += len.min(left);
+            }
+            left = left.saturating_sub(run.len());
         }
         count
     }
 }
 
+/// Adding step by step, not multiplying, rounds as promtool does. Adding even zero would spoil a staleness marker.
+fn values(first: f64, increment: Option<f64>) -> impl Iterator<Item = f64> {
+    std::iter::successors(Some(first), move |&value| match increment {
+        Some(increment) => Some(value + increment),
+        None => Some(value),
+    })
+}
+
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::Notation;
 
     #[test]
     fn a_fraction_at_the_end_is_kept() {

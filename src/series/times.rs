@@ -9,6 +9,15 @@ pub enum Times {
     Listed(Arc<Vec<Timestamp>>),
 }
 
+/// Times with one identity are certainly equal, and no lists need be compared.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    start: Timestamp,
+    step: Duration,
+    /// A grid's length. For a list, whose step is zero, its address.
+    len_or_address: usize,
+}
+
 impl Default for Times {
     fn default() -> Self {
         Self::Even(Grid { len: 0, ..Grid::single(Timestamp::EPOCH) })
@@ -32,7 +41,7 @@ impl Times {
     }
 
     pub fn first(&self) -> Option<Timestamp> {
-        (self.len() > 0).then(|| self.at(0))
+        if self.len() == 0 { None } else { Some(self.at(0)) }
     }
 
     #[inline]
@@ -59,11 +68,12 @@ impl Times {
         (before..before + 5).find(|index| is_past(*index)).unwrap_or_else(|| self.count_through(time))
     }
 
-    /// Times with one identity are certainly equal, and no lists need be compared.
-    pub fn identity(&self) -> (Timestamp, Duration, usize) {
+    pub fn identity(&self) -> Identity {
         match self {
-            Self::Even(grid) => (grid.start, grid.step, grid.len),
-            Self::Listed(times) => (Timestamp::EPOCH, Duration::ZERO, Arc::as_ptr(times).addr()),
+            Self::Even(grid) => Identity { start: grid.start, step: grid.step, len_or_address: grid.len },
+            Self::Listed(times) => {
+                Identity { start: Timestamp::EPOCH, step: Duration::ZERO, len_or_address: Arc::as_ptr(times).addr() }
+            }
         }
     }
 
@@ -72,7 +82,7 @@ impl Times {
     pub fn push(&mut self, time: Timestamp) {
         match self {
             Self::Even(grid) if grid.at(grid.len) == time => grid.len += 1,
-            _ => self.push_off_grid(time),
+            Self::Even(_) | Self::Listed(_) => self.push_off_grid(time),
         }
     }
 
@@ -93,7 +103,11 @@ impl Times {
                 grid.len += next.len
             }
             (Self::Listed(times), _) => Arc::make_mut(times).extend(later.iter()),
-            _ => later.iter().for_each(|time| self.push(time)),
+            (Self::Even(_), _) => {
+                for time in later.iter() {
+                    self.push(time);
+                }
+            }
         }
     }
 
@@ -105,7 +119,9 @@ impl Times {
 impl FromIterator<Timestamp> for Times {
     fn from_iter<I: IntoIterator<Item = Timestamp>>(times: I) -> Self {
         let mut all = Self::default();
-        times.into_iter().for_each(|time| all.push(time));
+        for time in times {
+            all.push(time);
+        }
         all
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::SeriesSet;
+use super::set::SeriesSet;
 use crate::labels::{Labels, METRIC_NAME, is_plain_label_name, is_plain_metric_name};
 use crate::number;
 
@@ -12,18 +12,22 @@ fn quoted(text: &str) -> String {
 }
 
 fn series(labels: &Labels) -> String {
-    let (name, is_plain) = (labels.metric_name(), is_plain_metric_name(labels.metric_name()));
-    let pair = |(name, value): (&str, &str)| {
-        format!("{}={}", if is_plain_label_name(name) { name.to_owned() } else { quoted(name) }, quoted(value))
-    };
-    let quoted_name = (!is_plain && !name.is_empty()).then(|| quoted(name));
-    let inside: Vec<_> =
-        quoted_name.into_iter().chain(labels.iter().filter(|(name, _)| *name != METRIC_NAME).map(pair)).collect();
-    if inside.is_empty() {
-        name.to_owned()
-    } else {
-        format!("{}{{{}}}", if is_plain { name } else { "" }, inside.join(","))
+    let metric = labels.metric_name();
+    let mut before_braces = "";
+    let mut in_braces = Vec::new();
+    if is_plain_metric_name(metric) {
+        before_braces = metric;
+    } else if !metric.is_empty() {
+        in_braces.push(quoted(metric));
     }
+    for (name, value) in labels.iter() {
+        if name == METRIC_NAME {
+            continue;
+        }
+        let name = if is_plain_label_name(name) { name.to_owned() } else { quoted(name) };
+        in_braces.push(format!("{name}={}", quoted(value)));
+    }
+    if in_braces.is_empty() { before_braces.to_owned() } else { format!("{before_braces}{{{}}}", in_braces.join(",")) }
 }
 
 impl SeriesSet {
@@ -32,11 +36,9 @@ impl SeriesSet {
         all.sort_by_key(|one| (one.labels.metric_name(), &one.labels));
         for one in all {
             let name = series(&one.labels);
-            one.samples
-                .times
-                .iter()
-                .zip(&one.values)
-                .try_for_each(|(time, value)| writeln!(out, "{name} {} {}", number::plain(*value), time.seconds()))?;
+            for (time, value) in one.samples.times.iter().zip(&one.values) {
+                writeln!(out, "{name} {} {}", number::plain(*value), time.seconds())?;
+            }
         }
         writeln!(out, "# EOF")
     }

@@ -8,7 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::diagnostic::InputError;
 use crate::labels::Labels;
-use crate::series::{Builder, Origin, STALE};
+use crate::series::builder::{Builder, Origin, STALE};
 use crate::time::{Duration, Timestamp};
 
 /// From 2001 on. An export's timestamps are milliseconds, but as such these would all lie early in 1970.
@@ -69,8 +69,9 @@ impl Number {
 pub fn recognises(head: &str) -> bool {
     let head = head.trim_start();
     let head = head.strip_prefix('[').unwrap_or(head);
-    let first_key = head.trim_start().strip_prefix('{').map(str::trim_start).filter(|rest| rest.starts_with('"'));
-    first_key.and_then(|key| key[1..].split_once('"')).is_some_and(|(_, rest)| rest.trim_start().starts_with(':'))
+    let Some(object) = head.trim_start().strip_prefix('{') else { return false };
+    let Some(first_key) = object.trim_start().strip_prefix('"') else { return false };
+    first_key.split_once('"').is_some_and(|(_, after_key)| after_key.trim_start().starts_with(':'))
 }
 
 impl From<Vec<Series>> for Document {
@@ -80,9 +81,10 @@ impl From<Vec<Series>> for Document {
 }
 
 pub fn read(name: &str, text: &str, builder: &mut Builder) -> Result<(), InputError> {
-    match text.trim_start().starts_with('[') {
-        true => read_each::<Vec<Series>>(name, text, builder),
-        false => read_each::<Document>(name, text, builder),
+    if text.trim_start().starts_with('[') {
+        read_each::<Vec<Series>>(name, text, builder)
+    } else {
+        read_each::<Document>(name, text, builder)
     }
 }
 
@@ -115,82 +117,113 @@ pub struct ApiAnswer {
 }
 
 pub fn read_api_answer(body: &str) -> Result<ApiAnswer, String> {
-    serde_json::from_str(body).map_err(|error| format!("invalid JSON: {error}")).and_then(answer)
+    let document = serde_json::from_str(body).map_err(|error| format!("invalid JSON: {error}"))?;
+    answer(document)
 }
 
 fn answer(document: Document) -> Result<ApiAnswer, String> {
     if let Some(error) = document.error {
         return Err(format!("the server's error: {error}"));
-    } else if document.is_partial {
+    }
+    if document.is_partial {
         return Err("the server says that this answer is partial".to_owned());
     }
-    let labelled = |series: Series| {
-        let labels = series
-            .metric
-            .as_ref()
-            .ok_or("expected `data.result` as Prometheus writes it, or `metric` as VictoriaMetrics does")?;
-        Ok((labels.iter().collect(), samples(&series)?))
+    let listed = match (document.data, document.result) {
+        (Some(Data { result }), _) | (None, Some(result)) => result,
+        (None, None) => vec![document.exported],
     };
-    let all = document.data.map(|data| data.result).or(document.result).unwrap_or_else(|| vec![document.exported]);
-    Ok(ApiAnswer { series: all.into_iter().map(labelled).collect::<Result<_, String>>()?, warnings: document.warnings })
+    let mut series = Vec::with_capacity(listed.len());
+    for one in listed {
+        let Some(labels) = &one.metric else {
+            return Err(
+                "expected `data.result` as Prometheus writes it, or `metric` as VictoriaMetrics does".to_owned()
+            );
+        };
+        series.push((labels.iter().collect(), one.samples()?));
+    }
+    Ok(ApiAnswer { series, warnings: document.warnings })
 }
 
 fn add(document: Document, name: &str, origin: Origin, builder: &mut Builder) -> Result<(), String> {
     let result = document.data.as_ref().map(|data| &data.result).or(document.result.as_ref());
     let is_api = result.is_some_and(|all| all.iter().all(|series| series.timestamps.is_none()));
-    let ApiAnswer { series, warnings } = answer(document)?;
-    builder.notes.extend(warnings.iter().map(|warning| format!("{name} carries the server's warning: {warning}")));
-    let (labels, samples): (Vec<_>, Vec<_>) = series.into_iter().unzip();
-    let steps = if is_api { range_query_steps(&samples) } else { None };
-    for (labels, samples) in labels.into_iter().zip(&samples) {
+    let answer = answer(document)?;
+    for warning in &answer.warnings {
+        builder.notes.push(format!("{name} carries the server's warning: {warning}"));
+    }
+    let range_query = if is_api { RangeQuery::behind(&answer) } else { None };
+    for (labels, samples) in answer.series {
         let id = builder.series(labels);
-        for (index, (time, value)) in samples.iter().enumerate() {
-            builder.column(id).push(*time, *value, origin);
-            let Some((step, last)) = steps else { continue };
-            if *time < last && samples.get(index + 1).is_none_or(|(next, _)| *next > *time + step) {
-                builder.column(id).push(*time + step, STALE, origin);
+        for (index, &(time, value)) in samples.iter().enumerate() {
+            builder.column(id).push(time, value, origin);
+            let Some(RangeQuery { step, end }) = range_query else { continue };
+            let misses_next_step = samples.get(index + 1).is_none_or(|(next, _)| *next > time + step);
+            if time < end && misses_next_step {
+                builder.column(id).push(time + step, STALE, origin);
             }
         }
     }
     Ok(())
 }
 
-fn samples(series: &Series) -> Result<Vec<(Timestamp, f64)>, String> {
-    if series.histograms.is_some() {
-        return Err("native histogram samples are not supported".to_owned());
-    }
-    if series.timestamps.as_ref().is_some_and(|times| times.len() != series.values.len()) {
-        return Err("`values` and `timestamps` differ in length".to_owned());
-    }
-    let first = series.timestamps.as_ref().and_then(|times| times.first());
-    let unit = if first.is_some_and(|time| UNIX_SECONDS.contains(time)) { 1000 } else { 1 };
-    let exported = |time: &i64| Timestamp::from_millis(time.saturating_mul(unit));
-    let points = series.values.iter().map(Option::as_ref).chain(series.value.as_ref().map(Some));
-    let sample = |(index, point): (usize, Option<&Point>)| match (
-        point,
-        series.timestamps.as_ref().and_then(|times| times.get(index)),
-    ) {
-        (Some(Point::Timed(time, value)), _) => {
-            Ok((Timestamp::from_seconds(time.value()?).ok_or("a timestamp is out of range")?, value.value()?))
+impl Series {
+    fn samples(&self) -> Result<Vec<(Timestamp, f64)>, String> {
+        if self.histograms.is_some() {
+            return Err("native histogram samples are not supported".to_owned());
         }
-        (Some(Point::Bare(value)), Some(time)) => Ok((exported(time), value.value()?)),
-        // VictoriaMetrics stores no NaN but the staleness marker, and exports that as null.
-        (None, Some(time)) => Ok((exported(time), STALE)),
-        (_, None) => Err("a sample has no timestamp".to_owned()),
-    };
-    points.enumerate().map(sample).collect()
+        if self.timestamps.as_ref().is_some_and(|times| times.len() != self.values.len()) {
+            return Err("`values` and `timestamps` differ in length".to_owned());
+        }
+        let mut samples = Vec::with_capacity(self.values.len());
+        for (index, point) in self.values.iter().enumerate() {
+            samples.push(sample(point.as_ref(), self.exported_time(index))?);
+        }
+        if let Some(point) = &self.value {
+            samples.push(sample(Some(point), None)?);
+        }
+        Ok(samples)
+    }
+
+    /// The time of a value in an export, which lists its times apart.
+    fn exported_time(&self, index: usize) -> Option<Timestamp> {
+        let times = self.timestamps.as_ref()?;
+        let unit = if UNIX_SECONDS.contains(times.first()?) { 1000 } else { 1 };
+        Some(Timestamp::from_millis(times.get(index)?.saturating_mul(unit)))
+    }
 }
 
-/// The step and the last time, if every sample lies on one grid. Raw samples, from a range selector, seldom do.
-fn range_query_steps(all: &[Vec<(Timestamp, f64)>]) -> Option<(Duration, Timestamp)> {
-    let mut times: Vec<_> = all.iter().flatten().map(|(time, _)| *time).collect();
-    times.sort_unstable();
-    times.dedup();
-    let step = all
-        .iter()
-        .flat_map(|samples| samples.windows(2))
-        .map(|pair| pair[1].0 - pair[0].0)
-        .filter(|gap| gap.is_positive())
-        .min()?;
-    times.windows(2).all(|pair| (pair[1] - pair[0]).0 % step.0 == 0).then_some((step, *times.last()?))
+fn sample(point: Option<&Point>, exported_time: Option<Timestamp>) -> Result<(Timestamp, f64), String> {
+    match (point, exported_time) {
+        (Some(Point::Timed(time, value)), _) => {
+            let time = Timestamp::from_seconds(time.value()?).ok_or("a timestamp is out of range")?;
+            Ok((time, value.value()?))
+        }
+        (Some(Point::Bare(value)), Some(time)) => Ok((time, value.value()?)),
+        // VictoriaMetrics stores no NaN but the staleness marker, and exports that as null.
+        (None, Some(time)) => Ok((time, STALE)),
+        (Some(Point::Bare(_)) | None, None) => Err("a sample has no timestamp".to_owned()),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct RangeQuery {
+    step: Duration,
+    end: Timestamp,
+}
+
+impl RangeQuery {
+    /// The query that gave `answer`, if every sample lies on one grid. Raw samples, from a range selector, seldom do.
+    fn behind(answer: &ApiAnswer) -> Option<Self> {
+        let all = || answer.series.iter().map(|(_, samples)| samples);
+        let gaps = all().flat_map(|samples| samples.windows(2)).map(|pair| pair[1].0 - pair[0].0);
+        let step = gaps.filter(|gap| gap.is_positive()).min()?;
+
+        let mut times: Vec<_> = all().flatten().map(|(time, _)| *time).collect();
+        times.sort_unstable();
+        times.dedup();
+        if times.windows(2).any(|pair| (pair[1] - pair[0]).millis() % step.millis() != 0) {
+            return None;
+        }
+        Some(Self { step, end: *times.last()? })
+    }
 }

@@ -3,17 +3,48 @@
 use std::sync::LazyLock;
 
 use chrono::{DateTime, FixedOffset, LocalResult, NaiveDate, NaiveDateTime, NaiveTime, TimeZone};
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::{DateOrder, ReadOptions, RepeatedHour};
+use super::options::{DateOrder, ReadOptions, RepeatedHour};
 use crate::time::{Duration, Timestamp};
 
 /// A date, then optionally a time of day and a zone.
 static SPELLED: LazyLock<Regex> = LazyLock::new(|| {
-    let clock = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]+))?)? ?([ap]m)?";
-    let zone = r"(?:z|utc|gmt)?(?:([+-])([0-9]{1,2}):?([0-9]{2})?(?: utc)?)?";
-    Regex::new(&format!(r"^([0-9a-z ,./-]+?)(?:(?:t|,? +| at ){clock} ?({zone}))?$")).expect("the pattern is valid")
+    let seconds = r"(?::(?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?";
+    let clock = format!(r"(?<hour>[0-9]{{1,2}}):(?<minute>[0-9]{{2}}){seconds} ?(?<half>[ap]m)?");
+    let zone = r"(?:z|utc|gmt)?(?:(?<sign>[+-])(?<zone_hours>[0-9]{1,2}):?(?<zone_minutes>[0-9]{2})?(?: utc)?)?";
+    let pattern = format!(r"^(?<date>[0-9a-z ,./-]+?)(?:(?:t|,? +| at ){clock} ?(?<zone>{zone}))?$");
+    Regex::new(&pattern).expect("the pattern is valid")
 });
+
+/// A match of `SPELLED`.
+struct Spelled<'a>(Captures<'a>);
+
+impl Spelled<'_> {
+    /// Empty if the part is left out.
+    fn part(&self, name: &str) -> &str {
+        self.0.name(name).map_or("", |found| found.as_str())
+    }
+
+    fn number(&self, name: &str) -> u32 {
+        self.part(name).parse().unwrap_or(0)
+    }
+
+    fn clock(&self) -> Option<NaiveTime> {
+        let hour = match self.part("half") {
+            "am" => self.number("hour") % 12,
+            "pm" => self.number("hour") % 12 + 12,
+            _ => self.number("hour"),
+        };
+        let millis = format!("{:0<3.3}", self.part("fraction")).parse().unwrap_or(0);
+        NaiveTime::from_hms_milli_opt(hour, self.number("minute"), self.number("second"), millis)
+    }
+
+    fn offset(&self) -> Option<FixedOffset> {
+        let seconds = (self.number("zone_hours") * 3600 + self.number("zone_minutes") * 60) as i32;
+        if self.part("sign") == "-" { FixedOffset::west_opt(seconds) } else { FixedOffset::east_opt(seconds) }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct TimeReader<'a> {
@@ -29,26 +60,8 @@ impl<'a> TimeReader<'a> {
     }
 
     pub fn read(&self, text: &str) -> Result<Timestamp, String> {
-        let unreadable =
-            || format!("`{text}` is not a time: write 2026-01-31T14:05:00Z, 2026-01-31 14:05, Unix seconds or 90s");
         if let Ok(number) = text.parse().or_else(|_| text.replacen(',', ".", 1).parse::<f64>()) {
-            // As seconds, such a time would be finer than the millisecond that Prometheus keeps.
-            if self.unit.is_none()
-                && (30_000.0..70_000.0).contains(&number)
-                && (number * 1000.0 - (number * 1000.0).round()).abs() > 1e-3
-            {
-                return Err(format!(
-                    "`{text}` looks like a spreadsheet's day number: format the column as dates and export it again"
-                ));
-            }
-            let seconds = match (self.unit, number.abs()) {
-                (Some(unit), _) => number * unit.seconds(),
-                (None, 1e17..) => number / 1e9,
-                (None, 1e14..) => number / 1e6,
-                (None, 1e11..) => number / 1e3,
-                (None, _) => number,
-            };
-            return Timestamp::from_seconds(seconds).ok_or_else(unreadable);
+            return self.read_number(number, text);
         }
         if let Ok(time) = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)) {
             return Ok(Timestamp(time.timestamp_millis()));
@@ -62,30 +75,42 @@ impl<'a> TimeReader<'a> {
         {
             return self.in_zone(local, text);
         }
-        let lowered = text.to_lowercase().replace(['\u{a0}', '\u{202f}'], " ");
-        let parts = SPELLED.captures(&lowered).ok_or_else(unreadable)?;
-        let part = |index| parts.get(index).map_or("", |found| found.as_str());
-        let number = |index| part(index).parse::<u32>().unwrap_or(0);
-        let hour = match part(6) {
-            "" => number(2),
-            half => number(2) % 12 + if half == "pm" { 12 } else { 0 },
+        self.read_spelled(text)
+    }
+
+    fn read_number(&self, number: f64, text: &str) -> Result<Timestamp, String> {
+        let seconds = match self.unit {
+            Some(unit) => number * unit.seconds(),
+            None if is_spreadsheet_day(number) => {
+                return Err(format!(
+                    "`{text}` looks like a spreadsheet's day number: format the column as dates and export it again"
+                ));
+            }
+            None => unix_seconds(number),
         };
-        let millis = format!("{:0<3.3}", part(5)).parse().unwrap_or(0);
-        let clock = NaiveTime::from_hms_milli_opt(hour, number(3), number(4), millis).ok_or_else(unreadable)?;
-        let local = self.date(part(1), text)?.ok_or_else(unreadable)?.and_time(clock);
-        if part(7).is_empty() {
+        Timestamp::from_seconds(seconds).ok_or_else(|| unreadable(text))
+    }
+
+    fn read_spelled(&self, text: &str) -> Result<Timestamp, String> {
+        let lowered = text.to_lowercase().replace(['\u{a0}', '\u{202f}'], " ");
+        let spelled = Spelled(SPELLED.captures(&lowered).ok_or_else(|| unreadable(text))?);
+        let clock = spelled.clock().ok_or_else(|| unreadable(text))?;
+        let date = self.date(spelled.part("date"), text)?.ok_or_else(|| unreadable(text))?;
+        let local = date.and_time(clock);
+        if spelled.part("zone").is_empty() {
             return self.in_zone(local, text);
         }
-        let east = (number(9) * 3600 + number(10) * 60) as i32 * if part(8) == "-" { -1 } else { 1 };
-        let time = FixedOffset::east_opt(east).and_then(|zone| zone.from_local_datetime(&local).single());
-        time.map(|time| Timestamp(time.timestamp_millis())).ok_or_else(unreadable)
+        match spelled.offset().and_then(|offset| offset.from_local_datetime(&local).single()) {
+            Some(time) => Ok(Timestamp(time.timestamp_millis())),
+            None => Err(unreadable(text)),
+        }
     }
 
     /// Whether `text` is a time, leaving aside what only a flag can settle.
     pub fn looks_like_time(text: &str) -> bool {
-        let reads =
-            |date_order| TimeReader { date_order, ..TimeReader::new(&ReadOptions::default()) }.read(text).is_ok();
-        reads(Some(DateOrder::DayFirst)) || reads(Some(DateOrder::MonthFirst))
+        let options = ReadOptions::default();
+        let reads = |order| TimeReader { date_order: Some(order), ..TimeReader::new(&options) }.read(text).is_ok();
+        reads(DateOrder::DayFirst) || reads(DateOrder::MonthFirst)
     }
 
     /// The only order in which `text` can be a date, if there is one.
@@ -107,24 +132,20 @@ impl<'a> TimeReader<'a> {
         if first > 999 {
             return Ok(NaiveDate::from_ymd_opt(first as i32, second, third));
         }
-        let is_day_first = date.contains('.') || first == second;
-        let order = self.date_order.or(Self::order_shown_by(date)).or(is_day_first.then_some(DateOrder::DayFirst));
-        let ambiguous =
-            || format!("`{text}` could have its day or its month first: say which with --date-order dmy or mdy");
-        let (day, month) =
-            if order.ok_or_else(ambiguous)? == DateOrder::DayFirst { (first, second) } else { (second, first) };
-        Ok(NaiveDate::from_ymd_opt(
-            third as i32
-                + if third < 70 {
-                    2000
-                } else if third < 100 {
-                    1900
-                } else {
-                    0
-                },
-            month,
-            day,
-        ))
+        let order = match self.date_order.or(Self::order_shown_by(date)) {
+            Some(order) => order,
+            None if date.contains('.') || first == second => DateOrder::DayFirst,
+            None => {
+                return Err(format!(
+                    "`{text}` could have its day or its month first: say which with --date-order dmy or mdy"
+                ));
+            }
+        };
+        let year = full_year(third);
+        Ok(match order {
+            DateOrder::DayFirst => NaiveDate::from_ymd_opt(year, second, first),
+            DateOrder::MonthFirst => NaiveDate::from_ymd_opt(year, first, second),
+        })
     }
 
     fn in_zone(&self, local: NaiveDateTime, text: &str) -> Result<Timestamp, String> {
@@ -141,6 +162,35 @@ impl<'a> TimeReader<'a> {
             }
         }
     }
+}
+
+fn unreadable(text: &str) -> String {
+    format!("`{text}` is not a time: write 2026-01-31T14:05:00Z, 2026-01-31 14:05, Unix seconds or 90s")
+}
+
+/// As seconds, such a time would be finer than the millisecond that Prometheus keeps.
+fn is_spreadsheet_day(number: f64) -> bool {
+    let millis = number * 1000.0;
+    (30_000.0..70_000.0).contains(&number) && (millis - millis.round()).abs() > 1e-3
+}
+
+/// A Unix time's size tells nanoseconds, microseconds, milliseconds and seconds apart.
+fn unix_seconds(number: f64) -> f64 {
+    match number.abs() {
+        1e17.. => number / 1e9,
+        1e14.. => number / 1e6,
+        1e11.. => number / 1e3,
+        _ => number,
+    }
+}
+
+fn full_year(written: u32) -> i32 {
+    let century = match written {
+        0..70 => 2000,
+        70..100 => 1900,
+        100.. => 0,
+    };
+    century + written as i32
 }
 
 fn numeric_date(date: &str) -> Option<[u32; 3]> {

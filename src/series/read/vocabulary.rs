@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::labels::METRIC_NAME;
-use crate::promql::{Cardinality, Expr, ExprKind};
+use crate::promql::{Expr, ExprKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Vocabulary {
@@ -17,7 +17,11 @@ pub struct Spellings(BTreeSet<String>);
 impl Vocabulary {
     pub fn of(expressions: impl IntoIterator<Item = Expr>) -> Self {
         let mut vocabulary = Self::default();
-        expressions.into_iter().for_each(|expr| expr.descendants().for_each(|node| vocabulary.learn(node)));
+        for expr in expressions {
+            for node in expr.descendants() {
+                vocabulary.learn(node);
+            }
+        }
         vocabulary
     }
 
@@ -27,17 +31,13 @@ impl Vocabulary {
             let names = selector.0.iter().map(|matcher| &matcher.name);
             self.labels.0.extend(names.filter(|name| *name != METRIC_NAME).cloned());
         }
-        let grouping = match node.kind() {
-            ExprKind::Aggregate(aggregate) => &aggregate.grouping,
-            ExprKind::Binary(binary) => {
-                if let Cardinality::ManyToOne(extra) | Cardinality::OneToMany(extra) = &binary.matching.cardinality {
-                    self.labels.0.extend(extra.iter().cloned());
-                }
-                &binary.matching.labels
-            }
-            _ => return,
-        };
-        self.labels.0.extend(grouping.names().iter().cloned());
+        if let ExprKind::Aggregate(aggregate) = node.kind() {
+            self.labels.0.extend(aggregate.grouping.names().iter().cloned());
+        }
+        if let ExprKind::Binary(binary) = node.kind() {
+            self.labels.0.extend(binary.matching.labels.names().iter().cloned());
+            self.labels.0.extend(binary.matching.cardinality.copied_labels().iter().cloned());
+        }
     }
 }
 
@@ -45,6 +45,9 @@ impl Spellings {
     /// The one name that differs from `name` in letter case alone, unless `name` is in use as it is.
     pub fn other_case_of(&self, name: &str) -> Option<&str> {
         let mut alike = self.0.iter().filter(|known| known.eq_ignore_ascii_case(name));
-        alike.next().filter(|known| *known != name && alike.next().is_none()).map(String::as_str)
+        match (alike.next(), alike.next()) {
+            (Some(only), None) if only != name => Some(only),
+            _ => None,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! What one cell holds.
 
-use crate::series::{DecimalMark, STALE};
+use crate::series::builder::STALE;
+use crate::series::read::options::DecimalMark;
 
 pub enum Cell {
     Blank,
@@ -16,7 +17,10 @@ const GROUP_SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 #[inline]
 pub fn read(text: &str, mark: Option<DecimalMark>) -> Cell {
     // Most cells are counts, which read the same under every convention.
-    text.parse::<u64>().map_or_else(|_| read_spelled(text, mark), |count| Cell::Number(count as f64))
+    match text.parse::<u64>() {
+        Ok(count) => Cell::Number(count as f64),
+        Err(_) => read_spelled(text, mark),
+    }
 }
 
 fn read_spelled(text: &str, mark: Option<DecimalMark>) -> Cell {
@@ -31,10 +35,14 @@ fn read_spelled(text: &str, mark: Option<DecimalMark>) -> Cell {
     if text.eq_ignore_ascii_case("stale") {
         return Cell::Number(STALE);
     }
-    match (with_mark(text, DecimalMark::Point), with_mark(text, DecimalMark::Comma), mark) {
-        (Some(point), Some(comma), None) if point != comma => Cell::Ambiguous,
-        (_, Some(value), Some(DecimalMark::Comma)) | (Some(value), _, _) | (_, Some(value), _) => Cell::Number(value),
-        (None, None, _) => Cell::Text,
+    match (with_mark(text, DecimalMark::Point), with_mark(text, DecimalMark::Comma)) {
+        (None, None) => Cell::Text,
+        (Some(value), None) | (None, Some(value)) => Cell::Number(value),
+        (Some(with_point), Some(with_comma)) => match mark {
+            None if with_point != with_comma => Cell::Ambiguous,
+            None | Some(DecimalMark::Point) => Cell::Number(with_point),
+            Some(DecimalMark::Comma) => Cell::Number(with_comma),
+        },
     }
 }
 
@@ -51,18 +59,30 @@ pub fn mark_shown_by(text: &str) -> Option<DecimalMark> {
 }
 
 fn with_mark(text: &str, mark: DecimalMark) -> Option<f64> {
-    let (decimal, grouping) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
+    let (decimal, grouping) = match mark {
+        DecimalMark::Point => ('.', ','),
+        DecimalMark::Comma => (',', '.'),
+    };
     let text = text.replace('−', "-");
-    let (whole, fraction) =
-        text.split_once(decimal).map_or((&*text, None), |(whole, fraction)| (whole, Some(fraction)));
+    let (whole, fraction) = match text.split_once(decimal) {
+        Some((whole, fraction)) => (whole, Some(fraction)),
+        None => (text.as_str(), None),
+    };
     let groups: Vec<_> = whole.split(|c| c == grouping || GROUP_SPACES.contains(&c)).collect();
+    if groups.len() > 1 && !are_thousands(&groups) {
+        return None;
+    }
+    let mut plain = groups.concat();
+    if let Some(digits) = fraction {
+        plain.push('.');
+        plain.push_str(digits);
+    }
+    plain.parse().ok()
+}
+
+/// Whether the groups are those of a number such as `12,345,678`.
+fn are_thousands(groups: &[&str]) -> bool {
     let lead = groups[0].trim_start_matches(['-', '+']);
-    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-    let is_grouped = (1..=3).contains(&lead.len())
-        && !lead.starts_with('0')
-        && groups[1..].iter().all(|group| group.len() == 3 && is_digits(group));
-    (groups.len() == 1 || is_grouped)
-        .then(|| groups.concat() + &fraction.map_or(String::new(), |digits| format!(".{digits}")))?
-        .parse()
-        .ok()
+    let is_three_digits = |group: &&str| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit());
+    (1..=3).contains(&lead.len()) && !lead.starts_with('0') && groups[1..].iter().all(is_three_digits)
 }

@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::super::TimeReader;
+use crate::series::read::time::TimeReader;
 use crate::time::Duration;
 
 /// How many rows may come before the header.
@@ -58,55 +58,75 @@ fn names_time(header: &str) -> bool {
 
 impl Layout {
     pub fn find(text: &str) -> Option<Self> {
-        let declared =
-            text.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next()).filter(u8::is_ascii);
-        let separators = declared.map_or(b",|;\t".to_vec(), |separator| vec![separator]);
+        let separators = match declared_separator(text) {
+            Some(separator) => vec![separator],
+            None => b",|;\t".to_vec(),
+        };
         let layouts = separators.into_iter().filter_map(|separator| Self::with_separator(text, separator));
-        layouts.max_by_key(|layout| (names_time(&layout.header[layout.time_column]), layout.header.len()))
+        layouts.max_by_key(|layout| (layout.has_named_time_column(), layout.header.len()))
     }
 
     fn with_separator(text: &str, separator: u8) -> Option<Self> {
         let top: Vec<_> = rows(text, separator).take(MAX_PREAMBLE).collect();
-        let candidates = top.iter().enumerate().filter_map(|(index, row)| {
-            let header = header_cells(row, separator);
-            let named = header.iter().position(|name| ["time", "timestamp"].contains(&&*name.to_lowercase()));
-            let named = named.or_else(|| header.iter().position(|name| names_time(name)));
-            let time_column = named.unwrap_or(0);
-            let is_timed = |row: &StringRecord| TimeReader::looks_like_time(cell(row, time_column));
-            let is_header =
-                header.len() > 1 && !is_timed(row) && (named.is_some() || top.get(index + 1).is_some_and(is_timed));
-            is_header.then(|| Self {
-                separator,
-                header,
-                header_record: row.clone(),
-                time_column,
-                rows_before: index + 1,
-            })
-        });
-        // Rows above the header, such as `Date,2026-01-31`, can look like one; a real header has no times and is followed by them.
-        let is_proper = |layout: &Self| {
-            let has_samples = top
-                .get(layout.rows_before)
-                .is_some_and(|row| TimeReader::looks_like_time(cell(row, layout.time_column)));
-            has_samples
-                && !layout.header.iter().any(|name| TimeReader::looks_like_time(name) && name.contains(['-', '/']))
-        };
-        let candidates: Vec<_> = candidates.collect();
-        let found = candidates
-            .iter()
-            .min_by_key(|layout| (!is_proper(layout), !names_time(&layout.header[layout.time_column])))?;
-        // Directly below a header as wide as itself, it is a row of units.
-        let is_above = |layout: &&Self| {
-            let has_dates = layout.header.iter().any(|name| TimeReader::looks_like_time(name));
-            layout.rows_before + 1 == found.rows_before && layout.header.len() >= found.header.len() && !has_dates
-        };
-        Some(Self { rows_before: found.rows_before, ..candidates.iter().find(is_above).unwrap_or(found).clone() })
+        let candidates: Vec<_> = (0..top.len()).filter_map(|index| Self::headed_by(&top, index, separator)).collect();
+        let best = candidates.iter().min_by_key(|layout| (!layout.is_proper(&top), !layout.has_named_time_column()))?;
+        let header = candidates.iter().find(|layout| layout.has_units_in(best)).unwrap_or(best);
+        Some(Self { rows_before: best.rows_before, ..header.clone() })
+    }
+
+    /// The layout whose header is `top[index]`, if that row can be a header.
+    fn headed_by(top: &[StringRecord], index: usize, separator: u8) -> Option<Self> {
+        let row = &top[index];
+        let header = header_cells(row, separator);
+        let named_column = named_time_column(&header);
+        let time_column = named_column.unwrap_or(0);
+        if header.len() < 2 || has_time(row, time_column) {
+            return None;
+        }
+        if named_column.is_none() && !top.get(index + 1).is_some_and(|next| has_time(next, time_column)) {
+            return None;
+        }
+        Some(Self { separator, header, header_record: row.clone(), time_column, rows_before: index + 1 })
+    }
+
+    fn has_named_time_column(&self) -> bool {
+        names_time(&self.header[self.time_column])
+    }
+
+    /// Rows above the header, such as `Date,2026-01-31`, can look like one. A real header has no dates, and is
+    /// followed by times.
+    fn is_proper(&self, top: &[StringRecord]) -> bool {
+        let is_followed_by_time = top.get(self.rows_before).is_some_and(|row| has_time(row, self.time_column));
+        let is_date = |name: &String| TimeReader::looks_like_time(name) && name.contains(['-', '/']);
+        is_followed_by_time && !self.header.iter().any(is_date)
+    }
+
+    /// What looks like a header, directly below one that is as wide, is a row of units.
+    fn has_units_in(&self, below: &Self) -> bool {
+        self.rows_before + 1 == below.rows_before
+            && self.header.len() >= below.header.len()
+            && !self.header.iter().any(|name| TimeReader::looks_like_time(name))
     }
 
     pub fn data_rows<'a>(&'a self, text: &'a str) -> impl Iterator<Item = StringRecord> + 'a {
         let is_data = |row: &StringRecord| *row != self.header_record && !cell(row, 0).starts_with("# ");
         rows(text, self.separator).skip(self.rows_before).filter(is_data)
     }
+}
+
+/// Excel's first line, `sep=;`.
+fn declared_separator(text: &str) -> Option<u8> {
+    let rest = text.trim_start_matches('"').strip_prefix("sep=")?;
+    rest.bytes().next().filter(u8::is_ascii)
+}
+
+fn named_time_column(header: &[String]) -> Option<usize> {
+    let plainly_named = header.iter().position(|name| matches!(name.to_lowercase().as_str(), "time" | "timestamp"));
+    plainly_named.or_else(|| header.iter().position(|name| names_time(name)))
+}
+
+fn has_time(row: &StringRecord, column: usize) -> bool {
+    TimeReader::looks_like_time(cell(row, column))
 }
 
 /// The column names. One that was written without quotes and has the separator between its braces is put back together.

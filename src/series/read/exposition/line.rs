@@ -1,6 +1,6 @@
 //! One line: where its series ends, and its value and timestamp.
 
-use crate::series::STALE;
+use crate::series::builder::STALE;
 use crate::time::Timestamp;
 
 /// Of a file's timestamps.
@@ -13,18 +13,22 @@ pub enum Unit {
 /// The length of the name and labels that a line starts with.
 pub fn series_len(line: &[u8]) -> usize {
     let name_len = line.iter().position(|byte| matches!(byte, b' ' | b'\t' | b'{')).unwrap_or(line.len());
-    if !line[name_len..].trim_ascii_start().starts_with(b"{")
-        || line[name_len..].trim_ascii_start().starts_with(b"{count:")
-    {
+    let after_name = line[name_len..].trim_ascii_start();
+    let is_native_histogram = after_name.starts_with(b"{count:");
+    if !after_name.starts_with(b"{") || is_native_histogram {
         return name_len;
     }
-    let (mut is_quoted, mut is_escaped) = (false, false);
-    let closing = line.iter().position(|byte| {
-        is_quoted ^= *byte == b'"' && !is_escaped;
-        is_escaped = *byte == b'\\' && !is_escaped;
-        *byte == b'}' && !is_quoted
-    });
-    closing.map_or(line.len(), |at| at + 1)
+    let mut is_quoted = false;
+    let mut is_escaped = false;
+    for (at, &byte) in line.iter().enumerate() {
+        match byte {
+            b'"' if !is_escaped => is_quoted = !is_quoted,
+            b'}' if !is_quoted => return at + 1,
+            _ => {}
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    line.len()
 }
 
 pub fn sample(fields: &[u8], unit: Unit) -> Result<(Timestamp, f64), &'static str> {
@@ -35,13 +39,16 @@ pub fn sample(fields: &[u8], unit: Unit) -> Result<(Timestamp, f64), &'static st
         [b'{', ..] => return Err("native histogram samples are not supported"),
         text => fast_float2::parse(text).map_err(|_| "this sample's value is not a number")?,
     };
-    let time: f64 = fast_float2::parse(fields.next().ok_or("this sample has no timestamp")?).unwrap_or(f64::NAN);
-    let time = Timestamp::from_seconds(if unit == Unit::Seconds { time } else { time / 1000.0 });
-    match (time, fields.next()) {
-        (Some(time), None) => Ok((time, value)),
-        (None, _) => Err("this sample's timestamp is not a Unix time"),
-        _ => Err("expected only a value and a timestamp"),
+    let written: f64 = fast_float2::parse(fields.next().ok_or("this sample has no timestamp")?).unwrap_or(f64::NAN);
+    let seconds = match unit {
+        Unit::Seconds => written,
+        Unit::Milliseconds => written / 1000.0,
+    };
+    let time = Timestamp::from_seconds(seconds).ok_or("this sample's timestamp is not a Unix time")?;
+    if fields.next().is_some() {
+        return Err("expected only a value and a timestamp");
     }
+    Ok((time, value))
 }
 
 /// The commonest shape, ` value 1767225600\n`, and what follows it. Any other is left to `sample`.
@@ -50,9 +57,10 @@ pub fn plain_sample(fields: &[u8], unit: Unit) -> Option<(&[u8], Timestamp, f64)
     let fields = fields.strip_prefix(b" ")?;
     let (value, rest) = match whole_number(fields) {
         Some((whole, [b' ', rest @ ..])) => (whole as f64, rest),
-        _ => fast_float2::parse_partial(fields)
-            .ok()
-            .and_then(|(value, len)| Some((value, fields[len..].strip_prefix(b" ")?)))?,
+        _ => {
+            let (value, len) = fast_float2::parse_partial(fields).ok()?;
+            (value, fields[len..].strip_prefix(b" ")?)
+        }
     };
     match (whole_number(rest)?, unit) {
         ((millis, [b'\n', rest @ ..]), Unit::Milliseconds) => Some((rest, Timestamp(millis), value)),
@@ -71,8 +79,11 @@ pub fn plain_sample(fields: &[u8], unit: Unit) -> Option<(&[u8], Timestamp, f64)
 #[inline(always)]
 fn whole_number(bytes: &[u8]) -> Option<(i64, &[u8])> {
     let (high, high_len) = leading_digits(*bytes.first_chunk()?);
+    if high_len == 0 {
+        return None;
+    }
     if high_len < 8 {
-        return (high_len > 0).then(|| (high, &bytes[high_len..]));
+        return Some((high, &bytes[high_len..]));
     }
     const SCALES: [i64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
     let (low, low_len) = leading_digits(*bytes[8..].first_chunk()?);

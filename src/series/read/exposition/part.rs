@@ -6,19 +6,30 @@ use rustc_hash::FxHashMap;
 
 use super::line::{Unit, plain_sample, sample, series_len};
 use crate::diagnostic::{InputError, decode};
-use crate::series::builder::Column;
-use crate::series::{Input, Origin};
+use crate::series::builder::{Column, Origin};
+use crate::series::read::input::Input;
 
 /// Small enough to stay in a core's cache between being read and being parsed. No line may be longer.
 const PIECE_LEN: usize = 256 << 10;
 
+pub struct NamedColumn {
+    /// The name and labels, as they are written.
+    pub series: Box<[u8]>,
+    pub column: Column,
+}
+
+/// The line at which reading stopped, and why.
+pub struct Fault {
+    pub line: String,
+    pub message: &'static str,
+}
+
 #[derive(Default)]
 pub struct Part {
-    /// By the text of their series.
-    pub columns: Vec<(Box<[u8]>, Column)>,
+    pub columns: Vec<NamedColumn>,
     pub lines: usize,
-    /// The line at which reading stopped, and why.
-    pub fault: Option<(String, &'static str)>,
+    pub fault: Option<Fault>,
+    /// Each series' place in `columns`.
     places: FxHashMap<Box<[u8]>, usize>,
     /// The column of the latest sample.
     latest: usize,
@@ -28,7 +39,8 @@ impl Part {
     pub fn read(input: &Input, stretch: Range<usize>, unit: Unit) -> Result<Self, InputError> {
         let too_long =
             || InputError::new(format!("{} has a line longer than the limit of {} KiB", input.name, PIECE_LEN >> 10));
-        let (mut part, mut buffer) = (Self::default(), Vec::new());
+        let mut part = Self::default();
+        let mut buffer = Vec::new();
         let mut start = stretch.start;
         if start > 0 {
             // A line that has no end in sight is the earlier part's to refuse.
@@ -60,7 +72,8 @@ impl Part {
                 continue;
             }
             let (line, tail) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
-            (rest, self.lines) = (tail, self.lines + 1);
+            rest = tail;
+            self.lines += 1;
             let line = line.trim_ascii();
             if line.is_empty() || line[0] == b'#' {
                 continue;
@@ -69,28 +82,37 @@ impl Part {
             match sample(fields, unit) {
                 Ok((time, value)) => {
                     self.latest = self.places.get(series).copied().unwrap_or_else(|| self.add_column(series));
-                    self.columns[self.latest].1.push(time, value, Origin { file: 0, line: self.lines });
+                    self.columns[self.latest].column.push(time, value, Origin { file: 0, line: self.lines });
                 }
-                Err(message) => return self.fault = Some((decode(line).into_owned(), message)),
+                Err(message) => {
+                    self.fault = Some(Fault { line: decode(line).into_owned(), message });
+                    return;
+                }
             }
         }
     }
 
     /// Takes the leading lines that are plain samples of one column's series, without looking into their labels.
     fn take_run<'a>(&mut self, mut rest: &'a [u8], place: usize, unit: Unit) -> &'a [u8] {
-        let Some((series, column)) = self.columns.get_mut(place) else { return rest };
+        let Some(NamedColumn { series, column }) = self.columns.get_mut(place) else { return rest };
         while let Some((tail, time, value)) = rest.strip_prefix(&**series).and_then(|fields| plain_sample(fields, unit))
         {
-            (rest, self.lines, self.latest) = (tail, self.lines + 1, place);
+            rest = tail;
+            self.lines += 1;
+            self.latest = place;
             column.push(time, value, Origin { file: 0, line: self.lines });
         }
         rest
     }
 
     fn add_column(&mut self, series: &[u8]) -> usize {
-        let column = self.columns.last().map_or_else(Column::default, |(_, before)| before.with_room_for_as_many());
-        self.columns.push((series.into(), column));
-        self.places.insert(series.into(), self.columns.len() - 1);
-        self.columns.len() - 1
+        let column = match self.columns.last() {
+            Some(before) => before.column.with_room_for_as_many(),
+            None => Column::default(),
+        };
+        let place = self.columns.len();
+        self.columns.push(NamedColumn { series: series.into(), column });
+        self.places.insert(series.into(), place);
+        place
     }
 }
