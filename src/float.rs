@@ -36,19 +36,24 @@ pub fn mean(values: &[f64]) -> f64 {
     for (index, value) in rest.iter().enumerate() {
         let next = sum.plus(*value);
         if next.sum.is_infinite() {
-            let seen = (index + 1) as f64;
-            let mut running = CompensatedSum { sum: sum.sum / seen, error: sum.error / seen };
-            for (later, value) in rest[index..].iter().enumerate() {
-                let count = seen + later as f64 + 1.0;
-                let kept = (count - 1.0) / count;
-                running = CompensatedSum { sum: kept * running.sum, error: kept * running.error }.plus(value / count);
-            }
-            return running.total();
+            return running_mean(sum, index + 1, &rest[index..]);
         }
         sum = next;
     }
     let count = values.len() as f64;
     sum.sum / count + sum.error / count
+}
+
+/// Goes on from the `sum` of `seen` values, keeping their mean instead, which cannot overflow.
+fn running_mean(sum: CompensatedSum, seen: usize, rest: &[f64]) -> f64 {
+    let mut count = seen as f64;
+    let mut mean = CompensatedSum { sum: sum.sum / count, error: sum.error / count };
+    for value in rest {
+        count += 1.0;
+        let kept = (count - 1.0) / count;
+        mean = CompensatedSum { sum: kept * mean.sum, error: kept * mean.error }.plus(value / count);
+    }
+    mean.total()
 }
 
 /// Interpolates between the two nearest ranks. NaN ranks lowest. Reorders `values`.
@@ -76,9 +81,11 @@ pub fn pow(base: f64, exponent: f64) -> f64 {
     if exponent.abs() == 0.5 {
         return if exponent > 0.0 { base.sqrt() } else { 1.0 / base.sqrt() };
     }
-    let (mut whole, mut fraction) = (exponent.abs().trunc() as u64, exponent.abs().fract());
+    let mut whole = exponent.abs().trunc() as u64;
+    let mut fraction = exponent.abs().fract();
     if fraction > 0.5 {
-        (whole, fraction) = (whole + 1, fraction - 1.0);
+        whole += 1;
+        fraction -= 1.0;
     }
     let mut product = if fraction == 0.0 { 1.0 } else { libm::exp(fraction * libm::log(base)) };
     let (mut square, mut square_scale) = libm::frexp(base);
@@ -89,10 +96,13 @@ pub fn pow(base: f64, exponent: f64) -> f64 {
             break;
         }
         if whole & 1 == 1 {
-            (product, scale) = (product * square, scale + square_scale);
+            product *= square;
+            scale += square_scale;
         }
         let (mantissa, shift) = libm::frexp(square * square);
-        (square, square_scale, whole) = (mantissa, 2 * square_scale + shift, whole >> 1);
+        square = mantissa;
+        square_scale = 2 * square_scale + shift;
+        whole >>= 1;
     }
     if exponent < 0.0 { libm::ldexp(1.0 / product, -scale) } else { libm::ldexp(product, scale) }
 }

@@ -1,19 +1,23 @@
 //! Floats as text: as Go writes them, as JSON holds them, and rounded for people.
 
-use serde::Serializer;
+use serde::{Serialize, Serializer};
 
 /// `NaN`, `+Inf` or `-Inf`, for a value that is one of them.
 pub fn special(value: f64) -> Option<&'static str> {
     match value {
         f64::INFINITY => Some("+Inf"),
         f64::NEG_INFINITY => Some("-Inf"),
-        _ => value.is_nan().then_some("NaN"),
+        _ if value.is_nan() => Some("NaN"),
+        _ => None,
     }
 }
 
 /// The shortest text that reads back as `value`, never with an exponent.
 pub fn plain(value: f64) -> String {
-    special(value).map_or_else(|| value.to_string(), str::to_owned)
+    match special(value) {
+        Some(text) => text.to_owned(),
+        None => value.to_string(),
+    }
 }
 
 /// Go's `%e`: the exponent has a sign and at least two digits.
@@ -39,7 +43,10 @@ pub fn general(value: f64, digits: Option<usize>) -> String {
 }
 
 fn split_exponent(value: f64, decimals: Option<usize>) -> (String, i32) {
-    let text = decimals.map_or_else(|| format!("{value:e}"), |decimals| format!("{value:.decimals$e}"));
+    let text = match decimals {
+        Some(decimals) => format!("{value:.decimals$e}"),
+        None => format!("{value:e}"),
+    };
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
     (mantissa.to_owned(), exponent.parse().unwrap_or(0))
 }
@@ -61,12 +68,12 @@ pub fn rounded(value: f64, digits: usize) -> String {
 /// A rounded number with its thousands marked: `42,000`.
 pub fn grouped(value: f64) -> String {
     let mut text = rounded(value, 4);
-    if text.contains('e') {
+    if text.contains('e') || !value.is_finite() {
         return text;
     }
-    let first_digit = usize::from(text.starts_with('-'));
+    let first_digit = if text.starts_with('-') { 1 } else { 0 };
     let mut end = text.find('.').unwrap_or(text.len());
-    while value.is_finite() && end > first_digit + 3 {
+    while end > first_digit + 3 {
         end -= 3;
         text.insert(end, ',');
     }
@@ -97,9 +104,19 @@ pub fn serialize_optional<S: Serializer>(value: &Option<f64>, serializer: S) -> 
     serialize(&value.unwrap_or(f64::NAN), serializer)
 }
 
+/// A float that is written by [`serialize`].
+#[derive(Clone, Copy)]
+pub struct JsonNumber(pub f64);
+
+impl Serialize for JsonNumber {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serialize(&self.0, serializer)
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{general, grouped};
 
     #[test]
     fn general_matches_go() {

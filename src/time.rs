@@ -33,7 +33,7 @@ impl Timestamp {
 
     pub(crate) fn from_seconds(seconds: f64) -> Option<Self> {
         let millis = (seconds * 1000.0).round();
-        (millis.abs() < Self::MAX.0 as f64).then_some(Self(millis as i64))
+        if millis.abs() < Self::MAX.0 as f64 { Some(Self(millis as i64)) } else { None }
     }
 
     pub(crate) fn seconds(self) -> f64 {
@@ -107,7 +107,7 @@ impl Duration {
 
     pub(crate) fn from_seconds(seconds: f64) -> Option<Self> {
         let nanos = (seconds * 1e9).round();
-        (nanos.abs() < i64::MAX as f64).then_some(Self(nanos as i64 / 1_000_000))
+        if nanos.abs() < i64::MAX as f64 { Some(Self(nanos as i64 / 1_000_000)) } else { None }
     }
 
     pub(crate) fn seconds(self) -> f64 {
@@ -145,11 +145,17 @@ impl FromStr for Duration {
             "" => return Err(malformed()),
             _ => {}
         }
-        let (mut rest, mut total, mut units) = (text, 0_i64, UNITS.iter());
+        let mut rest = text;
+        let mut total = 0_i64;
+        // Each search goes on from the last, so units must come largest first.
+        let mut smaller_units = UNITS.iter();
         while !rest.is_empty() {
             let (digits, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).ok_or_else(malformed)?);
+            if digits.is_empty() {
+                return Err(malformed());
+            }
             let (unit, tail) = tail.split_at(tail.find(|c: char| c.is_ascii_digit()).unwrap_or(tail.len()));
-            let (_, millis) = units.find(|(name, _)| *name == unit && !digits.is_empty()).ok_or_else(malformed)?;
+            let (_, millis) = smaller_units.find(|(name, _)| *name == unit).ok_or_else(malformed)?;
             total = total.saturating_add(digits.parse().unwrap_or(i64::MAX).saturating_mul(*millis));
             rest = tail;
         }
@@ -280,7 +286,7 @@ impl Grid {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Duration, DurationError, Grid, Timestamp};
 
     #[test]
     fn durations_print_as_they_parse() {

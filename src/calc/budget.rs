@@ -1,6 +1,6 @@
 //! Error budgets, and how fast a burn rate spends them.
 
-use super::{Exact, ratio, whole};
+use super::exact::{Exact, ratio, whole};
 
 pub struct Spending {
     pub sli: Option<Exact>,

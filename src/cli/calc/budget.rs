@@ -1,11 +1,12 @@
-use serde_json::json;
+use serde::Serialize;
 
-use super::values::{self, json as number, percent, shown, time};
-use super::{Working, step};
+use super::values::{self, json, percent, shown, time};
+use super::working::{Steps, Working};
 use crate::calc::budget::{Burn, Spending, spending};
-use crate::calc::{Exact, whole};
+use crate::calc::exact::{Exact, whole};
 use crate::cli::Stop;
 use crate::diagnostic::InputError;
+use crate::number::JsonNumber;
 
 /// How much of an error budget some events spent
 #[derive(clap::Args)]
@@ -24,42 +25,51 @@ pub struct BudgetArgs {
     eligible: Exact,
 }
 
-pub fn spending_steps(objective: &Exact, bad: &Exact, eligible: &Exact) -> (Spending, Vec<(String, String)>) {
-    let result = spending(objective, bad, eligible);
-    let (allowed, unknown) = (shown(&result.allowed_bad), || "unknown, as there were no eligible events".to_owned());
-    let steps = vec![
-        step(
-            "SLI",
-            result.sli.as_ref().map_or_else(unknown, |sli| {
-                format!("{} good / {} eligible = {}", shown(&(eligible - bad)), shown(eligible), percent(sli))
-            }),
-        ),
-        step("allowed bad", format!("{} × {} = {allowed} events", percent(&(whole(1) - objective)), shown(eligible))),
-        step(
-            "budgets consumed",
-            result
-                .budgets_consumed
-                .as_ref()
-                .map_or_else(unknown, |spent| format!("{} bad / {allowed} allowed = {}", shown(bad), shown(spent))),
-        ),
-    ];
-    (result, steps)
+#[derive(Serialize)]
+pub struct BudgetJson {
+    sli: Option<JsonNumber>,
+    bad: JsonNumber,
+    allowed_bad: JsonNumber,
+    budgets_consumed: Option<JsonNumber>,
+}
+
+/// What some events spent, with the working added to `steps`.
+pub fn work_out_spending(objective: &Exact, bad: &Exact, eligible: &Exact, steps: &mut Steps) -> Spending {
+    const UNKNOWN: &str = "unknown, as there were no eligible events";
+    let spent = spending(objective, bad, eligible);
+    match &spent.sli {
+        Some(sli) => {
+            let good = shown(&(eligible - bad));
+            steps.add("SLI", format!("{good} good / {} eligible = {}", shown(eligible), percent(sli)));
+        }
+        None => steps.add("SLI", UNKNOWN),
+    }
+    let allowed = shown(&spent.allowed_bad);
+    steps.add("allowed bad", format!("{} × {} = {allowed} events", percent(&(whole(1) - objective)), shown(eligible)));
+    let consumed = match &spent.budgets_consumed {
+        Some(budgets) => format!("{} bad / {allowed} allowed = {}", shown(bad), shown(budgets)),
+        None => UNKNOWN.to_owned(),
+    };
+    steps.add("budgets consumed", consumed);
+    spent
 }
 
 impl BudgetArgs {
-    pub(super) fn work(self) -> Result<Working, Stop> {
+    pub(super) fn work(self) -> Result<Working<BudgetJson>, Stop> {
         if self.good > self.eligible {
             return Err(InputError::new("--good cannot be above --eligible").into());
         }
         let bad = &self.eligible - &self.good;
-        let (Spending { sli, allowed_bad, budgets_consumed }, steps) =
-            spending_steps(&self.objective, &bad, &self.eligible);
-        let json = json!({"sli": number(&sli), "bad": number(&bad), "allowed_bad": number(&allowed_bad), "budgets_consumed": number(&budgets_consumed)});
-        Ok(Working {
-            json,
-            steps,
-            assumption: "Assumes that the budget is these events' own allowance, not a longer period's.".to_owned(),
-        })
+        let mut steps = Steps::default();
+        let spent = work_out_spending(&self.objective, &bad, &self.eligible, &mut steps);
+        let json = BudgetJson {
+            sli: spent.sli.as_ref().map(json),
+            bad: json(&bad),
+            allowed_bad: json(&spent.allowed_bad),
+            budgets_consumed: spent.budgets_consumed.as_ref().map(json),
+        };
+        let assumption = "Assumes that the budget is these events' own allowance, not a longer period's.";
+        Ok(Working { json, steps, assumption })
     }
 }
 
@@ -84,34 +94,46 @@ pub struct BurnArgs {
     period: Exact,
 }
 
+#[derive(Serialize)]
+pub struct BurnJson {
+    rate: JsonNumber,
+    budget_share: JsonNumber,
+    exhaustion_seconds: Option<JsonNumber>,
+}
+
 impl BurnArgs {
-    pub(super) fn work(self) -> Result<Working, Stop> {
-        let Self { rate, budget_share, window, period } = self;
-        if window > period {
+    pub(super) fn work(self) -> Result<Working<BurnJson>, Stop> {
+        if self.window > self.period {
             return Err(InputError::new("--window cannot be longer than --period").into());
         }
-        let burn = budget_share.as_ref().map_or_else(
-            || Burn::at_rate(rate.unwrap_or_default(), &window, &period),
-            |share| Burn::spending(share, &window, &period),
-        );
-        let (rate, share, window, period) =
-            (shown(&burn.rate), percent(&burn.budget_share), time(&window), time(&period));
-        let first = match budget_share {
-            Some(_) => step("burn rate", format!("{share} × {period} / {window} = {rate}")),
-            None => step("budget share", format!("{rate} × {window} / {period} = {share}")),
+        let burn = match &self.budget_share {
+            Some(share) => Burn::spending(share, &self.window, &self.period),
+            None => Burn::at_rate(self.rate.clone().unwrap_or_default(), &self.window, &self.period),
         };
-        Ok(Working {
-            steps: vec![
-                first,
-                step(
-                    "exhausted after",
-                    burn.exhaustion
-                        .as_ref()
-                        .map_or("never".to_owned(), |after| format!("{period} / {rate} = {}", time(after))),
-                ),
-            ],
-            json: json!({"rate": number(&burn.rate), "budget_share": number(&burn.budget_share), "exhaustion_seconds": number(&burn.exhaustion)}),
-            assumption: "Assumes constant traffic over the period, and a whole budget at the start.".to_owned(),
-        })
+        let json = BurnJson {
+            rate: json(&burn.rate),
+            budget_share: json(&burn.budget_share),
+            exhaustion_seconds: burn.exhaustion.as_ref().map(json),
+        };
+        let assumption = "Assumes constant traffic over the period, and a whole budget at the start.";
+        Ok(Working { json, steps: self.steps(&burn), assumption })
+    }
+
+    fn steps(&self, burn: &Burn) -> Steps {
+        let rate = shown(&burn.rate);
+        let share = percent(&burn.budget_share);
+        let window = time(&self.window);
+        let period = time(&self.period);
+        let mut steps = Steps::default();
+        if self.budget_share.is_some() {
+            steps.add("burn rate", format!("{share} × {period} / {window} = {rate}"));
+        } else {
+            steps.add("budget share", format!("{rate} × {window} / {period} = {share}"));
+        }
+        match &burn.exhaustion {
+            Some(after) => steps.add("exhausted after", format!("{period} / {rate} = {}", time(after))),
+            None => steps.add("exhausted after", "never"),
+        }
+        steps
     }
 }

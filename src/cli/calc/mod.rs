@@ -2,12 +2,10 @@ mod budget;
 mod queue;
 mod retry;
 mod values;
-
-use serde_json::Value;
+mod working;
 
 use super::flags::Format;
-use super::{Outcome, Status, terminal};
-use crate::diagnostic::render::printable;
+use super::{Outcome, Status};
 
 /// Error budget, retry and capacity arithmetic, with the working shown
 #[derive(clap::Args)]
@@ -33,33 +31,15 @@ enum Sum {
     Queue(Box<queue::Args>),
 }
 
-/// A result for a program, and the same for a person: each step by name, and what it rests on.
-struct Working {
-    json: Value,
-    steps: Vec<(String, String)>,
-    assumption: String,
-}
-
-fn step(name: &str, working: String) -> (String, String) {
-    (name.to_owned(), working)
-}
-
-pub fn run(args: Args) -> Outcome {
-    let Working { json, steps, assumption } = match args.sum {
-        Sum::Budget(args) => args.work()?,
-        Sum::Burn(args) => args.work()?,
-        Sum::Attempts(args) => args.work()?,
-        Sum::Retry(args) => args.work(),
-        Sum::RetryBudget(args) => args.work()?,
-        Sum::Admit(args) => args.work(),
-        Sum::Queue(args) => args.work()?,
-    };
-    let width = steps.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
-    let lines: String =
-        steps.iter().map(|(name, working)| format!("{:width$}  {working}\n", printable(name))).collect();
-    match args.format {
-        Format::Text => terminal::print(&format!("{lines}\n{assumption}\n"))?,
-        Format::Json => terminal::print_json(&json)?,
+pub fn run(Args { sum, format }: Args) -> Outcome {
+    match sum {
+        Sum::Budget(args) => args.work()?.print(format)?,
+        Sum::Burn(args) => args.work()?.print(format)?,
+        Sum::Attempts(args) => args.work()?.print(format)?,
+        Sum::Retry(args) => args.work().print(format)?,
+        Sum::RetryBudget(args) => args.work()?.print(format)?,
+        Sum::Admit(args) => args.work().print(format)?,
+        Sum::Queue(args) => args.work()?.print(format)?,
     }
     Ok(Status::Success)
 }

@@ -1,14 +1,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::budget::spending_steps;
-use super::values::{self, float, json as number, shown, time};
-use super::{Working, step};
-use crate::calc::queue::{Episode, Phase, Queue, Tally};
-use crate::calc::{Exact, excess, whole};
+use super::budget::work_out_spending;
+use super::values::{self, float, json, shown, time};
+use super::working::{Steps, Working};
+use crate::calc::exact::{Exact, excess, whole};
+use crate::calc::queue::{Episode, Phase, Queue, Tally, TimedPhase};
 use crate::cli::{Stop, files};
+use crate::number::JsonNumber;
 
 const ROW_SECONDS: u64 = 15;
 const MAX_SERIES_DAYS: u64 = 30;
@@ -31,7 +32,7 @@ pub struct Args {
     slots: Option<Exact>,
     /// A service time and how long it lasts, such as 2s:1m. Repeats; the last has no length, and runs until drained
     #[arg(long, value_name = "SERVICE[:LENGTH]", value_parser = phase, requires = "slots", allow_hyphen_values = true)]
-    phase: Vec<(Exact, Option<Exact>)>,
+    phase: Vec<PhaseFlag>,
     /// In place of --slots and --phase: attempts served a second
     #[arg(long, value_parser = values::amount, conflicts_with_all = ["slots", "phase"])]
     capacity: Option<Exact>,
@@ -58,148 +59,221 @@ pub struct Args {
     margin: Exact,
 }
 
-fn phase(text: &str) -> Result<(Exact, Option<Exact>), String> {
-    let (service, length) = text.split_once(':').map_or((text, None), |(service, length)| (service, Some(length)));
-    Ok((values::positive_seconds(service)?, length.map(values::positive_seconds).transpose()?))
+#[derive(Clone)]
+struct PhaseFlag {
+    service: Exact,
+    length: Option<Exact>,
+}
+
+fn phase(text: &str) -> Result<PhaseFlag, String> {
+    let Some((service, length)) = text.split_once(':') else {
+        return Ok(PhaseFlag { service: values::positive_seconds(text)?, length: None });
+    };
+    Ok(PhaseFlag { service: values::positive_seconds(service)?, length: Some(values::positive_seconds(length)?) })
 }
 
 fn amplification(text: &str) -> Result<Exact, String> {
-    Some(values::amount(text)?).filter(|factor| *factor >= whole(1)).ok_or("it must be at least 1".to_owned())
+    let factor = values::amount(text)?;
+    if factor >= whole(1) { Ok(factor) } else { Err("it must be at least 1".to_owned()) }
+}
+
+#[derive(Serialize)]
+pub struct QueueJson {
+    capacity: JsonNumber,
+    phases: Vec<PhaseJson>,
+    peak_backlog: Option<JsonNumber>,
+    drain_seconds: Option<JsonNumber>,
+    seconds: JsonNumber,
+    operations: JsonNumber,
+    attempts: JsonNumber,
+    useful: JsonNumber,
+    failed: JsonNumber,
+    refused: JsonNumber,
+    queued: JsonNumber,
+    sli: Option<JsonNumber>,
+    allowed_bad: Option<JsonNumber>,
+    budgets_consumed: Option<JsonNumber>,
+}
+
+#[derive(Serialize)]
+struct PhaseJson {
+    capacity: JsonNumber,
+    arrivals: JsonNumber,
+    seconds: Option<JsonNumber>,
+}
+
+fn phases_json(queue: &Queue) -> Vec<PhaseJson> {
+    let one = |phase: &Phase, seconds| PhaseJson {
+        capacity: json(&phase.capacity),
+        arrivals: json(&phase.arrivals),
+        seconds,
+    };
+    let mut phases: Vec<_> = queue.phases.iter().map(|timed| one(&timed.phase, Some(json(&timed.length)))).collect();
+    phases.push(one(&queue.last, None));
+    phases
+}
+
+fn describe_fates(operations: &Tally) -> String {
+    let Tally { useful, failed, refused, queued, .. } = operations;
+    format!(
+        "{} useful + {} failed + {} refused + {} still queued",
+        shown(useful),
+        shown(failed),
+        shown(refused),
+        shown(queued)
+    )
 }
 
 impl Args {
-    fn queue(&self) -> Result<Queue, Stop> {
-        let usage = |message: &str| Stop::Usage(message.to_owned());
-        let (open, slots) =
-            (self.arrivals.clone().unwrap_or_default() * &self.amplification, self.slots.clone().unwrap_or_default());
-        let serving = |service: &Exact| match &self.clients {
-            None => Phase { arrivals: open.clone(), capacity: &slots / service, latency: service.clone() },
-            // Clients beyond the slots take turns, which lengthens every answer.
-            Some(clients) => Phase {
-                arrivals: clients.min(&slots) / service,
-                capacity: &slots / service,
-                latency: service * clients.max(&slots) / &slots,
-            },
-        };
-        let (last, earlier) = match self.phase.split_last() {
-            Some(((_, Some(_)), _)) => {
-                return Err(usage("the last --phase runs until the queue has drained, so it takes no length"));
-            }
-            Some(((service, None), earlier)) => (serving(service), earlier),
-            None => (
-                Phase {
-                    arrivals: open.clone(),
-                    capacity: self.capacity.clone().unwrap_or_default(),
-                    latency: whole(0),
-                },
-                &[][..],
-            ),
-        };
-        let phases =
-            earlier.iter().map(|(service, length)| Some((serving(service), length.clone()?))).collect::<Option<_>>();
-        let phases = phases.ok_or_else(|| usage("every --phase but the last needs a length, such as 2s:1m"))?;
-        if self.max_queue.is_some() && self.backlog > self.max_queue {
-            return Err(usage("--backlog cannot be above --max-queue"));
+    pub(super) fn work(self) -> Result<Working<QueueJson>, Stop> {
+        let queue = self.queue()?;
+        let mut episode = queue.episode();
+        if self.clients.is_some() {
+            episode.drain = Some(whole(0));
         }
-        Ok(Queue {
-            backlog: self.backlog.clone().unwrap_or_default(),
-            phases,
-            last,
-            deadline: self.deadline.clone(),
-            max_queue: self.max_queue.clone(),
-        })
+        if let Some(path) = &self.emit_series {
+            self.write_series(&queue, &episode.length, path)?;
+        }
+        let attempts = queue.after(&episode.length);
+        let operations = self.as_operations(&attempts);
+
+        let mut steps = self.phase_steps(&queue);
+        match &episode.peak_backlog {
+            Some(peak) => steps.add("peak backlog", format!("{} attempts", shown(peak))),
+            None => steps.add("peak backlog", "it grows without end"),
+        }
+        steps.add("drain", self.describe_drain(&queue, &episode));
+        let arrived = shown(&operations.arrived);
+        steps.add("operations", format!("{arrived} in {} = {}", time(&episode.length), describe_fates(&operations)));
+        steps.add(
+            "attempts",
+            format!("{arrived} operations × {} = {}", shown(&self.amplification), shown(&attempts.arrived)),
+        );
+
+        let mut report = QueueJson {
+            capacity: json(&queue.last.capacity),
+            phases: phases_json(&queue),
+            peak_backlog: episode.peak_backlog.as_ref().map(json),
+            drain_seconds: episode.drain.as_ref().map(json),
+            seconds: json(&episode.length),
+            operations: json(&operations.arrived),
+            attempts: json(&attempts.arrived),
+            useful: json(&operations.useful),
+            failed: json(&operations.failed),
+            refused: json(&operations.refused),
+            queued: json(&operations.queued),
+            sli: None,
+            allowed_bad: None,
+            budgets_consumed: None,
+        };
+        if let Some(objective) = &self.objective {
+            let bad = &operations.failed + &operations.refused;
+            let eligible = &operations.arrived - &operations.queued;
+            let spent = work_out_spending(objective, &bad, &eligible, &mut steps);
+            report.sli = spent.sli.as_ref().map(json);
+            report.allowed_bad = Some(json(&spent.allowed_bad));
+            report.budgets_consumed = spent.budgets_consumed.as_ref().map(json);
+        }
+        Ok(Working { json: report, steps, assumption: self.assumption() })
     }
 
-    pub(super) fn work(self) -> Result<Working, Stop> {
-        let queue = self.queue()?;
-        let Episode { peak_backlog, drain, length } = queue.episode();
-        let drain = if self.clients.is_some() { Some(whole(0)) } else { drain };
-        let Tally { arrived, useful, failed, refused, queued } = &queue.after(&length);
-        let [operations, useful, failed, refused, queued] =
-            [arrived, useful, failed, refused, queued].map(|attempts| attempts / &self.amplification);
-        let phases: Vec<_> =
-            queue.phases.iter().map(|(phase, length)| (phase, Some(length))).chain([(&queue.last, None)]).collect();
-
-        let describe = |(index, (phase, length)): (usize, &(&Phase, Option<&Exact>))| {
-            let slots = self
-                .slots
-                .as_ref()
-                .zip(self.phase.get(index))
-                .map(|(slots, (service, _))| format!("{} slots / {} = ", shown(slots), time(service)));
-            let lasts = length.map_or("from then on".to_owned(), |length| format!("for {}", time(length)));
-            step(
-                &format!("phase {}", index + 1),
-                format!(
-                    "capacity {}{}/s against {} attempts/s, {lasts}",
-                    slots.unwrap_or_default(),
-                    shown(&phase.capacity),
-                    shown(&phase.arrivals)
-                ),
-            )
+    fn queue(&self) -> Result<Queue, Stop> {
+        let usage = |message: &str| Err(Stop::Usage(message.to_owned()));
+        let last = match self.phase.last() {
+            Some(PhaseFlag { length: Some(_), .. }) => {
+                return usage("the last --phase runs until the queue has drained, so it takes no length");
+            }
+            Some(PhaseFlag { service, length: None }) => self.phase_serving_in(service),
+            None => {
+                let capacity = self.capacity.clone().unwrap_or_default();
+                Phase { arrivals: self.attempts_arriving(), capacity, latency: whole(0) }
+            }
         };
-        let mut steps: Vec<_> = phases.iter().enumerate().map(describe).collect();
+        let mut phases = Vec::new();
+        for flag in &self.phase[..self.phase.len().saturating_sub(1)] {
+            let Some(length) = flag.length.clone() else {
+                return usage("every --phase but the last needs a length, such as 2s:1m");
+            };
+            phases.push(TimedPhase { phase: self.phase_serving_in(&flag.service), length });
+        }
+        let backlog = self.backlog.clone().unwrap_or_default();
+        if self.max_queue.as_ref().is_some_and(|max_queue| backlog > *max_queue) {
+            return usage("--backlog cannot be above --max-queue");
+        }
+        Ok(Queue { backlog, phases, last, deadline: self.deadline.clone(), max_queue: self.max_queue.clone() })
+    }
+
+    /// Each second, in an open loop.
+    fn attempts_arriving(&self) -> Exact {
+        self.arrivals.clone().unwrap_or_default() * &self.amplification
+    }
+
+    fn phase_serving_in(&self, service: &Exact) -> Phase {
+        let slots = self.slots.clone().unwrap_or_default();
+        let capacity = &slots / service;
+        match &self.clients {
+            None => Phase { arrivals: self.attempts_arriving(), capacity, latency: service.clone() },
+            Some(clients) => {
+                // Clients beyond the slots take turns, which lengthens every answer.
+                let latency = service * clients.max(&slots) / &slots;
+                Phase { arrivals: clients.min(&slots) / service, capacity, latency }
+            }
+        }
+    }
+
+    fn as_operations(&self, attempts: &Tally) -> Tally {
+        Tally {
+            arrived: &attempts.arrived / &self.amplification,
+            useful: &attempts.useful / &self.amplification,
+            failed: &attempts.failed / &self.amplification,
+            refused: &attempts.refused / &self.amplification,
+            queued: &attempts.queued / &self.amplification,
+        }
+    }
+
+    fn phase_steps(&self, queue: &Queue) -> Steps {
+        let mut steps = Steps::default();
+        for (index, TimedPhase { phase, length }) in queue.phases.iter().enumerate() {
+            steps.add(
+                format!("phase {}", index + 1),
+                format!("{}, for {}", self.describe_load(index, phase), time(length)),
+            );
+        }
+        let last = queue.phases.len();
+        steps.add(format!("phase {}", last + 1), format!("{}, from then on", self.describe_load(last, &queue.last)));
+        steps
+    }
+
+    fn describe_load(&self, index: usize, phase: &Phase) -> String {
+        let mut capacity = shown(&phase.capacity);
+        if let Some(slots) = &self.slots
+            && let Some(flag) = self.phase.get(index)
+        {
+            capacity = format!("{} slots / {} = {capacity}", shown(slots), time(&flag.service));
+        }
+        format!("capacity {capacity}/s against {} attempts/s", shown(&phase.arrivals))
+    }
+
+    fn describe_drain(&self, queue: &Queue, episode: &Episode) -> String {
+        if self.clients.is_some() {
+            return "there is nothing to drain".to_owned();
+        }
+        let Some(seconds) = &episode.drain else { return "never: there is no spare capacity".to_owned() };
         let spare = excess(&queue.last.capacity, &queue.last.arrivals);
-        let draining = match &drain {
-            Some(_) if self.clients.is_some() => "there is nothing to drain".to_owned(),
-            Some(seconds) => format!(
-                "{} queued / {}/s spare = {}s ({})",
-                shown(&(seconds * &spare)),
-                shown(&spare),
-                shown(seconds),
-                time(seconds)
-            ),
-            None => "never: there is no spare capacity".to_owned(),
-        };
-        let fates = format!(
-            "{} useful + {} failed + {} refused + {} still queued",
-            shown(&useful),
-            shown(&failed),
-            shown(&refused),
-            shown(&queued)
-        );
-        steps.extend([
-            step(
-                "peak backlog",
-                peak_backlog
-                    .as_ref()
-                    .map_or("it grows without end".to_owned(), |peak| format!("{} attempts", shown(peak))),
-            ),
-            step("drain", draining),
-            step("operations", format!("{} in {} = {fates}", shown(&operations), time(&length))),
-            step(
-                "attempts",
-                format!("{} operations × {} = {}", shown(&operations), shown(&self.amplification), shown(arrived)),
-            ),
-        ]);
-        let spent = self
-            .objective
-            .as_ref()
-            .map(|objective| spending_steps(objective, &(&failed + &refused), &(&operations - &queued)));
-        steps.extend(spent.iter().flat_map(|(_, steps)| steps.iter().cloned()));
-        self.emit_series.iter().try_for_each(|path| self.write_series(&queue, &length, path))?;
+        let queued = seconds * &spare;
+        format!("{} queued / {}/s spare = {}s ({})", shown(&queued), shown(&spare), shown(seconds), time(seconds))
+    }
 
-        let listed = |(phase, length): &(&Phase, Option<&Exact>)| json!({"capacity": number(&phase.capacity), "arrivals": number(&phase.arrivals), "seconds": number(*length)});
-        let spent = spent.as_ref().map(|(spent, _)| spent);
-        let json = json!({
-            "capacity": number(&queue.last.capacity), "phases": phases.iter().map(listed).collect::<Value>(),
-            "peak_backlog": number(&peak_backlog), "drain_seconds": number(&drain), "seconds": number(&length),
-            "operations": number(&operations), "attempts": number(arrived),
-            "useful": number(&useful), "failed": number(&failed), "refused": number(&refused), "queued": number(&queued),
-            "sli": number(spent.and_then(|it| it.sli.as_ref())), "allowed_bad": number(spent.map(|it| &it.allowed_bad)),
-            "budgets_consumed": number(spent.and_then(|it| it.budgets_consumed.as_ref())),
-        });
-        let assumption = match (&self.clients, &self.deadline) {
-            (Some(_), _) => {
-                "A closed loop: each client waits for its answer, so the load falls to whatever is served and no queue builds.\nThat hides the overload: real users keep arriving. Use --arrivals to see it."
-            }
-            (None, Some(_)) => {
-                "Assumes steady rates and first in, first out. Work is dropped once the queue ahead of it is too long for its deadline."
-            }
-            (None, None) => {
-                "Assumes steady rates and first in, first out. Without --deadline, an answer is useful however late it comes."
-            }
-        };
-        Ok(Working { json, steps, assumption: assumption.to_owned() })
+    fn assumption(&self) -> &'static str {
+        if self.clients.is_some() {
+            "A closed loop: each client waits for its answer, so the load falls to whatever is served and no queue \
+             builds.\nThat hides the overload: real users keep arriving. Use --arrivals to see it."
+        } else if self.deadline.is_some() {
+            "Assumes steady rates and first in, first out. Work is dropped once the queue ahead of it is too long for \
+             its deadline."
+        } else {
+            "Assumes steady rates and first in, first out. Without --deadline, an answer is useful however late it comes."
+        }
     }
 
     fn write_series(&self, queue: &Queue, length: &Exact, path: &Path) -> Result<(), Stop> {
@@ -210,24 +284,32 @@ impl Args {
                 "--emit-series would cover more than the limit of {MAX_SERIES_DAYS} days"
             )));
         }
-        let row = |second: u64, out: &mut dyn Write| {
-            let healthy = &queue.last.arrivals * whole(second).min(self.margin.clone());
-            let tally = if whole(second) < self.margin {
-                Tally::default()
-            } else {
-                queue.after(&(whole(second) - &self.margin))
-            };
-            let (attempts, bad) = (tally.arrived + &healthy, &tally.failed + &tally.refused);
-            let operations = [&attempts, &(tally.useful + healthy), &tally.failed, &tally.refused, &bad]
-                .map(|count| float(&(count / &self.amplification)).to_string());
-            writeln!(out, "{second},{},{},{}", operations.join(","), float(&attempts), float(&tally.queued))
-        };
-        Ok(files::write_atomically(path, |out| {
+        files::write_atomically(path, |out| {
             writeln!(
                 out,
                 "seconds,operations_total,useful_total,failed_total,refused_total,bad_total,attempts_total,backlog"
             )?;
-            (0..=float(&end) as u64).step_by(ROW_SECONDS as usize).try_for_each(|second| row(second, out))
-        })?)
+            for second in (0..=float(&end) as u64).step_by(ROW_SECONDS as usize) {
+                self.write_row(queue, second, out)?;
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    fn write_row(&self, queue: &Queue, second: u64, out: &mut dyn Write) -> std::io::Result<()> {
+        let now = whole(second);
+        let mut attempts = if now < self.margin { Tally::default() } else { queue.after(&(&now - &self.margin)) };
+        let before_episode = &queue.last.arrivals * now.min(self.margin.clone());
+        attempts.arrived += &before_episode;
+        attempts.useful += before_episode;
+
+        let Tally { arrived, useful, failed, refused, .. } = self.as_operations(&attempts);
+        let bad = &failed + &refused;
+        write!(out, "{second}")?;
+        for cell in [arrived, useful, failed, refused, bad, attempts.arrived, attempts.queued] {
+            write!(out, ",{}", float(&cell))?;
+        }
+        writeln!(out)
     }
 }

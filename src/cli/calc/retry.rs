@@ -1,11 +1,12 @@
 use clap::value_parser;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::values::{self, json as number, percent, shown, time};
-use super::{Working, step};
-use crate::calc::retry::{Decision, Objection, admit, expected, shares, worst_case};
-use crate::calc::{Exact, excess, ratio, whole};
+use super::values::{self, json, percent, shown, time};
+use super::working::{Steps, Working};
+use crate::calc::exact::{Exact, excess, ratio, whole};
+use crate::calc::retry::{Decision, Expected, Objection, admit, expected, shares, worst_case};
 use crate::cli::Stop;
+use crate::number::JsonNumber;
 
 const MAX_LAYERS: usize = 20;
 
@@ -27,36 +28,54 @@ pub struct AttemptsArgs {
     failure_rate: Option<Exact>,
 }
 
+#[derive(Serialize)]
+pub struct AttemptsJson {
+    max_leaf_attempts: Option<JsonNumber>,
+    expected_leaf_attempts: Option<JsonNumber>,
+    layers: Vec<LayerJson>,
+}
+
+#[derive(Serialize)]
+struct LayerJson {
+    attempts: u32,
+    max_calls: JsonNumber,
+}
+
 impl AttemptsArgs {
-    pub(super) fn work(self) -> Result<Working, Stop> {
-        let attempts: Vec<_> =
-            self.attempts.iter().copied().chain(self.retries.iter().map(|retries| retries + 1)).collect();
+    pub(super) fn work(self) -> Result<Working<AttemptsJson>, Stop> {
+        let attempts = if self.retries.is_empty() {
+            self.attempts
+        } else {
+            self.retries.iter().map(|retries| retries + 1).collect()
+        };
         if attempts.len() > MAX_LAYERS {
             return Err(Stop::Usage(format!("--attempts and --retries take at most {MAX_LAYERS} layers")));
         }
-        let (calls, average) =
-            (worst_case(&attempts), self.failure_rate.as_ref().map(|rate| expected(&attempts, rate)));
-        let layer = |index: usize| {
-            step(
-                &format!("layer {}", index + 1),
-                format!("× {} attempts = at most {} calls below it", attempts[index], shown(&calls[index])),
-            )
-        };
-        let mut steps: Vec<_> = (0..attempts.len()).map(layer).collect();
-        steps.extend(average.iter().map(|(load, fails)| {
-            step(
+        let max_calls = worst_case(&attempts);
+        let mut steps = Steps::default();
+        let mut layers = Vec::new();
+        for (index, calls) in max_calls.iter().enumerate() {
+            let attempts = attempts[index];
+            let working = format!("× {attempts} attempts = at most {} calls below it", shown(calls));
+            steps.add(format!("layer {}", index + 1), working);
+            layers.push(LayerJson { attempts, max_calls: json(calls) });
+        }
+        let mut expected_leaf_attempts = None;
+        if let Some(leaf_failure_rate) = &self.failure_rate {
+            let Expected { leaf_calls, failure_rate } = expected(&attempts, leaf_failure_rate);
+            let load = shown(&leaf_calls);
+            steps.add(
                 "expected",
-                format!("{} leaf attempts an operation; {} of operations fail", shown(load), percent(fails)),
-            )
-        }));
-        let layers: Value = attempts
-            .iter()
-            .zip(&calls)
-            .map(|(attempts, calls)| json!({"attempts": attempts, "max_calls": number(calls)}))
-            .collect();
-        let json = json!({"max_leaf_attempts": number(calls.last()), "expected_leaf_attempts": number(average.as_ref().map(|(load, _)| load)), "layers": layers});
-        let assumption = "The maximum assumes that every attempt fails. The expected load assumes that leaf calls fail independently, which in an outage they do not.";
-        Ok(Working { json, steps, assumption: assumption.to_owned() })
+                format!("{load} leaf attempts an operation; {} of operations fail", percent(&failure_rate)),
+            );
+            expected_leaf_attempts = Some(json(&leaf_calls));
+        }
+        Ok(Working {
+            json: AttemptsJson { max_leaf_attempts: max_calls.last().map(json), expected_leaf_attempts, layers },
+            steps,
+            assumption: "The maximum assumes that every attempt fails. The expected load assumes that leaf calls fail \
+                         independently, which in an outage they do not.",
+        })
     }
 }
 
@@ -89,50 +108,53 @@ pub struct RetryArgs {
     deadline: Exact,
 }
 
+#[derive(Serialize)]
+pub struct RetryJson {
+    retry: bool,
+    reasons: Vec<Objection>,
+}
+
 impl RetryArgs {
-    pub(super) fn work(self) -> Working {
-        let Self { status, retry_on, idempotent, tokens, wait, attempt, deadline } = &self;
+    pub(super) fn work(self) -> Working<RetryJson> {
         let decision = Decision {
-            status: *status,
-            retryable: retry_on,
-            is_safe_to_repeat: *idempotent,
-            tokens,
-            needed: wait + attempt,
-            deadline,
+            status: self.status,
+            retryable: &self.retry_on,
+            is_safe_to_repeat: self.idempotent,
+            tokens: &self.tokens,
+            needed: &self.wait + &self.attempt,
+            deadline: &self.deadline,
         };
         let objections = decision.objections();
-        let check = |name, objection, facts: String| {
-            step(name, format!("{}: {facts}", if objections.contains(&objection) { "refuses" } else { "allows" }))
-        };
-        let steps = vec![
-            check(
-                "status",
-                Objection::Status,
-                format!("{status}; retried are {}", retry_on.iter().map(u16::to_string).collect::<Vec<_>>().join(", ")),
-            ),
-            check(
-                "idempotent",
-                Objection::NotIdempotent,
-                if *idempotent { "safe to repeat" } else { "not known to be safe to repeat" }.to_owned(),
-            ),
-            check("tokens", Objection::NoToken, format!("{} left; a retry takes 1", shown(tokens))),
-            check(
-                "deadline",
-                Objection::Deadline,
-                format!(
-                    "{} wait + {} attempt = {}, with {} left",
-                    time(wait),
-                    time(attempt),
-                    time(&decision.needed),
-                    time(deadline)
-                ),
-            ),
-            step("retry", if objections.is_empty() { "yes" } else { "no" }.to_owned()),
-        ];
-        Working {
-            json: json!({"retry": objections.is_empty(), "reasons": objections}),
-            steps,
-            assumption: "Assumes that the retry takes no longer than --attempt.".to_owned(),
+        let mut steps = Steps::default();
+        for (name, objection) in [
+            ("status", Objection::Status),
+            ("idempotent", Objection::NotIdempotent),
+            ("tokens", Objection::NoToken),
+            ("deadline", Objection::Deadline),
+        ] {
+            let verdict = if objections.contains(&objection) { "refuses" } else { "allows" };
+            steps.add(name, format!("{verdict}: {}", self.facts_about(objection)));
+        }
+        let retry = objections.is_empty();
+        steps.add("retry", if retry { "yes" } else { "no" });
+        let assumption = "Assumes that the retry takes no longer than --attempt.";
+        Working { json: RetryJson { retry, reasons: objections }, steps, assumption }
+    }
+
+    fn facts_about(&self, objection: Objection) -> String {
+        match objection {
+            Objection::Status => {
+                let retried: Vec<_> = self.retry_on.iter().map(u16::to_string).collect();
+                format!("{}; retried are {}", self.status, retried.join(", "))
+            }
+            Objection::NotIdempotent if self.idempotent => "safe to repeat".to_owned(),
+            Objection::NotIdempotent => "not known to be safe to repeat".to_owned(),
+            Objection::NoToken => format!("{} left; a retry takes 1", shown(&self.tokens)),
+            Objection::Deadline => {
+                let needed = time(&(&self.wait + &self.attempt));
+                let left = time(&self.deadline);
+                format!("{} wait + {} attempt = {needed}, with {left} left", time(&self.wait), time(&self.attempt))
+            }
         }
     }
 }
@@ -161,44 +183,69 @@ pub struct RetryBudgetArgs {
     weights: Vec<Exact>,
 }
 
+#[derive(Serialize)]
+pub struct RetryBudgetJson {
+    max_demand: JsonNumber,
+    spare_capacity: Option<JsonNumber>,
+    shares: Option<Vec<JsonNumber>>,
+}
+
 impl RetryBudgetArgs {
-    pub(super) fn work(self) -> Result<Working, Stop> {
-        let Self { demand, teams, per_team, capacity, weights } = self;
-        let (teams, is_equal) = (teams.map_or(weights.len(), |teams| teams as usize), weights.is_empty());
-        let weights = if is_equal { vec![whole(1); teams] } else { weights };
-        if weights.len() != teams {
-            return Err(Stop::Usage(format!("--weights has {} weights for {teams} --teams", weights.len())));
-        }
-        let (spare, split) = (
-            capacity.as_ref().map(|capacity| excess(capacity, &demand)),
-            capacity.as_ref().map(|capacity| shares(capacity, &demand, &weights)),
-        );
-        let most =
-            &demand + per_team.as_ref().map(|each| each * whole(teams as u64)).or(spare.clone()).unwrap_or_default();
-        let mut steps = Vec::from_iter(per_team.map(|each| {
-            step(
-                "max demand",
-                format!("{}/s + {teams} teams × {}/s = {}/s", shown(&demand), shown(&each), shown(&most)),
-            )
-        }));
-        steps.extend(capacity.iter().zip(&spare).map(|(capacity, spare)| {
-            step(
-                "spare",
-                format!("{}/s capacity less {}/s demand leaves {}/s", shown(capacity), shown(&demand), shown(spare)),
-            )
-        }));
-        let share = |(index, share): (usize, &Exact)| {
-            step(
-                &if is_equal { "each team".to_owned() } else { format!("team {}", index + 1) },
-                format!("{} retries/s", shown(share)),
-            )
+    pub(super) fn work(self) -> Result<Working<RetryBudgetJson>, Stop> {
+        let weights = self.weight_of_each_team()?;
+        let teams = weights.len();
+        let spare = self.capacity.as_ref().map(|capacity| excess(capacity, &self.demand));
+        let retries = match &self.per_team {
+            Some(each) => each * whole(teams as u64),
+            None => spare.clone().unwrap_or_default(),
         };
-        steps.extend(split.iter().flatten().enumerate().take(if is_equal { 1 } else { teams }).map(share));
-        Ok(Working {
-            json: json!({"max_demand": number(&most), "spare_capacity": number(&spare), "shares": split.map(|split| split.iter().map(number).collect::<Value>())}),
-            steps,
-            assumption: "Assumes that all teams retry at once, as they do in an outage. Fixed shares need no coordinator, and waste what a team leaves unused.".to_owned(),
-        })
+        let max_demand = &self.demand + retries;
+        let mut report =
+            RetryBudgetJson { max_demand: json(&max_demand), spare_capacity: spare.as_ref().map(json), shares: None };
+
+        let demand = shown(&self.demand);
+        let mut steps = Steps::default();
+        if let Some(each) = &self.per_team {
+            steps.add(
+                "max demand",
+                format!("{demand}/s + {teams} teams × {}/s = {}/s", shown(each), shown(&max_demand)),
+            );
+        }
+        if let Some(capacity) = &self.capacity
+            && let Some(spare) = &spare
+        {
+            steps.add(
+                "spare",
+                format!("{}/s capacity less {demand}/s demand leaves {}/s", shown(capacity), shown(spare)),
+            );
+            let shares = shares(capacity, &self.demand, &weights);
+            self.add_share_steps(&shares, &mut steps);
+            report.shares = Some(shares.iter().map(json).collect());
+        }
+        let assumption = "Assumes that all teams retry at once, as they do in an outage. Fixed shares need no \
+                          coordinator, and waste what a team leaves unused.";
+        Ok(Working { json: report, steps, assumption })
+    }
+
+    fn weight_of_each_team(&self) -> Result<Vec<Exact>, Stop> {
+        let Some(teams) = self.teams else { return Ok(self.weights.clone()) };
+        if self.weights.is_empty() {
+            return Ok(vec![whole(1); teams as usize]);
+        }
+        if self.weights.len() != teams as usize {
+            return Err(Stop::Usage(format!("--weights has {} weights for {teams} --teams", self.weights.len())));
+        }
+        Ok(self.weights.clone())
+    }
+
+    fn add_share_steps(&self, shares: &[Exact], steps: &mut Steps) {
+        if self.weights.is_empty() {
+            steps.add("each team", format!("{} retries/s", shown(&shares[0])));
+            return;
+        }
+        for (index, share) in shares.iter().enumerate() {
+            steps.add(format!("team {}", index + 1), format!("{} retries/s", shown(share)));
+        }
     }
 }
 
@@ -213,40 +260,72 @@ pub struct AdmitArgs {
     capacity: Exact,
     /// A class and its requests a second. Repeats, in order of priority
     #[arg(long, value_name = "CLASS=RATE", value_delimiter = ',', value_parser = class, required = true)]
-    demand: Vec<(String, Exact)>,
+    demand: Vec<Class>,
 }
 
-fn class(text: &str) -> Result<(String, Exact), String> {
+#[derive(Clone)]
+struct Class {
+    name: String,
+    rate: Exact,
+}
+
+fn class(text: &str) -> Result<Class, String> {
     let (name, rate) = text.rsplit_once('=').ok_or("write a class and its rate, such as critical=80")?;
-    Ok((name.trim().to_owned(), values::amount(rate)?))
+    Ok(Class { name: name.trim().to_owned(), rate: values::amount(rate)? })
+}
+
+#[derive(Serialize)]
+pub struct AdmitJson {
+    admitted: JsonNumber,
+    refused: JsonNumber,
+    sli: Option<JsonNumber>,
+    classes: Vec<ClassJson>,
+}
+
+#[derive(Serialize)]
+struct ClassJson {
+    class: String,
+    admitted: JsonNumber,
+    refused: JsonNumber,
+}
+
+fn describe_admission(offered: &Exact, admitted: &Exact) -> String {
+    let refused = offered - admitted;
+    format!("{}/s offered = {}/s admitted + {}/s refused", shown(offered), shown(admitted), shown(&refused))
 }
 
 impl AdmitArgs {
-    pub(super) fn work(self) -> Working {
-        let rates = || self.demand.iter().map(|(_, rate)| rate);
-        let admitted = admit(&self.capacity, rates());
-        let (offered, served) = (rates().sum::<Exact>(), admitted.iter().sum::<Exact>());
-        let (classes, sli) = (|| self.demand.iter().zip(&admitted), ratio(&served, &offered));
-        let line = |demand: &Exact, admitted: &Exact| {
-            format!(
-                "{}/s offered = {}/s admitted + {}/s refused",
-                shown(demand),
-                shown(admitted),
-                shown(&(demand - admitted))
-            )
-        };
-        let totals = [
-            step("all", line(&offered, &served)),
-            step("SLI at best", sli.as_ref().map_or("unknown, as there is no demand".to_owned(), percent)),
-        ];
-        let listed: Value = classes().map(|((name, demand), admitted)| json!({"class": name, "admitted": number(admitted), "refused": number(&(demand - admitted))})).collect();
+    pub(super) fn work(self) -> Working<AdmitJson> {
+        let admitted_of_each = admit(&self.capacity, self.demand.iter().map(|class| &class.rate));
+        let mut steps = Steps::default();
+        let mut classes = Vec::new();
+        for (Class { name, rate }, admitted) in self.demand.iter().zip(&admitted_of_each) {
+            steps.add(name, describe_admission(rate, admitted));
+            classes.push(ClassJson {
+                class: name.clone(),
+                admitted: json(admitted),
+                refused: json(&(rate - admitted)),
+            });
+        }
+
+        let offered: Exact = self.demand.iter().map(|class| &class.rate).sum();
+        let admitted: Exact = admitted_of_each.iter().sum();
+        let sli = ratio(&admitted, &offered);
+        steps.add("all", describe_admission(&offered, &admitted));
+        match &sli {
+            Some(sli) => steps.add("SLI at best", percent(sli)),
+            None => steps.add("SLI at best", "unknown, as there is no demand"),
+        }
+        let refused = offered - &admitted;
         Working {
-            steps: classes()
-                .map(|((name, demand), admitted)| step(name, line(demand, admitted)))
-                .chain(totals)
-                .collect(),
-            json: json!({"admitted": number(&served), "refused": number(&(&offered - &served)), "sli": number(&sli), "classes": listed}),
-            assumption: "Assumes that every request costs the same. Refusals count against the SLI.".to_owned(),
+            json: AdmitJson {
+                admitted: json(&admitted),
+                refused: json(&refused),
+                sli: sli.as_ref().map(json),
+                classes,
+            },
+            steps,
+            assumption: "Assumes that every request costs the same. Refusals count against the SLI.",
         }
     }
 }

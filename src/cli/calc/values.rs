@@ -1,25 +1,32 @@
 //! Flag values as exact numbers, and back.
 
 use num_traits::ToPrimitive;
-use serde_json::Value;
 
-use crate::calc::{Exact, whole};
-use crate::number;
+use crate::calc::exact::{Exact, whole};
+use crate::number::{self, JsonNumber};
 use crate::time::Duration;
 
 const LARGEST: u64 = 1_000_000_000_000_000;
 
 pub fn amount(text: &str) -> Result<Exact, String> {
-    let bare = text.trim().replace('_', "").to_lowercase();
-    let (digits, exponent) = bare.split_once('e').unwrap_or((&bare, "0"));
-    let (units, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let parsed = format!("{units}{fraction}").parse::<i128>().ok().zip(exponent.parse::<i8>().ok());
-    let (digits, exponent) = parsed.ok_or("it must be a number such as 80 or 14.4")?;
-    match Exact::from_integer(digits.into()) * whole(10).pow(i32::from(exponent) - fraction.len() as i32) {
-        value if value < whole(0) => Err("it cannot be negative".to_owned()),
-        value if value > whole(LARGEST) => Err("it cannot be above 10^15".to_owned()),
-        value => Ok(value),
+    let value = decimal(text).ok_or("it must be a number such as 80 or 14.4")?;
+    if value < whole(0) {
+        return Err("it cannot be negative".to_owned());
     }
+    if value > whole(LARGEST) {
+        return Err("it cannot be above 10^15".to_owned());
+    }
+    Ok(value)
+}
+
+/// `14.4`, `1_000` or `2e3`.
+fn decimal(text: &str) -> Option<Exact> {
+    let bare = text.trim().replace('_', "").to_lowercase();
+    let (mantissa, exponent) = bare.split_once('e').unwrap_or((&bare, "0"));
+    let (units, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits: i128 = format!("{units}{fraction}").parse().ok()?;
+    let exponent: i8 = exponent.parse().ok()?;
+    Some(Exact::from_integer(digits.into()) * whole(10).pow(i32::from(exponent) - fraction.len() as i32))
 }
 
 fn above_zero(value: Exact) -> Result<Exact, String> {
@@ -32,7 +39,10 @@ pub fn positive(text: &str) -> Result<Exact, String> {
 
 /// `2%` or `0.02`.
 pub fn share(text: &str) -> Result<Exact, String> {
-    let value = text.strip_suffix('%').map_or_else(|| amount(text), |percent| Ok(amount(percent)? / whole(100)))?;
+    let value = match text.strip_suffix('%') {
+        Some(percent) => amount(percent)? / whole(100),
+        None => amount(text)?,
+    };
     if value <= whole(1) { Ok(value) } else { Err("it must be from 0 to 1, or a percentage such as 2%".to_owned()) }
 }
 
@@ -48,9 +58,8 @@ pub fn objective(text: &str) -> Result<Exact, String> {
 }
 
 pub fn seconds(text: &str) -> Result<Exact, String> {
-    text.parse::<Duration>()
-        .map(|length| whole(length.millis().unsigned_abs()) / whole(1000))
-        .map_err(|error| error.to_string())
+    let length = text.parse::<Duration>().map_err(|error| error.to_string())?;
+    Ok(whole(length.millis().unsigned_abs()) / whole(1000))
 }
 
 pub fn positive_seconds(text: &str) -> Result<Exact, String> {
@@ -61,8 +70,8 @@ pub fn float(value: &Exact) -> f64 {
     value.to_f64().unwrap_or(f64::NAN)
 }
 
-pub fn json<'a>(value: impl Into<Option<&'a Exact>>) -> Value {
-    number::serialize_optional(&value.into().map(float), serde_json::value::Serializer).unwrap_or_default()
+pub fn json(value: &Exact) -> JsonNumber {
+    JsonNumber(float(value))
 }
 
 pub fn shown(value: &Exact) -> String {
@@ -74,5 +83,8 @@ pub fn percent(value: &Exact) -> String {
 }
 
 pub fn time(seconds: &Exact) -> String {
-    Duration::from_seconds(float(seconds)).map_or_else(|| format!("{}s", shown(seconds)), |length| length.to_string())
+    match Duration::from_seconds(float(seconds)) {
+        Some(length) => length.to_string(),
+        None => format!("{}s", shown(seconds)),
+    }
 }
