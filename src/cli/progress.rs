@@ -11,29 +11,34 @@ const TICKS: f64 = 1000.0;
 
 pub struct Progress {
     activity: &'static str,
-    started: Option<Instant>,
+    is_on_terminal: bool,
+    started: Instant,
     bar: OnceLock<ProgressBar>,
 }
 
 impl Progress {
     pub fn new(activity: &'static str) -> Self {
-        Self { activity, started: std::io::stderr().is_terminal().then(Instant::now), bar: OnceLock::new() }
+        Self {
+            activity,
+            is_on_terminal: std::io::stderr().is_terminal(),
+            started: Instant::now(),
+            bar: OnceLock::new(),
+        }
     }
 
     /// `share` runs from 0 to 1. The bar is cleared when this is dropped.
     pub fn set(&self, share: f64) {
-        if self.started.is_some_and(|started| started.elapsed() > PATIENCE) {
-            let style = || {
-                ProgressStyle::with_template("{msg} {bar:40} {percent}%")
-                    .unwrap_or_else(|_| ProgressStyle::default_bar())
-            };
-            let bar = || {
-                ProgressBar::new(TICKS as u64)
-                    .with_style(style())
-                    .with_message(self.activity)
-                    .with_finish(ProgressFinish::AndClear)
-            };
-            self.bar.get_or_init(bar).set_position((share * TICKS) as u64);
+        if self.is_on_terminal && self.started.elapsed() > PATIENCE {
+            self.bar.get_or_init(|| self.new_bar()).set_position((share * TICKS) as u64);
         }
+    }
+
+    fn new_bar(&self) -> ProgressBar {
+        let style =
+            ProgressStyle::with_template("{msg} {bar:40} {percent}%").unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressBar::new(TICKS as u64)
+            .with_style(style)
+            .with_message(self.activity)
+            .with_finish(ProgressFinish::AndClear)
     }
 }

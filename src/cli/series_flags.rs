@@ -1,6 +1,5 @@
 //! The flags that say where series come from and how to read them.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -63,21 +62,23 @@ impl SeriesFlags {
         let mut options = ReadOptions {
             per_interval: trimmed(&self.per_interval),
             label_columns: trimmed(&self.label),
-            date_order: self.date_order.map(|order| {
-                if matches!(order, DateOrderArg::Dmy) { DateOrder::DayFirst } else { DateOrder::MonthFirst }
+            date_order: self.date_order.map(|order| match order {
+                DateOrderArg::Dmy => DateOrder::DayFirst,
+                DateOrderArg::Mdy => DateOrder::MonthFirst,
             }),
-            decimal_mark: self
-                .decimal
-                .map(|mark| if matches!(mark, DecimalArg::Point) { DecimalMark::Point } else { DecimalMark::Comma }),
-            repeated_hour: self.repeated_hour.map(|which| {
-                if matches!(which, RepeatedHourArg::Earlier) { RepeatedHour::Earlier } else { RepeatedHour::Later }
+            decimal_mark: self.decimal.map(|mark| match mark {
+                DecimalArg::Point => DecimalMark::Point,
+                DecimalArg::Comma => DecimalMark::Comma,
+            }),
+            repeated_hour: self.repeated_hour.map(|which| match which {
+                RepeatedHourArg::Earlier => RepeatedHour::Earlier,
+                RepeatedHourArg::Later => RepeatedHour::Later,
             }),
             ..ReadOptions::default()
         };
-        self.timezone
-            .iter()
-            .try_for_each(|zone| options.set_timezone(zone))
-            .map_err(|error| Stop::Usage(format!("--timezone: {error}")))?;
+        if let Some(zone) = &self.timezone {
+            options.set_timezone(zone).map_err(|error| Stop::Usage(format!("--timezone: {error}")))?;
+        }
         Ok(options)
     }
 
@@ -92,14 +93,7 @@ impl SeriesFlags {
 }
 
 fn open(path: &Path) -> Result<Input, InputError> {
-    if !files::is_stdin(path) {
-        return Input::open(path);
-    }
-    let mut bytes = Vec::new();
-    std::io::stdin()
-        .read_to_end(&mut bytes)
-        .map_err(|error| InputError::unreadable(Path::new(files::STDIN_NAME), error))?;
-    Input::from_bytes(files::STDIN_NAME, bytes)
+    if files::is_stdin(path) { Input::from_bytes(files::STDIN_NAME, files::read_stdin()?) } else { Input::open(path) }
 }
 
 #[derive(clap::Args)]
@@ -128,11 +122,18 @@ impl EvaluationFlags {
 
 /// A time as series files write it, or `now`, or `now-7d`.
 pub fn time_flag(flag: &str, text: Option<&str>, options: &ReadOptions) -> Result<Option<Timestamp>, Stop> {
-    let now = || Timestamp::from_millis(chrono::Utc::now().timestamp_millis());
-    let read = |text: &str| match text.strip_prefix("now-") {
-        Some(ago) => ago.parse::<Duration>().map(|ago| now() - ago).map_err(|error| error.to_string()),
-        None if text == "now" => Ok(now()),
-        None => TimeReader::new(options).read(text),
-    };
-    text.map(read).transpose().map_err(|error| Stop::Usage(format!("{flag}: {error}")))
+    let Some(text) = text else { return Ok(None) };
+    let time = read_time(text, options).map_err(|error| Stop::Usage(format!("{flag}: {error}")))?;
+    Ok(Some(time))
+}
+
+fn read_time(text: &str, options: &ReadOptions) -> Result<Timestamp, String> {
+    let now = Timestamp::from_millis(chrono::Utc::now().timestamp_millis());
+    if text == "now" {
+        return Ok(now);
+    }
+    if let Some(ago) = text.strip_prefix("now-") {
+        return Ok(now - ago.parse::<Duration>().map_err(|error| error.to_string())?);
+    }
+    TimeReader::new(options).read(text)
 }

@@ -48,28 +48,37 @@ impl ServerFlags {
 
     pub fn server(&self) -> Result<Option<Server>, Stop> {
         let Some(url) = &self.prometheus else { return Ok(None) };
-        let read = |path: &Option<PathBuf>| {
-            path.as_deref().map(Source::read).transpose().map(|source| source.map(|source| source.text))
-        };
-        let with_password = |user: &String| {
-            if user.contains(':') {
-                user.clone()
-            } else {
-                format!("{user}:{}", std::env::var(PASSWORD_VARIABLE).unwrap_or_default())
-            }
-        };
         let credentials = Credentials {
-            bearer_token: read(&self.bearer_token_file)?
-                .or(std::env::var(TOKEN_VARIABLE).ok())
-                .map(|token| token.trim().to_owned())
-                .filter(|token| !token.is_empty()),
-            basic: self.basic_auth.as_ref().map(with_password),
+            bearer_token: self.bearer_token()?,
+            basic: self.basic_auth.as_deref().map(with_password),
             headers: self.header.clone(),
-            authorities: read(&self.ca_file)?.map(String::into_bytes),
+            authorities: self.authorities()?,
         };
         let timeout = std::time::Duration::from_millis(self.timeout.millis().unsigned_abs());
-        Server::new(url, credentials, timeout).map(Some).map_err(|error| Stop::Usage(error.to_string()))
+        let server = Server::new(url, credentials, timeout).map_err(|error| Stop::Usage(error.to_string()))?;
+        Ok(Some(server))
     }
+
+    fn bearer_token(&self) -> Result<Option<String>, InputError> {
+        let text = match &self.bearer_token_file {
+            Some(path) => Source::read(path)?.text,
+            None => std::env::var(TOKEN_VARIABLE).unwrap_or_default(),
+        };
+        let token = text.trim();
+        if token.is_empty() { Ok(None) } else { Ok(Some(token.to_owned())) }
+    }
+
+    fn authorities(&self) -> Result<Option<Vec<u8>>, InputError> {
+        let Some(path) = &self.ca_file else { return Ok(None) };
+        Ok(Some(Source::read(path)?.text.into_bytes()))
+    }
+}
+
+fn with_password(user: &str) -> String {
+    if user.contains(':') {
+        return user.to_owned();
+    }
+    format!("{user}:{}", std::env::var(PASSWORD_VARIABLE).unwrap_or_default())
 }
 
 pub fn save(series: &SeriesSet, path: &Path) -> Result<(), InputError> {
@@ -80,6 +89,7 @@ pub fn save(series: &SeriesSet, path: &Path) -> Result<(), InputError> {
         let mut compressed =
             std::io::BufWriter::new(flate2::write::GzEncoder::new(out, flate2::Compression::default()));
         series.write_open_metrics(&mut compressed)?;
-        compressed.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish().map(drop)
+        compressed.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?;
+        Ok(())
     })
 }

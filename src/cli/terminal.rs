@@ -20,10 +20,24 @@ pub fn print(text: &str) -> Result<(), Stop> {
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Stop> {
     let json = serde_json::to_string_pretty(value).map_err(InputError::new)?;
-    // JSON escapes only the first range of control characters; terminals obey the second too.
-    let escape = |c: char| if c.is_control() && c != '\n' { format!("\\u{:04x}", c as u32) } else { c.to_string() };
-    let has_controls = json.contains(|c| ('\x7f'..='\u{9f}').contains(&c));
-    print(&(if has_controls { json.chars().map(escape).collect() } else { json } + "\n"))
+    print(&(escape_all_controls(json) + "\n"))
+}
+
+/// JSON escapes only the first range of control characters; terminals obey the second too.
+fn escape_all_controls(json: String) -> String {
+    let is_unescaped_control = |c: char| ('\x7f'..='\u{9f}').contains(&c);
+    if !json.contains(is_unescaped_control) {
+        return json;
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_unescaped_control(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 /// Writes to standard error, where a failure to write has nowhere to be reported.
@@ -32,5 +46,7 @@ pub fn inform(text: &str) {
 }
 
 pub fn diagnose(diagnostics: &[Diagnostic]) {
-    diagnostics.iter().for_each(|diagnostic| inform(&format!("{}\n\n", render(diagnostic))));
+    for diagnostic in diagnostics {
+        inform(&format!("{}\n\n", render(diagnostic)));
+    }
 }
