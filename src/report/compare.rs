@@ -1,6 +1,6 @@
 //! Two versions of some rules, side by side: as text, and as Markdown for a pull request.
 
-use super::replay::named;
+use super::replay::{named, section};
 use super::style::{BOLD, TimeFormat, paint};
 use crate::diagnostic::render::printable;
 use crate::number::counted;
@@ -10,12 +10,14 @@ use crate::time::Duration;
 const MEASURES: [&str; 4] = ["pages", "flaps", "alerting", "blind"];
 
 fn time_format(comparison: &Comparison) -> TimeFormat {
-    let pages = comparison
-        .alerts
-        .iter()
-        .flat_map(|alert| &alert.changes)
-        .flat_map(|change| change.old.iter().chain(&change.new));
-    TimeFormat::new(comparison.from, comparison.to, pages.flat_map(|page| page.ended.into_iter().chain([page.began])))
+    let mut shown = Vec::new();
+    for change in comparison.alerts.iter().flat_map(|alert| &alert.changes) {
+        for page in change.old.iter().chain(&change.new) {
+            shown.push(page.began);
+            shown.extend(page.ended);
+        }
+    }
+    TimeFormat::new(comparison.from, comparison.to, shown.into_iter())
 }
 
 fn headline(comparison: &Comparison, times: TimeFormat) -> String {
@@ -26,45 +28,51 @@ fn headline(comparison: &Comparison, times: TimeFormat) -> String {
     }
 }
 
-/// Each of `MEASURES`, as `old → new` if it changed.
-fn measures(alert: &AlertDifference) -> Vec<String> {
-    let [old, new] = [alert.old, alert.new].map(|it| {
-        [it.pages.to_string(), it.flaps.to_string(), it.alerting_seconds.to_string(), it.blind_seconds.to_string()]
-    });
-    old.into_iter().zip(new).map(|(old, new)| if old == new { new } else { format!("{old} → {new}") }).collect()
+/// Each of `MEASURES`.
+fn measures(AlertDifference { old, new, .. }: &AlertDifference) -> [String; 4] {
+    [
+        old_and_new(old.pages, new.pages),
+        old_and_new(old.flaps, new.flaps),
+        old_and_new(old.alerting_seconds, new.alerting_seconds),
+        old_and_new(old.blind_seconds, new.blind_seconds),
+    ]
+}
+
+fn old_and_new<T: PartialEq + std::fmt::Display>(old: T, new: T) -> String {
+    if old == new { new.to_string() } else { format!("{old} → {new}") }
 }
 
 fn describe(change: &PageChange, times: TimeFormat) -> String {
-    let span = |pages: &[Page]| {
-        let one = |page: &Page| {
-            format!(
-                "{} to {}",
-                times.show(page.began),
-                page.ended.map_or("the end".to_owned(), |ended| times.show(ended))
-            )
-        };
-        pages.iter().map(one).collect::<Vec<_>>().join(", ")
-    };
-    let shift = |verb: &str, by: Option<Duration>| match by? {
-        Duration::ZERO => None,
-        by if by.is_positive() => Some(format!("{verb} {by} later")),
-        by => Some(format!("{verb} {} sooner", -by)),
-    };
+    let old = spans(&change.old, times);
+    let new = spans(&change.new, times);
     match change.kind {
-        ChangeKind::Gained => format!("gained a page, {}", span(&change.new)),
-        ChangeKind::Lost => format!("lost a page, {}", span(&change.old)),
-        ChangeKind::Changed => {
-            let count = (change.old.len() != change.new.len())
-                .then(|| format!("{} instead of {}", counted(change.new.len(), "page"), change.old.len()));
-            let parts: Vec<_> =
-                [count, shift("began", change.began_later_seconds), shift("ended", change.ended_later_seconds)]
-                    .into_iter()
-                    .flatten()
-                    .collect();
-            let summary = if parts.is_empty() { "changed".to_owned() } else { parts.join(", ") };
-            format!("{summary}: {} (was {})", span(&change.new), span(&change.old))
+        ChangeKind::Gained => format!("gained a page, {new}"),
+        ChangeKind::Lost => format!("lost a page, {old}"),
+        ChangeKind::Changed => format!("{}: {new} (was {old})", what_changed(change)),
+    }
+}
+
+fn spans(pages: &[Page], times: TimeFormat) -> String {
+    let span = |page: &Page| match page.ended {
+        Some(ended) => format!("{} to {}", times.show(page.began), times.show(ended)),
+        None => format!("{} to the end", times.show(page.began)),
+    };
+    pages.iter().map(span).collect::<Vec<_>>().join(", ")
+}
+
+fn what_changed(change: &PageChange) -> String {
+    let mut parts = Vec::new();
+    if change.old.len() != change.new.len() {
+        parts.push(format!("{} instead of {}", counted(change.new.len(), "page"), change.old.len()));
+    }
+    for (verb, later) in [("began", change.began_later_seconds), ("ended", change.ended_later_seconds)] {
+        match later {
+            None | Some(Duration::ZERO) => {}
+            Some(later) if later.is_positive() => parts.push(format!("{verb} {later} later")),
+            Some(later) => parts.push(format!("{verb} {} sooner", -later)),
         }
     }
+    if parts.is_empty() { "changed".to_owned() } else { parts.join(", ") }
 }
 
 pub fn text(comparison: &Comparison) -> String {
@@ -74,14 +82,17 @@ pub fn text(comparison: &Comparison) -> String {
         let totals: Vec<_> =
             MEASURES.iter().zip(measures(alert)).map(|(name, value)| format!("{name} {value}")).collect();
         out += &format!("\n{}  {}\n", paint(BOLD, &alert.alert), totals.join(", "));
-        alert.changes.iter().for_each(|change| {
-            out += &format!("  {}\n", format!("{} {}", named("", &change.labels), describe(change, times)).trim_start())
-        });
+        for change in &alert.changes {
+            if change.labels.is_empty() {
+                out += &format!("  {}\n", describe(change, times));
+            } else {
+                out += &format!("  {} {}\n", change.labels, describe(change, times));
+            }
+        }
     }
-    out.extend(
-        super::replay::section("Notes", comparison.notes.iter().map(|note| format!("- {}", note.message)))
-            .map(|notes| format!("\n{notes}")),
-    );
+    if let Some(notes) = section("Notes", comparison.notes.iter().map(|note| format!("- {}", note.message))) {
+        out += &format!("\n{notes}");
+    }
     out
 }
 
@@ -102,17 +113,18 @@ pub fn markdown(comparison: &Comparison) -> String {
     let mut out = format!("### {}\n\n", headline(comparison, times));
     if !comparison.alerts.is_empty() {
         out += &format!("| alert | {} |\n|---|---|---|---|---|\n", MEASURES.join(" | "));
-        comparison
-            .alerts
-            .iter()
-            .for_each(|alert| out += &format!("| {} | {} |\n", literal(&alert.alert), measures(alert).join(" | ")));
+        for alert in &comparison.alerts {
+            out += &format!("| {} | {} |\n", literal(&alert.alert), measures(alert).join(" | "));
+        }
         out += "\n";
     }
     for alert in &comparison.alerts {
-        alert.changes.iter().for_each(|change| {
-            out += &format!("- **{}** {}\n", literal(&named(&alert.alert, &change.labels)), describe(change, times))
-        });
+        for change in &alert.changes {
+            out += &format!("- **{}** {}\n", literal(&named(&alert.alert, &change.labels)), describe(change, times));
+        }
     }
-    comparison.notes.iter().for_each(|note| out += &format!("\n> {}\n", literal(&note.message)));
+    for note in &comparison.notes {
+        out += &format!("\n> {}\n", literal(&note.message));
+    }
     out
 }

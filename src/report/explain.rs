@@ -1,10 +1,11 @@
 //! An expression tree with its results, as text and as JSON.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::query;
-use super::style::{BOLD, paint};
+use super::query::{self, ResultJson};
+use super::style::{BAD, BOLD, paint};
 use crate::eval::QueryResult;
+use crate::labels::Labels;
 use crate::number::{counted, plain};
 use crate::promql::recurse;
 use crate::replay::explain::{Branch, Explanation};
@@ -16,39 +17,87 @@ pub fn text(explanations: &[Explanation]) -> String {
     let mut out = String::new();
     for Explanation { alert, time, trees } in explanations {
         out += &format!("{}\n", paint(BOLD, format!("{alert} at {time}")));
-        trees.iter().for_each(|tree| draw(tree, "", "", &mut out));
+        for tree in trees {
+            draw(tree, "", "", &mut out);
+        }
         out += "\n";
     }
     out
 }
 
+/// `head` goes before the branch's first line, and `indent` before the others.
 fn draw(branch: &Branch, head: &str, indent: &str, out: &mut String) {
-    let window = |(labels, samples): &(crate::labels::Labels, Vec<(Timestamp, f64)>)| {
-        let [first, last] =
-            [samples.first(), samples.last()].map(|sample| sample.map_or(String::new(), |(_, value)| plain(*value)));
-        format!("{labels}  {}, from {first} to {last}\n", counted(samples.len(), "sample"))
-    };
-    let results = match &branch.result {
-        Ok(QueryResult::Matrix(series)) if !series.is_empty() => series.iter().map(window).collect(),
-        Ok(result) => query::text(result, branch.is_ratio),
-        Err(failure) => paint(super::style::BAD, failure),
-    };
     *out += &format!("{head}{}\n", paint(BOLD, &branch.expr));
-    let (rail, lines) = (if branch.children.is_empty() { "  " } else { "│ " }, results.lines().count());
-    let more = (lines > MAX_LINES).then(|| format!("and {} more; --format json has all", lines - MAX_LINES));
-    results.lines().take(MAX_LINES).chain(more.as_deref()).for_each(|line| *out += &format!("{indent}{rail}{line}\n"));
+    let rail = if branch.children.is_empty() { "  " } else { "│ " };
+    let results = results(branch);
+    for line in results.lines().take(MAX_LINES) {
+        *out += &format!("{indent}{rail}{line}\n");
+    }
+    let left_out = results.lines().skip(MAX_LINES).count();
+    if left_out > 0 {
+        *out += &format!("{indent}{rail}and {left_out} more; --format json has all\n");
+    }
     for (index, child) in branch.children.iter().enumerate() {
         let (fork, rail) = if index + 1 == branch.children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
         recurse(|| draw(child, &format!("{indent}{fork}"), &format!("{indent}{rail}"), out));
     }
 }
 
-pub fn json(explanations: &[Explanation]) -> Value {
-    fn tree(branch: &Branch, time: Timestamp) -> Value {
-        let result = branch.result.as_ref().map(|result| query::json(result, time)["result"].take());
-        let children: Value = branch.children.iter().map(|child| recurse(|| tree(child, time))).collect();
-        json!({"expr": branch.expr, "error": result.as_ref().err().map(ToString::to_string), "result": result.ok(), "children": children})
+fn results(branch: &Branch) -> String {
+    match &branch.result {
+        Ok(QueryResult::Matrix(series)) if !series.is_empty() => {
+            series.iter().map(|(labels, samples)| window(labels, samples)).collect()
+        }
+        Ok(result) => query::text(result, branch.is_ratio),
+        Err(failure) => paint(BAD, failure),
     }
-    let alert = |it: &Explanation| json!({"alert": it.alert, "time": it.time, "expr": tree(&it.trees[0], it.time), "clear": it.trees.get(1).map(|clear| tree(clear, it.time))});
-    json!({"version": 1, "alerts": explanations.iter().map(alert).collect::<Value>()})
+}
+
+fn window(labels: &Labels, samples: &[(Timestamp, f64)]) -> String {
+    let first = samples.first().map(|(_, value)| plain(*value)).unwrap_or_default();
+    let last = samples.last().map(|(_, value)| plain(*value)).unwrap_or_default();
+    format!("{labels}  {}, from {first} to {last}\n", counted(samples.len(), "sample"))
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    alerts: Vec<AlertJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct AlertJson<'a> {
+    alert: &'a str,
+    time: Timestamp,
+    expr: BranchJson<'a>,
+    clear: Option<BranchJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct BranchJson<'a> {
+    expr: &'a str,
+    error: Option<String>,
+    result: Option<ResultJson<'a>>,
+    children: Vec<BranchJson<'a>>,
+}
+
+impl<'a> BranchJson<'a> {
+    fn new(branch: &'a Branch) -> Self {
+        Self {
+            expr: &branch.expr,
+            error: branch.result.as_ref().err().map(ToString::to_string),
+            result: branch.result.as_ref().ok().map(ResultJson::new),
+            children: branch.children.iter().map(|child| recurse(|| Self::new(child))).collect(),
+        }
+    }
+}
+
+pub fn json(explanations: &[Explanation]) -> impl Serialize {
+    let mut alerts = Vec::new();
+    for Explanation { alert, time, trees } in explanations {
+        let expr = BranchJson::new(&trees[0]);
+        let clear = trees.get(1).map(BranchJson::new);
+        alerts.push(AlertJson { alert, time: *time, expr, clear });
+    }
+    Document { version: 1, alerts }
 }

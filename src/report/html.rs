@@ -1,20 +1,91 @@
 //! A replay as one page that needs no network. The template escapes every value.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::replay::{budget, headline, named, totals};
+use super::chart::{Chart, WIDTH};
+use super::replay::{budget, headline, named, reset, totals};
 use super::style::{TimeFormat, plain};
-use super::words;
+use super::{strip, words};
+use crate::alert::State;
 use crate::number::{counted, rounded};
 use crate::replay::charts::Charts;
 use crate::replay::engine::Trace;
-use crate::replay::{Report, Transition};
+use crate::replay::{AlertSummary, Budget, InstanceSummary, Report, Transition};
 use crate::time::{Duration, Grid, Timestamp};
 
-/// The drawing area, in the units of its `viewBox`.
-const WIDTH: f64 = 1000.0;
-const HEIGHT: f64 = 100.0;
 const MAX_TRANSITIONS: usize = 40;
+/// The minutes that may lie between two ticks of the time axis.
+const TICK_SPACINGS: [i64; 16] = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 7200, 20_160, 86_400];
+
+/// What `report.html` is filled in from.
+#[derive(Serialize)]
+struct Context<'a> {
+    title: String,
+    alerts: Vec<AlertRow<'a>>,
+    instances: Vec<InstanceSection>,
+    /// How many instances have no section.
+    undrawn: usize,
+    budgets: Vec<BudgetSection>,
+    resets: Vec<String>,
+    notes: Vec<&'a str>,
+    ticks: Vec<Tick>,
+    cells: Cells,
+}
+
+#[derive(Serialize)]
+struct AlertRow<'a> {
+    name: &'a str,
+    headline: String,
+    totals: String,
+}
+
+#[derive(Serialize)]
+struct InstanceSection {
+    name: String,
+    totals: String,
+    charts: Vec<Chart>,
+    bands: Vec<Band>,
+    /// The first few of `transition_count`.
+    transitions: Vec<TransitionRow>,
+    transition_count: usize,
+}
+
+/// Some cells in one state.
+#[derive(Serialize)]
+struct Band {
+    state: &'static str,
+    cells: usize,
+}
+
+#[derive(Serialize)]
+struct TransitionRow {
+    time: String,
+    state: &'static str,
+    cause: String,
+    conditions: String,
+}
+
+#[derive(Serialize)]
+struct BudgetSection {
+    text: String,
+    chart: Chart,
+}
+
+#[derive(Serialize)]
+struct Tick {
+    percent: String,
+    text: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Cells {
+    /// In milliseconds, as is `step`.
+    start: i64,
+    step: i64,
+    /// The step, for people.
+    length: String,
+    count: usize,
+}
 
 struct Page<'a> {
     report: &'a Report,
@@ -23,123 +94,147 @@ struct Page<'a> {
 }
 
 pub fn render(report: &Report, charts: &Charts) -> Result<String, minijinja::Error> {
-    let page = Page {
-        report,
-        charts,
-        times: TimeFormat::new(report.from, report.to, report.transitions.iter().map(|it| it.time)),
-    };
-    let alert = |(index, alert): (usize, &crate::replay::AlertSummary)| {
-        let first = report.transitions.iter().find(|it| it.alert_index == index && it.is_page()).map(|page| page.time);
-        json!({"name": alert.alert, "headline": plain(&headline(alert, first, page.times)), "totals": totals(&alert.seconds).join(", ")})
-    };
-    let burn_down = |(whole, left): (&crate::replay::Budget, &Vec<Option<f64>>)| {
-        let cells: Vec<_> = left.iter().map(|left| left.map(|left| (left * 100.0, left * 100.0))).collect();
-        json!({"text": budget(whole), "chart": page.chart("budget left, %; the dashed line is none", &cells, Some(0.0), Some(100.0))})
-    };
-    let context = json!({
-        "title": format!("{} from {} to {} UTC", counted(report.alerts.iter().map(|alert| alert.pages).sum(), "page"), page.times.with_date().show(report.from), page.times.show(report.to)),
-        "alerts": report.alerts.iter().enumerate().map(alert).collect::<Value>(),
-        "instances": charts.instances.iter().map(|(alert, instance, traces)| page.instance(*alert, *instance, traces)).collect::<Value>(),
-        "undrawn": report.alerts.iter().filter(|alert| !alert.is_missing_telemetry).map(|alert| alert.instances.len()).sum::<usize>().saturating_sub(charts.instances.len()),
-        "budgets": report.budgets.iter().zip(&charts.budgets).map(burn_down).collect::<Value>(),
-        "resets": report.resets.iter().map(|reset| super::replay::reset(reset, page.times)).collect::<Value>(),
-        "notes": report.notes.iter().map(|note| note.message.as_str()).collect::<Value>(),
-        "ticks": page.ticks(),
-        "cells": {"start": charts.cells.start.0, "step": charts.cells.step.0, "length": charts.cells.step.to_string(), "count": charts.cells.len},
-    });
+    let times = TimeFormat::new(report.from, report.to, report.transitions.iter().map(|transition| transition.time));
+    let page = Page { report, charts, times };
     let mut templates = minijinja::Environment::new();
     templates.add_template("chart.html", include_str!("chart.html"))?;
-    templates.render_named_str("report.html", include_str!("report.html"), context)
+    templates.render_named_str("report.html", include_str!("report.html"), page.context())
 }
 
 impl Page<'_> {
+    fn context(&self) -> Context<'_> {
+        let Self { report, charts, times } = *self;
+        let cells = charts.cells;
+        Context {
+            title: self.title(),
+            alerts: (0..report.alerts.len()).map(|index| self.alert_row(index)).collect(),
+            instances: self.instance_sections(),
+            undrawn: self.undrawn(),
+            budgets: report
+                .budgets
+                .iter()
+                .zip(&charts.budgets)
+                .map(|(whole, left)| budget_section(whole, left))
+                .collect(),
+            resets: report.resets.iter().map(|record| reset(record, times)).collect(),
+            notes: report.notes.iter().map(|note| note.message.as_str()).collect(),
+            ticks: self.ticks(),
+            cells: Cells {
+                start: cells.start.millis(),
+                step: cells.step.millis(),
+                length: cells.step.to_string(),
+                count: cells.len,
+            },
+        }
+    }
+
+    fn title(&self) -> String {
+        let pages = counted(self.report.alerts.iter().map(|alert| alert.pages).sum(), "page");
+        format!(
+            "{pages} from {} to {} UTC",
+            self.times.with_date().show(self.report.from),
+            self.times.show(self.report.to)
+        )
+    }
+
+    fn alert_row(&self, index: usize) -> AlertRow<'_> {
+        let alert = &self.report.alerts[index];
+        let first_page =
+            self.report.transitions.iter().find(|transition| transition.alert_index == index && transition.is_page());
+        AlertRow {
+            name: &alert.alert,
+            headline: plain(&headline(alert, first_page.map(|page| page.time), self.times)),
+            totals: totals(&alert.seconds).join(", "),
+        }
+    }
+
+    fn undrawn(&self) -> usize {
+        let drawable = self.report.alerts.iter().filter(|alert| !alert.is_missing_telemetry);
+        let instances: usize = drawable.map(|alert| alert.instances.len()).sum();
+        instances.saturating_sub(self.charts.instances.len())
+    }
+
     fn x(&self, time: Timestamp) -> f64 {
         let cells = self.charts.cells;
         ((time - cells.start).seconds() / cells.step.times(cells.len).seconds()).clamp(0.0, 1.0) * WIDTH
     }
 
-    fn ticks(&self) -> Value {
-        let (from, to) = (self.report.from, self.report.to);
-        let spacings =
-            [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 7200, 20_160, 86_400].map(Duration::minutes);
-        let spacing =
-            spacings.into_iter().find(|spacing| spacing.times(7) >= to - from).unwrap_or(Duration((to - from).0 / 6));
-        let tick = |time: Timestamp| {
-            let format = if time.0 % 86_400_000 == 0 && to - from > Duration::hours(12) { "%b %-d" } else { "%H:%M" };
-            json!({"percent": rounded(self.x(time) / 10.0, 4), "text": time.to_utc().map(|utc| utc.format(format).to_string())})
-        };
-        Grid::aligned(from, to, spacing).times().filter(|time| self.x(*time) < 0.96 * WIDTH).map(tick).collect()
-    }
-
-    /// The scale takes in zero, the threshold and `top`.
-    fn chart(&self, title: &str, cells: &[Option<(f64, f64)>], threshold: Option<f64>, top: Option<f64>) -> Value {
-        let all = || cells.iter().flatten().flat_map(|(low, high)| [*low, *high]).chain(threshold).chain(top);
-        let (low, high) = (all().fold(0.0, f64::min), all().fold(0.0, f64::max));
-        let y =
-            |value: f64| format!("{:.0}", HEIGHT * (0.97 - 0.92 * (value - low) / (high - low).max(f64::MIN_POSITIVE)));
-        let (mut path, mut gaps, width) = (String::new(), String::new(), WIDTH / cells.len() as f64);
-        let mut first = 0;
-        for run in cells.chunk_by(|a, b| a.is_some() == b.is_some()) {
-            let (left, right) = (first as f64 * width, (first + run.len()) as f64 * width);
-            let mut at = None;
-            for (index, (least, most)) in run.iter().flatten().enumerate() {
-                for level in [y(*most), y(*least)] {
-                    match at.replace(level.clone()) {
-                        None => path += &format!("M{left:.1} {level}"),
-                        Some(before) if before != level => {
-                            path += &format!("H{:.1}V{level}", left + index as f64 * width)
-                        }
-                        Some(_) => {}
-                    }
-                }
+    fn ticks(&self) -> Vec<Tick> {
+        let length = self.report.to - self.report.from;
+        let round_spacing = TICK_SPACINGS.into_iter().map(Duration::minutes).find(|spacing| spacing.times(7) >= length);
+        let spacing = round_spacing.unwrap_or(Duration(length.millis() / 6));
+        let mut ticks = Vec::new();
+        for time in Grid::aligned(self.report.from, self.report.to, spacing).times() {
+            let x = self.x(time);
+            let has_room_for_text = x < 0.96 * WIDTH;
+            if has_room_for_text {
+                let is_midnight = time.floor_to(Duration::hours(24)) == time;
+                let format = if is_midnight && length > Duration::hours(12) { "%b %-d" } else { "%H:%M" };
+                let text = time.to_utc().map(|utc| utc.format(format).to_string());
+                ticks.push(Tick { percent: rounded(x / 10.0, 4), text });
             }
-            if at.is_some() {
-                path += &format!("H{right:.1}")
-            } else {
-                gaps += &format!("M{left:.1} 0H{right:.1}V{HEIGHT}H{left:.1}z")
-            }
-            first += run.len();
         }
-        // To keep a month small, a value too low to see has one digit, and `=` repeats the one before.
-        let digits = |value: f64| if cells.len() > 300 && value.abs() < (high - low) / 50.0 { 1 } else { 3 };
-        let written: Vec<_> =
-            cells.iter().map(|cell| cell.map_or(String::new(), |(_, most)| rounded(most, digits(most)))).collect();
-        let values: Vec<_> = (0..written.len())
-            .map(|at| if at > 0 && written[at] == written[at - 1] { "=" } else { &written[at] })
-            .collect();
-        json!({"title": title, "path": path, "gaps": gaps, "threshold": threshold.map(y), "high": rounded(high, 3), "low": rounded(low, 3), "values": values.join(",")})
+        ticks
     }
 
-    fn instance(&self, index: usize, instance: usize, traces: &[Trace]) -> Value {
-        let alert = &self.report.alerts[index];
-        let instance = &alert.instances[instance];
-        let chart = |Trace { condition, cells }: &Trace| {
-            self.chart(
-                &condition.expr,
-                cells,
-                condition.limit.as_ref().and_then(|limit| limit.value).filter(|it| it.is_finite()),
-                None,
-            )
-        };
-        // One state to a cell, the gravest, keeps a month of flapping small.
-        let changes: Vec<_> = instance.stretches.iter().map(|stretch| (stretch.start, stretch.state)).collect();
-        let states = super::strip::gravest(self.charts.cells, &changes);
-        let band = |run: &[Option<crate::alert::State>]| json!({"state": run[0].map_or("unknown", |state| state.word()), "cells": run.len()});
-        let is_own = |it: &&Transition| {
-            it.alert_index == index && it.labels == instance.labels && (it.from.is_active() || it.to.is_active())
-        };
-        let transitions: Vec<_> = self.report.transitions.iter().filter(is_own).collect();
-        let row = |it: &&Transition| {
-            let conditions = plain(&words::conditions(&it.conditions, &it.guards, ""));
-            json!({"time": self.times.show(it.time), "state": it.to.word(), "cause": words::cause(it, alert), "conditions": conditions.trim_end()})
-        };
-        json!({
-            "name": named(&alert.alert, &instance.labels),
-            "totals": std::iter::once(counted(instance.pages, "page")).chain(totals(&instance.seconds)).collect::<Vec<_>>().join(", "),
-            "charts": traces.iter().map(chart).collect::<Value>(),
-            "bands": states.chunk_by(|a, b| a == b).map(band).collect::<Value>(),
-            "transitions": transitions.iter().take(MAX_TRANSITIONS).map(row).collect::<Value>(),
-            "transition_count": transitions.len(),
-        })
+    fn instance_sections(&self) -> Vec<InstanceSection> {
+        let mut sections = Vec::new();
+        for (alert_index, instance_index, traces) in &self.charts.instances {
+            let alert = &self.report.alerts[*alert_index];
+            let instance = &alert.instances[*instance_index];
+            let transitions = self.transitions_of(*alert_index, instance);
+            let mut parts = vec![counted(instance.pages, "page")];
+            parts.extend(totals(&instance.seconds));
+            sections.push(InstanceSection {
+                name: named(&alert.alert, &instance.labels),
+                totals: parts.join(", "),
+                charts: traces.iter().map(condition_chart).collect(),
+                bands: self.bands(instance),
+                transitions: transitions
+                    .iter()
+                    .take(MAX_TRANSITIONS)
+                    .map(|one| self.transition_row(one, alert))
+                    .collect(),
+                transition_count: transitions.len(),
+            });
+        }
+        sections
     }
+
+    /// Those between `inactive` and `unknown` are left out.
+    fn transitions_of(&self, alert_index: usize, instance: &InstanceSummary) -> Vec<&Transition> {
+        let all = self.report.transitions.iter();
+        let own =
+            all.filter(|transition| transition.alert_index == alert_index && transition.labels == instance.labels);
+        own.filter(|transition| transition.from.is_active() || transition.to.is_active()).collect()
+    }
+
+    fn transition_row(&self, transition: &Transition, alert: &AlertSummary) -> TransitionRow {
+        let conditions = plain(&words::conditions(&transition.conditions, &transition.guards, ""));
+        TransitionRow {
+            time: self.times.show(transition.time),
+            state: transition.to.word(),
+            cause: words::cause(transition, alert),
+            conditions: conditions.trim_end().to_owned(),
+        }
+    }
+
+    /// One state to a cell, the gravest, keeps a month of flapping small.
+    fn bands(&self, instance: &InstanceSummary) -> Vec<Band> {
+        let changes: Vec<_> = instance.stretches.iter().map(|stretch| (stretch.start, stretch.state)).collect();
+        let states = strip::gravest(self.charts.cells, &changes);
+        let runs = states.chunk_by(|a, b| a == b);
+        runs.map(|run| Band { state: run[0].unwrap_or(State::Unknown).word(), cells: run.len() }).collect()
+    }
+}
+
+fn condition_chart(Trace { condition, cells }: &Trace) -> Chart {
+    let threshold = condition.limit.as_ref().and_then(|limit| limit.value);
+    Chart::new(&condition.expr, cells, threshold.filter(|value| value.is_finite()), None)
+}
+
+fn budget_section(whole: &Budget, shares_left: &[Option<f64>]) -> BudgetSection {
+    let cells: Vec<_> = shares_left.iter().map(|share| share.map(|share| (share * 100.0, share * 100.0))).collect();
+    let chart = Chart::new("budget left, %; the dashed line is none", &cells, Some(0.0), Some(100.0));
+    BudgetSection { text: budget(whole), chart }
 }

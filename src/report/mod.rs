@@ -1,5 +1,6 @@
 //! Results as text for people. Colour codes are always written; the output stream strips them when it is no terminal.
 
+mod chart;
 pub mod compare;
 pub mod explain;
 pub mod html;

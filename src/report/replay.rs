@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::style::{BAD, BOLD, CAUTION, DIM, GOOD, TimeFormat, of_state, paint};
 use super::{strip, words};
-use crate::alert::State;
 use crate::diagnostic::render::printable;
 use crate::labels::Labels;
 use crate::number::{counted, grouped, percent, rounded};
@@ -30,16 +29,18 @@ struct Page<'a> {
 
 /// `step` is the shortest time that a cell of a strip may stand for.
 pub fn render(report: &Report, step: Duration, detail: Detail) -> String {
-    let shown =
-        report.transitions.iter().map(|transition| transition.time).chain(report.resets.iter().map(|reset| reset.time));
-    let (times, cells) =
-        (TimeFormat::new(report.from, report.to, shown), strip::cells(report.from.floor_to(step), report.to, step));
+    let transition_times = report.transitions.iter().map(|transition| transition.time);
+    let reset_times = report.resets.iter().map(|reset| reset.time);
+    let times = TimeFormat::new(report.from, report.to, transition_times.chain(reset_times));
+    let cells = strip::cells(report.from.floor_to(step), report.to, step);
     let mut page = Page { report, detail, times, cells, transitions: FxHashMap::default() };
     for transition in &report.transitions {
         page.transitions.entry((transition.alert_index, &transition.labels)).or_default().push(transition);
     }
     let mut sections = vec![page.overview()];
-    sections.extend(report.alerts.iter().enumerate().flat_map(|(index, alert)| page.instances(index, alert)));
+    for (index, alert) in report.alerts.iter().enumerate() {
+        sections.extend(page.instances(index, alert));
+    }
     if sections.len() > 1 {
         sections.push(format!("{}  {}\n", strip::legend(), paint(DIM, format!("(one cell is {})", cells.step))));
     }
@@ -51,7 +52,7 @@ pub fn render(report: &Report, step: Duration, detail: Detail) -> String {
 
 pub fn section(title: &str, lines: impl Iterator<Item = String>) -> Option<String> {
     let body: String = lines.map(|line| format!("  {}\n", printable(&line))).collect();
-    (!body.is_empty()).then(|| format!("{}\n{body}", paint(BOLD, title)))
+    if body.is_empty() { None } else { Some(format!("{}\n{body}", paint(BOLD, title))) }
 }
 
 pub fn reset(reset: &ResetRecord, times: TimeFormat) -> String {
@@ -79,40 +80,53 @@ pub fn named(name: &str, labels: &Labels) -> String {
 }
 
 pub fn budget(budget: &Budget) -> String {
-    let (name, eligible) = (named(&budget.slo, &budget.labels), grouped(budget.eligible));
-    match (budget.bad, budget.sli.zip(budget.budgets_consumed)) {
-        (Some(bad), Some((sli, consumed))) => {
-            let spent = if consumed > 1.0 {
-                format!("{} budgets", rounded(consumed, 3))
-            } else {
-                format!("{}% of the budget", rounded(consumed * 100.0, 3))
-            };
-            let (objective, allowed) = (percent(budget.objective), grouped(budget.allowed_bad));
-            format!(
-                "{name}: {} bad of {eligible} ({} good); {objective} allows {allowed}, so {spent} spent",
-                grouped(bad),
-                percent(sli)
-            )
+    format!("{}: {}", named(&budget.slo, &budget.labels), spending(budget))
+}
+
+fn spending(budget: &Budget) -> String {
+    let eligible = grouped(budget.eligible);
+    let (Some(bad), Some(sli), Some(consumed)) = (budget.bad, budget.sli, budget.budgets_consumed) else {
+        if budget.eligible > 0.0 {
+            return format!("{eligible} eligible events, and no series says how many were bad");
         }
-        _ if budget.eligible > 0.0 => {
-            format!("{name}: {eligible} eligible events, and no series says how many were bad")
-        }
-        _ => format!("{name}: no eligible events, so nothing can be said"),
-    }
+        return "no eligible events, so nothing can be said".to_owned();
+    };
+    let spent = if consumed > 1.0 {
+        format!("{} budgets", rounded(consumed, 3))
+    } else {
+        format!("{}% of the budget", rounded(consumed * 100.0, 3))
+    };
+    let events = format!("{} bad of {eligible} ({} good)", grouped(bad), percent(sli));
+    format!("{events}; {} allows {}, so {spent} spent", percent(budget.objective), grouped(budget.allowed_bad))
 }
 
 /// Time spent paging and unable to tell.
 pub fn totals(seconds: &Tally) -> Vec<String> {
     let Tally { firing, held, blind, no_traffic, no_error_series, .. } = *seconds;
-    let part = |length: Duration, words: String| length.is_positive().then_some(words);
-    let without_traffic = part(no_traffic, format!(" ({no_traffic} with no traffic)")).unwrap_or_default();
-    let parts = [
-        part(firing, format!("firing {firing}")),
-        part(held, format!("held {held}")),
-        part(blind, format!("blind {blind}{without_traffic}")),
-        part(no_error_series, format!("no error series {no_error_series}")),
-    ];
-    parts.into_iter().flatten().collect()
+    let mut parts = Vec::new();
+    if firing.is_positive() {
+        parts.push(format!("firing {firing}"));
+    }
+    if held.is_positive() {
+        parts.push(format!("held {held}"));
+    }
+    if blind.is_positive() && no_traffic.is_positive() {
+        parts.push(format!("blind {blind} ({no_traffic} with no traffic)"));
+    } else if blind.is_positive() {
+        parts.push(format!("blind {blind}"));
+    }
+    if no_error_series.is_positive() {
+        parts.push(format!("no error series {no_error_series}"));
+    }
+    parts
+}
+
+fn is_quiet(instance: &InstanceSummary) -> bool {
+    instance.stretches.iter().all(|stretch| !stretch.state.is_active())
+}
+
+fn ends_alerting(instance: &InstanceSummary) -> bool {
+    instance.stretches.last().is_some_and(|last| last.state.is_alerting())
 }
 
 impl Page<'_> {
@@ -121,54 +135,60 @@ impl Page<'_> {
         let span = format!("{} to {} UTC", self.times.with_date().show(*from), self.times.show(*to));
         let pages = counted(alerts.iter().map(|alert| alert.pages).sum(), "page");
         let mut text = format!("{} from {span}\n\n", paint(BOLD, pages));
-        let width = alerts.iter().map(|alert| alert.alert.chars().count()).max().unwrap_or(0);
+
         let mut first_pages = FxHashMap::default();
-        transitions
-            .iter()
-            .filter(|transition| transition.is_page())
-            .for_each(|page| _ = first_pages.entry(page.alert_index).or_insert(page.time));
+        for page in transitions.iter().filter(|transition| transition.is_page()) {
+            first_pages.entry(page.alert_index).or_insert(page.time);
+        }
+        let width = alerts.iter().map(|alert| alert.alert.chars().count()).max().unwrap_or(0);
         let mut ordered: Vec<_> = alerts.iter().enumerate().collect();
         ordered.sort_by_key(|(_, alert)| (alert.pages == 0, !alert.had_data));
         for (index, alert) in ordered {
-            let is_alerting =
-                |instance: &InstanceSummary| instance.stretches.last().is_some_and(|last| last.state.is_alerting());
-            let headline = headline(alert, first_pages.get(&index).copied(), self.times);
-            let open = alert.instances.iter().any(is_alerting).then(|| "still alerting at the end".to_owned());
-            let parts: Vec<_> = [headline].into_iter().chain(totals(&alert.seconds)).chain(open).collect();
+            let mut parts = vec![headline(alert, first_pages.get(&index).copied(), self.times)];
+            parts.extend(totals(&alert.seconds));
+            if alert.instances.iter().any(ends_alerting) {
+                parts.push("still alerting at the end".to_owned());
+            }
             text += &format!("  {:width$}  {}\n", printable(&alert.alert), parts.join(", "));
         }
         text
     }
 
     fn instances(&self, index: usize, alert: &AlertSummary) -> Vec<String> {
-        let is_quiet =
-            |instance: &&InstanceSummary| instance.stretches.iter().all(|stretch| !stretch.state.is_active());
-        let (quiet, eventful): (Vec<_>, Vec<_>) = alert.instances.iter().partition(is_quiet);
-        let hides_quiet = self.detail == Detail::Summary && quiet.len() > MAX_QUIET_INSTANCES;
-        let shown = eventful.iter().chain(
-            quiet.iter().filter(|_| !hides_quiet && (self.detail == Detail::All || !alert.is_missing_telemetry)),
-        );
-        let hidden = hides_quiet.then(|| {
-            format!(
-                "{}: {} stayed quiet; --all shows them\n",
-                paint(BOLD, &alert.alert),
-                counted(quiet.len(), "instance")
-            )
-        });
-        shown.map(|instance| self.instance(index, alert, instance)).chain(hidden).collect()
+        let (quiet, eventful): (Vec<_>, Vec<_>) = alert.instances.iter().partition(|instance| is_quiet(instance));
+        let mut sections = Vec::new();
+        for instance in eventful {
+            sections.push(self.instance(index, alert, instance));
+        }
+        match self.detail {
+            Detail::Summary if quiet.len() > MAX_QUIET_INSTANCES => {
+                let count = counted(quiet.len(), "instance");
+                sections.push(format!("{}: {count} stayed quiet; --all shows them\n", paint(BOLD, &alert.alert)));
+            }
+            Detail::Summary if alert.is_missing_telemetry => {}
+            Detail::Summary | Detail::All => {
+                for instance in quiet {
+                    sections.push(self.instance(index, alert, instance));
+                }
+            }
+        }
+        sections
     }
 
     fn instance(&self, index: usize, alert: &AlertSummary, instance: &InstanceSummary) -> String {
         let changes: Vec<_> = instance.stretches.iter().map(|stretch| (stretch.start, stretch.state)).collect();
-        let [from, to] = [self.report.from, self.report.to].map(|time| self.times.show(time));
+        let from = self.times.show(self.report.from);
+        let to = self.times.show(self.report.to);
         let mut text = format!("{}\n", paint(BOLD, named(&alert.alert, &instance.labels)));
         text += &format!("  {} {} {}\n", paint(DIM, &from), strip::draw(self.cells, &changes), paint(DIM, to));
+
+        let Some(transitions) = self.transitions.get(&(index, &instance.labels)) else { return text };
         let indent = " ".repeat(from.len() + 14);
-        for transition in self.transitions.get(&(index, &instance.labels)).into_iter().flatten() {
-            if self.detail == Detail::All || [transition.from, transition.to].iter().copied().any(State::is_active) {
+        for transition in transitions {
+            if self.detail == Detail::All || transition.from.is_active() || transition.to.is_active() {
                 let state = paint(of_state(transition.to), format!("{:8}", transition.to.word()));
-                text +=
-                    &format!("  {}  {state}  {}\n", self.times.show(transition.time), words::cause(transition, alert));
+                let cause = words::cause(transition, alert);
+                text += &format!("  {}  {state}  {cause}\n", self.times.show(transition.time));
                 text += &words::conditions(&transition.conditions, &transition.guards, &indent);
             }
         }

@@ -16,6 +16,16 @@ fn glyph(state: State) -> &'static str {
     }
 }
 
+fn gravity(state: State) -> u8 {
+    match state {
+        State::Inactive => 0,
+        State::Unknown => 1,
+        State::Pending => 2,
+        State::Held => 3,
+        State::Firing => 4,
+    }
+}
+
 pub fn legend() -> String {
     State::ALL.map(|state| format!("{} {}", paint(style::of_state(state), glyph(state)), state.word())).join("  ")
 }
@@ -28,21 +38,21 @@ pub fn cells(from: Timestamp, to: Timestamp, step: Duration) -> Grid {
 
 /// `changes` are the times from which each state holds. A cell shows the gravest state in it, so that no page is lost.
 pub fn gravest(cells: Grid, changes: &[(Timestamp, State)]) -> Vec<Option<State>> {
-    let gravity = |state: &State| {
-        [State::Inactive, State::Unknown, State::Pending, State::Held, State::Firing].iter().position(|it| it == state)
-    };
     let gravest = |start: Timestamp| {
         let current = changes.partition_point(|(time, _)| *time <= start).saturating_sub(1);
         let within = changes[current..].iter().take_while(|(time, _)| *time < start + cells.step);
-        within.map(|(_, state)| *state).max_by_key(gravity)
+        within.map(|(_, state)| *state).max_by_key(|state| gravity(*state))
     };
     cells.times().map(gravest).collect()
 }
 
 pub fn draw(cells: Grid, changes: &[(Timestamp, State)]) -> String {
-    let states = gravest(cells, changes);
-    let run = |run: &[Option<State>]| {
-        run[0].map_or(" ".repeat(run.len()), |state| paint(style::of_state(state), glyph(state).repeat(run.len())))
-    };
-    states.chunk_by(|a, b| a == b).map(run).collect()
+    let mut strip = String::new();
+    for run in gravest(cells, changes).chunk_by(|a, b| a == b) {
+        match run[0] {
+            Some(state) => strip += &paint(style::of_state(state), glyph(state).repeat(run.len())),
+            None => strip += &" ".repeat(run.len()),
+        }
+    }
+    strip
 }

@@ -5,6 +5,7 @@ use anstyle::{AnsiColor, Style};
 use crate::alert::State;
 use crate::diagnostic::render::printable;
 use crate::time::Timestamp;
+use crate::verdict::Verdict;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -19,6 +20,14 @@ pub fn of_state(state: State) -> Style {
         State::Pending => CAUTION,
         State::Firing => BAD,
         State::Held => AnsiColor::Magenta.on_default(),
+    }
+}
+
+pub fn of_verdict(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::True => BAD,
+        Verdict::False => GOOD,
+        Verdict::Unknown(_) => of_state(State::Unknown),
     }
 }
 
@@ -50,11 +59,9 @@ impl TimeFormat {
     }
 
     pub fn show(self, time: Timestamp) -> String {
-        let format = format!(
-            "{}%H:%M{}",
-            if self.has_date { "%Y-%m-%d " } else { "" },
-            if self.has_seconds { ":%S" } else { "" }
-        );
-        time.to_utc().map_or_else(|| time.to_string(), |utc| utc.format(&format).to_string())
+        let Some(utc) = time.to_utc() else { return time.to_string() };
+        let date = if self.has_date { "%Y-%m-%d " } else { "" };
+        let clock = if self.has_seconds { "%H:%M:%S" } else { "%H:%M" };
+        format!("{}{}", utc.format(date), utc.format(clock))
     }
 }
