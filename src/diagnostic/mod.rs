@@ -1,5 +1,6 @@
 //! A message about a place in a file, as data. `render` turns it into text.
 
+mod files;
 pub(crate) mod render;
 mod source;
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 
-use super::{Diagnostic, Level, Location};
+use super::source::Location;
+use super::{Diagnostic, Level};
 
 pub fn render(diagnostic: &Diagnostic) -> String {
     use annotate_snippets::Level as Style;
@@ -17,22 +18,30 @@ pub fn render(diagnostic: &Diagnostic) -> String {
     if let Some(code) = diagnostic.code {
         title = title.id(code);
     }
-    let footers = [(Style::NOTE, &diagnostic.why), (Style::HELP, &diagnostic.help)];
-    let footers = footers.into_iter().filter_map(|(style, text)| Some(style.message(printable_lines(text.as_ref()?))));
-    let group = Group::with_title(title).elements(diagnostic.location.as_ref().map(snippet)).elements(footers);
+    let mut group = Group::with_title(title);
+    if let Some(location) = &diagnostic.location {
+        group = group.element(snippet(location));
+    }
+    if let Some(why) = &diagnostic.why {
+        group = group.element(Style::NOTE.message(printable_lines(why)));
+    }
+    if let Some(help) = &diagnostic.help {
+        group = group.element(Style::HELP.message(printable_lines(help)));
+    }
     Renderer::styled().render(&[group])
 }
 
 fn snippet(location: &Location) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
     let Location { source, span } = location;
     let on_boundary = |offset: usize| (0..=offset).rfind(|at| source.text.is_char_boundary(*at)).unwrap_or(0);
-    let (start, end) = (on_boundary(span.start), on_boundary(span.end.max(span.start)));
-    let (number, first) = source.line_at(start);
-    let (_, last) = source.line_at(end.saturating_sub(1).max(start));
-    let quoted = source.text[first.start..last.end].trim_end_matches('\r');
-    let within = |offset: usize| (offset - first.start).min(quoted.len());
+    let start = on_boundary(span.start);
+    let end = on_boundary(span.end.max(span.start));
+    let first = source.line_at(start);
+    let last = source.line_at(end.saturating_sub(1).max(start));
+    let quoted = source.text[first.span.start..last.span.end].trim_end_matches('\r');
+    let within = |offset: usize| (offset - first.span.start).min(quoted.len());
     Snippet::source(quoted)
-        .line_start(number)
+        .line_start(first.number)
         .path(printable(&source.name))
         .annotation(AnnotationKind::Primary.span(within(start)..within(end)))
 }
@@ -42,7 +51,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return text.into();
     }
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+    let mut spelled = String::new();
+    for c in text.chars() {
+        if c.is_control() {
+            spelled.extend(c.escape_default());
+        } else {
+            spelled.push(c);
+        }
+    }
+    spelled.into()
 }
 
 fn printable_lines(text: &str) -> String {

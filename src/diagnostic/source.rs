@@ -1,12 +1,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-
-use walkdir::WalkDir;
-
-use super::InputError;
 
 /// A range of bytes in a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,22 +29,10 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// Hidden entries are skipped. Links are followed, unless they lead back to a directory above.
-fn yaml_files_below(folder: &Path) -> impl Iterator<Item = Result<PathBuf, InputError>> {
-    let is_shown = |path: &Path| !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let is_yaml = |path: &Path| {
-        path.extension()
-            .is_some_and(|end| ["yaml", "yml", "rules", "rule"].iter().any(|it| end.eq_ignore_ascii_case(it)))
-    };
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    walk.filter_entry(move |entry| entry.depth() == 0 || is_shown(entry.path())).filter_map(move |entry| match entry {
-        Ok(entry) => (entry.file_type().is_file() && is_yaml(entry.path())).then(|| Ok(entry.into_path())),
-        Err(error) => {
-            let (path, cause) = (error.path()?, error.io_error()?);
-            let may_hold_rules = is_shown(path) && (is_yaml(path) || path.is_dir());
-            may_hold_rules.then(|| Err(InputError::unreadable(path, cause)))
-        }
-    })
+pub struct Line {
+    pub number: usize,
+    /// Without the line break.
+    pub span: Span,
 }
 
 /// A named text that diagnostics can quote: a whole file, or one line of a large one.
@@ -66,47 +49,24 @@ impl Source {
         Self { name: name.into(), text: text.into(), first_line: 1, line_starts: OnceLock::new() }
     }
 
-    pub fn read(path: &Path) -> Result<Self, InputError> {
-        let bytes = std::fs::read(path).map_err(|error| InputError::unreadable(path, error))?;
-        Ok(Self::new(path.display().to_string(), decode(&bytes)))
-    }
-
-    /// Reads a file, or the YAML files below a directory that have one of `keys`, in order of name.
-    pub fn read_yaml(path: &Path, keys: &[&str]) -> Vec<Result<Self, InputError>> {
-        if !path.is_dir() {
-            return vec![Self::read(path)];
-        }
-        let starts_with_key = |line: &str| {
-            let line = line.trim_start_matches([' ', '{', '"', '\'']);
-            keys.iter().any(|key| {
-                line.strip_prefix(key).is_some_and(|rest| rest.trim_start_matches(['"', '\'']).starts_with(':'))
-            })
-        };
-        let found: Vec<_> = yaml_files_below(path)
-            .map(|file| Self::read(&file?))
-            .filter(|source| source.as_ref().map_or(true, |source| source.text.lines().any(starts_with_key)))
-            .collect();
-        let nothing =
-            || InputError::new(format!("no YAML file under {} has `{}:`", path.display(), keys.join(":` or `")));
-        if found.is_empty() { vec![Err(nothing())] } else { found }
-    }
-
     fn line_starts(&self) -> &[usize] {
         let after_breaks = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_breaks()).collect())
     }
 
-    /// The number and extent, line break aside, of the line that holds `offset`.
-    pub fn line_at(&self, offset: usize) -> (usize, Span) {
+    /// The line that holds `offset`.
+    pub fn line_at(&self, offset: usize) -> Line {
         let starts = self.line_starts();
         let index = starts.partition_point(|start| *start <= offset) - 1;
         let end = starts.get(index + 1).map_or(self.text.len(), |next| next - 1);
-        (self.first_line + index, Span::new(starts[index], end))
+        Line { number: self.first_line + index, span: Span::new(starts[index], end) }
     }
 
+    /// The line and column, both counted from 1.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        let (number, line) = self.line_at(offset);
-        (number, self.text.get(line.start..offset).map_or(0, |before| before.chars().count()) + 1)
+        let line = self.line_at(offset);
+        let characters_before = self.text.get(line.span.start..offset).map_or(0, |before| before.chars().count());
+        (line.number, characters_before + 1)
     }
 }
 
@@ -128,19 +88,19 @@ impl Location {
 
     /// Names a character, on this line or the one above, that text copied from a page has in place of a plain one.
     pub fn look_alike(&self) -> Option<String> {
-        let (_, line) = self.source.line_at(self.span.start);
-        let (_, above) = self.source.line_at(line.start.saturating_sub(1));
-        let mut characters = self.source.text[above.start..line.end].char_indices().rev();
-        characters.find_map(|(at, character)| {
+        let line = self.source.line_at(self.span.start).span;
+        let above = self.source.line_at(line.start.saturating_sub(1)).span;
+        for (at, character) in self.source.text[above.start..line.end].char_indices().rev() {
             let what = match character {
                 '\u{a0}' | '\u{202f}' => "a no-break space",
                 '\u{200b}' | '\u{feff}' => "a zero-width space",
                 '“' | '”' | '‘' | '’' => "a curly quote",
-                _ => return None,
+                _ => continue,
             };
             let (line, column) = self.source.position(above.start + at);
-            Some(format!("line {line} has {what} (U+{:04X}) at column {column}", u32::from(character)))
-        })
+            return Some(format!("line {line} has {what} (U+{:04X}) at column {column}", u32::from(character)));
+        }
+        None
     }
 }
 

@@ -10,7 +10,7 @@ mod silence;
 mod subject;
 
 pub use definition::Lint;
-pub use describe::{Description, describe};
+pub use describe::describe;
 pub use lints::{ALL, PROMTOOL};
 pub use run::{CheckOptions, Linting, check};
 pub use subject::Dialect;

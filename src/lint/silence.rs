@@ -1,64 +1,96 @@
 //! `# burnlatch: ignore NAME` in or above a rule, and `# burnlatch: ignore-file NAME` anywhere.
 
-use super::Lint;
+use super::definition::Lint;
 use crate::diagnostic::{Diagnostic, Level, Location, Span, did_you_mean};
 use crate::rules::{Rule, RuleFile};
 use crate::yaml::{Kind, Node, Style};
 
 const MARK: &str = "burnlatch:";
 
-/// Each silenced lint, with the span of its rule, or `None` for the whole file.
 #[derive(Default)]
-pub struct Silences(Vec<(&'static str, Option<Span>)>);
+pub struct Silences(Vec<Silence>);
+
+struct Silence {
+    lint: &'static str,
+    scope: Scope,
+}
+
+#[derive(Clone, Copy)]
+enum Scope {
+    File,
+    /// The rule that has this span.
+    Rule(Span),
+}
 
 impl Silences {
     pub fn cover(&self, lint: &Lint, rule: &Rule) -> bool {
-        self.0.iter().any(|(name, span)| *name == lint.name && span.is_none_or(|span| span == rule.node.span))
+        self.0.iter().filter(|silence| silence.lint == lint.name).any(|silence| match silence.scope {
+            Scope::File => true,
+            Scope::Rule(span) => span == rule.node.span,
+        })
     }
 
     /// The silences of a file, and a warning for each comment that fails to be one.
     pub fn read(file: &RuleFile) -> (Self, Vec<Diagnostic>) {
-        let (mut silences, mut mistakes) = (Self::default(), Vec::new());
+        let mut silences = Self::default();
+        let mut mistakes = Vec::new();
         for comment in comments(file) {
-            let location = Location { source: file.source.clone(), span: comment };
-            let mut complain = |message: String, help: Option<String>| {
-                mistakes.push(Diagnostic::new(Level::Warning, message).at(location.clone()).help(help));
-            };
-            let text = file.source.text[comment.range()].split_once(MARK).map_or("", |(_, text)| text);
-            let directive = text.split_once(" -- ").map_or(text, |(directive, _reason)| directive);
-            let mut words = directive.split([' ', '\t', ',']).filter(|word| !word.is_empty()).peekable();
-            let rule = match (words.next(), owner(file, comment)) {
-                (Some("ignore-file"), _) => None,
-                (Some("ignore"), Some(rule)) => Some(rule.node.span),
-                (Some("ignore"), None) => {
-                    let help = "put it in or above a rule, or write `ignore-file`".to_owned();
-                    complain("this comment belongs to no valid rule".to_owned(), Some(help));
-                    continue;
-                }
-                _ => continue,
-            };
-            if words.peek().is_none() {
-                complain("this comment names no lint".to_owned(), None);
-            }
-            for name in words {
-                match Lint::named(name) {
-                    Some(lint) => silences.0.push((lint.name, rule)),
-                    None => complain(format!("there is no lint named `{name}`"), did_you_mean(name, Lint::names())),
-                }
-            }
+            silences.read_comment(file, comment, &mut mistakes);
         }
         (silences, mistakes)
     }
+
+    fn read_comment(&mut self, file: &RuleFile, comment: Span, mistakes: &mut Vec<Diagnostic>) {
+        let location = Location { source: file.source.clone(), span: comment };
+        let warning = |message: &str| Diagnostic::new(Level::Warning, message).at(location.clone());
+        let words = words(&file.source.text[comment.range()]);
+        let (scope, names) = match words.as_slice() {
+            ["ignore-file", names @ ..] => (Scope::File, names),
+            ["ignore", names @ ..] => {
+                let Some(rule) = rule_around(file, comment).or_else(|| rule_below(file, comment)) else {
+                    let help = "put it in or above a rule, or write `ignore-file`".to_owned();
+                    mistakes.push(warning("this comment belongs to no valid rule").help(help));
+                    return;
+                };
+                (Scope::Rule(rule.node.span), names)
+            }
+            _ => return,
+        };
+        if names.is_empty() {
+            mistakes.push(warning("this comment names no lint"));
+        }
+        for name in names {
+            match Lint::named(name) {
+                Some(lint) => self.0.push(Silence { lint: lint.name, scope }),
+                None => {
+                    let help = did_you_mean(name, Lint::names());
+                    mistakes.push(warning(&format!("there is no lint named `{name}`")).help(help));
+                }
+            }
+        }
+    }
 }
 
-fn comments(file: &RuleFile) -> impl Iterator<Item = Span> {
+/// What a comment says after the mark, up to the ` -- ` that starts a reason.
+fn words(comment: &str) -> Vec<&str> {
+    let Some((_, text)) = comment.split_once(MARK) else { return Vec::new() };
+    let directive = text.split_once(" -- ").map_or(text, |(directive, _reason)| directive);
+    directive.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect()
+}
+
+/// The comments that start with the mark.
+fn comments(file: &RuleFile) -> Vec<Span> {
     let text = &file.source.text;
-    text.match_indices(MARK).filter_map(move |(at, _)| {
-        let hash = text[..at].trim_end_matches(' ').strip_suffix('#')?.len();
-        let line = file.source.line_at(at).1;
-        let is_text = file.documents.iter().any(|document| is_in_scalar(document, hash, line));
-        (!is_text).then(|| Span::new(hash, hash + text[hash..line.end].trim_end().len()))
-    })
+    let mut comments = Vec::new();
+    for (at, _) in text.match_indices(MARK) {
+        let Some(before_hash) = text[..at].trim_end_matches(' ').strip_suffix('#') else { continue };
+        let hash = before_hash.len();
+        let line = file.source.line_at(at).span;
+        if !file.documents.iter().any(|document| is_in_scalar(document, hash, line)) {
+            comments.push(Span::new(hash, hash + text[hash..line.end].trim_end().len()));
+        }
+    }
+    comments
 }
 
 fn is_in_scalar(node: &Node, offset: usize, line: Span) -> bool {
@@ -71,19 +103,27 @@ fn is_in_scalar(node: &Node, offset: usize, line: Span) -> bool {
         }
 }
 
-/// The rule that a comment is in, or else directly above.
-fn owner(file: &RuleFile, comment: Span) -> Option<&Rule> {
-    let source = &file.source;
-    let rules = || file.groups.iter().flat_map(|group| &group.rules);
-    let is_filler = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
-    let is_inside = |rule: &&Rule| {
-        let between = source.text.get(rule.node.span.end..comment.start).unwrap_or("");
-        source.position(comment.start).1 >= source.position(rule.node.span.start).1
-            && between.lines().all(|line| is_filler(&line))
-    };
-    rules().rfind(|rule| rule.node.span.start < comment.start).filter(is_inside).or_else(|| {
-        let filler = source.text[comment.start..].split_inclusive('\n').take_while(is_filler);
-        let next = source.line_at(comment.start + filler.map(str::len).sum::<usize>()).1;
-        rules().rfind(|rule| rule.node.span.start <= next.end && next.start < rule.node.span.end)
-    })
+fn rules(file: &RuleFile) -> impl DoubleEndedIterator<Item = &Rule> {
+    file.groups.iter().flat_map(|group| &group.rules)
+}
+
+fn is_blank_or_comment(line: &str) -> bool {
+    line.trim().is_empty() || line.trim_start().starts_with('#')
+}
+
+/// The rule that a comment is in, or follows with the indentation of its keys.
+fn rule_around(file: &RuleFile, comment: Span) -> Option<&Rule> {
+    let rule = rules(file).rfind(|rule| rule.node.span.start < comment.start)?;
+    let (_, rule_column) = file.source.position(rule.node.span.start);
+    let (_, comment_column) = file.source.position(comment.start);
+    let between = file.source.text.get(rule.node.span.end..comment.start).unwrap_or("");
+    if comment_column >= rule_column && between.lines().all(is_blank_or_comment) { Some(rule) } else { None }
+}
+
+/// The rule on the next line that is not blank or a comment.
+fn rule_below(file: &RuleFile, comment: Span) -> Option<&Rule> {
+    let lines = file.source.text[comment.start..].split_inclusive('\n');
+    let skipped: usize = lines.take_while(|line| is_blank_or_comment(line)).map(str::len).sum();
+    let next = file.source.line_at(comment.start + skipped).span;
+    rules(file).rfind(|rule| rule.node.span.start <= next.end && next.start < rule.node.span.end)
 }

@@ -1,25 +1,30 @@
 //! Workflow commands, which GitHub Actions shows beside the lines of a pull request.
 
-use super::{Report, end_of, full_message, level_name, text::closing};
+use super::report::{Region, Report, full_message, level_name};
+use super::text::closing;
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, Level};
 
 pub fn github(report: &Report) -> String {
     // An alert's name starts a line of its description, where the runner would obey a command.
     let closing = closing(report).replace("::", ": :").replace("##[", "## [");
-    report.diagnostics().map(annotation).chain([closing]).collect()
+    let annotations: String = report.diagnostics().map(annotation).collect();
+    annotations + &closing
 }
 
 fn annotation(diagnostic: &Diagnostic) -> String {
-    let command = if diagnostic.level == Level::Note { "notice" } else { level_name(diagnostic.level) };
+    let command = match diagnostic.level {
+        Level::Note => "notice",
+        Level::Error | Level::Warning => level_name(diagnostic.level),
+    };
     let mut place = String::new();
     if let Some(location) = &diagnostic.location {
-        let ((line, column), (end_line, end_column)) = (location.position(), end_of(location));
+        let Region { start_line, start_column, end_line, end_column } = Region::of(location);
         let file = escaped(&location.source.name).replace(':', "%3A").replace(',', "%2C");
-        place = format!("file={file},line={line},endLine={end_line},");
+        place = format!("file={file},line={start_line},endLine={end_line},");
         // GitHub drops the columns of an annotation that spans lines.
-        if line == end_line {
-            place += &format!("col={column},endColumn={end_column},");
+        if start_line == end_line {
+            place += &format!("col={start_column},endColumn={end_column},");
         }
     }
     let title = diagnostic.code.unwrap_or("burnlatch");

@@ -1,31 +1,75 @@
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::{Report, end_of};
+use super::report::{Region, Report};
 use crate::diagnostic::{Diagnostic, Level};
+use crate::lint::describe::Description;
 
-pub fn json(report: &Report) -> Value {
-    let files = report.files.iter().map(|file| json!({"file": file.name, "rules": file.rules}));
-    let diagnostics = report.files.iter().flat_map(|file| file.diagnostics.iter().map(|it| diagnostic(&file.name, it)));
-    let mut document = json!({
-        "version": 1,
-        "errors": report.count(Level::Error),
-        "warnings": report.count(Level::Warning),
-        "notes": report.count(Level::Note),
-        "files": files.collect::<Value>(),
-        "diagnostics": diagnostics.collect::<Value>(),
-    });
-    if let Some(descriptions) = &report.descriptions {
-        document["burn_alerts"] = json!(descriptions);
-    }
-    document
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    errors: usize,
+    warnings: usize,
+    notes: usize,
+    files: Vec<FileJson<'a>>,
+    diagnostics: Vec<DiagnosticJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    burn_alerts: Option<&'a [Description]>,
 }
 
-fn diagnostic(file: &str, diagnostic: &Diagnostic) -> Value {
-    let (line, column) = diagnostic.position().unzip();
-    let (end_line, end_column) = diagnostic.location.as_ref().map(end_of).unzip();
-    json!({
-        "level": diagnostic.level, "lint": diagnostic.code, "message": diagnostic.message,
-        "file": file, "line": line, "column": column, "end_line": end_line, "end_column": end_column,
-        "why": diagnostic.why, "help": diagnostic.help,
-    })
+#[derive(Serialize)]
+struct FileJson<'a> {
+    file: &'a str,
+    rules: usize,
+}
+
+#[derive(Serialize)]
+struct DiagnosticJson<'a> {
+    level: Level,
+    lint: Option<&'a str>,
+    message: &'a str,
+    file: &'a str,
+    line: Option<usize>,
+    column: Option<usize>,
+    end_line: Option<usize>,
+    end_column: Option<usize>,
+    why: Option<&'a str>,
+    help: Option<&'a str>,
+}
+
+pub fn json(report: &Report) -> impl Serialize {
+    let mut files = Vec::new();
+    let mut diagnostics = Vec::new();
+    for file in &report.files {
+        files.push(FileJson { file: &file.name, rules: file.rules });
+        for diagnostic in &file.diagnostics {
+            diagnostics.push(DiagnosticJson::new(&file.name, diagnostic));
+        }
+    }
+    Document {
+        version: 1,
+        errors: report.count(Level::Error),
+        warnings: report.count(Level::Warning),
+        notes: report.count(Level::Note),
+        files,
+        diagnostics,
+        burn_alerts: report.descriptions.as_deref(),
+    }
+}
+
+impl<'a> DiagnosticJson<'a> {
+    fn new(file: &'a str, diagnostic: &'a Diagnostic) -> Self {
+        let region = diagnostic.location.as_ref().map(Region::of);
+        Self {
+            level: diagnostic.level,
+            lint: diagnostic.code,
+            message: &diagnostic.message,
+            file,
+            line: region.map(|region| region.start_line),
+            column: region.map(|region| region.start_column),
+            end_line: region.map(|region| region.end_line),
+            end_column: region.map(|region| region.end_column),
+            why: diagnostic.why.as_deref(),
+            help: diagnostic.help.as_deref(),
+        }
+    }
 }

@@ -1,54 +1,142 @@
 //! SARIF 2.1.0, for code scanning.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::{Report, end_of, full_message, level_name};
+use super::report::{Region, Report, full_message, level_name};
 use crate::diagnostic::Diagnostic;
-use crate::lint::ALL;
+use crate::lint::definition::Lint;
+use crate::lint::lints::ALL;
 
 /// The rule of every result that is no lint's.
 const INVALID_INPUT: &str = "invalid-input";
 
-pub fn sarif(report: &Report) -> Value {
-    let lints = ALL.iter().map(|lint| {
-        json!({
-            "id": lint.name,
-            "shortDescription": {"text": lint.summary},
-            "fullDescription": {"text": lint.why},
-            "help": {"text": lint.fix, "markdown": lint.page()},
-            "defaultConfiguration": {"level": level_name(lint.level)},
-        })
-    });
-    let invalid =
-        json!({"id": INVALID_INPUT, "shortDescription": {"text": "the file cannot be used as it is written"}});
-    let results = report.files.iter().flat_map(|file| file.diagnostics.iter().map(|it| result(&file.name, it)));
-    let rules: Value = lints.chain([invalid]).collect();
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "burnlatch", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "columnKind": "unicodeCodePoints",
-            "results": results.collect::<Value>(),
-        }],
-    })
+#[derive(Serialize)]
+struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
 }
 
-fn result(file: &str, diagnostic: &Diagnostic) -> Value {
-    let mut place = json!({"artifactLocation": {"uri": uri(file)}});
-    if let Some(location) = &diagnostic.location {
-        let ((line, column), (end_line, end_column)) = (location.position(), end_of(location));
-        place["region"] =
-            json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    tool: Tool,
+    column_kind: &'static str,
+    results: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+struct Tool {
+    driver: Driver,
+}
+
+#[derive(Serialize)]
+struct Driver {
+    name: &'static str,
+    version: &'static str,
+    rules: Vec<Rule>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Rule {
+    id: &'static str,
+    short_description: Message,
+    #[serde(flatten)]
+    details: Option<RuleDetails>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RuleDetails {
+    full_description: Message,
+    help: Help,
+    default_configuration: Configuration,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+#[derive(Serialize)]
+struct Help {
+    text: &'static str,
+    markdown: String,
+}
+
+#[derive(Serialize)]
+struct Configuration {
+    level: &'static str,
+}
+
+/// SARIF's `result`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Finding {
+    rule_id: &'static str,
+    level: &'static str,
+    message: Message,
+    locations: [Location; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    physical_location: PhysicalLocation,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation {
+    artifact_location: ArtifactLocation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    region: Option<Region>,
+}
+
+#[derive(Serialize)]
+struct ArtifactLocation {
+    uri: String,
+}
+
+pub fn sarif(report: &Report) -> impl Serialize {
+    let mut rules: Vec<_> = ALL.iter().map(|lint| rule(lint)).collect();
+    let short_description = Message { text: "the file cannot be used as it is written".to_owned() };
+    rules.push(Rule { id: INVALID_INPUT, short_description, details: None });
+
+    let mut results = Vec::new();
+    for file in &report.files {
+        for diagnostic in &file.diagnostics {
+            results.push(finding(&file.name, diagnostic));
+        }
     }
-    // In a message, `[text](target)` is a link.
-    let text = full_message(diagnostic).replace("](", "\\](");
-    json!({
-        "ruleId": diagnostic.code.unwrap_or(INVALID_INPUT),
-        "level": level_name(diagnostic.level),
-        "message": {"text": text},
-        "locations": [{"physicalLocation": place}],
-    })
+    let driver = Driver { name: "burnlatch", version: env!("CARGO_PKG_VERSION"), rules };
+    let run = Run { tool: Tool { driver }, column_kind: "unicodeCodePoints", results };
+    Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }
+}
+
+fn rule(lint: &Lint) -> Rule {
+    let details = RuleDetails {
+        full_description: Message { text: lint.why.to_owned() },
+        help: Help { text: lint.fix, markdown: lint.page() },
+        default_configuration: Configuration { level: level_name(lint.level) },
+    };
+    Rule { id: lint.name, short_description: Message { text: lint.summary.to_owned() }, details: Some(details) }
+}
+
+fn finding(file: &str, diagnostic: &Diagnostic) -> Finding {
+    let physical_location = PhysicalLocation {
+        artifact_location: ArtifactLocation { uri: uri(file) },
+        region: diagnostic.location.as_ref().map(Region::of),
+    };
+    Finding {
+        rule_id: diagnostic.code.unwrap_or(INVALID_INPUT),
+        level: level_name(diagnostic.level),
+        // In a message, `[text](target)` is a link.
+        message: Message { text: full_message(diagnostic).replace("](", "\\](") },
+        locations: [Location { physical_location }],
+    }
 }
 
 fn uri(path: &str) -> String {
