@@ -45,27 +45,28 @@ impl Pattern {
                 in_use.clear();
             }
             let known = in_use.entry((source.to_owned(), anchoring)).or_default();
-            let pattern = known.upgrade().map_or_else(|| Self::parse(source, anchoring), |inner| Ok(Self(inner)))?;
+            if let Some(inner) = known.upgrade() {
+                return Ok(Self(inner));
+            }
+            let pattern = Self::parse(source, anchoring)?;
             *known = Arc::downgrade(&pattern.0);
             Ok(pattern)
         })
     }
 
     fn parse(source: &str, anchoring: Anchoring) -> Result<Self, PatternError> {
-        let is_words = anchoring == Anchoring::Whole && !source.contains(|c| r"\.+*?()[]{}^$".contains(c));
         let body = translate(source)?;
-        if !is_words {
-            regex_syntax::parse(&body).map_err(|error| match error {
-                regex_syntax::Error::Parse(error) => PatternError(error.kind().to_string()),
-                regex_syntax::Error::Translate(error) => PatternError(error.kind().to_string()),
-                other => PatternError(other.to_string()),
-            })?;
+        let mut words = None;
+        if anchoring == Anchoring::Whole && !source.contains(|c| r"\.+*?()[]{}^$".contains(c)) {
+            words = Some(source.split('|').map(str::to_owned).collect());
+        } else {
+            check_syntax(&body)?;
         }
-        let pattern = Self(Arc::new(Inner {
-            translated: if anchoring == Anchoring::Whole { format!("^(?s:{body})$") } else { body },
-            words: is_words.then(|| source.split('|').map(str::to_owned).collect()),
-            compiled: OnceLock::new(),
-        }));
+        let translated = match anchoring {
+            Anchoring::Whole => format!("^(?s:{body})$"),
+            Anchoring::Anywhere => body,
+        };
+        let pattern = Self(Arc::new(Inner { translated, words, compiled: OnceLock::new() }));
         // Compiling is slow and most patterns are never run, so only those that might be too large compile now.
         let might_be_huge =
             source.len() > 200 || source.contains('{') || source.contains(r"\p") || source.contains(r"\P");
@@ -95,7 +96,10 @@ impl Pattern {
     }
 
     pub fn replace_all(&self, text: &str, template: &str) -> String {
-        self.regex().map_or(text.into(), |regex| regex.replace_all(text, template)).into_owned()
+        match self.regex() {
+            Some(regex) => regex.replace_all(text, template).into_owned(),
+            None => text.to_owned(),
+        }
     }
 }
 
@@ -110,6 +114,15 @@ impl Eq for Pattern {}
 impl Hash for Pattern {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.translated.hash(state);
+    }
+}
+
+fn check_syntax(translated: &str) -> Result<(), PatternError> {
+    match regex_syntax::parse(translated) {
+        Ok(_) => Ok(()),
+        Err(regex_syntax::Error::Parse(error)) => invalid(error.kind().to_string()),
+        Err(regex_syntax::Error::Translate(error)) => invalid(error.kind().to_string()),
+        Err(other) => invalid(other.to_string()),
     }
 }
 
@@ -128,7 +141,8 @@ fn literal(c: char) -> String {
 }
 
 fn translate(source: &str) -> Result<String, PatternError> {
-    let (mut rest, mut out) = (source, String::new());
+    let mut rest = source;
+    let mut out = String::new();
     let mut after_repeat = false;
     while !rest.is_empty() {
         if let Some(repeat) = take_repeat(&mut rest)? {
@@ -149,18 +163,7 @@ fn translate(source: &str) -> Result<String, PatternError> {
         match take_char(&mut rest).unwrap_or_default() {
             '\\' => out += &take_escape(&mut rest)?,
             '[' => out += &take_class(&mut rest)?,
-            '(' => {
-                let flags = rest.strip_prefix('?').filter(|flags| !flags.starts_with(['P', '<', '=', '!']));
-                let flags = flags.and_then(|flags| flags.split([':', ')']).next()).unwrap_or("");
-                if let Some(flag) = flags.chars().find(|flag| !"imsU-".contains(*flag)) {
-                    return invalid(format!("unknown flag `{flag}`"));
-                }
-                out.push('(');
-                if let Some(tail) = rest.strip_prefix('?') {
-                    out.push('?');
-                    rest = tail;
-                }
-            }
+            '(' => out += take_group_opening(&mut rest)?,
             brace @ ('{' | '}') => out += &literal(brace),
             c => out.push(c),
         }
@@ -168,24 +171,58 @@ fn translate(source: &str) -> Result<String, PatternError> {
     Ok(out)
 }
 
-/// `*`, `+`, `?` or a well-formed `{n,m}`, with its lazy `?`. Any other brace is a literal in Go.
-fn take_repeat<'a>(rest: &mut &'a str) -> Result<Option<&'a str>, PatternError> {
-    let mut len = 1;
-    if !rest.starts_with(['*', '+', '?']) {
-        let Some((bounds, _)) = rest.strip_prefix('{').and_then(|tail| tail.split_once('}')) else { return Ok(None) };
-        let (min, max) = bounds.split_once(',').unwrap_or((bounds, ""));
-        let is_count = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-        if min.is_empty() || !is_count(min) || !is_count(max) {
-            return Ok(None);
+/// What follows `(`. A `?` there is taken, so that it is not read as a repetition.
+fn take_group_opening(rest: &mut &str) -> Result<&'static str, PatternError> {
+    let Some(tail) = rest.strip_prefix('?') else { return Ok("(") };
+    let is_name_or_lookaround = tail.starts_with(['P', '<', '=', '!']);
+    if !is_name_or_lookaround {
+        let mut flags = tail.chars().take_while(|c| !matches!(c, ':' | ')'));
+        if let Some(flag) = flags.find(|flag| !"imsU-".contains(*flag)) {
+            return invalid(format!("unknown flag `{flag}`"));
         }
-        if [min, max].iter().any(|count| !count.is_empty() && count.parse().unwrap_or(u32::MAX) > MAX_REPEAT) {
-            return invalid(format!("a repeat count is above {MAX_REPEAT}"));
-        }
-        len = bounds.len() + 2;
     }
-    let (repeat, tail) = rest.split_at(len + usize::from(rest[len..].starts_with('?')));
     *rest = tail;
-    Ok(Some(repeat))
+    Ok("(?")
+}
+
+fn take_bytes<'a>(rest: &mut &'a str, len: usize) -> &'a str {
+    let (taken, tail) = rest.split_at(len);
+    *rest = tail;
+    taken
+}
+
+/// `*`, `+`, `?` or a well-formed `{n,m}`, with its lazy `?`.
+fn take_repeat<'a>(rest: &mut &'a str) -> Result<Option<&'a str>, PatternError> {
+    let len = if rest.starts_with(['*', '+', '?']) { Some(1) } else { counted_repeat_len(rest)? };
+    let Some(mut len) = len else { return Ok(None) };
+    if rest[len..].starts_with('?') {
+        len += 1;
+    }
+    Ok(Some(take_bytes(rest, len)))
+}
+
+/// The length of the `{n}`, `{n,}` or `{n,m}` that `text` starts with. Any other brace is a literal in Go.
+fn counted_repeat_len(text: &str) -> Result<Option<usize>, PatternError> {
+    let Some((bounds, _)) = text.strip_prefix('{').and_then(|tail| tail.split_once('}')) else { return Ok(None) };
+    let (min, max) = bounds.split_once(',').unwrap_or((bounds, ""));
+    let is_count = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    if min.is_empty() || !is_count(min) || !is_count(max) {
+        return Ok(None);
+    }
+    if [min, max].iter().any(|count| !count.is_empty() && count.parse().unwrap_or(u32::MAX) > MAX_REPEAT) {
+        return invalid(format!("a repeat count is above {MAX_REPEAT}"));
+    }
+    Ok(Some(bounds.len() + "{}".len()))
+}
+
+/// What follows `\p` or `\x`: text in braces, or else `bare_len` characters.
+fn take_argument<'a>(rest: &mut &'a str, bare_len: usize) -> &'a str {
+    let len = if rest.starts_with('{') {
+        rest.find('}').map_or(rest.len(), |end| end + 1)
+    } else {
+        rest.chars().take(bare_len).map(char::len_utf8).sum()
+    };
+    take_bytes(rest, len)
 }
 
 /// What follows a backslash. Go's Perl classes and word boundaries know only ASCII.
@@ -201,19 +238,19 @@ fn take_escape(rest: &mut &str) -> Result<String, PatternError> {
         'S' => r"[^\t\n\f\r ]".into(),
         'b' | 'B' => format!(r"(?-u:\{c})"),
         'a' | 'f' | 'n' | 'r' | 't' | 'v' | 'A' | 'z' => format!(r"\{c}"),
-        'p' | 'P' | 'x' => {
-            let short = rest.chars().take(if c == 'x' { 2 } else { 1 }).map(char::len_utf8).sum();
-            let len = if rest.starts_with('{') { rest.find('}').map_or(rest.len(), |end| end + 1) } else { short };
-            let (argument, tail) = rest.split_at(len);
-            *rest = tail;
-            match argument.strip_prefix("{^") {
-                Some(name) if c != 'x' => format!(r"\{}{{{name}", if c == 'p' { 'P' } else { 'p' }),
-                _ => format!(r"\{c}{argument}"),
+        'x' => format!(r"\x{}", take_argument(rest, 2)),
+        'p' | 'P' => {
+            let class = take_argument(rest, 1);
+            // Go also negates a class by `^` before its name.
+            match class.strip_prefix("{^") {
+                Some(name) if c == 'p' => format!(r"\P{{{name}"),
+                Some(name) => format!(r"\p{{{name}"),
+                None => format!(r"\{c}{class}"),
             }
         }
         _ if c == '0' || (is_octal(c) && rest.starts_with(is_octal)) => {
-            let (digits, tail) = rest.split_at(rest.chars().take(2).take_while(|c| is_octal(*c)).count());
-            *rest = tail;
+            let len = rest.chars().take(2).take_while(|c| is_octal(*c)).count();
+            let digits = take_bytes(rest, len);
             format!(r"\x{{{:x}}}", u32::from_str_radix(&format!("{c}{digits}"), 8).unwrap_or(0))
         }
         _ if c.is_ascii() && !c.is_ascii_alphanumeric() => literal(c),
@@ -228,12 +265,8 @@ fn take_class(rest: &mut &str) -> Result<String, PatternError> {
         out.push('^');
         *rest = tail;
     }
+    // A `]` that comes first is a member.
     let empty = out.len();
-    let take_member = |rest: &mut &str| match take_char(rest) {
-        Some('\\') => take_escape(rest),
-        Some(c) => Ok(literal(c)),
-        None => invalid("missing closing `]`"),
-    };
     while out.len() == empty || !rest.starts_with(']') {
         if let Some((name, tail)) = rest.strip_prefix("[:").and_then(|tail| tail.split_once(":]")) {
             out += &format!("[:{name}:]");
@@ -242,7 +275,11 @@ fn take_class(rest: &mut &str) -> Result<String, PatternError> {
         }
         let low = take_member(rest)?;
         out += &low;
-        if let Some(tail) = rest.strip_prefix('-').filter(|tail| !tail.starts_with(']') && !low.starts_with('[')) {
+        let is_class = low.starts_with('[');
+        if let Some(tail) = rest.strip_prefix('-')
+            && !tail.starts_with(']')
+            && !is_class
+        {
             *rest = tail;
             out += &format!("-{}", take_member(rest)?);
         }
@@ -251,9 +288,17 @@ fn take_class(rest: &mut &str) -> Result<String, PatternError> {
     Ok(out + "]")
 }
 
+fn take_member(rest: &mut &str) -> Result<String, PatternError> {
+    match take_char(rest) {
+        Some('\\') => take_escape(rest),
+        Some(c) => Ok(literal(c)),
+        None => invalid("missing closing `]`"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Anchoring, Pattern};
 
     #[test]
     fn patterns_mean_what_they_mean_in_go() {

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::functions::LastParameter;
-use super::*;
+use super::ast::{Aggregate, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Selector};
+use super::functions::{Function, FunctionKind, LastParameter};
+use super::operators::{AggregateOp, BinaryOp};
+use super::value_type::ValueType;
 use crate::diagnostic::TextError;
 
 impl fmt::Display for ValueType {
@@ -18,37 +20,53 @@ impl fmt::Display for ValueType {
 }
 
 pub fn check(root: &Expr) -> Result<(), TextError> {
-    // The second argument of `info` has the form of a selector, but selects nothing.
-    let is_info_filter = |selector: &Expr| {
-        let filter_of = |call: &Expr| matches!(call.kind(), ExprKind::Call(function, arguments) if function.name == "info" && arguments.get(1).is_some_and(|it| it.span == selector.span));
-        root.descendants().any(filter_of)
-    };
-    let matches_anything = |selector: &Selector| selector.0.iter().all(|matcher| matcher.accepts(""));
-    root.descendants().try_for_each(|expr| match expr.kind() {
-        _ if expr.as_selector().is_some_and(matches_anything) && !is_info_filter(expr) => {
-            Err(TextError::new(expr.span, "a selector needs a metric name or a matcher that rejects empty labels"))
+    for expr in root.descendants() {
+        match expr.kind() {
+            ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Paren(_) => {}
+            ExprKind::Instant(selector, _) => check_selector(root, expr, selector)?,
+            ExprKind::Range(range) => check_selector(root, expr, &range.selector)?,
+            ExprKind::Subquery(subquery) => expect(&subquery.expr, ValueType::Vector, "a subquery")?,
+            ExprKind::Negate(operand) => numeric(operand, "`-`")?,
+            ExprKind::Binary(binary) => check_binary(expr, binary)?,
+            ExprKind::Aggregate(aggregate) => check_aggregate(aggregate)?,
+            ExprKind::Call(function, arguments) => check_call(expr, function, arguments)?,
         }
-        ExprKind::Negate(operand) => numeric(operand, "`-`"),
-        ExprKind::Subquery(subquery) => expect(&subquery.expr, ValueType::Vector, "a subquery"),
-        ExprKind::Binary(binary) => check_binary(expr, binary),
-        ExprKind::Aggregate(Aggregate { op, parameter, expr, .. }) => {
-            let parameter_type = if *op == AggregateOp::CountValues { ValueType::String } else { ValueType::Scalar };
-            parameter.iter().try_for_each(|parameter| expect(parameter, parameter_type, op.name()))?;
-            expect(expr, ValueType::Vector, op.name())
-        }
-        ExprKind::Call(function, arguments) => check_call(expr, function, arguments),
-        _ => Ok(()),
-    })
+    }
+    Ok(())
+}
+
+fn check_selector(root: &Expr, expr: &Expr, selector: &Selector) -> Result<(), TextError> {
+    let matches_anything = selector.0.iter().all(|matcher| matcher.accepts(""));
+    if matches_anything && !root.descendants().any(|call| is_info_filter_of(call, expr)) {
+        return Err(TextError::new(expr.span, "a selector needs a metric name or a matcher that rejects empty labels"));
+    }
+    Ok(())
+}
+
+/// The second argument of `info` has the form of a selector, but selects nothing.
+fn is_info_filter_of(call: &Expr, selector: &Expr) -> bool {
+    let ExprKind::Call(function, arguments) = call.kind() else { return false };
+    function.name == "info" && arguments.get(1).is_some_and(|second| second.span == selector.span)
+}
+
+fn check_aggregate(Aggregate { op, parameter, expr, .. }: &Aggregate) -> Result<(), TextError> {
+    if let Some(parameter) = parameter {
+        let wanted = if *op == AggregateOp::CountValues { ValueType::String } else { ValueType::Scalar };
+        expect(parameter, wanted, op.name())?;
+    }
+    expect(expr, ValueType::Vector, op.name())
 }
 
 fn expect(expr: &Expr, wanted: ValueType, by: &str) -> Result<(), TextError> {
     if expr.value_type == wanted {
         return Ok(());
     }
-    let help = match (wanted, expr.kind()) {
-        (ValueType::Matrix, ExprKind::Instant(..)) => Some("add a window, such as `[5m]`".to_owned()),
-        (ValueType::Vector, _) if expr.is_scalar() => Some("wrap it in `vector(...)`".to_owned()),
-        _ => None,
+    let help = match wanted {
+        ValueType::Matrix if matches!(expr.kind(), ExprKind::Instant(..)) => {
+            Some("add a window, such as `[5m]`".to_owned())
+        }
+        ValueType::Vector if expr.is_scalar() => Some("wrap it in `vector(...)`".to_owned()),
+        ValueType::Matrix | ValueType::Vector | ValueType::Scalar | ValueType::String => None,
     };
     Err(TextError::new(expr.span, format!("{by} expects {wanted} here, found {}", expr.value_type)).help(help))
 }
@@ -56,7 +74,7 @@ fn expect(expr: &Expr, wanted: ValueType, by: &str) -> Result<(), TextError> {
 fn numeric(operand: &Expr, by: &str) -> Result<(), TextError> {
     match operand.value_type {
         ValueType::Scalar | ValueType::Vector => Ok(()),
-        other => {
+        other @ (ValueType::String | ValueType::Matrix) => {
             Err(TextError::new(operand.span, format!("{by} expects a scalar or an instant vector, found {other}")))
         }
     }
@@ -67,10 +85,10 @@ fn check_binary(expr: &Expr, Binary { op, lhs, rhs, matching }: &Binary) -> Resu
     let name = format!("`{}`", op.symbol());
     for operand in [lhs, rhs] {
         if matches!(op, BinaryOp::Set(_)) {
-            expect(operand, ValueType::Vector, &name)
+            expect(operand, ValueType::Vector, &name)?;
         } else {
-            numeric(operand, &name)
-        }?;
+            numeric(operand, &name)?;
+        }
     }
     if matches!(op, BinaryOp::Filter(_)) && expr.is_scalar() {
         return refuse("a comparison between scalars needs `bool`");
@@ -82,34 +100,47 @@ fn check_binary(expr: &Expr, Binary { op, lhs, rhs, matching }: &Binary) -> Resu
     if matches!(op, BinaryOp::Set(_)) {
         return refuse(&format!("{name} takes no `group_left` or `group_right`"));
     }
-    match extra.iter().find(|label| matches!(&matching.labels, Grouping::By(on) if on.contains(label))) {
-        Some(label) => refuse(&format!("the label `{label}` is in both `on` and the group clause")),
-        None => Ok(()),
+    if let Grouping::By(on) = &matching.labels
+        && let Some(label) = extra.iter().find(|label| on.contains(label))
+    {
+        return refuse(&format!("the label `{label}` is in both `on` and the group clause"));
     }
+    Ok(())
 }
 
 fn check_call(expr: &Expr, function: &Function, arguments: &[Expr]) -> Result<(), TextError> {
-    let (name, declared) = (function.name, function.parameters.len());
-    let (allowed, wording) = match function.last {
-        LastParameter::Required => (declared..=declared, declared.to_string()),
-        LastParameter::Optional => (declared - 1..=declared, format!("{} or {declared}", declared - 1)),
-        LastParameter::Repeated => (declared - 1..=usize::MAX, format!("at least {}", declared - 1)),
-    };
-    if !allowed.contains(&arguments.len()) {
-        let noun = if wording == "1" { "argument" } else { "arguments" };
-        return Err(TextError::new(expr.span, format!("{name} expects {wording} {noun}, found {}", arguments.len())));
-    }
+    check_argument_count(expr, function, arguments.len())?;
     for (index, argument) in arguments.iter().enumerate() {
-        expect(argument, function.parameters[index.min(declared - 1)], name)?;
-        let ExprKind::Range(RangeSelector { edges, .. }) = argument.unparenthesized().kind() else { continue };
-        let users = match (edges, function.kind) {
-            (Edges::Plain, _) => continue,
-            (Edges::Anchored, FunctionKind::Range(kind)) if kind.allows_anchored() => continue,
-            (Edges::Smoothed, FunctionKind::Range(kind)) if kind.allows_smoothed() => continue,
-            (Edges::Anchored, _) => "`anchored` works only with changes, delta, increase, rate and resets",
-            (Edges::Smoothed, _) => "`smoothed` works only with delta, increase and rate",
-        };
-        return Err(TextError::new(argument.span, format!("{users}, not with {name}")));
+        // The last parameter may repeat.
+        let wanted = function.parameters[index.min(function.parameters.len() - 1)];
+        expect(argument, wanted, function.name)?;
+        check_edges(function, argument)?;
     }
     Ok(())
+}
+
+fn check_argument_count(expr: &Expr, function: &Function, found: usize) -> Result<(), TextError> {
+    let declared = function.parameters.len();
+    let wanted = match function.last {
+        LastParameter::Required if found == declared => return Ok(()),
+        LastParameter::Optional if found == declared || found == declared - 1 => return Ok(()),
+        LastParameter::Repeated if found >= declared - 1 => return Ok(()),
+        LastParameter::Required if declared == 1 => "1 argument".to_owned(),
+        LastParameter::Required => format!("{declared} arguments"),
+        LastParameter::Optional => format!("{} or {declared} arguments", declared - 1),
+        LastParameter::Repeated => format!("at least {} arguments", declared - 1),
+    };
+    Err(TextError::new(expr.span, format!("{} expects {wanted}, found {found}", function.name)))
+}
+
+fn check_edges(function: &Function, argument: &Expr) -> Result<(), TextError> {
+    let ExprKind::Range(range) = argument.unparenthesized().kind() else { return Ok(()) };
+    let users = match (range.edges, function.kind) {
+        (Edges::Plain, _) => return Ok(()),
+        (Edges::Anchored, FunctionKind::Range(kind)) if kind.allows_anchored() => return Ok(()),
+        (Edges::Smoothed, FunctionKind::Range(kind)) if kind.allows_smoothed() => return Ok(()),
+        (Edges::Anchored, _) => "`anchored` works only with changes, delta, increase, rate and resets",
+        (Edges::Smoothed, _) => "`smoothed` works only with delta, increase and rate",
+    };
+    Err(TextError::new(argument.span, format!("{users}, not with {}", function.name)))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Arithmetic, BinaryOp};
+use super::operators::{Arithmetic, BinaryOp};
 use crate::time::{Duration, Timestamp};
 
 /// In seconds. Arithmetic on literals is folded as it is parsed.
@@ -44,10 +44,10 @@ impl From<Duration> for DurationExpr {
 
 impl DurationExpr {
     pub(super) fn binary(op: Arithmetic, lhs: Self, rhs: Self) -> Self {
-        match (&lhs, &rhs) {
-            (Self::Seconds(lhs), Self::Seconds(rhs)) => Self::Seconds(op.apply(*lhs, *rhs)),
-            _ => Self::Binary(op, Box::new([lhs, rhs])),
+        if let (Self::Seconds(lhs), Self::Seconds(rhs)) = (&lhs, &rhs) {
+            return Self::Seconds(op.apply(*lhs, *rhs));
         }
+        Self::Binary(op, Box::new([lhs, rhs]))
     }
 
     fn seconds(&self, query: QuerySpan) -> f64 {

@@ -1,6 +1,8 @@
 //! Syntax that Prometheus keeps behind `--enable-feature`.
 
-use super::{Aggregate, AggregateOp, Edges, Expr, ExprKind, FunctionKind, RangeSelector};
+use super::ast::{Aggregate, Edges, Expr, ExprKind, RangeSelector};
+use super::functions::FunctionKind;
+use super::operators::AggregateOp;
 use crate::diagnostic::TextError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,14 @@ fn experimental_syntax(expr: &Expr) -> Option<(&'static str, Feature)> {
             Some((op.name(), Feature::ExperimentalFunctions))
         }
         ExprKind::Range(RangeSelector { edges, .. }) => Some((edges.keyword()?, Feature::ExtendedRangeSelectors)),
-        _ => None,
+        ExprKind::Number(_)
+        | ExprKind::String(_)
+        | ExprKind::Instant(..)
+        | ExprKind::Subquery(_)
+        | ExprKind::Paren(_)
+        | ExprKind::Negate(_)
+        | ExprKind::Binary(_)
+        | ExprKind::Aggregate(_)
+        | ExprKind::Call(..) => None,
     }
 }

@@ -68,20 +68,28 @@ impl BinaryOp {
     pub fn precedence(self) -> u8 {
         match self {
             Self::Set(SetOp::Or) => 1,
-            Self::Set(_) => 2,
+            Self::Set(SetOp::And | SetOp::Unless) => 2,
             Self::Filter(_) | Self::Bool(_) => 3,
             Self::Arithmetic(Arithmetic::Add | Arithmetic::Sub) => 4,
+            Self::Arithmetic(Arithmetic::Mul | Arithmetic::Div | Arithmetic::Mod | Arithmetic::Atan2) => 5,
             Self::Arithmetic(Arithmetic::Pow) => Self::POWER_PRECEDENCE,
-            Self::Arithmetic(_) => 5,
         }
     }
 
     pub(super) const POWER_PRECEDENCE: u8 = 6;
 
-    /// The least precedence that the left and right operands can have without parentheses.
-    pub(super) fn operand_precedence(self) -> (u8, u8) {
-        let own = self.precedence();
-        if own == Self::POWER_PRECEDENCE { (own + 1, own) } else { (own, own + 1) }
+    fn is_right_associative(self) -> bool {
+        self == Self::Arithmetic(Arithmetic::Pow)
+    }
+
+    /// The least precedence that the left operand can have without parentheses.
+    pub(super) fn left_operand_precedence(self) -> u8 {
+        if self.is_right_associative() { self.precedence() + 1 } else { self.precedence() }
+    }
+
+    /// The least precedence that the right operand can have without parentheses.
+    pub(super) fn right_operand_precedence(self) -> u8 {
+        if self.is_right_associative() { self.precedence() } else { self.precedence() + 1 }
     }
 }
 
@@ -120,7 +128,7 @@ impl Comparison {
             Self::GreaterOrEqual => Self::LessOrEqual,
             Self::Less => Self::Greater,
             Self::LessOrEqual => Self::GreaterOrEqual,
-            symmetric => symmetric,
+            Self::Equal | Self::NotEqual => self,
         }
     }
 

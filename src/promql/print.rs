@@ -2,8 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::ast::{
+    Aggregate, At, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Selector, Subquery,
+    Timing,
+};
+use super::operators::BinaryOp;
 use super::parser::is_reserved;
-use super::*;
+use super::recursion::recurse;
 use crate::labels::{LabelName, METRIC_NAME, Quoted, is_plain_metric_name};
 use crate::number;
 
@@ -15,16 +20,33 @@ fn label_list(names: &[String]) -> String {
     format!("({})", joined(names.iter().map(|name| LabelName(name))))
 }
 
+impl Selector {
+    /// The metric name, if it can be written before the braces.
+    fn bare_name(&self) -> Option<&str> {
+        let name = self.metric_name()?;
+        let is_named_once = self.0.iter().filter(|matcher| matcher.name == METRIC_NAME).count() == 1;
+        if is_named_once && is_plain_metric_name(name) && !is_reserved(name) { Some(name) } else { None }
+    }
+}
+
 impl Display for Selector {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let is_named_once = self.0.iter().filter(|matcher| matcher.name == METRIC_NAME).count() == 1;
-        match self.metric_name().filter(|name| is_named_once && is_plain_metric_name(name) && !is_reserved(name)) {
-            Some(name) if self.0.len() == 1 => f.write_str(name),
-            Some(name) => {
-                write!(f, "{name}{{{}}}", joined(self.0.iter().filter(|matcher| matcher.name != METRIC_NAME)))
-            }
-            None => write!(f, "{{{}}}", joined(&self.0)),
+        let Some(name) = self.bare_name() else { return write!(f, "{{{}}}", joined(&self.0)) };
+        f.write_str(name)?;
+        if self.0.len() > 1 {
+            write!(f, "{{{}}}", joined(self.0.iter().filter(|matcher| matcher.name != METRIC_NAME)))?;
         }
+        Ok(())
+    }
+}
+
+impl Display for RangeSelector {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]", self.selector, self.range)?;
+        if let Some(keyword) = self.edges.keyword() {
+            write!(f, " {keyword}")?;
+        }
+        self.timing.fmt(f)
     }
 }
 
@@ -36,7 +58,10 @@ impl Display for Timing {
             Some(At::End) => f.write_str(" @ end()")?,
             None => {}
         }
-        self.offset.iter().try_for_each(|offset| write!(f, " offset {offset}"))
+        if let Some(offset) = &self.offset {
+            write!(f, " offset {offset}")?;
+        }
+        Ok(())
     }
 }
 
@@ -58,7 +83,10 @@ impl Binary {
             text += " bool";
         }
         if self.matching != Matching::default() {
-            let keyword = if matches!(self.matching.labels, Grouping::By(_)) { "on" } else { "ignoring" };
+            let keyword = match self.matching.labels {
+                Grouping::By(_) => "on",
+                Grouping::Without(_) => "ignoring",
+            };
             text += &format!(" {keyword} {}", label_list(self.matching.labels.names()));
         }
         match &self.matching.cardinality {
@@ -70,8 +98,9 @@ impl Binary {
 
     /// The operands, in parentheses where precedence demands them.
     pub fn operands(&self) -> [Expr; 2] {
-        let (left, right) = self.op.operand_precedence();
-        [self.lhs.binding_at_least(left), self.rhs.binding_at_least(right)]
+        let lhs = self.lhs.binding_at_least(self.op.left_operand_precedence());
+        let rhs = self.rhs.binding_at_least(self.op.right_operand_precedence());
+        [lhs, rhs]
     }
 }
 
@@ -92,27 +121,36 @@ impl Expr {
             ExprKind::Binary(binary) => binary.op.precedence(),
             ExprKind::Negate(_) => BinaryOp::POWER_PRECEDENCE,
             ExprKind::Number(value) if value.is_sign_negative() => BinaryOp::POWER_PRECEDENCE,
-            _ => u8::MAX,
+            ExprKind::Number(_)
+            | ExprKind::String(_)
+            | ExprKind::Instant(..)
+            | ExprKind::Range(_)
+            | ExprKind::Subquery(_)
+            | ExprKind::Paren(_)
+            | ExprKind::Aggregate(_)
+            | ExprKind::Call(..) => u8::MAX,
         };
         if own >= precedence { self.clone() } else { Self::new(ExprKind::Paren(self.clone()), self.span) }
+    }
+}
+
+fn number_literal(value: f64) -> String {
+    if value == f64::INFINITY {
+        "Inf".to_owned()
+    } else if (1e6..1e9).contains(&value.abs()) {
+        value.to_string()
+    } else {
+        number::general(value, None).replace("e+0", "e").replace("e+", "e")
     }
 }
 
 impl Display for Expr {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         recurse(|| match self.kind() {
-            ExprKind::Number(value) if *value == f64::INFINITY => f.write_str("Inf"),
-            ExprKind::Number(value) if (1e6..1e9).contains(&value.abs()) => write!(f, "{value}"),
-            ExprKind::Number(value) => {
-                f.write_str(&number::general(*value, None).replace("e+0", "e").replace("e+", "e"))
-            }
+            ExprKind::Number(value) => f.write_str(&number_literal(*value)),
             ExprKind::String(text) => Quoted(text).fmt(f),
             ExprKind::Instant(selector, timing) => write!(f, "{selector}{timing}"),
-            ExprKind::Range(RangeSelector { selector, range, edges, timing }) => {
-                write!(f, "{selector}[{range}]")?;
-                edges.keyword().iter().try_for_each(|keyword| write!(f, " {keyword}"))?;
-                timing.fmt(f)
-            }
+            ExprKind::Range(range) => range.fmt(f),
             ExprKind::Subquery(Subquery { expr, range, step, timing }) => {
                 write!(f, "{}[{range}:{}]{timing}", expr.binding_at_least(u8::MAX), joined(step))
             }

@@ -5,9 +5,10 @@ use nom::branch::alt;
 use nom::combinator::{opt, value};
 use nom::sequence::terminated;
 
-use super::binary_op;
+use super::operator::binary_op;
 use super::token::{Fault, Parsed, expect, keyword, number, symbol};
-use crate::promql::{Arithmetic, BinaryOp, DurationExpr};
+use crate::promql::duration::DurationExpr;
+use crate::promql::operators::{Arithmetic, BinaryOp};
 use crate::time::Duration;
 
 const MAX_DEPTH: usize = 64;
@@ -46,8 +47,9 @@ fn arithmetic(input: &str, min_precedence: u8, mut depth: usize) -> Parsed<'_, D
             break;
         }
         depth += 1;
-        let (after, rhs) = arithmetic(after, op.operand_precedence().1, depth)?;
-        (rest, lhs) = (after, DurationExpr::binary(kind, lhs, rhs));
+        let (after, rhs) = arithmetic(after, op.right_operand_precedence(), depth)?;
+        rest = after;
+        lhs = DurationExpr::binary(kind, lhs, rhs);
     }
     Ok((rest, lhs))
 }
@@ -62,8 +64,10 @@ fn signed<'a>(
     }
     let (rest, sign) = opt(alt((symbol("-"), symbol("+")))).parse(input)?;
     let (rest, term) = operand(rest)?;
-    let negated = |term| DurationExpr::binary(Arithmetic::Sub, DurationExpr::Seconds(0.0), term);
-    Ok((rest, if sign == Some("-") { negated(term) } else { term }))
+    if sign == Some("-") {
+        return Ok((rest, DurationExpr::binary(Arithmetic::Sub, DurationExpr::Seconds(0.0), term)));
+    }
+    Ok((rest, term))
 }
 
 fn atom<'a>(input: &'a str, depth: usize) -> Parsed<'a, DurationExpr> {

@@ -6,7 +6,8 @@ use nom::combinator::{opt, value};
 
 use super::duration;
 use super::token::{Fault, Parsed, expect, keyword, number, symbol};
-use crate::promql::{At, Edges, Expr, ExprKind, RangeSelector, Subquery, Timing};
+use crate::promql::ast::{At, Edges, Expr, ExprKind, RangeSelector, Subquery, Timing};
+use crate::promql::duration::DurationExpr;
 use crate::time::Timestamp;
 
 #[derive(Clone, Copy)]
@@ -26,50 +27,105 @@ pub fn modified<'a>(input: &'a str, expr: &Expr) -> Parsed<'a, Option<ExprKind>>
         value(Modifier::Edges(Edges::Anchored), keyword("anchored")),
         value(Modifier::Edges(Edges::Smoothed), keyword("smoothed")),
     ));
-    let (mut rest, Some(modifier)) = opt(modifiers).parse(input)? else { return Ok((input, None)) };
-    let refuse = |message: &str| Fault::between(input, rest, message).fail();
-    let mut kind = expr.kind().clone();
-    match (modifier, &mut kind) {
-        (Modifier::Brackets, _) => (rest, kind) = brackets(input, rest, expr)?,
-        (Modifier::Edges(edges), ExprKind::Range(range)) if range.edges == Edges::Plain => range.edges = edges,
-        (Modifier::Edges(Edges::Smoothed), ExprKind::Instant(..)) => {
-            return refuse("`smoothed` on an instant selector is experimental in Prometheus, and not supported");
-        }
-        (Modifier::Edges(_), _) => return refuse("this modifier goes once after a range selector"),
-        (
-            Modifier::Offset | Modifier::At,
-            ExprKind::Instant(_, timing)
-            | ExprKind::Range(RangeSelector { timing, .. })
-            | ExprKind::Subquery(Subquery { timing, .. }),
-        ) => match modifier {
-            Modifier::Offset if timing.offset.is_none() => {
-                (rest, timing.offset) = duration::offset.map(Some).parse(rest)?
-            }
-            Modifier::At if timing.at.is_none() => (rest, timing.at) = at.map(Some).parse(rest)?,
-            _ => return refuse("this modifier is given twice"),
-        },
-        _ => return refuse("this modifier goes after a selector or a subquery"),
-    }
+    let (after, Some(modifier)) = opt(modifiers).parse(input)? else { return Ok((input, None)) };
+    let opening = Opening { input, after };
+    let (rest, kind) = match modifier {
+        Modifier::Brackets => brackets(opening, expr)?,
+        Modifier::Offset => with_offset(opening, expr.kind().clone())?,
+        Modifier::At => with_at(opening, expr.kind().clone())?,
+        Modifier::Edges(edges) => with_edges(opening, expr, edges)?,
+    };
     Ok((rest, Some(kind)))
 }
 
-fn brackets<'a>(input: &'a str, inside: &'a str, expr: &Expr) -> Parsed<'a, ExprKind> {
-    let (rest, (range, colon)) = (duration::positive, opt(symbol(":"))).parse(inside)?;
-    let has_step = colon.is_some() && symbol("]")(rest).is_err();
-    let (rest, step) = if has_step { duration::positive.map(Some).parse(rest)? } else { (rest, None) };
-    let (rest, _) = expect("`]`", symbol("]"))(rest)?;
-    let timing = Timing::default();
-    match expr.kind() {
-        _ if colon.is_some() => Ok((rest, ExprKind::Subquery(Subquery { expr: expr.clone(), range, step, timing }))),
-        ExprKind::Instant(selector, Timing { offset: None, at: None }) => Ok((
-            rest,
-            ExprKind::Range(RangeSelector { selector: selector.clone(), range, edges: Edges::Plain, timing }),
-        )),
-        ExprKind::Instant(..) => Fault::between(input, rest, "the window goes before `offset` and `@`").fail(),
-        _ => Fault::between(input, rest, "only a selector can take a window")
-            .help(format!("for a subquery, write `[{range}:]`"))
-            .fail(),
+/// A modifier's first token: the text from it on, and the text after it.
+#[derive(Clone, Copy)]
+struct Opening<'a> {
+    input: &'a str,
+    after: &'a str,
+}
+
+impl<'a> Opening<'a> {
+    fn refuse<T>(self, message: &str) -> Parsed<'a, T> {
+        Fault::between(self.input, self.after, message).fail()
     }
+}
+
+const MISPLACED: &str = "this modifier goes after a selector or a subquery";
+const REPEATED: &str = "this modifier is given twice";
+
+fn timing_of(kind: &mut ExprKind) -> Option<&mut Timing> {
+    match kind {
+        ExprKind::Instant(_, timing) => Some(timing),
+        ExprKind::Range(range) => Some(&mut range.timing),
+        ExprKind::Subquery(subquery) => Some(&mut subquery.timing),
+        ExprKind::Number(_)
+        | ExprKind::String(_)
+        | ExprKind::Paren(_)
+        | ExprKind::Negate(_)
+        | ExprKind::Binary(_)
+        | ExprKind::Aggregate(_)
+        | ExprKind::Call(..) => None,
+    }
+}
+
+fn with_offset(opening: Opening<'_>, mut kind: ExprKind) -> Parsed<'_, ExprKind> {
+    let Some(timing) = timing_of(&mut kind) else { return opening.refuse(MISPLACED) };
+    if timing.offset.is_some() {
+        return opening.refuse(REPEATED);
+    }
+    let (rest, offset) = duration::offset(opening.after)?;
+    timing.offset = Some(offset);
+    Ok((rest, kind))
+}
+
+fn with_at(opening: Opening<'_>, mut kind: ExprKind) -> Parsed<'_, ExprKind> {
+    let Some(timing) = timing_of(&mut kind) else { return opening.refuse(MISPLACED) };
+    if timing.at.is_some() {
+        return opening.refuse(REPEATED);
+    }
+    let (rest, time) = at(opening.after)?;
+    timing.at = Some(time);
+    Ok((rest, kind))
+}
+
+fn with_edges<'a>(opening: Opening<'a>, expr: &Expr, edges: Edges) -> Parsed<'a, ExprKind> {
+    if let ExprKind::Range(range) = expr.kind()
+        && range.edges == Edges::Plain
+    {
+        return Ok((opening.after, ExprKind::Range(RangeSelector { edges, ..range.clone() })));
+    }
+    if edges == Edges::Smoothed && matches!(expr.kind(), ExprKind::Instant(..)) {
+        return opening.refuse("`smoothed` on an instant selector is experimental in Prometheus, and not supported");
+    }
+    opening.refuse("this modifier goes once after a range selector")
+}
+
+fn brackets<'a>(opening: Opening<'a>, expr: &Expr) -> Parsed<'a, ExprKind> {
+    let (rest, range) = duration::positive(opening.after)?;
+    if let Ok((after_colon, _)) = symbol(":")(rest) {
+        let (rest, step) = subquery_step(after_colon)?;
+        let (rest, _) = expect("`]`", symbol("]"))(rest)?;
+        return Ok((rest, ExprKind::Subquery(Subquery { expr: expr.clone(), range, step, timing: Timing::default() })));
+    }
+    let (rest, _) = expect("`]`", symbol("]"))(rest)?;
+    let ExprKind::Instant(selector, timing) = expr.kind() else {
+        let help = format!("for a subquery, write `[{range}:]`");
+        return Fault::between(opening.input, rest, "only a selector can take a window").help(help).fail();
+    };
+    if timing.offset.is_some() || timing.at.is_some() {
+        return Fault::between(opening.input, rest, "the window goes before `offset` and `@`").fail();
+    }
+    let selector = selector.clone();
+    Ok((rest, ExprKind::Range(RangeSelector { selector, range, edges: Edges::Plain, timing: Timing::default() })))
+}
+
+fn subquery_step(input: &str) -> Parsed<'_, Option<DurationExpr>> {
+    if symbol("]")(input).is_ok() {
+        return Ok((input, None));
+    }
+    let (rest, step) = duration::positive(input)?;
+    Ok((rest, Some(step)))
 }
 
 fn at(input: &str) -> Parsed<'_, At> {

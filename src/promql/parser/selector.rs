@@ -3,11 +3,12 @@
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{opt, value};
+use nom::sequence::preceded;
 
-use super::token::{Fault, Parsed, expect, finish, plain_label_name, skip, string, symbol, word};
+use super::token::{Fault, Parsed, expect, finish, keyword, plain_label_name, skip, string, symbol, word};
 use crate::diagnostic::TextError;
 use crate::labels::{Labels, METRIC_NAME, MatchOp, Matcher};
-use crate::promql::Selector;
+use crate::promql::ast::{Grouping, Selector};
 
 /// The items after an opening bracket, through `close`. A trailing comma is allowed.
 fn items_until<'a, T>(
@@ -41,6 +42,14 @@ pub fn label_list(input: &str) -> Parsed<'_, Vec<String>> {
         (rest, name) if name.is_empty() => Fault::between(input, rest, "a label name cannot be empty").fail(),
         found => Ok(found),
     })
+}
+
+/// A list of labels after one of two keywords: `by` and `without`, or `on` and `ignoring`.
+pub fn grouping<'a>(keep: &'static str, drop: &'static str) -> impl Parser<&'a str, Output = Grouping, Error = Fault> {
+    alt((
+        preceded(keyword(keep), label_list).map(Grouping::By),
+        preceded(keyword(drop), label_list).map(Grouping::Without),
+    ))
 }
 
 fn matcher(input: &str) -> Parsed<'_, Matcher> {
@@ -94,10 +103,9 @@ pub fn parse_labels_prefix(text: &str) -> Result<(&str, Labels), TextError> {
 }
 
 pub fn parse_labels(text: &str) -> Result<Labels, TextError> {
-    match parse_labels_prefix(text)? {
-        (rest, labels) if skip(rest).is_empty() => Ok(labels),
-        (rest, _) => {
-            finish(text, Fault::expected(rest, "a series such as `name{label=\"value\"}`").fail()).map(|(_, none)| none)
-        }
+    let (rest, labels) = parse_labels_prefix(text)?;
+    if !skip(rest).is_empty() {
+        return Err(Fault::expected(rest, "a series such as `name{label=\"value\"}`").in_text(text));
     }
+    Ok(labels)
 }

@@ -1,5 +1,7 @@
 //! The smallest pieces of PromQL. Every token parser skips the white space and comments before it.
 
+use std::str::Chars;
+
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while, take_while1};
 use nom::character::complete::{char, multispace1, one_of};
@@ -55,13 +57,18 @@ impl Fault {
     pub fn fail<'a, T>(self) -> Parsed<'a, T> {
         Err(Err::Failure(self))
     }
+
+    /// `text` is the whole of what was parsed.
+    pub fn in_text(self, text: &str) -> TextError {
+        let start = text.len() - self.from_end;
+        TextError::new(Span::new(start, start + self.len), self.message).help(self.help)
+    }
 }
 
 pub fn finish<'a, T>(text: &str, parsed: Parsed<'a, T>) -> Result<(&'a str, T), TextError> {
-    parsed.map_err(|error| {
-        let fault = if let Err::Error(fault) | Err::Failure(fault) = error { fault } else { Fault::default() };
-        let start = text.len() - fault.from_end;
-        TextError::new(Span::new(start, start + fault.len), fault.message).help(fault.help)
+    parsed.map_err(|error| match error {
+        Err::Error(fault) | Err::Failure(fault) => fault.in_text(text),
+        Err::Incomplete(_) => Fault::default().in_text(text),
     })
 }
 
@@ -118,18 +125,32 @@ pub fn number(input: &str) -> Parsed<'_, f64> {
     let starts_like_a_number =
         |text: &str| text.strip_prefix('.').unwrap_or(text).starts_with(|c: char| c.is_ascii_digit());
     let (rest, text) = verify(literal, starts_like_a_number).parse(skip(input))?;
-    let bare = text.replace('_', "").to_ascii_lowercase();
-    let in_radix = |digits: &str, radix| i64::from_str_radix(digits, radix).ok().map(|whole| whole as f64);
-    let value = (bare.strip_prefix("0x").and_then(|digits| in_radix(digits, 16)))
-        .or_else(|| bare.strip_prefix('0').and_then(|digits| in_radix(digits, 8)))
-        .or_else(|| bare.parse().ok().filter(|value: &f64| value.is_finite()))
-        .filter(|_| !text.ends_with('_') && !["__", "._", "_."].iter().any(|misplaced| text.contains(misplaced)));
-    match value.map_or_else(|| text.parse().map(Duration::seconds), Ok) {
-        Ok(value) => Ok((rest, value)),
+    if let Some(value) = number_value(text) {
+        return Ok((rest, value));
+    }
+    match text.parse::<Duration>() {
+        Ok(duration) => Ok((rest, duration.seconds())),
         Err(error) => {
-            Fault::between(input, rest, error.to_string().replacen("a duration", "a number or a duration", 1)).fail()
+            let message = error.to_string().replacen("a duration", "a number or a duration", 1);
+            Fault::between(input, rest, message).fail()
         }
     }
+}
+
+/// Hexadecimal, octal or decimal, with single underscores between digits.
+fn number_value(text: &str) -> Option<f64> {
+    if text.ends_with('_') || ["__", "._", "_."].iter().any(|misplaced| text.contains(misplaced)) {
+        return None;
+    }
+    let bare = text.replace('_', "").to_ascii_lowercase();
+    for (prefix, radix) in [("0x", 16), ("0", 8)] {
+        if let Some(digits) = bare.strip_prefix(prefix)
+            && let Ok(whole) = i64::from_str_radix(digits, radix)
+        {
+            return Some(whole as f64);
+        }
+    }
+    bare.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 pub fn string(input: &str) -> Parsed<'_, String> {
@@ -141,44 +162,65 @@ pub fn string(input: &str) -> Parsed<'_, String> {
     }
 }
 
+const UNCLOSED: &str = "this string is never closed";
+const BAD_ESCAPE: &str = "this string has an unknown escape; for a backslash write `\\\\`, or quote with backticks";
+
 /// Reads the Go string literal at the start of `input`, and returns what follows it too.
 pub fn unquote(input: &str) -> Result<(&str, String), &'static str> {
-    const UNCLOSED: &str = "this string is never closed";
-    const BAD_ESCAPE: &str = "this string has an unknown escape; for a backslash write `\\\\`, or quote with backticks";
     let mut chars = input.chars();
     let quote = chars.next().ok_or(UNCLOSED)?;
     let mut bytes = Vec::new();
     loop {
-        let c = match chars.next().ok_or(UNCLOSED)? {
+        let piece = match chars.next().ok_or(UNCLOSED)? {
             c if c == quote => break,
-            c if quote == '`' => c,
+            c if quote == '`' => Piece::Char(c),
             '\n' => return Err(UNCLOSED),
-            '\\' => {
-                let escaped = chars.as_str();
-                let kind = chars.next().ok_or(UNCLOSED)?;
-                let (skipped, len, radix) = match kind {
-                    'x' => (1, 2, 16),
-                    'u' => (1, 4, 16),
-                    'U' => (1, 8, 16),
-                    '0'..='7' => (0, 3, 8),
-                    _ => {
-                        let named = "abfnrtv".find(kind).map(|index| b"\x07\x08\x0c\n\r\t\x0b"[index]);
-                        bytes.push(named.or((kind == '\\' || kind == quote).then_some(kind as u8)).ok_or(BAD_ESCAPE)?);
-                        continue;
-                    }
-                };
-                let digits = escaped.get(skipped..skipped + len).filter(|digits| !digits.starts_with('+'));
-                let code = digits.and_then(|digits| u32::from_str_radix(digits, radix).ok()).ok_or(BAD_ESCAPE)?;
-                chars = escaped[skipped + len..].chars();
-                if len < 4 {
-                    bytes.push(u8::try_from(code).map_err(|_| BAD_ESCAPE)?);
-                    continue;
-                }
-                char::from_u32(code).ok_or(BAD_ESCAPE)?
-            }
-            c => c,
+            '\\' if chars.as_str().is_empty() => return Err(UNCLOSED),
+            '\\' => escape(&mut chars, quote).ok_or(BAD_ESCAPE)?,
+            c => Piece::Char(c),
         };
-        bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+        match piece {
+            Piece::Byte(byte) => bytes.push(byte),
+            Piece::Char(c) => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
     }
-    Ok((chars.as_str(), String::from_utf8(bytes).map_err(|_| "this string is not valid UTF-8")?))
+    let text = String::from_utf8(bytes).map_err(|_| "this string is not valid UTF-8")?;
+    Ok((chars.as_str(), text))
+}
+
+/// Part of a string. Several escaped bytes can make up one character.
+enum Piece {
+    Byte(u8),
+    Char(char),
+}
+
+/// Takes what follows a backslash.
+fn escape(chars: &mut Chars<'_>, quote: char) -> Option<Piece> {
+    if chars.as_str().starts_with(|c: char| c.is_digit(8)) {
+        return Some(Piece::Byte(take_code(chars, 3, 8)?.try_into().ok()?));
+    }
+    let piece = match chars.next()? {
+        'x' => Piece::Byte(take_code(chars, 2, 16)?.try_into().ok()?),
+        'u' => Piece::Char(char::from_u32(take_code(chars, 4, 16)?)?),
+        'U' => Piece::Char(char::from_u32(take_code(chars, 8, 16)?)?),
+        'a' => Piece::Char('\x07'),
+        'b' => Piece::Char('\x08'),
+        'f' => Piece::Char('\x0c'),
+        'n' => Piece::Char('\n'),
+        'r' => Piece::Char('\r'),
+        't' => Piece::Char('\t'),
+        'v' => Piece::Char('\x0b'),
+        c if c == '\\' || c == quote => Piece::Char(c),
+        _ => return None,
+    };
+    Some(piece)
+}
+
+/// Takes a number of exactly `len` digits.
+fn take_code(chars: &mut Chars<'_>, len: usize, radix: u32) -> Option<u32> {
+    let mut code = 0;
+    for _ in 0..len {
+        code = code * radix + chars.next()?.to_digit(radix)?;
+    }
+    Some(code)
 }
