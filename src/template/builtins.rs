@@ -22,10 +22,10 @@ pub fn equal(a: &Value, b: &Value) -> Result<bool, String> {
 }
 
 fn position(index: &Value) -> Result<usize, String> {
-    match index {
-        Value::Int(index) => usize::try_from(*index).map_err(|_| format!("index out of range: {index}")),
-        other => Err(format!("cannot index slice/array with type {}", other.type_name())),
-    }
+    let Value::Int(index) = index else {
+        return Err(format!("cannot index slice/array with type {}", index.type_name()));
+    };
+    usize::try_from(*index).map_err(|_| format!("index out of range: {index}"))
 }
 
 pub fn index(collection: Value, key: &Value) -> Result<Value, String> {
@@ -33,20 +33,34 @@ pub fn index(collection: Value, key: &Value) -> Result<Value, String> {
         Value::Labels(_) | Value::Map(_) => return collection.member(key.as_text()?, &[]),
         Value::List(items) => items.get(position(key)?).cloned(),
         Value::Text(text) => text.as_bytes().get(position(key)?).map(|byte| Value::Int((*byte).into())),
-        other => return Err(format!("can't index item of type {}", other.type_name())),
+        Value::Nil
+        | Value::Bool(_)
+        | Value::Int(_)
+        | Value::Float(_)
+        | Value::Record(_)
+        | Value::Time(_)
+        | Value::Duration(_) => {
+            return Err(format!("can't index item of type {}", collection.type_name()));
+        }
     };
     found.ok_or_else(|| format!("index out of range: {key}"))
 }
 
 pub fn slice(whole: &Value, bounds: &[Value]) -> Result<Value, String> {
-    let start = bounds.first().map_or(Ok(0), position)?;
-    let end = bounds.get(1).map_or(Ok(whole.len().unwrap_or(0)), position)?;
-    let part = match whole {
-        Value::Text(text) => {
-            text.as_bytes().get(start..end).map(|bytes| Value::Text(String::from_utf8_lossy(bytes).into()))
-        }
-        Value::List(items) => items.get(start..end).map(|items| Value::List(items.into())),
-        other => return Err(format!("can't slice item of type {}", other.type_name())),
+    let start = match bounds.first() {
+        Some(bound) => position(bound)?,
+        None => 0,
+    };
+    let end = match bounds.get(1) {
+        Some(bound) => position(bound)?,
+        None => whole.len().unwrap_or(0),
+    };
+    let part = if let Value::Text(text) = whole {
+        text.as_bytes().get(start..end).map(|bytes| Value::Text(String::from_utf8_lossy(bytes).into()))
+    } else if let Value::List(items) = whole {
+        items.get(start..end).map(|items| Value::List(items.into()))
+    } else {
+        return Err(format!("can't slice item of type {}", whole.type_name()));
     };
     part.ok_or_else(|| format!("index out of range: {}", start.max(end)))
 }
@@ -74,7 +88,11 @@ pub fn query_escape(text: &str) -> String {
 
 pub fn html_escape(text: &str) -> String {
     let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&#34;"), ('\'', "&#39;"), ('\0', "\u{fffd}")];
-    entities.iter().fold(text.to_owned(), |text, (c, entity)| text.replace(*c, entity))
+    let mut escaped = text.to_owned();
+    for (c, entity) in entities {
+        escaped = escaped.replace(c, entity);
+    }
+    escaped
 }
 
 pub fn js_escape(text: &str) -> String {

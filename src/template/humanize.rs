@@ -10,7 +10,8 @@ fn scaled_down(mut value: f64, factor: f64, prefixes: [&str; 8]) -> String {
     let mut prefix = "";
     for next in prefixes {
         if value.is_finite() && value.abs() >= factor {
-            (value, prefix) = (value / factor, next);
+            value /= factor;
+            prefix = next;
         }
     }
     digits(value) + prefix
@@ -20,7 +21,8 @@ fn scaled_up(mut value: f64) -> String {
     let mut prefix = "";
     for next in ["m", "u", "n", "p", "f", "a", "z", "y"] {
         if value != 0.0 && value.abs() < 1.0 {
-            (value, prefix) = (value * 1000.0, next);
+            value *= 1000.0;
+            prefix = next;
         }
     }
     digits(value) + prefix
@@ -38,13 +40,23 @@ pub fn binary(value: f64) -> String {
     scaled_down(value, 1024.0, ["ki", "Mi", "Gi", "Ti", "Pi", "Ei", "Zi", "Yi"])
 }
 
-pub fn duration(seconds: f64) -> String {
-    let (sign, whole) = (if seconds < 0.0 { "-" } else { "" }, seconds.abs() as i64);
-    match (whole / 86_400, whole / 3600 % 24, whole / 60 % 60, whole % 60) {
-        _ if !seconds.is_finite() => digits(seconds),
-        (0, 0, 0, _) => scaled_up(seconds) + "s",
-        (0, 0, m, s) => format!("{sign}{m}m {s}s"),
-        (0, h, m, s) => format!("{sign}{h}h {m}m {s}s"),
-        (d, h, m, s) => format!("{sign}{d}d {h}h {m}m {s}s"),
+pub fn duration(value: f64) -> String {
+    if !value.is_finite() {
+        return digits(value);
+    }
+    let sign = if value < 0.0 { "-" } else { "" };
+    let whole = value.abs() as i64;
+    let days = whole / 86_400;
+    let hours = whole / 3600 % 24;
+    let minutes = whole / 60 % 60;
+    let seconds = whole % 60;
+    if days > 0 {
+        format!("{sign}{days}d {hours}h {minutes}m {seconds}s")
+    } else if hours > 0 {
+        format!("{sign}{hours}h {minutes}m {seconds}s")
+    } else if minutes > 0 {
+        format!("{sign}{minutes}m {seconds}s")
+    } else {
+        scaled_up(value) + "s"
     }
 }

@@ -24,7 +24,7 @@ pub fn parse(text: &str) -> Result<Program, TextError> {
     let mut reader = Reader { len: text.len(), rest: text, variables, definitions: Vec::new(), depth: 0, loops: 0 };
     match reader.items()? {
         (body, Ending::Input) => Ok(Program { body, definitions: reader.definitions }),
-        _ => Err(reader.error("this `end` or `else` has no `if`, `with` or `range`")),
+        (_, Ending::Else | Ending::End) => Err(reader.error("this `end` or `else` has no `if`, `with` or `range`")),
     }
 }
 
@@ -67,15 +67,27 @@ fn number(input: &str) -> Token<'_, Value> {
     let body = || take_while(|c| is_name_char(c) && !matches!(c, 'e' | 'E') || c == '.');
     let literal =
         recognize((opt(one_of("+-")), one_of(".0123456789"), body(), many0((one_of("eE"), opt(one_of("+-")), body()))));
-    let read = |text: &str| {
-        let text = text.replace('_', "").to_ascii_lowercase();
-        let (sign, digits) = text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |digits| (-1, digits));
-        let prefixed = [("0x", 16), ("0b", 2), ("0o", 8), ("0", 8), ("", 10)];
-        let whole =
-            prefixed.iter().find_map(|(prefix, radix)| i64::from_str_radix(digits.strip_prefix(prefix)?, *radix).ok());
-        whole.map(|whole| Value::Int(sign * whole)).or_else(|| text.parse().ok().map(Value::Float))
-    };
-    literal.map_opt(read).parse(input)
+    literal.map_opt(number_value).parse(input)
+}
+
+fn number_value(text: &str) -> Option<Value> {
+    let text = text.replace('_', "").to_ascii_lowercase();
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
+    for (prefix, radix) in [("0x", 16), ("0b", 2), ("0o", 8), ("0", 8), ("", 10)] {
+        if let Some(digits) = unsigned.strip_prefix(prefix)
+            && let Ok(whole) = i64::from_str_radix(digits, radix)
+        {
+            return Some(Value::Int(sign * whole));
+        }
+    }
+    text.parse().ok().map(Value::Float)
+}
+
+/// The error for a variable or a function, named at `start`, that does not exist.
+fn undefined<'a>(what: &str, name: &str, start: usize, known: impl Iterator<Item = &'a str>) -> TextError {
+    let message = format!("in this template, the {what} `{name}` is not defined");
+    TextError::new(Span::new(start, start + name.len()), message).help(did_you_mean(name, known))
 }
 
 impl<'a> Reader<'a> {
@@ -101,7 +113,7 @@ impl<'a> Reader<'a> {
     }
 
     fn close(&mut self) -> Result<(), TextError> {
-        self.take(closing).map(drop).ok_or_else(|| self.expected("`}}`"))
+        if self.take(closing).is_some() { Ok(()) } else { Err(self.expected("`}}`")) }
     }
 
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, TextError>) -> Result<T, TextError> {
@@ -125,7 +137,9 @@ impl<'a> Reader<'a> {
             let is_open = self.take(tag("{{")).is_some();
             let is_trimmed = self.take((char('-'), one_of(" \t\r\n"))).is_some();
             let text = if is_trimmed { text.trim_end_matches([' ', '\t', '\r', '\n']) } else { text };
-            items.extend((!text.is_empty()).then(|| Item::Text(text.to_owned())));
+            if !text.is_empty() {
+                items.push(Item::Text(text.to_owned()));
+            }
             if !is_open {
                 return Ok((items, Ending::Input));
             } else if self.keyword("end") {
@@ -150,12 +164,14 @@ impl<'a> Reader<'a> {
             self.definition(name)?;
             None
         } else if self.keyword("block") {
-            let (name, argument) = (self.template_name()?, self.pipeline(1)?);
+            let name = self.template_name()?;
+            let argument = self.pipeline(1)?;
             self.definition(name.clone())?;
             Some(Item::Include(name, Some(argument)))
         } else if self.keyword("template") {
             let name = self.template_name()?;
-            Some(Item::Include(name, if closing(self.rest).is_ok() { None } else { Some(self.pipeline(1)?) }))
+            let argument = if closing(self.rest).is_ok() { None } else { Some(self.pipeline(1)?) };
+            Some(Item::Include(name, argument))
         } else if self.loops > 0 && self.keyword("break") {
             Some(Item::Break)
         } else if self.loops > 0 && self.keyword("continue") {
@@ -163,7 +179,8 @@ impl<'a> Reader<'a> {
         } else {
             Some(Item::Print(self.pipeline(1)?))
         };
-        self.close().map(|()| item)
+        self.close()?;
+        Ok(item)
     }
 
     fn template_name(&mut self) -> Result<String, TextError> {
@@ -175,36 +192,58 @@ impl<'a> Reader<'a> {
         self.close()?;
         match self.items()? {
             (items, Ending::End) => Ok(items),
-            _ => Err(self.expected("`{{ end }}`")),
+            (_, Ending::Input | Ending::Else) => Err(self.expected("`{{ end }}`")),
         }
     }
 
     fn definition(&mut self, name: String) -> Result<(), TextError> {
-        let outer = (std::mem::replace(&mut self.variables, vec!["$"]), std::mem::take(&mut self.loops));
+        let outer_variables = std::mem::replace(&mut self.variables, vec!["$"]);
+        let outer_loops = std::mem::take(&mut self.loops);
         let body = self.nested(Self::body_until_end)?;
-        (self.variables, self.loops) = outer;
+        self.variables = outer_variables;
+        self.loops = outer_loops;
         self.definitions.push((name, body));
         Ok(())
     }
 
     fn branch(&mut self, control: Control) -> Result<Item, TextError> {
-        let (scope, is_loop) = (self.variables.len(), usize::from(control == Control::Range));
-        let pipeline = self.pipeline(1 + is_loop)?;
+        let outer_variables = self.variables.len();
+        let outer_loops = self.loops;
+        let pipeline = match control {
+            Control::If | Control::With => self.pipeline(1)?,
+            Control::Range => {
+                self.loops += 1;
+                self.pipeline(2)?
+            }
+        };
         self.close()?;
-        self.loops += is_loop;
         let (body, ending) = self.items()?;
-        self.loops -= is_loop;
-        let chain_word = if control == Control::With { "with" } else { "if" };
+        self.loops = outer_loops;
         let otherwise = match ending {
             Ending::Input => return Err(self.expected("`{{ end }}`")),
-            Ending::End => self.close().map(|()| Vec::new())?,
-            Ending::Else if is_loop == 0 && self.keyword(chain_word) => {
-                vec![self.nested(|reader| reader.branch(control))?]
+            Ending::End => {
+                self.close()?;
+                Vec::new()
             }
-            Ending::Else => self.body_until_end().and_then(|items| self.close().map(|()| items))?,
+            Ending::Else => self.otherwise(control)?,
         };
-        self.variables.truncate(scope);
+        self.variables.truncate(outer_variables);
         Ok(Item::Branch { control, pipeline, body, otherwise })
+    }
+
+    /// What follows `else`, through the branch's `end`.
+    fn otherwise(&mut self, control: Control) -> Result<Vec<Item>, TextError> {
+        let is_chained = match control {
+            Control::If => self.keyword("if"),
+            Control::With => self.keyword("with"),
+            Control::Range => false,
+        };
+        if is_chained {
+            return Ok(vec![self.nested(|reader| reader.branch(control))?]);
+        }
+        let items = self.body_until_end()?;
+        self.close()?;
+        Ok(items)
     }
 
     fn pipeline(&mut self, max_variables: usize) -> Result<Pipeline, TextError> {
@@ -218,8 +257,9 @@ impl<'a> Reader<'a> {
         let mut commands = vec![self.command()?];
         while self.take((multispace0, char('|'))).is_some() && closing(self.rest).is_err() {
             let command = self.command()?;
-            if matches!((&command[0].term, command[0].fields.len()), (Term::Literal(_) | Term::Dot, 0)) {
-                return Err(TextError::new(command[0].span, "in this template, expected a function after `|`"));
+            let head = &command[0];
+            if matches!(head.term, Term::Literal(_) | Term::Dot) && head.fields.is_empty() {
+                return Err(TextError::new(head.span, "in this template, expected a function after `|`"));
             }
             commands.push(command);
         }
@@ -254,37 +294,47 @@ impl<'a> Reader<'a> {
 
     fn term(&mut self) -> Result<Term, TextError> {
         let start = self.offset();
-        let unknown = |what: &str, name: &str| {
-            TextError::new(
-                Span::new(start, start + name.len()),
-                format!("in this template, the {what} `{name}` is not defined"),
-            )
-        };
         if let Some(text) = self.string()? {
-            Ok(Term::Literal(Value::Text(text)))
-        } else if let Some(number) = self.take(number) {
-            Ok(Term::Literal(number))
-        } else if self.rest.starts_with('\'') {
-            let (rest, text) = unquote(self.rest).map_err(|message| self.error(message))?;
-            let c: char =
-                text.parse().map_err(|_| self.error("single quotes hold one character; use double quotes"))?;
-            self.rest = rest;
-            Ok(Term::Literal(Value::Int(i64::from(u32::from(c)))))
-        } else if preceded(char('.'), identifier).parse(self.rest).is_ok() || self.take(char('.')).is_some() {
-            Ok(Term::Dot)
-        } else if let Some(name) = self.take(variable) {
-            let known = self.variables.contains(&name).then(|| Term::Variable(name.to_owned()));
-            known.ok_or_else(|| unknown("variable", name).help(did_you_mean(name, self.variables.iter().copied())))
-        } else if self.take(char('(')).is_some() {
-            let inner = self.nested(|reader| reader.pipeline(1))?;
-            self.take((multispace0, char(')'))).map(|_| Term::Nested(inner)).ok_or_else(|| self.expected("`)`"))
-        } else {
-            match self.take(identifier).ok_or_else(|| self.expected("a value"))? {
-                "nil" => Ok(Term::Literal(Value::Nil)),
-                word @ ("true" | "false") => Ok(Term::Literal(Value::Bool(word == "true"))),
-                name => (Function::named(name).map(Term::Function))
-                    .ok_or_else(|| unknown("function", name).help(did_you_mean(name, Function::names()))),
-            }
+            return Ok(Term::Literal(Value::Text(text)));
         }
+        if let Some(number) = self.take(number) {
+            return Ok(Term::Literal(number));
+        }
+        if self.rest.starts_with('\'') {
+            return self.character();
+        }
+        // In `.Labels`, the dot is left to be read with the field.
+        let starts_with_field = preceded(char('.'), identifier).parse(self.rest).is_ok();
+        if starts_with_field || self.take(char('.')).is_some() {
+            return Ok(Term::Dot);
+        }
+        if let Some(name) = self.take(variable) {
+            if !self.variables.contains(&name) {
+                return Err(undefined("variable", name, start, self.variables.iter().copied()));
+            }
+            return Ok(Term::Variable(name.to_owned()));
+        }
+        if self.take(char('(')).is_some() {
+            let inner = self.nested(|reader| reader.pipeline(1))?;
+            self.take((multispace0, char(')'))).ok_or_else(|| self.expected("`)`"))?;
+            return Ok(Term::Nested(inner));
+        }
+        match self.take(identifier).ok_or_else(|| self.expected("a value"))? {
+            "nil" => Ok(Term::Literal(Value::Nil)),
+            "true" => Ok(Term::Literal(Value::Bool(true))),
+            "false" => Ok(Term::Literal(Value::Bool(false))),
+            name => match Function::named(name) {
+                Some(function) => Ok(Term::Function(function)),
+                None => Err(undefined("function", name, start, Function::names())),
+            },
+        }
+    }
+
+    /// `'a'`, which is a number.
+    fn character(&mut self) -> Result<Term, TextError> {
+        let (rest, text) = unquote(self.rest).map_err(|message| self.error(message))?;
+        let c: char = text.parse().map_err(|_| self.error("single quotes hold one character; use double quotes"))?;
+        self.rest = rest;
+        Ok(Term::Literal(Value::Int(i64::from(u32::from(c)))))
     }
 }

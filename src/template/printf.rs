@@ -8,10 +8,40 @@ use super::value::Value;
 use crate::labels::Quoted;
 use crate::number;
 
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    /// `-`
+    aligns_left: bool,
+    /// `0`
+    pads_with_zeros: bool,
+    /// `+`
+    shows_plus: bool,
+    /// A space
+    leaves_room_for_sign: bool,
+    /// `#`
+    is_alternate: bool,
+}
+
+impl Flags {
+    fn read(format: &mut Peekable<Chars<'_>>) -> Self {
+        let mut flags = Self::default();
+        loop {
+            match format.peek() {
+                Some('-') => flags.aligns_left = true,
+                Some('0') => flags.pads_with_zeros = true,
+                Some('+') => flags.shows_plus = true,
+                Some(' ') => flags.leaves_room_for_sign = true,
+                Some('#') => flags.is_alternate = true,
+                _ => return flags,
+            }
+            format.next();
+        }
+    }
+}
+
 /// `%-08.2f`
-#[derive(Default)]
 struct Directive {
-    flags: String,
+    flags: Flags,
     width: usize,
     precision: Option<usize>,
     verb: char,
@@ -37,46 +67,62 @@ impl<'a> Operands<'a> {
     }
 
     fn take(&mut self) -> Option<&'a Value> {
-        self.values.get(self.next).inspect(|_| self.next += 1)
+        let value = self.values.get(self.next)?;
+        self.next += 1;
+        Some(value)
     }
 
     /// A width or precision, written out or given as `*`.
     fn size(&mut self, format: &mut Peekable<Chars<'_>>) -> usize {
         self.seek(format);
-        match format.next_if_eq(&'*').and_then(|_| self.take()) {
-            Some(Value::Int(size)) => (size.unsigned_abs() as usize).min(MAX_WIDTH),
-            _ => count(format),
+        if format.next_if_eq(&'*').is_some()
+            && let Some(Value::Int(size)) = self.take()
+        {
+            return (size.unsigned_abs() as usize).min(MAX_WIDTH);
+        }
+        count(format)
+    }
+
+    /// Reads what follows a `%`, and gives the text that it stands for.
+    fn expand(&mut self, format: &mut Peekable<Chars<'_>>) -> String {
+        let flags = Flags::read(format);
+        let width = self.size(format);
+        let precision = if format.next_if_eq(&'.').is_some() { Some(self.size(format)) } else { None };
+        self.seek(format);
+        let Some(verb) = format.next() else { return "%!(NOVERB)".to_owned() };
+        if verb == '%' {
+            return "%".to_owned();
+        }
+        match self.take() {
+            Some(value) => Directive { flags, width, precision, verb }.format(value),
+            None if self.is_reordered => format!("%!{verb}(BADINDEX)"),
+            None => format!("%!{verb}(MISSING)"),
         }
     }
 }
 
 fn count(format: &mut Peekable<Chars<'_>>) -> usize {
-    let digits = std::iter::from_fn(|| format.next_if(char::is_ascii_digit)?.to_digit(10));
-    digits.fold(0, |total, digit| (total * 10 + digit as usize).min(MAX_WIDTH))
+    let mut total = 0;
+    while let Some(digit) = format.peek().and_then(|c| c.to_digit(10)) {
+        total = (total * 10 + digit as usize).min(MAX_WIDTH);
+        format.next();
+    }
+    total
 }
 
 pub fn sprintf(format: &str, values: &[Value]) -> Result<String, String> {
-    let (mut format, mut out) = (format.chars().peekable(), String::new());
+    let mut format = format.chars().peekable();
     let mut operands = Operands { values, next: 0, is_reordered: false };
+    let mut out = String::new();
     while let Some(c) = format.next() {
         if out.len() > MAX_OUTPUT {
             return Err(too_long());
-        } else if c != '%' {
-            out.push(c);
-            continue;
         }
-        let flags = std::iter::from_fn(|| format.next_if(|flag| "+-# 0".contains(*flag))).collect();
-        let width = operands.size(&mut format);
-        let precision = format.next_if_eq(&'.').map(|_| operands.size(&mut format));
-        operands.seek(&mut format);
-        out += &match format.next() {
-            None => "%!(NOVERB)".to_owned(),
-            Some('%') => "%".to_owned(),
-            Some(verb) => match operands.take() {
-                Some(value) => Directive { flags, width, precision, verb }.format(value),
-                None => format!("%!{verb}({})", if operands.is_reordered { "BADINDEX" } else { "MISSING" }),
-            },
-        };
+        if c == '%' {
+            out += &operands.expand(&mut format);
+        } else {
+            out.push(c);
+        }
     }
     if !operands.is_reordered && operands.next < values.len() {
         let extra: Vec<_> =
@@ -87,41 +133,50 @@ pub fn sprintf(format: &str, values: &[Value]) -> Result<String, String> {
 }
 
 impl Directive {
-    fn has(&self, flag: char) -> bool {
-        self.flags.contains(flag)
+    fn format(&self, value: &Value) -> String {
+        if self.verb == 'T' {
+            return self.padded("", value.type_name());
+        }
+        let formatted = match value {
+            Value::Nil if self.verb == 'v' => Some(self.padded("", &value.to_string())),
+            Value::Nil => Some(format!("%!{}(<nil>)", self.verb)),
+            Value::Bool(flag) if matches!(self.verb, 'v' | 't') => Some(self.padded("", &flag.to_string())),
+            Value::Bool(_) => None,
+            Value::Int(whole) => self.integer(*whole),
+            Value::Float(value) => self.float(*value),
+            Value::Text(_) | Value::Time(_) | Value::Duration(_) => self.text(&value.to_string()),
+            Value::Labels(_) | Value::List(_) | Value::Map(_) | Value::Record(_) => {
+                value.collection(|item| self.format(item))
+            }
+        };
+        formatted.unwrap_or_else(|| self.misused_on(value))
     }
 
-    fn format(&self, value: &Value) -> String {
-        let formatted = match (value, self.verb) {
-            (_, 'T') => Some(self.padded("", value.type_name())),
-            (Value::Nil, 'v') | (Value::Bool(_), 'v' | 't') => Some(self.padded("", &value.to_string())),
-            (Value::Nil, verb) => Some(format!("%!{verb}(<nil>)")),
-            (Value::Int(whole), _) => self.integer(*whole),
-            (Value::Float(value), _) => self.float(*value),
-            (Value::Text(_) | Value::Time(_) | Value::Duration(_), _) => self.text(&value.to_string()),
-            _ => value.collection(|item| self.format(item)),
-        };
-        formatted.unwrap_or_else(|| {
-            let plain = Self { flags: self.flags.clone(), verb: 'v', ..*self }.format(value);
-            format!("%!{}({}={plain})", self.verb, value.type_name())
-        })
+    fn misused_on(&self, value: &Value) -> String {
+        let plain = Self { verb: 'v', ..*self }.format(value);
+        format!("%!{}({}={plain})", self.verb, value.type_name())
     }
 
     fn padded(&self, sign: &str, body: &str) -> String {
         let missing = self.width.saturating_sub(sign.len() + body.chars().count());
-        match (self.has('-'), self.has('0') && !matches!(body, "Inf" | "NaN")) {
-            (true, _) => format!("{sign}{body}{}", " ".repeat(missing)),
-            (_, true) => format!("{sign}{}{body}", "0".repeat(missing)),
-            _ => format!("{}{sign}{body}", " ".repeat(missing)),
+        if self.flags.aligns_left {
+            format!("{sign}{body}{}", " ".repeat(missing))
+        } else if self.flags.pads_with_zeros && !matches!(body, "Inf" | "NaN") {
+            format!("{sign}{}{body}", "0".repeat(missing))
+        } else {
+            format!("{}{sign}{body}", " ".repeat(missing))
         }
     }
 
     fn sign(&self, is_negative: bool) -> &'static str {
-        match (is_negative, self.has('+') && self.verb != 'v', self.has(' ')) {
-            (true, ..) => "-",
-            (_, true, _) => "+",
-            (.., true) => " ",
-            _ => "",
+        if is_negative {
+            "-"
+        } else if self.flags.shows_plus && self.verb != 'v' {
+            "+"
+        } else if self.flags.leaves_room_for_sign {
+            " "
+        } else {
+            ""
         }
     }
 
@@ -139,15 +194,21 @@ impl Directive {
             'U' => return Some(self.padded("", &format!("U+{size:04X}"))),
             _ => return None,
         };
-        let prefix = if self.has('#') { prefix } else { "" };
-        Some(self.padded(self.sign(whole < 0), &format!("{prefix}{digits:0>0$}", self.precision.unwrap_or(0))))
+        let prefix = if self.flags.is_alternate { prefix } else { "" };
+        let min_digits = self.precision.unwrap_or(0);
+        Some(self.padded(self.sign(whole < 0), &format!("{prefix}{digits:0>min_digits$}")))
     }
 
     fn float(&self, value: f64) -> Option<String> {
-        let (size, decimals) = (value.abs(), self.precision.unwrap_or(6));
+        let size = value.abs();
+        let decimals = self.precision.unwrap_or(6);
         let body = match self.verb {
             'f' | 'F' | 'e' | 'E' | 'g' | 'G' | 'v' if !value.is_finite() => {
-                let sign = if value == f64::INFINITY && !self.has(' ') { "+" } else { self.sign(value < 0.0) };
+                let sign = if value == f64::INFINITY && !self.flags.leaves_room_for_sign {
+                    "+"
+                } else {
+                    self.sign(value < 0.0)
+                };
                 return Some(self.padded(sign, if value.is_nan() { "NaN" } else { "Inf" }));
             }
             'f' | 'F' => format!("{size:.decimals$}"),
@@ -162,7 +223,7 @@ impl Directive {
     fn text(&self, text: &str) -> Option<String> {
         let text: String = text.chars().take(self.precision.unwrap_or(usize::MAX)).collect();
         let body = match self.verb {
-            'v' if self.has('#') => Quoted(&text).to_string(),
+            'v' if self.flags.is_alternate => Quoted(&text).to_string(),
             's' | 'v' => text,
             'q' => Quoted(&text).to_string(),
             'x' => text.bytes().map(|byte| format!("{byte:02x}")).collect(),

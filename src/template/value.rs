@@ -40,7 +40,8 @@ impl Value {
             Self::Bool(flag) => *flag,
             Self::Int(whole) | Self::Duration(whole) => *whole != 0,
             Self::Float(value) => *value != 0.0,
-            _ => self.len() != Some(0),
+            Self::Text(_) | Self::Labels(_) | Self::List(_) | Self::Map(_) => self.len() != Some(0),
+            Self::Record(_) | Self::Time(_) => true,
         }
     }
 
@@ -50,7 +51,13 @@ impl Value {
             Self::Labels(labels) => Some(labels.iter().count()),
             Self::List(items) => Some(items.len()),
             Self::Map(entries) => Some(entries.len()),
-            _ => None,
+            Self::Nil
+            | Self::Bool(_)
+            | Self::Int(_)
+            | Self::Float(_)
+            | Self::Record(_)
+            | Self::Time(_)
+            | Self::Duration(_) => None,
         }
     }
 
@@ -84,23 +91,28 @@ impl Value {
             Self::Labels(labels) => labels.iter().map(|(name, value)| (name.into(), value.into())).collect(),
             Self::Map(entries) => entries.iter().map(|(key, value)| (key.as_str().into(), value.clone())).collect(),
             Self::List(items) => (0..).map(Self::Int).zip(items.iter().cloned()).collect(),
-            _ => return None,
+            Self::Nil
+            | Self::Bool(_)
+            | Self::Int(_)
+            | Self::Float(_)
+            | Self::Text(_)
+            | Self::Record(_)
+            | Self::Time(_)
+            | Self::Duration(_) => return None,
         })
     }
 
     /// A field, a map's entry, or the result of a method.
     pub fn member(&self, name: &str, arguments: &[Self]) -> Result<Self, String> {
-        let found = match (self, arguments) {
-            (Self::Time(time), _) => time_method(*time, name, arguments),
-            (Self::Duration(nanos), []) => duration_method(*nanos, name),
-            (Self::Nil, _) => Some(Self::Nil),
-            (Self::Labels(labels), []) => Some(labels.value(name).into()),
-            (Self::Map(entries), []) => Some(entries.get(name).cloned().unwrap_or(Self::Nil)),
-            (Self::Record(fields), []) => {
-                fields.iter().find(|(field, _)| *field == name).map(|(_, value)| value.clone())
-            }
-            (_, []) => None,
-            _ => return Err(format!("{name} is not a method but has arguments")),
+        let found = match self {
+            Self::Nil => Some(Self::Nil),
+            Self::Time(time) => time_method(*time, name, arguments),
+            _ if !arguments.is_empty() => return Err(format!("{name} is not a method but has arguments")),
+            Self::Duration(nanos) => duration_method(*nanos, name),
+            Self::Labels(labels) => Some(labels.value(name).into()),
+            Self::Map(entries) => Some(entries.get(name).cloned().unwrap_or(Self::Nil)),
+            Self::Record(fields) => fields.iter().find(|(field, _)| *field == name).map(|(_, value)| value.clone()),
+            Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Text(_) | Self::List(_) => None,
         };
         found.ok_or_else(|| format!("can't evaluate field {name} in type {}", self.type_name()))
     }
@@ -152,9 +164,13 @@ fn format_time(time: DateTime<Utc>, mut layout: &str) -> String {
     ];
     let mut out = String::new();
     while let Some(c) = layout.chars().next() {
-        let part = PARTS.iter().find(|(reference, _)| layout.starts_with(reference));
-        out += &part.map_or_else(|| c.to_string(), |(_, format)| time.format(format).to_string());
-        layout = &layout[part.map_or(c.len_utf8(), |(reference, _)| reference.len())..];
+        if let Some((reference, format)) = PARTS.iter().find(|(reference, _)| layout.starts_with(reference)) {
+            out += &time.format(format).to_string();
+            layout = &layout[reference.len()..];
+        } else {
+            out.push(c);
+            layout = &layout[c.len_utf8()..];
+        }
     }
     out
 }
@@ -167,26 +183,41 @@ fn decimal(amount: u64, unit: u64) -> String {
 
 fn go_duration(nanos: u64) -> String {
     const MINUTE: u64 = 60_000_000_000;
-    let seconds = || decimal(nanos % MINUTE, 1_000_000_000);
-    match (nanos, nanos / MINUTE) {
-        (1..1000, _) => format!("{nanos}ns"),
-        (1000..1_000_000, _) => format!("{}µs", decimal(nanos, 1000)),
-        (1_000_000..1_000_000_000, _) => format!("{}ms", decimal(nanos, 1_000_000)),
-        (_, 0) => format!("{}s", seconds()),
-        (_, minutes @ 1..60) => format!("{minutes}m{}s", seconds()),
-        (_, minutes) => format!("{}h{}m{}s", minutes / 60, minutes % 60, seconds()),
+    let minutes = nanos / MINUTE;
+    let seconds = decimal(nanos % MINUTE, 1_000_000_000);
+    match nanos {
+        1..1000 => format!("{nanos}ns"),
+        1000..1_000_000 => format!("{}µs", decimal(nanos, 1000)),
+        1_000_000..1_000_000_000 => format!("{}ms", decimal(nanos, 1_000_000)),
+        _ if minutes == 0 => format!("{seconds}s"),
+        _ if minutes < 60 => format!("{minutes}m{seconds}s"),
+        _ => format!("{}h{}m{seconds}s", minutes / 60, minutes % 60),
     }
+}
+
+fn spaced(parts: impl Iterator<Item = String>) -> String {
+    parts.collect::<Vec<_>>().join(" ")
 }
 
 impl Value {
     /// A collection as Go lays it out, with `print` applied to its keys and items.
     pub fn collection(&self, print: impl Fn(&Self) -> String) -> Option<String> {
-        let (open, parts, close): (_, Vec<_>, _) = match self {
-            Self::List(items) => ("[", items.iter().map(print).collect(), "]"),
-            Self::Record(fields) => ("{", fields.iter().map(|(_, value)| print(value)).collect(), "}"),
-            _ => ("map[", self.entries()?.iter().map(|(key, value)| print(key) + ":" + &print(value)).collect(), "]"),
-        };
-        Some(format!("{open}{}{close}", parts.join(" ")))
+        match self {
+            Self::List(items) => Some(format!("[{}]", spaced(items.iter().map(print)))),
+            Self::Record(fields) => Some(format!("{{{}}}", spaced(fields.iter().map(|(_, value)| print(value))))),
+            Self::Labels(_) | Self::Map(_) => {
+                let pairs =
+                    self.entries()?.into_iter().map(|(key, value)| format!("{}:{}", print(&key), print(&value)));
+                Some(format!("map[{}]", spaced(pairs)))
+            }
+            Self::Nil
+            | Self::Bool(_)
+            | Self::Int(_)
+            | Self::Float(_)
+            | Self::Text(_)
+            | Self::Time(_)
+            | Self::Duration(_) => None,
+        }
     }
 }
 
@@ -205,7 +236,9 @@ impl fmt::Display for Value {
             Self::Duration(nanos) => {
                 write!(f, "{}{}", if *nanos < 0 { "-" } else { "" }, go_duration(nanos.unsigned_abs()))
             }
-            _ => f.write_str(&self.collection(Self::to_string).unwrap_or_default()),
+            Self::Labels(_) | Self::List(_) | Self::Map(_) | Self::Record(_) => {
+                f.write_str(&self.collection(Self::to_string).unwrap_or_default())
+            }
         }
     }
 }

@@ -1,8 +1,11 @@
 //! Writes a test file whose timelines pin a replay.
 
-use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::replay::{AlertSummary, InstanceSummary, ReplayOptions, Report};
+use serde::Serialize;
+
+use crate::labels::Labels;
+use crate::replay::{InstanceSummary, ReplayOptions, Report};
 use crate::time::{Duration, Timestamp};
 
 /// What a test needs to repeat a replay. Paths are as the test file should spell them.
@@ -15,59 +18,109 @@ pub struct Pin<'a> {
     pub options: &'a ReplayOptions,
 }
 
+#[derive(Serialize)]
+#[serde(untagged)]
+enum SeriesFileEntry<'a> {
+    Path(&'a str),
+    WithOptions { path: &'a str, per_interval: &'a [String] },
+}
+
+#[derive(Serialize)]
+struct ResetEntry<'a> {
+    at: String,
+    alertname: &'a str,
+    by: &'a str,
+    labels: &'a Labels,
+}
+
 /// JSON is YAML, and needs no thought about quoting.
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("every key is text")
+}
+
 pub fn emit(pin: &Pin<'_>, report: &Report) -> String {
-    let start = pin.first_sample.ceil_to(pin.interval);
-    let series = pin.series_files.iter().map(|path| {
-        if pin.per_interval.is_empty() { json!(path) } else { json!({"path": path, "per_interval": pin.per_interval}) }
-    });
-    let mut out = format!("rule_files: {}\nevaluation_interval: {}\n", json!(pin.rule_files), pin.interval);
-    out += if pin.options.extrapolate { "extrapolate: true\n" } else { "" };
-    out += &format!(
-        "\ntests:\n  - name: replay from {} to {}\n    start_timestamp: \"{start}\"\n    series_files: {}\n",
-        report.from,
-        report.to,
-        series.collect::<Value>()
-    );
-    let resets = pin.options.resets.iter().map(|reset| json!({"at": (reset.at.max(start) - start).to_string(), "alertname": reset.alertname, "by": reset.by, "labels": reset.labels}));
-    out.extend((!pin.options.resets.is_empty()).then(|| format!("    resets: {}\n", resets.collect::<Value>())));
+    let mut out = format!("rule_files: {}\n", json(&pin.rule_files));
+    out += &format!("evaluation_interval: {}\n", pin.interval);
+    if pin.options.extrapolate {
+        out += "extrapolate: true\n";
+    }
+    out += "\ntests:\n";
+    out += &format!("  - name: replay from {} to {}\n", report.from, report.to);
+    out += &format!("    start_timestamp: \"{}\"\n", pin.start());
+    out += &format!("    series_files: {}\n", json(&pin.series_file_entries()));
+    if !pin.options.resets.is_empty() {
+        out += &format!("    resets: {}\n", json(&pin.reset_entries()));
+    }
     out += "    alert_timeline_test:\n";
     for alert in &report.alerts {
-        let namesakes =
-            || report.alerts.iter().filter(|other| other.alert == alert.alert).flat_map(|other| &other.instances);
-        let names: std::collections::BTreeSet<_> =
-            namesakes().flat_map(|instance| instance.labels.iter().map(|(name, _)| name)).collect();
+        let names = label_names(report, &alert.alert);
         for instance in &alert.instances {
             // An empty value tells this instance from one that has more labels.
-            let labels: serde_json::Map<_, _> =
-                names.iter().map(|name| ((*name).to_owned(), json!(instance.labels.value(name)))).collect();
-            out += &timeline(alert, instance, &labels.into(), start, pin.interval, report.to);
+            let labels: BTreeMap<_, _> = names.iter().map(|name| (name, instance.labels.value(name))).collect();
+            out += &format!("      - alertname: {}\n", json(&alert.alert));
+            out += &format!("        labels: {}\n", json(&labels));
+            out += &format!("        until: {}\n", report.to - pin.start());
+            out += "        exp_states:\n";
+            out += &pin.expected_states(instance, report.to);
         }
     }
     out
 }
 
-fn timeline(
-    alert: &AlertSummary,
-    instance: &InstanceSummary,
-    labels: &Value,
-    start: Timestamp,
-    step: Duration,
-    end: Timestamp,
-) -> String {
-    let mut states: Vec<_> = instance
-        .stretches
-        .iter()
-        .map(|stretch| (stretch.start.ceil_to(step), stretch.state))
-        .filter(|(time, _)| *time <= end)
-        .collect();
-    states.drain(..usize::from(states.get(1).is_some_and(|second| second.0 == states[0].0)));
-    states.dedup_by_key(|(_, state)| *state);
-    let listed: String =
-        states.iter().map(|(time, state)| format!("          {}: {}\n", *time - start, state.word())).collect();
-    format!(
-        "      - alertname: {}\n        labels: {labels}\n        until: {}\n        exp_states:\n{listed}",
-        json!(alert.alert),
-        end - start
-    )
+/// Those of any instance of any alert of this name.
+fn label_names<'a>(report: &'a Report, alert_name: &str) -> BTreeSet<&'a str> {
+    let mut names = BTreeSet::new();
+    for alert in report.alerts.iter().filter(|alert| alert.alert == alert_name) {
+        for instance in &alert.instances {
+            names.extend(instance.labels.iter().map(|(name, _)| name));
+        }
+    }
+    names
+}
+
+impl Pin<'_> {
+    fn start(&self) -> Timestamp {
+        self.first_sample.ceil_to(self.interval)
+    }
+
+    fn series_file_entries(&self) -> Vec<SeriesFileEntry<'_>> {
+        let paths = self.series_files.iter();
+        if self.per_interval.is_empty() {
+            paths.map(|path| SeriesFileEntry::Path(path)).collect()
+        } else {
+            paths.map(|path| SeriesFileEntry::WithOptions { path, per_interval: self.per_interval }).collect()
+        }
+    }
+
+    fn reset_entries(&self) -> Vec<ResetEntry<'_>> {
+        let start = self.start();
+        let entries = self.options.resets.iter().map(|reset| ResetEntry {
+            at: (reset.at.max(start) - start).to_string(),
+            alertname: &reset.alertname,
+            by: &reset.by,
+            labels: &reset.labels,
+        });
+        entries.collect()
+    }
+
+    /// A line for each step through `end` at which the state changes.
+    fn expected_states(&self, instance: &InstanceSummary, end: Timestamp) -> String {
+        let mut stretches = instance.stretches.as_slice();
+        // A first stretch that is over before the first step is never seen.
+        if let [first, second, ..] = stretches
+            && first.start.ceil_to(self.interval) == second.start.ceil_to(self.interval)
+        {
+            stretches = &stretches[1..];
+        }
+        let mut lines = String::new();
+        let mut previous = None;
+        for stretch in stretches {
+            let time = stretch.start.ceil_to(self.interval);
+            if time <= end && previous != Some(stretch.state) {
+                lines += &format!("          {}: {}\n", time - self.start(), stretch.state.word());
+                previous = Some(stretch.state);
+            }
+        }
+        lines
+    }
 }

@@ -1,6 +1,6 @@
 //! JUnit XML: a suite for each file, and a case for each test group.
 
-use super::FileOutcome;
+use super::outcome::FileOutcome;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::render::{printable, render};
 use crate::report::style;
@@ -8,45 +8,46 @@ use crate::report::style;
 /// XML 1.0 cannot hold control characters even as references, so they are spelled out.
 fn escaped(text: &str) -> String {
     let lines: Vec<_> = text.split('\n').map(printable).collect();
-    let entities = [
-        ('&', "&amp;"),
-        ('<', "&lt;"),
-        ('>', "&gt;"),
-        ('"', "&quot;"),
-        ('\u{fffe}', "\u{fffd}"),
-        ('\u{ffff}', "\u{fffd}"),
-    ];
-    entities.iter().fold(lines.join("\n"), |text, (c, entity)| text.replace(*c, entity))
+    lines
+        .join("\n")
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
-fn case(file: &str, name: &str, seconds: f64, tag: &str, problems: &[&Diagnostic]) -> String {
+/// A `failure` or an `error` element, or nothing if there are no problems.
+fn problems_element(tag: &str, problems: &[&Diagnostic]) -> String {
+    let Some(first) = problems.first() else { return String::new() };
     let details: Vec<_> = problems.iter().map(|problem| style::plain(&render(problem))).collect();
-    let body = problems.first().map(|first| {
-        format!("<{tag} message=\"{}\">{}</{tag}>", escaped(&first.message), escaped(&details.join("\n\n")))
-    });
-    format!(
-        "    <testcase classname=\"{}\" name=\"{}\" time=\"{seconds:.6}\">{}</testcase>\n",
-        escaped(file),
-        escaped(name),
-        body.unwrap_or_default()
-    )
+    format!("<{tag} message=\"{}\">{}</{tag}>", escaped(&first.message), escaped(&details.join("\n\n")))
+}
+
+fn case(file: &str, name: &str, seconds: f64, body: &str) -> String {
+    let file = escaped(file);
+    let name = escaped(name);
+    format!("    <testcase classname=\"{file}\" name=\"{name}\" time=\"{seconds:.6}\">{body}</testcase>\n")
+}
+
+fn suite(file: &FileOutcome) -> String {
+    let mut cases = Vec::new();
+    for group in &file.groups {
+        let failures: Vec<_> = group.failures.iter().collect();
+        cases.push(case(&file.path, &group.name, group.seconds, &problems_element("failure", &failures)));
+    }
+    let faults: Vec<_> = file.faults().collect();
+    let mut errors = 0;
+    if !faults.is_empty() {
+        cases.push(case(&file.path, "file", 0.0, &problems_element("error", &faults)));
+        errors = 1;
+    }
+    let failures = file.groups.iter().filter(|group| !group.failures.is_empty()).count();
+    let counts = format!("tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\"", cases.len());
+    format!("  <testsuite name=\"{}\" {counts}>\n{}  </testsuite>\n", escaped(&file.path), cases.concat())
 }
 
 pub fn junit(files: &[FileOutcome]) -> String {
-    let suite = |file: &FileOutcome| {
-        let faults: Vec<_> = file.faults().collect();
-        let groups = file.groups.iter().map(|group| {
-            case(&file.path, &group.name, group.seconds, "failure", &group.failures.iter().collect::<Vec<_>>())
-        });
-        let cases: Vec<_> =
-            groups.chain((!faults.is_empty()).then(|| case(&file.path, "file", 0.0, "error", &faults))).collect();
-        let failures = file.groups.iter().filter(|group| !group.failures.is_empty()).count();
-        let counts =
-            format!("tests=\"{}\" failures=\"{failures}\" errors=\"{}\"", cases.len(), usize::from(!faults.is_empty()));
-        format!("  <testsuite name=\"{}\" {counts}>\n{}  </testsuite>\n", escaped(&file.path), cases.concat())
-    };
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{}</testsuites>\n",
-        files.iter().map(suite).collect::<String>()
-    )
+    let suites: String = files.iter().map(suite).collect();
+    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{suites}</testsuites>\n")
 }

@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use super::file::*;
+use super::file::{
+    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExprCase, Leniency, Pairs, SeriesFile, TestFile,
+    TestGroup, TimelineCase,
+};
 use crate::alert::State;
-use crate::diagnostic::{InputError, Source};
+use crate::diagnostic::{InputError, Location, Source};
 use crate::replay::Reset;
 use crate::rules::Counting;
 use crate::series::{ReadOptions, TimeReader};
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
-use crate::yaml::{self, Fields, Node, Reader, UnknownFields, float};
+use crate::yaml::{self, Fields, Node, Reader, Text, UnknownFields, float};
 
 const FILE_KEYS: [&str; 7] =
     ["rule_files", "evaluation_interval", "group_eval_order", "tests", "fuzzy_compare", "extrapolate", "match"];
@@ -30,6 +33,10 @@ const GROUP_KEYS: [&str; 13] = [
     "match",
 ];
 
+const DEFAULT_INTERVAL: Duration = Duration::minutes(1);
+const ANNOTATION_MATCHES: [(&str, AnnotationMatch); 3] =
+    [("exact", AnnotationMatch::Exact), ("subset", AnnotationMatch::Subset), ("ignore", AnnotationMatch::Ignore)];
+
 /// What a group takes from its file unless it says otherwise.
 #[derive(Clone, Copy)]
 struct Defaults {
@@ -39,105 +46,117 @@ struct Defaults {
 }
 
 pub fn load(source: &Arc<Source>) -> Result<TestFile, InputError> {
-    let (documents, mut reader) = (yaml::parse(source)?, Reader::new(source, UnknownFields::Refuse));
-    let yaml = &mut reader;
-    let mut file = TestFile {
-        rule_files: Vec::new(),
-        evaluation_interval: Duration::minutes(1),
-        group_eval_order: Vec::new(),
-        groups: Vec::new(),
+    let documents = yaml::parse(source)?;
+    let mut yaml = Reader::new(source, UnknownFields::Refuse);
+    let file = match documents.first().and_then(|document| yaml.fields(document, "a test file", &FILE_KEYS)) {
+        Some(fields) => test_file(&mut yaml, fields),
+        None => TestFile {
+            rule_files: Vec::new(),
+            evaluation_interval: DEFAULT_INTERVAL,
+            group_eval_order: Vec::new(),
+            groups: Vec::new(),
+        },
     };
-    if let Some(fields) = documents.first().and_then(|document| yaml.fields(document, "a test file", &FILE_KEYS)) {
-        let leniency = Leniency { allows_last_bit: yaml.flag(fields, "fuzzy_compare"), ..Leniency::default() };
-        let inherited = Defaults { interval: file.evaluation_interval, counting: Counting::Exact, leniency };
-        let defaults = defaults(yaml, fields, "evaluation_interval", inherited);
-        file.evaluation_interval = defaults.interval;
-        file.rule_files = yaml.each(fields.get("rule_files"), Reader::text);
-        file.group_eval_order = yaml.each(fields.get("group_eval_order"), Reader::text);
-        let order = fields.get("group_eval_order").map_or(&[][..], Node::items);
-        for (_, repeated) in order
-            .iter()
-            .enumerate()
-            .filter(|(index, name)| order[..*index].iter().any(|earlier| earlier.as_str() == name.as_str()))
-        {
-            yaml.error(repeated, "this group is already in the evaluation order");
-        }
-        file.groups = yaml.each(fields.get("tests"), |yaml, node| group(yaml, node, defaults));
+    yaml.finish(file)
+}
+
+fn test_file(yaml: &mut Reader, fields: Fields<'_>) -> TestFile {
+    let leniency = Leniency { allows_last_bit: yaml.flag(fields, "fuzzy_compare"), ..Leniency::default() };
+    let built_in = Defaults { interval: DEFAULT_INTERVAL, counting: Counting::Exact, leniency };
+    let defaults = defaults(yaml, fields, "evaluation_interval", built_in);
+    TestFile {
+        rule_files: yaml.each(fields.get("rule_files"), Reader::text),
+        evaluation_interval: defaults.interval,
+        group_eval_order: evaluation_order(yaml, fields.get("group_eval_order")),
+        groups: yaml.each(fields.get("tests"), |yaml, node| group(yaml, node, defaults)),
     }
-    reader.finish(file)
+}
+
+fn evaluation_order(yaml: &mut Reader, list: Option<&Node>) -> Vec<Text> {
+    let names = list.map(Node::items).unwrap_or_default();
+    for (index, name) in names.iter().enumerate() {
+        if names[..index].iter().any(|earlier| earlier.as_str() == name.as_str()) {
+            yaml.error(name, "this group is already in the evaluation order");
+        }
+    }
+    yaml.each(list, Reader::text)
 }
 
 fn defaults(yaml: &mut Reader, fields: Fields<'_>, interval_key: &str, inherited: Defaults) -> Defaults {
-    let extrapolates = fields.get("extrapolate").and_then(|node| yaml.boolean(node));
-    Defaults {
-        interval: yaml
-            .optional(fields, interval_key)
-            .filter(|interval: &Duration| interval.is_positive())
-            .unwrap_or(inherited.interval),
-        counting: extrapolates
-            .map_or(inherited.counting, |yes| if yes { Counting::Extrapolated } else { Counting::Exact }),
-        leniency: leniency(yaml, fields, inherited.leniency),
-    }
+    let interval = match yaml.optional::<Duration>(fields, interval_key) {
+        None | Some(Duration::ZERO) => inherited.interval,
+        Some(interval) => interval,
+    };
+    let counting = match fields.get("extrapolate").and_then(|node| yaml.boolean(node)) {
+        None => inherited.counting,
+        Some(true) => Counting::Extrapolated,
+        Some(false) => Counting::Exact,
+    };
+    Defaults { interval, counting, leniency: leniency(yaml, fields, inherited.leniency) }
 }
 
 fn leniency(yaml: &mut Reader, parent: Fields<'_>, inherited: Leniency) -> Leniency {
-    let Some(fields) = parent.get("match").and_then(|node| yaml.fields(node, "`match`", &["annotations", "tolerance"]))
-    else {
-        return inherited;
-    };
-    let modes =
-        [("exact", AnnotationMatch::Exact), ("subset", AnnotationMatch::Subset), ("ignore", AnnotationMatch::Ignore)];
-    let tolerance = |text: &str| {
-        text.parse()
-            .ok()
-            .filter(|share: &f64| (0.0..1.0).contains(share))
-            .ok_or("`tolerance` must be at least 0 and below 1, such as 1e-6")
-    };
+    let Some(node) = parent.get("match") else { return inherited };
+    let Some(fields) = yaml.fields(node, "`match`", &["annotations", "tolerance"]) else { return inherited };
+    let annotations = fields.get("annotations").and_then(|node| yaml.choice(node, &ANNOTATION_MATCHES));
+    let tolerance = fields.get("tolerance").and_then(|node| yaml.parse_with(node, tolerance));
     Leniency {
-        annotations: fields
-            .get("annotations")
-            .and_then(|node| yaml.choice(node, &modes))
-            .unwrap_or(inherited.annotations),
-        tolerance: fields
-            .get("tolerance")
-            .and_then(|node| yaml.parse_with(node, tolerance))
-            .unwrap_or(inherited.tolerance),
+        annotations: annotations.unwrap_or(inherited.annotations),
+        tolerance: tolerance.unwrap_or(inherited.tolerance),
         ..inherited
+    }
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(share @ 0.0..1.0) => Ok(share),
+        _ => Err("`tolerance` must be at least 0 and below 1, such as 1e-6"),
     }
 }
 
 fn group(yaml: &mut Reader, node: &Node, inherited: Defaults) -> Option<TestGroup> {
     let fields = yaml.fields(node, "a test", &GROUP_KEYS)?;
     let Defaults { interval, counting, leniency } = defaults(yaml, fields, "interval", inherited);
-    let text =
-        |yaml: &mut Reader, key| yaml.optional_text(fields, key).map(|text| text.to_string()).unwrap_or_default();
-    let offset = |text: &str| {
-        text.parse::<Duration>().map(|offset| Timestamp::EPOCH + offset).map_err(|error| error.to_string())
-    };
     Some(TestGroup {
-        name: text(yaml, "name"),
+        name: text_or_empty(yaml, fields, "name"),
         location: yaml.location(node),
         interval,
         start: fields.get("start_timestamp").and_then(|node| yaml.parse_with(node, start_time)),
         counting,
-        external: External { labels: yaml.labels(fields.get("external_labels")), url: text(yaml, "external_url") },
-        input_series: yaml.each(fields.get("input_series"), |yaml, node| {
-            let fields = yaml.fields(node, "an input series", &["series", "values"])?;
-            Some((yaml.required_text(fields, "series")?, yaml.optional_text(fields, "values")))
-        }),
+        external: External {
+            labels: yaml.labels(fields.get("external_labels")),
+            url: text_or_empty(yaml, fields, "external_url"),
+        },
+        input_series: yaml.each(fields.get("input_series"), input_series),
         series_files: yaml.each(fields.get("series_files"), series_file),
-        resets: yaml.each(fields.get("resets"), |yaml, node| Reset::read(yaml, node, offset)),
+        resets: yaml.each(fields.get("resets"), |yaml, node| Reset::read(yaml, node, time_from_epoch)),
         alert_cases: yaml.each(fields.get("alert_rule_test"), |yaml, node| alert_case(yaml, node, leniency)),
         expr_cases: yaml.each(fields.get("promql_expr_test"), |yaml, node| expr_case(yaml, node, leniency)),
         timeline_cases: yaml.each(fields.get("alert_timeline_test"), timeline_case),
     })
 }
 
+fn text_or_empty(yaml: &mut Reader, fields: Fields<'_>, key: &str) -> String {
+    yaml.optional_text(fields, key).map(|text| text.to_string()).unwrap_or_default()
+}
+
 fn start_time(text: &str) -> Result<Timestamp, String> {
-    text.parse()
-        .ok()
-        .and_then(Timestamp::from_seconds)
-        .map_or_else(|| TimeReader::new(&ReadOptions::default()).read(text), Ok)
+    if let Ok(seconds) = text.parse()
+        && let Some(time) = Timestamp::from_seconds(seconds)
+    {
+        return Ok(time);
+    }
+    TimeReader::new(&ReadOptions::default()).read(text)
+}
+
+fn time_from_epoch(text: &str) -> Result<Timestamp, String> {
+    let offset = text.parse::<Duration>().map_err(|error| error.to_string())?;
+    Ok(Timestamp::EPOCH + offset)
+}
+
+fn input_series(yaml: &mut Reader, node: &Node) -> Option<(Text, Option<Text>)> {
+    let fields = yaml.fields(node, "an input series", &["series", "values"])?;
+    Some((yaml.required_text(fields, "series")?, yaml.optional_text(fields, "values")))
 }
 
 fn series_file(yaml: &mut Reader, node: &Node) -> Option<SeriesFile> {
@@ -155,69 +174,72 @@ fn pairs_at(yaml: &mut Reader, node: Option<&Node>) -> Pairs {
 
 fn alert_case(yaml: &mut Reader, node: &Node, inherited: Leniency) -> Option<AlertCase> {
     let fields = yaml.fields(node, "an alert test", &["eval_time", "alertname", "exp_alerts", "match"])?;
-    let expected = yaml.each(fields.get("exp_alerts"), |yaml, node| {
-        let fields = yaml.fields(node, "an expected alert", &["exp_labels", "exp_annotations"])?;
-        let [labels, annotations] = ["exp_labels", "exp_annotations"].map(|key| pairs_at(yaml, fields.get(key)));
-        Some(ExpectedAlert { location: yaml.location(node), labels, annotations })
-    });
-    let (eval_time, alertname) =
-        (yaml.optional(fields, "eval_time").unwrap_or_default(), yaml.optional_text(fields, "alertname"));
     Some(AlertCase {
         location: yaml.location(node),
-        eval_time,
-        alertname,
-        expected,
+        eval_time: yaml.optional(fields, "eval_time").unwrap_or_default(),
+        alertname: yaml.optional_text(fields, "alertname"),
+        expected: yaml.each(fields.get("exp_alerts"), expected_alert),
         leniency: leniency(yaml, fields, inherited),
+    })
+}
+
+fn expected_alert(yaml: &mut Reader, node: &Node) -> Option<ExpectedAlert> {
+    let fields = yaml.fields(node, "an expected alert", &["exp_labels", "exp_annotations"])?;
+    Some(ExpectedAlert {
+        location: yaml.location(node),
+        labels: pairs_at(yaml, fields.get("exp_labels")),
+        annotations: pairs_at(yaml, fields.get("exp_annotations")),
     })
 }
 
 fn expr_case(yaml: &mut Reader, node: &Node, inherited: Leniency) -> Option<ExprCase> {
     let fields = yaml.fields(node, "an expression test", &["expr", "eval_time", "exp_samples", "match"])?;
-    let expected = yaml.each(fields.get("exp_samples"), |yaml, node| {
-        let fields = yaml.fields(node, "an expected sample", &["labels", "value", "histogram"])?;
-        let value = fields.get("value").and_then(|node| yaml.parse_with(node, float)).unwrap_or(0.0);
-        let is_histogram = fields.get("histogram").is_some_and(|node| node.as_str() != Some(""));
-        Some(ExpectedSample {
-            location: yaml.location(node),
-            labels: yaml.optional_text(fields, "labels"),
-            value,
-            is_histogram,
-        })
-    });
-    let (eval_time, expr) =
-        (yaml.optional(fields, "eval_time").unwrap_or_default(), yaml.optional_text(fields, "expr"));
     Some(ExprCase {
         location: yaml.location(node),
-        eval_time,
-        expr,
-        expected,
+        eval_time: yaml.optional(fields, "eval_time").unwrap_or_default(),
+        expr: yaml.optional_text(fields, "expr"),
+        expected: yaml.each(fields.get("exp_samples"), expected_sample),
         leniency: leniency(yaml, fields, inherited),
+    })
+}
+
+fn expected_sample(yaml: &mut Reader, node: &Node) -> Option<ExpectedSample> {
+    let fields = yaml.fields(node, "an expected sample", &["labels", "value", "histogram"])?;
+    Some(ExpectedSample {
+        location: yaml.location(node),
+        labels: yaml.optional_text(fields, "labels"),
+        value: fields.get("value").and_then(|node| yaml.parse_with(node, float)).unwrap_or(0.0),
+        is_histogram: fields.get("histogram").is_some_and(|node| node.as_str() != Some("")),
     })
 }
 
 fn timeline_case(yaml: &mut Reader, node: &Node) -> Option<TimelineCase> {
     let fields = yaml.fields(node, "a timeline test", &["alertname", "labels", "until", "exp_states"])?;
-    let (alertname, listed) = (yaml.required_text(fields, "alertname"), yaml.required(fields, "exp_states")?);
-    let state = |(time, state): &(Node, Node)| {
-        let (time, word) = (
-            yaml.parse_with(time, str::parse::<Duration>),
-            yaml.choice(state, &State::ALL.map(|state| (state.word(), state))),
-        );
-        Some((time?, word?, yaml.location(state)))
-    };
-    let mut states: Vec<_> = listed.entries().iter().filter_map(state).collect();
+    let alertname = yaml.required_text(fields, "alertname");
+    let listed = yaml.required(fields, "exp_states")?;
+    let states = expected_states(yaml, listed)?;
+    let (last, ..) = *states.last()?;
+    let until = yaml.optional(fields, "until").unwrap_or(last);
+    if until < last {
+        return yaml.refuse(fields.get("until")?, format!("`until` comes before the state expected at {last}"));
+    }
+    Some(TimelineCase { alertname: alertname?, labels: pairs_at(yaml, fields.get("labels")), until, states })
+}
+
+/// In order of time.
+fn expected_states(yaml: &mut Reader, listed: &Node) -> Option<Vec<(Duration, State, Location)>> {
+    let words = State::ALL.map(|state| (state.word(), state));
+    let mut states = Vec::new();
+    for (key, value) in listed.entries() {
+        let time = yaml.parse_with(key, str::parse::<Duration>);
+        let state = yaml.choice(value, &words);
+        if let (Some(time), Some(state)) = (time, state) {
+            states.push((time, state, yaml.location(value)));
+        }
+    }
     states.sort_by_key(|(time, ..)| *time);
     if listed.entries().is_empty() || states.windows(2).any(|pair| pair[0].0 == pair[1].0) {
         return yaml.refuse(listed, "`exp_states` maps distinct times to states, such as `{0m: inactive, 5m: firing}`");
     }
-    let (last, until) = (states.last()?.0, yaml.optional(fields, "until"));
-    if until.is_some_and(|until| until < last) {
-        return yaml.refuse(fields.get("until")?, format!("`until` comes before the state expected at {last}"));
-    }
-    Some(TimelineCase {
-        alertname: alertname?,
-        labels: pairs_at(yaml, fields.get("labels")),
-        until: until.unwrap_or(last),
-        states,
-    })
+    Some(states)
 }

@@ -45,15 +45,11 @@ fn build(text: &str) -> Result<Stream, TextError> {
 
 /// The scanner panics at `[!tag,`. `@` is like `!` inside text but can start no token, so a trial with it finds the place.
 fn refuse_tag_before_comma(text: &str) -> Result<(), TextError> {
-    let is_in_tag = |c: char| c.is_ascii_alphanumeric() || "_-;/?:@&=+$.%!~*'()".contains(c);
-    let tags_before = |(comma, _): (usize, &str)| {
-        let start = match text[..comma].strip_suffix('>') {
-            Some(uri) => uri.trim_end_matches(|c| is_in_tag(c) || ",[]".contains(c)).len().saturating_sub("!<".len()),
-            None => text[..comma].trim_end_matches(is_in_tag).len(),
-        };
-        (start..comma).filter(|at| text.as_bytes()[*at] == b'!')
-    };
-    let suspects: Vec<_> = text.match_indices(',').flat_map(tags_before).collect();
+    let mut suspects = Vec::new();
+    for (comma, _) in text.match_indices(',') {
+        let start = longest_tag_start(&text[..comma]);
+        suspects.extend((start..comma).filter(|at| text.as_bytes()[*at] == b'!'));
+    }
     if suspects.is_empty() {
         return Ok(());
     }
@@ -70,17 +66,27 @@ fn refuse_tag_before_comma(text: &str) -> Result<(), TextError> {
     }
 }
 
+/// The earliest place at which a tag that runs to the end of `text` could start.
+fn longest_tag_start(text: &str) -> usize {
+    let is_in_tag = |c: char| c.is_ascii_alphanumeric() || "_-;/?:@&=+$.%!~*'()".contains(c);
+    match text.strip_suffix('>') {
+        Some(uri) => uri.trim_end_matches(|c| is_in_tag(c) || ",[]".contains(c)).len().saturating_sub("!<".len()),
+        None => text.trim_end_matches(is_in_tag).len(),
+    }
+}
+
 struct TreeBuilder<'a> {
     parser: Parser<&'a [u8]>,
     text: &'a str,
-    anchors: FxHashMap<String, (Node, Extent)>,
+    anchors: FxHashMap<String, Measured>,
     aliased_size: usize,
     stream: Stream,
 }
 
-/// How large a node is with its aliases written out.
-#[derive(Clone, Copy)]
-struct Extent {
+/// A node, and how large it is with its aliases written out.
+#[derive(Clone)]
+struct Measured {
+    node: Node,
     size: usize,
     height: usize,
 }
@@ -97,7 +103,7 @@ impl TreeBuilder<'_> {
                 EventData::DocumentStart { .. } => {
                     let start = self.span_of(&event).start;
                     let first = self.event()?;
-                    let (node, _) = self.node(first, 0)?;
+                    let node = self.node(first, 0)?.node;
                     self.stream.starts.push(start);
                     self.stream.documents.push(node);
                 }
@@ -120,25 +126,24 @@ impl TreeBuilder<'_> {
     }
 
     fn span_of(&self, event: &Event) -> Span {
-        let [start, end] = [event.start_mark, event.end_mark].map(|mark| (mark.index as usize).min(self.text.len()));
+        let start = (event.start_mark.index as usize).min(self.text.len());
+        let end = (event.end_mark.index as usize).min(self.text.len());
         Span::new(start, start + self.text.get(start..end).map_or(0, |raw| raw.trim_end().len()))
     }
 
     /// The node that starts with `event`.
-    fn node(&mut self, event: Event, depth: usize) -> Result<(Node, Extent), TextError> {
+    fn node(&mut self, event: Event, depth: usize) -> Result<Measured, TextError> {
         let span = self.span_of(&event);
-        let reaches_end = event.end_mark.index as usize > self.text.len();
-        let (anchor, (node, extent)) = match event.data {
+        let (anchor, measured) = match event.data {
             EventData::Alias { anchor } => (None, self.alias(&anchor, span)?),
             EventData::Scalar { anchor, tag, mut value, style, .. } => {
-                let ends_in_break = self.text.trim_end_matches(' ').ends_with('\n');
-                let took_added_break = reaches_end && value.ends_with('\n');
-                if took_added_break && (!ends_in_break || value.ends_with("\n\n")) {
-                    value.pop();
+                if event.end_mark.index as usize > self.text.len() {
+                    self.drop_added_line_break(&mut value);
                 }
-                let extent = Extent { size: NODE_SIZE + value.len(), height: 1 };
+                let size = NODE_SIZE + value.len();
                 let kind = Kind::Scalar(value.into(), scalar_style(style, tag.as_deref()));
-                (anchor, (Node { kind, span, site: span, layout: Layout::default() }, extent))
+                let node = Node { kind, span, site: span, layout: Layout::default() };
+                (anchor, Measured { node, size, height: 1 })
             }
             EventData::SequenceStart { anchor, style, .. } => {
                 let layout = Layout { is_flow: style == SequenceStyle::Flow, has_merges: false };
@@ -146,27 +151,36 @@ impl TreeBuilder<'_> {
             }
             EventData::MappingStart { anchor, style, .. } => {
                 let layout = Layout { is_flow: style == MappingStyle::Flow, has_merges: false };
-                let (keys_and_values, extent) = self.collection(span, layout, depth)?;
-                (anchor, (mapping(keys_and_values)?, extent))
+                let keys_and_values = self.collection(span, layout, depth)?;
+                (anchor, Measured { node: mapping(keys_and_values.node)?, ..keys_and_values })
             }
             _ => return Err(TextError::new(span, "invalid YAML: expected a value")),
         };
-        if node.is_alias() && depth + extent.height > MAX_DEPTH {
+        if measured.node.is_alias() && depth + measured.height > MAX_DEPTH {
             return Err(too_deep(span));
         }
         if let Some(anchor) = anchor {
-            self.anchors.insert(anchor, (node.clone(), extent));
+            self.anchors.insert(anchor, measured.clone());
         }
-        Ok((node, extent))
+        Ok(measured)
+    }
+
+    /// A block scalar at the end of the text takes in the line break that was added for the scanner.
+    fn drop_added_line_break(&self, value: &mut String) {
+        let text_ends_in_break = self.text.trim_end_matches(' ').ends_with('\n');
+        if value.ends_with("\n\n") || (value.ends_with('\n') && !text_ends_in_break) {
+            value.pop();
+        }
     }
 
     /// The nodes up to the end of a collection, as a sequence.
-    fn collection(&mut self, mut span: Span, layout: Layout, depth: usize) -> Result<(Node, Extent), TextError> {
+    fn collection(&mut self, mut span: Span, layout: Layout, depth: usize) -> Result<Measured, TextError> {
         if depth >= MAX_DEPTH {
             return Err(too_deep(span));
         }
         let mut site = span;
-        let mut extent = Extent { size: NODE_SIZE, height: 1 };
+        let mut size = NODE_SIZE;
+        let mut height = 1;
         let mut children = Vec::new();
         loop {
             let event = self.event()?;
@@ -174,27 +188,31 @@ impl TreeBuilder<'_> {
                 if layout.is_flow {
                     site.end = site.end.max(self.span_of(&event).end);
                 }
-                return Ok((Node { kind: Kind::Sequence(children.into()), span, site, layout }, extent));
+                let node = Node { kind: Kind::Sequence(children.into()), span, site, layout };
+                return Ok(Measured { node, size, height });
             }
-            let (child, inner) = self.node(event, depth + 1)?;
-            extent = Extent { size: extent.size + inner.size, height: extent.height.max(inner.height + 1) };
-            span.end = span.end.max(child.span.end);
-            site.end = site.end.max(child.site.end);
-            children.push(child);
+            let child = self.node(event, depth + 1)?;
+            size += child.size;
+            height = height.max(child.height + 1);
+            span.end = span.end.max(child.node.span.end);
+            site.end = site.end.max(child.node.site.end);
+            children.push(child.node);
         }
     }
 
-    fn alias(&mut self, anchor: &str, span: Span) -> Result<(Node, Extent), TextError> {
-        let unknown = || TextError::new(span, format!("no anchor `&{anchor}` comes before this alias"));
-        let (node, extent) = self.anchors.get(anchor).ok_or_else(unknown)?;
-        self.aliased_size += extent.size;
+    fn alias(&mut self, anchor: &str, span: Span) -> Result<Measured, TextError> {
+        let Some(anchored) = self.anchors.get(anchor) else {
+            return Err(TextError::new(span, format!("no anchor `&{anchor}` comes before this alias")));
+        };
+        self.aliased_size += anchored.size;
         if self.aliased_size > MAX_ALIASED_SIZE {
             let limit = MAX_ALIASED_SIZE / 1_000_000;
             return Err(TextError::new(span, format!("the file's aliases expand past the limit of {limit} MB")));
         }
-        let alias = Node { site: span, ..node.clone() };
-        self.stream.aliases.push(alias.clone());
-        Ok((alias, *extent))
+        let mut alias = anchored.clone();
+        alias.node.site = span;
+        self.stream.aliases.push(alias.node.clone());
+        Ok(alias)
     }
 }
 
@@ -218,12 +236,13 @@ fn mapping(keys_and_values: Node) -> Result<Node, TextError> {
     let mut merges = Vec::new();
     let mut children = keys_and_values.items().iter().cloned();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
-        match (&key.kind, &value.kind) {
-            (Kind::Scalar(name, Style::Plain), Kind::Sequence(items)) if &**name == "<<" => {
-                merges.extend_from_slice(items)
-            }
-            (Kind::Scalar(name, Style::Plain), _) if &**name == "<<" => merges.push(value),
-            _ => entries.push((key, value)),
+        let is_merge = matches!(&key.kind, Kind::Scalar(name, Style::Plain) if &**name == "<<");
+        if !is_merge {
+            entries.push((key, value));
+        } else if let Kind::Sequence(items) = &value.kind {
+            merges.extend_from_slice(items);
+        } else {
+            merges.push(value);
         }
     }
     let layout = Layout { has_merges: !merges.is_empty(), ..keys_and_values.layout };

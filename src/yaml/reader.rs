@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Kind, Node, Text};
+use super::node::{Kind, Node};
+use super::text::Text;
 use crate::diagnostic::{Diagnostic, InputError, Location, Source, did_you_mean};
 use crate::labels::Labels;
 
@@ -98,21 +99,23 @@ impl Reader {
     /// Checks that `node` is a mapping with only `known` keys. `what` names it in messages: "a rule".
     pub fn fields<'a>(&mut self, node: &'a Node, what: &'static str, known: &[&str]) -> Option<Fields<'a>> {
         for (key, _) in self.entries(node, what)? {
-            let Some(name) = key.as_str().filter(|name| !known.contains(name)) else { continue };
-            if self.unknown_fields == UnknownFields::Refuse {
-                let listed = || format!("the keys are: {}", known.join(", "));
-                let help = did_you_mean(name, known.iter().copied()).unwrap_or_else(listed);
-                self.report(
-                    Diagnostic::error(format!("unknown key `{name}` in {what}")).at(self.location(key)).help(help),
-                );
+            let Some(name) = key.as_str() else { continue };
+            if known.contains(&name) || self.unknown_fields == UnknownFields::Ignore {
+                continue;
             }
+            let help = did_you_mean(name, known.iter().copied())
+                .unwrap_or_else(|| format!("the keys are: {}", known.join(", ")));
+            let message = format!("unknown key `{name}` in {what}");
+            self.report(Diagnostic::error(message).at(self.location(key)).help(help));
         }
         Some(Fields { node, what })
     }
 
     pub fn required<'a>(&mut self, fields: Fields<'a>, key: &str) -> Option<&'a Node> {
-        let value = fields.get(key).filter(|value| value.as_str() != Some(""));
-        value.or_else(|| self.refuse(fields.node, format!("{} needs `{key}`", fields.what)))
+        match fields.get(key) {
+            Some(value) if value.as_str() != Some("") => Some(value),
+            Some(_) | None => self.refuse(fields.node, format!("{} needs `{key}`", fields.what)),
+        }
     }
 
     pub fn required_text(&mut self, fields: Fields<'_>, key: &str) -> Option<Text> {
@@ -138,7 +141,10 @@ impl Reader {
     }
 
     pub fn parse_with<T, E: Display>(&mut self, node: &Node, parse: impl FnOnce(&str) -> Result<T, E>) -> Option<T> {
-        parse(&self.text(node)?).map_err(|error| self.error(node, error)).ok()
+        match parse(&self.text(node)?) {
+            Ok(value) => Some(value),
+            Err(error) => self.refuse(node, error),
+        }
     }
 
     pub fn optional<T: FromStr<Err: Display>>(&mut self, fields: Fields<'_>, key: &str) -> Option<T> {
@@ -158,29 +164,46 @@ impl Reader {
 
     /// One of a fixed set of words, in any letter case.
     pub fn choice<T: Copy>(&mut self, node: &Node, choices: &[(&str, T)]) -> Option<T> {
-        self.parse_with(node, |text| {
-            let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(text)).map(|(_, value)| *value);
-            let words = || choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", ");
-            found.ok_or_else(|| format!("`{text}` is not one of: {}", words()))
-        })
+        let text = self.text(node)?;
+        if let Some((_, value)) = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(&text)) {
+            return Some(*value);
+        }
+        let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
+        self.refuse(node, format!("`{}` is not one of: {}", &*text, words.join(", ")))
     }
 
     pub fn list<'a>(&mut self, node: Option<&'a Node>) -> &'a [Node] {
-        if let Some(other) = node.filter(|node| !node.is_null() && !matches!(node.kind, Kind::Sequence(_))) {
-            self.error(other, "expected a list");
+        let Some(node) = node else { return &[] };
+        if !node.is_null() && !matches!(node.kind, Kind::Sequence(_)) {
+            self.error(node, "expected a list");
         }
-        node.map_or(&[], Node::items)
+        node.items()
     }
 
     /// What `read` makes of each item of a list.
     pub fn each<T>(&mut self, list: Option<&Node>, mut read: impl FnMut(&mut Self, &Node) -> Option<T>) -> Vec<T> {
-        self.list(list).iter().filter_map(|item| read(self, item)).collect()
+        let mut values = Vec::new();
+        for item in self.list(list) {
+            if let Some(value) = read(self, item) {
+                values.push(value);
+            }
+        }
+        values
     }
 
     pub fn text_pairs(&mut self, node: Option<&Node>) -> Vec<(Text, Text)> {
         let entries = node.and_then(|node| self.entries(node, "names and values")).unwrap_or_default();
-        let named = entries.iter().filter(|(key, _)| key.as_str().is_some());
-        named.filter_map(|(key, value)| Some((self.text(key)?, self.text(value)?))).collect()
+        let mut pairs = Vec::new();
+        for (key, value) in entries {
+            // A key that is not text has been reported already.
+            if key.as_str().is_some()
+                && let Some(key) = self.text(key)
+                && let Some(value) = self.text(value)
+            {
+                pairs.push((key, value));
+            }
+        }
+        pairs
     }
 
     pub fn labels(&mut self, node: Option<&Node>) -> Labels {

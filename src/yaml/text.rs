@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::Style;
+use super::node::Style;
 use crate::diagnostic::{Diagnostic, Location, Span, TextError};
 
 #[derive(Clone, Debug)]
@@ -28,60 +28,95 @@ impl Text {
     /// Folding and indentation only change white space, so the n-th visible character of the value
     /// is the n-th visible character that the file spells.
     pub fn locate(&self, span: Span) -> Location {
-        let visible_before = |offset| self.get(..offset).map_or(0, |text| text.chars().filter(is_visible).count());
         let spelled = self.spelled_characters();
-        let (first, end) = (visible_before(span.start), visible_before(span.end));
-        let span = match (spelled.get(first), spelled.get(end.saturating_sub(1).max(first)), spelled.last()) {
-            (Some(first), Some(last), _) => first.to(*last),
-            (None, _, Some(last)) => Span::new(last.end, last.end),
-            _ => self.location.span,
+        let first = self.visible_before(span.start);
+        let last = self.visible_before(span.end).saturating_sub(1).max(first);
+        let span = if last < spelled.len() {
+            spelled[first].to(spelled[last])
+        } else if first >= spelled.len()
+            && let Some(final_character) = spelled.last()
+        {
+            Span::new(final_character.end, final_character.end)
+        } else {
+            self.location.span
         };
         Location { source: self.location.source.clone(), span }
     }
 
+    fn visible_before(&self, offset: usize) -> usize {
+        let before = self.get(..offset).unwrap_or("");
+        before.chars().filter(|c| is_visible(*c)).count()
+    }
+
+    /// Where the file spells each visible character of the value.
     fn spelled_characters(&self) -> Vec<Span> {
+        let (start, body) = self.body();
+        let mut spans = Vec::new();
+        let mut at = 0;
+        while let Some(spelling) = body.get(at..).and_then(|rest| Spelling::first_in(rest, self.style)) {
+            if spelling.is_visible {
+                spans.push(Span::new(start + at, start + at + spelling.len));
+            }
+            at += spelling.len;
+        }
+        spans
+    }
+
+    /// The scalar as it is written, without its anchor, tag, quotes or block header, and where that starts.
+    fn body(&self) -> (usize, &str) {
         let whole = self.location.span;
         let raw = self.location.source.text.get(whole.range()).unwrap_or("");
         let mut body = raw;
         while body.starts_with(['&', '!']) {
-            body = body.trim_start_matches(|c| is_visible(&c)).trim_start();
+            body = body.trim_start_matches(is_visible).trim_start();
         }
-        body = match self.style {
-            Style::Block => body.split_once('\n').map_or("", |(_, lines)| lines),
-            _ => body,
-        };
-        let mut start = whole.start + raw.len() - body.len();
-        if let Some(inner) =
-            body.strip_prefix(['"', '\'']).filter(|_| !matches!(self.style, Style::Plain | Style::Block))
+        if self.style == Style::Block {
+            body = body.split_once('\n').map_or("", |(_header, lines)| lines);
+        }
+        let start = whole.start + raw.len() - body.len();
+        if matches!(self.style, Style::SingleQuoted | Style::DoubleQuoted)
+            && let Some(inner) = body.strip_prefix(['"', '\''])
         {
-            (start, body) = (start + 1, inner.strip_suffix(['"', '\'']).unwrap_or(inner));
+            return (start + 1, inner.strip_suffix(['"', '\'']).unwrap_or(inner));
         }
-        let (mut spans, mut at) = (Vec::new(), 0);
-        while let Some(c) = body.get(at..).and_then(|rest| rest.chars().next()) {
-            let next = body[at + c.len_utf8()..].chars().next().unwrap_or(' ');
-            let (len, visible) = match (self.style, c, next) {
-                (Style::SingleQuoted, '\'', _) => (2, true),
-                (Style::DoubleQuoted, '\\', 'x') => (4, true),
-                (Style::DoubleQuoted, '\\', 'u') => (6, true),
-                (Style::DoubleQuoted, '\\', 'U') => (10, true),
-                (Style::DoubleQuoted, '\\', _) => (2, is_visible(&next) && !"nrtvfN_LP".contains(next)),
-                _ => (c.len_utf8(), is_visible(&c)),
-            };
-            spans.extend(visible.then_some(Span::new(start + at, start + at + len)));
-            at += len;
-        }
-        spans
+        (start, body)
     }
 }
 
-fn is_visible(c: &char) -> bool {
+/// How a file writes one character.
+struct Spelling {
+    len: usize,
+    is_visible: bool,
+}
+
+impl Spelling {
+    fn first_in(text: &str, style: Style) -> Option<Self> {
+        let mut chars = text.chars();
+        let first = chars.next()?;
+        if style == Style::SingleQuoted && first == '\'' {
+            return Some(Self { len: 2, is_visible: true });
+        }
+        if style == Style::DoubleQuoted && first == '\\' {
+            return Some(match chars.next().unwrap_or(' ') {
+                'x' => Self { len: 4, is_visible: true },
+                'u' => Self { len: 6, is_visible: true },
+                'U' => Self { len: 10, is_visible: true },
+                escaped => Self { len: 2, is_visible: is_visible(escaped) && !"nrtvfN_LP".contains(escaped) },
+            });
+        }
+        Some(Self { len: first.len_utf8(), is_visible: is_visible(first) })
+    }
+}
+
+fn is_visible(c: char) -> bool {
     !c.is_whitespace()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::diagnostic::Source;
+    use std::sync::Arc;
+
+    use crate::diagnostic::{Source, Span};
     use crate::yaml::{Reader, UnknownFields, parse};
 
     #[test]
