@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rate::Extrapolation;
+use super::extrapolation::Extrapolation;
 use crate::eval::Clock;
 use crate::series::{Author, Timeline, Times};
 use crate::time::{Duration, Grid, Timestamp};

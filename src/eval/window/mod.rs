@@ -1,9 +1,12 @@
 //! Functions of the samples in a window, at a cost that does not grow with the window wherever exactness allows.
 
 mod bounds;
+mod extrapolation;
 mod rate;
 mod sliding;
 mod statistics;
+
+use std::ops::Range;
 
 pub use bounds::{Placement, Windows};
 pub use rate::apply_anchored;
@@ -16,46 +19,53 @@ use crate::verdict::Truth;
 
 /// `parameter` is the function's scalar argument at each step, if it has one.
 pub fn apply(function: RangeFn, series: &Series, windows: &mut Windows, parameter: &[f64], out: &mut RowMut<'_>) {
-    use RangeFn::*;
-    let (times, values) = (&series.samples.times, &series.values[..]);
+    let times = &series.samples.times;
+    let values = &series.values[..];
     match function {
-        Rate | Increase | Delta => return rate::extrapolated(function, series, windows, out),
-        Max => return sliding::extreme(values, windows, out, |best, value| value > best),
-        Min => return sliding::extreme(values, windows, out, |best, value| value < best),
-        Sum | Avg => return sliding::sum(function, values, windows, out),
-        Changes => return sliding::changes(values, windows.ranges(), out),
-        _ => {}
-    }
-    let mut scratch = Vec::new();
-    for (step, window) in windows.ranges().enumerate().filter(|(_, window)| !window.is_empty()) {
-        let (first, last) = (window.start, window.end - 1);
-        let value = match function {
-            Irate | Idelta | Deriv | PredictLinear if first == last => {
-                out.truths[step] = Truth::TooFewSamples;
-                continue;
-            }
-            Idelta => values[last] - values[last - 1],
-            Irate => {
-                let before = if values[last] < values[last - 1] { 0.0 } else { values[last - 1] };
-                (values[last] - before) / (times.at(last) - times.at(last - 1)).seconds()
-            }
-            Deriv => statistics::regression(series, window, times.at(first)).slope,
-            PredictLinear => {
-                let line = statistics::regression(series, window, windows.step_time(step));
-                line.slope * parameter[step] + line.intercept
-            }
-            Resets => rate::resets_in(series, &window).len() as f64,
-            Count => window.len() as f64,
-            First => values[first],
-            Last => values[last],
-            Stdvar => statistics::variance(&values[window]),
-            Stddev => statistics::variance(&values[window]).sqrt(),
-            Quantile => {
+        RangeFn::Rate | RangeFn::Increase | RangeFn::Delta => rate::extrapolated(function, series, windows, out),
+        RangeFn::Max => sliding::extreme(values, windows, out, |best, value| value > best),
+        RangeFn::Min => sliding::extreme(values, windows, out, |best, value| value < best),
+        RangeFn::Sum | RangeFn::Avg => sliding::sum(function, values, windows, out),
+        RangeFn::Changes => sliding::changes(values, windows.ranges(), out),
+        RangeFn::Idelta => each_window(windows, 2, out, |_, window| values[window.end - 1] - values[window.end - 2]),
+        RangeFn::Irate => each_window(windows, 2, out, |_, window| rate::instant(series, window.end - 1)),
+        RangeFn::Deriv => each_window(windows, 2, out, |_, window| {
+            let origin = times.at(window.start);
+            statistics::regression(series, window, origin).slope
+        }),
+        RangeFn::PredictLinear => each_window(windows, 2, out, |step, window| {
+            let line = statistics::regression(series, window, windows.step_time(step));
+            line.slope * parameter[step] + line.intercept
+        }),
+        RangeFn::Resets => each_window(windows, 1, out, |_, window| rate::resets_in(series, &window).len() as f64),
+        RangeFn::Count => each_window(windows, 1, out, |_, window| window.len() as f64),
+        RangeFn::Present => each_window(windows, 1, out, |_, _| 1.0),
+        RangeFn::First => each_window(windows, 1, out, |_, window| values[window.start]),
+        RangeFn::Last => each_window(windows, 1, out, |_, window| values[window.end - 1]),
+        RangeFn::Stdvar => each_window(windows, 1, out, |_, window| statistics::variance(&values[window])),
+        RangeFn::Stddev => each_window(windows, 1, out, |_, window| statistics::variance(&values[window]).sqrt()),
+        RangeFn::Quantile => {
+            let mut scratch = Vec::new();
+            each_window(windows, 1, out, |step, window| {
                 values[window].clone_into(&mut scratch);
                 float::quantile(parameter[step], &mut scratch)
-            }
-            _ => 1.0,
-        };
-        out.set(step, value);
+            });
+        }
+    }
+}
+
+/// Sets each step whose window has at least `min_samples` to what `value_of` makes of the step and its window.
+fn each_window(
+    windows: &Windows,
+    min_samples: usize,
+    out: &mut RowMut<'_>,
+    mut value_of: impl FnMut(usize, Range<usize>) -> f64,
+) {
+    for (step, window) in windows.ranges().enumerate() {
+        if window.len() >= min_samples {
+            out.set(step, value_of(step, window));
+        } else if !window.is_empty() {
+            out.truths[step] = Truth::TooFewSamples;
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
-use super::Windows;
+use super::bounds::Windows;
 use crate::eval::block::RowMut;
 use crate::float::{self, CompensatedSum};
 use crate::promql::RangeFn;
@@ -23,11 +23,18 @@ fn fold_unordered(values: &[f64], start: f64, term: impl Fn(f64) -> f64, combine
     if !chunks.is_empty() {
         let mut lanes = [start; LANES];
         for chunk in chunks {
-            lanes.iter_mut().zip(chunk).for_each(|(lane, value)| *lane = combine(*lane, term(*value)));
+            for (lane, value) in lanes.iter_mut().zip(chunk) {
+                *lane = combine(*lane, term(*value));
+            }
         }
         folded = lanes.into_iter().fold(folded, combine);
     }
     folded
+}
+
+struct Candidate {
+    index: usize,
+    value: f64,
 }
 
 /// A monotonic queue: the samples that could still be some later window's best, best first.
@@ -37,26 +44,34 @@ pub fn extreme(values: &[f64], windows: &Windows, out: &mut RowMut<'_>, beats: i
     let better = |best: f64, value: f64| if gives_way(best, value) { value } else { best };
     // Of the samples that every window holds, only the best can matter.
     let core = windows.starts[windows.starts.len() - 1]..windows.ends[0];
-    let (mut queue, mut queued) = (VecDeque::<(usize, f64)>::new(), 0);
-    for (step, window) in windows.ranges().enumerate().filter(|(_, window)| !window.is_empty()) {
+    let mut queue = VecDeque::<Candidate>::new();
+    let mut queued = 0;
+    for (step, window) in windows.ranges().enumerate() {
+        if window.is_empty() {
+            continue;
+        }
         queued = queued.max(window.start);
         while queued < window.end {
-            let taken = &values[queued..if queued == core.start { core.end.max(queued + 1) } else { queued + 1 }];
+            let taken = if queued == core.start && !core.is_empty() {
+                &values[core.clone()]
+            } else {
+                &values[queued..queued + 1]
+            };
             let mut value = fold_unordered(taken, f64::NAN, |value| value, better);
             // Which zero or which NaN does depend on the order.
             if value == 0.0 || value.is_nan() {
                 value = taken.iter().copied().fold(f64::NAN, better);
             }
-            while queue.back().is_some_and(|(_, last)| gives_way(*last, value)) {
+            while queue.back().is_some_and(|last| gives_way(last.value, value)) {
                 queue.pop_back();
             }
-            queue.push_back((queued, value));
+            queue.push_back(Candidate { index: queued, value });
             queued += taken.len();
         }
-        while queue.front().is_some_and(|(index, _)| *index < window.start) {
+        while queue.front().is_some_and(|best| best.index < window.start) {
             queue.pop_front();
         }
-        out.set(step, queue.front().map_or(f64::NAN, |(_, best)| *best));
+        out.set(step, queue.front().map_or(f64::NAN, |best| best.value));
     }
 }
 
@@ -67,10 +82,12 @@ fn slide(
     total_of: impl Fn(Range<usize>) -> f64,
     mut set: impl FnMut(usize, f64, usize),
 ) {
-    let (mut held, mut total) = (0..0, 0.0);
+    let mut held = 0..0;
+    let mut total = 0.0;
     for (step, window) in windows.enumerate() {
         if window.start >= held.end || window.start < held.start || window.end < held.end {
-            (held, total) = (window.start..window.start, 0.0);
+            held = window.start..window.start;
+            total = 0.0;
         }
         total = total - total_of(held.start..window.start) + total_of(held.end..window.end);
         held = window;
@@ -82,8 +99,12 @@ fn slide(
 pub fn changes(values: &[f64], windows: impl Iterator<Item = Range<usize>> + Clone, out: &mut RowMut<'_>) {
     let changes_at = |indexes: Range<usize>| {
         let pairs = values[indexes.start.saturating_sub(1)..].iter().zip(&values[indexes]);
-        pairs.map(|(before, value)| usize::from((before != value) & !(before.is_nan() & value.is_nan()))).sum::<usize>()
-            as f64
+        let mut count = 0;
+        for (before, value) in pairs {
+            // Without branches, so that this vectorises.
+            count += usize::from((before != value) & !(before.is_nan() & value.is_nan()));
+        }
+        count as f64
     };
     let after_first = windows.clone().map(|window| (window.start + 1).min(window.end)..window.end);
     let mut is_empty = windows.map(|window| window.is_empty());
@@ -97,30 +118,53 @@ pub fn changes(values: &[f64], windows: impl Iterator<Item = Range<usize>> + Clo
 /// `sum_over_time` and `avg_over_time`.
 #[multiversion(targets = "simd")]
 pub fn sum(function: RangeFn, values: &[f64], windows: &Windows, out: &mut RowMut<'_>) {
-    let mut finish = |step: usize, total: CompensatedSum, count: usize| match function {
-        _ if count == 0 => {}
-        RangeFn::Sum => out.set(step, total.total()),
-        _ if total.sum.is_finite() => out.set(step, total.sum / count as f64 + total.error / count as f64),
-        _ => out.set(step, float::mean(&values[windows.starts[step]..windows.ends[step]])),
+    let mut finish = |step: usize, total: CompensatedSum, count: usize| {
+        if count == 0 {
+            return;
+        }
+        let value = if function == RangeFn::Sum {
+            total.total()
+        } else if total.sum.is_finite() {
+            total.sum / count as f64 + total.error / count as f64
+        } else {
+            float::mean(&values[windows.starts[step]..windows.ends[step]])
+        };
+        out.set(step, value);
     };
     let touched = &values[windows.starts[0]..windows.ends[windows.ends.len() - 1]];
     let size_if_whole = |value: f64| if value.trunc() == value { value.abs() } else { EXACT_LIMIT };
-    if fold_unordered(touched, 0.0, size_if_whole, |a, b| a + b) < EXACT_LIMIT {
+    let is_exact = fold_unordered(touched, 0.0, size_if_whole, |a, b| a + b) < EXACT_LIMIT;
+    if is_exact {
         let total_of = |indexes: Range<usize>| fold_unordered(&values[indexes], 0.0, |value| value, |a, b| a + b);
-        return slide(windows.ranges(), total_of, |step, total, count| {
-            finish(step, CompensatedSum::starting_at(total), count)
-        });
+        slide(windows.ranges(), total_of, |step, total, count| finish(step, CompensatedSum::starting_at(total), count));
+    } else {
+        sum_afresh(values, windows, finish);
     }
-    // A sliding float sum drifts, so windows are added up afresh, side by side. Those that start together go on from one another.
-    let steps: Vec<_> = windows.ranges().enumerate().collect();
-    let by_start: Vec<_> = steps.chunk_by(|a, b| a.1.start == b.1.start).collect();
+}
+
+struct StepWindow {
+    step: usize,
+    window: Range<usize>,
+}
+
+/// A sliding float sum drifts, so windows are added up afresh, side by side. Those that start together go on from
+/// one another.
+#[inline(always)]
+fn sum_afresh(values: &[f64], windows: &Windows, mut finish: impl FnMut(usize, CompensatedSum, usize)) {
+    let steps: Vec<_> = windows.ranges().enumerate().map(|(step, window)| StepWindow { step, window }).collect();
+    let by_start: Vec<_> = steps.chunk_by(|a, b| a.window.start == b.window.start).collect();
     for batch in by_start.chunks(LANES) {
-        let shortest = batch.iter().map(|alike| alike[0].1.len()).min().filter(|_| batch.len() > 2).unwrap_or(0);
-        let starts = std::array::from_fn(|lane| batch[lane.min(batch.len() - 1)][0].1.start);
-        for (alike, mut total) in batch.iter().zip(sums_side_by_side(values, &starts, batch.len(), shortest)) {
-            let mut added = alike[0].1.start + shortest;
-            for (step, window) in *alike {
-                total = values[added..window.end].iter().fold(total, |total, term| total.plus(*term));
+        // One or two sums are not worth a vector.
+        let shared_len =
+            if batch.len() > 2 { batch.iter().map(|alike| alike[0].window.len()).min().unwrap_or(0) } else { 0 };
+        let starts = std::array::from_fn(|lane| batch[lane.min(batch.len() - 1)][0].window.start);
+        let totals = sums_side_by_side(values, &starts, batch.len(), shared_len);
+        for (alike, mut total) in batch.iter().zip(totals) {
+            let mut added = alike[0].window.start + shared_len;
+            for StepWindow { step, window } in *alike {
+                for term in &values[added..window.end] {
+                    total = total.plus(*term);
+                }
                 added = window.end;
                 finish(*step, total, window.len());
             }
@@ -131,7 +175,8 @@ pub fn sum(function: RangeFn, values: &[f64], windows: &Windows, out: &mut RowMu
 /// The sums of `len` values from each of the first `used` of `starts`, which rise.
 #[inline(always)]
 fn sums_side_by_side(values: &[f64], starts: &[usize; LANES], used: usize, len: usize) -> [CompensatedSum; LANES] {
-    let (mut sums, mut errors) = ([0.0; LANES], [0.0; LANES]);
+    let mut sums = [0.0; LANES];
+    let mut errors = [0.0; LANES];
     let are_neighbours = starts[used - 1] - starts[0] == used - 1;
     for offset in 0..len {
         let terms = match values[starts[0] + offset..].first_chunk() {
@@ -139,8 +184,9 @@ fn sums_side_by_side(values: &[f64], starts: &[usize; LANES], used: usize, len: 
             _ => starts.map(|start| values[start + offset]),
         };
         for lane in 0..LANES {
-            CompensatedSum { sum: sums[lane], error: errors[lane] } =
-                CompensatedSum { sum: sums[lane], error: errors[lane] }.plus(terms[lane]);
+            let next = CompensatedSum { sum: sums[lane], error: errors[lane] }.plus(terms[lane]);
+            sums[lane] = next.sum;
+            errors[lane] = next.error;
         }
     }
     std::array::from_fn(|lane| CompensatedSum { sum: sums[lane], error: errors[lane] })

@@ -7,7 +7,8 @@ use crate::series::Series;
 use crate::time::Timestamp;
 
 pub fn variance(values: &[f64]) -> f64 {
-    let (mut mean, mut squares) = (CompensatedSum::default(), CompensatedSum::default());
+    let mut mean = CompensatedSum::default();
+    let mut squares = CompensatedSum::default();
     for (index, value) in values.iter().enumerate() {
         let delta = value - mean.total();
         mean = mean.plus(delta / (index + 1) as f64);
@@ -34,8 +35,11 @@ pub fn regression(series: &Series, window: Range<usize>, origin: Timestamp) -> L
     let count = window.len() as f64;
     let mut sums = [CompensatedSum::default(); 4];
     for index in window {
-        let (x, y) = ((series.samples.times.at(index) - origin).seconds(), series.values[index]);
-        sums.iter_mut().zip([x, y, x * y, x * x]).for_each(|(sum, term)| *sum = sum.plus(term));
+        let x = (series.samples.times.at(index) - origin).seconds();
+        let y = series.values[index];
+        for (sum, term) in sums.iter_mut().zip([x, y, x * y, x * x]) {
+            *sum = sum.plus(term);
+        }
     }
     let [x, y, xy, xx] = sums.map(CompensatedSum::total);
     let slope = (xy - x * y / count) / (xx - x * x / count);
