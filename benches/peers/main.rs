@@ -2,6 +2,7 @@
 //! `docs/performance.md` has the method and the results.
 
 mod agreement;
+mod error;
 mod measure;
 mod promtool_jobs;
 mod replays;
@@ -10,10 +11,13 @@ mod series;
 mod victoria;
 
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use clap::Parser;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::error::Result;
+
+/// A name, and the races to print under it.
 type Section<'a> = (&'a str, &'a dyn Fn(&str) -> Result<()>);
 
 #[derive(Parser)]
@@ -26,12 +30,6 @@ struct Args {
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
-}
-
-/// Beside the build, since the system's temporary directory may be too small.
-fn scratch() -> Result<tempfile::TempDir> {
-    let is_kept = std::env::var_os("BURNLATCH_KEEP_INPUTS").is_some();
-    Ok(tempfile::Builder::new().prefix("inputs-").disable_cleanup(is_kept).tempdir_in(env!("CARGO_TARGET_TMPDIR"))?)
 }
 
 fn race(args: &Args) -> Result<()> {
@@ -59,13 +57,25 @@ fn race(args: &Args) -> Result<()> {
         eprintln!("promtool is not on PATH, so no answer is checked");
     }
     measure::print_header();
-    let is_wanted = |name: &str| args.sections.is_empty() || args.sections.iter().any(|wanted| wanted == name);
-    sections.into_iter().filter(|(name, _)| is_wanted(name)).try_for_each(|(name, section)| section(name))
+    for (name, section) in sections {
+        if args.sections.is_empty() || args.sections.iter().any(|wanted| wanted == name) {
+            section(name)?;
+        }
+    }
+    Ok(())
 }
 
-fn main() -> std::process::ExitCode {
+fn main() -> ExitCode {
     let args = Args::parse();
     // `cargo test --all-targets` runs this too, on a build that is not worth timing.
-    let outcome = if args.bench { race(&args) } else { Ok(()) };
-    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(std::process::ExitCode::FAILURE, |()| 0.into())
+    if !args.bench {
+        return ExitCode::SUCCESS;
+    }
+    match race(&args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
 }

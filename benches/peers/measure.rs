@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use wait4::Wait4;
 
-use crate::Result;
+use crate::error::Result;
 
 const MOST_RUNS: usize = 15;
 /// A program is not run again once it has had this long.
@@ -29,6 +29,12 @@ impl Cost {
     }
 }
 
+/// Beside the build, since the system's temporary directory may be too small.
+pub fn scratch() -> Result<tempfile::TempDir> {
+    let is_kept = std::env::var_os("BURNLATCH_KEEP_INPUTS").is_some();
+    Ok(tempfile::Builder::new().prefix("inputs-").disable_cleanup(is_kept).tempdir_in(env!("CARGO_TARGET_TMPDIR"))?)
+}
+
 pub fn burnlatch(directory: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_burnlatch"));
     command.current_dir(directory).args(arguments);
@@ -43,18 +49,22 @@ pub fn peer(program: &str, directory: &Path, arguments: &[&str]) -> Option<Comma
     Some(command)
 }
 
-/// Whether it succeeded, and what that cost.
-pub fn attempt(command: &mut Command) -> Result<(bool, Cost)> {
+#[derive(Clone, Copy)]
+pub struct Attempt {
+    pub succeeded: bool,
+    pub cost: Cost,
+}
+
+pub fn attempt(command: &mut Command) -> Result<Attempt> {
     let start = Instant::now();
     let ended = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
-    Ok((ended.status.success(), Cost { time: start.elapsed(), peak_memory: ended.rusage.maxrss }))
+    let cost = Cost { time: start.elapsed(), peak_memory: ended.rusage.maxrss };
+    Ok(Attempt { succeeded: ended.status.success(), cost })
 }
 
 pub fn run(command: &mut Command) -> Result<Cost> {
-    match attempt(command)? {
-        (true, cost) => Ok(cost),
-        (false, _) => Err(format!("{command:?} failed").into()),
-    }
+    let Attempt { succeeded, cost } = attempt(command)?;
+    if succeeded { Ok(cost) } else { Err(format!("{command:?} failed").into()) }
 }
 
 /// The median time and the highest peak of each of several things, which take turns so as to share the machine's moods.
@@ -76,6 +86,16 @@ pub fn medians<const N: usize>(mut things: [&mut dyn FnMut() -> Result<Cost>; N]
 
 pub fn median(command: &mut Command) -> Result<Cost> {
     medians([&mut || run(command)]).map(|[cost]| cost)
+}
+
+/// Times burnlatch and promtool with the same arguments, and prints their row.
+pub fn race_promtool(work: &str, directory: &Path, arguments: &[&str]) -> Result<()> {
+    let theirs = match peer("promtool", directory, arguments) {
+        Some(mut promtool) => Some(("promtool", median(&mut promtool)?)),
+        None => None,
+    };
+    print_row(work, median(&mut burnlatch(directory, arguments))?, theirs);
+    Ok(())
 }
 
 pub fn print_header() {

@@ -3,19 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::error::Result;
 use crate::measure::{self, Cost, attempt, burnlatch, medians, peer, print_row, run};
+use crate::rules;
 use crate::series::DAY;
-use crate::{Result, rules};
 
 /// Every fourth service fails a tenth of its requests for the last hour.
 fn slo_test(services: usize, minutes: usize) -> String {
     let mut test =
         "rule_files: [rules.yaml]\nevaluation_interval: 1m\ntests:\n  - interval: 1m\n    input_series:\n".to_owned();
-    for (service, instance) in (0..services).flat_map(|service| (0..4).map(move |instance| (service, instance))) {
+    for service in 0..services {
+        let successes = format!("0+900x{minutes}");
         let errors = if service % 4 == 0 { format!("0x{} 100+100x59", minutes - 60) } else { format!("0x{minutes}") };
-        for (code, values) in [(200, format!("0+900x{minutes}")), (500, errors)] {
-            let series = format!(r#"http_requests_total{{code="{code}",instance="i{instance}",service="s{service}"}}"#);
-            test += &format!("      - series: '{series}'\n        values: {values}\n");
+        for instance in 0..4 {
+            for (code, values) in [(200, &successes), (500, &errors)] {
+                let series =
+                    format!(r#"http_requests_total{{code="{code}",instance="i{instance}",service="s{service}"}}"#);
+                test += &format!("      - series: '{series}'\n        values: {values}\n");
+            }
         }
     }
     test += "    alert_rule_test:\n";
@@ -30,15 +35,11 @@ fn slo_test(services: usize, minutes: usize) -> String {
 
 /// Both programs must pass, so the peer's first run is also the check that they agree.
 pub fn slo_tests(work: &str) -> Result<()> {
-    let scratch = crate::scratch()?;
+    let scratch = measure::scratch()?;
     let directory = scratch.path();
     std::fs::write(directory.join("rules.yaml"), rules::burn_from_recordings())?;
     std::fs::write(directory.join("test.yaml"), slo_test(4, 4 * DAY))?;
-    let arguments = ["test", "rules", "test.yaml"];
-    let promtool = peer("promtool", directory, &arguments).as_mut().map(measure::median).transpose()?;
-    let ours = measure::median(&mut burnlatch(directory, &arguments))?;
-    print_row(work, ours, promtool.map(|cost| ("promtool", cost)));
-    Ok(())
+    measure::race_promtool(work, directory, &["test", "rules", "test.yaml"])
 }
 
 fn test_files(directory: &Path) -> Result<Vec<PathBuf>> {
@@ -55,48 +56,71 @@ fn lacks_a_field(mut promtool: Command) -> bool {
     output.is_ok_and(|output| String::from_utf8_lossy(&output.stderr).contains("not found in type"))
 }
 
+struct Race<'a> {
+    file: &'a Path,
+    ours: Cost,
+    /// `None` without promtool.
+    theirs: Option<Cost>,
+}
+
+/// `None` if promtool is too old for the file.
+fn race_over(file: &Path) -> Result<Option<Race<'_>>> {
+    let directory = file.parent().unwrap_or(file);
+    let arguments = ["test", "rules", &file.to_string_lossy()];
+    let mut command = burnlatch(directory, &arguments);
+    let passed = attempt(&mut command)?.succeeded;
+    let mut theirs = None;
+    if let Some(mut promtool) = peer("promtool", directory, &arguments) {
+        let verdict = attempt(&mut promtool)?;
+        if verdict.succeeded != passed {
+            if !lacks_a_field(promtool) {
+                return Err(format!("promtool disagrees about {}", file.display()).into());
+            }
+            eprintln!("{} has a field that this promtool lacks, so it is not timed", file.display());
+            return Ok(None);
+        }
+        theirs = Some(verdict.cost);
+    }
+    let [ours] = medians([&mut || Ok(attempt(&mut command)?.cost)])?;
+    Ok(Some(Race { file, ours, theirs }))
+}
+
 /// One process a file: those under `directory`, or else twenty of from one to twenty hours.
 pub fn suites(work: &str, directory: Option<&Path>) -> Result<()> {
-    let scratch = crate::scratch()?;
+    let scratch = measure::scratch()?;
     std::fs::write(scratch.path().join("rules.yaml"), rules::burn_from_recordings())?;
     for hours in 1..=20 {
         std::fs::write(scratch.path().join(format!("{hours}.yaml")), slo_test(1, 60 * hours + 1))?;
     }
-    let (files, mut races) = (test_files(directory.unwrap_or(scratch.path()))?, Vec::new());
+    let files = test_files(directory.unwrap_or(scratch.path()))?;
+    let mut races = Vec::new();
     for file in &files {
-        let (directory, arguments) = (file.parent().unwrap_or(file), ["test", "rules", &file.to_string_lossy()]);
-        let mut ours = burnlatch(directory, &arguments);
-        let mut promtool = peer("promtool", directory, &arguments);
-        let theirs = promtool.as_mut().map(attempt).transpose()?;
-        let (passed, _) = attempt(&mut ours)?;
-        if theirs.is_some_and(|(verdict, _)| verdict != passed) {
-            if !promtool.is_some_and(lacks_a_field) {
-                return Err(format!("promtool disagrees about {}", file.display()).into());
-            }
-            eprintln!("{} has a field that this promtool lacks, so it is not timed", file.display());
-            continue;
-        }
-        let [ours] = medians([&mut || Ok(attempt(&mut ours)?.1)])?;
-        races.push((file, ours, theirs.map(|(_, cost)| cost)));
+        races.extend(race_over(file)?);
     }
-    let ours = races.iter().map(|race| race.1).fold(Cost::default(), Cost::then);
-    let theirs = races.iter().try_fold(Cost::default(), |total, race| Some(total.then(race.2?)));
-    print_row(
-        &format!("{work}, {} of {} files", races.len(), files.len()),
-        ours,
-        theirs.map(|cost| ("promtool", cost)),
-    );
-    let contested = races.iter().filter_map(|(file, ours, theirs)| Some((file, *ours, (*theirs)?)));
-    if let Some((file, ours, theirs)) = contested.min_by(|a, b| a.2.times(a.1).total_cmp(&b.2.times(b.1))) {
-        let name = file.file_name().unwrap_or_default().display();
-        print_row(&format!("{work}, the closest ({name})"), ours, Some(("promtool", theirs)));
-    }
+    print_total(&format!("{work}, {} of {} files", races.len(), files.len()), &races);
+    print_closest(work, &races);
     Ok(())
+}
+
+fn print_total(work: &str, races: &[Race<'_>]) {
+    let ours = races.iter().map(|race| race.ours).fold(Cost::default(), Cost::then);
+    let theirs = races.iter().filter_map(|race| race.theirs).reduce(Cost::then);
+    print_row(work, ours, theirs.map(|cost| ("promtool", cost)));
+}
+
+fn print_closest(work: &str, races: &[Race<'_>]) {
+    let lead = |race: &Race<'_>| race.theirs.map_or(f64::INFINITY, |theirs| theirs.times(race.ours));
+    if let Some(closest) = races.iter().min_by(|a, b| lead(a).total_cmp(&lead(b)))
+        && let Some(theirs) = closest.theirs
+    {
+        let name = closest.file.file_name().unwrap_or_default().display();
+        print_row(&format!("{work}, the closest ({name})"), closest.ours, Some(("promtool", theirs)));
+    }
 }
 
 /// burnlatch has every lint on.
 pub fn check(work: &str) -> Result<()> {
-    let scratch = crate::scratch()?;
+    let scratch = measure::scratch()?;
     for (name, rules) in [("10,000 trivial rules", rules::trivial()), ("5,000 ratio alerts", rules::ten_a_service(500))]
     {
         std::fs::write(scratch.path().join("rules.yaml"), rules)?;

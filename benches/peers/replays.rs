@@ -4,9 +4,10 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+use crate::error::Result;
 use crate::measure::{self, Cost, burnlatch, medians, print_row, run};
 use crate::series::{self, DAY, Generator};
-use crate::{Result, agreement, rules, victoria};
+use crate::{agreement, rules, victoria};
 
 #[derive(Clone, Copy)]
 pub struct Workload {
@@ -36,7 +37,7 @@ impl Workload {
     }
 
     fn write(self) -> Result<Written> {
-        let written = Written { directory: crate::scratch()?, workload: self };
+        let written = Written { directory: measure::scratch()?, workload: self };
         let directory = written.directory.path();
         series::write_open_metrics(&directory.join("series.om"), self.all_series())?;
         for (name, services) in [("rules.yaml", self.services), ("first.yaml", 1)] {
@@ -66,9 +67,13 @@ impl Written {
 
     fn race(&self, work: &str, series: &str) -> Result<()> {
         let ours = measure::median(&mut self.replay(series))?;
-        let mut import_and_replay = || victoria::import_and_replay(self.directory.path(), self.workload.days * DAY);
-        let theirs = victoria::is_installed().then(|| medians([&mut import_and_replay])).transpose()?;
-        print_row(work, ours, theirs.map(|[cost]| (victoria::NAME, cost)));
+        if victoria::is_installed() {
+            let [theirs] =
+                medians([&mut || victoria::import_and_replay(self.directory.path(), self.workload.days * DAY)])?;
+            print_row(work, ours, Some((victoria::NAME, theirs)));
+        } else {
+            print_row(work, ours, None);
+        }
         Ok(())
     }
 }
@@ -91,14 +96,12 @@ pub fn wide_csv(work: &str) -> Result<()> {
 
 /// vmalert cannot replay a rule that reads its own `ALERTS`.
 pub fn compiled_latch(work: &str) -> Result<()> {
-    let (latched, plain) = (Workload { rules: rules::latched, ..MONTH }.write()?, MONTH.write()?);
+    let latched = Workload { rules: rules::latched, ..MONTH }.write()?;
+    let plain = MONTH.write()?;
     let [whole, unlatched] = medians([&mut || latched.time(), &mut || plain.time()])?;
     print_row(work, whole, Some(("burnlatch on month", unlatched)));
-    let (directory, arguments) = (latched.directory.path(), ["test", "rules", agreement::TEST_FILE]);
-    let ours = measure::median(&mut burnlatch(directory, &arguments))?;
-    let theirs = measure::peer("promtool", directory, &arguments).as_mut().map(measure::median).transpose()?;
-    print_row(&format!("{work}, first hours as a test"), ours, theirs.map(|cost| ("promtool", cost)));
-    Ok(())
+    let arguments = ["test", "rules", agreement::TEST_FILE];
+    measure::race_promtool(&format!("{work}, first hours as a test"), latched.directory.path(), &arguments)
 }
 
 pub fn growth(_: &str) -> Result<()> {
@@ -116,8 +119,8 @@ pub fn growth(_: &str) -> Result<()> {
 }
 
 pub fn windows(_: &str) -> Result<()> {
-    let [short, long] = [rules::five_minutes, rules::three_days].map(|rules| Workload { rules, ..MONTH }.write());
-    let (short, long) = (short?, long?);
+    let short = Workload { rules: rules::five_minutes, ..MONTH }.write()?;
+    let long = Workload { rules: rules::three_days, ..MONTH }.write()?;
     let [short, long] = medians([&mut || short.time(), &mut || long.time()])?;
     print_row("month, one 5m ratio", short, Some(("burnlatch, one 3d ratio", long)));
     Ok(())

@@ -1,12 +1,22 @@
 //! The rules of the workloads. Each takes the number of services, and every alert has a `service` label.
 
 const WINDOWS: [&str; 7] = ["5m", "30m", "1h", "2h", "6h", "1d", "3d"];
-type Tier = (&'static str, &'static str, f64);
-const TIERS: [(&str, [Tier; 2]); 2] =
-    [("BurnPage", [("1h", "5m", 14.4), ("6h", "30m", 6.0)]), ("BurnTicket", [("1d", "2h", 3.0), ("3d", "6h", 1.0)])];
+
+/// Two windows, and the burn rate that both must exceed.
+struct Tier {
+    long: &'static str,
+    short: &'static str,
+    factor: f64,
+}
+
+const PAGE_TIERS: [Tier; 2] =
+    [Tier { long: "1h", short: "5m", factor: 14.4 }, Tier { long: "6h", short: "30m", factor: 6.0 }];
+const TICKET_TIERS: [Tier; 2] =
+    [Tier { long: "1d", short: "2h", factor: 3.0 }, Tier { long: "3d", short: "6h", factor: 1.0 }];
 
 fn file(rules: impl IntoIterator<Item = String>) -> String {
-    ["groups:\n  - name: benchmark\n    rules:\n".to_owned()].into_iter().chain(rules).collect()
+    let rules: String = rules.into_iter().collect();
+    format!("groups:\n  - name: benchmark\n    rules:\n{rules}")
 }
 
 fn record(name: &str, expr: &str) -> String {
@@ -31,10 +41,10 @@ fn recorded(window: &str) -> String {
 }
 
 fn burn_alerts(ratio: fn(&str) -> String) -> [String; 2] {
-    let arm = |(long, short, factor): Tier| {
+    let arm = |Tier { long, short, factor }| {
         format!("({} > {factor} * 0.001 and {} > {factor} * 0.001)", ratio(long), ratio(short))
     };
-    TIERS.map(|(name, tiers)| alert(name, &tiers.map(arm).join(" or ")))
+    [alert("BurnPage", &PAGE_TIERS.map(arm).join(" or ")), alert("BurnTicket", &TICKET_TIERS.map(arm).join(" or "))]
 }
 
 /// Two alerts, each of two pairs of windows.
@@ -60,7 +70,8 @@ pub fn three_days(_: usize) -> String {
 
 /// Sloth's ratio for the whole period, which adds up 30 days of fractions at every step.
 pub fn period_average(_: usize) -> String {
-    let (short, period) = (recorded("5m"), recorded("30d"));
+    let short = recorded("5m");
+    let period = recorded("30d");
     file([
         record(&short, &ratio("5m")),
         record(&period, &format!("sum_over_time({short}[30d]) / count_over_time({short}[30d])")),
@@ -82,11 +93,15 @@ pub fn subqueries(_: usize) -> String {
 
 /// Ten alerts for each service.
 pub fn ten_a_service(services: usize) -> String {
-    let rule = |service: usize, place: usize| {
-        let ratio = ratio_of(&format!(r#"service="s{service}","#), WINDOWS[place % 5]);
-        alert(&format!("S{service}Errors{place}"), &format!("{ratio} > {}", [0.0144, 0.1][place / 5]))
-    };
-    file((0..services).flat_map(|service| (0..10).map(move |place| rule(service, place))))
+    let mut alerts = Vec::new();
+    for service in 0..services {
+        for place in 0..10 {
+            let ratio = ratio_of(&format!(r#"service="s{service}","#), WINDOWS[place % 5]);
+            let threshold = if place < 5 { 0.0144 } else { 0.1 };
+            alerts.push(alert(&format!("S{service}Errors{place}"), &format!("{ratio} > {threshold}")));
+        }
+    }
+    file(alerts)
 }
 
 /// Ten thousand small rules, on which a checker's time goes to reading the file.

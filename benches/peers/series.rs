@@ -7,7 +7,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::Result;
+use crate::error::Result;
 
 /// 2026-01-01T00:00:00Z
 pub const START: usize = 1_767_225_600;
@@ -24,21 +24,40 @@ pub struct Series {
 /// One service's series, given its number and the length of the workload in minutes.
 pub type Generator = fn(usize, usize) -> Vec<Series>;
 
-/// Each minute's requests and errors: noisy traffic and three incidents. The first service has one more, which
-/// comes early enough for promtool to reach it.
-fn traffic(service: usize, instance: usize, span: Range<usize>, minutes: usize) -> impl Iterator<Item = [u64; 2]> {
+struct Incident {
+    minutes: Range<usize>,
+    failing_share: f64,
+}
+
+/// Three at random. The first service has one more, which comes early enough for promtool to reach it.
+fn incidents(service: usize, minutes: usize) -> Vec<Incident> {
+    let mut incidents = Vec::new();
+    if service == 0 {
+        incidents.push(Incident { minutes: 100..140, failing_share: 0.2 });
+    }
     let mut rng = Rng::with_seed(service as u64);
-    let mut incident = |_| {
+    for _ in 0..3 {
         let start = rng.usize(..minutes - 300);
-        (start..start + rng.usize(10..300), [0.008, 0.03, 0.2][rng.usize(..3)])
-    };
-    let incidents: Vec<_> =
-        (service == 0).then_some((100..140, 0.2)).into_iter().chain((0..3).map(&mut incident)).collect();
+        let end = start + rng.usize(10..300);
+        incidents.push(Incident { minutes: start..end, failing_share: [0.008, 0.03, 0.2][rng.usize(..3)] });
+    }
+    incidents
+}
+
+struct Minute {
+    requests: u64,
+    errors: u64,
+}
+
+/// Noisy traffic, with its service's incidents.
+fn traffic(service: usize, instance: usize, span: Range<usize>, minutes: usize) -> impl Iterator<Item = Minute> {
+    let incidents = incidents(service, minutes);
     let mut rng = Rng::with_seed(((service as u64) << 32) + instance as u64 + 1);
     span.map(move |minute| {
-        let failing = incidents.iter().find(|(span, _)| span.contains(&minute)).map_or(0.0002, |(_, share)| *share);
+        let incident = incidents.iter().find(|incident| incident.minutes.contains(&minute));
+        let failing_share = incident.map_or(0.0002, |incident| incident.failing_share);
         let requests = rng.u64(500..1500);
-        [requests, (requests as f64 * failing + rng.f64()) as u64]
+        Minute { requests, errors: (requests as f64 * failing_share + rng.f64()) as u64 }
     })
 }
 
@@ -56,7 +75,7 @@ fn by_code(service: usize, instance: usize, span: Range<usize>, minutes: usize) 
     [200, 500].map(|code| {
         let name = format!(r#"http_requests_total{{code="{code}",instance="i{instance}",service="s{service}"}}"#);
         let counts = traffic(service, instance, span.clone(), minutes)
-            .map(move |[requests, errors]| if code == 200 { requests - errors } else { errors });
+            .map(move |Minute { requests, errors }| if code == 200 { requests - errors } else { errors });
         counter(name, service * INSTANCES + instance, span.start, counts)
     })
 }
@@ -77,8 +96,9 @@ pub fn latency_buckets(service: usize, minutes: usize) -> Vec<Series> {
     let bucket = |instance: usize, place: u64| {
         let bound = if place == BUCKETS { "+Inf".to_owned() } else { (place as f64 / 20.0).to_string() };
         let name = format!(r#"latency_seconds_bucket{{instance="i{instance}",le="{bound}",service="s{service}"}}"#);
-        let counts = traffic(service, instance, 0..minutes, minutes)
-            .map(move |[requests, slow]| (requests - slow) * place.min(10) / 10 + slow * place / BUCKETS);
+        let counts = traffic(service, instance, 0..minutes, minutes).map(move |Minute { requests, errors: slow }| {
+            (requests - slow) * place.min(10) / 10 + slow * place / BUCKETS
+        });
         counter(name, service * INSTANCES + instance, 0, counts)
     };
     (0..INSTANCES).flat_map(|instance| (1..=BUCKETS).map(move |place| bucket(instance, place))).collect()
@@ -100,8 +120,11 @@ pub fn write_wide_csv(path: &Path, mut all: Vec<Series>, minutes: usize) -> Resu
     let mut file = csv::Writer::from_path(path)?;
     file.write_record(["time"].into_iter().chain(all.iter().map(|series| series.name.as_str())))?;
     for minute in 0..minutes {
-        let values = all.iter_mut().filter_map(|series| series.values.next());
-        file.write_record([(START + 60 * minute) as u64].into_iter().chain(values).map(|cell| cell.to_string()))?;
+        let mut row = vec![(START + 60 * minute).to_string()];
+        for series in &mut all {
+            row.push(series.values.next().ok_or("a series ends early")?.to_string());
+        }
+        file.write_record(row)?;
     }
     Ok(file.into_inner()?.sync_all()?)
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use wait4::Wait4;
 
-use crate::Result;
+use crate::error::Result;
 use crate::measure::{self, Cost};
 use crate::series::START;
 
@@ -26,20 +26,34 @@ pub fn import_and_replay(directory: &Path, minutes: usize) -> Result<Cost> {
     let mut server: Child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let cost = work(&format!("http://{address}"), directory, minutes);
     server.kill()?;
-    Ok(Cost { peak_memory: server.wait4()?.rusage.maxrss, ..Cost::default() }.then(cost?))
+    let peak_memory = server.wait4()?.rusage.maxrss;
+    Ok(Cost { time: Duration::ZERO, peak_memory }.then(cost?))
 }
 
 fn work(url: &str, directory: &Path, minutes: usize) -> Result<Cost> {
-    let is_up = |_| {
+    wait_until_up(url)?;
+    let import = import(url, directory)?;
+    Ok(import.then(replay(url, directory, minutes)?))
+}
+
+fn wait_until_up(url: &str) -> Result<()> {
+    for _ in 0..600 {
         std::thread::sleep(Duration::from_millis(50));
-        ureq::get(format!("{url}/health")).call().ok()
-    };
-    (0..600).find_map(is_up).ok_or("victoria-metrics did not start")?;
+        if ureq::get(format!("{url}/health")).call().is_ok() {
+            return Ok(());
+        }
+    }
+    Err("victoria-metrics did not start".into())
+}
+
+fn import(url: &str, directory: &Path) -> Result<Cost> {
     let start = Instant::now();
     ureq::post(format!("{url}/api/v1/import/prometheus")).send(File::open(directory.join("series.om"))?)?;
     ureq::get(format!("{url}/internal/force_flush")).call()?;
-    let import = Cost { time: start.elapsed(), ..Cost::default() };
+    Ok(Cost { time: start.elapsed(), ..Cost::default() })
+}
 
+fn replay(url: &str, directory: &Path, minutes: usize) -> Result<Cost> {
     let time =
         |minute| chrono::DateTime::from_timestamp((START + 60 * minute) as i64, 0).unwrap_or_default().to_rfc3339();
     // vmalert sleeps between rules, which only a rule that reads another needs.
@@ -52,7 +66,7 @@ fn work(url: &str, directory: &Path, minutes: usize) -> Result<Cost> {
         &format!("-remoteWrite.url={url}"),
         &format!("-replay.timeFrom={}", time(0)),
         &format!("-replay.timeTo={}", time(minutes - 1)),
-        &format!("-replay.rulesDelay={}s", u8::from(is_chained)),
+        if is_chained { "-replay.rulesDelay=1s" } else { "-replay.rulesDelay=0s" },
     ];
-    Ok(import.then(measure::run(&mut measure::peer("vmalert", directory, &flags).ok_or("vmalert is gone")?)?))
+    measure::run(&mut measure::peer("vmalert", directory, &flags).ok_or("vmalert is gone")?)
 }
