@@ -51,6 +51,8 @@
 //! ```
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+// Much of the rendering has no caller but the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each module imports only those above it.
 mod float;
@@ -75,30 +77,37 @@ mod series;
 mod alert;
 mod eval;
 
+mod engine;
+
+#[cfg(feature = "http")]
+mod remote;
+
 mod replay;
 
-mod remote;
 mod report;
 
 mod calc;
+mod compile;
 mod lint;
+
 mod unittest;
 
-mod compile;
-
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 
 pub use alert::{Change, Machine, Observation, Reason, ResetOutcome, State};
 pub use compile::{CompileOptions, Compiled, compile};
 pub use diagnostic::{Diagnostic, InputError, Level};
+pub use engine::{ConditionReading, Reset, ResetRecord, Transition};
+pub use eval::{Element, QueryResult};
 pub use labels::Labels;
 pub use lint::{CheckOptions, check};
 pub use replay::{
-    AlertSummary, Budget, ConditionReading, Note, NoteKind, ReplayOptions, Report, Reset, ResetRecord, Transition,
-    replay,
+    AlertSummary, Budget, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay, replay_variants,
 };
 pub use rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
 pub use series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, SeriesSet};
 pub use time::{Duration, DurationError, Timestamp};
+pub use unittest::{TestOptions, TestReport, TestResult, test};
 pub use verdict::{Gap, Verdict};

@@ -73,7 +73,7 @@ fn an_html_page_an_empty_result_and_a_warning_are_each_reported() {
     replay(vec![reply("200 OK", "<html>Sign in</html>")], &[]).0.exits(1).says("HTML page");
     replay(vec![reply("200 OK", r#"{"status":"success","data":{"result":[]}}"#)], &[])
         .0
-        .exits(1)
+        .exits(0)
         .says("has no samples");
     replay(vec![reply("200 OK", &SAMPLES.replacen('{', r#"{"warnings":["a store is down"],"#, 1))], &[])
         .0

@@ -9,7 +9,7 @@ use crate::promql::{Expr, Selector};
 use crate::rules::{Counting, Field, Rule, RuleId};
 
 /// The selectors through which something reads series.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reads {
     pub selectors: Vec<Selector>,
     /// A template puts a query together as it goes, so any series may be read.

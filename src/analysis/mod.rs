@@ -20,7 +20,7 @@ mod writers;
 pub use answer::Answer;
 pub use burn::{BurnAlert, BurnWindow};
 pub use conditions::{Conditions, Part, Threshold, conditions};
-pub use dependencies::{Dependencies, Reads, Stage};
+pub use dependencies::{Reads, Stage};
 pub use facts::{Analysis, Deployment, Facts};
 pub use labels::{uses_metric_name, vector_argument};
 pub use possible_labels::{LabelOrigins, PossibleLabels, Presence};

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use rayon::prelude::*;
 
+use super::exit::{Outcome, Status, Stop};
 use super::flags::{UnknownFieldsFlag, positive_duration};
-use super::{Outcome, Status, Stop, files, terminal};
+use super::{files, terminal};
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, InputError, Level, Source, did_you_mean};
 use crate::lint::output::{self, FileReport, Report};
@@ -133,7 +134,7 @@ fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, St
     for name in names.iter().filter(|name| !matches!(name.as_str(), "all" | "none" | "")) {
         match named(name) {
             Err(Stop::Usage(message)) if dialect == Dialect::Promtool => {
-                terminal::diagnose(&[Diagnostic::new(Level::Warning, message)]);
+                terminal::diagnose(&[Diagnostic::warning(message)]);
             }
             outcome => outcome.map(|_| ())?,
         }

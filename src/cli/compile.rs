@@ -2,8 +2,9 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::exit::{Outcome, Status};
 use super::flags::PolicyFlags;
-use super::{Outcome, Status, files, terminal};
+use super::{files, terminal};
 use crate::compile::{CompileOptions, Compiled, compile_file};
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, InputError, Level, Source};
@@ -102,6 +103,6 @@ fn compare(path: &Path, compiled: &str) -> Outcome {
         .to_string();
     terminal::print(&difference.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?;
     Err(Diagnostic::error(format!("{name} is stale"))
-        .help("compile it again, with -o in place of --check".to_owned())
+        .with_help("compile it again, with -o in place of --check".to_owned())
         .into())
 }

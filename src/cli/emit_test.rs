@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{Stop, files, terminal};
+use super::exit::Stop;
+use super::{files, terminal};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::replay::Report;
 use crate::unittest::{self, Pin, TestOptions};
@@ -25,12 +26,12 @@ pub fn relative_to(output: &Path, path: &Path) -> String {
 pub fn write(pin: &Pin<'_>, report: &Report, output: &Path, options: &TestOptions) -> Result<(), Stop> {
     let text = unittest::emit(pin, report);
     let outcome = unittest::run_file(Source::new(output.display().to_string(), &text), options);
-    let mut failures = outcome.errors.iter().chain(outcome.groups.iter().flat_map(|group| &group.failures));
+    let mut failures = outcome.errors.iter().chain(outcome.tests.iter().flat_map(|test| &test.failures));
     if let Some(failure) = failures.next() {
         let help = "a test runs every rule as written, at one interval, over files that need no flags: leave out policy, \
                     lookback and file-reading flags, and series that the rules record";
         let message = format!("a test cannot repeat this replay: {}", failure.message());
-        return Err(Diagnostic::error(message).help(help.to_owned()).into());
+        return Err(Diagnostic::error(message).with_help(help.to_owned()).into());
     }
     if files::is_stdin(output) {
         terminal::print(&text)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::Stop;
+use super::exit::Stop;
 use crate::diagnostic::{InputError, Source, decode};
 
 pub const STDIN_NAME: &str = "<stdin>";

@@ -4,6 +4,7 @@ mod calc;
 mod check;
 mod compile;
 mod emit_test;
+mod exit;
 mod files;
 mod flags;
 mod progress;
@@ -18,7 +19,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::diagnostic::{Diagnostic, InputError};
+use self::exit::{Outcome, Status, Stop};
+use crate::diagnostic::Diagnostic;
 
 /// Validate, replay and unit-test Prometheus alert rules, offline.
 #[derive(Parser)]
@@ -45,34 +47,6 @@ enum Command {
     Completions {
         shell: clap_complete::Shell,
     },
-}
-
-/// How a command that ran to its end went. The values are the exit codes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
-    Success = 0,
-    Failure = 1,
-    LintWarnings = 3,
-}
-
-/// Why a command stopped early.
-enum Stop {
-    Input(InputError),
-    Usage(String),
-}
-
-type Outcome = Result<Status, Stop>;
-
-impl From<InputError> for Stop {
-    fn from(error: InputError) -> Self {
-        Self::Input(error)
-    }
-}
-
-impl From<Diagnostic> for Stop {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::Input(diagnostic.into())
-    }
 }
 
 fn completions(shell: clap_complete::Shell) -> Outcome {

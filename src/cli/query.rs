@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
+use super::exit::{Outcome, Status};
 use super::flags::Format;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
-use super::{Outcome, Status, files, terminal};
+use super::{files, terminal};
 use crate::diagnostic::{Diagnostic, InputError, Level};
-use crate::replay::{query, unmatched};
+use crate::replay::{run_query, unmatched};
 use crate::report;
 use crate::rules::{LoadOptions, RuleSet, Slo};
 
@@ -32,7 +33,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (reading, options) = (args.series.options()?, args.evaluation.options());
+    let reading = args.series.options()?;
+    let options = args.evaluation.options();
     let at = time_flag("--at", args.at.as_deref(), &reading)?;
     let rules = RuleSet::from_sources(files::read_sources(&args.rules, &["groups"]), &LoadOptions::default())?;
     let expr = Slo::parse_query(&args.expr, &rules.slos(), options.counting())
@@ -40,10 +42,10 @@ pub fn run(args: Args) -> Outcome {
     let series = args.series.read(&reading, rules.queries().chain([expr.clone()]))?;
 
     let time = at.or(series.span.map(|(_, last)| last)).unwrap_or_default();
-    let (result, store) = query(&expr, time, &rules, &series, &options)?;
-    let doubts = series.notes.iter().cloned().chain(unmatched(expr.selectors(), &store));
+    let answered = run_query(&expr, time, &rules, &series, &options)?;
+    let doubts = series.notes.iter().cloned().chain(unmatched(expr.selectors(), &answered.store));
     terminal::diagnose(&doubts.map(|doubt| Diagnostic::new(Level::Note, doubt)).collect::<Vec<_>>());
-    let result = result.map_err(InputError::new)?;
+    let result = answered.result.map_err(InputError::new)?;
     match args.format {
         Format::Text => terminal::print(&report::query::text(&result, expr.looks_like_ratio()))?,
         Format::Json => terminal::print_json(&report::query::json(&result, time))?,

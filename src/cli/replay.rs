@@ -1,14 +1,16 @@
 use std::path::PathBuf;
 
+use super::exit::{Outcome, Status, Stop};
 use super::flags::{PolicyFlags, UnknownFieldsFlag};
 use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::{ServerFlags, save};
-use super::{Outcome, Status, Stop, emit_test, files, terminal};
+use super::{emit_test, files, terminal};
 use crate::diagnostic::{Diagnostic, InputError};
+use crate::engine::Reset;
 use crate::remote::{Request, fetch, push_down};
 use crate::replay::compare::Comparison;
-use crate::replay::{NoteKind, Prepared, ReplayOptions, Report, Reset};
+use crate::replay::{Note, NoteKind, Prepared, ReplayOptions, Report, reports};
 use crate::report::replay::{Detail, render};
 use crate::report::{compare, explain, html};
 use crate::rules::{LoadOptions, RuleSet};
@@ -83,69 +85,49 @@ pub fn run(args: Args) -> Outcome {
         return Err(Stop::Usage("--format markdown goes with --against".to_owned()));
     }
     let reading = args.series.options()?;
-    let options = ReplayOptions {
-        from: time_flag("--from", args.from.as_deref(), &reading)?,
-        to: time_flag("--to", args.to.as_deref(), &reading)?,
-        alert: args.alert.clone(),
-        resets: args.resets.as_ref().map_or(Ok(Vec::new()), |path| Reset::load(path, &reading))?,
-        ..args.evaluation.options()
-    };
+    let options = args.options(&reading)?;
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
-    let load = |paths| RuleSet::from_sources(files::read_sources(paths, &["groups"]), &args.loading());
-    let (mut rules, mut old_rules) = (load(&args.rules)?, load(&args.against)?);
-    args.protect_inputs(&rules, &old_rules)?;
-    args.policies.apply(&mut rules);
-    let (series, server_names) = args.series(&mut rules, &mut old_rules, &reading, &options)?;
+    let mut versions = args.load_rules()?;
+    let series = args.series(&mut versions, &reading, &options)?;
 
-    let run = |prepared: &Prepared<'_>| {
-        let progress = Progress::new("evaluating");
-        let mut report = prepared.report(Some(&|share| progress.set(share)));
-        report.restore_names(&server_names);
-        report
-    };
-    let prepared = Prepared::new(&rules, &series, &options)?;
-    let report = run(&prepared);
-    let step = rules.groups().map(|group| group.interval.unwrap_or(options.interval)).min().unwrap_or(options.interval);
+    let replays: Vec<_> =
+        versions.iter().map(|rules| Prepared::new(rules, &series, &options)).collect::<Result<_, _>>()?;
+    // The old rules may have none of the alerts that were asked for.
+    Prepared::check_alert_filter(&replays[..1], &options)?;
+    let reports = evaluate(&replays);
+    let report = &reports[0];
+    let intervals = versions[0].groups().map(|group| group.interval.unwrap_or(options.interval));
+    let step = intervals.min().unwrap_or(options.interval);
     if let Some(path) = &args.html {
-        let page = html::render(&report, &prepared.charts(&report, step)).map_err(InputError::new)?;
+        let page = html::render(report, &replays[0].charts(report, step)).map_err(InputError::new)?;
         files::write_atomically(path, |out| out.write_all(page.as_bytes()))?;
     }
-    let mut notes = report.notes.clone();
-    if !args.against.is_empty() {
-        // The old rules may have none of the alerts that were asked for.
-        let old =
-            Prepared::new(&old_rules, &series, &options).map(|old| run(&old)).or_else(|error| match options.alert {
-                Some(_) => Ok(Report { alerts: Vec::new(), ..report.clone() }),
-                None => Err(error),
-            })?;
-        let comparison = Comparison::new(&old, &report);
-        match args.format {
-            Format::Text => terminal::print(&compare::text(&comparison))?,
-            Format::Markdown => terminal::print(&compare::markdown(&comparison))?,
-            Format::Json => terminal::print_json(&comparison)?,
-        }
-        notes = comparison.notes;
-    } else if let Some(time) = explain_at {
-        args.explain(&prepared, &report, time)?;
-    } else if let Some(output) = &args.emit_test {
-        emit_test::write(
-            &args.pin(output, &series, step, &reading, &options)?,
-            &report,
-            output,
-            &TestOptions { loading: args.loading(), ..TestOptions::default() },
-        )?;
-    } else if args.format == Format::Json {
-        terminal::print_json(&report)?;
-    } else {
-        terminal::print(&render(&report, step, if args.all { Detail::All } else { Detail::Summary }))?;
+    if let Some(old) = reports.get(1) {
+        return args.compare(&Comparison::new(old, report));
     }
-    let errors: Vec<_> = notes
-        .iter()
-        .filter(|note| note.kind == NoteKind::EvaluationError)
-        .map(|note| Diagnostic::error(&note.message))
-        .collect();
+    if let Some(time) = explain_at {
+        args.explain(&replays[0], report, time)?;
+    } else if let Some(output) = &args.emit_test {
+        let pin = args.pin(output, &series, step, &reading, &options)?;
+        emit_test::write(&pin, report, output, &TestOptions { loading: args.loading(), ..TestOptions::default() })?;
+    } else if args.format == Format::Json {
+        terminal::print_json(report)?;
+    } else {
+        terminal::print(&render(report, step, if args.all { Detail::All } else { Detail::Summary }))?;
+    }
+    Ok(report_errors(&report.notes))
+}
+
+fn evaluate(replays: &[Prepared<'_>]) -> Vec<Report> {
+    let progress = Progress::new("evaluating");
+    reports(replays, Some(&|share| progress.set(share)))
+}
+
+fn report_errors(notes: &[Note]) -> Status {
+    let errors = notes.iter().filter(|note| note.kind == NoteKind::EvaluationError);
+    let errors: Vec<_> = errors.map(|note| Diagnostic::error(&note.message)).collect();
     terminal::diagnose(&errors);
-    Ok(if errors.is_empty() { Status::Success } else { Status::Failure })
+    if errors.is_empty() { Status::Success } else { Status::Failure }
 }
 
 impl Args {
@@ -153,8 +135,32 @@ impl Args {
         LoadOptions { unknown_fields: self.unknown_fields.setting(), ..LoadOptions::default() }
     }
 
-    fn protect_inputs(&self, rules: &RuleSet, old_rules: &RuleSet) -> Result<(), Stop> {
-        let rule_files = rules.files.iter().chain(&old_rules.files).map(|file| PathBuf::from(&file.source.name));
+    fn options(&self, reading: &ReadOptions) -> Result<ReplayOptions, Stop> {
+        let mut options = self.evaluation.options();
+        options.from = time_flag("--from", self.from.as_deref(), reading)?;
+        options.to = time_flag("--to", self.to.as_deref(), reading)?;
+        options.alert = self.alert.clone();
+        options.extrapolate |= self.server.pushdown;
+        if let Some(path) = &self.resets {
+            options.resets = Reset::load(path, reading)?;
+        }
+        Ok(options)
+    }
+
+    /// The rules, and then the old ones if there are any.
+    fn load_rules(&self) -> Result<Vec<RuleSet>, Stop> {
+        let load = |paths| RuleSet::from_sources(files::read_sources(paths, &["groups"]), &self.loading());
+        let mut versions = vec![load(&self.rules)?];
+        self.policies.apply(&mut versions[0]);
+        if !self.against.is_empty() {
+            versions.push(load(&self.against)?);
+        }
+        self.protect_inputs(&versions)?;
+        Ok(versions)
+    }
+
+    fn protect_inputs(&self, versions: &[RuleSet]) -> Result<(), Stop> {
+        let rule_files = versions.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name));
         let inputs: Vec<_> = self
             .series
             .series
@@ -167,32 +173,58 @@ impl Args {
         let outputs = [("--html", &self.html), ("--save", &self.server.save), ("--emit-test", &self.emit_test)];
         let outputs: Vec<_> = outputs.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?))).collect();
         files::keep_apart(&outputs)?;
-        outputs.into_iter().try_for_each(|(flag, path)| files::protect_inputs(flag, path, &inputs))
+        for (flag, path) in outputs {
+            files::protect_inputs(flag, path, &inputs)?;
+        }
+        Ok(())
     }
 
-    /// The series, and under --pushdown the query that each of their names stands for.
+    /// Under --pushdown, the rules are rewritten to read what the server computed.
     fn series(
         &self,
-        rules: &mut RuleSet,
-        old_rules: &mut RuleSet,
+        versions: &mut [RuleSet],
         reading: &ReadOptions,
         options: &ReplayOptions,
-    ) -> Result<(SeriesSet, Vec<(String, String)>), Stop> {
+    ) -> Result<SeriesSet, Stop> {
         let Some((server, from)) = self.server.server()?.zip(options.from) else {
-            return Ok((self.series.read(reading, rules.queries().chain(old_rules.queries()))?, Vec::new()));
+            return self.series.read(reading, versions.iter().flat_map(RuleSet::queries));
         };
         let now = Timestamp::from_millis(chrono::Utc::now().timestamp_millis());
-        let (to, progress) = (options.to.unwrap_or(now).min(now), Progress::new("fetching"));
+        let to = options.to.unwrap_or(now).min(now);
         if from > to {
             return Err(Stop::Usage("--from must come before --to, and not be in the future".to_owned()));
         }
-        let request = Request { server: &server, from, to, options, progress: &|share| progress.set(share) };
+        let progress = Progress::new("fetching");
+        let request = Request {
+            server: &server,
+            from,
+            to,
+            options: options.for_engine(from, to),
+            scope: options.scope()?,
+            progress: &|share| progress.set(share),
+        };
         if self.server.pushdown {
-            return Ok(push_down(&request, &mut [rules, old_rules])?);
+            if !reading.per_interval.is_empty() {
+                return Err(Stop::Usage(
+                    "--pushdown cannot go with --per-interval: the server sums nothing up".to_owned(),
+                ));
+            }
+            return Ok(push_down(&request, versions)?);
         }
-        let series = fetch(&request, &[rules, old_rules], reading)?;
-        self.server.save.iter().try_for_each(|path| save(&series, path))?;
-        Ok((series, Vec::new()))
+        let series = fetch(&request, versions, reading)?;
+        if let Some(path) = &self.server.save {
+            save(&series, path)?;
+        }
+        Ok(series)
+    }
+
+    fn compare(&self, comparison: &Comparison) -> Outcome {
+        match self.format {
+            Format::Text => terminal::print(&compare::text(comparison))?,
+            Format::Markdown => terminal::print(&compare::markdown(comparison))?,
+            Format::Json => terminal::print_json(comparison)?,
+        }
+        Ok(report_errors(&comparison.notes))
     }
 
     fn explain(&self, prepared: &Prepared<'_>, report: &Report, time: Timestamp) -> Result<(), Stop> {

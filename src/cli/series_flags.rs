@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::exit::Stop;
+use super::files;
 use super::flags::positive_duration;
-use super::{Stop, files};
 use crate::diagnostic::InputError;
 use crate::promql::Expr;
 use crate::replay::ReplayOptions;

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::exit::Stop;
+use super::files;
 use super::flags::positive_duration;
-use super::{Stop, files};
 use crate::diagnostic::{InputError, Source};
 use crate::remote::{Credentials, Server};
 use crate::series::SeriesSet;

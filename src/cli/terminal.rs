@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 
 use serde::Serialize;
 
-use super::Stop;
+use super::exit::Stop;
 use crate::diagnostic::{Diagnostic, InputError, render::render};
 
 /// Writes results. A closed pipe is no error, and leaves the exit code as it is.

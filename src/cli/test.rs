@@ -3,19 +3,22 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::exit::{Outcome, Status, Stop};
 use super::flags::{FeatureFlags, Format, UnknownFieldsFlag};
 use super::progress::Progress;
-use super::{Outcome, Status, Stop, files, terminal};
-use crate::diagnostic::{Diagnostic, InputError, Level, Source};
+use super::{files, terminal};
+use crate::compile::CompileOptions;
+use crate::diagnostic::{Diagnostic, InputError, Source};
 use crate::labels::{Anchoring, Pattern};
 use crate::rules::LoadOptions;
-use crate::unittest::{self, Coverage, FileOutcome, TestOptions};
+use crate::unittest::{self, Coverage, TestOptions, TestReport};
 
 /// Run unit tests for rules; promtool's test files run unchanged
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   burnlatch test rules alerts_test.yaml
-  burnlatch test tests/ --coverage --strict --junit results.xml")]
+  burnlatch test tests/ --coverage --strict --junit results.xml
+  burnlatch test slo_test.yaml --compiled")]
 pub struct Args {
     /// Test files, or directories of them; promtool's word `rules` may come first
     #[arg(required = true, value_name = "[rules] PATH")]
@@ -41,6 +44,15 @@ pub struct Args {
     /// Fail unless at least this share of the alerts was asserted firing
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     min_coverage: Option<f64>,
+    /// Test what `compile` makes of the rules, in their place
+    #[arg(long)]
+    compiled: bool,
+    /// Compile as `compile --anchored` does
+    #[arg(long, requires = "compiled")]
+    anchored: bool,
+    /// Compile as `compile --where-possible` does
+    #[arg(long, requires = "compiled")]
+    where_possible: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -48,70 +60,92 @@ pub struct Args {
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|percent| (0.0..=100.0).contains(percent))
-        .ok_or("it must be from 0 to 100")
+    match text.trim_end_matches('%').parse() {
+        Ok(percent @ 0.0..=100.0) => Ok(percent),
+        _ => Err("it must be from 0 to 100"),
+    }
 }
 
 pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
     if features.names("promql-delayed-name-removal") {
         let message =
             "promql-delayed-name-removal is not supported: metric names are dropped as default Prometheus drops them";
-        terminal::diagnose(&[Diagnostic::new(Level::Warning, message)]);
+        terminal::diagnose(&[Diagnostic::warning(message)]);
     }
-    let paths = match &args.paths[..] {
-        [word, paths @ ..] if word.as_os_str() == "rules" && !paths.is_empty() => paths,
-        [word] if word.as_os_str() == "rules" && !word.exists() => {
-            return Err(Stop::Usage("name a test file or a directory".to_owned()));
-        }
-        paths => paths,
-    };
-    let loading = LoadOptions { unknown_fields: args.unknown_fields.setting(), ..LoadOptions::default() };
-    let options =
-        TestOptions { run: args.run, loading, is_strict: args.strict, dumps_series: args.debug, shows_diff: args.diff };
-    let mut outcomes = run_all(files::read_sources(paths, &["tests"]), &options);
-
+    let mut reports = run_all(files::read_sources(args.test_paths()?, &["tests"]), &args.options());
     let mut coverage = Coverage::default();
-    outcomes.iter_mut().for_each(|file| coverage.merge(std::mem::take(&mut file.coverage)));
-    let shortfall = args.min_coverage.filter(|least| coverage.percent() < *least);
-    let ran_nothing =
-        !options.run.is_empty() && outcomes.iter().all(|file| file.groups.is_empty() && file.errors.is_empty());
-    let passed = outcomes.iter().all(FileOutcome::passed) && shortfall.is_none() && !(ran_nothing && args.strict);
-    let coverage = (args.coverage || args.min_coverage.is_some()).then_some(&coverage);
-
-    outcomes.iter().for_each(|file| terminal::diagnose(&file.warnings));
-    terminal::diagnose(ran_nothing.then(|| Diagnostic::new(Level::Warning, "no test's name matches --run")).as_slice());
-    match args.format {
-        Format::Text => terminal::print(
-            &(unittest::text(&outcomes) + &coverage.map_or(String::new(), |coverage| format!("\n{}", coverage.text()))),
-        )?,
-        Format::Json => terminal::print_json(&unittest::json(&outcomes, coverage, passed))?,
+    for report in &mut reports {
+        coverage.merge(std::mem::take(&mut report.coverage));
+        terminal::diagnose(&report.warnings);
     }
-    terminal::diagnose(
-        shortfall.map(|least| Diagnostic::error(format!("coverage is below --min-coverage {least}%"))).as_slice(),
-    );
+    let mut passed = reports.iter().all(TestReport::passed);
+    if !args.run.is_empty() && reports.iter().all(|report| report.tests.is_empty() && report.errors.is_empty()) {
+        terminal::diagnose(&[Diagnostic::warning("no test's name matches --run")]);
+        passed &= !args.strict;
+    }
+    let unmet_coverage = args.min_coverage.filter(|least| coverage.percent() < *least);
+    passed &= unmet_coverage.is_none();
+
+    args.print(&reports, &coverage, passed)?;
+    if let Some(least) = unmet_coverage {
+        terminal::diagnose(&[Diagnostic::error(format!("coverage is below --min-coverage {least}%"))]);
+    }
     if let Some(path) = &args.junit {
-        files::protect_inputs(
-            "--junit",
-            path,
-            outcomes.iter().flat_map(|file| file.inputs.iter().cloned().chain([PathBuf::from(&file.path)])),
-        )?;
-        files::write_atomically(path, |out| out.write_all(unittest::junit(&outcomes).as_bytes()))?;
+        let inputs = reports.iter().flat_map(|it| it.inputs.iter().cloned().chain([PathBuf::from(&it.path)]));
+        files::protect_inputs("--junit", path, inputs)?;
+        files::write_atomically(path, |out| out.write_all(unittest::junit(&reports).as_bytes()))?;
     }
     Ok(if passed { Status::Success } else { Status::Failure })
 }
 
-fn run_all(sources: Vec<Result<Source, InputError>>, options: &TestOptions) -> Vec<FileOutcome> {
-    let (progress, done, total) = (Progress::new("testing"), AtomicUsize::new(0), sources.len());
+impl Args {
+    /// Without promtool's word `rules`.
+    fn test_paths(&self) -> Result<&[PathBuf], Stop> {
+        match &self.paths[..] {
+            [word, paths @ ..] if word.as_os_str() == "rules" && !paths.is_empty() => Ok(paths),
+            [word] if word.as_os_str() == "rules" && !word.exists() => {
+                Err(Stop::Usage("name a test file or a directory".to_owned()))
+            }
+            paths => Ok(paths),
+        }
+    }
+
+    fn options(&self) -> TestOptions {
+        let compiling =
+            CompileOptions { anchored: self.anchored, where_possible: self.where_possible, object_name: None };
+        TestOptions {
+            strict: self.strict,
+            compiled: self.compiled.then_some(compiling),
+            run: self.run.clone(),
+            loading: LoadOptions { unknown_fields: self.unknown_fields.setting(), ..LoadOptions::default() },
+            dumps_series: self.debug,
+            shows_diff: self.diff,
+        }
+    }
+
+    fn print(&self, reports: &[TestReport], coverage: &Coverage, passed: bool) -> Result<(), Stop> {
+        let shown_coverage = (self.coverage || self.min_coverage.is_some()).then_some(coverage);
+        match (self.format, shown_coverage) {
+            (Format::Text, None) => terminal::print(&unittest::text(reports)),
+            (Format::Text, Some(coverage)) => {
+                terminal::print(&format!("{}\n{}", unittest::text(reports), coverage.text()))
+            }
+            (Format::Json, _) => terminal::print_json(&unittest::json(reports, shown_coverage, passed)),
+        }
+    }
+}
+
+fn run_all(sources: Vec<Result<Source, InputError>>, options: &TestOptions) -> Vec<TestReport> {
+    let progress = Progress::new("testing");
+    let done = AtomicUsize::new(0);
+    let total = sources.len();
     let run = |source: Result<Source, InputError>| {
-        let outcome = source.map_or_else(
-            |error| FileOutcome { errors: error.0, ..FileOutcome::default() },
-            |source| unittest::run_file(source, options),
-        );
+        let report = match source {
+            Ok(source) => unittest::run_file(source, options),
+            Err(error) => TestReport { errors: error.0, ..TestReport::default() },
+        };
         progress.set((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / total as f64);
-        outcome
+        report
     };
     if total > 1 { sources.into_par_iter().map(run).collect() } else { sources.into_iter().map(run).collect() }
 }

@@ -7,7 +7,7 @@ use super::patterns::HelperMetrics;
 use super::plan::{FilePlanner, RulePlan};
 use super::stream;
 use crate::analysis::{Analysis, Deployment, TemplateUses};
-use crate::diagnostic::{Diagnostic, InputError, Level};
+use crate::diagnostic::{Diagnostic, InputError};
 use crate::labels::METRIC_NAME;
 use crate::rules::{Container, Counting, FileDraft, Rule, RuleFile, RuleId, RuleSet};
 
@@ -21,6 +21,12 @@ pub struct CompileOptions {
     pub object_name: Option<String>,
     /// Leave an alert that has no exact stock form as a stock rule, with a warning, instead of failing.
     pub where_possible: bool,
+}
+
+impl CompileOptions {
+    pub(crate) fn counting(&self) -> Counting {
+        if self.anchored { Counting::Exact } else { Counting::Extrapolated }
+    }
 }
 
 /// A rule file that Prometheus loads.
@@ -49,7 +55,7 @@ pub fn compile(rules: &RuleSet, options: &CompileOptions) -> Result<Vec<Compiled
 
 pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compiled, InputError> {
     let analysis = Analysis::new(&file.groups, Deployment::OneServer);
-    let planner = FilePlanner::new(&analysis, if options.anchored { Counting::Exact } else { Counting::Extrapolated });
+    let planner = FilePlanner::new(&analysis, options.counting());
     let mut errors = stream::clashing_groups(&file.groups);
     let mut warnings = Vec::new();
     let mut left_stock = Vec::new();
@@ -100,12 +106,12 @@ fn losses(rule: &Rule, plan: &RulePlan) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     if rule.alert.as_ref().is_some_and(|alert| alert.policy.owner.is_some()) {
         let message = format!("the `owner` of `{}` is dropped: Prometheus has no manual reset", &*rule.name);
-        warnings.push(Diagnostic::new(Level::Warning, message).at(rule.location_of("latch")));
+        warnings.push(Diagnostic::warning(message).at(rule.location_of("latch")));
     }
     for annotation in rule.annotations() {
         if plan.held.is_some() && TemplateUses::of(annotation).reads_label(METRIC_NAME).is_yes() {
             let message = format!("while `{}` is held, `$labels.__name__` is the name of a helper rule", &*rule.name);
-            warnings.push(Diagnostic::new(Level::Warning, message).at(annotation.text.location.clone()));
+            warnings.push(Diagnostic::warning(message).at(annotation.text.location.clone()));
         }
     }
     warnings
@@ -125,7 +131,7 @@ fn readers_of(left_stock: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic>
                 &**name,
                 &*analysis.rule(read).name
             );
-            warnings.push(Diagnostic::new(Level::Warning, message).at(name.location.clone()));
+            warnings.push(Diagnostic::warning(message).at(name.location.clone()));
         }
     }
     warnings

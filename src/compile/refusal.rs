@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::diagnostic::{Diagnostic, Level};
+use crate::diagnostic::Diagnostic;
 use crate::promql::Expr;
 use crate::rules::Rule;
 
@@ -202,7 +202,7 @@ impl Refused {
 
     pub fn as_warning(&self, rule: &Rule) -> Diagnostic {
         let message = format!("`{}` is left as a stock rule: {}", &*rule.name, self.refusal);
-        let warning = self.placed(Diagnostic::new(Level::Warning, message), rule);
+        let warning = self.placed(Diagnostic::warning(message), rule);
         warning.why("as a stock rule it is never held, and reports no missing telemetry")
     }
 
@@ -211,6 +211,6 @@ impl Refused {
         if let Some(setting) = self.needed_by {
             help += &format!(". Or {}", setting.alternative());
         }
-        diagnostic.at(rule.location_of(self.refusal.key())).help(help)
+        diagnostic.at(rule.location_of(self.refusal.key())).with_help(help)
     }
 }

@@ -12,7 +12,7 @@ pub fn clashing_groups(groups: &[Group]) -> Vec<Diagnostic> {
     let refuse = |name: &Text| {
         Diagnostic::error(format!("cannot compile the group `{}`: an earlier document has one of that name", &**name))
             .at(name.location.clone())
-            .help("rename one: Prometheus reads one document of a file, so the documents are joined".to_owned())
+            .with_help("rename one: Prometheus reads one document of a file, so the documents are joined".to_owned())
     };
     Group::repeated_names(joined).map(refuse).collect()
 }

@@ -44,6 +44,10 @@ impl Diagnostic {
         Self::new(Level::Error, message)
     }
 
+    pub(crate) fn warning(message: impl fmt::Display) -> Self {
+        Self::new(Level::Warning, message)
+    }
+
     pub(crate) fn at(mut self, location: Location) -> Self {
         self.location = Some(location);
         self
@@ -54,7 +58,7 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn help(mut self, help: impl Into<Option<String>>) -> Self {
+    pub(crate) fn with_help(mut self, help: impl Into<Option<String>>) -> Self {
         self.help = help.into();
         self
     }
@@ -67,6 +71,21 @@ impl Diagnostic {
     /// What is wrong, in one line.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// The name of the lint that found it, if one did.
+    pub fn code(&self) -> Option<&str> {
+        self.code
+    }
+
+    /// Why it matters, or the evidence. It may have several lines.
+    pub fn detail(&self) -> Option<&str> {
+        self.why.as_deref()
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> Option<&str> {
+        self.help.as_deref()
     }
 
     /// The name of the file, if the problem is in one.
@@ -86,7 +105,10 @@ impl fmt::Display for Diagnostic {
             write!(f, "{location}: ")?;
         }
         f.write_str(&self.message)?;
-        self.help.iter().try_for_each(|help| write!(f, " ({help})"))
+        match &self.help {
+            Some(help) => write!(f, " ({help})"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -130,7 +152,7 @@ impl TextError {
         Self { message: message.to_string(), span, help: None }
     }
 
-    pub fn help(mut self, help: impl Into<Option<String>>) -> Self {
+    pub fn with_help(mut self, help: impl Into<Option<String>>) -> Self {
         self.help = help.into();
         self
     }
@@ -138,7 +160,7 @@ impl TextError {
     pub fn located(self, locate: impl FnOnce(Span) -> Location) -> Diagnostic {
         let location = locate(self.span);
         let why = location.look_alike();
-        Diagnostic { why, ..Diagnostic::error(self.message).at(location).help(self.help) }
+        Diagnostic { why, ..Diagnostic::error(self.message).at(location).with_help(self.help) }
     }
 
     /// For text that stands alone, such as a command-line argument.

@@ -1,22 +1,41 @@
-//! An operator's output for a run of steps: for each live series, a row of verdicts and a row of values.
+//! An operator's output for a run of steps: for each live element, a row of verdicts and a row of values.
 
 use std::sync::Arc;
 
 use crate::verdict::Truth;
 
+index_vec::define_index_type! {
+    /// One of the label sets that an operator has.
+    pub struct ElementId = u32;
+    // The ids of a block come from its operator's shape, which has checked them.
+    DISABLE_MAX_INDEX_CHECK = true;
+}
+
+impl ElementId {
+    /// The element of a scalar.
+    pub const ONLY: Self = Self::from_raw_unchecked(0);
+}
+
 /// An evaluation error, in Prometheus's words.
 pub type Failure = Arc<str>;
 
-/// A series without a row has the block's idle verdict at every step, and costs nothing.
-#[derive(Debug, Default)]
+/// An element without a row has the block's idle verdict at every step, and costs nothing.
+#[derive(Debug)]
 pub struct Block {
     width: usize,
-    /// Each live series' id and the slot of its row. Slot 0 holds the idle row.
-    index: Vec<(usize, usize)>,
+    index: Vec<LiveElement>,
+    /// The rows, one after another. The first is the idle row.
     truths: Vec<Truth>,
     values: Vec<f64>,
     /// At most one for a step, in order of step.
     failures: Vec<(usize, Failure)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct LiveElement {
+    id: ElementId,
+    /// Where its row begins.
+    start: usize,
 }
 
 /// A false element keeps the value that failed its test. Values of unknown elements mean nothing.
@@ -34,7 +53,8 @@ pub struct RowMut<'a> {
 impl RowMut<'_> {
     #[inline]
     pub fn set(&mut self, step: usize, value: f64) {
-        (self.truths[step], self.values[step]) = (Truth::True, value);
+        self.truths[step] = Truth::True;
+        self.values[step] = value;
     }
 
     pub fn copy_from(&mut self, row: Row<'_>) {
@@ -45,24 +65,37 @@ impl RowMut<'_> {
     /// Has `fill` compute the first step, and repeats it.
     pub fn fill_like_first(&mut self, fill: impl FnOnce(&mut RowMut<'_>)) {
         fill(&mut RowMut { truths: &mut self.truths[..1], values: &mut self.values[..1] });
-        let (truth, value) = (self.truths[0], self.values[0]);
-        self.truths.fill(truth);
-        self.values.fill(value);
+        self.truths.fill(self.truths[0]);
+        self.values.fill(self.values[0]);
     }
 
     /// Takes over each step at which `row` knows more.
     pub fn absorb(&mut self, row: Row<'_>) {
-        for (((truth, value), new_truth), new_value) in
-            self.truths.iter_mut().zip(&mut *self.values).zip(row.truths).zip(row.values)
-        {
-            (*truth, *value) = if *new_truth > *truth { (*new_truth, *new_value) } else { (*truth, *value) };
+        let own = self.truths.iter_mut().zip(&mut *self.values);
+        for ((truth, value), (new_truth, new_value)) in own.zip(row.truths.iter().zip(row.values)) {
+            // Without a branch, so that steps are done side by side.
+            *value = if *new_truth > *truth { *new_value } else { *value };
+            *truth = (*truth).max(*new_truth);
         }
+    }
+}
+
+/// Raises each of `truths` to its counterpart, where that knows more.
+pub fn absorb_truths(truths: &mut [Truth], others: &[Truth]) {
+    for (truth, other) in truths.iter_mut().zip(others) {
+        *truth = (*truth).max(*other);
     }
 }
 
 impl Block {
     pub fn new(width: usize, idle: Truth) -> Self {
-        Self { width, truths: vec![idle; width], values: vec![f64::NAN; width], ..Self::default() }
+        Self {
+            width,
+            index: Vec::new(),
+            truths: vec![idle; width],
+            values: vec![f64::NAN; width],
+            failures: Vec::new(),
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -80,17 +113,17 @@ impl Block {
     }
 
     /// Adds a row that starts out idle. Rows may be added in any order of id.
-    pub fn add(&mut self, id: usize) -> RowMut<'_> {
+    pub fn add(&mut self, id: ElementId) -> RowMut<'_> {
         let start = self.truths.len();
-        self.index.push((id, self.index.len() + 1));
+        self.index.push(LiveElement { id, start });
         self.truths.extend_from_within(..self.width);
         self.values.extend_from_within(..self.width);
         RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..] }
     }
 
-    pub fn add_copy(&mut self, id: usize, row: Row<'_>) -> RowMut<'_> {
+    pub fn add_copy(&mut self, id: ElementId, row: Row<'_>) -> RowMut<'_> {
         let start = self.truths.len();
-        self.index.push((id, self.index.len() + 1));
+        self.index.push(LiveElement { id, start });
         self.truths.extend_from_slice(row.truths);
         self.values.extend_from_slice(row.values);
         RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..] }
@@ -101,7 +134,7 @@ impl Block {
     }
 
     pub fn finish(&mut self) {
-        self.index.sort_unstable();
+        self.index.sort_unstable_by_key(|element| element.id);
         self.failures.sort_by_key(|(step, _)| *step);
         self.failures.dedup_by_key(|(step, _)| *step);
     }
@@ -138,101 +171,111 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    fn slot(self, slot: usize) -> Row<'a> {
-        let start = slot * self.block.width + self.first;
-        let range = start..start + self.len;
+    fn row_at(self, start: usize) -> Row<'a> {
+        let range = start + self.first..start + self.first + self.len;
         Row { truths: &self.block.truths[range.clone()], values: self.block.values.get(range).unwrap_or(&[]) }
     }
 
     pub fn idle_row(self) -> Row<'a> {
-        self.slot(0)
+        self.row_at(0)
     }
 
     #[inline]
-    pub fn live_row(self, id: usize) -> Option<Row<'a>> {
+    pub fn live_row(self, id: ElementId) -> Option<Row<'a>> {
         let index = &self.block.index;
-        let dense = index.get(id).filter(|(found, _)| *found == id);
-        dense
-            .or_else(|| index.binary_search_by_key(&id, |(id, _)| *id).ok().map(|at| &index[at]))
-            .map(|(_, slot)| self.slot(*slot))
+        // Where all elements are live, an id is its own place.
+        let element = match index.get(id.index()) {
+            Some(element) if element.id == id => element,
+            _ => &index[index.binary_search_by_key(&id, |element| element.id).ok()?],
+        };
+        Some(self.row_at(element.start))
     }
 
     #[inline]
-    pub fn row(self, id: usize) -> Row<'a> {
+    pub fn row(self, id: ElementId) -> Row<'a> {
         self.live_row(id).unwrap_or_else(|| self.idle_row())
     }
 
+    /// The value of a scalar at each step.
+    pub fn scalar(self) -> &'a [f64] {
+        self.row(ElementId::ONLY).values
+    }
+
     /// The live rows, in order of id.
-    pub fn rows(self) -> impl ExactSizeIterator<Item = (usize, Row<'a>)> + Clone {
-        self.block.index.iter().map(move |(id, slot)| (*id, self.slot(*slot)))
+    pub fn rows(self) -> impl ExactSizeIterator<Item = (ElementId, Row<'a>)> + Clone {
+        self.block.index.iter().map(move |element| (element.id, self.row_at(element.start)))
     }
 
     /// The live rows among `ids`, which rise. It costs as much as the shorter of the two lists.
-    pub fn live_among(self, ids: &[usize]) -> impl Iterator<Item = (usize, Row<'a>)> {
-        let few_ids = ids.len() <= self.block.index.len();
-        let by_id = ids
-            .iter()
-            .take(if few_ids { usize::MAX } else { 0 })
-            .filter_map(move |id| Some((*id, self.live_row(*id)?)));
-        by_id.chain(
-            self.rows().take(if few_ids { 0 } else { usize::MAX }).filter(|(id, _)| ids.binary_search(id).is_ok()),
-        )
+    pub fn live_among(self, ids: &[ElementId]) -> Vec<Row<'a>> {
+        if ids.len() <= self.block.index.len() {
+            ids.iter().filter_map(|id| self.live_row(*id)).collect()
+        } else {
+            self.rows().filter(|(id, _)| ids.binary_search(id).is_ok()).map(|(_, row)| row).collect()
+        }
     }
 
     pub fn failures(self) -> impl Iterator<Item = (usize, &'a Failure)> {
         let all = &self.block.failures;
         let from = all.partition_point(|(step, _)| *step < self.first);
-        all[from..]
-            .iter()
-            .map(move |(step, failure)| (step - self.first, failure))
-            .take_while(move |(step, _)| *step < self.len)
+        let to = all.partition_point(|(step, _)| *step < self.first + self.len);
+        all[from..to].iter().map(move |(step, failure)| (step - self.first, failure))
     }
 
-    /// For each step, how many of `ids` are true.
-    pub fn count_true(self, ids: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let mut counts = vec![0; self.len];
-        for row in ids.into_iter().filter_map(|id| self.live_row(id)) {
-            counts.iter_mut().zip(row.truths).for_each(|(count, truth)| *count += usize::from(truth.is_true()));
-        }
-        counts
+    /// For each step, how many elements are true.
+    pub fn count_true(self) -> Vec<usize> {
+        count_true(self.len, self.rows().map(|(_, row)| row))
     }
 
     /// The verdicts of `combined`, for a node whose values may have been released.
-    pub fn combined_truths<'s>(self, ids: &[usize], scratch: &'s mut Scratch) -> &'s [Truth] {
+    pub fn combined_truths<'s>(self, ids: &[ElementId], scratch: &'s mut Scratch) -> &'s [Truth] {
         scratch.truths.clear();
         scratch.truths.resize(self.len, if ids.is_empty() { self.idle() } else { Truth::NoData });
         for id in ids {
-            scratch
-                .truths
-                .iter_mut()
-                .zip(self.row(*id).truths)
-                .for_each(|(truth, member)| *truth = (*truth).max(*member));
+            absorb_truths(&mut scratch.truths, self.row(*id).truths);
         }
         &scratch.truths
     }
 
     /// Many elements, in order of id, as one: at each step, the member that knows most.
-    pub fn combined<'s>(self, ids: &[usize], scratch: &'s mut Scratch) -> Row<'s>
+    pub fn combined<'s>(self, ids: &[ElementId], scratch: &'s mut Scratch) -> Row<'s>
     where
         'a: 's,
     {
         match ids {
-            [] => self.idle_row(),
-            [id] => self.row(*id),
-            _ => {
-                scratch.truths.clear();
-                scratch.truths.resize(self.len, Truth::NoData);
-                scratch.values.clear();
-                scratch.values.resize(self.len, f64::NAN);
-                let mut out = RowMut { truths: &mut scratch.truths, values: &mut scratch.values };
-                let live = self.live_among(ids).map(|(_, row)| out.absorb(row)).count();
-                if live < ids.len() {
-                    out.absorb(self.idle_row());
-                }
-                Row { truths: &scratch.truths, values: &scratch.values }
-            }
+            [] => return self.idle_row(),
+            [id] => return self.row(*id),
+            _ => {}
+        }
+        scratch.truths.clear();
+        scratch.truths.resize(self.len, Truth::NoData);
+        scratch.values.clear();
+        scratch.values.resize(self.len, f64::NAN);
+        let mut out = RowMut { truths: &mut scratch.truths, values: &mut scratch.values };
+        let live = self.live_among(ids);
+        for row in &live {
+            out.absorb(*row);
+        }
+        if live.len() < ids.len() {
+            out.absorb(self.idle_row());
+        }
+        Row { truths: &scratch.truths, values: &scratch.values }
+    }
+}
+
+/// For each of `width` steps, how many of `rows` are true.
+pub fn count_true<'a>(width: usize, rows: impl IntoIterator<Item = Row<'a>>) -> Vec<usize> {
+    let mut counts = vec![0; width];
+    for row in rows {
+        for (count, truth) in counts.iter_mut().zip(row.truths) {
+            *count += usize::from(truth.is_true());
         }
     }
+    counts
+}
+
+pub fn true_steps(truths: &[Truth]) -> impl Iterator<Item = usize> + '_ {
+    (0..truths.len()).filter(|step| truths[*step].is_true())
 }
 
 #[derive(Default)]

@@ -1,30 +1,40 @@
 //! One expression at one time.
 
+use super::block::{ElementId, Failure};
+use super::logical::{LogicalPlan, Lowering, Op, Optimized, Reader, Stepwise};
 use super::ops::rank::compare;
-use super::plan::Leaf;
-use super::window::{Placement, Windows};
-use super::{Clock, Elements, Failure, LAST_TURN, Planner, Settings};
+use super::physical::{Elements, Frame, NodeId, Plan, evaluate_subquery};
+use super::settings::{Clock, Settings};
+use super::window::Windows;
 use crate::labels::Labels;
-use crate::promql::{AggregateOp, Expr, ExprKind, FunctionKind, QuerySpan, SortOrder, ValueType};
-use crate::series::Store;
-use crate::time::{Grid, Timestamp};
+use crate::promql::{AggregateOp, BinaryOp, Expr, ExprKind, FunctionKind, QuerySpan, SortOrder, ValueType};
+use crate::series::{Series, Store, Turn};
+use crate::time::{Duration, Grid, Timestamp};
 use crate::verdict::Verdict;
 
 /// What an expression evaluates to.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum QueryResult {
+    /// A number.
     Scalar(f64),
+    /// A string literal.
     String(String),
-    /// False and unknown elements too.
+    /// An instant vector, with its false and unknown elements too.
     Vector(Vec<Element>),
+    /// The samples of each series in a window.
     Matrix(Vec<(Labels, Vec<(Timestamp, f64)>)>),
 }
 
+/// One label set of an instant vector. Prometheus would return those that are true.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Element {
+    /// Its labels.
     pub labels: Labels,
+    /// Whether it is there, was filtered out, or had no data.
     pub verdict: Verdict,
-    /// For a false element, the value that failed its test, if there is one; else NaN.
+    /// Its value. For a false element that is the one that failed its test, and NaN where there is none.
     pub value: f64,
     /// The selector at fault, for an unknown element.
     pub selector: Option<String>,
@@ -32,81 +42,120 @@ pub struct Element {
 
 impl QueryResult {
     /// What Prometheus gives a rule or a template.
-    pub fn into_samples(self) -> Result<Vec<(Labels, f64)>, Failure> {
+    pub(crate) fn into_samples(self) -> Result<Vec<(Labels, f64)>, Failure> {
         match self {
             Self::Scalar(value) => Ok(vec![(Labels::default(), value)]),
             Self::Vector(all) => {
                 Ok(all.into_iter().filter(|it| it.verdict == Verdict::True).map(|it| (it.labels, it.value)).collect())
             }
-            _ => Err("rule result is not a vector or scalar".into()),
+            Self::String(_) | Self::Matrix(_) => Err("rule result is not a vector or scalar".into()),
         }
     }
 }
 
-/// Evaluates `expr` at `time`, as a reader with the given turn sees the store at `now`.
+/// When a query is made, and by whom. That settles which of the rules' samples it sees.
+#[derive(Clone, Copy)]
+pub struct Viewpoint {
+    pub now: Timestamp,
+    pub turn: Turn,
+}
+
+impl Viewpoint {
+    /// After everything has been written.
+    pub const HINDSIGHT: Self = Self { now: Timestamp::MAX, turn: Turn::Last };
+}
+
 pub fn instant_query(
     store: &Store,
     expr: &Expr,
     time: Timestamp,
-    (now, turn): (Timestamp, usize),
+    viewpoint: Viewpoint,
     settings: Settings,
 ) -> Result<QueryResult, Failure> {
-    let (steps, clock) = (Grid::single(time), Clock::Stopped(now, QuerySpan::instant(time)));
-    let mut planner = Planner::new(store, vec![steps], clock, settings, turn);
-    let unplannable = |_| Failure::from("the expression cannot be planned");
     if let Some(text) = expr.as_string() {
         return Ok(QueryResult::String(text.to_owned()));
-    } else if expr.value_type == ValueType::Matrix {
-        return match planner.resolve(expr.unparenthesized()).map_err(unplannable)? {
-            Leaf::Selector(selector, placement) => {
-                Ok(matrix(store, store.select(selector), Windows::new(placement, steps, clock)))
-            }
-            Leaf::Subquery(subquery, placement, step) => {
-                let result = planner.materialize(subquery, placement, step).map_err(unplannable)?;
-                let windows = Windows::new(Placement { turn: LAST_TURN, ..placement }, steps, clock);
-                result.failures.first().map_or_else(
-                    || Ok(matrix(&result.store, 0..result.store.len(), windows)),
-                    |(_, failure)| Err(failure.clone()),
-                )
-            }
-            Leaf::Invalid(message) => Err(message.into()),
-        };
     }
-    let root = planner.output(expr).map_err(unplannable)?;
-    let plan = planner.finish();
-    let frame = plan.evaluate(store, steps);
-    let view = frame.view(root);
-    if let Some((_, failure)) = view.failures().next() {
+    let steps = Grid::single(time);
+    let mut logical = LogicalPlan::new(Clock::Stopped(viewpoint.now, QuerySpan::instant(time)), settings);
+    let mut lowering = Lowering::new(&mut logical, Reader::of(store, viewpoint.turn));
+    let unplannable = |Stepwise| Failure::from("the expression cannot be planned");
+    if expr.value_type == ValueType::Matrix {
+        lowering.matrix_output(expr).map_err(unplannable)?;
+        return matrix(&logical.optimize(), steps);
+    }
+    let output = lowering.output(expr).map_err(unplannable)?;
+    let plan = Plan::new(logical, steps);
+    let root = plan.node(output);
+    let frame = plan.evaluate(steps);
+    if let Some((_, failure)) = frame.view(root).failures().next() {
         return Err(failure.clone());
-    } else if expr.is_scalar() {
-        return Ok(QueryResult::Scalar(view.row(0).values[0]));
     }
-    let element = |(id, labels): (usize, &Labels)| {
-        let verdict = Verdict::from(view.row(id).truths[0]);
-        let blamed = verdict.gap().and_then(|_| plan.blame(Elements { node: root, ids: vec![id] }, &frame, 0));
-        let value = if verdict.gap().is_none() { view.row(id).values[0] } else { f64::NAN };
-        Element { labels: labels.clone(), verdict, value, selector: blamed.map(ToString::to_string) }
-    };
-    let mut elements: Vec<_> = plan.labels(root).iter().enumerate().map(element).collect();
+    if expr.is_scalar() {
+        return Ok(QueryResult::Scalar(frame.view(root).scalar()[0]));
+    }
+    let mut elements: Vec<_> = plan.labels(root).indices().map(|id| element(&plan, &frame, root, id)).collect();
     if let Some(order) = order_of(expr) {
         elements.sort_by(|a, b| compare(order, a.value, b.value));
     }
     Ok(QueryResult::Vector(elements))
 }
 
-fn matrix(store: &Store, ids: impl IntoIterator<Item = usize>, mut windows: Windows) -> QueryResult {
-    let samples = ids.into_iter().map(|id| store.get(id)).map(|series| {
-        windows.locate(&series.samples);
-        (
-            series.labels.clone(),
-            windows
-                .ranges()
-                .flatten()
-                .map(|index| (series.samples.times.at(index), series.values[index]))
-                .collect::<Vec<_>>(),
-        )
-    });
-    QueryResult::Matrix(samples.filter(|(_, samples)| !samples.is_empty()).collect())
+/// What is known of an expression's result from the labels of the series alone.
+pub struct Outline {
+    /// The label sets that it has an element for, in the order in which operators see them.
+    pub labels: Vec<Labels>,
+    pub can_fail: bool,
+}
+
+/// Of a rule's expression at `steps`, where one plan serves them all.
+pub fn outline(store: &Store, expr: &Expr, steps: Grid, delay: Duration, settings: Settings) -> Option<Outline> {
+    let mut logical = LogicalPlan::new(Clock::Following(delay), settings);
+    let output = Lowering::new(&mut logical, Reader::of(store, Turn::Last)).output(expr).ok()?;
+    let plan = Plan::new(logical, steps.shifted(-delay));
+    let root = plan.node(output);
+    Some(Outline { labels: plan.labels(root).raw.clone(), can_fail: plan.can_fail(root) })
+}
+
+fn element(plan: &Plan, frame: &Frame<'_>, node: NodeId, id: ElementId) -> Element {
+    let row = frame.view(node).row(id);
+    let labels = plan.labels(node)[id].clone();
+    match Verdict::from(row.truths[0]) {
+        verdict @ (Verdict::True | Verdict::False) => Element { labels, verdict, value: row.values[0], selector: None },
+        verdict @ Verdict::Unknown(_) => {
+            let selector = plan.blame(Elements { node, ids: vec![id] }, frame, 0).map(ToString::to_string);
+            Element { labels, verdict, value: f64::NAN, selector }
+        }
+    }
+}
+
+/// The samples in the window that is the plan's one output.
+fn matrix(logical: &Optimized, steps: Grid) -> Result<QueryResult, Failure> {
+    let (selection, placement) = match &logical.graph.nodes[logical.graph.outputs[0]].op {
+        Op::Select(scan, _) => (logical.selected[scan.selection].selection.clone(), scan.placement),
+        Op::Subquery(scan, ..) => {
+            let result = evaluate_subquery(logical, *scan, &[steps]);
+            if let Some((_, failure)) = result.failures.first() {
+                return Err(failure.clone());
+            }
+            (result.selection, scan.placement)
+        }
+        Op::Fail(message) => return Err(message.as_str().into()),
+        _ => return Err("the expression is no window".into()),
+    };
+    let mut windows = Windows::new(placement, steps, logical.clock);
+    let mut all = Vec::new();
+    for series in selection.complete_series() {
+        let samples = samples_in(&mut windows, series);
+        if !samples.is_empty() {
+            all.push((series.labels.clone(), samples));
+        }
+    }
+    Ok(QueryResult::Matrix(all))
+}
+
+fn samples_in(windows: &mut Windows, series: &Series) -> Vec<(Timestamp, f64)> {
+    windows.locate(&series.samples);
+    windows.ranges().flatten().map(|index| (series.samples.times.at(index), series.values[index])).collect()
 }
 
 /// The order that `sort` or `topk` gives the result, through operations that keep it.
@@ -122,7 +171,7 @@ fn order_of(mut expr: &Expr) -> Option<SortOrder> {
             ExprKind::Aggregate(aggregate) if aggregate.op == AggregateOp::Bottomk => {
                 return Some(SortOrder::Ascending);
             }
-            ExprKind::Binary(binary) if matches!(binary.op, crate::promql::BinaryOp::Filter(_)) => &binary.lhs,
+            ExprKind::Binary(binary) if matches!(binary.op, BinaryOp::Filter(_)) => &binary.lhs,
             _ => return None,
         };
     }

@@ -2,83 +2,107 @@
 
 use rustc_hash::FxHashMap;
 
-use super::View;
+use super::block::{ElementId, Row, View};
+use super::shape::ByElement;
 use crate::labels::Labels;
-use crate::series::{Author, Conflict, STALE, Store, VerdictTrack};
+use crate::series::{Author, Conflict, STALE, SeriesId, Store};
 use crate::time::Grid;
 use crate::verdict::Truth;
 
 pub struct Recorder {
     author: Author,
-    steps: Grid,
-    /// For each element, its series in the store and its verdict so far.
-    targets: Vec<(usize, Truth)>,
-    /// The elements whose verdict so far may not be the idle one.
-    unsettled: Vec<usize>,
+    /// All the steps that will be recorded.
+    timeline: Grid,
+    targets: ByElement<Target>,
+    /// The elements whose latest verdict may not be the idle one.
+    unsettled: Vec<ElementId>,
+}
+
+#[derive(Clone, Copy)]
+struct Target {
+    series: SeriesId,
+    latest: Truth,
+}
+
+/// Some steps to record.
+#[derive(Clone, Copy)]
+pub struct Recording<'a> {
+    pub view: View<'a>,
+    pub steps: Grid,
+    /// For each step, whether nothing is written at it.
+    pub is_skipped: &'a [bool],
 }
 
 impl Recorder {
-    pub fn new(author: Author, steps: Grid) -> Self {
-        Self { author, steps, targets: Vec::new(), unsettled: Vec::new() }
+    pub fn new(author: Author, timeline: Grid) -> Self {
+        Self { author, timeline, targets: ByElement::new(), unsettled: Vec::new() }
     }
 
     /// Says which series the elements are. Those of an earlier plan that this one lacks stay on as idle rows, to be ended.
-    pub fn bind(&mut self, labels: &[Labels], store: &mut Store) {
-        let mut earlier: FxHashMap<_, _> = self.targets.drain(..).collect();
-        let ids = labels.iter().map(|labels| store.intern(labels));
-        self.targets.extend(ids.map(|id| (id, earlier.remove(&id).unwrap_or_default())));
-        self.targets.extend(earlier.into_iter().filter(|(_, truth)| *truth != Truth::NoData));
-        self.unsettled = (0..self.targets.len()).collect();
-    }
-
-    /// Writes nothing at the steps marked in `skipped`. Returns the samples that another author had got to first.
-    pub fn record(
-        &mut self,
-        view: View<'_>,
-        steps: Grid,
-        skipped: &[bool],
-        store: &mut Store,
-    ) -> Vec<(usize, Conflict)> {
-        let mut conflicts = Vec::new();
-        let is_skipped = |step: usize| skipped.get(step).copied().unwrap_or(false);
-        self.unsettled.extend(view.rows().map(|(element, _)| element));
-        self.unsettled.sort();
-        self.unsettled.dedup();
-        for &element in &self.unsettled {
-            let (id, latest) = &mut self.targets[element];
-            let Some(row) = view.live_row(element).or((*latest != view.idle()).then(|| view.idle_row())) else {
-                continue;
-            };
-            let series = store.get_mut(*id);
-            let mut start = 0;
-            while let Some(&truth) = row.truths.get(start) {
-                let len = (start..row.truths.len())
-                    .take_while(|step| row.truths[*step] == truth && !is_skipped(*step))
-                    .count();
-                if len > 0 && truth != *latest {
-                    if series.verdicts.iter().all(|track| track.author != self.author) {
-                        series.verdicts.push(VerdictTrack {
-                            author: self.author,
-                            steps: self.steps,
-                            changes: Vec::new(),
-                        });
-                    }
-                    let track = series.verdicts.iter_mut().filter(|track| track.author == self.author);
-                    track.for_each(|track| track.changes.push((steps.at(start), truth)));
-                    if std::mem::replace(latest, truth).is_true() {
-                        conflicts.extend(
-                            series.write(steps.at(start), STALE, self.author).err().map(|conflict| (*id, conflict)),
-                        );
-                    }
-                }
-                if len > 0 && truth.is_true() {
-                    let lost = series.write_run(steps.slice(start, len), &row.values[start..start + len], self.author);
-                    conflicts.extend(lost.into_iter().map(|conflict| (*id, conflict)));
-                }
-                start += len.max(1);
+    pub fn bind(&mut self, elements: &ByElement<Labels>, store: &mut Store) {
+        let mut earlier: FxHashMap<_, _> = self.targets.drain(..).map(|it| (it.series, it.latest)).collect();
+        for labels in elements {
+            let series = store.intern(labels);
+            self.targets.push(Target { series, latest: earlier.remove(&series).unwrap_or_default() });
+        }
+        for (series, latest) in earlier {
+            if latest != Truth::NoData {
+                self.targets.push(Target { series, latest });
             }
         }
-        self.unsettled.retain(|element| self.targets[*element].1 != view.idle());
+        self.unsettled = self.targets.indices().collect();
+    }
+
+    /// Returns the samples that another author had got to first.
+    pub fn record(&mut self, recording: Recording<'_>, store: &mut Store) -> Vec<Conflict> {
+        let view = recording.view;
+        let mut elements = std::mem::take(&mut self.unsettled);
+        elements.extend(view.rows().map(|(element, _)| element));
+        elements.sort();
+        elements.dedup();
+        let mut conflicts = Vec::new();
+        for &element in &elements {
+            let row = match view.live_row(element) {
+                Some(row) => row,
+                None if self.targets[element].latest != view.idle() => view.idle_row(),
+                None => continue,
+            };
+            self.record_row(element, row, recording, store, &mut conflicts);
+        }
+        elements.retain(|element| self.targets[*element].latest != view.idle());
+        self.unsettled = elements;
         conflicts
+    }
+
+    /// Takes the row in runs of one verdict.
+    fn record_row(
+        &mut self,
+        element: ElementId,
+        row: Row<'_>,
+        Recording { steps, is_skipped, .. }: Recording<'_>,
+        store: &mut Store,
+        conflicts: &mut Vec<Conflict>,
+    ) {
+        let target = &mut self.targets[element];
+        let series = store.get_mut(target.series);
+        let mut start = 0;
+        while let Some(&truth) = row.truths.get(start) {
+            let len = (start..steps.len).take_while(|step| row.truths[*step] == truth && !is_skipped[*step]).count();
+            if len == 0 {
+                start += 1;
+                continue;
+            }
+            if truth != target.latest {
+                series.note_verdict(self.author, self.timeline, steps.at(start), truth);
+                if target.latest.is_true() {
+                    conflicts.extend(series.write(steps.at(start), STALE, self.author).err());
+                }
+                target.latest = truth;
+            }
+            if truth.is_true() {
+                conflicts.extend(series.write_run(steps.slice(start, len), &row.values[start..][..len], self.author));
+            }
+            start += len;
+        }
     }
 }

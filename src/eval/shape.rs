@@ -1,82 +1,109 @@
 //! What is known of an operator's output before any step is evaluated.
 
+use index_vec::{IndexVec, index_vec};
+
+use super::block::ElementId;
 use crate::labels::{LabelIndex, Labels};
 use crate::verdict::Truth;
 
-/// Every label set that an operator has an element for. An element's id is its place in the list.
+pub type ByElement<T> = IndexVec<ElementId, T>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ElementKind {
+    /// No data can make it true. It is there to be reported as false or unknown.
+    Placeholder,
+    Real,
+}
+
+/// Every label set that an operator has an element for.
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
-    pub labels: Vec<Labels>,
-    /// Whether some series of the input could make the element true. The others exist to be reported as unknown.
-    pub yieldable: Vec<bool>,
+    pub labels: ByElement<Labels>,
+    pub kinds: ByElement<ElementKind>,
     /// The verdict of a label set that has no row.
     pub idle: Truth,
 }
 
 impl Shape {
-    pub fn new(labels: Vec<Labels>, idle: Truth) -> Self {
-        Self { yieldable: vec![true; labels.len()], labels, idle }
+    pub fn new(labels: ByElement<Labels>, idle: Truth) -> Self {
+        Self { kinds: index_vec![ElementKind::Real; labels.len()], labels, idle }
     }
 
     pub fn single(labels: Labels) -> Self {
-        Self::new(vec![labels], Truth::NoData)
+        Self::new(index_vec![labels], Truth::NoData)
     }
 
     pub fn len(&self) -> usize {
         self.labels.len()
     }
 
-    pub fn push(&mut self, labels: Labels, yieldable: bool) -> usize {
-        self.labels.push(labels);
-        self.yieldable.push(yieldable);
-        self.len() - 1
+    pub fn push(&mut self, labels: Labels, kind: ElementKind) -> ElementId {
+        self.kinds.push(kind);
+        self.labels.push(labels)
     }
 
     pub fn relabelled(&self, relabel: impl FnMut(&Labels) -> Labels) -> Self {
-        Self { labels: self.labels.iter().map(relabel).collect(), yieldable: self.yieldable.clone(), idle: self.idle }
+        Self { labels: self.labels.iter().map(relabel).collect(), kinds: self.kinds.clone(), idle: self.idle }
     }
 
-    pub fn any_yieldable(&self, ids: &[usize]) -> bool {
-        ids.iter().any(|id| self.yieldable[*id])
+    /// Real if any of them is.
+    pub fn kind_of(&self, ids: &[ElementId]) -> ElementKind {
+        ids.iter().map(|id| self.kinds[*id]).max().unwrap_or(ElementKind::Placeholder)
     }
 
     /// The elements grouped by `key`, in order of first appearance. One without a key is left out.
     pub fn grouped(&self, mut key: impl FnMut(&Labels) -> Option<Labels>) -> (Groups, Self) {
-        let (mut index, mut groups) = (LabelIndex::default(), Groups::default());
-        for (id, labels) in self.labels.iter().enumerate() {
+        let mut index = LabelIndex::<ElementId>::default();
+        let mut groups = Groups::default();
+        for (id, labels) in self.labels.iter_enumerated() {
             let group = key(labels).map(|key| index.intern(key));
-            groups.members.resize_with(index.len(), Vec::new);
-            group.iter().for_each(|group| groups.members[*group].push(id));
+            if let Some(group) = group {
+                if group == groups.members.next_idx() {
+                    groups.members.push(Vec::new());
+                }
+                groups.members[group].push(id);
+            }
             groups.group_of.push(group);
         }
-        let yieldable = groups.members.iter().map(|members| self.any_yieldable(members)).collect();
-        (groups, Self { labels: index.sets().to_vec(), yieldable, idle: self.idle })
+        let kinds = groups.members.iter().map(|members| self.kind_of(members)).collect();
+        (groups, Self { labels: index.sets().clone(), kinds, idle: self.idle })
     }
 }
 
+/// Each group is an element of the output, and its members are elements of the input.
 #[derive(Debug, Default)]
 pub struct Groups {
-    pub members: Vec<Vec<usize>>,
-    pub group_of: Vec<Option<usize>>,
+    pub members: ByElement<Vec<ElementId>>,
+    pub group_of: ByElement<Option<ElementId>>,
+}
+
+index_vec::define_index_type! {
+    pub struct MatchGroupId = u32;
 }
 
 /// The elements of two operands that share one matching signature.
 #[derive(Debug)]
 pub struct MatchGroup {
     pub signature: Labels,
-    pub sides: [Vec<usize>; 2],
+    pub left: Vec<ElementId>,
+    pub right: Vec<ElementId>,
 }
 
-pub fn match_groups(shapes: [&Shape; 2], signature: impl Fn(&Labels) -> Labels) -> Vec<MatchGroup> {
-    let (mut index, mut groups) = (LabelIndex::default(), Vec::new());
-    for (side, shape) in shapes.into_iter().enumerate() {
-        for (id, labels) in shape.labels.iter().enumerate() {
-            let group = index.intern(signature(labels));
-            if group == groups.len() {
-                groups.push(MatchGroup { signature: index.sets()[group].clone(), sides: Default::default() });
-            }
-            groups[group].sides[side].push(id);
-        }
+pub fn match_groups(
+    left: &Shape,
+    right: &Shape,
+    signature: impl Fn(&Labels) -> Labels,
+) -> IndexVec<MatchGroupId, MatchGroup> {
+    let mut index = LabelIndex::<MatchGroupId>::default();
+    let of_left: ByElement<_> = left.labels.iter().map(|labels| index.intern(signature(labels))).collect();
+    let of_right: ByElement<_> = right.labels.iter().map(|labels| index.intern(signature(labels))).collect();
+    let empty_group = |signature: &Labels| MatchGroup { signature: signature.clone(), left: vec![], right: vec![] };
+    let mut groups: IndexVec<MatchGroupId, _> = index.sets().iter().map(empty_group).collect();
+    for (id, group) in of_left.iter_enumerated() {
+        groups[*group].left.push(id);
+    }
+    for (id, group) in of_right.iter_enumerated() {
+        groups[*group].right.push(id);
     }
     groups
 }

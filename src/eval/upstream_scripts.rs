@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::block::{self, Failure};
-use super::plan::Planner;
-use super::query::{QueryResult, instant_query};
-use super::{Clock, LAST_TURN, Settings};
+use super::block::Failure;
+use super::logical::{LogicalPlan, Lowering, Reader};
+use super::physical::Plan;
+use super::query::{QueryResult, Viewpoint, instant_query};
+use super::settings::{Clock, Settings};
 use crate::labels::Labels;
 use crate::promql::{self, Expr, Features, QuerySpan, parse_labels_prefix};
 use crate::series::notation::Notation;
-use crate::series::{Builder, Origin, Store};
+use crate::series::{SeriesSet, Store, Turn};
 use crate::time::{Duration, Grid, Timestamp};
 
 /// In the scripts of Prometheus 3.14. `docs/compatibility.md` says why the others are skipped.
@@ -84,13 +85,7 @@ impl Script {
     }
 
     fn store(&self) -> Store {
-        let mut builder = Builder::default();
-        builder.start_file("script", None);
-        for (labels, samples) in &self.floats {
-            let id = builder.series(labels.clone());
-            samples.iter().for_each(|(time, value)| builder.column(id).push(*time, *value, Origin::default()));
-        }
-        builder.finish().unwrap()
+        SeriesSet::from_samples(self.floats.clone()).unwrap().store
     }
 
     fn has_type_or_unit_labels(&self) -> bool {
@@ -111,7 +106,7 @@ impl Script {
     fn evaluate(&self, expr: &Expr, steps: Grid, is_range: bool) -> Result<Samples, Failure> {
         let store = self.store();
         if !is_range {
-            return match instant_query(&store, expr, steps.start, (Timestamp::MAX, LAST_TURN), Settings::default())? {
+            return match instant_query(&store, expr, steps.start, Viewpoint::HINDSIGHT, Settings::default())? {
                 QueryResult::Matrix(samples) => Ok(samples),
                 QueryResult::String(text) => Ok(vec![([("string", text)].into_iter().collect(), Vec::new())]),
                 result => Ok(result
@@ -123,23 +118,23 @@ impl Script {
         }
         let clock =
             Clock::Stopped(Timestamp::MAX, QuerySpan { start: steps.start, end: steps.last(), step: steps.step });
-        let mut planner = Planner::new(&store, vec![steps], clock, Settings::default(), LAST_TURN);
-        let root = planner.output(expr).unwrap();
-        let plan = planner.finish();
-        let frame = plan.evaluate(&store, steps);
-        frame.view(root).failures().next().map_or(Ok(()), |(_, failure)| Err(failure.clone()))?;
-        let points = |row: block::Row<'_>| {
-            (0..steps.len)
-                .filter(|step| row.truths[*step].is_true())
-                .map(|step| (steps.at(step), row.values[step]))
-                .collect()
-        };
-        Ok(frame
-            .view(root)
-            .rows()
-            .map(|(id, row)| (plan.labels(root)[id].clone(), points(row)))
-            .filter(|(_, points): &(_, Vec<_>)| !points.is_empty())
-            .collect())
+        let mut logical = LogicalPlan::new(clock, Settings::default());
+        let output = Lowering::new(&mut logical, Reader::of(&store, Turn::Last)).output(expr).ok().unwrap();
+        let plan = Plan::new(logical, steps);
+        let root = plan.node(output);
+        let frame = plan.evaluate(steps);
+        if let Some((_, failure)) = frame.view(root).failures().next() {
+            return Err(failure.clone());
+        }
+        let mut all = Samples::new();
+        for (id, row) in frame.view(root).rows() {
+            let present = (0..steps.len).filter(|step| row.truths[*step].is_true());
+            let points: Vec<_> = present.map(|step| (steps.at(step), row.values[step])).collect();
+            if !points.is_empty() {
+                all.push((plan.labels(root)[id].clone(), points));
+            }
+        }
+        Ok(all)
     }
 
     /// `Ok` is "passed", or the reason for skipping.
@@ -184,7 +179,8 @@ impl Script {
             Err(failure) => Err(failure.to_string()),
             Ok(mut actual) => {
                 if !lines.contains(&"expect ordered") {
-                    [&mut actual, &mut expected].into_iter().for_each(|samples| samples.sort_by(|a, b| a.0.cmp(&b.0)));
+                    actual.sort_by(|a, b| a.0.cmp(&b.0));
+                    expected.sort_by(|a, b| a.0.cmp(&b.0));
                 }
                 if !must_fail && agree(&actual, &expected) {
                     Ok("passed")

@@ -6,6 +6,8 @@ mod pattern;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
+use index_vec::{Idx, IndexVec};
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 pub(crate) use matcher::{MatchOp, Matcher};
@@ -165,37 +167,36 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
-/// Gives each distinct label set a dense index, in order of first appearance.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct LabelIndex {
-    ids: rustc_hash::FxHashMap<Labels, usize>,
-    sets: Vec<Labels>,
+/// Gives each distinct label set an id, in order of first appearance.
+#[derive(Clone, Debug)]
+pub(crate) struct LabelIndex<Id: Idx> {
+    ids: FxHashMap<Labels, Id>,
+    sets: IndexVec<Id, Labels>,
 }
 
-impl LabelIndex {
-    pub fn intern(&mut self, labels: Labels) -> usize {
-        *self.ids.entry(labels).or_insert_with_key(|labels| {
-            self.sets.push(labels.clone());
-            self.sets.len() - 1
-        })
+impl<Id: Idx> Default for LabelIndex<Id> {
+    fn default() -> Self {
+        Self { ids: FxHashMap::default(), sets: IndexVec::new() }
+    }
+}
+
+impl<Id: Idx> LabelIndex<Id> {
+    pub fn intern(&mut self, labels: Labels) -> Id {
+        *self.ids.entry(labels).or_insert_with_key(|labels| self.sets.push(labels.clone()))
     }
 
-    pub fn find(&self, labels: &Labels) -> Option<usize> {
+    pub fn find(&self, labels: &Labels) -> Option<Id> {
         self.ids.get(labels).copied()
     }
 
-    pub fn sets(&self) -> &[Labels] {
+    pub fn sets(&self) -> &IndexVec<Id, Labels> {
         &self.sets
-    }
-
-    pub fn len(&self) -> usize {
-        self.sets.len()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Labels, METRIC_NAME};
 
     #[test]
     fn an_empty_value_removes_its_label() {

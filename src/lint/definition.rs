@@ -22,7 +22,7 @@ impl Lint {
 
     fn diagnose(&self, Finding { location, message, is_proved }: Finding) -> Diagnostic {
         let level = if is_proved { self.level } else { Level::Note };
-        let diagnostic = Diagnostic::new(level, message).at(location).why(self.why).help(self.fix.to_owned());
+        let diagnostic = Diagnostic::new(level, message).at(location).why(self.why).with_help(self.fix.to_owned());
         Diagnostic { code: Some(self.name), ..diagnostic }
     }
 }

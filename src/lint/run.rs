@@ -30,7 +30,7 @@ pub struct CheckOptions {
 pub fn check(rules: &RuleSet, options: &CheckOptions) -> Result<Vec<Diagnostic>, InputError> {
     let named = |name: &String| {
         let unknown = || Diagnostic::error(format!("there is no lint named `{name}`"));
-        Lint::named(name).ok_or_else(|| unknown().help(did_you_mean(name, Lint::names())).into())
+        Lint::named(name).ok_or_else(|| unknown().with_help(did_you_mean(name, Lint::names())).into())
     };
     let lints = match &options.lints {
         Some(names) => names.iter().map(named).collect::<Result<_, InputError>>()?,

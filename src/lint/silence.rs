@@ -1,7 +1,7 @@
 //! `# burnlatch: ignore NAME` in or above a rule, and `# burnlatch: ignore-file NAME` anywhere.
 
 use super::definition::Lint;
-use crate::diagnostic::{Diagnostic, Level, Location, Span, did_you_mean};
+use crate::diagnostic::{Diagnostic, Location, Span, did_you_mean};
 use crate::rules::{Rule, RuleFile};
 use crate::yaml::{Kind, Node, Style};
 
@@ -42,14 +42,14 @@ impl Silences {
 
     fn read_comment(&mut self, file: &RuleFile, comment: Span, mistakes: &mut Vec<Diagnostic>) {
         let location = Location { source: file.source.clone(), span: comment };
-        let warning = |message: &str| Diagnostic::new(Level::Warning, message).at(location.clone());
+        let warning = |message: &str| Diagnostic::warning(message).at(location.clone());
         let words = words(&file.source.text[comment.range()]);
         let (scope, names) = match words.as_slice() {
             ["ignore-file", names @ ..] => (Scope::File, names),
             ["ignore", names @ ..] => {
                 let Some(rule) = rule_around(file, comment).or_else(|| rule_below(file, comment)) else {
                     let help = "put it in or above a rule, or write `ignore-file`".to_owned();
-                    mistakes.push(warning("this comment belongs to no valid rule").help(help));
+                    mistakes.push(warning("this comment belongs to no valid rule").with_help(help));
                     return;
                 };
                 (Scope::Rule(rule.node.span), names)
@@ -64,7 +64,7 @@ impl Silences {
                 Some(lint) => self.0.push(Silence { lint: lint.name, scope }),
                 None => {
                     let help = did_you_mean(name, Lint::names());
-                    mistakes.push(warning(&format!("there is no lint named `{name}`")).help(help));
+                    mistakes.push(warning(&format!("there is no lint named `{name}`")).with_help(help));
                 }
             }
         }

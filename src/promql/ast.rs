@@ -1,6 +1,10 @@
 use std::sync::Arc;
 
-use super::{AggregateOp, BinaryOp, DurationExpr, Function, ValueType, recurse};
+use super::duration::DurationExpr;
+use super::functions::Function;
+use super::operators::{AggregateOp, Arithmetic, BinaryOp};
+use super::recursion::recurse;
+use super::value_type::ValueType;
 use crate::diagnostic::Span;
 use crate::labels::{Labels, METRIC_NAME, MatchOp, Matcher};
 use crate::time::{Duration, Timestamp};
@@ -117,6 +121,12 @@ pub struct Aggregate {
     pub grouping: Grouping,
     pub parameter: Option<Expr>,
     pub expr: Expr,
+}
+
+impl Timing {
+    pub fn offset_in_rule(&self) -> Duration {
+        self.offset.as_ref().map(DurationExpr::in_rule).unwrap_or_default()
+    }
 }
 
 impl Default for Grouping {
@@ -324,9 +334,8 @@ impl Expr {
 
     /// Whether it divides, or reads a series whose name says that a rule did.
     pub fn looks_like_ratio(&self) -> bool {
-        let is_division = |node: &Self| {
-            node.as_binary().is_some_and(|binary| binary.op == BinaryOp::Arithmetic(super::Arithmetic::Div))
-        };
+        let is_division =
+            |node: &Self| node.as_binary().is_some_and(|binary| binary.op == BinaryOp::Arithmetic(Arithmetic::Div));
         let mut names = self.selectors().filter_map(Selector::metric_name);
         self.descendants().any(is_division)
             || names.any(|name| name.split([':', '_']).any(|word| word == "ratio" || word.starts_with("burn")))

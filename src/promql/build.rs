@@ -1,9 +1,10 @@
 //! Building trees in code.
 
-use super::{
-    Aggregate, AggregateOp, Arithmetic, Binary, BinaryOp, Cardinality, Edges, Expr, ExprKind, Function, Grouping,
-    Matching, RangeSelector, Selector, SetOp, Timing,
+use super::ast::{
+    Aggregate, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Selector, Timing,
 };
+use super::functions::Function;
+use super::operators::{AggregateOp, Arithmetic, BinaryOp, SetOp};
 use crate::diagnostic::Span;
 use crate::time::Duration;
 

@@ -68,7 +68,7 @@ fn expect(expr: &Expr, wanted: ValueType, by: &str) -> Result<(), TextError> {
         ValueType::Vector if expr.is_scalar() => Some("wrap it in `vector(...)`".to_owned()),
         ValueType::Matrix | ValueType::Vector | ValueType::Scalar | ValueType::String => None,
     };
-    Err(TextError::new(expr.span, format!("{by} expects {wanted} here, found {}", expr.value_type)).help(help))
+    Err(TextError::new(expr.span, format!("{by} expects {wanted} here, found {}", expr.value_type)).with_help(help))
 }
 
 fn numeric(operand: &Expr, by: &str) -> Result<(), TextError> {

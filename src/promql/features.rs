@@ -42,7 +42,7 @@ impl Features {
                 Self::Enabled(enabled) if enabled.contains(&feature) => continue,
                 Self::Enabled(_) => format!("if the server enables it, pass --enable-feature={}", feature.name()),
             };
-            return Err(TextError::new(node.span, format!("`{name}` is experimental in Prometheus")).help(help));
+            return Err(TextError::new(node.span, format!("`{name}` is experimental in Prometheus")).with_help(help));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The one table of functions.
 
-use super::ValueType::{self, Matrix, Scalar, String, Vector};
+use super::value_type::ValueType::{self, Matrix, Scalar, String, Vector};
 
 #[derive(Debug)]
 pub struct Function {

@@ -17,7 +17,12 @@ fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 fn label_list(names: &[String]) -> String {
-    format!("({})", joined(names.iter().map(|name| LabelName(name))))
+    // Here `inf` and `nan` would be read as numbers.
+    let spelled = |name: &String| match name.to_ascii_lowercase().as_str() {
+        "inf" | "nan" => Quoted(name).to_string(),
+        _ => LabelName(name).to_string(),
+    };
+    format!("({})", joined(names.iter().map(spelled)))
 }
 
 impl Selector {

@@ -1,65 +1,134 @@
 //! Which series a replay reads, and from how far back.
 
-use super::Request;
-use crate::promql::{Expr, ExprKind, Selector, Timing, recurse};
-use crate::replay::engine::{Job, Schedule};
-use crate::rules::RuleSet;
-use crate::time::{Duration, Grid};
+use index_vec::{IndexVec, index_vec};
 
-pub struct Needs<'r> {
-    pub jobs: Vec<Job<'r>>,
-    pub schedule: Schedule,
-    /// For each job, whether an alert that was asked for reads it.
-    pub is_needed: Vec<bool>,
+use super::request::Request;
+use crate::analysis::{Analysis, TemplateUses};
+use crate::engine::{Options, Roster};
+use crate::promql::{At, Expr, Selector, Timing, recurse};
+use crate::rules::{Rule, RuleId, RuleSet};
+use crate::series::Store;
+use crate::time::{Duration, Timestamp};
+
+/// The samples of a selector in `(after, through]`.
+#[derive(Clone, PartialEq)]
+pub struct Wish {
+    pub selector: Selector,
+    pub after: Timestamp,
+    pub through: Timestamp,
 }
 
-impl<'r> Needs<'r> {
-    pub fn of(rules: &'r RuleSet, request: &Request<'_>) -> Self {
-        let jobs = Job::all(rules.groups(), request.options.counting(), |group| {
-            Grid::aligned(request.from, request.to, group.interval.unwrap_or(request.options.interval))
-        });
-        let (schedule, filter) = (Schedule::new(&jobs), request.options.alert_filter().ok().flatten());
-        let is_asked_for = |job: &usize| {
-            jobs[*job].rule.alert_names().iter().any(|name| filter.as_ref().is_none_or(|filter| filter.is_match(name)))
-        };
-        let is_needed = schedule.closure((0..jobs.len()).filter(is_asked_for));
-        Self { jobs, schedule, is_needed }
-    }
+pub struct Needs {
+    /// Early enough for windows to be full, and for `for` to have run, when the report starts.
+    pub start: Timestamp,
+    /// What is read from `start` on.
+    pub selectors: Vec<Selector>,
+    /// What is read before that, through `@`.
+    pub pinned: Vec<Wish>,
+    /// The alerts with a label that puts a query together, so that what it reads cannot be told.
+    pub open_ended: Vec<String>,
+}
 
-    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
-        self.jobs.iter().zip(&self.is_needed).filter(|(_, is_needed)| **is_needed).flat_map(|(job, _)| job.selectors())
-    }
-
-    /// How long before the report evaluation has to start, for windows to be full and `for` to have run.
-    pub fn history(&self, lookback: Duration) -> Duration {
-        let mut depths = vec![Duration::ZERO; self.jobs.len()];
-        for &index in self.schedule.stages.iter().flat_map(|stage| &stage.jobs).filter(|job| self.is_needed[**job]) {
-            let job = &self.jobs[index];
-            let upstream = |selector: &Selector| {
-                self.schedule
-                    .writers(&self.jobs, selector)
-                    .iter()
-                    .map(|writer| depths[*writer])
-                    .max()
-                    .unwrap_or_default()
-            };
-            let own = job.expressions().map(|expr| reach(expr, lookback, &upstream)).max().unwrap_or_default();
-            let waits = job.rule.alert.as_ref().map(|alert| alert.policy.pending_for + alert.policy.keep_firing_for);
-            depths[index] = own + waits.unwrap_or_default() + job.author.delay + job.steps.step;
+impl Needs {
+    /// Nothing is known yet of what the server has recorded, so this covers the input of every recording rule too.
+    pub fn of(rule_sets: &[RuleSet], request: &Request<'_>) -> Self {
+        let options = &request.options;
+        let mut needs = Self { start: request.from, selectors: Vec::new(), pinned: Vec::new(), open_ended: Vec::new() };
+        for rule_set in rule_sets {
+            let roster = Roster::new(rule_set, &Store::default(), options, &request.scope);
+            let wanted = roster.wanted();
+            let needed = wanted.needed(&roster.rules);
+            needs.start = needs.start.min(request.from - history(&roster.rules, &needed, options));
+            for rule in needed.iter().map(|id| roster.rules.rule(*id)) {
+                if rule.all_labels().any(|label| TemplateUses::of(label).queries().is_none()) {
+                    needs.open_ended.push(rule.name.to_string());
+                }
+                for query in queries(rule, options) {
+                    needs.selectors.extend(query.selectors().cloned());
+                    needs.pinned.extend(pinned_reads(&query, options.settings.lookback));
+                }
+            }
+            needs.selectors.extend(wanted.reads.selectors);
         }
-        depths.into_iter().max().unwrap_or_default()
+        needs.selectors = widest(needs.selectors);
+        let start = needs.start;
+        needs.pinned.retain(|wish| wish.after < start);
+        for wish in &mut needs.pinned {
+            wish.through = wish.through.min(start);
+        }
+        needs
     }
 }
 
-fn reach(expr: &Expr, lookback: Duration, upstream: &dyn Fn(&Selector) -> Duration) -> Duration {
-    let offset = |timing: &Timing| timing.offset.as_ref().map(|offset| offset.in_rule()).unwrap_or_default();
-    let below =
-        || recurse(|| expr.kind().children().map(|child| reach(child, lookback, upstream)).max().unwrap_or_default());
-    match expr.kind() {
-        ExprKind::Instant(selector, timing) => lookback + offset(timing) + upstream(selector),
-        // The lookback is for `anchored`.
-        ExprKind::Range(range) => lookback + range.range.in_rule() + offset(&range.timing) + upstream(&range.selector),
-        ExprKind::Subquery(subquery) => subquery.range.in_rule() + offset(&subquery.timing) + below(),
-        _ => below(),
+/// Without those whose series another one has too.
+pub fn widest(selectors: Vec<Selector>) -> Vec<Selector> {
+    let mut kept: Vec<Selector> = Vec::new();
+    for selector in selectors {
+        if !kept.iter().any(|wider| selector.narrows(wider)) {
+            kept.retain(|narrower| !narrower.narrows(&selector));
+            kept.push(selector);
+        }
     }
+    kept
+}
+
+/// Those that the templates of its labels run.
+pub fn label_queries(rule: &Rule) -> Vec<Expr> {
+    rule.all_labels().filter_map(|label| TemplateUses::of(label).queries()).flatten().collect()
+}
+
+fn queries(rule: &Rule, options: &Options<'_>) -> Vec<Expr> {
+    rule.expressions().map(|expression| expression.lowered(options.counting)).chain(label_queries(rule)).collect()
+}
+
+/// `needed` is in order.
+fn history(rules: &Analysis<'_>, needed: &[RuleId], options: &Options<'_>) -> Duration {
+    let mut depths: IndexVec<RuleId, _> = index_vec![Duration::ZERO; rules.ids().count()];
+    for &id in rules.dependencies().stages.iter().flat_map(|stage| &stage.rules) {
+        if needed.binary_search(&id).is_err() {
+            continue;
+        }
+        let upstream = |selector: &Selector| {
+            rules.writers().of(selector).iter().map(|writer| depths[*writer]).max().unwrap_or_default()
+        };
+        let queries = queries(rules.rule(id), options);
+        let own = queries.iter().map(|query| reach(query, options.settings.lookback, &upstream)).max();
+        let group = rules.group(id);
+        depths[id] = own.unwrap_or_default() + memory(rules.rule(id)) + group.query_offset + options.steps(group).step;
+    }
+    depths.into_iter().max().unwrap_or_default()
+}
+
+/// For how long past verdicts count, holds aside.
+fn memory(rule: &Rule) -> Duration {
+    let Some(alert) = &rule.alert else { return Duration::ZERO };
+    let of_missing_telemetry = alert.missing_telemetry.as_ref().map(|missing| missing.remember + missing.pending_for);
+    (alert.policy.pending_for + alert.policy.keep_firing_for).max(of_missing_telemetry.unwrap_or_default())
+}
+
+/// How far before its evaluation `expr` reads, counting what the writers of each selector need.
+fn reach(expr: &Expr, lookback: Duration, upstream: &dyn Fn(&Selector) -> Duration) -> Duration {
+    let own = expr.window().unwrap_or_default() + expr.timing().map(Timing::offset_in_rule).unwrap_or_default();
+    let below = match expr.as_selector() {
+        // Before a window, the lookback is for `anchored`.
+        Some(selector) => lookback + upstream(selector),
+        None => {
+            let children = expr.kind().children();
+            children.map(|child| recurse(|| reach(child, lookback, upstream))).max().unwrap_or_default()
+        }
+    };
+    own + below
+}
+
+fn pinned_reads(query: &Expr, lookback: Duration) -> Vec<Wish> {
+    let mut wishes = Vec::new();
+    for node in query.descendants() {
+        let Some(Timing { at: Some(At::Time(time)), .. }) = node.timing() else { continue };
+        let after = *time - reach(node, lookback, &|_| Duration::ZERO);
+        let timings = node.descendants().filter_map(Expr::timing);
+        let ahead = timings.map(|timing| -timing.offset_in_rule().min(Duration::ZERO));
+        let through = ahead.fold(*time, |time, ahead| time + ahead);
+        wishes.extend(node.selectors().map(|selector| Wish { selector: selector.clone(), after, through }));
+    }
+    wishes
 }

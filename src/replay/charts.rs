@@ -1,10 +1,10 @@
 //! The curves of a replay, for drawing.
 
-use rustc_hash::FxHashMap;
-
-use super::engine::{Options, Trace, Tracing};
-use super::{Prepared, Report};
+use super::prepared::Prepared;
+use super::report::{Budget, Report};
+use crate::engine::{Trace, Tracing, Wanted};
 use crate::labels::{ALERT_NAME, Labels};
+use crate::series::Store;
 use crate::time::{Duration, Grid};
 
 const MAX_CELLS: usize = 400;
@@ -19,52 +19,70 @@ pub struct Charts {
     pub budgets: Vec<Vec<Option<f64>>>,
 }
 
+/// An instance's places in the report's alerts, and in that alert's instances.
+#[derive(Clone, Copy)]
+struct Place {
+    alert: usize,
+    instance: usize,
+}
+
+impl Place {
+    fn labels(self, report: &Report) -> Labels {
+        let alert = &report.alerts[self.alert];
+        alert.instances[self.instance].labels.with([(ALERT_NAME, &alert.alert)])
+    }
+}
+
 impl Prepared<'_> {
     /// Runs the rules again, now that `report` says which instances matter.
     pub fn charts(&self, report: &Report, step: Duration) -> Charts {
         let start = report.from.ceil_to(step).min(report.to);
-        let cells = Grid::spanning(
-            start,
-            report.to,
-            step.times(Grid::spanning(start, report.to, step).len.div_ceil(MAX_CELLS)),
-        );
-        let mut chosen: Vec<_> = report
-            .alerts
-            .iter()
-            .enumerate()
-            .flat_map(|(index, alert)| (0..alert.instances.len()).map(move |instance| (index, instance)))
-            .collect();
-        let pages = |(alert, instance): &(usize, usize)| report.alerts[*alert].instances[*instance].pages;
-        chosen.retain(|it| pages(it) > 0 || !report.alerts[it.0].is_missing_telemetry);
-        chosen.sort_by_key(|it| pages(it) == 0);
-        chosen.truncate(MAX_INSTANCES);
-        let labels = |(alert, instance): (usize, usize)| {
-            report.alerts[alert].instances[instance].labels.with([(ALERT_NAME, &report.alerts[alert].alert)])
-        };
-
-        let tracing = Some(Tracing { instances: chosen.iter().copied().map(labels).collect(), cells });
-        let (histories, store) =
-            self.run(Options { tracing, ..Options::default() }, |world| (world.histories, world.store));
-        let traced = histories
-            .into_iter()
-            .enumerate()
-            .flat_map(|(alert, history)| history.instances.into_iter().map(move |it| ((alert, it.labels), it.traces)));
-        let mut traces: FxHashMap<(usize, Labels), _> = traced.collect();
-        let instances =
-            chosen.into_iter().map(|it| (it.0, it.1, traces.remove(&(it.0, labels(it))).unwrap_or_default())).collect();
-
-        let slos = self.slos(&self.needed());
-        let so_far: Vec<_> = cells
-            .times()
-            .map(|start| self.budgets(&slos, &store, (start + cells.step - step).min(report.to).max(report.from)))
-            .collect();
-        let left = |(index, whole): (usize, &super::Budget)| {
-            let is_same = |budget: &&super::Budget| budget.slo == whole.slo && budget.labels == whole.labels;
-            let bad = so_far
-                .iter()
-                .map(|budgets| budgets.get(index).filter(is_same).or_else(|| budgets.iter().find(is_same))?.bad);
-            bad.map(|bad| Some(1.0 - bad? / whole.allowed_bad).filter(|left| left.is_finite())).collect()
-        };
-        Charts { cells, instances, budgets: report.budgets.iter().enumerate().take(MAX_INSTANCES).map(left).collect() }
+        let steps_per_cell = Grid::spanning(start, report.to, step).len.div_ceil(MAX_CELLS);
+        let cells = Grid::spanning(start, report.to, step.times(steps_per_cell));
+        let chosen = worth_drawing(report);
+        let tracing = Tracing { instances: chosen.iter().map(|place| place.labels(report)).collect(), cells };
+        let mut outcome = self.run(&Wanted { tracing: Some(tracing), ..self.roster.wanted() });
+        let mut instances = Vec::new();
+        for place in chosen {
+            let labels = place.labels(report);
+            let traced = outcome.histories[place.alert].instances.iter_mut().find(|it| it.labels == labels);
+            let traces = traced.map(|instance| std::mem::take(&mut instance.traces)).unwrap_or_default();
+            instances.push((place.alert, place.instance, traces));
+        }
+        Charts { cells, instances, budgets: self.budgets_left(report, &outcome.store, cells, step) }
     }
+
+    fn budgets_left(&self, report: &Report, store: &Store, cells: Grid, step: Duration) -> Vec<Vec<Option<f64>>> {
+        let wholes = &report.budgets[..report.budgets.len().min(MAX_INSTANCES)];
+        let mut curves = vec![Vec::new(); wholes.len()];
+        for start in cells.times() {
+            let so_far = self.budgets(store, (start + cells.step - step).min(report.to).max(report.from));
+            for (whole, curve) in wholes.iter().zip(&mut curves) {
+                curve.push(share_left(whole, &so_far));
+            }
+        }
+        curves
+    }
+}
+
+/// Those that paged come first.
+fn worth_drawing(report: &Report) -> Vec<Place> {
+    let mut paged = Vec::new();
+    let mut quiet = Vec::new();
+    for (alert, summary) in report.alerts.iter().enumerate() {
+        for (instance, totals) in summary.instances.iter().enumerate() {
+            if totals.pages > 0 {
+                paged.push(Place { alert, instance });
+            } else if !summary.is_missing_telemetry {
+                quiet.push(Place { alert, instance });
+            }
+        }
+    }
+    paged.into_iter().chain(quiet).take(MAX_INSTANCES).collect()
+}
+
+fn share_left(whole: &Budget, so_far: &[Budget]) -> Option<f64> {
+    let spent = so_far.iter().find(|budget| budget.slo == whole.slo && budget.labels == whole.labels)?.bad?;
+    let left = 1.0 - spent / whole.allowed_bad;
+    left.is_finite().then_some(left)
 }

@@ -1,11 +1,11 @@
 //! Each alert's expression as a tree, with every node's result at one step.
 
-use super::Prepared;
-use super::engine::Job;
-use crate::eval::{Failure, QueryResult, instant_query};
+use super::prepared::Prepared;
+use crate::engine::Options;
+use crate::eval::{Failure, QueryResult, Viewpoint, instant_query};
 use crate::promql::{Binary, BinaryOp, Expr, ExprKind, recurse};
 use crate::rules::{Expression, Slo};
-use crate::series::Store;
+use crate::series::{Store, Turn};
 use crate::time::Timestamp;
 
 pub struct Explanation {
@@ -25,16 +25,27 @@ pub struct Branch {
 
 impl Prepared<'_> {
     pub fn explain(&self, at: Timestamp) -> Vec<Explanation> {
-        let store = self.run(Default::default(), |world| world.store);
-        let explain = |job: &Job<'_>| {
-            let time = job.steps.at(job.steps.count_through(at).checked_sub(1)?);
-            let trees = job
-                .rule
-                .expressions()
-                .map(|source| Walk { replay: self, store: &store, job, source, time }.branch(&source.written, None));
-            Some(Explanation { alert: job.rule.name.to_string(), time, trees: trees.collect() })
-        };
-        self.roots().into_iter().filter_map(|job| explain(&self.jobs[job])).collect()
+        let store = self.run(&self.roster.wanted()).store;
+        let mut explanations = Vec::new();
+        for &id in &self.roster.asked_for {
+            let steps = self.steps(id);
+            let Some(step) = steps.count_through(at).checked_sub(1) else { continue };
+            let time = steps.at(step);
+            let rule = self.roster.rules.rule(id);
+            let mut trees = Vec::new();
+            for source in rule.expressions() {
+                let walk = Walk {
+                    options: &self.engine,
+                    store: &store,
+                    source,
+                    time: time - self.roster.rules.group(id).query_offset,
+                    viewpoint: Viewpoint { now: time, turn: Turn::Rule(id) },
+                };
+                trees.push(walk.branch(&source.written));
+            }
+            explanations.push(Explanation { alert: rule.name.to_string(), time, trees });
+        }
+        explanations
     }
 }
 
@@ -43,57 +54,55 @@ fn operands(expr: &Expr) -> Vec<&Expr> {
     let Some(last @ Binary { op: BinaryOp::Set(_), .. }) = expr.as_binary() else {
         return expr.kind().children().collect();
     };
-    let links: Vec<_> = std::iter::successors(Some(last), |link| match link.lhs.kind() {
-        ExprKind::Binary(earlier) if earlier.op == last.op && earlier.matching == last.matching => Some(earlier),
-        _ => None,
-    })
-    .collect();
-    links.last().map(|first| &first.lhs).into_iter().chain(links.iter().rev().map(|link| &link.rhs)).collect()
+    let mut operands = vec![&last.rhs];
+    let mut rest = &last.lhs;
+    while let ExprKind::Binary(link) = rest.kind()
+        && link.op == last.op
+        && link.matching == last.matching
+    {
+        operands.push(&link.rhs);
+        rest = &link.lhs;
+    }
+    operands.push(rest);
+    operands.reverse();
+    operands
 }
 
 struct Walk<'a> {
-    replay: &'a Prepared<'a>,
+    options: &'a Options<'a>,
     store: &'a Store,
-    job: &'a Job<'a>,
     source: &'a Expression,
+    /// The time that the rule's query asks about.
     time: Timestamp,
+    viewpoint: Viewpoint,
 }
 
 impl Walk<'_> {
-    /// `title` is for what was not written in the rule.
-    fn branch(&self, expr: &Expr, title: Option<String>) -> Branch {
-        let (expr, options, slos) = (expr.unparenthesized(), self.replay.options, &self.source.slos);
-        let plain = Slo::lower(slos, expr, options.counting());
-        let result = instant_query(
-            self.store,
-            &plain,
-            self.time - self.job.author.delay,
-            (self.time, self.job.author.turn),
-            options.settings(),
-        );
-        let children = match (Slo::called_by(slos, expr), expr.kind()) {
-            (Some((slo, window)), _) => {
-                let [eligible, bad] = slo.counts(window.range.clone(), &window.timing, options.counting(), expr.span);
-                let count = |(word, count): (&str, Expr)| {
-                    self.branch(&count, Some(format!("{word} events in {}", window.range)))
-                };
-                [("bad", bad), ("eligible", eligible)].map(count).into()
-            }
-            _ if title.is_some() => Vec::new(),
-            // Its inner expression has other steps, whose results the subquery's own samples show.
-            (_, ExprKind::Subquery(_)) => Vec::new(),
-            _ => {
-                let shown = operands(expr)
-                    .into_iter()
-                    .filter(|child| child.constant().is_none() && child.as_string().is_none());
-                shown.map(|child| recurse(|| self.branch(child, None))).collect()
-            }
-        };
-        Branch {
-            expr: title.unwrap_or_else(|| self.source.quote(expr)),
-            is_ratio: plain.looks_like_ratio(),
-            result,
-            children,
+    fn branch(&self, expr: &Expr) -> Branch {
+        let expr = expr.unparenthesized();
+        Branch { children: recurse(|| self.children(expr)), ..self.leaf(self.source.quote(expr), expr) }
+    }
+
+    fn leaf(&self, title: String, expr: &Expr) -> Branch {
+        let plain = Slo::lower(&self.source.slos, expr, self.options.counting);
+        let result = instant_query(self.store, &plain, self.time, self.viewpoint, self.options.settings);
+        Branch { expr: title, is_ratio: plain.looks_like_ratio(), result, children: Vec::new() }
+    }
+
+    fn children(&self, expr: &Expr) -> Vec<Branch> {
+        if let Some((slo, window)) = Slo::called_by(&self.source.slos, expr) {
+            let [eligible, bad] = slo.counts(window.range.clone(), &window.timing, self.options.counting, expr.span);
+            return vec![
+                self.leaf(format!("bad events in {}", window.range), &bad),
+                self.leaf(format!("eligible events in {}", window.range), &eligible),
+            ];
         }
+        // Its inner expression has other steps, whose results the subquery's own samples show.
+        if matches!(expr.kind(), ExprKind::Subquery(_)) {
+            return Vec::new();
+        }
+        let shown =
+            operands(expr).into_iter().filter(|child| child.constant().is_none() && child.as_string().is_none());
+        shown.map(|child| self.branch(child)).collect()
     }
 }

@@ -1,20 +1,30 @@
-//! Runs rule groups over time: joins the evaluator to the state machine, and yields transitions.
+//! Runs rules over recorded series, and writes up what happened.
 
-mod budgets;
-pub(crate) mod charts;
-pub(crate) mod compare;
-pub(crate) mod engine;
-pub(crate) mod explain;
-mod notes;
+// Each module imports only those above it.
+mod options;
 mod report;
 mod resets;
+
+mod prepared;
+
+mod budgets;
+mod notes;
+mod summary;
+
+pub(crate) mod charts;
+pub(crate) mod compare;
+pub(crate) mod explain;
+mod query;
 mod run;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use notes::unmatched;
-pub use report::{AlertSummary, Budget, ConditionReading, Note, NoteKind, Report, ResetRecord, Transition};
-pub(crate) use report::{InstanceSummary, Limit, Stretch, Tally};
-pub use resets::Reset;
-pub(crate) use run::{Prepared, query};
-pub use run::{ReplayOptions, replay};
+pub use options::ReplayOptions;
+pub(crate) use prepared::Prepared;
+pub use query::query;
+pub(crate) use query::run_query;
+pub(crate) use report::Tally;
+pub use report::{AlertSummary, Budget, InstanceSummary, Note, NoteKind, Report};
+pub(crate) use run::reports;
+pub use run::{replay, replay_variants};

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::alert::{Reason, ResetOutcome, State};
+use crate::alert::State;
+use crate::engine::{ResetRecord, Stretch, Transition};
 use crate::labels::Labels;
 use crate::number;
-use crate::promql::Comparison;
 use crate::rules::Policy;
 use crate::time::{Duration, Timestamp};
-use crate::verdict::{Gap, Verdict};
+use crate::verdict::Gap;
 
 /// The result of a replay.
 #[derive(Clone, Debug, Serialize)]
@@ -29,81 +29,6 @@ pub struct Report {
     pub alerts: Vec<AlertSummary>,
     /// What makes the result doubtful.
     pub notes: Vec<Note>,
-}
-
-/// One instance's change of state.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Transition {
-    /// The time of the evaluation.
-    pub time: Timestamp,
-    /// The alert's name.
-    pub alert: String,
-    /// The instance's labels, without `alertname`.
-    pub labels: Labels,
-    /// The state before.
-    pub from: State,
-    /// The state after.
-    pub to: State,
-    /// Why.
-    pub reason: Reason,
-    /// The rule's verdict for the instance.
-    pub verdict: Verdict,
-    /// Each condition that takes part in the verdict.
-    pub conditions: Vec<ConditionReading>,
-    /// The right sides of `unless` that were true.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) guards: Vec<String>,
-    /// The place of its alert among the report's.
-    #[serde(skip)]
-    pub(crate) alert_index: usize,
-}
-
-/// One condition of a rule, for one instance at one step.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ConditionReading {
-    /// The condition as written.
-    pub expr: String,
-    /// Its verdict.
-    pub verdict: Verdict,
-    /// The value that was tested, if there was one and it is a number.
-    #[serde(serialize_with = "number::serialize_optional")]
-    pub value: Option<f64>,
-    /// Why the verdict is unknown.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Gap>,
-    /// The selector at fault, if the verdict is unknown.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub selector: Option<String>,
-    #[serde(skip)]
-    pub(crate) limit: Option<Limit>,
-}
-
-/// What a condition compares, and with what.
-#[derive(Clone, Debug)]
-pub(crate) struct Limit {
-    pub subject: String,
-    pub comparison: Comparison,
-    pub value: Option<f64>,
-    /// Whether the subject divides, so that NaN means no traffic.
-    pub is_ratio: bool,
-}
-
-/// What a reset did to one instance.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ResetRecord {
-    /// The evaluation at which it applied.
-    pub time: Timestamp,
-    /// The alert's name.
-    pub alert: String,
-    /// The instance's labels, or the reset's own if it matched none.
-    pub labels: Labels,
-    /// Who asked.
-    pub by: String,
-    /// What came of it.
-    pub outcome: ResetOutcome,
 }
 
 /// Exact counts over the reported span, against that span's own allowance.
@@ -143,28 +68,38 @@ pub struct AlertSummary {
     /// Whether any instance ever had data.
     pub had_data: bool,
     pub(crate) seconds: Tally,
-    pub(crate) instances: Vec<InstanceSummary>,
+    /// Each instance that had data or a state other than unknown, ordered by labels.
+    pub instances: Vec<InstanceSummary>,
     #[serde(skip)]
     pub(crate) policy: Policy,
     #[serde(skip)]
     pub(crate) is_missing_telemetry: bool,
 }
 
+/// One label set of an alert, over the reported span.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct InstanceSummary {
+#[non_exhaustive]
+pub struct InstanceSummary {
+    /// Its labels, without `alertname`.
     pub labels: Labels,
+    /// How many times it began to alert.
     pub pages: usize,
-    pub seconds: Tally,
+    pub(crate) seconds: Tally,
     #[serde(skip)]
-    pub stretches: Vec<Stretch>,
+    pub(crate) stretches: Vec<Stretch>,
 }
 
-/// A time from which an instance has one state and one verdict, until the next stretch.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Stretch {
-    pub start: Timestamp,
-    pub state: State,
-    pub verdict: Verdict,
+impl InstanceSummary {
+    /// How long it was in `state`.
+    pub fn time_in(&self, state: State) -> Duration {
+        match state {
+            State::Inactive => self.seconds.inactive,
+            State::Unknown => self.seconds.unknown,
+            State::Pending => self.seconds.pending,
+            State::Firing => self.seconds.firing,
+            State::Held => self.seconds.held,
+        }
+    }
 }
 
 /// Time in each state. `blind` and `no_error_series` add up to `unknown`, and `no_traffic` is part of `blind`.
@@ -184,16 +119,25 @@ impl Tally {
     pub fn count(&mut self, stretches: &[Stretch], end: Timestamp) {
         for (index, Stretch { start, state, verdict }) in stretches.iter().enumerate() {
             let length = stretches.get(index + 1).map_or(end, |next| next.start) - *start;
-            let totals = match (state, verdict.gap()) {
-                (State::Inactive, _) => vec![&mut self.inactive],
-                (State::Pending, _) => vec![&mut self.pending],
-                (State::Firing, _) => vec![&mut self.firing],
-                (State::Held, _) => vec![&mut self.held],
-                (State::Unknown, Some(Gap::NoErrorSeries)) => vec![&mut self.unknown, &mut self.no_error_series],
-                (State::Unknown, Some(Gap::Nan)) => vec![&mut self.unknown, &mut self.blind, &mut self.no_traffic],
-                (State::Unknown, _) => vec![&mut self.unknown, &mut self.blind],
-            };
-            totals.into_iter().for_each(|total| *total += length);
+            match state {
+                State::Inactive => self.inactive += length,
+                State::Pending => self.pending += length,
+                State::Firing => self.firing += length,
+                State::Held => self.held += length,
+                State::Unknown => self.count_unknown(verdict.gap(), length),
+            }
+        }
+    }
+
+    fn count_unknown(&mut self, gap: Option<Gap>, length: Duration) {
+        self.unknown += length;
+        match gap {
+            Some(Gap::NoErrorSeries) => self.no_error_series += length,
+            Some(Gap::Nan) => {
+                self.blind += length;
+                self.no_traffic += length;
+            }
+            Some(Gap::NoData | Gap::TooFewSamples) | None => self.blind += length,
         }
     }
 }
@@ -238,24 +182,5 @@ pub enum NoteKind {
 impl Note {
     pub(crate) fn new(kind: NoteKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
-    }
-}
-
-impl Report {
-    /// Shows the queries that a server ran in place of the names under which their results were stored.
-    pub(crate) fn restore_names(&mut self, names: &[(String, String)]) {
-        let selectors = self.transitions.iter_mut().flat_map(|it| &mut it.conditions).flat_map(|it| {
-            it.selector.iter_mut().chain([&mut it.expr]).chain(it.limit.iter_mut().map(|limit| &mut limit.subject))
-        });
-        for text in selectors.chain(self.notes.iter_mut().map(|note| &mut note.message)) {
-            // Backwards, since the first name is a prefix of the tenth.
-            names.iter().rev().for_each(|(name, query)| *text = text.replace(name, query));
-        }
-    }
-}
-
-impl Transition {
-    pub(crate) fn is_page(&self) -> bool {
-        self.to.is_alerting() && !self.from.is_alerting()
     }
 }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use self::random::Generator;
-use super::*;
+use super::{ReplayOptions, replay};
 use crate::rules::RuleSet;
 use crate::series::{ReadOptions, SeriesSet};
 

@@ -7,10 +7,10 @@ use super::replay::{budget, headline, named, reset, totals};
 use super::style::{TimeFormat, plain};
 use super::{strip, words};
 use crate::alert::State;
+use crate::engine::{Trace, Transition};
 use crate::number::{counted, rounded};
 use crate::replay::charts::Charts;
-use crate::replay::engine::Trace;
-use crate::replay::{AlertSummary, Budget, InstanceSummary, Report, Transition};
+use crate::replay::{AlertSummary, Budget, InstanceSummary, Report};
 use crate::time::{Duration, Grid, Timestamp};
 
 const MAX_TRANSITIONS: usize = 40;

@@ -3,6 +3,7 @@
 mod chart;
 pub mod compare;
 pub mod explain;
+#[cfg(feature = "cli")]
 pub mod html;
 pub mod query;
 pub mod replay;

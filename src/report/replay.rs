@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use super::style::{BAD, BOLD, CAUTION, DIM, GOOD, TimeFormat, of_state, paint};
 use super::{strip, words};
 use crate::diagnostic::render::printable;
+use crate::engine::{ResetRecord, Transition};
 use crate::labels::Labels;
 use crate::number::{counted, grouped, percent, rounded};
-use crate::replay::{AlertSummary, Budget, InstanceSummary, Report, ResetRecord, Tally, Transition};
+use crate::replay::{AlertSummary, Budget, InstanceSummary, Report, Tally};
 use crate::time::{Duration, Grid, Timestamp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

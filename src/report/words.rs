@@ -3,8 +3,9 @@
 use super::style::{self, paint};
 use crate::alert::{Reason, ResetOutcome, State};
 use crate::diagnostic::render::printable;
+use crate::engine::{ConditionReading, Limit, Transition};
 use crate::number;
-use crate::replay::{AlertSummary, ConditionReading, Limit, Transition};
+use crate::replay::AlertSummary;
 use crate::rules::Latch;
 use crate::verdict::{Gap, Verdict};
 

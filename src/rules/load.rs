@@ -125,13 +125,13 @@ impl Loader<'_> {
             (Some(_), Some(_)) => return self.yaml.refuse(node, "a rule has `record` or `alert`, never both"),
             (None, None) => return self.yaml.refuse(node, "a rule needs `record` or `alert`"),
         };
-        Some(Rule { name, expr: expr?, labels, alert, node: node.clone() })
+        Some(Rule { name, expr: expr?, labels, alert, node: node.clone(), changes: Vec::new() })
     }
 
     fn check_recording(&mut self, fields: Fields<'_>, name: &Text) {
         if name.contains(['{', '}']) {
             let error = Diagnostic::error("the name of a recorded metric cannot have braces");
-            self.yaml.report(error.at(name.location.clone()).help("put labels under `labels:`".to_owned()));
+            self.yaml.report(error.at(name.location.clone()).with_help("put labels under `labels:`".to_owned()));
         }
         for key in &RULE_KEYS[ALERT_ONLY_KEYS] {
             let is_zero = |value: &Node| value.as_str().is_some_and(|text| text.parse() == Ok(Duration::ZERO));

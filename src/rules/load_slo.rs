@@ -35,7 +35,7 @@ impl Loader<'_> {
         let selector = parse(&text).and_then(|expr| match expr.unparenthesized().kind() {
             ExprKind::Instant(selector, Timing { offset: None, at: None }) => Ok(selector.clone()),
             _ => Err(TextError::new(expr.span, format!("`{key}` must be a selector of counters"))
-                .help("for a sum or a difference, record it with a rule and select that".to_owned())),
+                .with_help("for a sum or a difference, record it with a rule and select that".to_owned())),
         });
         selector.map_err(|error| self.yaml.report(text.diagnose(error))).ok()
     }

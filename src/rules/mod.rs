@@ -9,6 +9,7 @@ mod model;
 mod policy;
 mod set;
 mod slo;
+mod vary;
 mod write;
 
 pub(crate) use documents::{Container, DocumentKind};

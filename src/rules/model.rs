@@ -46,7 +46,21 @@ pub struct Rule {
     pub(crate) labels: Vec<Field>,
     /// `None` for a recording rule.
     pub(crate) alert: Option<Box<Alert>>,
+    /// As it was read, before `changes`.
     pub(crate) node: Node,
+    pub(crate) changes: Vec<Change>,
+}
+
+/// What code has set in a rule, and has to be written back to its file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Expr,
+    Label(String),
+    PendingFor,
+    KeepFiringFor,
+    Latch,
+    OnUnknown,
+    MaxHold,
 }
 
 #[derive(Clone, Debug)]
@@ -102,7 +116,11 @@ impl Group {
 
 impl Rule {
     pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        std::iter::once(&self.expr).chain(self.alert.as_ref().and_then(|alert| alert.clear.as_ref()))
+        std::iter::once(&self.expr).chain(self.clear())
+    }
+
+    pub(crate) fn clear(&self) -> Option<&Expression> {
+        self.alert.as_ref()?.clear.as_ref()
     }
 
     pub(crate) fn missing_telemetry(&self) -> Option<&MissingTelemetry> {
@@ -155,9 +173,14 @@ impl Field {
 }
 
 impl Expression {
-    /// Plain PromQL. What replaces a `burn()` keeps its span.
+    /// Plain PromQL, whatever is evaluated in its place.
+    pub fn as_written(&self, counting: Counting) -> Expr {
+        Slo::lower(&self.slos, &self.written, counting)
+    }
+
+    /// What to evaluate, in plain PromQL. What replaces a `burn()` keeps its span.
     pub fn lowered(&self, counting: Counting) -> Expr {
-        self.substitute.clone().unwrap_or_else(|| Slo::lower(&self.slos, &self.written, counting))
+        self.substitute.clone().unwrap_or_else(|| self.as_written(counting))
     }
 
     /// A part of the expression on one line, as its author wrote it where that is possible.

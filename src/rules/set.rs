@@ -52,7 +52,8 @@ impl RuleSet {
         self.files.iter().flat_map(|file| &file.groups)
     }
 
-    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
+    /// The rules, in the order in which they run.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.groups().flat_map(|group| &group.rules)
     }
 

@@ -72,7 +72,7 @@ impl Slo {
         expr.descendants().filter_map(burn_argument).try_for_each(|argument| match burn_window(argument) {
             Some((name, _)) if names.contains(&name) => Ok(()),
             Some((name, _)) => Err(TextError::new(argument.span, format!("no SLO named `{name}` is in this file"))
-                .help(did_you_mean(name, names.iter().copied()).unwrap_or("define it under `slos:`".to_owned()))),
+                .with_help(did_you_mean(name, names.iter().copied()).unwrap_or("define it under `slos:`".to_owned()))),
             None => Err(TextError::new(argument.span, "burn takes an SLO's name and a window, such as `checkout[1h]`")),
         })
     }

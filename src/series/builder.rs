@@ -1,18 +1,18 @@
 //! Collects samples in any order, and makes sorted series of them.
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
-use super::{Series, Store, Times};
+use super::data::{STALE, Series, is_stale};
+use super::store::Store;
+use super::times::Times;
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::labels::{LabelIndex, Labels};
 use crate::number;
 use crate::time::Timestamp;
 
-/// The NaN that Prometheus uses as a staleness marker.
-pub const STALE: f64 = f64::from_bits(0x7ff0_0000_0000_0002);
-
-pub fn is_stale(value: f64) -> bool {
-    value.to_bits() == STALE.to_bits()
+index_vec::define_index_type! {
+    pub struct ColumnId = u32;
 }
 
 /// Where a sample was read.
@@ -64,7 +64,9 @@ impl Column {
             }
             self.values.extend_from_slice(&later.values);
         } else {
-            later.times.iter().zip(later.values).for_each(|(time, value)| self.push(time, value, placed(later.first)));
+            for (time, value) in later.times.iter().zip(later.values) {
+                self.push(time, value, placed(later.first));
+            }
         }
         self.strays.extend(later.strays.into_iter().map(|(time, value, origin)| (time, value, placed(origin))));
     }
@@ -80,7 +82,7 @@ impl Column {
         let in_order = self.times.iter().zip(self.values).map(|(time, value)| (time, value, self.first));
         let mut entries: Vec<_> = in_order.chain(self.strays).collect();
         entries.sort_by_key(|(time, ..)| *time);
-        let mut series = Series::new(labels, Times::default(), Vec::new());
+        let mut series = Series::empty(labels);
         for same_time in entries.chunk_by(|a, b| a.0 == b.0) {
             // A marker only says that one source has no more samples; another may.
             let mut samples = same_time.iter().filter(|(_, value, _)| !is_stale(*value));
@@ -91,10 +93,10 @@ impl Column {
             if let Some((_, other, origin)) =
                 samples.find(|(_, other, _)| *other != value && !(other.is_nan() && value.is_nan()))
             {
-                let (File { name, clash_help }, values) =
-                    (&files[origin.file], [value, *other].map(number::plain).join(" and "));
+                let File { name, clash_help } = &files[origin.file];
+                let values = [value, *other].map(number::plain).join(" and ");
                 let message = format!("{name}:{}: {} has two values at {time}: {values}", origin.line, series.labels);
-                return Err(Diagnostic::error(message).help(clash_help.map(str::to_owned)));
+                return Err(Diagnostic::error(message).with_help(clash_help.map(str::to_owned)));
             }
             series.push(time, value);
         }
@@ -110,8 +112,8 @@ struct File {
 
 #[derive(Default)]
 pub struct Builder {
-    index: LabelIndex,
-    columns: Vec<Column>,
+    index: LabelIndex<ColumnId>,
+    columns: IndexVec<ColumnId, Column>,
     files: Vec<File>,
     pub notes: Vec<String>,
 }
@@ -122,18 +124,21 @@ impl Builder {
         Origin { file: self.files.len() - 1, line: 0 }
     }
 
-    pub fn series(&mut self, labels: Labels) -> usize {
+    pub fn series(&mut self, labels: Labels) -> ColumnId {
         let id = self.index.intern(labels);
-        self.columns.resize_with(self.index.len(), Column::default);
+        if id == self.columns.next_idx() {
+            self.columns.push(Column::default());
+        }
         id
     }
 
-    pub fn column(&mut self, id: usize) -> &mut Column {
+    pub fn column(&mut self, id: ColumnId) -> &mut Column {
         &mut self.columns[id]
     }
 
     pub fn finish(self) -> Result<Store, InputError> {
-        let (mut store, mut known_times) = (Store::default(), FxHashSet::<Times>::default());
+        let mut store = Store::default();
+        let mut known_times = FxHashSet::<Times>::default();
         for (column, labels) in
             self.columns.into_iter().zip(self.index.sets()).filter(|(column, _)| column.times.len() > 0)
         {
@@ -144,6 +149,6 @@ impl Builder {
             }
             store.insert(series);
         }
-        Ok(store)
+        Ok(store.shareable())
     }
 }

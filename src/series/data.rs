@@ -2,28 +2,17 @@
 
 use std::sync::OnceLock;
 
-use super::Times;
-use super::builder::{STALE, is_stale};
+use super::author::Author;
+use super::times::Times;
 use crate::labels::Labels;
-use crate::time::{Duration, Grid, Timestamp};
+use crate::time::{Grid, Timestamp};
 use crate::verdict::Truth;
 
-/// The input, or a rule. Whole timelines are computed at once, so readers must be told what did not exist yet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Author {
-    /// Among rules due at one time, the lower runs first.
-    pub turn: usize,
-    /// How long after a sample's timestamp it is written: the group's `query_offset`.
-    pub delay: Duration,
-}
+/// The NaN that Prometheus uses as a staleness marker.
+pub const STALE: f64 = f64::from_bits(0x7ff0_0000_0000_0002);
 
-impl Author {
-    pub const INPUT: Self = Self { turn: 0, delay: Duration::ZERO };
-
-    /// How far behind the clock this author's latest timestamp is, for a reader with the given turn.
-    pub fn lag(self, reader_turn: usize) -> Duration {
-        if self.turn < reader_turn { self.delay } else { self.delay + Duration::MILLISECOND }
-    }
+pub fn is_stale(value: f64) -> bool {
+    value.to_bits() == STALE.to_bits()
 }
 
 #[derive(Clone, Debug, Default)]
@@ -40,8 +29,11 @@ impl Timeline {
     }
 
     fn position(&self, time: Timestamp) -> Option<usize> {
-        let last = self.times.last().filter(|last| *last >= time).map(|_| self.times.count_through(time))?;
-        last.checked_sub(1).filter(|index| self.times.at(*index) == time)
+        if self.times.last()? < time {
+            return None;
+        }
+        let index = self.times.count_through(time).checked_sub(1)?;
+        (self.times.at(index) == time).then_some(index)
     }
 
     /// Returns the index that the new entry has.
@@ -92,6 +84,14 @@ pub struct Series {
 pub struct Conflict {
     pub loser: Author,
     pub time: Timestamp,
+    pub series: Labels,
+}
+
+/// A sample or a marker, and its place among its own kind.
+struct Entry {
+    index: usize,
+    value: f64,
+    author: Author,
 }
 
 impl Series {
@@ -99,11 +99,36 @@ impl Series {
         Self { labels, samples: Timeline { times, ..Timeline::default() }, values, ..Self::default() }
     }
 
+    pub fn empty(labels: Labels) -> Self {
+        Self { labels, ..Self::default() }
+    }
+
     /// The indexes of the samples that are lower than the one before.
     pub fn resets(&self) -> &[usize] {
-        let find =
-            || self.values.windows(2).zip(1..).filter(|(pair, _)| pair[1] < pair[0]).map(|(_, index)| index).collect();
-        self.resets.get_or_init(find)
+        self.resets.get_or_init(|| {
+            let mut resets = Vec::new();
+            for (index, pair) in self.values.windows(2).enumerate() {
+                if pair[1] < pair[0] {
+                    resets.push(index + 1);
+                }
+            }
+            resets
+        })
+    }
+
+    /// Whoever wrote a sample, a marker or a verdict, some of them more than once.
+    pub fn authors(&self) -> impl Iterator<Item = Author> {
+        let timelines = [&self.samples, &self.stale_markers].into_iter();
+        let writers = timelines.flat_map(|timeline| timeline.authors.iter().chain([&timeline.author]));
+        writers.copied().chain(self.verdicts.iter().map(|track| track.author))
+    }
+
+    /// Notes that from `time` on, the verdict of `author`, who runs at `steps`, is `truth`.
+    pub fn note_verdict(&mut self, author: Author, steps: Grid, time: Timestamp, truth: Truth) {
+        match self.verdicts.iter_mut().find(|track| track.author == author) {
+            Some(track) => track.changes.push((time, truth)),
+            None => self.verdicts.push(VerdictTrack { author, steps, changes: vec![(time, truth)] }),
+        }
     }
 
     /// From the first to the last moment at which there is a sample or a verdict.
@@ -116,41 +141,40 @@ impl Series {
         judged.chain(sampled).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
-    /// Every sample and marker in order, the markers as `STALE`.
-    pub fn entries(&self) -> Vec<(Timestamp, f64)> {
-        let markers = self.stale_markers.times.iter().map(|time| (time, STALE));
-        let mut entries: Vec<_> = self.samples.times.iter().zip(self.values.iter().copied()).chain(markers).collect();
-        entries.sort_by_key(|(time, _)| *time);
-        entries
-    }
-
     /// Adds a sample or a marker, as Prometheus's storage would have if the authors had run in turn.
     pub fn write(&mut self, time: Timestamp, value: f64, author: Author) -> Result<(), Conflict> {
-        let sample =
-            self.samples.position(time).map(|index| (index, self.values[index], self.samples.author_of(index)));
-        let marker =
-            || self.stale_markers.position(time).map(|index| (index, STALE, self.stale_markers.author_of(index)));
-        let Some((index, old_value, old_author)) = sample.or_else(marker) else {
+        let Some(old) = self.entry_at(time) else {
             self.insert(time, value, author);
             return Ok(());
         };
         // A rule marks a series stale only if none of its own results has it.
-        let wins = author.turn < old_author.turn || (author == old_author && is_stale(old_value));
-        let (loser, lost_value) = if wins { (old_author, old_value) } else { (author, value) };
+        let wins = author.turn < old.author.turn || (author == old.author && is_stale(old.value));
         if wins {
-            if sample.is_some() {
-                self.samples.remove(index);
-                self.values.remove(index);
-                self.resets.take();
-            } else {
-                self.stale_markers.remove(index);
-            }
+            self.remove(&old);
             self.insert(time, value, author);
         }
-        if is_stale(lost_value) || value.to_bits() == old_value.to_bits() {
-            Ok(())
+        let (loser, lost_value) = if wins { (old.author, old.value) } else { (author, value) };
+        if is_stale(lost_value) || value.to_bits() == old.value.to_bits() {
+            return Ok(());
+        }
+        Err(Conflict { loser, time, series: self.labels.clone() })
+    }
+
+    fn entry_at(&self, time: Timestamp) -> Option<Entry> {
+        if let Some(index) = self.samples.position(time) {
+            return Some(Entry { index, value: self.values[index], author: self.samples.author_of(index) });
+        }
+        let index = self.stale_markers.position(time)?;
+        Some(Entry { index, value: STALE, author: self.stale_markers.author_of(index) })
+    }
+
+    fn remove(&mut self, entry: &Entry) {
+        if is_stale(entry.value) {
+            self.stale_markers.remove(entry.index);
         } else {
-            Err(Conflict { loser, time })
+            self.samples.remove(entry.index);
+            self.values.remove(entry.index);
+            self.resets.take();
         }
     }
 
@@ -174,8 +198,8 @@ impl Series {
         let index = self.samples.insert(time, author);
         if index < self.values.len() {
             self.resets.take();
-        } else if let Some(resets) =
-            self.resets.get_mut().filter(|_| self.values.last().is_some_and(|last| value < *last))
+        } else if self.values.last().is_some_and(|last| value < *last)
+            && let Some(resets) = self.resets.get_mut()
         {
             resets.push(index);
         }
@@ -195,6 +219,10 @@ impl Series {
             self.resets.take();
             return Vec::new();
         }
-        times.times().zip(values).filter_map(|(time, value)| self.write(time, *value, author).err()).collect()
+        let mut conflicts = Vec::new();
+        for (time, value) in times.times().zip(values) {
+            conflicts.extend(self.write(time, *value, author).err());
+        }
+        conflicts
     }
 }

@@ -1,20 +1,22 @@
 //! Samples: how they are stored, and read from files.
 
+mod author;
 mod builder;
 mod data;
 pub(crate) mod notation;
+mod per_interval;
 mod read;
 mod set;
 mod store;
 mod times;
 mod write;
 
-#[cfg(test)]
-pub(crate) use builder::Origin;
-pub(crate) use builder::{Builder, STALE};
-pub(crate) use data::{Author, Conflict, Series, Timeline, VerdictTrack};
+pub(crate) use author::{Author, Turn};
+pub(crate) use builder::{Builder, Origin};
+pub(crate) use data::{Conflict, STALE, Series, Timeline};
 pub(crate) use read::{ApiAnswer, Input, TimeReader, Vocabulary, read_api_answer};
 pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
+pub(crate) use set::Content;
 pub use set::SeriesSet;
-pub(crate) use store::Store;
+pub(crate) use store::{SeriesId, Store};
 pub(crate) use times::Times;

@@ -8,7 +8,7 @@ use nom::multi::separated_list1;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::builder::STALE;
+use super::data::STALE;
 use crate::diagnostic::{Span, TextError};
 
 /// A parsed notation. It is expanded only as far as it is read.
@@ -71,10 +71,10 @@ fn not_a_value(word: &str, span: Span) -> TextError {
     }
     if word.contains('\n') {
         let help = "write the values on one line, or start them with `>-`".to_owned();
-        return TextError::new(span, "series values cannot have a line break").help(help);
+        return TextError::new(span, "series values cannot have a line break").with_help(help);
     }
     let help = "write `5`, `5x10`, `0+5x10`, `_`, `_x10` or `stale`".to_owned();
-    TextError::new(span, format!("`{word}` is not a series value")).help(help)
+    TextError::new(span, format!("`{word}` is not a series value")).with_help(help)
 }
 
 impl Notation {

@@ -87,7 +87,7 @@ fn number_value(text: &str) -> Option<Value> {
 /// The error for a variable or a function, named at `start`, that does not exist.
 fn undefined<'a>(what: &str, name: &str, start: usize, known: impl Iterator<Item = &'a str>) -> TextError {
     let message = format!("in this template, the {what} `{name}` is not defined");
-    TextError::new(Span::new(start, start + name.len()), message).help(did_you_mean(name, known))
+    TextError::new(Span::new(start, start + name.len()), message).with_help(did_you_mean(name, known))
 }
 
 impl<'a> Reader<'a> {

@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::group::Run;
 use crate::diagnostic::Location;
 use crate::diagnostic::render::printable;
 use crate::number;
-use crate::replay::engine::History;
 use crate::report::style::{BAD, BOLD, CAUTION, GOOD, paint};
 use crate::rules::RuleSet;
 
@@ -21,46 +19,108 @@ pub enum Assertion {
     Release,
 }
 
-/// An assertion that passed, about the alert of this name that is defined here.
-pub struct Evidence(Location, String, Assertion);
-
-impl Evidence {
-    pub fn new(history: &History, run: &Run<'_>, assertion: Assertion) -> Self {
-        Self(run.jobs[history.job].rule.name.location.clone(), history.name.clone(), assertion)
+impl Assertion {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Firing => "firing",
+            Self::Silent => "silent",
+            Self::Hold => "hold",
+            Self::Release => "release",
+        }
     }
 }
 
+/// An assertion that passed.
+#[derive(Debug)]
+pub struct Evidence {
+    /// Of the rule's name.
+    pub rule: Location,
+    pub alert: String,
+    pub assertion: Assertion,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct AlertKey {
+    /// With links resolved, as test files may reach one rule file by different paths.
+    file: PathBuf,
+    offset: usize,
+    name: String,
+}
+
+#[derive(Debug)]
 struct Alert {
     location: Location,
     is_latched: bool,
     asserted: BTreeSet<Assertion>,
 }
 
-/// By the rule file's real path, the place in it, and the alert's name.
-#[derive(Default)]
-pub struct Coverage(BTreeMap<(PathBuf, usize, String), Alert>);
+impl Alert {
+    fn verdict(&self) -> String {
+        let mut relevant = vec![Assertion::Firing, Assertion::Silent];
+        if self.is_latched {
+            relevant.extend([Assertion::Hold, Assertion::Release]);
+        }
+        let mut asserted = Vec::new();
+        let mut lacking = Vec::new();
+        for assertion in relevant {
+            let list = if self.asserted.contains(&assertion) { &mut asserted } else { &mut lacking };
+            list.push(assertion.word());
+        }
+        if asserted.is_empty() {
+            paint(BAD, "never tested")
+        } else if lacking.is_empty() {
+            paint(GOOD, format!("asserted {}", asserted.join(", ")))
+        } else {
+            paint(CAUTION, format!("asserted {}; not {}", asserted.join(", "), lacking.join(", ")))
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Coverage(BTreeMap<AlertKey, Alert>);
+
+#[derive(Serialize)]
+pub struct CoverageJson<'a> {
+    percent: f64,
+    alerts: Vec<AlertJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct AlertJson<'a> {
+    alert: &'a str,
+    file: &'a str,
+    line: usize,
+    firing: bool,
+    silent: bool,
+    hold: Option<bool>,
+    release: Option<bool>,
+}
 
 impl Coverage {
     pub(super) fn of<'a>(rules: &RuleSet, evidence: impl Iterator<Item = &'a Evidence>) -> Self {
-        let real_path = |name: &str| Path::new(name).canonicalize().unwrap_or_else(|_| name.into());
-        let paths: BTreeMap<_, _> =
-            rules.files.iter().map(|file| (&*file.source.name, real_path(&file.source.name))).collect();
-        let key = |location: &Location, name: &str| {
-            (paths[&*location.source.name].clone(), location.span.start, name.to_owned())
+        let mut real_paths = BTreeMap::new();
+        for name in rules.files.iter().map(|file| file.source.name.as_str()) {
+            real_paths.insert(name, Path::new(name).canonicalize().unwrap_or_else(|_| name.into()));
+        }
+        let key = |location: &Location, name: &str| AlertKey {
+            file: real_paths[&*location.source.name].clone(),
+            offset: location.span.start,
+            name: name.to_owned(),
         };
         let mut alerts = BTreeMap::new();
         for rule in rules.rules() {
+            let location = &rule.name.location;
+            let has_latch = rule.alert.as_ref().is_some_and(|alert| alert.policy.latch.is_some());
             for name in rule.alert_names() {
-                let is_latched =
-                    name == *rule.name && rule.alert.as_ref().is_some_and(|alert| alert.policy.latch.is_some());
-                alerts.insert(
-                    key(&rule.name.location, &name),
-                    Alert { location: rule.name.location.clone(), is_latched, asserted: BTreeSet::new() },
-                );
+                let is_latched = has_latch && name == *rule.name;
+                let alert = Alert { location: location.clone(), is_latched, asserted: BTreeSet::new() };
+                alerts.insert(key(location, &name), alert);
             }
         }
-        for Evidence(location, name, assertion) in evidence {
-            alerts.entry(key(location, name)).and_modify(|alert| _ = alert.asserted.insert(*assertion));
+        for passed in evidence {
+            if let Some(alert) = alerts.get_mut(&key(&passed.rule, &passed.alert)) {
+                alert.asserted.insert(passed.assertion);
+            }
         }
         Self(alerts)
     }
@@ -82,53 +142,36 @@ impl Coverage {
     }
 
     pub fn text(&self) -> String {
-        let width = self.0.keys().map(|(.., name)| name.chars().count()).max().unwrap_or(0);
-        let line = |((.., name), alert): (&(PathBuf, usize, String), &Alert)| {
-            let all = [
-                (Assertion::Firing, "firing"),
-                (Assertion::Silent, "silent"),
-                (Assertion::Hold, "hold"),
-                (Assertion::Release, "release"),
-            ];
-            let relevant = &all[..if alert.is_latched { 4 } else { 2 }];
-            let list = |is_asserted| {
-                relevant
-                    .iter()
-                    .filter(|(it, _)| alert.asserted.contains(it) == is_asserted)
-                    .map(|(_, word)| *word)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            };
-            let verdict = match (list(true), list(false)) {
-                (asserted, _) if asserted.is_empty() => paint(BAD, "never tested"),
-                (asserted, lacking) if lacking.is_empty() => paint(GOOD, format!("asserted {asserted}")),
-                (asserted, lacking) => paint(CAUTION, format!("asserted {asserted}; not {lacking}")),
-            };
-            format!(
-                "  {:width$}  {verdict}  ({}:{})\n",
-                printable(name),
-                printable(&alert.location.source.name),
-                alert.location.position().0
-            )
-        };
         let headline = format!(
             "Coverage: {} of {} asserted firing ({}%)",
             self.covered(),
             number::counted(self.0.len(), "alert"),
             number::rounded(self.percent(), 3)
         );
-        format!("{}\n{}", paint(BOLD, headline), self.0.iter().map(line).collect::<String>())
+        let mut out = paint(BOLD, headline) + "\n";
+        let width = self.0.keys().map(|key| key.name.chars().count()).max().unwrap_or(0);
+        for (key, alert) in &self.0 {
+            let file = printable(&alert.location.source.name);
+            let (line, _) = alert.location.position();
+            out += &format!("  {:width$}  {}  ({file}:{line})\n", printable(&key.name), alert.verdict());
+        }
+        out
     }
 
-    pub fn json(&self) -> Value {
-        let alert = |((.., name), Alert { location, is_latched, asserted }): (&(PathBuf, usize, String), &Alert)| {
-            let has = |assertion| asserted.contains(&assertion);
-            json!({
-                "alert": name, "file": location.source.name, "line": location.position().0,
-                "firing": has(Assertion::Firing), "silent": has(Assertion::Silent),
-                "hold": is_latched.then(|| has(Assertion::Hold)), "release": is_latched.then(|| has(Assertion::Release)),
-            })
-        };
-        json!({"percent": self.percent(), "alerts": self.0.iter().map(alert).collect::<Value>()})
+    pub(super) fn json(&self) -> CoverageJson<'_> {
+        let mut alerts = Vec::new();
+        for (key, alert) in &self.0 {
+            let has = |assertion| alert.asserted.contains(&assertion);
+            alerts.push(AlertJson {
+                alert: &key.name,
+                file: &alert.location.source.name,
+                line: alert.location.position().0,
+                firing: has(Assertion::Firing),
+                silent: has(Assertion::Silent),
+                hold: alert.is_latched.then(|| has(Assertion::Hold)),
+                release: alert.is_latched.then(|| has(Assertion::Release)),
+            });
+        }
+        CoverageJson { percent: self.percent(), alerts }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::alert::State;
 use crate::diagnostic::Location;
+use crate::engine::Reset;
 use crate::labels::Labels;
-use crate::replay::Reset;
 use crate::rules::Counting;
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
@@ -26,14 +26,19 @@ pub struct TestGroup {
     pub start: Option<Timestamp>,
     pub counting: Counting,
     pub external: External,
-    /// Each series and its values. They are parsed only if the group runs.
-    pub input_series: Vec<(Text, Option<Text>)>,
+    pub input_series: Vec<InputSeries>,
     pub series_files: Vec<SeriesFile>,
     /// Their times count from the epoch, until the start is known.
     pub resets: Vec<Reset>,
     pub alert_cases: Vec<AlertCase>,
     pub expr_cases: Vec<ExprCase>,
     pub timeline_cases: Vec<TimelineCase>,
+}
+
+/// Parsed only if its test runs.
+pub struct InputSeries {
+    pub series: Text,
+    pub values: Option<Text>,
 }
 
 pub struct SeriesFile {
@@ -79,7 +84,13 @@ pub struct TimelineCase {
     pub labels: Pairs,
     pub until: Duration,
     /// In order of time, and not empty.
-    pub states: Vec<(Duration, State, Location)>,
+    pub states: Vec<ExpectedState>,
+}
+
+pub struct ExpectedState {
+    pub from: Duration,
+    pub state: State,
+    pub location: Location,
 }
 
 /// How closely results must match. A case inherits its group's settings, and a group its file's.

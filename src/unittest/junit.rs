@@ -1,6 +1,6 @@
 //! JUnit XML: a suite for each file, and a case for each test group.
 
-use super::outcome::FileOutcome;
+use super::outcome::TestReport;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::render::{printable, render};
 use crate::report::style;
@@ -30,9 +30,9 @@ fn case(file: &str, name: &str, seconds: f64, body: &str) -> String {
     format!("    <testcase classname=\"{file}\" name=\"{name}\" time=\"{seconds:.6}\">{body}</testcase>\n")
 }
 
-fn suite(file: &FileOutcome) -> String {
+fn suite(file: &TestReport) -> String {
     let mut cases = Vec::new();
-    for group in &file.groups {
+    for group in &file.tests {
         let failures: Vec<_> = group.failures.iter().collect();
         cases.push(case(&file.path, &group.name, group.seconds, &problems_element("failure", &failures)));
     }
@@ -42,12 +42,12 @@ fn suite(file: &FileOutcome) -> String {
         cases.push(case(&file.path, "file", 0.0, &problems_element("error", &faults)));
         errors = 1;
     }
-    let failures = file.groups.iter().filter(|group| !group.failures.is_empty()).count();
+    let failures = file.tests.iter().filter(|group| !group.failures.is_empty()).count();
     let counts = format!("tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\"", cases.len());
     format!("  <testsuite name=\"{}\" {counts}>\n{}  </testsuite>\n", escaped(&file.path), cases.concat())
 }
 
-pub fn junit(files: &[FileOutcome]) -> String {
+pub fn junit(files: &[TestReport]) -> String {
     let suites: String = files.iter().map(suite).collect();
     format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{suites}</testsuites>\n")
 }

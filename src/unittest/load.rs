@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::file::{
-    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExprCase, Leniency, Pairs, SeriesFile, TestFile,
-    TestGroup, TimelineCase,
+    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExpectedState, ExprCase, InputSeries, Leniency, Pairs,
+    SeriesFile, TestFile, TestGroup, TimelineCase,
 };
 use crate::alert::State;
-use crate::diagnostic::{InputError, Location, Source};
-use crate::replay::Reset;
+use crate::diagnostic::{InputError, Source};
+use crate::engine::Reset;
 use crate::rules::Counting;
 use crate::series::{ReadOptions, TimeReader};
 use crate::template::External;
@@ -154,9 +154,9 @@ fn time_from_epoch(text: &str) -> Result<Timestamp, String> {
     Ok(Timestamp::EPOCH + offset)
 }
 
-fn input_series(yaml: &mut Reader, node: &Node) -> Option<(Text, Option<Text>)> {
+fn input_series(yaml: &mut Reader, node: &Node) -> Option<InputSeries> {
     let fields = yaml.fields(node, "an input series", &["series", "values"])?;
-    Some((yaml.required_text(fields, "series")?, yaml.optional_text(fields, "values")))
+    Some(InputSeries { series: yaml.required_text(fields, "series")?, values: yaml.optional_text(fields, "values") })
 }
 
 fn series_file(yaml: &mut Reader, node: &Node) -> Option<SeriesFile> {
@@ -218,7 +218,7 @@ fn timeline_case(yaml: &mut Reader, node: &Node) -> Option<TimelineCase> {
     let alertname = yaml.required_text(fields, "alertname");
     let listed = yaml.required(fields, "exp_states")?;
     let states = expected_states(yaml, listed)?;
-    let (last, ..) = *states.last()?;
+    let last = states.last()?.from;
     let until = yaml.optional(fields, "until").unwrap_or(last);
     if until < last {
         return yaml.refuse(fields.get("until")?, format!("`until` comes before the state expected at {last}"));
@@ -227,18 +227,18 @@ fn timeline_case(yaml: &mut Reader, node: &Node) -> Option<TimelineCase> {
 }
 
 /// In order of time.
-fn expected_states(yaml: &mut Reader, listed: &Node) -> Option<Vec<(Duration, State, Location)>> {
+fn expected_states(yaml: &mut Reader, listed: &Node) -> Option<Vec<ExpectedState>> {
     let words = State::ALL.map(|state| (state.word(), state));
     let mut states = Vec::new();
     for (key, value) in listed.entries() {
         let time = yaml.parse_with(key, str::parse::<Duration>);
         let state = yaml.choice(value, &words);
-        if let (Some(time), Some(state)) = (time, state) {
-            states.push((time, state, yaml.location(value)));
+        if let (Some(from), Some(state)) = (time, state) {
+            states.push(ExpectedState { from, state, location: yaml.location(value) });
         }
     }
-    states.sort_by_key(|(time, ..)| *time);
-    if listed.entries().is_empty() || states.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+    states.sort_by_key(|expected| expected.from);
+    if listed.entries().is_empty() || states.windows(2).any(|pair| pair[0].from == pair[1].from) {
         return yaml.refuse(listed, "`exp_states` maps distinct times to states, such as `{0m: inactive, 5m: firing}`");
     }
     Some(states)

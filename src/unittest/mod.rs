@@ -1,19 +1,39 @@
 //! Unit tests for rules: promtool's format, and assertions about time.
 
-mod alerts;
+// Each module imports only those above it.
 mod coverage;
-mod emit;
+mod diff;
 mod file;
-mod group;
-mod junit;
+mod options;
+
 mod load;
 mod outcome;
-mod samples;
+
 mod suite;
+
+mod inputs;
+mod warnings;
+
+mod run;
+
+mod describe;
+
+mod alerts;
+mod samples;
 mod timeline;
 
-pub use coverage::Coverage;
-pub use emit::{Pin, emit};
-pub use junit::junit;
-pub use outcome::{FileOutcome, json, text};
-pub use suite::{TestOptions, run_file};
+mod group;
+
+mod emit;
+mod junit;
+mod output;
+mod runner;
+
+pub(crate) use coverage::Coverage;
+pub(crate) use emit::{Pin, emit};
+pub(crate) use junit::junit;
+pub use options::TestOptions;
+pub use outcome::{TestReport, TestResult};
+pub(crate) use output::{json, text};
+pub(crate) use runner::run_file;
+pub use runner::test;

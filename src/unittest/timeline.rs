@@ -1,164 +1,207 @@
 //! `alert_timeline_test`: one instance's state at every step.
 
-use super::alerts::describe;
-use super::coverage::{Assertion, Evidence};
+use super::coverage::Assertion;
+use super::describe;
 use super::file::TimelineCase;
-use super::group::Run;
-use super::outcome::GroupOutcome;
+use super::outcome::TestResult;
+use super::run::Run;
 use crate::alert::State;
 use crate::diagnostic::Diagnostic;
+use crate::engine::{AlertKind, History, InstanceHistory, Wanted};
 use crate::labels::ALERT_NAME;
-use crate::replay::engine::{Engine, History, InstanceHistory, Options, World};
 use crate::report::{strip, style};
-use crate::time::{Duration, Timestamp};
+use crate::time::Timestamp;
+
+const MAX_LISTED_INSTANCES: usize = 10;
 
 /// The times from which each state holds.
 type Changes = Vec<(Timestamp, State)>;
 
-pub fn check(run: &Run<'_>, case: &TimelineCase, outcome: &mut GroupOutcome) {
-    let start = run.steps.start;
-    let first_step_from =
-        |offset: Duration| start + ((Timestamp::EPOCH + offset).ceil_to(run.steps.step) - Timestamp::EPOCH);
-    let (from, to) = (first_step_from(case.states[0].0), run.step_at(case.until));
-    let expected: Changes = case.states.iter().map(|(offset, state, _)| (first_step_from(*offset), *state)).collect();
-    let is_skipped =
-        |index: &usize| expected.get(index + 1).map_or(expected[*index].0 > to, |next| next.0 == expected[*index].0);
-    if let Some(skipped) = (0..expected.len()).find(is_skipped) {
-        let message = format!("no evaluation falls where this state is expected; they are {} apart", run.steps.step);
-        return outcome.failures.push(Diagnostic::error(message).at(case.states[skipped].2.clone()));
-    }
-    let chosen = match instance(run, case, from, to) {
-        Ok(chosen) => chosen,
-        Err(failure) => return outcome.failures.push(failure),
-    };
-    if chosen.is_none()
-        && run.histories(&case.alertname).flat_map(|history| &history.instances).any(|it| !it.stretches.is_empty())
-    {
-        outcome.warnings.push(
-            super::suite::warning("`labels` picks none of this alert's instances").at(case.alertname.location.clone()),
-        );
-    }
-    let actual = changes(chosen.map(|(_, instance)| instance), from, to);
-    let state_at = |changes: &Changes, time| changes.partition_point(|(start, _)| *start <= time) - 1;
-    let differs = |time: &Timestamp| expected[state_at(&expected, *time)].1 != actual[state_at(&actual, *time)].1;
-    let Some(time) = expected.iter().chain(&actual).map(|(time, _)| *time).filter(differs).min() else {
-        let history = chosen.map(|(history, _)| history).or_else(|| run.histories(&case.alertname).next());
-        return outcome.evidence.extend(
-            history.into_iter().flat_map(|history| assertions(&actual).map(|it| Evidence::new(history, run, it))),
-        );
-    };
-
-    let (_, wanted, location) = &case.states[state_at(&expected, time)];
-    let message = format!(
-        "{} is {} at {}, not {}",
-        &*case.alertname,
-        actual[state_at(&actual, time)].1.word(),
-        time - start,
-        wanted.word()
-    );
-    let cells = strip::cells(from, to, run.steps.step);
-    let line = |title, changes| format!("{title} {} {} {}\n", from - start, strip::draw(cells, changes), to - start);
-    let pointer = " ".repeat(format!("expected {} ", from - start).len() + cells.count_through(time) - 1);
-    let strips =
-        format!("{}{}{pointer}^\n{}\n", line("expected", &expected), line("actual  ", &actual), strip::legend());
-    let listed: Vec<_> = actual.iter().map(|(time, state)| format!("{}: {}", *time - start, state.word())).collect();
-    let failure =
-        Diagnostic::error(message).at(location.clone()).why(style::plain(&strips) + &explain(run, case, chosen, time));
-    outcome
-        .failures
-        .push(failure.help(format!("what happened, to paste if it is right:\nexp_states: {{{}}}", listed.join(", "))));
+#[derive(Clone, Copy)]
+struct Chosen<'a> {
+    history: &'a History,
+    instance: &'a InstanceHistory,
 }
 
-fn changes(instance: Option<&InstanceHistory>, from: Timestamp, to: Timestamp) -> Changes {
-    let later = instance
-        .iter()
-        .flat_map(|instance| &instance.stretches)
-        .filter(|stretch| stretch.start > from && stretch.start <= to);
-    let mut changes = vec![(from, instance.map_or(State::Unknown, |instance| instance.state_at(from)))];
-    changes.extend(later.map(|stretch| (stretch.start, stretch.state)));
-    changes.dedup_by_key(|(_, state)| *state);
-    changes
-}
-
-type Chosen<'a> = Option<(&'a History, &'a InstanceHistory)>;
-
-/// The instance that the case's labels pick. One that never existed is unknown throughout.
-fn instance<'a>(
-    run: &'a Run<'_>,
+/// A case, and the evaluations that it covers.
+struct Timeline<'a> {
+    run: &'a Run<'a>,
     case: &'a TimelineCase,
     from: Timestamp,
     to: Timestamp,
-) -> Result<Chosen<'a>, Diagnostic> {
-    let has_labels =
-        |instance: &InstanceHistory| case.labels.iter().all(|(name, value)| instance.labels.value(name) == value);
-    let all = run
-        .histories(&case.alertname)
-        .flat_map(|history| history.instances.iter().map(move |instance| (history, instance)));
-    let mut found: Vec<_> =
-        all.filter(|(_, instance)| has_labels(instance) && !instance.stretches.is_empty()).collect();
-    // Missing telemetry always has an instance for the empty label set, which is not the one meant while it stays quiet.
-    if found.len() > 1 && *run.jobs[found[0].0.job].rule.name != *case.alertname {
-        let size = |instance: &InstanceHistory| instance.labels.iter().count();
-        let fewest = found.iter().map(|(_, instance)| size(instance)).min();
-        let has_larger = found.iter().any(|(_, instance)| Some(size(instance)) > fewest);
-        found.retain(|(_, instance)| {
-            !has_larger
-                || Some(size(instance)) > fewest
-                || changes(Some(instance), from, to).iter().any(|(_, state)| state.is_active())
-        });
-    }
-    if found.len() < 2 {
-        return Ok(found.pop());
-    }
-    let listed: Vec<_> =
-        found.iter().take(10).map(|(_, instance)| instance.labels.without(ALERT_NAME).to_string()).collect();
-    let failure = Diagnostic::error(format!("{} has {} instances that this could mean", &*case.alertname, found.len()))
-        .why(listed.join("\n"));
-    Err(failure
-        .at(case.alertname.location.clone())
-        .help("pick one with `labels`; an empty value picks one without that label".to_owned()))
 }
 
-/// Runs the alert again, to see its conditions at a step that was not known to matter the first time.
-fn explain(run: &Run<'_>, case: &TimelineCase, chosen: Chosen<'_>, time: Timestamp) -> String {
-    let first = run.world.options;
-    let probes = [(case.alertname.to_string(), vec![time])].into_iter().collect();
-    let options = Options {
-        settings: first.settings,
-        external: first.external.clone(),
-        resets: first.resets,
-        probes,
-        ..Options::default()
-    };
-    let mut engine = Engine::new(run.jobs, run.schedule, World::new(&options, run.input.clone(), true));
-    engine.run(chosen.map_or_else(
-        || run.histories(&case.alertname).map(|history| history.job).collect(),
-        |(history, _)| vec![history.job],
-    ));
-    let histories =
-        engine.world.histories.iter().filter(|history| chosen.is_none_or(|(chosen, _)| chosen.job == history.job));
-    let mut snapshots = histories.flat_map(|history| &history.snapshots);
-    let Some((_, chosen)) = chosen else {
-        let conditions = snapshots
-            .find(|snapshot| snapshot.instances.is_empty())
-            .map(|snapshot| crate::report::words::conditions(&snapshot.without_instances, &[], "  "));
-        return format!(
-            "no instance with these labels ever had data\n{}",
-            style::plain(&conditions.unwrap_or_default())
-        );
-    };
-    let found = snapshots.flat_map(|snapshot| &snapshot.instances).find(|instance| instance.labels == chosen.labels);
-    found.map_or(String::new(), |instance| format!("at {} {}", time - run.steps.start, describe(run, instance)))
+pub fn check(run: &Run<'_>, case: &TimelineCase, result: &mut TestResult) -> Result<(), Diagnostic> {
+    let timeline =
+        Timeline { run, case, from: run.setup.step_from(case.states[0].from), to: run.setup.step_at(case.until) };
+    let expected = timeline.expected()?;
+    let chosen = timeline.instance()?;
+    if chosen.is_none() && !timeline.is_compiled() && timeline.instances().next().is_some() {
+        let warning = Diagnostic::warning("`labels` picks none of this alert's instances");
+        result.warnings.push(warning.at(case.alertname.location.clone()));
+    }
+    let actual = timeline.changes(chosen.map(|chosen| chosen.instance));
+    let differs = |time: &Timestamp| state_at(&expected, *time) != state_at(&actual, *time);
+    if let Some(time) = expected.iter().chain(&actual).map(|(time, _)| *time).filter(differs).min() {
+        return Err(timeline.failure(time, &expected, &actual, chosen));
+    }
+    if let Some(history) = chosen.map(|chosen| chosen.history).or_else(|| run.histories(&case.alertname).next()) {
+        result.evidence.extend(assertions(case).into_iter().map(|assertion| run.evidence(history, assertion)));
+    }
+    Ok(())
 }
 
-fn assertions(states: &Changes) -> impl Iterator<Item = Assertion> {
-    let has = |wanted: fn(State) -> bool| states.iter().any(|(_, state)| wanted(*state));
-    let is_released = states.windows(2).any(|pair| pair[0].1.is_alerting() && !pair[1].1.is_alerting());
-    let made = [
-        (Assertion::Firing, has(State::is_alerting)),
-        (Assertion::Silent, has(|state| !state.is_alerting())),
-        (Assertion::Hold, has(|state| state == State::Held)),
-        (Assertion::Release, is_released),
-    ];
-    made.into_iter().filter_map(|(assertion, is_made)| is_made.then_some(assertion))
+fn place_at(changes: &Changes, time: Timestamp) -> usize {
+    changes.partition_point(|(start, _)| *start <= time) - 1
+}
+
+fn state_at(changes: &Changes, time: Timestamp) -> State {
+    changes[place_at(changes, time)].1
+}
+
+impl<'a> Timeline<'a> {
+    fn is_compiled(&self) -> bool {
+        self.run.setup.suite.is_compiled()
+    }
+
+    /// Prometheus knows neither held nor unknown, so compiled rules are judged without them.
+    fn observable(&self, state: State) -> State {
+        match state {
+            State::Held if self.is_compiled() => State::Firing,
+            State::Unknown if self.is_compiled() => State::Inactive,
+            State::Held | State::Unknown | State::Inactive | State::Pending | State::Firing => state,
+        }
+    }
+
+    /// One for each of the case's states.
+    fn expected(&self) -> Result<Changes, Diagnostic> {
+        let setup = &self.run.setup;
+        let changes: Changes =
+            self.case.states.iter().map(|it| (setup.step_from(it.from), self.observable(it.state))).collect();
+        for (place, (time, _)) in changes.iter().enumerate() {
+            let is_skipped = match changes.get(place + 1) {
+                Some((next, _)) => next == time,
+                None => *time > self.to,
+            };
+            if is_skipped {
+                let step = setup.inputs.steps.step;
+                let message = format!("no evaluation falls where this state is expected; they are {step} apart");
+                return Err(Diagnostic::error(message).at(self.case.states[place].location.clone()));
+            }
+        }
+        Ok(changes)
+    }
+
+    /// An instance that never existed is unknown throughout.
+    fn changes(&self, instance: Option<&InstanceHistory>) -> Changes {
+        let Some(instance) = instance else { return vec![(self.from, self.observable(State::Unknown))] };
+        let mut changes = vec![(self.from, self.observable(instance.state_at(self.from)))];
+        for stretch in instance.stretches.iter().filter(|it| it.start > self.from && it.start <= self.to) {
+            changes.push((stretch.start, self.observable(stretch.state)));
+        }
+        changes.dedup_by_key(|(_, state)| *state);
+        changes
+    }
+
+    fn instances(&self) -> impl Iterator<Item = Chosen<'a>> + use<'a> {
+        let histories = self.run.histories(&self.case.alertname);
+        let all =
+            histories.flat_map(|history| history.instances.iter().map(move |instance| Chosen { history, instance }));
+        all.filter(|it| !it.instance.stretches.is_empty())
+    }
+
+    /// The instance that the case's labels pick.
+    fn instance(&self) -> Result<Option<Chosen<'a>>, Diagnostic> {
+        let has_labels =
+            |it: &Chosen<'_>| self.case.labels.iter().all(|(name, value)| it.instance.labels.value(name) == value);
+        let is_active = |it: &Chosen<'_>| self.changes(Some(it.instance)).iter().any(|(_, state)| state.is_active());
+        let mut found: Vec<_> = self.instances().filter(has_labels).collect();
+        if self.is_compiled() {
+            // In Prometheus, an instance exists only while it is active.
+            found.retain(is_active);
+        } else if found.len() > 1 && found[0].history.kind == AlertKind::MissingTelemetry {
+            // It always has an instance for the empty label set, which is not the one meant while it stays quiet.
+            let size = |it: &Chosen<'_>| it.instance.labels.iter().count();
+            let fewest = found.iter().map(size).min().unwrap_or(0);
+            if found.iter().any(|it| size(it) > fewest) {
+                found.retain(|it| size(it) > fewest || is_active(it));
+            }
+        }
+        if found.len() < 2 {
+            return Ok(found.pop());
+        }
+        let name = &self.case.alertname;
+        let listed =
+            found.iter().take(MAX_LISTED_INSTANCES).map(|it| it.instance.labels.without(ALERT_NAME).to_string());
+        Err(Diagnostic::error(format!("{} has {} instances that this could mean", &**name, found.len()))
+            .why(listed.collect::<Vec<_>>().join("\n"))
+            .at(name.location.clone())
+            .with_help("pick one with `labels`; an empty value picks one without that label".to_owned()))
+    }
+
+    /// `time` is the first at which the two differ.
+    fn failure(&self, time: Timestamp, expected: &Changes, actual: &Changes, chosen: Option<Chosen<'_>>) -> Diagnostic {
+        let start = self.run.setup.start();
+        let wanted = &self.case.states[place_at(expected, time)];
+        let name = &*self.case.alertname;
+        let message =
+            format!("{name} is {} at {}, not {}", state_at(actual, time).word(), time - start, wanted.state.word());
+        let listed: Vec<_> =
+            actual.iter().map(|(time, state)| format!("{}: {}", *time - start, state.word())).collect();
+        Diagnostic::error(message)
+            .at(wanted.location.clone())
+            .why(self.strips(time, expected, actual) + &self.explain(chosen, time))
+            .with_help(format!("what happened, to paste if it is right:\nexp_states: {{{}}}", listed.join(", ")))
+    }
+
+    fn strips(&self, marked: Timestamp, expected: &Changes, actual: &Changes) -> String {
+        let first = self.from - self.run.setup.start();
+        let last = self.to - self.run.setup.start();
+        let cells = strip::cells(self.from, self.to, self.run.setup.inputs.steps.step);
+        let indent = " ".repeat(format!("expected {first} ").len() + cells.count_through(marked) - 1);
+        let mut text = format!("expected {first} {} {last}\n", strip::draw(cells, expected));
+        text += &format!("actual   {first} {} {last}\n", strip::draw(cells, actual));
+        text += &format!("{indent}^\n{}\n", strip::legend());
+        style::plain(&text)
+    }
+
+    /// Runs the alert again, to see its conditions at a step that was not known to matter the first time.
+    fn explain(&self, chosen: Option<Chosen<'_>>, time: Timestamp) -> String {
+        let mut wanted = Wanted::default();
+        wanted.snapshots.insert(self.case.alertname.to_string(), vec![time]);
+        wanted.rules = match chosen {
+            Some(chosen) => vec![chosen.history.rule],
+            None => self.run.histories(&self.case.alertname).map(|history| history.rule).collect(),
+        };
+        let outcome = self.run.setup.evaluate(&wanted);
+        let histories = outcome.histories.iter().filter(|history| wanted.rules.contains(&history.rule));
+        let mut snapshots = histories.flat_map(|history| &history.snapshots);
+        let Some(chosen) = chosen else {
+            let lack = if self.is_compiled() { "was ever active" } else { "ever had data" };
+            let conditions = snapshots.find(|it| it.instances.is_empty()).map(describe::without_instances);
+            return format!("no instance with these labels {lack}\n{}", conditions.unwrap_or_default());
+        };
+        let start = self.run.setup.start();
+        match snapshots.flat_map(|it| &it.instances).find(|instance| instance.labels == chosen.instance.labels) {
+            Some(instance) => format!("at {} {}", time - start, describe::instance(instance, start)),
+            None => String::new(),
+        }
+    }
+}
+
+/// What a case shows if it passes.
+fn assertions(case: &TimelineCase) -> Vec<Assertion> {
+    let mut made = Vec::new();
+    let mut was_alerting = false;
+    for state in case.states.iter().map(|expected| expected.state) {
+        made.push(if state.is_alerting() { Assertion::Firing } else { Assertion::Silent });
+        if state == State::Held {
+            made.push(Assertion::Hold);
+        }
+        if was_alerting && !state.is_alerting() {
+            made.push(Assertion::Release);
+        }
+        was_alerting = state.is_alerting();
+    }
+    made
 }

@@ -121,7 +121,7 @@ impl TreeBuilder<'_> {
                 rest if rest.starts_with("```") => Some("remove the Markdown fence around the YAML".to_owned()),
                 _ => context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)),
             };
-            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem())).help(help)
+            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem())).with_help(help)
         })
     }
 

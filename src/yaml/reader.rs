@@ -106,7 +106,7 @@ impl Reader {
             let help = did_you_mean(name, known.iter().copied())
                 .unwrap_or_else(|| format!("the keys are: {}", known.join(", ")));
             let message = format!("unknown key `{name}` in {what}");
-            self.report(Diagnostic::error(message).at(self.location(key)).help(help));
+            self.report(Diagnostic::error(message).at(self.location(key)).with_help(help));
         }
         Some(Fields { node, what })
     }

@@ -21,6 +21,12 @@ impl Deref for Text {
 }
 
 impl Text {
+    /// Text from no file. `name` stands for one in errors.
+    pub fn standalone(name: &str, text: &str) -> Self {
+        let source = Arc::new(crate::diagnostic::Source::new(name, text));
+        Self { value: text.into(), style: Style::Plain, location: Location { source, span: Span::new(0, text.len()) } }
+    }
+
     pub fn diagnose(&self, error: TextError) -> Diagnostic {
         error.located(|span| self.locate(span))
     }

@@ -4,7 +4,7 @@ use super::values::{self, json, percent, shown, time};
 use super::working::{Steps, Working};
 use crate::calc::budget::{Burn, Spending, spending};
 use crate::calc::exact::{Exact, whole};
-use crate::cli::Stop;
+use crate::cli::exit::Stop;
 use crate::diagnostic::InputError;
 use crate::number::JsonNumber;
 

@@ -4,8 +4,8 @@ mod retry;
 mod values;
 mod working;
 
+use super::exit::{Outcome, Status};
 use super::flags::Format;
-use super::{Outcome, Status};
 
 /// Error budget, retry and capacity arithmetic, with the working shown
 #[derive(clap::Args)]

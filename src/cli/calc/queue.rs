@@ -8,7 +8,8 @@ use super::values::{self, float, json, shown, time};
 use super::working::{Steps, Working};
 use crate::calc::exact::{Exact, excess, whole};
 use crate::calc::queue::{Episode, Phase, Queue, Tally, TimedPhase};
-use crate::cli::{Stop, files};
+use crate::cli::exit::Stop;
+use crate::cli::files;
 use crate::number::JsonNumber;
 
 const ROW_SECONDS: u64 = 15;

@@ -5,7 +5,7 @@ use super::values::{self, json, percent, shown, time};
 use super::working::{Steps, Working};
 use crate::calc::exact::{Exact, excess, ratio, whole};
 use crate::calc::retry::{Decision, Expected, Objection, admit, expected, shares, worst_case};
-use crate::cli::Stop;
+use crate::cli::exit::Stop;
 use crate::number::JsonNumber;
 
 const MAX_LAYERS: usize = 20;

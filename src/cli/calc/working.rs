@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use crate::cli::exit::Stop;
 use crate::cli::flags::Format;
-use crate::cli::{Stop, terminal};
+use crate::cli::terminal;
 use crate::diagnostic::render::printable;
 
 /// A result for a program, and the same for a person: each step by name, and what it rests on.

@@ -1,8 +1,9 @@
 //! `histogram_quantile` and `histogram_fraction` over classic buckets.
 
-use super::{Context, Operator, Sources, for_live_groups, scalar_values, true_at, true_steps};
-use crate::eval::block::{Block, View};
-use crate::eval::shape::{Groups, Shape};
+use super::groups::{LiveGroups, true_at};
+use super::operator::{Context, Operator, Sources, optional_scalar};
+use crate::eval::block::{Block, ElementId, View, true_steps};
+use crate::eval::shape::{ByElement, Groups, Shape};
 use crate::labels::Labels;
 
 const UPPER_BOUND: &str = "le";
@@ -10,7 +11,7 @@ const UPPER_BOUND: &str = "le";
 /// Takes one scalar input for a quantile, or two for the fraction between them.
 pub struct Histogram {
     groups: Groups,
-    bounds: Vec<f64>,
+    bounds: ByElement<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,14 +32,15 @@ impl Histogram {
 
 impl Operator for Histogram {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
-        let (first, second) = (scalar_values(inputs.get(1)), scalar_values(inputs.get(2)));
+        let first = inputs[1].scalar();
+        let second = optional_scalar(inputs.get(2));
         let mut buckets = Vec::<Bucket>::new();
-        for_live_groups(&self.groups, inputs[0], |group, truths, members| {
-            let mut members = members.to_vec();
-            members.sort_by(|a, b| self.bounds[a.1].total_cmp(&self.bounds[b.1]));
-            let result = out.add(group);
-            result.truths.copy_from_slice(truths);
-            for step in true_steps(truths) {
+        for group in LiveGroups::new(&self.groups, inputs[0]).iter() {
+            let mut members = group.members.to_vec();
+            members.sort_by(|a, b| self.bounds[a.id].total_cmp(&self.bounds[b.id]));
+            let result = out.add(group.id);
+            group.write_truths(result.truths);
+            for step in true_steps(result.truths) {
                 buckets.clear();
                 for (id, count) in true_at(&members, step) {
                     match buckets.last_mut() {
@@ -51,10 +53,10 @@ impl Operator for Histogram {
                     None => quantile(first[step], &mut buckets),
                 };
             }
-        });
+        }
     }
 
-    fn sources(&self, id: usize) -> Sources {
+    fn sources(&self, id: ElementId) -> Sources {
         vec![Some(self.groups.members[id].clone())]
     }
 }
@@ -79,10 +81,15 @@ fn quantile(q: f64, buckets: &mut [Bucket]) -> f64 {
         return f64::INFINITY.copysign(q);
     }
     make_monotonic(buckets);
-    let Some(total) = total(buckets).filter(|_| buckets.len() > 1 && !q.is_nan()) else { return f64::NAN };
-    let (rank, finite) = (q * total, &buckets[..buckets.len() - 1]);
+    let Some(total) = total(buckets) else { return f64::NAN };
+    if buckets.len() < 2 || q.is_nan() {
+        return f64::NAN;
+    }
+    let rank = q * total;
+    let finite = &buckets[..buckets.len() - 1];
     // Go's bisection, because with NaN counts the answer depends on which buckets are probed.
-    let (mut index, mut end) = (0, finite.len());
+    let mut index = 0;
+    let mut end = finite.len();
     while index < end {
         let middle = (index + end) / 2;
         if finite[middle].count >= rank { end = middle } else { index = middle + 1 }
@@ -98,7 +105,10 @@ fn quantile(q: f64, buckets: &mut [Bucket]) -> f64 {
 }
 
 fn fraction(lower: f64, upper: f64, buckets: &[Bucket]) -> f64 {
-    let Some(total) = total(buckets).filter(|_| !lower.is_nan() && !upper.is_nan()) else { return f64::NAN };
+    let Some(total) = total(buckets) else { return f64::NAN };
+    if lower.is_nan() || upper.is_nan() {
+        return f64::NAN;
+    }
     let rank = |limit: f64| {
         let mut below = Bucket { bound: if buckets[0].bound > 0.0 { 0.0 } else { f64::NEG_INFINITY }, count: 0.0 };
         for bucket in buckets {

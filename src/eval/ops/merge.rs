@@ -1,34 +1,44 @@
 //! Joins elements that have come to have the same labels. Two that are true at once are an error.
 
-use super::{Context, Operator, Sources, for_live_groups};
-use crate::eval::block::{Block, View};
-use crate::eval::shape::Groups;
-use crate::labels::Labels;
+use std::sync::Arc;
+
+use super::groups::LiveGroups;
+use super::operator::{Context, Operator, Sources};
+use crate::eval::block::{Block, ElementId, View, count_true};
+use crate::eval::shape::{Groups, Shape};
 
 pub struct Merge {
-    pub groups: Groups,
-    pub labels: Vec<Labels>,
+    groups: Groups,
+    pub shape: Arc<Shape>,
+}
+
+impl Merge {
+    pub fn new(input: &Shape) -> Self {
+        let (groups, shape) = input.grouped(|labels| Some(labels.clone()));
+        Self { groups, shape: Arc::new(shape) }
+    }
 }
 
 impl Operator for Merge {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
-        for_live_groups(&self.groups, inputs[0], |group, truths, members| {
-            let mut merged = out.add_copy(group, members[0].2);
-            members[1..].iter().for_each(|(_, _, row)| merged.absorb(*row));
-            merged.truths.copy_from_slice(truths);
-            if members.len() > 1 {
-                let counts = inputs[0].count_true(members.iter().map(|(_, id, _)| *id));
-                for step in (0..counts.len()).filter(|step| counts[*step] > 1) {
-                    out.fail(
-                        step,
-                        format!("vector cannot contain metrics with the same labelset: {}", self.labels[group]),
-                    );
-                }
+        for group in LiveGroups::new(&self.groups, inputs[0]).iter() {
+            let mut merged = out.add_copy(group.id, group.members[0].row);
+            for member in &group.members[1..] {
+                merged.absorb(member.row);
             }
-        });
+            group.write_truths(merged.truths);
+            if group.members.len() == 1 {
+                continue;
+            }
+            let counts = count_true(out.width(), group.members.iter().map(|member| member.row));
+            for step in (0..counts.len()).filter(|step| counts[*step] > 1) {
+                let labels = &self.shape.labels[group.id];
+                out.fail(step, format!("vector cannot contain metrics with the same labelset: {labels}"));
+            }
+        }
     }
 
-    fn sources(&self, id: usize) -> Sources {
+    fn sources(&self, id: ElementId) -> Sources {
         vec![Some(self.groups.members[id].clone())]
     }
 

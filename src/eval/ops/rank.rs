@@ -1,16 +1,18 @@
 //! `topk` and `bottomk`. What they leave out is false.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use super::{Context, Operator, for_live_groups, scalar_values, true_at, true_steps};
-use crate::eval::block::{Block, View};
+use super::groups::{LiveGroups, Member, true_at};
+use super::operator::{Context, Operator};
+use crate::eval::block::{Block, ElementId, View};
 use crate::eval::shape::Groups;
 use crate::promql::SortOrder;
 use crate::verdict::Truth;
 
 pub struct Rank {
     pub order: SortOrder,
-    pub groups: Groups,
+    pub groups: Arc<Groups>,
     pub constant_k: Option<f64>,
 }
 
@@ -23,39 +25,49 @@ pub fn compare(order: SortOrder, a: f64, b: f64) -> Ordering {
 fn refusal(k: f64) -> Option<&'static str> {
     if k.is_nan() {
         Some("Parameter value is NaN")
+    } else if k >= i64::MAX as f64 {
+        Some("Scalar value overflows int64")
     } else {
-        (k >= i64::MAX as f64).then_some("Scalar value overflows int64")
+        None
+    }
+}
+
+impl Rank {
+    /// Each member that does not make the cut, with the step, in order.
+    fn left_out(&self, members: &[Member<'_>], k: &[f64]) -> Vec<(ElementId, usize)> {
+        let mut left_out = Vec::new();
+        let mut ranked = Vec::new();
+        for (step, k) in k.iter().enumerate() {
+            ranked.clear();
+            ranked.extend(true_at(members, step));
+            let kept = *k as usize;
+            if kept < ranked.len() {
+                ranked.select_nth_unstable_by(kept, |a, b| compare(self.order, a.1, b.1).then(a.0.cmp(&b.0)));
+                left_out.extend(ranked[kept..].iter().map(|(id, _)| (*id, step)));
+            }
+        }
+        left_out.sort_unstable();
+        left_out
     }
 }
 
 impl Operator for Rank {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
-        let k = scalar_values(inputs.get(1));
-        (0..k.len())
-            .filter_map(|step| Some((step, refusal(k[step])?)))
-            .for_each(|(step, message)| out.fail(step, message));
-        let (mut ranked, mut left_out) = (Vec::new(), Vec::new());
-        for_live_groups(&self.groups, inputs[0], |_, truths, members| {
-            left_out.clear();
-            for step in true_steps(truths) {
-                ranked.clear();
-                ranked.extend(true_at(members, step));
-                let kept = k[step] as usize;
-                if kept < ranked.len() {
-                    ranked.select_nth_unstable_by(kept, |a, b| compare(self.order, a.1, b.1).then(a.0.cmp(&b.0)));
-                    left_out.extend(ranked[kept..].iter().map(|(id, _)| (*id, step)));
+        let k = inputs[1].scalar();
+        for (step, k) in k.iter().enumerate() {
+            if let Some(message) = refusal(*k) {
+                out.fail(step, message);
+            }
+        }
+        for group in LiveGroups::new(&self.groups, inputs[0]).iter() {
+            let mut left_out = self.left_out(group.members, k).into_iter().peekable();
+            for member in group.members {
+                let result = out.add_copy(member.id, member.row);
+                while let Some((_, step)) = left_out.next_if(|(id, _)| *id == member.id) {
+                    result.truths[step] = Truth::False;
                 }
             }
-            left_out.sort_unstable();
-            let mut rest = left_out.iter().peekable();
-            for (_, id, row) in members {
-                let mut result = out.add(*id);
-                result.copy_from(*row);
-                while let Some((_, step)) = rest.next_if(|(dropped, _)| dropped == id) {
-                    result.truths[*step] = Truth::False;
-                }
-            }
-        });
+        }
     }
 
     fn can_fail(&self) -> bool {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Context, Operator, Sources, scalar_values};
-use crate::eval::Clock;
-use crate::eval::block::{Block, Failure, RowMut, View};
-use crate::eval::selection::Selection;
+use super::operator::{Context, Operator, Sources, optional_scalar};
+use crate::eval::block::{Block, ElementId, Failure, RowMut, View};
+use crate::eval::selection::{LiveSeries, Selection};
+use crate::eval::settings::Clock;
 use crate::eval::window::{self, Placement, Windows};
-use crate::promql::{Edges, QuerySpan, RangeFn};
-use crate::series::{Series, Store};
+use crate::promql::{Edges, RangeFn};
+use crate::series::Series;
 use crate::time::{Duration, Timestamp};
 use crate::verdict::Truth;
 
@@ -20,18 +20,29 @@ pub enum Reading {
     Function(RangeFn, Edges),
 }
 
+impl Reading {
+    pub fn keeps_name(self) -> bool {
+        match self {
+            Self::Latest => true,
+            Self::LatestTime => false,
+            Self::Function(function, _) => function.keeps_name(),
+        }
+    }
+}
+
 /// A subquery's result over all the steps that will be needed.
 #[derive(Default)]
-pub struct Materialized {
-    pub store: Store,
+pub struct SubqueryResult {
+    pub selection: Arc<Selection>,
+    /// In order of time.
     pub failures: Vec<(Timestamp, Failure)>,
     pub can_fail: bool,
 }
 
 pub struct Select {
     pub selection: Arc<Selection>,
-    /// Where the series are, if not in the shared store.
-    pub subquery: Option<Materialized>,
+    /// What made the series, if they are not a store's.
+    pub subquery: Option<Arc<SubqueryResult>>,
     pub placement: Placement,
     pub reading: Reading,
     pub lookback: Duration,
@@ -39,78 +50,76 @@ pub struct Select {
 
 impl Operator for Select {
     fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
-        let store = self.subquery.as_ref().map_or(context.store, |subquery| &subquery.store);
         // A subquery's steps can lie in the future: what they may see was settled when they were computed.
-        let clock = if self.subquery.is_some() {
-            Clock::Stopped(Timestamp::MAX, QuerySpan::instant(Timestamp::MAX))
-        } else {
-            context.clock
-        };
+        let clock = if self.subquery.is_some() { Clock::HINDSIGHT } else { context.clock };
         let mut windows = Windows::new(self.placement, context.steps, clock);
         let (from, through) = windows.extent();
-        let mut live = self.selection.live(store, from, through);
+        let mut live = self.selection.live(context.growing, from, through);
         out.reserve(live.len());
         // A short-lived series in a long window has one result for most of the steps that see it.
         if let (Reading::Function(function, Edges::Plain), [], None) = (self.reading, inputs, &self.subquery) {
             let mut first_step = Windows::new(self.placement, context.steps.slice(0, 1), clock);
-            for (id, series) in live.extract_if(.., |(_, series)| windows.engulf(&series.samples)) {
+            for LiveSeries { id, series } in live.extract_if(.., |it| windows.all_hold_whole(&it.series.samples)) {
                 first_step.locate(&series.samples);
                 out.add(id).fill_like_first(|row| window::apply(function, series, &mut first_step, &[], row));
             }
         }
         // Series that were scraped together come together, and share their windows.
-        live.sort_by_cached_key(|(_, series)| series.samples.times.identity());
-        for (id, series) in live {
+        live.sort_by_cached_key(|it| it.series.samples.times.identity());
+        for LiveSeries { id, series } in live {
             windows.locate(&series.samples);
             let mut row = out.add(id);
             match self.reading {
                 Reading::Latest | Reading::LatestTime => self.latest(series, &windows, &mut row),
                 Reading::Function(function, Edges::Plain) => {
-                    window::apply(function, series, &mut windows, scalar_values(inputs.first()), &mut row)
+                    window::apply(function, series, &mut windows, optional_scalar(inputs.first()), &mut row);
                 }
-                Reading::Function(function, _) => {
-                    window::apply_anchored(function, series, &windows, self.lookback, &mut row)
+                Reading::Function(function, Edges::Anchored | Edges::Smoothed) => {
+                    window::apply_anchored(function, series, &windows, self.lookback, &mut row);
                 }
             }
             if self.subquery.is_some() {
                 inherit_verdicts(series, &windows, &mut row);
             }
         }
-        let failures = self.subquery.as_ref().map_or(&[][..], |subquery| &subquery.failures);
-        for step in (0..out.width()).take_while(|_| !failures.is_empty()) {
-            let first = failures.get(failures.partition_point(|(time, _)| *time <= windows.start(step)));
-            first
-                .filter(|(time, _)| *time <= windows.end(step))
-                .iter()
-                .for_each(|(_, failure)| out.fail(step, failure.clone()));
+        if let Some(subquery) = &self.subquery {
+            inherit_failures(&subquery.failures, &windows, out);
         }
     }
 
-    fn sources(&self, _: usize) -> Sources {
+    fn sources(&self, _: ElementId) -> Sources {
         Vec::new()
     }
 
     fn can_fail(&self) -> bool {
         self.subquery.as_ref().is_some_and(|subquery| subquery.can_fail)
     }
+
+    fn release_series(&mut self) {
+        self.selection = Arc::default();
+    }
 }
 
 impl Select {
     fn latest(&self, series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
-        let (samples, markers) = (&series.samples.times, &series.stale_markers.times);
+        let samples = &series.samples.times;
+        let markers = &series.stale_markers.times;
         let (from, through) = windows.extent();
-        if windows.slides
-            && self.reading == Reading::Latest
-            && markers.count_through(from) == markers.count_through(through)
-        {
+        let has_markers = markers.count_through(from) != markers.count_through(through);
+        // Each step then sees the sample after the one that the step before saw.
+        if windows.slides && self.reading == Reading::Latest && !has_markers {
             let first = windows.ranges().next().map_or(0, |window| window.end - 1);
             out.truths.fill(Truth::True);
-            return out.values.copy_from_slice(&series.values[first..][..out.truths.len()]);
+            out.values.copy_from_slice(&series.values[first..][..out.truths.len()]);
+            return;
         }
-        let mut marked = 0;
+        let mut markers_seen = 0;
         for (step, window) in windows.ranges().enumerate() {
-            marked = if markers.len() > 0 { windows.seen(&series.stale_markers, step, marked) } else { 0 };
-            match window.last().filter(|latest| marked == 0 || markers.at(marked - 1) < samples.at(*latest)) {
+            if markers.len() > 0 {
+                markers_seen = windows.seen(&series.stale_markers, step, markers_seen);
+            }
+            let is_fresh = |latest: &usize| markers_seen == 0 || markers.at(markers_seen - 1) < samples.at(*latest);
+            match window.last().filter(is_fresh) {
                 Some(latest) if self.reading == Reading::Latest => out.set(step, series.values[latest]),
                 Some(latest) => out.set(step, samples.at(latest).seconds()),
                 None => out.truths[step] = out.truths[step].max(recorded_verdict(series, windows, step)),
@@ -121,13 +130,22 @@ impl Select {
 
 /// What the rules that record `series` last made of it, within the lookback.
 fn recorded_verdict(series: &Series, windows: &Windows, step: usize) -> Truth {
-    let verdicts = series.verdicts.iter().filter_map(|track| {
-        let evaluated =
-            track.steps.at(track.steps.count_through(windows.visible_end(step, track.author)).checked_sub(1)?);
-        let (_, truth) = track.changes[..track.changes.partition_point(|(time, _)| *time <= evaluated)].last()?;
-        (evaluated > windows.start(step) && !truth.is_true()).then_some(*truth)
-    });
-    verdicts.max().unwrap_or(Truth::NoData)
+    let mut best = Truth::NoData;
+    for track in &series.verdicts {
+        let evaluations = track.steps.count_through(windows.visible_end(step, track.author));
+        if evaluations == 0 {
+            continue;
+        }
+        let evaluated = track.steps.at(evaluations - 1);
+        let changes = &track.changes[..track.changes.partition_point(|(time, _)| *time <= evaluated)];
+        if let Some((_, truth)) = changes.last()
+            && evaluated > windows.start(step)
+            && !truth.is_true()
+        {
+            best = best.max(*truth);
+        }
+    }
+    best
 }
 
 /// A subquery's window is false if one of its steps is.
@@ -142,6 +160,21 @@ fn inherit_verdicts(series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
             if *truth == Truth::False {
                 break;
             }
+        }
+    }
+}
+
+/// A subquery's window fails if one of its steps does.
+fn inherit_failures(failures: &[(Timestamp, Failure)], windows: &Windows, out: &mut Block) {
+    if failures.is_empty() {
+        return;
+    }
+    for step in 0..out.width() {
+        let first = failures.partition_point(|(time, _)| *time <= windows.start(step));
+        if let Some((time, failure)) = failures.get(first)
+            && *time <= windows.end(step)
+        {
+            out.fail(step, failure.clone());
         }
     }
 }

@@ -1,32 +1,54 @@
 //! `and`, `or` and `unless`, by Kleene's logic.
 
-use super::{Context, Operator, Sources};
-use crate::eval::block::{Block, Row, RowMut, Scratch, View};
-use crate::eval::shape::{Shape, match_groups};
-use crate::labels::LabelIndex;
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use super::operator::{Context, Operator, Sources};
+use crate::eval::block::{Block, ElementId, Row, RowMut, Scratch, View};
+use crate::eval::shape::{ByElement, ElementKind, MatchGroup, MatchGroupId, Shape, match_groups};
 use crate::promql::{Grouping, SetOp};
 use crate::verdict::Truth;
 
+/// An element of the left side keeps its id as an output.
 pub struct SetOperation {
     op: SetOp,
-    groups: Vec<Group>,
-    elements: Vec<Element>,
-    /// For each element of the right side: its group, and for `or`, its output. One of the left keeps its id.
-    from_right: Vec<(usize, Option<usize>)>,
+    groups: IndexVec<MatchGroupId, Group>,
+    outputs: ByElement<Output>,
+    right_elements: ByElement<RightElement>,
 }
 
 /// What shares one signature.
 struct Group {
-    sides: [Vec<usize>; 2],
-    /// For `or`: a side that cannot yield this signature takes no part.
-    takes_part: [bool; 2],
-    outputs: Vec<usize>,
+    left: Vec<ElementId>,
+    right: Vec<ElementId>,
+    outputs: Vec<ElementId>,
+    /// For `or`: a side that has only placeholders takes no part beside one that has more.
+    left_takes_part: bool,
+    right_takes_part: bool,
 }
 
-/// An output element, and the element with its very labels on each side.
-struct Element {
-    group: usize,
-    own: [Option<usize>; 2],
+/// An output, and the element with its very labels on each side.
+#[derive(Clone, Copy)]
+struct Output {
+    group: MatchGroupId,
+    left: Option<ElementId>,
+    right: Option<ElementId>,
+}
+
+#[derive(Clone, Copy)]
+struct RightElement {
+    group: MatchGroupId,
+    /// For `or`.
+    output: Option<ElementId>,
+}
+
+/// One side of `or`, as one output sees it.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    /// The element with the output's labels.
+    own: Option<Row<'a>>,
+    /// All the elements with the output's signature, as one.
+    any: Row<'a>,
 }
 
 /// The verdict of `and` or `unless`.
@@ -35,136 +57,193 @@ fn filtered(op: SetOp, own: Truth, other: Truth) -> Truth {
     match op {
         SetOp::Unless if other.is_true() => Truth::False,
         SetOp::Unless => own,
-        _ => own.and(other),
+        SetOp::And | SetOp::Or => own.and(other),
     }
 }
 
 impl SetOperation {
-    pub fn new(op: SetOp, matching: &Grouping, shapes: [&Shape; 2]) -> (Self, Shape) {
-        let [lhs, rhs] = shapes;
-        let idle = if op == SetOp::Or { lhs.idle.min(rhs.idle) } else { filtered(op, lhs.idle, rhs.idle) };
-        let mut shape = Shape { idle, ..lhs.clone() };
-        let mut elements: Vec<_> = (0..lhs.len()).map(|id| Element { group: 0, own: [Some(id), None] }).collect();
-        let mut from_right = vec![(0, None); rhs.len()];
+    pub fn new(op: SetOp, matching: &Grouping, left: &Shape, right: &Shape) -> (Self, Shape) {
+        let idle = if op == SetOp::Or { left.idle.min(right.idle) } else { filtered(op, left.idle, right.idle) };
+        let mut shape = Shape { idle, ..left.clone() };
+        // Each gets its group in `add_group`.
+        let group = MatchGroupId::new(0);
+        let mut operator = Self {
+            op,
+            groups: IndexVec::new(),
+            outputs: left.labels.indices().map(|id| Output { group, left: Some(id), right: None }).collect(),
+            right_elements: index_vec![RightElement { group, output: None }; right.len()],
+        };
         if op == SetOp::Or {
-            let mut index = LabelIndex::default();
-            lhs.labels.iter().for_each(|labels| _ = index.intern(labels.clone()));
-            for (id, labels) in rhs.labels.iter().enumerate() {
-                let output = index.find(labels).unwrap_or_else(|| shape.push(labels.clone(), false));
-                elements.resize_with(shape.len(), || Element { group: 0, own: [None, None] });
-                elements[output].own[1] = Some(id);
-                shape.yieldable[output] |= rhs.yieldable[id];
-                from_right[id].1 = Some(output);
-            }
+            operator.add_right_outputs(left, right, &mut shape);
         }
-        let mut groups = Vec::new();
-        for found in match_groups(shapes, |labels| matching.key(labels)) {
-            let mut outputs = found.sides[0].clone();
-            outputs
-                .extend(found.sides[1].iter().filter_map(|id| from_right[*id].1).filter(|output| *output >= lhs.len()));
-            found.sides[1].iter().for_each(|id| from_right[*id].0 = groups.len());
+        for mut group in match_groups(left, right, |labels| matching.key(labels)) {
+            let mut outputs = group.left.clone();
+            let of_right = group.right.iter().filter_map(|id| operator.right_elements[*id].output);
+            outputs.extend(of_right.filter(|output| *output >= left.len()));
             // `missing and false` is false, and needs an element to say so. Under `on`, its labels are not known.
             if op == SetOp::And && outputs.is_empty() && *matching == Grouping::default() {
-                outputs.push(shape.push(found.signature, false));
-                elements.push(Element { group: 0, own: [None, None] });
+                outputs.push(shape.push(std::mem::take(&mut group.signature), ElementKind::Placeholder));
+                operator.outputs.push(Output { group: operator.groups.next_idx(), left: None, right: None });
             }
-            outputs.iter().for_each(|output| elements[*output].group = groups.len());
-            let can_yield = [0, 1].map(|side| shapes[side].any_yieldable(&found.sides[side]));
-            if op == SetOp::And && !can_yield[1] {
-                outputs.iter().for_each(|output| shape.yieldable[*output] = false);
+            if op == SetOp::And && right.kind_of(&group.right) == ElementKind::Placeholder {
+                for output in &outputs {
+                    shape.kinds[*output] = ElementKind::Placeholder;
+                }
             }
-            let takes_part =
-                [0, 1].map(|side| can_yield[side] || (!can_yield[1 - side] && !found.sides[side].is_empty()));
-            groups.push(Group { sides: found.sides, takes_part, outputs });
+            operator.add_group(group, outputs, left, right);
         }
-        (Self { op, groups, elements, from_right }, shape)
+        (operator, shape)
+    }
+
+    fn add_right_outputs(&mut self, left: &Shape, right: &Shape, shape: &mut Shape) {
+        let left_ids: FxHashMap<_, _> = left.labels.iter_enumerated().map(|(id, labels)| (labels, id)).collect();
+        for (id, labels) in right.labels.iter_enumerated() {
+            let output = match left_ids.get(labels) {
+                Some(output) => *output,
+                None => {
+                    self.outputs.push(Output { group: MatchGroupId::new(0), left: None, right: None });
+                    shape.push(labels.clone(), ElementKind::Placeholder)
+                }
+            };
+            self.outputs[output].right = Some(id);
+            self.right_elements[id].output = Some(output);
+            shape.kinds[output] = shape.kinds[output].max(right.kinds[id]);
+        }
+    }
+
+    fn add_group(&mut self, group: MatchGroup, outputs: Vec<ElementId>, left: &Shape, right: &Shape) {
+        let id = self.groups.next_idx();
+        for output in &outputs {
+            self.outputs[*output].group = id;
+        }
+        for element in &group.right {
+            self.right_elements[*element].group = id;
+        }
+        let left_kind = left.kind_of(&group.left);
+        let right_kind = right.kind_of(&group.right);
+        self.groups.push(Group {
+            left_takes_part: !group.left.is_empty() && left_kind >= right_kind,
+            right_takes_part: !group.right.is_empty() && right_kind >= left_kind,
+            left: group.left,
+            right: group.right,
+            outputs,
+        });
     }
 
     /// `live` are the group's outputs that have a live element of their own.
-    fn filter(&self, group: &Group, live: &[usize], inputs: &[View<'_>], scratch: &mut Scratch, out: &mut Block) {
-        let other = inputs[1].combined(&group.sides[1], scratch);
-        let wakes_idle = other.truths.iter().any(|truth| filtered(self.op, inputs[0].idle(), *truth) != out.idle());
-        for output in if wakes_idle { &group.outputs } else { live } {
-            let own = self.elements[*output].own[0].map_or(inputs[0].idle_row(), |id| inputs[0].row(id));
-            let result = out.add_copy(*output, own);
-            result
-                .truths
-                .iter_mut()
-                .zip(other.truths)
-                .for_each(|(truth, other)| *truth = filtered(self.op, *truth, *other));
+    fn filter(&self, group: &Group, live: &[ElementId], inputs: &[View<'_>], scratch: &mut Scratch, out: &mut Block) {
+        let left = inputs[0];
+        let other = inputs[1].combined(&group.right, scratch);
+        let changes_idle = other.truths.iter().any(|truth| filtered(self.op, left.idle(), *truth) != out.idle());
+        for &output in if changes_idle { &group.outputs } else { live } {
+            let own = self.outputs[output].left.map_or(left.idle_row(), |id| left.row(id));
+            let result = out.add_copy(output, own);
+            for (truth, other) in result.truths.iter_mut().zip(other.truths) {
+                *truth = filtered(self.op, *truth, *other);
+            }
         }
     }
 
-    fn unite(&self, group: &Group, live: &[usize], inputs: &[View<'_>], scratch: &mut [Scratch; 2], out: &mut Block) {
+    fn unite(
+        &self,
+        group: &Group,
+        live: &[ElementId],
+        inputs: &[View<'_>],
+        scratch: &mut [Scratch; 2],
+        out: &mut Block,
+    ) {
+        let (left, right) = (inputs[0], inputs[1]);
         let [left_scratch, right_scratch] = scratch;
-        let sides =
-            [inputs[0].combined(&group.sides[0], left_scratch), inputs[1].combined(&group.sides[1], right_scratch)];
-        let is_alone = group.takes_part != [true; 2];
-        let wakes_idle = inputs.iter().any(|input| input.idle() != Truth::NoData);
-        for output in if wakes_idle { &group.outputs } else { live } {
-            let own = self.elements[*output].own;
-            let own = [0, 1].map(|side| own[side].filter(|_| group.takes_part[side] || own[1 - side].is_none()));
-            let is_idle = |side: usize| {
-                own[side].is_none_or(|id| inputs[side].live_row(id).is_none() && inputs[side].idle() == out.idle())
-            };
-            if is_idle(0) && is_idle(1) && out.idle() == Truth::NoData {
+        let any_left = left.combined(&group.left, left_scratch);
+        let any_right = right.combined(&group.right, right_scratch);
+        let changes_idle = left.idle() != Truth::NoData || right.idle() != Truth::NoData;
+        for &output in if changes_idle { &group.outputs } else { live } {
+            let (left_id, right_id) = group.parts_of(self.outputs[output]);
+            if out.idle() == Truth::NoData && has_no_data(left, left_id) && has_no_data(right, right_id) {
                 continue;
             }
-            let rows = [0, 1].map(|side| own[side].map(|id| inputs[side].row(id)));
-            let mut result = out.add(*output);
-            match rows {
-                [Some(only), _] | [_, Some(only)] if is_alone => result.copy_from(only),
-                _ => unite_rows(rows, sides, &mut result),
+            let left = Side { own: left_id.map(|id| left.row(id)), any: any_left };
+            let right = Side { own: right_id.map(|id| right.row(id)), any: any_right };
+            let mut result = out.add(output);
+            match left.own.or(right.own) {
+                Some(only) if !(group.left_takes_part && group.right_takes_part) => result.copy_from(only),
+                _ => unite_rows(left, right, &mut result),
             }
         }
     }
 }
 
-/// `own` is the element on each side, if it is there, and `sides` is all that each side has with its signature.
-fn unite_rows(own: [Option<Row<'_>>; 2], sides: [Row<'_>; 2], out: &mut RowMut<'_>) {
+impl Group {
+    /// The output's left and right elements. Of two, one on a side that takes no part is left out.
+    fn parts_of(&self, output: Output) -> (Option<ElementId>, Option<ElementId>) {
+        match (output.left, output.right) {
+            (Some(_), Some(right)) if !self.left_takes_part => (None, Some(right)),
+            (Some(left), Some(_)) if !self.right_takes_part => (Some(left), None),
+            parts => parts,
+        }
+    }
+}
+
+fn has_no_data(input: View<'_>, element: Option<ElementId>) -> bool {
+    element.is_none_or(|id| input.live_row(id).is_none() && input.idle() == Truth::NoData)
+}
+
+fn unite_rows(left: Side<'_>, right: Side<'_>, out: &mut RowMut<'_>) {
     for step in 0..out.truths.len() {
-        let [left, right] = own.map(|row| row.map(|row| (row.truths[step], row.values[step])));
-        let [any_left, any_right] = sides.map(|row| row.truths[step]);
-        (out.truths[step], out.values[step]) = match (left, right) {
+        let cell = |row: Row<'_>| (row.truths[step], row.values[step]);
+        let (truth, value) = match (left.own.map(cell), right.own.map(cell)) {
             (Some((Truth::True, value)), _) => (Truth::True, value),
-            (_, Some((Truth::True, value))) => (Truth::known(!any_left.is_true()), value),
-            (Some((truth, value)), _) => (truth.min(any_right), value),
-            (_, Some((truth, value))) => (truth.min(any_left), value),
+            (_, Some((Truth::True, value))) => (Truth::known(!left.any.truths[step].is_true()), value),
+            (Some((truth, value)), _) => (truth.min(right.any.truths[step]), value),
+            (None, Some((truth, value))) => (truth.min(left.any.truths[step]), value),
             (None, None) => continue,
         };
+        out.truths[step] = truth;
+        out.values[step] = value;
     }
 }
 
 impl Operator for SetOperation {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
-        let left = inputs[0].rows().map(|(id, _)| (self.elements[id].group, Some(id)));
-        let mut live: Vec<_> = left.chain(inputs[1].rows().map(|(id, _)| self.from_right[id])).collect();
-        if inputs[0].idle() != inputs[1].idle() {
-            live.extend((0..self.groups.len()).map(|group| (group, None)));
+        let (left, right) = (inputs[0], inputs[1]);
+        let mut live: Vec<_> = left.rows().map(|(id, _)| (self.outputs[id].group, Some(id))).collect();
+        for (id, _) in right.rows() {
+            let RightElement { group, output } = self.right_elements[id];
+            live.push((group, output));
+        }
+        if left.idle() != right.idle() {
+            live.extend(self.groups.indices().map(|group| (group, None)));
         }
         live.sort_unstable();
         live.dedup();
-        out.reserve(inputs[0].rows().len());
-        let (mut scratch, mut outputs) = (<[Scratch; 2]>::default(), Vec::new());
+        out.reserve(left.rows().len());
+        let mut scratch = <[Scratch; 2]>::default();
+        let mut outputs = Vec::new();
         for of_group in live.chunk_by(|a, b| a.0 == b.0) {
             let group = &self.groups[of_group[0].0];
+            if group.outputs.is_empty() {
+                continue;
+            }
             outputs.clear();
             outputs.extend(of_group.iter().filter_map(|(_, output)| *output));
             match self.op {
-                _ if group.outputs.is_empty() => {}
                 SetOp::Or => self.unite(group, &outputs, inputs, &mut scratch, out),
-                _ => self.filter(group, &outputs, inputs, &mut scratch[0], out),
+                SetOp::And | SetOp::Unless => self.filter(group, &outputs, inputs, &mut scratch[0], out),
             }
         }
     }
 
-    fn sources(&self, id: usize) -> Sources {
-        let Element { group, own } = &self.elements[id];
-        let group = &self.groups[*group];
-        let side = |side: usize| {
-            let ids = own[side].map_or_else(|| group.sides[side].clone(), |id| vec![id]);
-            (self.op != SetOp::Or || group.takes_part[side]).then_some(ids)
+    fn sources(&self, id: ElementId) -> Sources {
+        let output = self.outputs[id];
+        let group = &self.groups[output.group];
+        let source = |own: Option<ElementId>, all: &[ElementId], takes_part: bool| match own {
+            _ if self.op == SetOp::Or && !takes_part => None,
+            Some(id) => Some(vec![id]),
+            None => Some(all.to_vec()),
         };
-        vec![side(0), side(1)]
+        vec![
+            source(output.left, &group.left, group.left_takes_part),
+            source(output.right, &group.right, group.right_takes_part),
+        ]
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::extrapolation::Extrapolation;
-use crate::eval::Clock;
-use crate::series::{Author, Timeline, Times};
+use crate::eval::settings::Clock;
+use crate::series::{Author, Timeline, Times, Turn};
 use crate::time::{Duration, Grid, Timestamp};
 
 /// Where a selector's window lies relative to a step, and who is looking.
@@ -13,7 +13,7 @@ pub struct Placement {
     pub range: Duration,
     pub offset: Duration,
     pub at: Option<Timestamp>,
-    pub turn: usize,
+    pub turn: Turn,
 }
 
 impl Placement {
@@ -92,7 +92,7 @@ impl Windows {
 
     /// Whether every step's window holds all the samples, and is too far from them at both ends for `rate` to
     /// extrapolate that far.
-    pub fn engulf(&self, timeline: &Timeline) -> bool {
+    pub fn all_hold_whole(&self, timeline: &Timeline) -> bool {
         let Some((first, last)) = timeline.times.first().zip(timeline.times.last()) else { return false };
         let margin = Duration(2 * ((last - first).0 / (timeline.times.len() as i64 - 1).max(1) + 1));
         timeline.authors.is_empty()

@@ -146,7 +146,7 @@ impl Grammar {
     fn call<'a>(self, input: &'a str, after_name: &'a str, name: &str) -> Parsed<'a, ExprKind> {
         let Some(function) = Function::named(name) else {
             let help = did_you_mean(name, Function::names().chain(AggregateOp::names()));
-            return Fault::between(input, after_name, format!("unknown function `{name}`")).help(help).fail();
+            return Fault::between(input, after_name, format!("unknown function `{name}`")).with_help(help).fail();
         };
         let (rest, arguments) = self.arguments(after_name)?;
         Ok((rest, ExprKind::Call(function, arguments)))

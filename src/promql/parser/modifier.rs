@@ -111,7 +111,7 @@ fn brackets<'a>(opening: Opening<'a>, expr: &Expr) -> Parsed<'a, ExprKind> {
     let (rest, _) = expect("`]`", symbol("]"))(rest)?;
     let ExprKind::Instant(selector, timing) = expr.kind() else {
         let help = format!("for a subquery, write `[{range}:]`");
-        return Fault::between(opening.input, rest, "only a selector can take a window").help(help).fail();
+        return Fault::between(opening.input, rest, "only a selector can take a window").with_help(help).fail();
     };
     if timing.offset.is_some() || timing.at.is_some() {
         return Fault::between(opening.input, rest, "the window goes before `offset` and `@`").fail();

@@ -50,7 +50,7 @@ impl Fault {
         Self::between(input, rest, format!("expected {what}, found {found}"))
     }
 
-    pub fn help(self, help: impl Into<Option<String>>) -> Self {
+    pub fn with_help(self, help: impl Into<Option<String>>) -> Self {
         Self { help: help.into(), ..self }
     }
 
@@ -61,7 +61,7 @@ impl Fault {
     /// `text` is the whole of what was parsed.
     pub fn in_text(self, text: &str) -> TextError {
         let start = text.len() - self.from_end;
-        TextError::new(Span::new(start, start + self.len), self.message).help(self.help)
+        TextError::new(Span::new(start, start + self.len), self.message).with_help(self.help)
     }
 }
 

@@ -8,7 +8,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::diagnostic::InputError;
 use crate::labels::Labels;
-use crate::series::builder::{Builder, Origin, STALE};
+use crate::series::builder::{Builder, Origin};
+use crate::series::data::STALE;
 use crate::time::{Duration, Timestamp};
 
 /// From 2001 on. An export's timestamps are milliseconds, but as such these would all lie early in 1970.

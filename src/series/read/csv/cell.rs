@@ -1,6 +1,6 @@
 //! What one cell holds.
 
-use crate::series::builder::STALE;
+use crate::series::data::STALE;
 use crate::series::read::options::DecimalMark;
 
 pub enum Cell {

@@ -14,7 +14,7 @@ use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Diagnostic, InputError, Location, Span};
 use crate::labels::{Labels, METRIC_NAME};
 use crate::promql::parse_labels;
-use crate::series::builder::{Builder, Origin};
+use crate::series::builder::{Builder, ColumnId, Origin};
 
 /// What a column is for.
 #[derive(Clone, PartialEq)]
@@ -52,7 +52,7 @@ struct Census {
 #[derive(Clone, Copy)]
 struct Target {
     column: usize,
-    series: usize,
+    series: ColumnId,
 }
 
 /// Where a row starts.
@@ -91,7 +91,7 @@ pub fn read(name: &str, text: &str, builder: &mut Builder, options: &ReadOptions
 fn unrecognised(name: &str, text: &str) -> Diagnostic {
     let problem = if text.trim().is_empty() { "is empty" } else { "is not a series file that burnlatch recognises" };
     let help = "a CSV file needs a header row, a time column and a column of values; OpenMetrics and API JSON work too";
-    Diagnostic::error(format!("{name}:1: the file {problem}")).help(help.to_owned())
+    Diagnostic::error(format!("{name}:1: the file {problem}")).with_help(help.to_owned())
 }
 
 fn declared_columns(layout: &Layout, options: &ReadOptions) -> Vec<Declared> {
@@ -277,7 +277,7 @@ impl Table<'_> {
     fn not_a_number(&self, row: &StringRecord, column: usize) -> Diagnostic {
         let message = format!("`{}` in the column `{}` is not a number", cell(row, column), self.layout.header[column]);
         let help = "leave a cell empty for no sample, and units out; if the column is a label, name it with --label";
-        self.error(row, column, message).help(help.to_owned())
+        self.error(row, column, message).with_help(help.to_owned())
     }
 
     fn ambiguous_comma(&self, row: &StringRecord, column: usize) -> Diagnostic {

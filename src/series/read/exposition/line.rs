@@ -1,6 +1,6 @@
 //! One line: where its series ends, and its value and timestamp.
 
-use crate::series::builder::STALE;
+use crate::series::data::STALE;
 use crate::time::Timestamp;
 
 /// Of a file's timestamps.

@@ -12,7 +12,7 @@ use super::input::Input;
 use crate::diagnostic::{Diagnostic, InputError, Location, Span, TextError, decode};
 use crate::labels::Labels;
 use crate::promql::parse_labels_prefix;
-use crate::series::builder::{Builder, Origin};
+use crate::series::builder::{Builder, ColumnId, Origin};
 
 /// A file is cut by its length alone, so that no message depends on the number of threads.
 const PART_LENS: std::ops::RangeInclusive<usize> = (512 << 10)..=(16 << 20);
@@ -79,7 +79,7 @@ struct Joiner<'a> {
     /// What the next part's line numbers count from.
     origin: Origin,
     /// By the text of a series, so that its labels are parsed once.
-    ids: FxHashMap<Box<[u8]>, usize>,
+    ids: FxHashMap<Box<[u8]>, ColumnId>,
 }
 
 impl Joiner<'_> {
@@ -96,7 +96,7 @@ impl Joiner<'_> {
         Ok(())
     }
 
-    fn id_of(&mut self, series: Box<[u8]>, line_in_part: usize) -> Result<usize, Diagnostic> {
+    fn id_of(&mut self, series: Box<[u8]>, line_in_part: usize) -> Result<ColumnId, Diagnostic> {
         if let Some(id) = self.ids.get(&series) {
             return Ok(*id);
         }

@@ -1,0 +1,56 @@
+use super::conditions::{Binder, Binding};
+use super::history::TrueElement;
+use super::readings::Readings;
+use super::telemetry::Telemetry;
+use crate::eval::{ByElement, ElementId, Frame, Plan, View};
+use crate::labels::Labels;
+use crate::time::Grid;
+use crate::verdict::Truth;
+
+/// One block of steps, as an alert sees it.
+#[derive(Clone, Copy)]
+pub struct AlertBlock<'a, 'j> {
+    pub plan: &'a Plan,
+    pub frame: &'a Frame<'a>,
+    pub binder: &'a Binder<'j>,
+    /// The times of the evaluations.
+    pub steps: Grid,
+    /// The alert's elements and their verdicts: the rule's own, or those of `telemetry`.
+    pub elements: &'a ByElement<Labels>,
+    pub view: View<'a>,
+    pub telemetry: Option<&'a Telemetry>,
+    /// For each step, whether the rule failed at it.
+    pub failed: &'a [bool],
+}
+
+impl<'a, 'j> AlertBlock<'a, 'j> {
+    pub fn truth(&self, element: ElementId, step: usize) -> Truth {
+        self.view.row(element).truths[step]
+    }
+
+    pub fn true_element(&self, element: ElementId, step: usize) -> TrueElement {
+        let value = self.view.row(element).values[step];
+        TrueElement { time: self.steps.at(step), labels: self.elements[element].clone(), value }
+    }
+
+    /// Of one of the rule's own elements.
+    pub fn binding(&self, element: ElementId) -> &'a Binding<'j> {
+        self.binder.binding(self.plan, element)
+    }
+
+    /// What the conditions say of an element, or of a label set that has none.
+    pub fn readings(&self, element: Option<ElementId>, step: usize) -> Readings {
+        let read = |binding| self.binder.readings(self.plan, binding, self.frame, step);
+        match (element, self.telemetry) {
+            (Some(element), None) => return read(self.binding(element)),
+            (Some(label_set), Some(telemetry)) => match telemetry.rule_element(label_set) {
+                Some(element) => return read(self.binding(element)),
+                // The empty label set stands for all of them, and says nothing while some are there.
+                None if !self.truth(label_set, step).is_true() => return Readings::default(),
+                None => {}
+            },
+            (None, _) => {}
+        }
+        read(&self.binder.bind(self.plan, Vec::new()))
+    }
+}

@@ -1,0 +1,123 @@
+//! What running one alert leaves behind.
+
+use serde::Serialize;
+
+use super::readings::{ConditionReading, Readings};
+use super::reset::ResetRecord;
+use crate::alert::{Reason, State};
+use crate::labels::Labels;
+use crate::rules::{Policy, RuleId};
+use crate::time::Timestamp;
+use crate::verdict::Verdict;
+
+pub(crate) struct History {
+    pub rule: RuleId,
+    pub kind: AlertKind,
+    pub name: String,
+    pub policy: Policy,
+    /// In order of their labels.
+    pub instances: Vec<InstanceHistory>,
+    pub transitions: Vec<Transition>,
+    /// Each with its place in the list of resets.
+    pub resets: Vec<(usize, ResetRecord)>,
+    pub snapshots: Vec<Snapshot>,
+    pub had_data: bool,
+}
+
+/// Which of a rule's alerts this is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AlertKind {
+    Own,
+    MissingTelemetry,
+}
+
+pub(crate) struct InstanceHistory {
+    /// With `alertname`.
+    pub labels: Labels,
+    pub stretches: Vec<Stretch>,
+    /// If a latch holds it at the end: the places of the conditions that have not been false since it took hold.
+    pub never_false: Vec<usize>,
+    pub traces: Vec<Trace>,
+}
+
+impl InstanceHistory {
+    pub fn state_at(&self, time: Timestamp) -> State {
+        let before = &self.stretches[..self.stretches.partition_point(|stretch| stretch.start <= time)];
+        before.last().map_or(State::Unknown, |stretch| stretch.state)
+    }
+}
+
+/// A time from which an instance has one state and one verdict, until the next stretch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stretch {
+    pub start: Timestamp,
+    pub state: State,
+    pub verdict: Verdict,
+}
+
+/// One instance's change of state.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Transition {
+    /// The time of the evaluation.
+    pub time: Timestamp,
+    /// The alert's name.
+    pub alert: String,
+    /// The instance's labels, without `alertname`.
+    pub labels: Labels,
+    /// The state before.
+    pub from: State,
+    /// The state after.
+    pub to: State,
+    /// Why.
+    pub reason: Reason,
+    /// The rule's verdict for the instance.
+    pub verdict: Verdict,
+    /// Each condition that takes part in the verdict.
+    pub conditions: Vec<ConditionReading>,
+    /// The right sides of `unless` that were true.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) guards: Vec<String>,
+    /// The place of its alert among the report's.
+    #[serde(skip)]
+    pub(crate) alert_index: usize,
+}
+
+impl Transition {
+    pub(crate) fn is_page(&self) -> bool {
+        self.to.is_alerting() && !self.from.is_alerting()
+    }
+}
+
+/// A condition's value over time, thinned to the lowest and the highest in each cell so that peaks survive.
+#[derive(Clone)]
+pub(crate) struct Trace {
+    /// From the first step that was traced: the condition's text and threshold.
+    pub condition: ConditionReading,
+    pub cells: Vec<Option<(f64, f64)>>,
+}
+
+/// Every instance just after one evaluation.
+pub(crate) struct Snapshot {
+    pub time: Timestamp,
+    pub instances: Vec<InstanceSnapshot>,
+    /// What the conditions say when the expression has no element at all.
+    pub without_instances: Vec<ConditionReading>,
+}
+
+pub(crate) struct InstanceSnapshot {
+    pub labels: Labels,
+    pub state: State,
+    pub verdict: Verdict,
+    pub active_since: Timestamp,
+    pub last_true: Option<TrueElement>,
+    pub readings: Readings,
+}
+
+/// What an instance's labels and annotations are expanded from.
+#[derive(Clone)]
+pub(crate) struct TrueElement {
+    pub time: Timestamp,
+    pub labels: Labels,
+    pub value: f64,
+}

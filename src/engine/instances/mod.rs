@@ -1,0 +1,8 @@
+//! The instances of one alert: which element is which instance, and each one's machine, step by step.
+
+mod instance;
+mod record;
+mod set;
+mod step;
+
+pub use set::Instances;

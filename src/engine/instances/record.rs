@@ -1,0 +1,91 @@
+//! What is kept of the instances as they step: transitions, snapshots and traces.
+
+use super::instance::{Identity, InstanceId};
+use super::set::Instances;
+use crate::alert::{Change, State};
+use crate::engine::alert_block::AlertBlock;
+use crate::engine::history::{AlertKind, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Transition};
+use crate::engine::options::Wanted;
+use crate::engine::readings::Readings;
+use crate::engine::traces;
+use crate::eval::ElementId;
+use crate::labels::ALERT_NAME;
+
+/// An instance whose state or verdict has just changed.
+pub(super) struct Move {
+    pub instance: InstanceId,
+    /// The element whose verdict it has.
+    pub element: Option<ElementId>,
+    /// `None` if only its verdict has changed.
+    pub change: Option<Change>,
+}
+
+impl Instances<'_> {
+    pub(super) fn trace(&mut self, block: &AlertBlock<'_, '_>, wanted: &Wanted) {
+        let (Some(tracing), AlertKind::Own) = (&wanted.tracing, self.history.kind) else { return };
+        for instance in self.instances.iter_mut().filter(|instance| tracing.instances.contains(&instance.labels)) {
+            if let Some(element) = instance.following.or(instance.elements.first().copied()) {
+                traces::follow(block, element, tracing.cells, &mut instance.traces);
+            }
+        }
+    }
+
+    pub(super) fn note(&mut self, moved: Move, block: &AlertBlock<'_, '_>, step: usize, wanted: &Wanted) {
+        let instance = &mut self.instances[moved.instance];
+        let time = block.steps.at(step);
+        let verdict = instance.truth.into();
+        instance.stretches.push(Stretch { start: time, state: instance.machine.state(), verdict });
+        let Some(Change { from, to, reason }) = moved.change else { return };
+        if wanted.transitions_from.is_none_or(|from| time < from) {
+            return;
+        }
+        let Readings { conditions, guards } = block.readings(moved.element, step);
+        self.history.transitions.push(Transition {
+            time,
+            alert: self.history.name.clone(),
+            labels: instance.labels.without(ALERT_NAME),
+            from,
+            to,
+            reason,
+            verdict,
+            conditions,
+            guards,
+            alert_index: 0,
+        });
+    }
+
+    pub(super) fn snapshot(&mut self, block: &AlertBlock<'_, '_>, step: usize) {
+        let mut instances = Vec::new();
+        for instance in &self.instances {
+            instances.push(InstanceSnapshot {
+                labels: instance.labels.clone(),
+                state: instance.machine.state(),
+                verdict: instance.truth.into(),
+                active_since: instance.machine.active_since(),
+                last_true: instance.last_true.clone(),
+                readings: block.readings(instance.source(block, step).element, step),
+            });
+        }
+        // An element that has never been true has no instance yet, but says more than none.
+        let element = match self.identity {
+            Identity::Volatile => block.elements.indices().next(),
+            Identity::Fixed => None,
+        };
+        let without_instances = block.readings(element, step).conditions;
+        self.history.snapshots.push(Snapshot { time: block.steps.at(step), instances, without_instances });
+    }
+
+    pub fn finish(mut self) -> History {
+        for instance in self.instances {
+            let is_held = instance.machine.state() == State::Held;
+            self.history.instances.push(InstanceHistory {
+                labels: instance.labels,
+                stretches: instance.stretches,
+                never_false: if is_held { instance.never_false } else { Vec::new() },
+                traces: instance.traces,
+            });
+        }
+        self.history.instances.sort_by(|a, b| a.labels.cmp(&b.labels));
+        self.history
+    }
+}

@@ -1,0 +1,42 @@
+//! Runs rules over their whole timelines, each after the rules that it reads. [`run`] is the one way in.
+
+// Each module imports only those above it.
+mod readings;
+mod reset;
+
+mod history;
+mod options;
+
+mod job;
+mod roster;
+mod templates;
+mod world;
+
+mod conditions;
+
+mod telemetry;
+
+mod alert_block;
+mod alerts_metric;
+
+mod traces;
+
+mod instances;
+
+mod sink;
+
+mod borrowing;
+mod cycle;
+
+mod run;
+
+pub use history::Transition;
+pub(crate) use history::{AlertKind, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Trace};
+pub(crate) use options::{Failing, MAX_STEPS, Options, Schedule, Tracing, Wanted};
+pub use readings::ConditionReading;
+pub(crate) use readings::Limit;
+pub use reset::{Reset, ResetRecord};
+pub(crate) use roster::{Recorded, Roster, Scope};
+pub(crate) use run::{Variant, run, run_one};
+pub(crate) use templates::Expander;
+pub(crate) use world::Outcome;

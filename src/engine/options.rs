@@ -1,0 +1,84 @@
+//! What a run is told besides its rules and series.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reset::Reset;
+use crate::analysis::{Analysis, Reads};
+use crate::eval::Settings;
+use crate::labels::Labels;
+use crate::rules::{Counting, Group, RuleId};
+use crate::template::External;
+use crate::time::{Grid, Timestamp};
+
+/// How many times one group may be evaluated in a run: a year and a half at one second.
+pub const MAX_STEPS: usize = 50_000_000;
+
+/// What all the variants of a run have in common.
+#[derive(Clone)]
+pub struct Options<'a> {
+    pub schedule: Schedule,
+    pub settings: Settings,
+    pub counting: Counting,
+    pub external: External,
+    pub resets: &'a [Reset],
+    /// Told what share of the work is done.
+    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
+}
+
+/// When groups run.
+#[derive(Clone, Copy)]
+pub enum Schedule {
+    /// Each at the multiples of its own interval, as on a server.
+    OwnIntervals { from: Timestamp, to: Timestamp },
+    /// All at these times, as under promtool.
+    Together(Grid),
+}
+
+impl Options<'_> {
+    /// The times of the group's evaluations.
+    pub fn steps(&self, group: &Group) -> Grid {
+        match self.schedule {
+            Schedule::OwnIntervals { from, to } => {
+                Grid::aligned(from, to, group.interval.unwrap_or(self.settings.interval))
+            }
+            Schedule::Together(steps) => steps,
+        }
+    }
+}
+
+/// What a caller will look at. Nothing else is computed.
+#[derive(Default)]
+pub struct Wanted {
+    /// The rules to run, besides those that are read.
+    pub rules: Vec<RuleId>,
+    /// What will be read of the series afterwards.
+    pub reads: Reads,
+    pub failing: Failing,
+    /// From when to keep transitions, with their causes. Without it only states are kept.
+    pub transitions_from: Option<Timestamp>,
+    /// For each alert's name, the evaluations at which to take a snapshot.
+    pub snapshots: FxHashMap<String, Vec<Timestamp>>,
+    pub tracing: Option<Tracing>,
+}
+
+/// Whose failures are of interest.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Failing {
+    #[default]
+    RulesThatRun,
+    /// A rule that nothing reads runs too, unless its plan shows that no data could make it fail.
+    AnyRule,
+}
+
+/// The instances to trace, by their labels with `alertname`, and the start of each cell.
+pub struct Tracing {
+    pub instances: FxHashSet<Labels>,
+    pub cells: Grid,
+}
+
+impl Wanted {
+    /// The rules that have to run, in order.
+    pub fn needed(&self, rules: &Analysis<'_>) -> Vec<RuleId> {
+        rules.dependencies().closure(self.rules.iter().copied().chain(self.reads.writers(rules.writers())))
+    }
+}

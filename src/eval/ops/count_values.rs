@@ -1,0 +1,93 @@
+//! `count_values`, whose labels depend on values: the data has to be looked at before its shape is known.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::operator::{Context, Operator, Sources};
+use crate::eval::block::{Block, ElementId, View, true_steps};
+use crate::eval::shape::{ByElement, ElementKind, Shape};
+use crate::labels::Labels;
+use crate::number;
+use crate::promql::Grouping;
+
+/// An input element, and the bits of a value that it has.
+type Sighting = (ElementId, u64);
+
+/// The values that the input takes.
+#[derive(Default)]
+pub struct Sightings(BTreeSet<Sighting>);
+
+impl Sightings {
+    pub fn add(&mut self, input: View<'_>) {
+        for (id, row) in input.rows() {
+            let mut previous = None;
+            for bits in true_steps(row.truths).map(|step| row.values[step].to_bits()) {
+                if previous != Some(bits) {
+                    self.0.insert((id, bits));
+                    previous = Some(bits);
+                }
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct CountValues {
+    outputs: FxHashMap<Sighting, ElementId>,
+    /// For each output, the input elements that ever count towards it.
+    members: ByElement<Vec<ElementId>>,
+}
+
+impl CountValues {
+    pub fn new(label: &str, grouping: &Grouping, input: &Shape, sightings: Sightings) -> (Self, Shape) {
+        let grouping = match grouping {
+            Grouping::By(names) => Grouping::By([names, &[label.to_owned()][..]].concat()),
+            Grouping::Without(_) => grouping.clone(),
+        };
+        let mut by_labels = BTreeMap::<Labels, Vec<Sighting>>::new();
+        for (id, bits) in sightings.0 {
+            let labels = input.labels[id].with([(label, number::plain(f64::from_bits(bits)))]);
+            by_labels.entry(grouping.key(&labels)).or_default().push((id, bits));
+        }
+        let mut operator = Self::default();
+        let mut shape = Shape::default();
+        for (labels, sightings) in by_labels {
+            let output = shape.push(labels, ElementKind::Real);
+            operator.members.push(sightings.iter().map(|(id, _)| *id).collect());
+            for sighting in sightings {
+                operator.outputs.insert(sighting, output);
+            }
+        }
+        (operator, shape)
+    }
+}
+
+impl Operator for CountValues {
+    fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
+        let mut hits = Vec::new();
+        for (id, row) in inputs[0].rows() {
+            for step in true_steps(row.truths) {
+                if let Some(output) = self.outputs.get(&(id, row.values[step].to_bits())) {
+                    hits.push((*output, step));
+                }
+            }
+        }
+        hits.sort_unstable();
+        for of_output in hits.chunk_by(|a, b| a.0 == b.0) {
+            let mut row = out.add(of_output[0].0);
+            for at_step in of_output.chunk_by(|a, b| a == b) {
+                row.set(at_step[0].1, at_step.len() as f64);
+            }
+        }
+    }
+
+    fn sources(&self, id: ElementId) -> Sources {
+        vec![Some(self.members[id].clone())]
+    }
+
+    /// Its shape depends on the data, so nothing can be said of what follows it without evaluating.
+    fn can_fail(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,37 @@
+use crate::eval::block::{Block, ElementId, View};
+use crate::eval::settings::Clock;
+use crate::series::Store;
+use crate::time::Grid;
+
+pub struct Context<'a> {
+    pub steps: Grid,
+    pub clock: Clock,
+    /// Where the series are that the rules of a cycle are writing.
+    pub growing: Option<&'a Store>,
+}
+
+/// For each input, the elements that one output element is made from; `None` where the input takes no part.
+pub type Sources = Vec<Option<Vec<ElementId>>>;
+
+pub trait Operator: Send + Sync {
+    /// Must add a row for every element that is not idle throughout.
+    fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block);
+
+    /// The inputs left off the end are scalars.
+    fn sources(&self, id: ElementId) -> Sources {
+        vec![Some(vec![id])]
+    }
+
+    /// Whether any data could make a step fail.
+    fn can_fail(&self) -> bool {
+        false
+    }
+
+    /// Lets go of the series that it reads. It is not evaluated again.
+    fn release_series(&mut self) {}
+}
+
+/// The value at each step of a scalar input that may have been left out.
+pub fn optional_scalar<'a>(input: Option<&View<'a>>) -> &'a [f64] {
+    input.map_or(&[], |input| input.scalar())
+}

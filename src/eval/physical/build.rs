@@ -1,0 +1,287 @@
+//! Builds an operator for each operation. This is where labels are matched and grouped, once for all steps.
+
+use std::sync::Arc;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::plan::{Blame, Node, NodeId, Plan};
+use super::shapes::{Grouped, Shapes};
+use super::subquery;
+use crate::analysis::is_false_when_missing;
+use crate::eval::logical::{LogicalId, LogicalPlan, Op, Optimized, Scan, SubqueryScan};
+use crate::eval::ops::aggregate::Aggregation;
+use crate::eval::ops::arithmetic::{Join, VectorArithmetic};
+use crate::eval::ops::count_values::{CountValues, Sightings};
+use crate::eval::ops::elementwise::{Elementwise, Transform};
+use crate::eval::ops::histogram::Histogram;
+use crate::eval::ops::merge::Merge;
+use crate::eval::ops::operator::Operator;
+use crate::eval::ops::rank::Rank;
+use crate::eval::ops::scalar::{Absent, Constant, Nothing, OnlyElement, StepTime, Time};
+use crate::eval::ops::select::{Reading, Select, SubqueryResult};
+use crate::eval::ops::set::SetOperation;
+use crate::eval::settings::Clock;
+use crate::eval::shape::Shape;
+use crate::labels::Labels;
+use crate::promql::{Arithmetic, BinaryOp, Grouping, RangeFn, Selector, recurse};
+use crate::time::{Grid, Timestamp};
+use crate::verdict::Truth;
+
+/// Of fewer series than this, short lives are no reason for short blocks.
+const SERIES_WORTH_SHORT_BLOCKS: usize = 17;
+
+impl Plan {
+    /// `steps` are those that the plan will be asked for.
+    pub fn new(logical: LogicalPlan<'_>, steps: Grid) -> Self {
+        let logical = logical.optimize();
+        Builder::new(&logical, &[steps], logical.clock).build(logical.graph.outputs.as_raw_slice())
+    }
+}
+
+/// Evaluates a subquery once for all the `outer` steps.
+pub fn evaluate_subquery(logical: &Optimized, scan: SubqueryScan, outer: &[Grid]) -> SubqueryResult {
+    let timeline = match subquery::timeline(scan, outer) {
+        Ok(timeline) => timeline,
+        Err(failed) => return failed,
+    };
+    // Lowering has made sure that its steps see nothing that they should not.
+    let clock = if let Clock::Following(_) = logical.clock { Clock::HINDSIGHT } else { logical.clock };
+    let plan = recurse(|| Builder::new(logical, &timeline, clock).build(&[scan.inner]));
+    subquery::record(&plan, plan.outputs[0], &timeline)
+}
+
+struct Builder<'a> {
+    logical: &'a Optimized,
+    timeline: &'a [Grid],
+    plan: Plan,
+    shapes: Shapes,
+    /// Several functions may be taken of one subquery.
+    subqueries: FxHashMap<SubqueryScan, Arc<SubqueryResult>>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(logical: &'a Optimized, timeline: &'a [Grid], clock: Clock) -> Self {
+        let plan = Plan {
+            nodes: IndexVec::new(),
+            outputs: IndexVec::new(),
+            clock,
+            settings: logical.settings,
+            breadth: 1,
+            lifespan: usize::MAX,
+        };
+        Self { logical, timeline, plan, shapes: Shapes::default(), subqueries: FxHashMap::default() }
+    }
+
+    fn build(mut self, roots: &[LogicalId]) -> Plan {
+        let mut built = FxHashMap::default();
+        for id in self.logical.graph.needed_for(roots) {
+            let inputs = self.logical.graph.nodes[id].inputs.iter().map(|input| built[input]).collect();
+            let node = self.operation(id, inputs);
+            built.insert(id, node);
+        }
+        // A looped node is evaluated after all the others.
+        for id in self.plan.nodes.indices().filter(|id| self.plan.nodes[*id].is_looped).collect::<Vec<_>>() {
+            for input in self.plan.nodes[id].inputs.clone() {
+                self.plan.nodes[input].is_kept = true;
+            }
+        }
+        for root in roots {
+            self.plan.nodes[built[root]].is_kept = true;
+            self.plan.outputs.push(built[root]);
+        }
+        self.plan
+    }
+
+    /// No two elements of the result have the same labels.
+    fn operation(&mut self, id: LogicalId, inputs: Vec<NodeId>) -> NodeId {
+        let node = &self.logical.graph.nodes[id];
+        let scalar = || Shape::single(Labels::default());
+        match &node.op {
+            Op::Constant(number) => self.add(Constant(number.get()), inputs, scalar()),
+            Op::Time => self.add(Time, inputs, scalar()),
+            Op::OnlyElement => self.add(OnlyElement, inputs, scalar()),
+            Op::Absent(labels) => self.add(Absent, inputs, Shape::single(labels.clone())),
+            Op::Nothing => self.add(Nothing(None), inputs, Shape::default()),
+            Op::Fail(message) => self.add(Nothing(Some(message.as_str().into())), inputs, Shape::default()),
+            Op::Select(scan, reading) => {
+                let id = self.select(*scan, *reading, inputs);
+                self.plan.nodes[id].is_looped = node.is_looped;
+                if reading.keeps_name() { id } else { self.merged(id) }
+            }
+            Op::Subquery(scan, reading, selector) => {
+                let id = self.subquery(*scan, *reading, selector.clone(), inputs);
+                self.merged(id)
+            }
+            Op::Elementwise(chain) => self.elementwise(chain, inputs),
+            Op::StepTime => {
+                let shape = self.shapes.nameless(&self.plan.nodes[inputs[0]].shape);
+                self.add_merged(StepTime, inputs, shape)
+            }
+            Op::Relabel(relabelling) => {
+                let shape = self.shape(inputs[0]).relabelled(|labels| relabelling.apply(labels));
+                self.add_merged(Elementwise::default(), inputs, shape)
+            }
+            Op::Join(join) => self.join(join, inputs),
+            Op::Set(op, matching) => {
+                let (operator, shape) = SetOperation::new(*op, matching, self.shape(inputs[0]), self.shape(inputs[1]));
+                self.add(operator, inputs, shape)
+            }
+            Op::Aggregate(reducer, grouping) => {
+                let Grouped { groups, shape } = self.shapes.grouped(&self.plan.nodes[inputs[0]].shape, grouping);
+                self.add(Aggregation { reducer: *reducer, groups }, inputs, shape)
+            }
+            Op::Rank(order, grouping) => {
+                let shape = self.shape(inputs[0]).clone();
+                let groups = self.shapes.grouped(&shape, grouping).groups;
+                let k = &self.logical.graph.nodes[node.inputs[1]].op;
+                let constant_k = if let Op::Constant(k) = k { Some(k.get()) } else { None };
+                self.add(Rank { order: *order, groups, constant_k }, inputs, shape)
+            }
+            Op::CountValues(label, grouping) => self.count_values(label, grouping, inputs[0]),
+            Op::Histogram => {
+                let (operator, shape) = Histogram::new(self.shape(inputs[0]));
+                self.add_merged(operator, inputs, shape)
+            }
+        }
+    }
+
+    fn shape(&self, id: NodeId) -> &Arc<Shape> {
+        &self.plan.nodes[id].shape
+    }
+
+    fn add(&mut self, operator: impl Operator + 'static, inputs: Vec<NodeId>, shape: impl Into<Arc<Shape>>) -> NodeId {
+        let nodes = &mut self.plan.nodes;
+        let is_looped = inputs.iter().any(|input| nodes[*input].is_looped);
+        let can_fail = operator.can_fail() || inputs.iter().any(|input| nodes[*input].can_fail);
+        let id = nodes.next_idx();
+        for input in &inputs {
+            nodes[*input].last_reader = id;
+        }
+        nodes.push(Node {
+            operator: Box::new(operator),
+            inputs,
+            shape: shape.into(),
+            blame: Blame::Inputs,
+            is_looped,
+            can_fail,
+            is_kept: false,
+            last_reader: id,
+        })
+    }
+
+    fn add_merged(
+        &mut self,
+        operator: impl Operator + 'static,
+        inputs: Vec<NodeId>,
+        shape: impl Into<Arc<Shape>>,
+    ) -> NodeId {
+        let id = self.add(operator, inputs, shape);
+        self.merged(id)
+    }
+
+    /// `id`, or if some of its elements have the same labels, a node that merges them.
+    fn merged(&mut self, id: NodeId) -> NodeId {
+        if !self.shapes.has_repeats(&self.plan.nodes[id].shape) {
+            return id;
+        }
+        let merge = Merge::new(self.shape(id));
+        let shape = merge.shape.clone();
+        self.add(merge, vec![id], shape)
+    }
+
+    fn elementwise(&mut self, chain: &[Transform], inputs: Vec<NodeId>) -> NodeId {
+        let shape = self.shape(inputs[0]).clone();
+        let Some(drops_name) = chain.iter().position(|transform| !transform.function.keeps_name()) else {
+            return self.add(Elementwise(chain.to_vec()), inputs, shape);
+        };
+        let nameless = self.shapes.nameless(&shape);
+        if !self.shapes.has_repeats(&nameless) {
+            return self.add(Elementwise(chain.to_vec()), inputs, nameless);
+        }
+        // Elements collide where they lose their names, even if a later filter would have dropped one of them.
+        let (before, after) = chain.split_at(drops_name + 1);
+        let merged = self.add_merged(Elementwise(before.to_vec()), inputs, nameless);
+        if after.is_empty() {
+            return merged;
+        }
+        self.add(Elementwise(after.to_vec()), vec![merged], self.shape(merged).clone())
+    }
+
+    fn join(&mut self, join: &Join, inputs: Vec<NodeId>) -> NodeId {
+        let (operator, shape) = VectorArithmetic::new(join.clone(), self.shape(inputs[0]), self.shape(inputs[1]));
+        let id = self.add(operator, inputs, shape);
+        if join.op == BinaryOp::Arithmetic(Arithmetic::Div) {
+            self.plan.nodes[id].blame = Blame::Divisor;
+        }
+        self.merged(id)
+    }
+
+    fn count_values(&mut self, label: &str, grouping: &Grouping, input: NodeId) -> NodeId {
+        self.plan.nodes[input].is_kept = true;
+        let mut sightings = Sightings::default();
+        for frame in self.plan.frames(self.timeline) {
+            sightings.add(frame.view(input));
+        }
+        let (operator, shape) = CountValues::new(label, grouping, self.shape(input), sightings);
+        self.add(operator, vec![input], shape)
+    }
+
+    fn select(&mut self, scan: Scan, reading: Reading, inputs: Vec<NodeId>) -> NodeId {
+        let selected = &self.logical.selected[scan.selection];
+        let is_known = is_false_when_missing(&selected.selector) && !matches!(reading, Reading::Function(..));
+        let select = Select {
+            selection: selected.selection.clone(),
+            subquery: None,
+            placement: scan.placement,
+            reading,
+            lookback: self.plan.settings.lookback,
+        };
+        self.leaf(select, if is_known { Truth::False } else { Truth::NoData }, Some(selected.selector.clone()), inputs)
+    }
+
+    fn subquery(
+        &mut self,
+        scan: SubqueryScan,
+        reading: Reading,
+        selector: Option<Selector>,
+        inputs: Vec<NodeId>,
+    ) -> NodeId {
+        let evaluate = || Arc::new(evaluate_subquery(self.logical, scan, self.timeline));
+        let result = self.subqueries.entry(scan).or_insert_with(evaluate).clone();
+        let select = Select {
+            selection: result.selection.clone(),
+            subquery: Some(result),
+            placement: scan.placement,
+            reading,
+            lookback: self.plan.settings.lookback,
+        };
+        self.leaf(select, Truth::NoData, selector.map(Arc::new), inputs)
+    }
+
+    fn leaf(&mut self, select: Select, idle: Truth, selector: Option<Arc<Selector>>, inputs: Vec<NodeId>) -> NodeId {
+        let selection = &select.selection;
+        if let Reading::Function(RangeFn::Rate | RangeFn::Increase | RangeFn::Resets, _) = select.reading {
+            selection.find_resets();
+        }
+        self.note_size(&select);
+        let shape = if select.reading.keeps_name() { selection.shape(idle) } else { selection.nameless_shape(idle) };
+        let id = self.add(select, inputs, shape);
+        self.plan.nodes[id].blame = Blame::Leaf(selector);
+        id
+    }
+
+    /// Takes note of how many series there are and how long they live, to size blocks by.
+    fn note_size(&mut self, select: &Select) {
+        let Some(grid) = self.timeline.first() else { return };
+        let all = select.selection.complete_series();
+        let steps_alive = |(first, last): (Timestamp, Timestamp)| {
+            Grid::spanning(first, last + select.placement.range, grid.step).len.min(grid.len)
+        };
+        let cells: usize = all.iter().filter_map(|series| series.lifetime()).map(steps_alive).sum();
+        self.plan.breadth = self.plan.breadth.max(cells / grid.len.max(1));
+        if all.len() >= SERIES_WORTH_SHORT_BLOCKS {
+            self.plan.lifespan = self.plan.lifespan.min(cells / all.len());
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! What an evaluation depends on besides its expression and its series.
+
+use crate::promql::QuerySpan;
+use crate::time::{Duration, Timestamp};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub lookback: Duration,
+    /// Of groups and subqueries that do not give their own.
+    pub interval: Duration,
+    /// Steps to a block, instead of what the plan would choose. No result depends on it.
+    pub block_len: Option<usize>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { lookback: Duration::minutes(5), interval: Duration::minutes(1), block_len: None }
+    }
+}
+
+/// What time it is while a step is evaluated. No step sees a sample that was written later.
+#[derive(Clone, Copy, Debug)]
+pub enum Clock {
+    /// Each step is a rule's own instant query, made this long after the time that it asks about.
+    Following(Duration),
+    /// All steps belong to one query, made at this time.
+    Stopped(Timestamp, QuerySpan),
+}
+
+impl Clock {
+    /// After everything has been written.
+    pub const HINDSIGHT: Self =
+        Self::Stopped(Timestamp::MAX, QuerySpan { start: Timestamp::MAX, end: Timestamp::MAX, step: Duration::ZERO });
+
+    pub fn now(self, step: Timestamp) -> Timestamp {
+        match self {
+            Self::Following(delay) => step + delay,
+            Self::Stopped(now, _) => now,
+        }
+    }
+
+    /// What `step()` and `range()` refer to.
+    pub fn query_span(self) -> QuerySpan {
+        match self {
+            Self::Following(_) => QuerySpan::instant(Timestamp::EPOCH),
+            Self::Stopped(_, span) => span,
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! A pushdown from start to finish.
+
+use std::collections::BTreeSet;
+
+use super::counters::fetch_thinned;
+use super::inventory::Inventory;
+use super::results::Results;
+use super::rewrite::{Place, Rewriter};
+use super::translate::{Lookback, Translator};
+use crate::analysis::TemplateUses;
+use crate::diagnostic::{Diagnostic, InputError};
+use crate::engine::Roster;
+use crate::labels::Labels;
+use crate::promql::{Expr, Selector};
+use crate::remote::fetch::{Collected, set_span};
+use crate::remote::needs::{Needs, label_queries, widest};
+use crate::remote::request::{Calls, Request};
+use crate::rules::{Rule, RuleSet};
+use crate::series::{Content, ReadOptions, SeriesSet, Store};
+use crate::time::{Grid, Timestamp};
+
+const MOST_LISTED_SELECTORS: usize = 3;
+
+/// What one rule evaluates in place of its expressions.
+struct Substitutes {
+    expr: Expr,
+    clear: Option<Expr>,
+}
+
+/// What to ask of the server.
+struct Plan<'a> {
+    request: &'a Request<'a>,
+    inventory: &'a Store,
+    translator: Translator,
+    /// When the rules start to run.
+    start: Timestamp,
+    results: Results,
+    /// The selectors whose raw samples are needed.
+    raw: Vec<Selector>,
+    /// Those of the SLOs.
+    counters: Vec<Selector>,
+}
+
+/// Makes `rule_sets` read the server's results, and returns the series that they then need.
+pub fn push_down(request: &Request<'_>, rule_sets: &mut [RuleSet]) -> Result<SeriesSet, InputError> {
+    let needs = Needs::of(rule_sets, request);
+    let mut calls = Calls::new(request)?;
+    let inventory = Inventory::take(&mut calls, &needs)?;
+    let mut plan = Plan {
+        request,
+        inventory: &inventory.series,
+        translator: Translator { settings: request.options.settings, lookback: Lookback::of(request.server) },
+        start: inventory.first_sample.unwrap_or(request.from),
+        results: Results::default(),
+        raw: Vec::new(),
+        counters: Vec::new(),
+    };
+    for rule_set in rule_sets {
+        let substitutes = plan.add(rule_set)?;
+        for (rule, substitutes) in rule_set.rules_mut().zip(substitutes) {
+            let Some(Substitutes { expr, clear }) = substitutes else { continue };
+            rule.expr.substitute = Some(expr);
+            if let Some(written) = rule.alert.as_mut().and_then(|alert| alert.clear.as_mut()) {
+                written.substitute = clear;
+            }
+        }
+    }
+    let mut series = plan.fetch(&mut calls, &needs)?;
+    set_span(&mut series, inventory.first_sample, request);
+    Ok(series)
+}
+
+impl Plan<'_> {
+    /// Returns an entry for each of its rules, empty for one that will not run.
+    fn add(&mut self, rule_set: &RuleSet) -> Result<Vec<Option<Substitutes>>, InputError> {
+        let options = &self.request.options;
+        let roster = Roster::new(rule_set, self.inventory, options, &self.request.scope);
+        let wanted = roster.wanted();
+        let mut substitutes: Vec<_> = rule_set.rules().map(|_| None).collect();
+        let mut local = Vec::new();
+        for id in wanted.needed(&roster.rules) {
+            let rule = roster.rules.rule(id);
+            check_label_queries(rule)?;
+            local.extend(label_queries(rule).iter().flat_map(Expr::selectors).cloned());
+            let group = roster.rules.group(id);
+            let steps = Grid::aligned(self.start, self.request.to, options.steps(group).step);
+            let place = Place::top(steps.shifted(-group.query_offset));
+            let mut rewriter = Rewriter {
+                facts: roster.rules.facts(id),
+                inventory: &roster.series,
+                translator: self.translator,
+                results: &mut self.results,
+                local: &mut local,
+            };
+            let expr = rewriter.rewrite(&rule.expr.lowered(options.counting), place);
+            let clear = rule.clear().map(|clear| rewriter.rewrite(&clear.lowered(options.counting), place));
+            substitutes[roster.places[id]] = Some(Substitutes { expr, clear });
+        }
+        if let Some(slo) = roster.slos.iter().find(|slo| slo.selectors().iter().any(|it| it.metric_name().is_none())) {
+            let message =
+                format!("--pushdown cannot count the SLO `{}`: a selector does not name its metric", &*slo.name);
+            let help = "leave out --pushdown, or write the metric's name before the braces".to_owned();
+            return Err(Diagnostic::error(message).at(slo.name.location.clone()).with_help(help).into());
+        }
+        let is_on_server = |selector: &Selector| !roster.series.select(selector).is_empty();
+        self.raw.extend(local.into_iter().filter(is_on_server));
+        self.counters.extend(wanted.reads.selectors.into_iter().filter(is_on_server));
+        Ok(substitutes)
+    }
+
+    fn fetch(self, calls: &mut Calls<'_>, needs: &Needs) -> Result<SeriesSet, InputError> {
+        let raw = widest(self.raw);
+        let mut collected = Collected::new(self.request);
+        collected.fetch_raw(calls, &raw, needs)?;
+        self.results.fetch(calls, &mut collected)?;
+
+        let mut thinned: BTreeSet<&Labels> = BTreeSet::new();
+        let mut by_metric = Vec::new();
+        for selector in &self.counters {
+            for labels in self.inventory.select(selector).into_iter().map(|id| &self.inventory.get(id).labels) {
+                if !raw.iter().any(|it| it.matches(labels)) && thinned.insert(labels) {
+                    by_metric.push(selector.renamed(labels.metric_name()));
+                }
+            }
+        }
+        fetch_thinned(calls, &widest(by_metric), &thinned, &mut collected)?;
+
+        let mut series = collected.finish(calls, &ReadOptions::default())?;
+        self.results.declare(&mut series.store);
+        // They say which recording rules need not run, and which selectors match nothing.
+        for known in self.inventory.iter() {
+            series.store.intern(&known.labels);
+        }
+        series.store = series.store.shareable();
+        series.content = Content::ServerResults { shown_as: self.results.shown_as };
+        series.notes.push(
+            "The server's arithmetic was used: it computed the windows, with burn() counted by plain increase()."
+                .to_owned(),
+        );
+        series.notes.extend(raw_note(&raw));
+        Ok(series)
+    }
+}
+
+fn raw_note(raw: &[Selector]) -> Option<String> {
+    if raw.is_empty() {
+        return None;
+    }
+    let mut listed: Vec<_> = raw.iter().take(MOST_LISTED_SELECTORS).map(ToString::to_string).collect();
+    if raw.len() > listed.len() {
+        listed.push(format!("and {} more", raw.len() - listed.len()));
+    }
+    Some(format!(
+        "--pushdown fetched raw samples where the server's result could have differed: {}.",
+        listed.join(", ")
+    ))
+}
+
+/// A template's query is run as it is written, so it must be plain what it reads.
+fn check_label_queries(rule: &Rule) -> Result<(), Diagnostic> {
+    for label in rule.all_labels() {
+        let construct = match TemplateUses::of(label).queries() {
+            None => "a `query` whose text is put together",
+            Some(queries) if queries.iter().flat_map(Expr::selectors).any(|it| it.metric_name().is_none()) => {
+                "a `query` that does not name its metric"
+            }
+            Some(_) => continue,
+        };
+        let message = format!("--pushdown cannot run `{}`: its label `{}` has {construct}", &*rule.name, &*label.name);
+        let help = "leave out --pushdown, or choose other alerts with --alert".to_owned();
+        return Err(Diagnostic::error(message).at(label.text.location.clone()).with_help(help));
+    }
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! Every note of a replay, the gravest first.
+
+use std::collections::BTreeSet;
+
+use super::counters::{counters, falling_counters};
+use super::unmatched::unmatched;
+use crate::engine::Outcome;
+use crate::number::counted;
+use crate::promql::{Expr, Selector};
+use crate::replay::prepared::Prepared;
+use crate::replay::report::{Note, NoteKind};
+use crate::rules::RuleId;
+use crate::series::{Content, Store};
+use crate::time::Duration;
+
+fn add(notes: &mut Vec<Note>, kind: NoteKind, messages: impl IntoIterator<Item = String>) {
+    notes.extend(messages.into_iter().map(|message| Note::new(kind, message)));
+}
+
+impl Prepared<'_> {
+    pub(in crate::replay) fn notes(&self, outcome: &Outcome) -> Vec<Note> {
+        let needed = self.roster.needed();
+        let sources = needed.iter().flat_map(|id| self.roster.rules.rule(*id).expressions());
+        let expressions: Vec<_> = sources.map(|source| source.as_written(self.engine.counting)).collect();
+        let mut notes = Vec::new();
+        add(&mut notes, NoteKind::EvaluationError, self.errors(outcome));
+        add(&mut notes, NoteKind::Input, self.series.notes.iter().cloned().chain(self.idle_run(&needed)));
+        add(&mut notes, NoteKind::NoMatch, self.unmatched_selectors(&expressions, &outcome.store));
+        add(&mut notes, NoteKind::RecordingGiven, self.given_recordings());
+        add(&mut notes, NoteKind::ShortHistory, self.short_history(&expressions));
+        if let Content::RawSamples = self.series.content {
+            let counters = counters(&expressions, &self.series.store);
+            add(&mut notes, NoteKind::ProbablyPerInterval, falling_counters(&counters));
+            add(&mut notes, NoteKind::LateCounter, self.late_counters(&counters));
+            let impossible = self.roster.slos.iter().filter_map(|slo| self.impossible_counts(slo, &outcome.store));
+            add(&mut notes, NoteKind::GoodAboveEligible, impossible);
+        }
+        add(&mut notes, NoteKind::StuckLatch, outcome.histories.iter().filter_map(|it| self.stuck_latch(it)));
+        add(&mut notes, NoteKind::UnusedReset, self.unused_resets());
+        notes
+    }
+
+    fn errors(&self, outcome: &Outcome) -> Vec<String> {
+        let mut errors = Vec::new();
+        for (rule, failures) in &outcome.failures {
+            let name = &self.roster.rules.rule(*rule).name;
+            let steps = counted(failures.count, "step");
+            errors.push(format!(
+                "{} ({}) failed at {steps}, first at {}: {}",
+                &**name, name.location, failures.first, failures.message
+            ));
+        }
+        errors
+    }
+
+    fn idle_run(&self, needed: &[RuleId]) -> Option<String> {
+        if needed.is_empty() {
+            return self.scope.alerts.is_none().then(|| "The rules have no alerts.".to_owned());
+        }
+        let idle = *needed.iter().find(|id| self.steps(**id).len == 0)?;
+        Some(format!(
+            "The group {} never ran: no multiple of its {} interval lies within the samples.",
+            &*self.roster.rules.group(idle).name,
+            self.steps(idle).step
+        ))
+    }
+
+    fn unmatched_selectors(&self, expressions: &[Expr], store: &Store) -> Vec<String> {
+        let rules = &self.roster.rules;
+        let is_recorded = |selector: &Selector| {
+            selector.metric_name().is_some()
+                && rules.writers().of(selector).iter().any(|id| rules.rule(*id).alert.is_none())
+        };
+        let of_slos = self.roster.slos.iter().flat_map(|slo| slo.selectors());
+        let selectors = expressions.iter().flat_map(Expr::selectors).chain(of_slos);
+        unmatched(selectors.filter(|selector| !is_recorded(selector)), store)
+    }
+
+    fn given_recordings(&self) -> Vec<String> {
+        let names: BTreeSet<_> = self.roster.not_run.iter().map(|rule| &*rule.name).collect();
+        let describe = |name| {
+            format!(
+                "{name} is among the given series, so its recording rule was not run. --recompute runs it and drops them."
+            )
+        };
+        names.into_iter().map(describe).collect()
+    }
+
+    fn short_history(&self, expressions: &[Expr]) -> Option<String> {
+        let history = self.to - self.start;
+        let windows = expressions.iter().flat_map(Expr::descendants).filter_map(Expr::window);
+        let long: BTreeSet<_> = windows.filter(|window| *window > history).collect();
+        let list = long.iter().map(Duration::to_string).collect::<Vec<_>>().join(", ");
+        match long.len() {
+            0 => None,
+            1 => Some(format!(
+                "The {list} window is longer than the {history} of history, so it saw less than a live server would have."
+            )),
+            _ => Some(format!(
+                "The windows of {list} are longer than the {history} of history, so they saw less than a live server would have."
+            )),
+        }
+    }
+
+    fn unused_resets(&self) -> Vec<String> {
+        let unused = self.engine.resets.iter().filter(|reset| self.reset_time(reset).is_none());
+        unused
+            .map(|it| format!("The reset of {} at {} comes after the end of this replay.", it.alertname, it.at))
+            .collect()
+    }
+}

@@ -1,0 +1,73 @@
+use crate::diagnostic::InputError;
+use crate::engine::{Options, Recorded, Reset, Schedule, Scope};
+use crate::eval::Settings;
+use crate::labels::{Anchoring, Pattern};
+use crate::rules::Counting;
+use crate::template::External;
+use crate::time::{Duration, Timestamp};
+
+/// How to replay. The defaults are Prometheus's.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ReplayOptions {
+    /// How often groups without an `interval` run.
+    pub interval: Duration,
+    /// How far back an instant selector looks for a sample.
+    pub lookback: Duration,
+    /// Where the report starts. Earlier samples still feed windows and states.
+    pub from: Option<Timestamp>,
+    /// Where the report ends.
+    pub to: Option<Timestamp>,
+    /// Run only the alerts whose whole name matches this regular expression, and the rules that they read.
+    pub alert: Option<String>,
+    /// Count `burn()` with plain `increase()` instead of exactly.
+    pub extrapolate: bool,
+    /// Run recording rules even if their output is among the series, and drop that.
+    pub recompute: bool,
+    /// Requests to let go of latches.
+    pub resets: Vec<Reset>,
+    pub(crate) block_len: Option<usize>,
+}
+
+impl Default for ReplayOptions {
+    fn default() -> Self {
+        let Settings { interval, lookback, block_len } = Settings::default();
+        Self {
+            interval,
+            lookback,
+            from: None,
+            to: None,
+            alert: None,
+            extrapolate: false,
+            recompute: false,
+            resets: Vec::new(),
+            block_len,
+        }
+    }
+}
+
+impl ReplayOptions {
+    pub(crate) fn counting(&self) -> Counting {
+        if self.extrapolate { Counting::Extrapolated } else { Counting::Exact }
+    }
+
+    pub(crate) fn scope(&self) -> Result<Scope, InputError> {
+        let alerts = match &self.alert {
+            Some(regex) => Some(Pattern::new(regex, Anchoring::Whole).map_err(InputError::new)?),
+            None => None,
+        };
+        Ok(Scope { alerts, recorded: if self.recompute { Recorded::Recomputed } else { Recorded::Trusted } })
+    }
+
+    /// For a run of the engine from `from` to `to`.
+    pub(crate) fn for_engine(&self, from: Timestamp, to: Timestamp) -> Options<'_> {
+        Options {
+            schedule: Schedule::OwnIntervals { from, to },
+            settings: Settings { lookback: self.lookback, interval: self.interval, block_len: self.block_len },
+            counting: self.counting(),
+            external: External::default(),
+            resets: &self.resets,
+            progress: None,
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! An alert's totals over the reported span.
+
+use super::report::{AlertSummary, InstanceSummary, Tally};
+use crate::alert::State;
+use crate::engine::{AlertKind, History, InstanceHistory, Stretch};
+use crate::labels::ALERT_NAME;
+use crate::time::Timestamp;
+use crate::verdict::{Gap, Verdict};
+
+pub fn summary(history: &History, first_step: Timestamp, from: Timestamp, to: Timestamp) -> AlertSummary {
+    let without_data =
+        Stretch { start: from.max(first_step.min(to)), state: State::Unknown, verdict: Verdict::Unknown(Gap::NoData) };
+    let mut summary = AlertSummary {
+        alert: history.name.clone(),
+        pages: 0,
+        had_data: history.had_data,
+        seconds: Tally::default(),
+        instances: Vec::new(),
+        policy: history.policy.clone(),
+        is_missing_telemetry: history.kind == AlertKind::MissingTelemetry,
+    };
+    for instance in history.instances.iter().filter(|instance| !instance.stretches.is_empty()) {
+        let instance = instance_summary(instance, without_data, from, to);
+        summary.seconds.count(&instance.stretches, to);
+        summary.pages += instance.pages;
+        summary.instances.push(instance);
+    }
+    if summary.instances.is_empty() && !history.had_data {
+        summary.seconds.count(&[without_data], to);
+    }
+    summary
+}
+
+fn instance_summary(
+    instance: &InstanceHistory,
+    without_data: Stretch,
+    from: Timestamp,
+    to: Timestamp,
+) -> InstanceSummary {
+    let (before, within) = instance.stretches.split_at(instance.stretches.partition_point(|it| it.start < from));
+    let opening = before.last().map_or(without_data, |last| Stretch { start: from, ..*last });
+    let mut stretches = [&[opening], within].concat();
+    let pages = stretches.windows(2).filter(|pair| pair[1].state.is_alerting() && !pair[0].state.is_alerting()).count();
+    if within.first().is_some_and(|first| first.start == opening.start) {
+        stretches.remove(0);
+    }
+    let mut seconds = Tally::default();
+    seconds.count(&stretches, to);
+    InstanceSummary { labels: instance.labels.without(ALERT_NAME), pages, seconds, stretches }
+}

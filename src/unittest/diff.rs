@@ -1,0 +1,12 @@
+/// Two lists of results, each sorted, as a unified diff.
+pub fn line_diff(mut expected: Vec<String>, mut actual: Vec<String>) -> String {
+    expected.sort();
+    actual.sort();
+    let expected = expected.concat();
+    let actual = actual.concat();
+    let mut text = "expected (-) against actual (+):\n".to_owned();
+    for change in similar::TextDiff::from_lines(&expected, &actual).iter_all_changes() {
+        text += &format!("{} {change}", change.tag());
+    }
+    text
+}

@@ -1,0 +1,93 @@
+//! A test's series, and the times at which its rules run.
+
+use super::file::{InputSeries, TestGroup};
+use super::suite::Suite;
+use crate::diagnostic::{Diagnostic, InputError};
+use crate::engine::MAX_STEPS;
+use crate::labels::Labels;
+use crate::promql::parse_labels;
+use crate::series::notation::Notation;
+use crate::series::{ReadOptions, Series, SeriesSet, Store, Vocabulary};
+use crate::time::{Grid, Timestamp};
+
+const MAX_INPUT_SAMPLES: usize = 100_000_000;
+
+pub struct Inputs {
+    pub series: Store,
+    pub steps: Grid,
+}
+
+impl Inputs {
+    pub fn read(suite: &Suite<'_>, test: &TestGroup, warnings: &mut Vec<Diagnostic>) -> Result<Self, InputError> {
+        let from_files = series_files(suite, test)?;
+        let first_sample = from_files.span.map(|(first, _)| first);
+        let start = test.start.or(first_sample).unwrap_or(Timestamp::EPOCH);
+        let steps = Grid::spanning(start, start + test.last_time(), suite.file.evaluation_interval);
+        if steps.len > MAX_STEPS {
+            let message = format!("this test needs more than the limit of {MAX_STEPS} evaluations");
+            return Err(Diagnostic::error(message).at(test.location.clone()).into());
+        }
+        let mut series = from_files.store;
+        add_input_series(test, steps, &mut series, warnings)?;
+        Ok(Self { series: series.shareable(), steps })
+    }
+}
+
+fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<SeriesSet, InputError> {
+    let Some(first) = test.series_files.first() else { return Ok(SeriesSet::default()) };
+    let options = ReadOptions {
+        per_interval: test.series_files.iter().flat_map(|file| file.per_interval.iter().cloned()).collect(),
+        vocabulary: Vocabulary::of(suite.tested.written.queries()),
+        ..ReadOptions::default()
+    };
+    let paths = test.series_files.iter().map(|file| suite.folder.join(&*file.path));
+    SeriesSet::load(paths, &options).map_err(|mut error| {
+        for diagnostic in &mut error.0 {
+            diagnostic.location.get_or_insert_with(|| first.path.location.clone());
+        }
+        error
+    })
+}
+
+/// Like promtool, loads nothing later than the last evaluation, and lets a series listed again replace the first.
+fn add_input_series(
+    test: &TestGroup,
+    steps: Grid,
+    store: &mut Store,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(), Diagnostic> {
+    let times = Grid::spanning(steps.start, steps.last(), test.interval);
+    let mut total = 0;
+    for (index, InputSeries { series, values }) in test.input_series.iter().enumerate() {
+        let labels = parse_labels(series).map_err(|error| series.diagnose(error))?;
+        let notation = match values {
+            Some(values) => Notation::parse(values.trim_end()).map_err(|error| values.diagnose(error))?,
+            None => Notation::default(),
+        };
+        total += notation.count(times.len);
+        if total > MAX_INPUT_SAMPLES {
+            let message = format!("the input expands past the limit of {MAX_INPUT_SAMPLES} samples");
+            return Err(Diagnostic::error(message).at(series.location.clone()));
+        }
+        store.insert(expand(labels, &notation, times));
+        if let Some(values) = values
+            && values.trim_end_matches(' ').ends_with('\n')
+            && index + 1 < test.input_series.len()
+        {
+            let message =
+                "these values end in a line break, so promtool ignores the series after them, and so does burnlatch";
+            let help = "write `>-` instead of `>` or `|`".to_owned();
+            warnings.push(Diagnostic::warning(message).at(values.location.clone()).with_help(help));
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn expand(labels: Labels, notation: &Notation, times: Grid) -> Series {
+    let mut series = Series::new(labels, Default::default(), Vec::with_capacity(notation.count(times.len)));
+    for (position, value) in notation.samples(times.len) {
+        series.push(times.at(position), value);
+    }
+    series
+}

@@ -1,0 +1,26 @@
+use crate::compile::CompileOptions;
+use crate::labels::Pattern;
+use crate::rules::LoadOptions;
+
+/// How to run a test file. The defaults are promtool's.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TestOptions {
+    /// Warnings fail the file.
+    pub strict: bool,
+    /// Compile the rule files in this way, and test the result in their place.
+    pub compiled: Option<CompileOptions>,
+    /// Run only the tests whose name matches one of these.
+    pub(crate) run: Vec<Pattern>,
+    pub(crate) loading: LoadOptions,
+    /// List every series after each test has run.
+    pub(crate) dumps_series: bool,
+    /// Show whole results beside what differs.
+    pub(crate) shows_diff: bool,
+}
+
+impl TestOptions {
+    pub(super) fn includes(&self, test_name: &str) -> bool {
+        self.run.is_empty() || self.run.iter().any(|pattern| pattern.is_match(test_name))
+    }
+}

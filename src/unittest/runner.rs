@@ -1,0 +1,102 @@
+//! Runs one test file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::coverage::Coverage;
+use super::file::TestFile;
+use super::options::TestOptions;
+use super::outcome::{TestReport, TestResult};
+use super::suite::{Suite, TestedRules};
+use super::warnings::{compiled_differences, empty_assertions};
+use super::{group, load};
+use crate::diagnostic::{Diagnostic, InputError, Source};
+use crate::rules::RuleSet;
+
+/// Runs the test file at `path`, which is in promtool's format and names its rule files.
+///
+/// A file that cannot be read does not pass, and the report's `errors` say why.
+pub fn test(path: impl AsRef<Path>, options: &TestOptions) -> TestReport {
+    match Source::read(path.as_ref()) {
+        Ok(source) => run_file(source, options),
+        Err(error) => {
+            TestReport { path: path.as_ref().display().to_string(), errors: error.0, ..TestReport::default() }
+        }
+    }
+}
+
+pub fn run_file(source: Source, options: &TestOptions) -> TestReport {
+    let source = Arc::new(source);
+    let mut report = TestReport { path: source.name.clone(), is_strict: options.strict, ..TestReport::default() };
+    if let Err(error) = run(&source, options, &mut report) {
+        report.errors = error.0;
+    }
+    report
+}
+
+fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> Result<(), InputError> {
+    let file = load::load(source)?;
+    let folder = Path::new(&source.name).parent().unwrap_or(Path::new(""));
+    let rule_files = rule_paths(&file, folder, &mut report.warnings);
+    let series_files = file.groups.iter().flat_map(|group| &group.series_files).map(|file| folder.join(&*file.path));
+    report.inputs = rule_files.iter().cloned().chain(series_files).collect();
+    if file.groups.is_empty() {
+        report.warnings.push(Diagnostic::warning(format!("{} has no tests", source.name)));
+    }
+    let chosen: Vec<_> = (0..file.groups.len()).filter(|place| options.includes(&file.groups[*place].name)).collect();
+    if chosen.is_empty() {
+        return Ok(());
+    }
+    let sources = rule_files.iter().flat_map(|path| Source::read_yaml(path, &["groups"]));
+    let tested = TestedRules::new(RuleSet::from_sources(sources, &options.loading)?, options, &mut report.warnings)?;
+    let suite = Suite::new(&file, folder, &tested, options);
+    report.tests = match chosen[..] {
+        // Starting threads takes longer than a small test.
+        [only] => vec![run_test(&suite, only)],
+        _ => chosen.par_iter().map(|place| run_test(&suite, *place)).collect(),
+    };
+    report.coverage = Coverage::of(&tested.written, report.tests.iter().flat_map(|test| &test.evidence));
+    for result in &mut report.tests {
+        report.warnings.append(&mut result.warnings);
+    }
+    for (place, result) in chosen.into_iter().zip(&report.tests) {
+        report.warnings.extend(empty_assertions(&file.groups[place], &tested.written));
+        report.warnings.extend(compiled_differences(&suite, &file.groups[place], result));
+    }
+    Ok(())
+}
+
+fn run_test(suite: &Suite<'_>, place: usize) -> TestResult {
+    let started = Instant::now();
+    let test = &suite.file.groups[place];
+    let name = if test.name.is_empty() { format!("unnamed#{place}") } else { test.name.clone() };
+    let mut result = TestResult { name, cases: test.case_count(), ..TestResult::default() };
+    if let Err(error) = group::run(suite, test, &mut result) {
+        result.failures.extend(error.0);
+    }
+    result.seconds = started.elapsed().as_secs_f64();
+    result
+}
+
+fn rule_paths(file: &TestFile, folder: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for entry in &file.rule_files {
+        let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(&**entry);
+        // Go has no `**`, and negates a class with `^`.
+        let pattern = pattern.to_string_lossy().replace("**", "*").replace("[^", "[!");
+        let found: Vec<_> = glob::glob(&pattern).into_iter().flatten().flatten().collect();
+        if found.is_empty() {
+            let warning = Diagnostic::warning(format!("no file matches `{}`", &**entry)).at(entry.location.clone());
+            warnings.push(warning.with_help("paths are relative to the test file".to_owned()));
+        }
+        for path in found {
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+    }
+    paths
+}
