@@ -2,48 +2,9 @@
 
 mod common;
 
-use std::process::{Child, Command, Stdio};
-
 use common::Sandbox;
+use common::server::Server;
 use serde_json::Value;
-
-struct Server(Child, String);
-
-impl Server {
-    fn start(sandbox: &Sandbox, program: &str, listen_flag: &str, flags: &[&str]) -> Self {
-        let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let mut command = Command::new(program);
-        command
-            .current_dir(sandbox.path(""))
-            .arg(format!("{listen_flag}={address}"))
-            .args(flags)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let server = Self(command.spawn().unwrap(), format!("http://{address}"));
-        server.wait_for("/api/v1/query?query=vector(1)", "success");
-        server
-    }
-
-    fn wait_for(&self, path: &str, text: &str) -> String {
-        let attempt = |_| {
-            std::thread::sleep(std::time::Duration::from_millis(100));
-            ureq::get(format!("{}{path}", self.1))
-                .call()
-                .ok()?
-                .body_mut()
-                .read_to_string()
-                .ok()
-                .filter(|body| body.contains(text))
-        };
-        (0..600).find_map(attempt).unwrap_or_else(|| panic!("{path} never answered with {text}"))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
-}
 
 #[test]
 #[ignore = "needs Prometheus, promtool and VictoriaMetrics"]
@@ -66,8 +27,7 @@ fn every_source_gives_the_same_transitions() {
     let sandbox = Sandbox::new()
         .file("r.yaml", include_str!("../rules/latched-page.yaml"))
         .file("s.om", lines.clone() + "# EOF\n")
-        .file("s.csv", csv)
-        .file("empty.yml", "");
+        .file("s.csv", csv);
     let (from, to) = ((START + 600).to_string(), (START + 7200).to_string());
     let transitions = |sandbox: &Sandbox, flags: &[&str]| -> Value {
         sandbox
@@ -89,13 +49,8 @@ fn every_source_gives_the_same_transitions() {
     std::fs::create_dir(sandbox.path("data/wal")).unwrap();
     let [dump, open_metrics] = ["dump", "dump-openmetrics"]
         .map(|command| sandbox.peer("promtool", &["tsdb", command, "data"]).exits(0).stdout);
-    let prometheus = Server::start(
-        &sandbox,
-        "prometheus",
-        "--web.listen-address",
-        &["--config.file=empty.yml", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"],
-    );
-    assert_eq!(transitions(&sandbox, &["--prometheus", &prometheus.1, "--save", "saved.om.gz"]), expected);
+    let prometheus = Server::prometheus(&sandbox, &[]);
+    assert_eq!(transitions(&sandbox, &["--prometheus", &prometheus.url, "--save", "saved.om.gz"]), expected);
     let brief = |all: Value| {
         all.as_array()
             .unwrap()
@@ -104,25 +59,20 @@ fn every_source_gives_the_same_transitions() {
             .collect::<Vec<_>>()
     };
     assert_eq!(
-        brief(transitions(&sandbox, &["--prometheus", &prometheus.1, "--pushdown"])),
+        brief(transitions(&sandbox, &["--prometheus", &prometheus.url, "--pushdown"])),
         brief(transitions(&sandbox, &["--series", "s.csv", "--extrapolate"]))
     );
     let raw = prometheus.wait_for(&format!("/api/v1/query?query=http_requests_total%5B3h%5D&time={to}"), "values");
 
-    let victoria = Server::start(
-        &sandbox,
-        "victoria-metrics",
-        "-httpListenAddr",
-        &["-storageDataPath=vm", "-retentionPeriod=100y"],
-    );
-    ureq::post(format!("{}/api/v1/import/prometheus", victoria.1)).send(lines.replace('\n', "000\n")).unwrap();
+    let victoria = Server::victoria(&sandbox);
+    ureq::post(format!("{}/api/v1/import/prometheus", victoria.url)).send(lines.replace('\n', "000\n")).unwrap();
     let is_stored = |_: &u8| {
         victoria.wait_for("/internal/force_flush", "").is_empty()
             && victoria.wait_for("/api/v1/export?match=http_requests_total", "").matches(&format!("{to}000")).count()
                 == 2
     };
     assert!((0..100).any(|round| is_stored(&round)));
-    assert_eq!(transitions(&sandbox, &["--prometheus", &victoria.1]), expected);
+    assert_eq!(transitions(&sandbox, &["--prometheus", &victoria.url]), expected);
     let export = victoria.wait_for("/api/v1/export?match=http_requests_total", "values");
 
     let sandbox =

@@ -5,6 +5,7 @@ pub mod generate;
 pub mod queries;
 pub mod random;
 pub mod script;
+pub mod server;
 
 use std::path::{Path, PathBuf};
 
