@@ -1,10 +1,11 @@
 - id: burnlatch-check
   name: burnlatch check
   description: Validate and lint Prometheus rule files
-  entry: burnlatch check --lint-fatal
+  entry: burnlatch check --lint-fatal --skip-other-files
   language: rust
   types: [yaml]
   files: (^|/)(rules|alerts)/|(rules|alerts)\.ya?ml$
-  exclude: (^|[/._-])tests?[/._-]
+  # Test files are told by their content. A directory of tests may also hold rules that are wrong on purpose.
+  exclude: (^|/)tests?/
   # One run sees every changed file, so that recording rules are followed across them.
   require_serial: true

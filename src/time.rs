@@ -251,7 +251,13 @@ impl Grid {
 
     /// The multiples of `step` from `from` through `to`.
     pub fn aligned(from: Timestamp, to: Timestamp, step: Duration) -> Self {
-        Self::spanning(from.ceil_to(step), to, step)
+        Self::in_phase_with(Timestamp::EPOCH, from, to, step)
+    }
+
+    /// The moments from `from` through `to` that are a whole number of steps from `origin`.
+    pub fn in_phase_with(origin: Timestamp, from: Timestamp, to: Timestamp, step: Duration) -> Self {
+        let phase = origin - origin.floor_to(step);
+        Self::spanning((from - phase).ceil_to(step) + phase, to, step)
     }
 
     pub fn at(&self, index: usize) -> Timestamp {

@@ -1,18 +1,18 @@
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use rayon::prelude::*;
 
 use super::exit::{Outcome, Status, Stop};
 use super::flags::{UnknownFieldsFlag, positive_duration};
-use super::{files, terminal};
+use super::{files, rule_files, terminal};
 use crate::diagnostic::render::printable;
-use crate::diagnostic::{Diagnostic, InputError, Level, Source, did_you_mean};
+use crate::diagnostic::{Diagnostic, InputError, Level, Origin, Source, did_you_mean};
 use crate::lint::output::{self, FileReport, Report};
 use crate::lint::{self, Dialect, Lint, Linting};
 use crate::promql::{Feature, Features};
-use crate::rules::{LoadOptions, load_file};
+use crate::rules::{LoadOptions, RuleFile, Strictness, load_file};
 use crate::time::Duration;
 
 /// Validate and lint rule files
@@ -37,6 +37,12 @@ pub struct Args {
     no_lint_fatal: bool,
     #[command(flatten)]
     unknown_fields: UnknownFieldsFlag,
+    /// Treat the files as those of a directory: pass over any that is not a Prometheus rule file
+    #[arg(long)]
+    skip_other_files: bool,
+    /// Accepted for promtool's sake; as there, it does not bear on rule files
+    #[arg(long = "query.lookback-delta", value_name = "DURATION")]
+    lookback_delta: Option<Duration>,
     /// How often targets are scraped, to find windows that are too short
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     scrape_interval: Option<Duration>,
@@ -63,21 +69,47 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     if let Some(name) = &args.explain {
         return explain(name.as_deref());
     }
-    let (dialect, inputs) = read_inputs(&args.paths)?;
+    let (dialect, mut inputs) = read_inputs(&args.paths)?;
+    if args.skip_other_files {
+        for source in inputs.iter_mut().filter_map(|(_, source)| source.as_mut().ok()) {
+            source.origin = Origin::Found;
+        }
+    }
     let options = Linting { lints: selected(&args.lint, dialect)?, dialect, scrape_interval: args.scrape_interval };
-    let load = LoadOptions { unknown_fields: args.unknown_fields.setting(), features: Features::Enabled(features) };
-    let report = check(inputs, &load, &options, args.describe);
+    let load = LoadOptions {
+        unknown_fields: args.unknown_fields.setting(),
+        features: Features::Enabled(features),
+        strictness: match dialect {
+            Dialect::Burnlatch => Strictness::Deployment,
+            Dialect::Promtool => Strictness::Promtool,
+        },
+    };
+    let mut report = check(inputs, &load, &options, args.describe);
+    if report.files.is_empty() && !args.skip_other_files {
+        report.files.extend(args.paths.iter().filter(|path| path.is_dir()).map(|path| without_rule_files(path)));
+    }
     match args.format {
         Format::Text => terminal::print(&output::text(&report)),
         Format::Github => terminal::print(&output::github(&report)),
         Format::Json => terminal::print_json(&output::json(&report)),
         Format::Sarif => terminal::print_json(&output::sarif(&report)),
     }?;
-    Ok(match (report.count(Level::Error), report.count(Level::Warning)) {
-        (1.., _) => Status::Failure,
-        (_, 1..) if args.lint_fatal => Status::LintWarnings,
-        _ => Status::Success,
+    // Under promtool's spelling, only a lint fails a file that promtool would pass.
+    let is_fatal =
+        |found: &Diagnostic| found.level == Level::Warning && (dialect == Dialect::Burnlatch || found.code.is_some());
+    Ok(if report.count(Level::Error) > 0 {
+        Status::Failure
+    } else if args.lint_fatal && report.diagnostics().any(is_fatal) {
+        Status::LintWarnings
+    } else {
+        Status::Success
     })
+}
+
+fn without_rule_files(folder: &Path) -> FileReport {
+    let name = folder.display().to_string();
+    let error = Diagnostic::error(format!("no YAML file under {name} is a rule file"));
+    FileReport { name, rules: 0, diagnostics: vec![error] }
 }
 
 /// A path as it was given, and one of the files that it stands for.
@@ -110,7 +142,12 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
     let (mut files, mut reports, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
     for (path, outcome) in loaded {
         match outcome {
-            Ok((file, diagnostics)) => {
+            Ok((file, errors)) if errors.is_empty() && file.is_unrelated() => {}
+            Ok((file, mut diagnostics)) => {
+                if diagnostics.is_empty() {
+                    diagnostics.extend(rule_files::lack_of_rules(&file));
+                }
+                diagnostics.extend(remarks(&file, options.dialect));
                 reports.push(FileReport { name: file.source.name.clone(), rules: file.rule_count(), diagnostics });
                 files.push(file);
             }
@@ -127,6 +164,17 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
     // The process is about to end, and freeing a large file's trees takes a good part of its time.
     std::mem::forget(files);
     Report { files: reports, descriptions }
+}
+
+/// What is worth saying of a file, whichever lints run.
+fn remarks(file: &RuleFile, dialect: Dialect) -> Vec<Diagnostic> {
+    let mut remarks = file.skipped.clone();
+    remarks.extend(file.later_documents());
+    remarks.extend(file.need_of_new_server());
+    if dialect == Dialect::Promtool {
+        remarks.extend(file.need_of_compiling());
+    }
+    remarks
 }
 
 fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, Stop> {

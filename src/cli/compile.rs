@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use super::exit::{Outcome, Status};
 use super::flags::PolicyFlags;
-use super::{files, terminal};
+use super::{files, rule_files, terminal};
 use crate::compile::{CompileOptions, Compiled, compile_file};
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, InputError, Level, Source};
@@ -58,6 +58,8 @@ pub fn run(args: Args) -> Outcome {
     let features = Features::Enabled(vec![Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors]);
     let mut rules =
         RuleSet::from_sources([files::read_source(&args.rules)], &LoadOptions { features, ..LoadOptions::default() })?;
+    terminal::diagnose(&rules.files[0].skipped);
+    terminal::diagnose(rule_files::lack_of_rules(&rules.files[0]).as_slice());
     args.policies.apply(&mut rules);
     let options = CompileOptions {
         anchored: args.anchored,

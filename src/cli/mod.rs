@@ -10,6 +10,7 @@ mod flags;
 mod progress;
 mod query;
 mod replay;
+mod rule_files;
 mod series_flags;
 mod server_flags;
 mod terminal;

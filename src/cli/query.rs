@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use super::exit::{Outcome, Status};
 use super::flags::Format;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
-use super::{files, terminal};
+use super::{rule_files, terminal};
 use crate::diagnostic::{Diagnostic, InputError, Level};
 use crate::replay::{run_query, unmatched};
 use crate::report;
-use crate::rules::{LoadOptions, RuleSet, Slo};
+use crate::rules::{LoadOptions, Slo};
 
 /// Evaluate one expression, false and unknown elements included
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Outcome {
     let reading = args.series.options()?;
     let options = args.evaluation.options();
     let at = time_flag("--at", args.at.as_deref(), &reading)?;
-    let rules = RuleSet::from_sources(files::read_sources(&args.rules, &["groups"]), &LoadOptions::default())?;
+    let rules = rule_files::load(&args.rules, &LoadOptions::default())?;
     let expr = Slo::parse_query(&args.expr, &rules.slos(), options.counting())
         .map_err(|error| error.in_text("<expression>", &args.expr))?;
     let series = args.series.read(&reading, rules.queries().chain([expr.clone()]))?;

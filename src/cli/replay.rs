@@ -5,7 +5,7 @@ use super::flags::{PolicyFlags, UnknownFieldsFlag};
 use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::{ServerFlags, save};
-use super::{emit_test, files, terminal};
+use super::{emit_test, files, rule_files, terminal};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::Reset;
 use crate::remote::{Request, fetch, push_down};
@@ -149,7 +149,7 @@ impl Args {
 
     /// The rules, and then the old ones if there are any.
     fn load_rules(&self) -> Result<Vec<RuleSet>, Stop> {
-        let load = |paths| RuleSet::from_sources(files::read_sources(paths, &["groups"]), &self.loading());
+        let load = |paths| rule_files::load(paths, &self.loading());
         let mut versions = vec![load(&self.rules)?];
         self.policies.apply(&mut versions[0]);
         if !self.against.is_empty() {

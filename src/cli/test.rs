@@ -1,15 +1,17 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use clap::ValueEnum;
 use rayon::prelude::*;
 
 use super::exit::{Outcome, Status, Stop};
-use super::flags::{FeatureFlags, Format, UnknownFieldsFlag};
+use super::flags::{FeatureFlags, UnknownFieldsFlag};
 use super::progress::Progress;
 use super::{files, terminal};
 use crate::compile::CompileOptions;
 use crate::diagnostic::{Diagnostic, InputError, Source};
 use crate::labels::{Anchoring, Pattern};
+use crate::lint::output::{annotation, without_commands};
 use crate::rules::LoadOptions;
 use crate::unittest::{self, Coverage, TestOptions, TestReport};
 
@@ -53,10 +55,19 @@ pub struct Args {
     /// Compile as `compile --where-possible` does
     #[arg(long, requires = "compiled")]
     where_possible: bool,
+    /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     unknown_fields: UnknownFieldsFlag,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Github,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -76,11 +87,13 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
     let mut coverage = Coverage::default();
     for report in &mut reports {
         coverage.merge(std::mem::take(&mut report.coverage));
-        terminal::diagnose(&report.warnings);
+        if args.format != Format::Github {
+            terminal::diagnose(&report.warnings);
+        }
     }
     let mut passed = reports.iter().all(TestReport::passed);
     if !args.run.is_empty() && reports.iter().all(|report| report.tests.is_empty() && report.errors.is_empty()) {
-        terminal::diagnose(&[Diagnostic::warning("no test's name matches --run")]);
+        args.tell(Diagnostic::warning("no test's name matches --run"))?;
         passed &= !args.strict;
     }
     let unmet_coverage = args.min_coverage.filter(|least| coverage.percent() < *least);
@@ -88,7 +101,7 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
 
     args.print(&reports, &coverage, passed)?;
     if let Some(least) = unmet_coverage {
-        terminal::diagnose(&[Diagnostic::error(format!("coverage is below --min-coverage {least}%"))]);
+        args.tell(Diagnostic::error(format!("coverage is below --min-coverage {least}%")))?;
     }
     if let Some(path) = &args.junit {
         let inputs = reports.iter().flat_map(|it| it.inputs.iter().cloned().chain([PathBuf::from(&it.path)]));
@@ -125,13 +138,24 @@ impl Args {
 
     fn print(&self, reports: &[TestReport], coverage: &Coverage, passed: bool) -> Result<(), Stop> {
         let shown_coverage = (self.coverage || self.min_coverage.is_some()).then_some(coverage);
-        match (self.format, shown_coverage) {
-            (Format::Text, None) => terminal::print(&unittest::text(reports)),
-            (Format::Text, Some(coverage)) => {
-                terminal::print(&format!("{}\n{}", unittest::text(reports), coverage.text()))
-            }
-            (Format::Json, _) => terminal::print_json(&unittest::json(reports, shown_coverage, passed)),
+        let text = || match shown_coverage {
+            Some(coverage) => format!("{}\n{}", unittest::text(reports), coverage.text()),
+            None => unittest::text(reports),
+        };
+        match self.format {
+            Format::Text => terminal::print(&text()),
+            Format::Json => terminal::print_json(&unittest::json(reports, shown_coverage, passed)),
+            Format::Github => terminal::print(&(unittest::annotations(reports) + &without_commands(&text()))),
         }
+    }
+
+    /// Says something of the run as a whole.
+    fn tell(&self, diagnostic: Diagnostic) -> Result<(), Stop> {
+        match self.format {
+            Format::Text | Format::Json => terminal::diagnose(&[diagnostic]),
+            Format::Github => terminal::print(&annotation(&diagnostic, "burnlatch"))?,
+        }
+        Ok(())
     }
 }
 

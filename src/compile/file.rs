@@ -9,7 +9,7 @@ use super::stream;
 use crate::analysis::{Analysis, Deployment, TemplateUses};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::labels::METRIC_NAME;
-use crate::rules::{Container, Counting, FileDraft, Rule, RuleFile, RuleId, RuleSet};
+use crate::rules::{Counting, FileDraft, Group, Rule, RuleFile, RuleId, RuleSet};
 
 /// How to compile. The defaults give a plain rule file for an unmodified Prometheus.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +57,9 @@ pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compile
     let analysis = Analysis::new(&file.groups, Deployment::OneServer);
     let planner = FilePlanner::new(&analysis, options.counting());
     let mut errors = stream::clashing_groups(&file.groups);
+    if options.object_name.is_some() {
+        errors.extend(stream::unwrappable_keys(file));
+    }
     let mut warnings = Vec::new();
     let mut left_stock = Vec::new();
     let mut plans = Vec::new();
@@ -65,6 +68,7 @@ pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compile
         match planner.plan(id) {
             Ok(plan) => {
                 warnings.extend(losses(rule, &plan));
+                warnings.extend(hidden_helpers(rule, analysis.group(id), &plan));
                 plans.push((id, plan));
             }
             Err(refused) if options.where_possible => {
@@ -94,11 +98,12 @@ fn write(file: &RuleFile, planner: &FilePlanner<'_>, plans: &[(RuleId, RulePlan)
         if let Some(mapping) = draft.group(group) {
             GroupWriter::new(group, planner, &companions, &helper_metrics).edit(mapping, own_plans);
         }
-        if group.container == Container::KubernetesObject || options.object_name.is_some() {
+        let is_wrapped = options.object_name.is_some() && group.list.is_outer_document();
+        if is_wrapped || group.list.schema.is_kubernetes_object() {
             draft.quote_strings(group);
         }
     }
-    stream::text(file, draft, options.object_name.as_deref())
+    stream::text(draft, options.object_name.as_deref())
 }
 
 /// What a compiled rule does otherwise than its source, short of alerting at other steps.
@@ -115,6 +120,16 @@ fn losses(rule: &Rule, plan: &RulePlan) -> Vec<Diagnostic> {
         }
     }
     warnings
+}
+
+/// Only the server's setup says whether such a group reads what it has recorded.
+fn hidden_helpers(rule: &Rule, group: &Group, plan: &RulePlan) -> Option<Diagnostic> {
+    let filter = group.read_filter.as_ref().filter(|_| !plan.helpers.is_empty())?;
+    let message =
+        format!("`{}` reads back what its group records, which `{}` may hide or relabel", &*rule.name, &**filter);
+    let warning = Diagnostic::warning(message).at(filter.location.clone());
+    let help = "record the alert's inputs in this group, and move the alert to a group without that key";
+    Some(warning.why("it would then not be held, or would report telemetry as missing").with_help(help.to_owned()))
 }
 
 /// Warnings for the alerts that see the state of one that was left stock, and so may fire at other steps too.

@@ -9,15 +9,14 @@ use super::compose::metric;
 use super::layout::layout;
 use super::patterns::HelperMetrics;
 use super::plan::{FilePlanner, RulePlan};
+use super::refusal::Refusal;
 use super::{hold, names};
 use crate::analysis::{TemplateUses, uses_metric_name, writes};
 use crate::labels::METRIC_NAME;
 use crate::number::percent;
 use crate::promql::{Expr, ExprKind, RangeSelector};
-use crate::rules::{Field, Group, Rule, RuleId, Slo};
+use crate::rules::{Field, Group, POLICY_KEYS, Rule, RuleId, Slo};
 use crate::yaml::{Draft, ListItem};
-
-const EXTENSION_KEYS: [&str; 4] = ["latch", "on_unknown", "max_hold", "missing_telemetry"];
 
 pub struct GroupWriter<'a> {
     group: &'a Group,
@@ -72,7 +71,7 @@ impl<'a> GroupWriter<'a> {
             let recording = self.recording(&helper.name, &helper.expr, rule);
             self.add_helper(recording, helper.comment.to_owned());
         }
-        for key in EXTENSION_KEYS {
+        for key in POLICY_KEYS {
             item.value.remove(key);
         }
         let written = &rule.expr.written;
@@ -134,7 +133,9 @@ impl<'a> GroupWriter<'a> {
     fn expression(&mut self, expr: &Expr, source: &Rule) -> Draft {
         let slos = &source.expr.slos;
         let counting = self.planner.counting;
-        let may_record = !sees_metric_names(source);
+        let may_record = Refusal::of_helpers_in(self.group).is_none()
+            && self.group.read_filter.is_none()
+            && !sees_metric_names(source);
         let stock = expr.rewritten(&mut |node| {
             if needs_windows_inline(node) {
                 return Some(Slo::lower(slos, node, counting));
@@ -172,10 +173,7 @@ impl<'a> GroupWriter<'a> {
     /// Whether a window is the same wherever in the group it is computed, and may have a rule of its own.
     fn is_same_throughout(&self, slo: &Slo, window: &RangeSelector) -> bool {
         let feeds_slo = |rule: &Rule| slo.selectors().into_iter().any(|selector| writes(rule, selector).is_possible());
-        self.group.limit.is_none()
-            && window.timing.offset.is_none()
-            && window.timing.at.is_none()
-            && !self.group.rules.iter().any(feeds_slo)
+        window.timing.offset.is_none() && window.timing.at.is_none() && !self.group.rules.iter().any(feeds_slo)
     }
 }
 

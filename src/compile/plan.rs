@@ -138,8 +138,8 @@ impl<'a> FilePlanner<'a> {
     /// Helper rules must not disturb the rules that were there.
     fn check_helpers(&self, id: RuleId, plan: &RulePlan) -> Result<(), Refusal> {
         let mut hosts = plan.companions.iter().map(|companion| companion.of).chain([id]);
-        if hosts.any(|host| self.analysis.group(host).limit.is_some()) {
-            return Err(Refusal::Limit);
+        if let Some(refusal) = hosts.find_map(|host| Refusal::of_helpers_in(self.analysis.group(host))) {
+            return Err(refusal);
         }
         for helper in self.helper_metrics(plan) {
             if self.is_named(&helper) {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::diagnostic::Diagnostic;
 use crate::promql::Expr;
-use crate::rules::Rule;
+use crate::rules::{Group, Rule, Schema};
 
 /// How many characters are shown of each end of a long expression.
 const EXCERPT_END: usize = 60;
@@ -22,6 +22,10 @@ pub enum Refusal {
     /// A recorded metric that is filtered, and whose rules read their own output or may write the same series.
     Recording(String),
     Limit,
+    /// OpenShift's `AlertingRule`.
+    AlertsOnly,
+    /// One of Google's objects.
+    RecordsAreRelabelled,
     Template(String),
     AlertState,
     Namesake {
@@ -119,6 +123,13 @@ impl fmt::Display for Refusal {
                  series"
             ),
             Self::Limit => f.write_str("a group's `limit` would count the series of its helper rules too"),
+            Self::AlertsOnly => {
+                f.write_str("it needs recording rules as helpers, and an `AlertingRule` holds only alerts")
+            }
+            Self::RecordsAreRelabelled => f.write_str(
+                "it needs recording rules as helpers, and Google's evaluator adds labels to what they record, so that \
+                 it would not match the alert's elements",
+            ),
             Self::Template(label) => {
                 write!(f, "the label `{label}` cannot be traced from ALERTS back to the element that fired")
             }
@@ -141,6 +152,15 @@ impl fmt::Display for Refusal {
 }
 
 impl Refusal {
+    /// Why the group can take no helper rules, if it cannot.
+    pub fn of_helpers_in(group: &Group) -> Option<Self> {
+        match group.list.schema {
+            Schema::AlertingRule => Some(Self::AlertsOnly),
+            Schema::Google(_) => Some(Self::RecordsAreRelabelled),
+            Schema::RuleFile | Schema::PrometheusRule | Schema::VmRule => group.limit.map(|_| Self::Limit),
+        }
+    }
+
     pub fn of(self, setting: Setting) -> Refused {
         Refused { refusal: self, needed_by: Some(setting) }
     }
@@ -164,6 +184,8 @@ impl Refusal {
                 "give each of those rules a fixed label of its own, or move the filter into the alert"
             }
             Self::Limit => "remove the limit, or move the rule to a group that has none",
+            Self::AlertsOnly => "move the alert to a `PrometheusRule`",
+            Self::RecordsAreRelabelled => "run the alert on a Prometheus, from a plain file or a `PrometheusRule`",
             Self::Template(_) | Self::QueryInLabel(_) => {
                 "make it an annotation, or compute it in the expression with `label_replace`"
             }
@@ -186,7 +208,11 @@ impl Refusal {
             | Self::Recording(_)
             | Self::AlertState => "expr",
             Self::Template(_) | Self::QueryInLabel(_) | Self::Namesake { .. } => "labels",
-            Self::Limit | Self::HelperNameIsTaken(_) | Self::HelperIsQueried { .. } => "alert",
+            Self::Limit
+            | Self::AlertsOnly
+            | Self::RecordsAreRelabelled
+            | Self::HelperNameIsTaken(_)
+            | Self::HelperIsQueried { .. } => "alert",
         }
     }
 }

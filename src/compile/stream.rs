@@ -1,56 +1,87 @@
 //! Puts the documents of the output together. Prometheus reads only the first of a file, so plain ones become one.
 
+use rustc_hash::FxHashSet;
+
 use crate::diagnostic::Diagnostic;
-use crate::rules::{Container, DocumentKind, FileDraft, Group, RuleFile};
-use crate::yaml::{DocumentText, Draft, ListItem, Text};
+use crate::rules::{DocumentRole, FileDraft, Group, RuleFile, Schema, StreamDraft};
+use crate::yaml::{DocumentText, Draft, ListItem};
 
 const HEADER: &str = "# Written by `burnlatch compile`. Edit the source, and compile it again.\n";
 
 /// Errors for the groups whose names would repeat once the plain documents are one.
 pub fn clashing_groups(groups: &[Group]) -> Vec<Diagnostic> {
-    let joined = groups.iter().filter(|group| group.container == Container::PlainDocument);
-    let refuse = |name: &Text| {
-        Diagnostic::error(format!("cannot compile the group `{}`: an earlier document has one of that name", &**name))
-            .at(name.location.clone())
-            .with_help("rename one: Prometheus reads one document of a file, so the documents are joined".to_owned())
-    };
-    Group::repeated_names(joined).map(refuse).collect()
+    let mut seen = FxHashSet::default();
+    let mut errors = Vec::new();
+    for Group { name, list, .. } in groups.iter().filter(|group| group.list.document().is_some()) {
+        if !seen.insert((list.within, list.namespace(), &**name)) {
+            let message = format!("cannot compile the group `{}`: an earlier document has one of that name", &**name);
+            let help = "rename one: Prometheus reads one document of a file, so the documents are joined";
+            errors.push(Diagnostic::error(message).at(name.location.clone()).with_help(help.to_owned()));
+        }
+    }
+    errors
+}
+
+/// Errors for the keys of the plain documents that Kubernetes would refuse or drop in a `PrometheusRule`.
+pub fn unwrappable_keys(file: &RuleFile) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for list in file.contents.lists.iter().filter(|list| list.is_outer_document()) {
+        for entry in list.entries() {
+            if let Some(owner) = entry.owner()
+                && !Schema::PrometheusRule.keys(entry.part).contains(&entry.name)
+            {
+                let message = format!("cannot wrap this file: a `PrometheusRule` has no `{}`", entry.name);
+                let help = format!("remove the key, or give the plain file to {}", owner.name());
+                errors.push(Diagnostic::error(message).at(file.location(entry.key)).with_help(help));
+            }
+        }
+    }
+    errors
 }
 
 /// With `object_name`, the plain document is wrapped in a `PrometheusRule`.
-pub fn text(file: &RuleFile, draft: FileDraft<'_>, object_name: Option<&str>) -> String {
-    let (kinds, mut drafts): (Vec<_>, Vec<_>) = draft.into_documents().into_iter().unzip();
-    join_plain_documents(&kinds, &mut drafts);
-    let mut plain = None;
-    let mut objects = Vec::new();
-    for (kind, text) in kinds.into_iter().zip(file.rewritten(drafts)) {
-        match kind {
-            DocumentKind::Plain if plain.is_none() => plain = Some(text),
-            DocumentKind::Plain | DocumentKind::Empty => {}
-            DocumentKind::RuleObject | DocumentKind::List | DocumentKind::Other => objects.push(text),
-        }
-    }
-    if plain.is_none() && objects.is_empty() {
-        plain = Some(DocumentText::new(Draft::map([("groups", Draft::List(Vec::new()))])));
-    }
-    if let Some(name) = object_name {
-        plain = plain.map(|spec| spec.nested(prometheus_rule(name), "spec"));
-    }
-    let documents: Vec<_> = plain.into_iter().chain(objects).collect();
-    HEADER.to_owned() + &DocumentText::join(&documents)
+pub fn text(draft: FileDraft<'_>, object_name: Option<&str>) -> String {
+    let outer = draft.into_stream(|embedded| documents(embedded, None));
+    HEADER.to_owned() + &DocumentText::join(&documents(outer, object_name))
 }
 
-/// Adds the groups of the later plain documents to the first.
-fn join_plain_documents(kinds: &[DocumentKind], drafts: &mut [Draft]) {
-    let mut plain = drafts.iter_mut().zip(kinds).filter(|(_, kind)| **kind == DocumentKind::Plain);
-    let Some((first, _)) = plain.next() else { return };
-    let mut groups = first.get_mut("groups").map(|groups| groups.items_mut().to_vec()).unwrap_or_default();
-    for (later, _) in plain {
-        for group in later.get_mut("groups").map_or(&mut [][..], Draft::items_mut) {
-            groups.push(ListItem::new(group.value.clone(), None));
+fn documents(mut stream: StreamDraft<'_>, object_name: Option<&str>) -> Vec<DocumentText> {
+    join_plain_documents(&mut stream);
+    let mut plain = Vec::new();
+    let mut others = Vec::new();
+    for (role, text) in std::mem::take(&mut stream.roles).into_iter().zip(stream.rewritten()) {
+        match role {
+            DocumentRole::RuleFile { .. } => plain.push(text),
+            DocumentRole::Other => others.push(text),
+            DocumentRole::Empty => {}
         }
     }
-    first.set("groups", Draft::List(groups));
+    if plain.is_empty() && others.is_empty() {
+        plain.push(DocumentText::new(Draft::map([("groups", Draft::List(Vec::new()))])));
+    }
+    if let Some(name) = object_name {
+        plain = plain.into_iter().map(|spec| spec.nested(prometheus_rule(name), "spec")).collect();
+    }
+    plain.into_iter().chain(others).collect()
+}
+
+/// Moves the groups of the later plain documents to the first. Each of Mimir's namespaces keeps a document.
+fn join_plain_documents(stream: &mut StreamDraft<'_>) {
+    for place in 0..stream.roles.len() {
+        let role @ DocumentRole::RuleFile { .. } = stream.roles[place] else { continue };
+        let first = stream.roles.iter().position(|other| *other == role).unwrap_or(place);
+        let mut groups = groups_of(&mut stream.drafts[first]);
+        if first < place {
+            let moved = groups_of(&mut stream.drafts[place]);
+            groups.extend(moved.into_iter().map(|group| ListItem::new(group.value, None)));
+            stream.roles[place] = DocumentRole::Empty;
+        }
+        stream.drafts[first].set("groups", Draft::List(groups));
+    }
+}
+
+fn groups_of(document: &mut Draft) -> Vec<ListItem> {
+    document.get_mut("groups").map(|groups| groups.items_mut().to_vec()).unwrap_or_default()
 }
 
 fn prometheus_rule(name: &str) -> Draft {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::InputError;
-use super::source::{Source, decode};
+use super::source::{Origin, Source, decode};
 
 const YAML_EXTENSIONS: [&str; 4] = ["yaml", "yml", "rules", "rule"];
 
@@ -23,8 +23,8 @@ impl Source {
         let mut found = Vec::new();
         for file in yaml_files_below(path) {
             match file.and_then(|file| Self::read(&file)) {
-                Ok(source) if !source.text.lines().any(|line| starts_with_key(line, keys)) => {}
-                source_or_error => found.push(source_or_error),
+                Ok(source) if !has_key(&source.text, keys) => {}
+                source_or_error => found.push(source_or_error.map(|source| source.with_origin(Origin::Found))),
             }
         }
         if found.is_empty() {
@@ -33,6 +33,12 @@ impl Source {
         }
         found
     }
+}
+
+/// The key may be in a file that is quoted within this one, as `kubectl` prints a `ConfigMap`.
+fn has_key(text: &str, keys: &[&str]) -> bool {
+    let mut lines = text.lines().flat_map(|line| line.split("\\n")).flat_map(|line| line.split(": \""));
+    lines.any(|line| starts_with_key(line, keys))
 }
 
 fn starts_with_key(line: &str, keys: &[&str]) -> bool {

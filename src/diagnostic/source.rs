@@ -35,18 +35,38 @@ pub struct Line {
     pub span: Span,
 }
 
+/// How a file came to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The user asked for this one.
+    Named,
+    /// It is one of many, as in a directory, and may be meant for something else.
+    Found,
+}
+
 /// A named text that diagnostics can quote: a whole file, or one line of a large one.
 #[derive(Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,
+    pub origin: Origin,
     first_line: usize,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), first_line: 1, line_starts: OnceLock::new() }
+        Self {
+            name: name.into(),
+            text: text.into(),
+            origin: Origin::Named,
+            first_line: 1,
+            line_starts: OnceLock::new(),
+        }
+    }
+
+    pub fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
     }
 
     fn line_starts(&self) -> &[usize] {

@@ -39,7 +39,7 @@ impl Options<'_> {
     pub fn steps(&self, group: &Group) -> Grid {
         match self.schedule {
             Schedule::OwnIntervals { from, to } => {
-                Grid::aligned(from, to, group.interval.unwrap_or(self.settings.interval))
+                Grid::in_phase_with(group.origin, from, to, group.interval.unwrap_or(self.settings.interval))
             }
             Schedule::Together(steps) => steps,
         }

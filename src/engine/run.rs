@@ -173,7 +173,7 @@ impl<'a> Engine<'a> {
         for &task in own.iter().filter(|task| !task.stage.is_cycle) {
             plain.extend(self.jobs(task).map(|job| VariantJob { variant: task.variant, job }));
         }
-        let timing = |it: &VariantJob<'_>| (it.job.steps.step, it.job.group.query_offset);
+        let timing = |it: &VariantJob<'_>| (it.job.steps.step, it.job.steps.start, it.job.group.query_offset);
         plain.sort_by_key(timing);
         for alike in plain.chunk_by(|a, b| timing(a) == timing(b)) {
             for batch in alike.chunks(MAX_RULES_PER_PLAN) {

@@ -86,11 +86,23 @@ fn comments(file: &RuleFile) -> Vec<Span> {
         let Some(before_hash) = text[..at].trim_end_matches(' ').strip_suffix('#') else { continue };
         let hash = before_hash.len();
         let line = file.source.line_at(at).span;
-        if !file.documents.iter().any(|document| is_in_scalar(document, hash, line)) {
+        if !documents_at(file, line).iter().any(|document| is_in_scalar(document, hash, line)) {
             comments.push(Span::new(hash, hash + text[hash..line.end].trim_end().len()));
         }
     }
     comments
+}
+
+/// Those of the embedded file that the whole line is in, or else those of the outer one.
+fn documents_at(file: &RuleFile, line: Span) -> &[Node] {
+    for inner in &file.contents.embedded {
+        let value = inner.embedding.location.span;
+        let is_block = file.source.text[value.range()].starts_with('|');
+        if is_block && value.start < line.start && line.start < value.end {
+            return &inner.documents;
+        }
+    }
+    &file.contents.documents
 }
 
 fn is_in_scalar(node: &Node, offset: usize, line: Span) -> bool {

@@ -6,7 +6,7 @@ use crate::labels::Labels;
 use crate::promql::Expr;
 use crate::rules::{RuleId, RuleSet};
 use crate::series::{SeriesSet, Store};
-use crate::time::{Grid, Timestamp};
+use crate::time::{Duration, Grid, Timestamp};
 
 /// A replay whose inputs have been checked against one another.
 pub struct Prepared<'a> {
@@ -87,8 +87,8 @@ impl<'a> Prepared<'a> {
             Some(rule) => self.steps(rule),
             None => Grid::aligned(self.start, self.to, self.engine.settings.interval),
         };
-        let time = reset.at.ceil_to(steps.step).max(steps.start);
-        (steps.len > 0 && time <= steps.last()).then_some(time)
+        let earlier = steps.count_through(reset.at - Duration::MILLISECOND);
+        (earlier < steps.len).then(|| steps.at(earlier))
     }
 
     /// The true elements of one of our own expressions, which cannot fail.

@@ -4,61 +4,88 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::documents::{Container, RuleList, rule_lists};
-use super::loader::{LoadOptions, Loader};
+use super::contents::{Contents, skipped};
+use super::documents::is_helm_template;
+use super::list::RuleList;
+use super::load_timing::Timing;
+use super::loader::{LoadOptions, Loader, Strictness};
 use super::model::{Field, Group, Rule, RuleFile};
-use crate::diagnostic::{Diagnostic, Source};
+use super::object_types;
+use super::schema::{POLICY_KEYS, Part, Schema};
+use crate::diagnostic::{Diagnostic, Level, Origin, Source};
 use crate::time::Duration;
-use crate::yaml::{self, Fields, Node, Path, Reader, Text};
+use crate::yaml::{Fields, Node, Path, Reader, Text};
 
-const GROUP_KEYS: [&str; 6] = ["name", "interval", "query_offset", "limit", "labels", "rules"];
-/// What the operators of Prometheus and VictoriaMetrics add to a group, and that does not change when it fires.
-const OPERATOR_GROUP_KEYS: [&str; 8] = [
-    "partial_response_strategy",
-    "concurrency",
-    "type",
-    "tenant",
-    "params",
-    "headers",
-    "notifier_headers",
-    "eval_alignment",
-];
-const RULE_KEYS: [&str; 11] = [
-    "record",
-    "alert",
-    "expr",
-    "labels",
-    "annotations",
-    "for",
-    "keep_firing_for",
-    "latch",
-    "on_unknown",
-    "max_hold",
-    "missing_telemetry",
-];
-const ALERT_ONLY_KEYS: std::ops::RangeFrom<usize> = 4..;
 /// Below this many rules in a group, starting threads costs more than it saves.
 const RULES_PER_TASK: usize = 500;
 
 /// The rules that are valid, and the errors in the rest.
 pub fn load_file(source: Source, options: &LoadOptions) -> (RuleFile, Vec<Diagnostic>) {
     let source = Arc::new(source);
-    let yaml = Reader::new(&source, options.unknown_fields);
-    let mut loader = Loader { yaml, options, slo_names: Vec::new(), slos: Arc::default() };
-    let documents = yaml::parse(&source).map_err(|error| loader.yaml.report(error)).unwrap_or_default();
-    let lists = rule_lists(&documents);
-    let slo_nodes: Vec<_> = lists.iter().flat_map(|list| loader.yaml.list(list.node.get("slos"))).collect();
-    loader.slos = slo_nodes.into_iter().filter_map(|node| loader.slo(node)).collect();
-    let groups = lists.iter().flat_map(|list| loader.groups(list)).collect();
-    (RuleFile { source, documents, slos: loader.slos, groups }, loader.yaml.into_errors())
+    let (file, mut errors) = load_contents(&source, options);
+    if errors.is_empty() || !is_helm_template(&source.text) {
+        return (file, errors);
+    }
+    let help = "pipe `helm template` into burnlatch".to_owned();
+    match source.origin {
+        Origin::Named => {
+            errors[0].help = Some(format!("this file is a Helm template: {help}"));
+            (file, errors)
+        }
+        Origin::Found => {
+            let note = Diagnostic::new(Level::Note, format!("skipped {}, which is a Helm template", source.name));
+            let skipped = vec![note.with_help(help)];
+            (
+                RuleFile { source, contents: Contents::default(), skipped, slos: Arc::default(), groups: Vec::new() },
+                Vec::new(),
+            )
+        }
+    }
+}
+
+fn load_contents(source: &Arc<Source>, options: &LoadOptions) -> (RuleFile, Vec<Diagnostic>) {
+    let yaml = Reader::new(source, options.unknown_fields);
+    let mut loader = Loader { yaml, options, schema: Schema::RuleFile, slo_names: Vec::new(), slos: Arc::default() };
+    let (contents, diagnostics) = Contents::read(source);
+    for diagnostic in diagnostics {
+        loader.yaml.report(diagnostic);
+    }
+    let mut slos = Vec::new();
+    for list in &contents.lists {
+        loader.enter(list, &contents);
+        for node in loader.yaml.list(list.node.get("slos")) {
+            slos.extend(loader.slo(node));
+        }
+    }
+    loader.slos = slos.into();
+    let mut groups = Vec::new();
+    for list in &contents.lists {
+        loader.enter(list, &contents);
+        groups.extend(loader.groups(list));
+    }
+    let (errors, skipped) = loader.yaml.into_errors().into_iter().partition(|found| found.level == Level::Error);
+    (RuleFile { source: source.clone(), contents, skipped, slos: loader.slos, groups }, errors)
 }
 
 impl Loader<'_> {
-    fn groups(&mut self, list: &RuleList<'_>) -> Vec<Group> {
-        let Some(fields) = self.yaml.fields(list.node, "a rule file", &["groups", "slos"]) else { return Vec::new() };
+    fn enter(&mut self, list: &RuleList, contents: &Contents) {
+        self.schema = list.schema;
+        self.yaml.embedding = list.within.map(|id| contents.embedded[id].embedding.clone());
+    }
+
+    fn groups(&mut self, list: &Arc<RuleList>) -> Vec<Group> {
+        let Some(fields) = self.fields(&list.node, Part::File) else { return Vec::new() };
+        self.yaml.optional_text(fields, "namespace");
+        // An object with extensions reaches Kubernetes only through `compile`.
+        if self.options.strictness != Strictness::Meaning
+            && list.schema.is_kubernetes_object()
+            && list.first_extension().is_none()
+        {
+            object_types::check(list, &mut self.yaml);
+        }
         let mut groups = Vec::new();
         for (index, node) in self.yaml.list(fields.get("groups")).iter().enumerate() {
-            groups.extend(self.group(node, list.container, list.path.key("groups").item(index)));
+            groups.extend(self.group(node, list, list.path.key("groups").item(index)));
         }
         for name in Group::repeated_names(&groups) {
             self.yaml.report(
@@ -68,23 +95,37 @@ impl Loader<'_> {
         groups
     }
 
-    fn group(&mut self, node: &Node, container: Container, path: Path) -> Option<Group> {
-        let keys = match container {
-            Container::PlainDocument => GROUP_KEYS.to_vec(),
-            Container::KubernetesObject => [&GROUP_KEYS[..], &OPERATOR_GROUP_KEYS].concat(),
-        };
-        let fields = self.yaml.fields(node, "a group", &keys)?;
+    fn group(&mut self, node: &Node, list: &Arc<RuleList>, path: Path) -> Option<Group> {
+        let fields = self.fields(node, Part::Group)?;
         let name = self.yaml.required_text(fields, "name");
-        let interval = self.yaml.optional(fields, "interval").filter(|interval: &Duration| interval.is_positive());
-        let query_offset = self.yaml.optional(fields, "query_offset").unwrap_or_default();
+        let Timing { interval, origin, query_offset } = self.timing(fields);
+        let read_filter = self.read_filter(fields);
+        self.check_group_settings(fields);
         let whole =
             |text: &str| text.parse::<i64>().map_err(|_| format!("`limit` must be a whole number, not `{text}`"));
         let limit = fields.get("limit").and_then(|node| self.yaml.parse_with(node, whole));
         let limit = limit.filter(|limit| *limit > 0).map(|limit| limit as usize);
         let labels = self.labels(fields.get("labels"));
         let nodes = self.yaml.list(fields.get("rules"));
+        if let Some(what) = self.other_datasource(fields) {
+            self.skip_rules(nodes, what, node);
+            return None;
+        }
         let rules = self.rules(nodes, &labels);
-        Some(Group { name: name?, container, path, interval, query_offset, limit, rules })
+        Some(Group { name: name?, list: list.clone(), path, interval, origin, query_offset, read_filter, limit, rules })
+    }
+
+    /// `compile` leaves such rules as they are, so they must have no extension.
+    fn skip_rules(&mut self, rules: &[Node], what: &str, group: &Node) {
+        self.yaml.report(skipped(what, self.yaml.location(group)));
+        for rule in rules {
+            self.fields(rule, Part::Rule);
+            for key in POLICY_KEYS {
+                if let Some(node) = rule.key(key) {
+                    self.yaml.error(node, format!("`{key}` is only for rules in PromQL"));
+                }
+            }
+        }
     }
 
     fn rules(&mut self, nodes: &[Node], group_labels: &[Field]) -> Vec<Rule> {
@@ -107,7 +148,8 @@ impl Loader<'_> {
     }
 
     fn rule(&mut self, node: &Node, group_labels: &[Field]) -> Option<Rule> {
-        let fields = self.yaml.fields(node, "a rule", &RULE_KEYS)?;
+        let fields = self.fields(node, Part::Rule)?;
+        self.check_rule_settings(fields);
         let [record, alert] =
             ["record", "alert"].map(|key| self.yaml.optional_text(fields, key).filter(|name| !name.is_empty()));
         let expr = self.yaml.required_text(fields, "expr").and_then(|text| self.expression(text));
@@ -133,10 +175,10 @@ impl Loader<'_> {
             let error = Diagnostic::error("the name of a recorded metric cannot have braces");
             self.yaml.report(error.at(name.location.clone()).with_help("put labels under `labels:`".to_owned()));
         }
-        for key in &RULE_KEYS[ALERT_ONLY_KEYS] {
+        for key in ["annotations", "for", "keep_firing_for"].into_iter().chain(POLICY_KEYS) {
             let is_zero = |value: &Node| value.as_str().is_some_and(|text| text.parse() == Ok(Duration::ZERO));
             let is_empty = |value: &Node| value.is_mapping() && value.entries().is_empty();
-            if let Some(value) = fields.get(key).filter(|value| !is_zero(value) && !is_empty(value)) {
+            if let Some(value) = self.unless_empty(fields, key).filter(|value| !is_zero(value) && !is_empty(value)) {
                 self.yaml.error(value, format!("a recording rule cannot have `{key}`"));
             }
         }

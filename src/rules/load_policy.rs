@@ -14,8 +14,8 @@ impl Loader<'_> {
         let annotations = self.named_fields(fields.get("annotations"));
         let mut alert = Alert {
             policy: Policy {
-                pending_for: self.yaml.optional(fields, "for").unwrap_or_default(),
-                keep_firing_for: self.yaml.optional(fields, "keep_firing_for").unwrap_or_default(),
+                pending_for: self.duration(fields, "for").unwrap_or_default(),
+                keep_firing_for: self.duration(fields, "keep_firing_for").unwrap_or_default(),
                 on_unknown: on_unknown.unwrap_or_default(),
                 max_hold: self.positive_duration(fields, "max_hold"),
                 ..Policy::default()

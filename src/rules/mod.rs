@@ -1,23 +1,31 @@
 //! Rules: loaded from YAML or built in code, and written back by editing their file.
 
+mod contents;
 mod documents;
+mod languages;
+mod list;
 mod load;
 mod load_policy;
+mod load_rulers;
 mod load_slo;
+mod load_timing;
 mod loader;
 mod model;
+mod object_types;
 mod policy;
+mod remarks;
+mod schema;
 mod set;
 mod slo;
 mod vary;
 mod write;
 
-pub(crate) use documents::{Container, DocumentKind};
 pub(crate) use load::load_file;
-pub(crate) use loader::LoadOptions;
+pub(crate) use loader::{LoadOptions, Strictness};
 pub use model::Rule;
 pub(crate) use model::{Alert, Expression, Field, Group, MissingTelemetry, RuleFile, RuleId};
 pub use policy::{Latch, OnUnknown, Policy};
+pub(crate) use schema::{POLICY_KEYS, Schema};
 pub use set::RuleSet;
 pub(crate) use slo::{Counted, Counting, Slo};
-pub(crate) use write::FileDraft;
+pub(crate) use write::{DocumentRole, FileDraft, StreamDraft};

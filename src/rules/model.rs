@@ -2,13 +2,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::documents::Container;
+use super::contents::Contents;
+use super::list::RuleList;
 use super::policy::Policy;
 use super::slo::{Counting, Slo};
-use crate::diagnostic::{Location, Source};
+use crate::diagnostic::{Diagnostic, Location, Source};
 use crate::promql::Expr;
 use crate::template::Template;
-use crate::time::Duration;
+use crate::time::{Duration, Timestamp};
 use crate::yaml::{Node, Path, Text};
 
 index_vec::define_index_type! {
@@ -19,7 +20,9 @@ index_vec::define_index_type! {
 #[derive(Clone, Debug)]
 pub(crate) struct RuleFile {
     pub source: Arc<Source>,
-    pub documents: Vec<Node>,
+    pub contents: Contents,
+    /// A note for each set of rules that is not read.
+    pub skipped: Vec<Diagnostic>,
     pub slos: Arc<[Slo]>,
     pub groups: Vec<Group>,
 }
@@ -27,11 +30,16 @@ pub(crate) struct RuleFile {
 #[derive(Clone, Debug)]
 pub(crate) struct Group {
     pub name: Text,
-    pub container: Container,
-    /// Where it is among its file's documents.
+    pub list: Arc<RuleList>,
+    /// Where it is among the documents that its list is in.
     pub path: Path,
     pub interval: Option<Duration>,
+    /// It runs at a whole number of intervals from this moment.
+    pub origin: Timestamp,
+    /// How far before the time of an evaluation its queries look.
     pub query_offset: Duration,
+    /// The key by which its server may keep it from reading what its own rules record.
+    pub read_filter: Option<Text>,
     pub limit: Option<usize>,
     pub rules: Vec<Rule>,
 }
@@ -100,6 +108,10 @@ impl RuleFile {
     pub fn rule_count(&self) -> usize {
         self.groups.iter().map(|group| group.rules.len()).sum()
     }
+
+    pub fn location(&self, node: &Node) -> Location {
+        Location { source: self.source.clone(), span: node.head() }
+    }
 }
 
 impl Group {
@@ -159,8 +171,8 @@ impl Rule {
 
     /// Where the rule's `key` is written, or else its name.
     pub(crate) fn location_of(&self, key: &str) -> Location {
-        let written = self.node.entries().iter().find(|(name, _)| name.as_str() == Some(key));
-        Location { span: written.map_or(self.name.location.span, |(name, _)| name.span), ..self.name.location.clone() }
+        let span = self.node.key(key).map_or(self.name.location.span, |key| key.span);
+        Location { span, ..self.name.location.clone() }
     }
 }
 

@@ -4,7 +4,7 @@ use super::load::load_file;
 use super::loader::LoadOptions;
 use super::model::{Group, Rule, RuleFile};
 use super::slo::Slo;
-use crate::diagnostic::{InputError, Source};
+use crate::diagnostic::{Diagnostic, InputError, Source};
 use crate::promql::Expr;
 
 /// The rules of one or more files, validated.
@@ -27,6 +27,12 @@ impl RuleSet {
     /// Adds the rules of `other`, to run after these.
     pub fn append(&mut self, other: Self) {
         self.files.extend(other.files);
+    }
+
+    /// Warnings and notes on how a run of these rules differs from a server's: rules that were skipped, such as
+    /// those about logs, and settings that only a server can apply.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        self.files.iter().flat_map(RuleFile::caveats).collect()
     }
 
     /// Loads every source, and reports the errors of all of them.

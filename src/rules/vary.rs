@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::loader::{LoadOptions, Loader};
 use super::model::{Change, Field, Rule};
 use super::policy::{Latch, Policy};
+use super::schema::Schema;
 use super::set::RuleSet;
 use super::write::rule_draft;
 use crate::diagnostic::InputError;
@@ -105,6 +106,7 @@ impl Rule {
         Loader {
             yaml: Reader::new(&text.location.source, UnknownFields::Refuse),
             options,
+            schema: Schema::RuleFile,
             slo_names: self.expr.slos.iter().map(|slo| slo.name.clone()).collect(),
             slos: Arc::clone(&self.expr.slos),
         }

@@ -1,25 +1,41 @@
 //! Changes a rule file by editing its text.
 
-use super::documents::{DocumentKind, rule_lists};
+use index_vec::IndexVec;
+
+use super::list::{EmbeddedId, RuleList};
 use super::model::{Change, Group, Rule, RuleFile};
+use super::object_types::{STRING_KEYS, STRING_MAP_KEYS};
 use super::policy::{Latch, OnUnknown, Policy};
 use crate::time::Duration;
-use crate::yaml::{self, DocumentText, Draft};
-
-/// The keys of a group and of a rule whose values must be strings for Kubernetes.
-const GROUP_STRINGS: [&str; 3] = ["name", "interval", "query_offset"];
-const RULE_STRINGS: [&str; 5] = ["record", "alert", "expr", "for", "keep_firing_for"];
+use crate::yaml::{self, DocumentText, Draft, Node};
 
 /// A file's documents as they should become.
 pub struct FileDraft<'f> {
     file: &'f RuleFile,
     documents: Draft,
+    embedded: IndexVec<EmbeddedId, Draft>,
+}
+
+/// The documents of the outer file, or of one that is embedded in it.
+pub struct StreamDraft<'f> {
+    text: &'f str,
+    /// One for each draft.
+    pub roles: Vec<DocumentRole<'f>>,
+    pub drafts: Vec<Draft>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DocumentRole<'f> {
+    Empty,
+    RuleFile { namespace: Option<&'f str> },
+    Other,
 }
 
 impl<'f> FileDraft<'f> {
     /// It starts out with what code has set in the file's rules.
     pub fn new(file: &'f RuleFile) -> Self {
-        let mut draft = Self { file, documents: Draft::list_of(&file.documents) };
+        let embedded = file.contents.embedded.iter().map(|inner| Draft::list_of(&inner.documents)).collect();
+        let mut draft = Self { file, documents: Draft::list_of(&file.contents.documents), embedded };
         for group in &file.groups {
             let Some(items) = draft.group(group).and_then(|mapping| mapping.get_mut("rules")) else { continue };
             for (rule, item) in group.rules.iter().zip(items.items_mut()) {
@@ -29,14 +45,21 @@ impl<'f> FileDraft<'f> {
         draft
     }
 
+    fn documents_around(&mut self, list: &RuleList) -> &mut Draft {
+        match list.within {
+            Some(id) => &mut self.embedded[id],
+            None => &mut self.documents,
+        }
+    }
+
     /// The mapping of one of the file's groups.
     pub fn group(&mut self, group: &Group) -> Option<&mut Draft> {
-        self.documents.at(&group.path)
+        self.documents_around(&group.list).at(&group.path)
     }
 
     pub fn remove_slos(&mut self) {
-        for list in rule_lists(&self.file.documents) {
-            if let Some(draft) = self.documents.at(&list.path) {
+        for list in &self.file.contents.lists {
+            if let Some(draft) = self.documents_around(list).at(&list.path) {
                 draft.remove("slos");
             }
         }
@@ -45,16 +68,38 @@ impl<'f> FileDraft<'f> {
     /// Quotes what Prometheus reads as text, but the schema of a Kubernetes object would take for another type.
     pub fn quote_strings(&mut self, group: &Group) {
         let Some(group) = self.group(group) else { return };
-        make_strings(group, &GROUP_STRINGS);
+        make_strings(group);
         for rule in group.get_mut("rules").map_or(&mut [][..], Draft::items_mut) {
-            make_strings(&mut rule.value, &RULE_STRINGS);
+            make_strings(&mut rule.value);
         }
     }
 
-    /// Each document, with what it is.
-    pub fn into_documents(self) -> Vec<(DocumentKind, Draft)> {
-        let Draft::List(drafts) = self.documents else { return Vec::new() };
-        self.file.documents.iter().map(DocumentKind::of).zip(drafts.into_iter().map(|item| item.value)).collect()
+    /// The outer file's documents, with what `write` makes of each embedded file in its place.
+    pub fn into_stream(mut self, write: impl Fn(StreamDraft<'f>) -> Vec<DocumentText>) -> StreamDraft<'f> {
+        let file = self.file;
+        for ((id, inner), draft) in file.contents.embedded.iter_enumerated().zip(self.embedded) {
+            let stream = StreamDraft::new(&inner.embedding.text, file.roles(&inner.documents, Some(id)), draft);
+            let text = DocumentText::join(&write(stream));
+            // Rewriting ends a text with a line break, which alone is no reason to write the value afresh.
+            if text.trim_end() != inner.embedding.text.trim_end()
+                && let Some(value) = self.documents.at(&inner.path)
+            {
+                *value = Draft::text(text);
+            }
+        }
+        StreamDraft::new(&file.source.text, file.roles(&file.contents.documents, None), self.documents)
+    }
+}
+
+impl<'f> StreamDraft<'f> {
+    fn new(text: &'f str, roles: Vec<DocumentRole<'f>>, documents: Draft) -> Self {
+        let items = if let Draft::List(items) = documents { items } else { Vec::new() };
+        Self { text, roles, drafts: items.into_iter().map(|item| item.value).collect() }
+    }
+
+    /// The text of each document, edited to hold its draft.
+    pub fn rewritten(self) -> Vec<DocumentText> {
+        yaml::rewrite(self.text, self.drafts)
     }
 }
 
@@ -63,13 +108,18 @@ impl RuleFile {
         if self.groups.iter().flat_map(|group| &group.rules).all(|rule| rule.changes.is_empty()) {
             return self.source.text.clone();
         }
-        let drafts = FileDraft::new(self).into_documents().into_iter().map(|(_, draft)| draft);
-        DocumentText::join(&self.rewritten(drafts.collect()))
+        DocumentText::join(&FileDraft::new(self).into_stream(StreamDraft::rewritten).rewritten())
     }
 
-    /// The text of each document, edited to hold its draft.
-    pub fn rewritten(&self, drafts: Vec<Draft>) -> Vec<DocumentText> {
-        yaml::rewrite(&self.source.text, drafts)
+    fn roles(&self, documents: &[Node], within: Option<EmbeddedId>) -> Vec<DocumentRole<'_>> {
+        let role = |document: &Node| if document.is_null() { DocumentRole::Empty } else { DocumentRole::Other };
+        let mut roles: Vec<_> = documents.iter().map(role).collect();
+        for list in self.contents.lists.iter().filter(|list| list.within == within) {
+            if let Some(place) = list.document() {
+                roles[place] = DocumentRole::RuleFile { namespace: list.namespace() };
+            }
+        }
+        roles
     }
 }
 
@@ -128,15 +178,15 @@ fn mapping_under<'d>(draft: &'d mut Draft, key: &str) -> &'d mut Draft {
     draft.get_mut(key).expect("a rule is a mapping, and the key was just set")
 }
 
-fn make_strings(mapping: &mut Draft, keys: &[&str]) {
-    for key in keys {
+fn make_strings(mapping: &mut Draft) {
+    for key in STRING_KEYS {
         match mapping.get_mut(key) {
             Some(value) if value.is_null() => mapping.remove(key),
             Some(value) => value.make_string(),
             None => {}
         }
     }
-    for key in ["labels", "annotations"] {
+    for key in STRING_MAP_KEYS {
         for (name, value) in mapping.get_mut(key).map_or(&mut [][..], Draft::entries_mut) {
             name.make_string();
             value.make_string();

@@ -25,12 +25,14 @@ mod timeline;
 mod group;
 
 mod emit;
+mod github;
 mod junit;
 mod output;
 mod runner;
 
 pub(crate) use coverage::Coverage;
 pub(crate) use emit::{Pin, emit};
+pub(crate) use github::annotations;
 pub(crate) use junit::junit;
 pub use options::TestOptions;
 pub use outcome::{TestReport, TestResult};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::coverage::{Coverage, Evidence};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Level};
 
 /// How the tests of one file went.
 #[derive(Debug, Default)]
@@ -13,7 +13,7 @@ pub struct TestReport {
     pub path: String,
     /// What kept it from running.
     pub errors: Vec<Diagnostic>,
-    /// What is doubtful about it, such as a test that asserts nothing.
+    /// What is doubtful about it, such as a test that asserts nothing. Notes on its rule files are here too.
     pub warnings: Vec<Diagnostic>,
     /// Each entry of its `tests` that ran.
     pub tests: Vec<TestResult>,
@@ -43,8 +43,11 @@ pub struct TestResult {
 impl TestReport {
     /// What fails the file apart from its tests.
     pub(super) fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
-        let fatal_warnings = if self.is_strict { self.warnings.as_slice() } else { &[] };
-        self.errors.iter().chain(fatal_warnings)
+        self.errors.iter().chain(self.warnings.iter().filter(|warning| self.is_failed_by(warning)))
+    }
+
+    pub(super) fn is_failed_by(&self, warning: &Diagnostic) -> bool {
+        self.is_strict && warning.level != Level::Note
     }
 
     /// Whether the file ran and every test passed.

@@ -14,7 +14,7 @@ use super::suite::{Suite, TestedRules};
 use super::warnings::{compiled_differences, empty_assertions};
 use super::{group, load};
 use crate::diagnostic::{Diagnostic, InputError, Source};
-use crate::rules::RuleSet;
+use crate::rules::{RuleFile, RuleSet};
 
 /// Runs the test file at `path`, which is in promtool's format and names its rule files.
 ///
@@ -51,7 +51,10 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
         return Ok(());
     }
     let sources = rule_files.iter().flat_map(|path| Source::read_yaml(path, &["groups"]));
-    let tested = TestedRules::new(RuleSet::from_sources(sources, &options.loading)?, options, &mut report.warnings)?;
+    let written = RuleSet::from_sources(sources, &options.loading)?;
+    report.warnings.extend(written.warnings());
+    report.warnings.extend(written.files.iter().filter_map(RuleFile::unapplied_eval_offset));
+    let tested = TestedRules::new(written, options, &mut report.warnings)?;
     let suite = Suite::new(&file, folder, &tested, options);
     report.tests = match chosen[..] {
         // Starting threads takes longer than a small test.

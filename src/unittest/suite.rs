@@ -49,7 +49,8 @@ fn through_text(
     let mut sources = Vec::new();
     for (file, compiled) in rules.files.iter().zip(compile(rules, compiling)?) {
         warnings.extend(compiled.warnings);
-        sources.push(Ok(Source::new(format!("{} (compiled)", file.source.name), compiled.text)));
+        let source = Source::new(format!("{} (compiled)", file.source.name), compiled.text);
+        sources.push(Ok(source.with_origin(file.source.origin)));
     }
     RuleSet::from_sources(sources, loading)
 }

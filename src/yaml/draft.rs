@@ -29,6 +29,8 @@ pub struct Path(Vec<Step>);
 enum Step {
     Key(&'static str),
     Item(usize),
+    /// The value of a mapping's n-th entry.
+    Value(usize),
 }
 
 impl Path {
@@ -38,6 +40,15 @@ impl Path {
 
     pub fn item(&self, index: usize) -> Self {
         Self([&self.0[..], &[Step::Item(index)]].concat())
+    }
+
+    pub fn value(&self, index: usize) -> Self {
+        Self([&self.0[..], &[Step::Value(index)]].concat())
+    }
+
+    /// The place of the document, if the path ends at one.
+    pub fn document(&self) -> Option<usize> {
+        if let [Step::Item(index)] = self.0[..] { Some(index) } else { None }
     }
 }
 
@@ -84,6 +95,7 @@ impl Draft {
         path.0.iter().try_fold(self, |draft, step| match *step {
             Step::Key(key) => draft.get_mut(key),
             Step::Item(index) => draft.items_mut().get_mut(index).map(|item| &mut item.value),
+            Step::Value(index) => draft.entries_mut().get_mut(index).map(|(_, value)| value),
         })
     }
 

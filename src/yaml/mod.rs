@@ -3,6 +3,7 @@
 
 mod draft;
 mod edit;
+mod embedding;
 mod emit;
 mod node;
 mod parse;
@@ -12,9 +13,10 @@ mod scalar;
 mod text;
 
 pub use draft::{Draft, ListItem, Path};
+pub use embedding::Embedding;
 pub use node::{Kind, Node, Style};
-pub use parse::parse;
+pub use parse::{parse, parse_embedded};
 pub use reader::{Fields, Reader, UnknownFields};
 pub use rewrite::{DocumentText, rewrite};
-pub use scalar::float;
+pub use scalar::{ScalarType, float};
 pub use text::Text;

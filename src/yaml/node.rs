@@ -77,6 +77,29 @@ impl Node {
         matches!(self.kind, Kind::Mapping(_))
     }
 
+    pub fn is_list(&self) -> bool {
+        matches!(self.kind, Kind::Sequence(_))
+    }
+
+    /// The key itself, where the mapping has it.
+    pub fn key(&self, name: &str) -> Option<&Node> {
+        self.entries().iter().map(|(key, _)| key).find(|key| key.as_str() == Some(name))
+    }
+
+    /// The items of the list under `key`, if there is one.
+    pub fn items_of(&self, key: &str) -> &[Node] {
+        self.get(key).map_or(&[], Node::items)
+    }
+
+    /// The first of this node and the values below it that is wanted.
+    pub fn find(&self, is_wanted: &impl Fn(&Node) -> bool) -> Option<&Node> {
+        if is_wanted(self) {
+            return Some(self);
+        }
+        let values = self.entries().iter().map(|(_, value)| value);
+        values.chain(self.items()).find_map(|child| child.find(is_wanted))
+    }
+
     /// The value under `key`, unless it is missing or null.
     pub fn get(&self, key: &str) -> Option<&Node> {
         let (_, value) = self.entries().iter().find(|(name, _)| name.as_str() == Some(key))?;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use libyaml_safer::{Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
+use libyaml_safer::{Event, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::embedding::Embedding;
 use super::node::{Kind, Layout, Node, Style};
 use crate::diagnostic::{Diagnostic, Location, Source, Span, TextError};
 
@@ -30,17 +31,28 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
     }
 }
 
-pub(super) fn stream(text: &str) -> Result<Stream, TextError> {
-    refuse_tag_before_comma(text)?;
-    build(text)
+/// The documents inside a scalar. Their spans, and that of an error, are in the file that has the scalar.
+pub fn parse_embedded(embedding: &Embedding) -> Result<Vec<Node>, Diagnostic> {
+    let locate = |span| Location { source: embedding.location.source.clone(), span };
+    refuse_tag_before_comma(&embedding.text).map_err(|error| error.located(|span| locate(embedding.in_file(span))))?;
+    match build(&embedding.text, Some(embedding)) {
+        Ok(stream) => Ok(stream.documents),
+        Err(error) => Err(error.located(locate)),
+    }
 }
 
-fn build(text: &str) -> Result<Stream, TextError> {
+pub(super) fn stream(text: &str) -> Result<Stream, TextError> {
+    refuse_tag_before_comma(text)?;
+    build(text, None)
+}
+
+fn build(text: &str, embedding: Option<&Embedding>) -> Result<Stream, TextError> {
     // The scanner needs a line break before the end of its input.
     let terminated = format!("{text}\n");
     let mut parser = Parser::new();
     parser.set_input(terminated.as_bytes());
-    TreeBuilder { parser, text, anchors: FxHashMap::default(), aliased_size: 0, stream: Stream::default() }.documents()
+    TreeBuilder { parser, text, embedding, anchors: FxHashMap::default(), aliased_size: 0, stream: Stream::default() }
+        .documents()
 }
 
 /// The scanner panics at `[!tag,`. `@` is like `!` inside text but can start no token, so a trial with it finds the place.
@@ -57,7 +69,7 @@ fn refuse_tag_before_comma(text: &str) -> Result<(), TextError> {
     for &at in &suspects {
         trial.replace_range(at..at + 1, "@");
     }
-    match build(&trial) {
+    match build(&trial, None) {
         Err(error) if suspects.contains(&error.span.start) => Err(TextError::new(
             error.span,
             "invalid YAML: a tag without a value; text that starts with `!` needs quotes",
@@ -78,6 +90,7 @@ fn longest_tag_start(text: &str) -> usize {
 struct TreeBuilder<'a> {
     parser: Parser<&'a [u8]>,
     text: &'a str,
+    embedding: Option<&'a Embedding>,
     anchors: FxHashMap<String, Measured>,
     aliased_size: usize,
     stream: Stream,
@@ -94,7 +107,10 @@ struct Measured {
 impl TreeBuilder<'_> {
     fn documents(mut self) -> Result<Stream, TextError> {
         if let Some((at, c)) = self.text.char_indices().find(|(_, c)| c.is_control() && !"\t\n\r\u{85}".contains(*c)) {
-            return Err(TextError::new(Span::new(at, at + c.len_utf8()), "invalid YAML: a control character"));
+            return Err(TextError::new(
+                self.in_file(Span::new(at, at + c.len_utf8())),
+                "invalid YAML: a control character",
+            ));
         }
         loop {
             let event = self.event()?;
@@ -119,16 +135,27 @@ impl TreeBuilder<'_> {
             let help = match self.text.get(at..).unwrap_or("") {
                 rest if rest.starts_with('\t') => Some("indent with spaces, not tabs".to_owned()),
                 rest if rest.starts_with("```") => Some("remove the Markdown fence around the YAML".to_owned()),
-                _ => context.map(|(context, mark)| format!("{context} that starts on line {}", mark.line + 1)),
+                _ => context.map(|(context, mark)| format!("{context} that starts on line {}", self.line_of(mark))),
             };
-            TextError::new(Span::new(at, at + 1), format!("invalid YAML: {}", error.problem())).with_help(help)
+            let span = self.in_file(Span::new(at, at + 1));
+            TextError::new(span, format!("invalid YAML: {}", error.problem())).with_help(help)
         })
     }
 
     fn span_of(&self, event: &Event) -> Span {
         let start = (event.start_mark.index as usize).min(self.text.len());
         let end = (event.end_mark.index as usize).min(self.text.len());
-        Span::new(start, start + self.text.get(start..end).map_or(0, |raw| raw.trim_end().len()))
+        self.in_file(Span::new(start, start + self.text.get(start..end).map_or(0, |raw| raw.trim_end().len())))
+    }
+
+    fn in_file(&self, span: Span) -> Span {
+        self.embedding.map_or(span, |embedding| embedding.in_file(span))
+    }
+
+    fn line_of(&self, mark: Mark) -> usize {
+        let Some(embedding) = self.embedding else { return mark.line as usize + 1 };
+        let at = mark.index as usize;
+        embedding.location.source.line_at(embedding.in_file(Span::new(at, at + 1)).start).number
     }
 
     /// The node that starts with `event`.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::embedding::Embedding;
 use super::node::{Kind, Node};
 use super::text::Text;
 use crate::diagnostic::{Diagnostic, InputError, Location, Source, did_you_mean};
@@ -21,6 +22,8 @@ pub enum UnknownFields {
 pub struct Reader {
     source: Arc<Source>,
     pub unknown_fields: UnknownFields,
+    /// The scalar that the nodes now being read are inside.
+    pub embedding: Option<Arc<Embedding>>,
     errors: Vec<Diagnostic>,
 }
 
@@ -44,12 +47,12 @@ impl<'a> Fields<'a> {
 
 impl Reader {
     pub fn new(source: &Arc<Source>, unknown_fields: UnknownFields) -> Self {
-        Self { source: source.clone(), unknown_fields, errors: Vec::new() }
+        Self { source: source.clone(), unknown_fields, embedding: None, errors: Vec::new() }
     }
 
     /// A reader of the same file, with no errors yet.
     pub fn fork(&self) -> Self {
-        Self::new(&self.source, self.unknown_fields)
+        Self { embedding: self.embedding.clone(), ..Self::new(&self.source, self.unknown_fields) }
     }
 
     /// The errors so far, in file order. A node that aliases repeat is reported once.
@@ -81,7 +84,7 @@ impl Reader {
         None
     }
 
-    fn entries<'a>(&mut self, node: &'a Node, what: &str) -> Option<&'a [(Node, Node)]> {
+    pub fn entries<'a>(&mut self, node: &'a Node, what: &str) -> Option<&'a [(Node, Node)]> {
         if !node.is_mapping() && !node.is_null() {
             return self.refuse(node, format!("expected {what}, written as `key: value` pairs"));
         }
@@ -98,12 +101,24 @@ impl Reader {
 
     /// Checks that `node` is a mapping with only `known` keys. `what` names it in messages: "a rule".
     pub fn fields<'a>(&mut self, node: &'a Node, what: &'static str, known: &[&str]) -> Option<Fields<'a>> {
+        self.fields_with_advice(node, what, known, |_| None)
+    }
+
+    /// `advise` may know better than a guess at the spelling what to say of an unknown key.
+    pub fn fields_with_advice<'a>(
+        &mut self,
+        node: &'a Node,
+        what: &'static str,
+        known: &[&str],
+        advise: impl Fn(&str) -> Option<String>,
+    ) -> Option<Fields<'a>> {
         for (key, _) in self.entries(node, what)? {
             let Some(name) = key.as_str() else { continue };
             if known.contains(&name) || self.unknown_fields == UnknownFields::Ignore {
                 continue;
             }
-            let help = did_you_mean(name, known.iter().copied())
+            let help = advise(name)
+                .or_else(|| did_you_mean(name, known.iter().copied()))
                 .unwrap_or_else(|| format!("the keys are: {}", known.join(", ")));
             let message = format!("unknown key `{name}` in {what}");
             self.report(Diagnostic::error(message).at(self.location(key)).with_help(help));
@@ -127,7 +142,7 @@ impl Reader {
         match &node.kind {
             Kind::Scalar(value, style) => {
                 let value = if node.is_null() { "".into() } else { value.clone() };
-                Some(Text { value, style: *style, location: self.location(node) })
+                Some(Text { value, style: *style, location: self.location(node), embedding: self.embedding.clone() })
             }
             Kind::Sequence(_) => self.refuse(node, "expected text, found a list"),
             Kind::Mapping(_) => {
@@ -174,7 +189,7 @@ impl Reader {
 
     pub fn list<'a>(&mut self, node: Option<&'a Node>) -> &'a [Node] {
         let Some(node) = node else { return &[] };
-        if !node.is_null() && !matches!(node.kind, Kind::Sequence(_)) {
+        if !node.is_null() && !node.is_list() {
             self.error(node, "expected a list");
         }
         node.items()

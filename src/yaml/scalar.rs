@@ -4,6 +4,52 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::node::{Kind, Node, Style};
+
+/// What Kubernetes takes a scalar for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScalarType {
+    String,
+    Integer,
+    Float,
+    Boolean,
+}
+
+impl ScalarType {
+    /// `None` for a null or a collection. Unlike `is_string_when_plain`, it does not err on the safe side.
+    pub fn of(node: &Node) -> Option<Self> {
+        static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+            let integer = r"[0-9]+|0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+";
+            let float = r"(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|\.(inf|Inf|INF|nan|NaN|NAN)";
+            Regex::new(&format!("^[-+]?((?<integer>{integer})|{float})$")).expect("the pattern is valid")
+        });
+        const BOOLEANS: &str = "y Y yes Yes YES n N no No NO true True TRUE false False FALSE on On ON off Off OFF";
+        let Kind::Scalar(text, style) = &node.kind else { return None };
+        if node.is_null() {
+            return None;
+        }
+        if *style != Style::Plain || text.starts_with('_') {
+            return Some(Self::String);
+        }
+        Some(match NUMBER.captures(&text.replace('_', "")) {
+            Some(number) if number.name("integer").is_some() => Self::Integer,
+            Some(_) => Self::Float,
+            None if BOOLEANS.split(' ').any(|word| word == &**text) => Self::Boolean,
+            None => Self::String,
+        })
+    }
+
+    /// With its article.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::String => "a string",
+            Self::Integer => "an integer",
+            Self::Float => "a decimal number",
+            Self::Boolean => "a boolean",
+        }
+    }
+}
+
 /// A number as YAML spells it: `.inf`, `1_000`, `0x10`.
 pub fn float(text: &str) -> Result<f64, String> {
     serde_yaml::from_str(&text.replace('_', ""))

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::embedding::{Character, Embedding};
 use super::node::Style;
 use crate::diagnostic::{Diagnostic, Location, Span, TextError};
 
@@ -11,6 +12,8 @@ pub struct Text {
     pub(super) value: Arc<str>,
     pub(super) style: Style,
     pub location: Location,
+    /// The scalar that this one is inside.
+    pub(super) embedding: Option<Arc<Embedding>>,
 }
 
 impl Deref for Text {
@@ -24,7 +27,18 @@ impl Text {
     /// Text from no file. `name` stands for one in errors.
     pub fn standalone(name: &str, text: &str) -> Self {
         let source = Arc::new(crate::diagnostic::Source::new(name, text));
-        Self { value: text.into(), style: Style::Plain, location: Location { source, span: Span::new(0, text.len()) } }
+        let location = Location { source, span: Span::new(0, text.len()) };
+        Self { value: text.into(), style: Style::Plain, location, embedding: None }
+    }
+
+    /// For reading the value as YAML in its turn.
+    pub fn as_embedding(&self) -> Embedding {
+        let visible = self.char_indices().filter(|(_, c)| is_visible(*c));
+        let mut characters = Vec::new();
+        for ((at, c), in_file) in visible.zip(self.spelled_characters()) {
+            characters.push(Character { in_value: Span::new(at, at + c.len_utf8()), in_file });
+        }
+        Embedding { text: self.value.clone(), location: self.location.clone(), characters }
     }
 
     pub fn diagnose(&self, error: TextError) -> Diagnostic {
@@ -61,7 +75,8 @@ impl Text {
         let mut at = 0;
         while let Some(spelling) = body.get(at..).and_then(|rest| Spelling::first_in(rest, self.style)) {
             if spelling.is_visible {
-                spans.push(Span::new(start + at, start + at + spelling.len));
+                let span = Span::new(start + at, start + at + spelling.len);
+                spans.push(self.embedding.as_ref().map_or(span, |embedding| embedding.in_file(span)));
             }
             at += spelling.len;
         }
@@ -70,8 +85,11 @@ impl Text {
 
     /// The scalar as it is written, without its anchor, tag, quotes or block header, and where that starts.
     fn body(&self) -> (usize, &str) {
-        let whole = self.location.span;
-        let raw = self.location.source.text.get(whole.range()).unwrap_or("");
+        let (text, whole) = match &self.embedding {
+            Some(embedding) => (&*embedding.text, embedding.in_value(self.location.span)),
+            None => (self.location.source.text.as_str(), self.location.span),
+        };
+        let raw = text.get(whole.range()).unwrap_or("");
         let mut body = raw;
         while body.starts_with(['&', '!']) {
             body = body.trim_start_matches(is_visible).trim_start();
@@ -103,10 +121,14 @@ impl Spelling {
             return Some(Self { len: 2, is_visible: true });
         }
         if style == Style::DoubleQuoted && first == '\\' {
+            let coded = |len: usize| {
+                let code = text.get(2..len).and_then(|digits| u32::from_str_radix(digits, 16).ok());
+                Self { len, is_visible: code.and_then(char::from_u32).is_none_or(is_visible) }
+            };
             return Some(match chars.next().unwrap_or(' ') {
-                'x' => Self { len: 4, is_visible: true },
-                'u' => Self { len: 6, is_visible: true },
-                'U' => Self { len: 10, is_visible: true },
+                'x' => coded(4),
+                'u' => coded(6),
+                'U' => coded(10),
                 escaped => Self { len: 2, is_visible: is_visible(escaped) && !"nrtvfN_LP".contains(escaped) },
             });
         }

@@ -6,7 +6,7 @@ mod report;
 mod sarif;
 mod text;
 
-pub use github::github;
+pub use github::{annotation, github, without_commands};
 pub use json::json;
 pub(super) use report::level_name;
 pub use report::{FileReport, Report};

@@ -83,7 +83,7 @@ impl Plan<'_> {
             check_label_queries(rule)?;
             local.extend(label_queries(rule).iter().flat_map(Expr::selectors).cloned());
             let group = roster.rules.group(id);
-            let steps = Grid::aligned(self.start, self.request.to, options.steps(group).step);
+            let steps = Grid::in_phase_with(group.origin, self.start, self.request.to, options.steps(group).step);
             let place = Place::top(steps.shifted(-group.query_offset));
             let mut rewriter = Rewriter {
                 facts: roster.rules.facts(id),
