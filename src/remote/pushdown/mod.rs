@@ -4,6 +4,7 @@
 //! can fail, is still computed here.
 
 // Each module imports only those above it.
+mod arithmetic;
 mod counters;
 mod inventory;
 mod results;

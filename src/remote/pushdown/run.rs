@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::arithmetic;
 use super::counters::fetch_thinned;
 use super::inventory::Inventory;
 use super::results::Results;
@@ -12,7 +13,7 @@ use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::Roster;
 use crate::labels::Labels;
 use crate::promql::{Expr, Selector};
-use crate::remote::fetch::{Collected, set_span};
+use crate::remote::fetch::{Collected, fetch, set_span};
 use crate::remote::needs::{Needs, label_queries, widest};
 use crate::remote::request::{Calls, Request};
 use crate::rules::{Rule, RuleSet};
@@ -43,6 +44,14 @@ struct Plan<'a> {
 
 /// Makes `rule_sets` read the server's results, and returns the series that they then need.
 pub fn push_down(request: &Request<'_>, rule_sets: &mut [RuleSet]) -> Result<SeriesSet, InputError> {
+    if !arithmetic::is_as_in_prometheus(request) {
+        let mut series = fetch(request, rule_sets, &ReadOptions::default())?;
+        series.notes.push(format!(
+            "--pushdown fetched raw samples for every rule: {} did not compute a trial window as Prometheus 3 does.",
+            request.server.name()
+        ));
+        return Ok(series);
+    }
     let needs = Needs::of(rule_sets, request);
     let mut calls = Calls::new(request)?;
     let inventory = Inventory::take(&mut calls, &needs)?;
