@@ -33,6 +33,30 @@
 //! # Ok::<(), burnlatch::InputError>(())
 //! ```
 //!
+//! # Try variants of a rule
+//!
+//! They run in one pass, and the one that is kept is written back with its comments.
+//!
+//! ```
+//! use burnlatch::{Labels, ReplayOptions, RuleSet, SeriesSet, Timestamp, replay_variants};
+//!
+//! let rules = RuleSet::parse("rules.yaml", "groups: [{name: api, rules: [{alert: Slow, expr: lag > 5}]}] # Ours.")?;
+//! let mut calmer = rules.clone();
+//! for rule in calmer.rules_mut() {
+//!     rule.set_expr("lag > 8")?;
+//! }
+//!
+//! let samples = [(0, 6.0), (60_000, 1.0), (120_000, 9.0)].map(|(millis, lag)| (Timestamp::from_millis(millis), lag));
+//! let series = SeriesSet::from_samples([(Labels::from_iter([("__name__", "lag")]), samples)])?;
+//!
+//! let reports = replay_variants(&[rules, calmer.clone()], &series, &ReplayOptions::default())?;
+//! assert_eq!([reports[0].alerts[0].pages, reports[1].alerts[0].pages], [2, 1]);
+//! assert!(calmer.to_yaml()[0].contains("lag > 8}]}] # Ours."));
+//! # Ok::<(), burnlatch::InputError>(())
+//! ```
+//!
+//! [`check`], [`test()`], [`query`] and [`compile`] do what the commands of those names do.
+//!
 //! # Step a latch with verdicts of your own
 //!
 //! ```
@@ -49,6 +73,11 @@
 //!     assert_eq!(alert.state(), state);
 //! }
 //! ```
+//!
+//! # Features
+//!
+//! `cli` is the `burnlatch` command, and `http` its fetching from servers. Both are on by default, and nothing above needs
+//! either.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 // Much of the rendering has no caller but the command line.

@@ -169,3 +169,40 @@ fn odd_test_files_get_promtools_verdict() {
 fn a_subquery_can_have_steps_after_the_evaluation() {
     run("promql_expr_test: [{expr: 'count_over_time(x[3m:1m] offset -2m)', exp_samples: [{value: 3}]}]", &[]).exits(0);
 }
+
+#[test]
+fn a_rule_that_only_a_labels_query_reads_is_run() {
+    let rules = r#"groups: [{name: g, rules: [
+        {alert: B, expr: x > 5},
+        {alert: A, expr: x > 5, labels: {n: '{{ query "ALERTS{alertname=\"B\"}" | len }}'}}]}]"#;
+    let test = "alert_rule_test: [{eval_time: 1m, alertname: A, exp_alerts: [{exp_labels: {n: '1'}}]}]";
+    sandbox(test).file("r.yaml", rules).run(&["test", "t.yaml"]).exits(0);
+}
+
+#[test]
+fn a_test_of_a_latch_passes_on_the_compiled_rules_too() {
+    let rules = "groups: [{name: g, rules: [{alert: A, expr: x > 5 and y > 5, latch: true}]}]";
+    let run = |release: &str, flags: &[&str]| {
+        let tests = format!(
+            "rule_files: [r.yaml]
+tests:
+- input_series: [{{series: x, values: 9 9 9 1}}, {{series: y, values: 9 1 1 1}}]
+  alert_timeline_test: [{{alertname: A, exp_states: {{0m: firing, 1m: held, {release}: inactive}}}}]
+  promql_expr_test: [{{expr: 'count({{__name__=~\".+:.+\"}}) > bool 0', eval_time: 1m, exp_samples: [{{value: 1}}]}}]
+"
+        );
+        Sandbox::new().file("r.yaml", rules).file("t.yaml", tests).run(&[&["test", "t.yaml"], flags].concat())
+    };
+    run("3m", &["--compiled"]).exits(0);
+    run("2m", &["--compiled"]).exits(1);
+    // Only the compiled rules record helpers.
+    run("3m", &[]).exits(1);
+}
+
+#[test]
+fn rules_that_cannot_be_compiled_fail_a_compiled_test() {
+    let rules = "groups: [{name: g, rules: [{alert: High, expr: x > 5, latch: {until: reset, owner: payments}}]}]";
+    let sandbox = sandbox("alert_rule_test: [{eval_time: 0m, alertname: High}]").file("r.yaml", rules);
+    sandbox.run(&["test", "t.yaml", "--compiled"]).exits(1).says("reset");
+    sandbox.run(&["test", "t.yaml", "--compiled", "--where-possible"]).exits(0).says("High");
+}

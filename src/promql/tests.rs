@@ -65,6 +65,7 @@ fn expressions_print_in_a_form_that_parses_to_itself() {
         ("x[max_of(step(), 1m)]", "x[max_of(step(), 1m)]"),
         ("0x1F + 017 + 1_000 + 1h30m + .5e3 + -inf", "31 + 15 + 1000 + 5400 + 500 + -Inf"),
         ("sum + offset offset 1m", "sum + offset offset 1m"),
+        (r#"sum by ("inf", "NaN") (x)"#, r#"sum by ("inf", "NaN") (x)"#),
         (r#"label_join(x, "\u00e9\x41\101\n", "")"#, r#"label_join(x, "éAA\n", "")"#),
     ] {
         assert_eq!(parse(written).unwrap().to_string(), printed);
