@@ -141,7 +141,7 @@ fn compile_edits_the_rules_inside_a_config_map() {
         assert_eq!(parsed(&compiled)["data"]["rules.yml"], alone.split_once('\n').unwrap().1);
         assert_eq!(story_of(&compiled), ["03:00 firing", "11:00 inactive"]);
     }
-    assert!(compile(&config_map(&rules)).contains("notes: two groups # kept"));
+    assert!(compile(&config_map(&format!("\n{rules}"))).contains("notes: two groups # kept\n  rules.yml: |\n"));
 }
 
 #[test]
@@ -315,7 +315,8 @@ fn a_reset_applies_at_the_groups_next_evaluation() {
     let arguments = ["r.yaml", "--resets=resets.yaml"];
     assert_eq!(story(&sandbox, &arguments), ["07:00 firing", "12:00 held", "17:00 inactive"]);
     // The last evaluation is at 17m, though the samples go on.
-    let sandbox = sandbox.file("resets.yaml", "- {at: 16m, alertname: Down, by: me}\n- {at: 18m, alertname: Down, by: me}");
+    let sandbox =
+        sandbox.file("resets.yaml", "- {at: 16m, alertname: Down, by: me}\n- {at: 18m, alertname: Down, by: me}");
     let report = sandbox.run(&[&["replay", "--series=up.csv"], &arguments[..]].concat()).exits(0);
     assert_eq!(report.says("00:18:00Z comes after the end").stdout.matches("comes after the end").count(), 1);
 }

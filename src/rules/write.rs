@@ -84,7 +84,8 @@ impl<'f> FileDraft<'f> {
             if text.trim_end() != inner.embedding.text.trim_end()
                 && let Some(value) = self.documents.at(&inner.path)
             {
-                *value = Draft::text(text);
+                // Text that starts with a blank line would be quoted on one line, not written as a block.
+                *value = Draft::text(text.trim_start_matches('\n'));
             }
         }
         StreamDraft::new(&file.source.text, file.roles(&file.contents.documents, None), self.documents)
