@@ -79,13 +79,14 @@ impl<'f> FileDraft<'f> {
         let file = self.file;
         for ((id, inner), draft) in file.contents.embedded.iter_enumerated().zip(self.embedded) {
             let stream = StreamDraft::new(&inner.embedding.text, file.roles(&inner.documents, Some(id)), draft);
-            let text = DocumentText::join(&write(stream));
+            let documents = write(stream);
             // Rewriting ends a text with a line break, which alone is no reason to write the value afresh.
-            if text.trim_end() != inner.embedding.text.trim_end()
+            if DocumentText::join(&documents).trim_end() != inner.embedding.text.trim_end()
                 && let Some(value) = self.documents.at(&inner.path)
             {
-                // Text that starts with a blank line would be quoted on one line, not written as a block.
-                *value = Draft::text(text.trim_start_matches('\n'));
+                // Text that starts or ends with a blank line would be quoted on one line, not written as a block.
+                let documents: Vec<_> = documents.into_iter().map(DocumentText::trimmed).collect();
+                *value = Draft::text(DocumentText::join(&documents));
             }
         }
         StreamDraft::new(&file.source.text, file.roles(&file.contents.documents, None), self.documents)

@@ -52,15 +52,24 @@ fn only_document(text: &str) -> Option<Node> {
     Some(document)
 }
 
+fn holds(text: &str, draft: &Draft) -> bool {
+    only_document(text).is_some_and(|document| draft.is_met_by(&document))
+}
+
 impl DocumentText {
     /// YAML has more layouts than the editor knows. Where edits would say something else, meaning wins over comments.
     fn checked(edited: Option<String>, draft: Draft) -> Self {
-        let is_right = |text: &String| only_document(text).is_some_and(|document| draft.is_met_by(&document));
-        Self { text: edited.filter(is_right).unwrap_or_else(|| draft.document()), draft }
+        Self { text: edited.filter(|text| holds(text, &draft)).unwrap_or_else(|| draft.document()), draft }
     }
 
     pub fn new(draft: Draft) -> Self {
         Self::checked(None, draft)
+    }
+
+    /// Without the blank lines around it, unless they are part of a value.
+    pub fn trimmed(self) -> Self {
+        let text = format!("{}\n", self.text.trim_matches('\n'));
+        if holds(&text, &self.draft) { Self { text, ..self } } else { self }
     }
 
     /// This document as the value of `key`, which is added to the mapping `outer`.
