@@ -250,3 +250,17 @@ fn a_server_with_other_arithmetic_gives_only_its_samples() {
     let report = twin.compare(rules, &span, &[]).unwrap();
     assert!(has_fired(&report) && fetched_raw(&report));
 }
+
+#[test]
+#[ignore = "needs Prometheus and promtool"]
+fn groups_that_run_out_of_phase_are_asked_about_their_own_times() {
+    let twin = Twin::start(&[("s.om".to_owned(), two_targets())]);
+    let span = Span { file: "s.om".to_owned(), from: START + 1200, to: START + 7200 };
+    let mut rules = "groups:\n".to_owned();
+    for (name, shift) in [("A", "eval_offset: 50s"), ("B", "eval_delay: 45s"), ("C", "evaluation_delay: 45s")] {
+        let alert = format!("{{alert: {name}, expr: 'avg_over_time(x[2m]) > 6'}}");
+        rules += &format!("- {{name: {name}, interval: 2m, {shift}, rules: [{alert}]}}\n");
+    }
+    let report = twin.compare(&rules, &span, &[]).unwrap_or_else(|difference| panic!("{difference}"));
+    assert!(has_fired(&report) && !fetched_raw(&report));
+}
