@@ -143,11 +143,7 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
     for (path, outcome) in loaded {
         match outcome {
             Ok((file, errors)) if errors.is_empty() && file.is_unrelated() => {}
-            Ok((file, mut diagnostics)) => {
-                if diagnostics.is_empty() {
-                    diagnostics.extend(rule_files::lack_of_rules(&file));
-                }
-                diagnostics.extend(remarks(&file, options.dialect));
+            Ok((file, diagnostics)) => {
                 reports.push(FileReport { name: file.source.name.clone(), rules: file.rule_count(), diagnostics });
                 files.push(file);
             }
@@ -156,8 +152,13 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
             }
         }
     }
-    for (report, found) in reports.iter_mut().zip(options.run(&files)) {
+    for ((report, file), found) in reports.iter_mut().zip(&files).zip(options.run(&files)) {
+        let is_valid = report.diagnostics.is_empty();
         report.diagnostics.extend(found);
+        report.diagnostics.extend(remarks(file, options.dialect));
+        if is_valid {
+            report.diagnostics.extend(rule_files::lack_of_rules(file));
+        }
     }
     reports.append(&mut unreadable);
     let descriptions = describes.then(|| lint::describe(&files));
