@@ -2,23 +2,28 @@ use std::path::PathBuf;
 
 use super::exit::{Outcome, Status};
 use super::flags::Format;
+use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
+use super::server_flags::ConnectionFlags;
 use super::{files, terminal};
 use crate::diagnostic::{Diagnostic, InputError, Level};
+use crate::remote::{Request, fetch_for_query};
 use crate::replay::{run_query, unmatched};
 use crate::report;
 use crate::rules::{LoadOptions, RuleSet, Slo};
+use crate::time::Timestamp;
 
 /// Evaluate one expression, false and unknown elements included
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   burnlatch query 'rate(errors_total[5m]) > 1' --series incident.csv
-  burnlatch query 'burn(checkout[1h])' --rules rules.yaml --series incident.csv --at '2026-01-31 14:05'")]
+  burnlatch query 'burn(checkout[1h])' --rules rules.yaml --series incident.csv --at '2026-01-31 14:05'
+  burnlatch query 'up == 0' --prometheus https://prom.example --at now-1h")]
 pub struct Args {
     /// A PromQL expression
     #[arg(allow_hyphen_values = true)]
     expr: String,
-    /// The time to evaluate at [default: the last sample's]
+    /// The time to evaluate at [default: the last sample's, or with --prometheus, now]
     #[arg(long, value_name = "TIME")]
     at: Option<String>,
     /// Rule files whose SLOs, recorded series and ALERTS the expression may use. May repeat
@@ -29,17 +34,35 @@ pub struct Args {
     #[command(flatten)]
     series: SeriesFlags,
     #[command(flatten)]
+    server: ConnectionFlags,
+    #[command(flatten)]
     evaluation: EvaluationFlags,
 }
 
 pub fn run(args: Args) -> Outcome {
     let reading = args.series.options()?;
     let options = args.evaluation.options();
-    let at = time_flag("--at", args.at.as_deref(), &reading)?;
+    let mut at = time_flag("--at", args.at.as_deref(), &reading)?;
     let rules = RuleSet::from_sources(files::read_sources(&args.rules, &["groups"]), &LoadOptions::default())?;
     let expr = Slo::parse_query(&args.expr, &rules.slos(), options.counting())
         .map_err(|error| error.in_text("<expression>", &args.expr))?;
-    let series = args.series.read(&reading, rules.queries().chain([expr.clone()]))?;
+    let series = match args.server.server()? {
+        Some(server) => {
+            let time = *at.get_or_insert_with(|| Timestamp::from_millis(chrono::Utc::now().timestamp_millis()));
+            let progress = Progress::new("fetching");
+            let request = Request {
+                server: &server,
+                from: time,
+                to: time,
+                options: options.for_engine(time, time),
+                scope: options.scope()?,
+                progress: &|share| progress.set(share),
+            };
+            fetch_for_query(&request, &expr, &rules, &reading)?
+        }
+        None => args.series.read(&reading, rules.queries().chain([expr.clone()]))?,
+    };
+    terminal::warn(&series.warnings);
 
     let time = at.or(series.span.map(|(_, last)| last)).unwrap_or_default();
     let answered = run_query(&expr, time, &rules, &series, &options)?;

@@ -89,6 +89,7 @@ pub fn run(args: Args) -> Outcome {
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
     let mut versions = args.load_rules()?;
     let series = args.series(&mut versions, &reading, &options)?;
+    terminal::warn(&series.warnings);
 
     let replays: Vec<_> =
         versions.iter().map(|rules| Prepared::new(rules, &series, &options)).collect::<Result<_, _>>()?;
@@ -166,7 +167,7 @@ impl Args {
             .series
             .iter()
             .chain(&self.resets)
-            .chain(self.server.inputs())
+            .chain(self.server.connection.inputs())
             .cloned()
             .chain(rule_files)
             .collect();
@@ -186,7 +187,7 @@ impl Args {
         reading: &ReadOptions,
         options: &ReplayOptions,
     ) -> Result<SeriesSet, Stop> {
-        let Some((server, from)) = self.server.server()?.zip(options.from) else {
+        let Some((server, from)) = self.server.connection.server()?.zip(options.from) else {
             return self.series.read(reading, versions.iter().flat_map(RuleSet::queries));
         };
         let now = Timestamp::from_millis(chrono::Utc::now().timestamp_millis());

@@ -6,25 +6,34 @@ use super::exit::Stop;
 use super::files;
 use super::flags::positive_duration;
 use crate::diagnostic::{InputError, Source};
-use crate::remote::{Credentials, Server};
+use crate::remote::{Credentials, Identity, Server};
 use crate::series::SeriesSet;
 use crate::time::Duration;
 
 const TOKEN_VARIABLE: &str = "BURNLATCH_BEARER_TOKEN";
 const PASSWORD_VARIABLE: &str = "BURNLATCH_PASSWORD";
+const HEADING: &str = "Series from a server";
 
+/// For a command that fetches a span of time, which starts at its `--from`.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Series from a server")]
+#[command(next_help_heading = HEADING, group = clap::ArgGroup::new("span").arg("prometheus").requires("from"))]
 pub struct ServerFlags {
-    /// Fetch raw samples through Prometheus's HTTP API; the URL may have a path prefix
-    #[arg(long, value_name = "URL", conflicts_with = "series", requires = "from")]
-    prometheus: Option<String>,
+    #[command(flatten)]
+    pub connection: ConnectionFlags,
     /// Let the server compute each condition's windows, for histories too large to fetch
     #[arg(long, requires = "prometheus")]
     pub pushdown: bool,
     /// Write what was fetched as OpenMetrics, compressed if the name ends in .gz
     #[arg(long, value_name = "FILE", requires = "prometheus", conflicts_with_all = ["pushdown", "per_interval"])]
     pub save: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = HEADING)]
+pub struct ConnectionFlags {
+    /// Fetch raw samples through Prometheus's HTTP API; the URL may have a path prefix
+    #[arg(long, value_name = "URL", conflicts_with = "series")]
+    prometheus: Option<String>,
     /// A file with a bearer token [default: the variable BURNLATCH_BEARER_TOKEN]
     #[arg(long, value_name = "FILE", requires = "prometheus")]
     bearer_token_file: Option<PathBuf>,
@@ -37,14 +46,20 @@ pub struct ServerFlags {
     /// Trust the PEM certificates in this file instead of the usual authorities
     #[arg(long, value_name = "FILE", requires = "prometheus")]
     ca_file: Option<PathBuf>,
+    /// A client certificate as PEM, for a server that asks for one
+    #[arg(long, value_name = "FILE", requires = "prometheus")]
+    cert_file: Option<PathBuf>,
+    /// The client certificate's key as PEM [default: in the certificate's file]
+    #[arg(long, value_name = "FILE", requires = "cert_file")]
+    key_file: Option<PathBuf>,
     /// How long one request may take
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = positive_duration)]
     timeout: Duration,
 }
 
-impl ServerFlags {
+impl ConnectionFlags {
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.bearer_token_file.iter().chain(&self.ca_file)
+        self.bearer_token_file.iter().chain(&self.ca_file).chain(&self.cert_file).chain(&self.key_file)
     }
 
     pub fn server(&self) -> Result<Option<Server>, Stop> {
@@ -53,7 +68,8 @@ impl ServerFlags {
             bearer_token: self.bearer_token()?,
             basic: self.basic_auth.as_deref().map(with_password),
             headers: self.header.clone(),
-            authorities: self.authorities()?,
+            authorities: self.ca_file.as_deref().map(Source::read).transpose()?,
+            identity: self.identity()?,
         };
         let timeout = std::time::Duration::from_millis(self.timeout.millis().unsigned_abs());
         let server = Server::new(url, credentials, timeout).map_err(|error| Stop::Usage(error.to_string()))?;
@@ -69,9 +85,10 @@ impl ServerFlags {
         if token.is_empty() { Ok(None) } else { Ok(Some(token.to_owned())) }
     }
 
-    fn authorities(&self) -> Result<Option<Vec<u8>>, InputError> {
-        let Some(path) = &self.ca_file else { return Ok(None) };
-        Ok(Some(Source::read(path)?.text.into_bytes()))
+    fn identity(&self) -> Result<Option<Identity>, InputError> {
+        let Some(certificate) = &self.cert_file else { return Ok(None) };
+        let key = self.key_file.as_ref().unwrap_or(certificate);
+        Ok(Some(Identity { certificate: Source::read(certificate)?, key: Source::read(key)? }))
     }
 }
 

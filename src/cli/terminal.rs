@@ -45,6 +45,10 @@ pub fn inform(text: &str) {
     anstream::stderr().write_all(text.as_bytes()).ok();
 }
 
+pub fn warn(messages: &[String]) {
+    diagnose(&messages.iter().map(Diagnostic::warning).collect::<Vec<_>>());
+}
+
 pub fn diagnose(diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
         inform(&format!("{}\n\n", render(diagnostic)));

@@ -2,27 +2,23 @@
 
 use std::time::Duration;
 
-use base64::Engine;
-use ureq::http::{HeaderName, HeaderValue, StatusCode, Uri};
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 
-use crate::diagnostic::InputError;
+use super::address::{Address, Login};
+use super::proxy::proxy_for;
+use super::route::Route;
+use super::secrets::Secrets;
+use super::tls::{self, Identity};
+use super::too_large::says_too_large;
+use crate::diagnostic::{InputError, Source};
 use crate::series::{ApiAnswer, read_api_answer};
 
 const ATTEMPTS: u32 = 5;
 const FIRST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const MAX_BODY_BYTES: u64 = 512 << 20;
-/// How Prometheus, Thanos, Mimir and VictoriaMetrics say that a query asks for too much.
-const TOO_LARGE: [&str; 7] = [
-    "too many samples",
-    "exceeded the maximum",
-    "exceeds the limit",
-    "limit exceeded",
-    "exceeded maximum",
-    "cannot select more than",
-    "too many points",
-];
+/// How much is shown of a body that is not the API's.
+const MAX_QUOTED_CHARS: usize = 300;
 
 #[derive(Default)]
 pub struct Credentials {
@@ -32,15 +28,20 @@ pub struct Credentials {
     /// `Name: value`
     pub headers: Vec<String>,
     /// Certificates to trust instead of the usual ones, as PEM.
-    pub authorities: Option<Vec<u8>>,
+    pub authorities: Option<Source>,
+    pub identity: Option<Identity>,
 }
 
 pub struct Server {
-    agent: ureq::Agent,
     /// Without a user or a password, so that it can be shown.
-    base: String,
-    headers: Vec<Header>,
-    secrets: Vec<String>,
+    name: String,
+    /// The path before `/api/v1`.
+    prefix: String,
+    /// The origin of the proxy, if there is one.
+    proxy: Option<String>,
+    route: Route,
+    headers: HeaderMap,
+    secrets: Secrets,
 }
 
 pub enum Refusal {
@@ -48,42 +49,6 @@ pub enum Refusal {
     /// Worth another try, after the wait that the server asked for, if any.
     Passing(String, Option<Duration>),
     Final(String),
-}
-
-/// A server's URL, taken apart.
-struct Address {
-    base: String,
-    /// `user:password`, if the URL has them.
-    user: Option<String>,
-}
-
-impl Address {
-    fn parse(url: &str) -> Option<Self> {
-        let uri: Uri = url.parse().ok()?;
-        let scheme = uri.scheme_str()?;
-        if !matches!(scheme, "http" | "https") || uri.query().is_some() {
-            return None;
-        }
-        let mut host = uri.authority()?.as_str();
-        let mut user = None;
-        if let Some((encoded, rest)) = host.rsplit_once('@') {
-            user = Some(percent_encoding::percent_decode_str(encoded).decode_utf8_lossy().into_owned());
-            host = rest;
-        }
-        Some(Self { base: format!("{scheme}://{host}{}", uri.path().trim_end_matches('/')), user })
-    }
-}
-
-struct Header {
-    name: HeaderName,
-    value: HeaderValue,
-}
-
-impl Header {
-    fn parse(line: &str) -> Option<Self> {
-        let (name, value) = line.split_once(':')?;
-        Some(Self { name: name.trim().parse().ok()?, value: value.trim().parse().ok()? })
-    }
 }
 
 struct Reply {
@@ -94,45 +59,43 @@ struct Reply {
 
 impl Server {
     pub fn new(url: &str, credentials: Credentials, timeout: Duration) -> Result<Self, InputError> {
-        let Some(Address { base, user }) = Address::parse(url) else {
+        let Some(address) = Address::parse(url).filter(|it| matches!(it.scheme.as_str(), "http" | "https")) else {
             return Err(InputError::new("the server's URL must look like https://host:9090 or https://host/prefix"));
         };
-        let mut secrets = Vec::new();
-        let mut lines = credentials.headers;
-        if let Some(basic) = credentials.basic.or(user) {
-            if let Some((_, password)) = basic.split_once(':') {
-                secrets.push(password.to_owned());
-            }
-            lines.push(format!("Authorization: Basic {}", base64::engine::general_purpose::STANDARD.encode(basic)));
-        } else if let Some(token) = credentials.bearer_token {
-            lines.push(format!("Authorization: Bearer {token}"));
+        let proxy = proxy_for(&address, |name| std::env::var(name).ok())?;
+        let tls = tls::settings(credentials.authorities.as_ref(), credentials.identity.as_ref())?;
+        let route = Route::new(&address, proxy.as_ref(), tls, timeout)?;
+        let headers = headers(&credentials, &address, &route).ok_or_else(|| {
+            InputError::new("a header or a token is not of the form `Name: value` on one line")
+        })?;
+        let mut secrets = Secrets::default();
+        for (name, value) in &headers {
+            secrets.add_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()));
         }
-
-        let mut headers = Vec::new();
-        for line in &lines {
-            let Some(header) = Header::parse(line) else {
-                return Err(InputError::new("a header or a token is not of the form `Name: value` on one line"));
-            };
-            headers.push(header);
-            if let Some(last_word) = line.rsplit([' ', ':']).next() {
-                secrets.push(last_word.to_owned());
-            }
-        }
-        secrets.retain(|secret| !secret.is_empty());
-        Ok(Self { agent: agent(credentials.authorities.as_deref(), timeout)?, base, headers, secrets })
+        Ok(Self {
+            name: address.origin() + &address.path,
+            prefix: address.path,
+            proxy: proxy.map(|proxy| proxy.origin()),
+            route,
+            headers,
+            secrets,
+        })
     }
 
     pub fn name(&self) -> &str {
-        &self.base
+        &self.name
     }
 
-    /// Servers and proxies echo requests in their error pages.
-    pub(super) fn redacted(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for secret in &self.secrets {
-            text = text.replace(secret, "<redacted>");
+    /// Its name, and the proxy's, since a failure may be either's.
+    pub(super) fn name_and_route(&self) -> String {
+        match &self.proxy {
+            Some(proxy) => format!("{} through the proxy {proxy}", self.name),
+            None => self.name.clone(),
         }
-        text
+    }
+
+    pub(super) fn redacted(&self, text: &str) -> String {
+        self.secrets.hidden_in(text)
     }
 
     pub(super) fn call(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<ApiAnswer, Refusal> {
@@ -152,33 +115,49 @@ impl Server {
         }
     }
 
+    /// A refusal is judged by the server's own words, before any are hidden or cut.
     fn attempt(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<ApiAnswer, Refusal> {
         let Reply { status, retry_after, body } = self.send(endpoint, parameters).map_err(broken_connection)?;
-        let why = match read_api_answer(&body) {
-            Ok(answer) if status.is_success() => return Ok(answer),
-            Err(error) if body.trim_start().starts_with('{') => format!("HTTP {status}: {}", self.redacted(&error)),
-            _ if body.trim_start().starts_with('<') => {
-                format!("HTTP {status} with an HTML page instead of the API's JSON; check the URL and the credentials")
+        let body = body.trim();
+        let (is_too_large, why) = match read_api_answer(body) {
+            Ok(answer) if status.is_success() => return self.unless_cut_by_a_limit(answer),
+            Err(error) if body.starts_with('{') => {
+                (says_too_large(&error), format!("HTTP {status}: {}", self.redacted(&error)))
             }
-            _ => format!("HTTP {status}: {}", self.redacted(body.trim()).chars().take(300).collect::<String>()),
+            _ if body.starts_with('<') => {
+                let advice = "check the URL and the credentials";
+                (false, format!("HTTP {status} with an HTML page instead of the API's JSON; {advice}"))
+            }
+            _ => {
+                let quoted: String = self.redacted(body).chars().take(MAX_QUOTED_CHARS).collect();
+                (says_too_large(body), format!("HTTP {status}: {quoted}"))
+            }
         };
         Err(match status.as_u16() {
             413 => Refusal::TooLarge(why),
             429 => Refusal::Passing(why, retry_after),
-            _ if TOO_LARGE.iter().any(|words| why.contains(words)) => Refusal::TooLarge(why),
+            _ if is_too_large => Refusal::TooLarge(why),
             500.. => Refusal::Passing(why, retry_after),
             _ => Refusal::Final(why),
         })
     }
 
+    /// A server that allows partial answers reports a store's limit as a warning, beside the series that fitted.
+    fn unless_cut_by_a_limit(&self, answer: ApiAnswer) -> Result<ApiAnswer, Refusal> {
+        match answer.warnings.iter().find(|warning| says_too_large(warning)) {
+            Some(warning) => Err(Refusal::TooLarge(format!("the answer is partial: {}", self.redacted(warning)))),
+            None => Ok(answer),
+        }
+    }
+
     fn send(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<Reply, ureq::Error> {
-        let mut request = self.agent.get(format!("{}/api/v1/{endpoint}", self.base));
+        let mut request = self.route.agent.get(format!("{}{}/api/v1/{endpoint}", self.route.origin, self.prefix));
         for (name, value) in parameters {
             request = request.query(name, value);
         }
         // Thanos would otherwise answer with whatever stores it could reach.
         request = request.query("partial_response", "false");
-        for Header { name, value } in &self.headers {
+        for (name, value) in &self.headers {
             request = request.header(name, value);
         }
         let mut response = request.call()?;
@@ -190,31 +169,33 @@ impl Server {
     }
 }
 
-fn agent(authorities: Option<&[u8]>, timeout: Duration) -> Result<ureq::Agent, InputError> {
-    let mut tls = TlsConfig::builder();
-    if let Some(pem) = authorities {
-        let mut certificates = Vec::new();
-        for item in parse_pem(pem) {
-            if let Ok(PemItem::Certificate(certificate)) = item {
-                certificates.push(certificate);
-            }
-        }
-        if certificates.is_empty() {
-            return Err(InputError::new("the CA file has no PEM certificate"));
-        }
-        tls = tls.root_certs(RootCerts::new_with_certs(&certificates));
+/// `None` if one of them cannot be sent.
+fn headers(credentials: &Credentials, address: &Address, route: &Route) -> Option<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    for line in &credentials.headers {
+        let (name, value) = line.split_once(':')?;
+        headers.try_append(name.trim().parse::<HeaderName>().ok()?, value.trim().parse().ok()?).ok()?;
     }
-    // A redirect could carry the headers to another host.
-    let config =
-        ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).timeout_global(Some(timeout));
-    Ok(config.tls_config(tls.build()).build().into())
+    let given_login = credentials.basic.as_deref().map(Login::parse);
+    let basic = given_login.as_ref().or(address.login.as_ref()).map(Login::header_value);
+    let bearer = credentials.bearer_token.as_ref().map(|token| format!("Bearer {token}"));
+    let authorization = basic.or(bearer).map(|value| ("authorization", value));
+    for (name, value) in authorization.iter().chain(&route.headers) {
+        // A header that was spelled out wins.
+        headers.try_entry(*name).ok()?.or_insert(value.parse().ok()?);
+    }
+    Some(headers)
 }
 
 fn broken_connection(error: ureq::Error) -> Refusal {
     let why = error.to_string();
     match error {
         ureq::Error::BodyExceedsLimit(_) => Refusal::TooLarge(why),
-        ureq::Error::Io(io) if io.kind() != std::io::ErrorKind::InvalidData => Refusal::Passing(why, None),
+        ureq::Error::Io(io) => match io.get_ref().and_then(|cause| cause.downcast_ref()) {
+            Some(handshake) => Refusal::Final(tls::describe(handshake)),
+            None if io.kind() == std::io::ErrorKind::InvalidData => Refusal::Final(why),
+            None => Refusal::Passing(why, None),
+        },
         ureq::Error::Timeout(_) | ureq::Error::Protocol(_) | ureq::Error::Decompress(..) => Refusal::Passing(why, None),
         _ => Refusal::Final(why),
     }

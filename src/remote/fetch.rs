@@ -5,36 +5,63 @@ use super::request::{Calls, Request};
 use super::slice::{Ask, Slice};
 use crate::diagnostic::InputError;
 use crate::labels::Labels;
-use crate::promql::Selector;
+use crate::promql::{Expr, Selector};
 use crate::rules::RuleSet;
 use crate::series::{Builder, Origin, ReadOptions, SeriesSet};
 use crate::time::Timestamp;
 
+const ADVICE: &str = "Check the server, the tenant and the times.";
+
 /// The raw samples that the alerts and SLOs of `rule_sets` read.
 pub fn fetch(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOptions) -> Result<SeriesSet, InputError> {
     let needs = Needs::of(rule_sets, request);
+    let mut series = fetch_needs(request, &needs, reading)?;
+    let first_sample = series.span.map(|(first, _)| first.max(needs.start));
+    set_span(&mut series, first_sample, request);
+    Ok(series)
+}
+
+/// The raw samples that `query` reads at `request.to`, by itself or through `rules`.
+pub fn fetch_for_query(
+    request: &Request<'_>,
+    query: &Expr,
+    rules: &RuleSet,
+    reading: &ReadOptions,
+) -> Result<SeriesSet, InputError> {
+    let needs = Needs::of_query(query, rules, request);
+    let mut series = fetch_needs(request, &needs, reading)?;
+    if series.span.is_none() && query.selectors().next().is_some() {
+        let Request { server, to, .. } = *request;
+        series.warnings.push(format!("{} has no samples for this query at {to}. {ADVICE}", server.name()));
+    }
+    series.span = Some((needs.start, needs.end));
+    Ok(series)
+}
+
+fn fetch_needs(request: &Request<'_>, needs: &Needs, reading: &ReadOptions) -> Result<SeriesSet, InputError> {
     let mut calls = Calls::new(request)?;
     let mut collected = Collected::new(request);
-    collected.fetch_raw(&mut calls, &needs.selectors, &needs)?;
+    collected.fetch_raw(&mut calls, &needs.selectors, needs)?;
     let mut series = collected.finish(&calls, reading)?;
     for alert in &needs.open_ended {
         series.notes.push(format!(
             "A label of {alert} puts a query together. It saw only the series that were fetched for the rules."
         ));
     }
-    let first_sample = series.span.map(|(first, _)| first.max(needs.start));
-    set_span(&mut series, first_sample, request);
     Ok(series)
 }
 
-/// Unlike a file, the server is known to have nothing after its last sample.
+/// Unlike a file, the server is known to have nothing after its last sample. Before its first, it may only have
+/// dropped what it had.
 pub(super) fn set_span(series: &mut SeriesSet, first_sample: Option<Timestamp>, request: &Request<'_>) {
     let Request { server, from, to, .. } = *request;
-    if first_sample.is_none() {
-        series.notes.push(format!(
-            "{} has no samples for these rules from {from} to {to}. Check the server, the tenant and the times.",
-            server.name()
-        ));
+    let server = server.name();
+    match first_sample {
+        None => series.warnings.push(format!("{server} has no samples for these rules from {from} to {to}. {ADVICE}")),
+        Some(first) if first - from > request.options.settings.lookback => series
+            .warnings
+            .push(format!("{server} has no samples for these rules before {first}, so the replay starts there.")),
+        Some(_) => {}
     }
     series.span = Some((first_sample.unwrap_or(from), to));
 }
@@ -67,7 +94,7 @@ impl Collected {
         needs: &Needs,
     ) -> Result<(), InputError> {
         let mut wishes = needs.pinned.clone();
-        let through = calls.request.to;
+        let through = needs.end;
         wishes.extend(selectors.iter().map(|it| Wish { selector: it.clone(), after: needs.start, through }));
         let queries: Vec<_> = wishes.iter().map(|wish| wish.selector.to_string()).collect();
         let mut slices = Vec::new();
@@ -77,8 +104,9 @@ impl Collected {
         calls.run(&slices, |received| self.add(received.labels, received.samples))
     }
 
-    pub fn finish(mut self, calls: &Calls<'_>, reading: &ReadOptions) -> Result<SeriesSet, InputError> {
-        self.builder.notes.extend(calls.notes());
-        SeriesSet::build(self.builder, reading)
+    pub fn finish(self, calls: &Calls<'_>, reading: &ReadOptions) -> Result<SeriesSet, InputError> {
+        let mut series = SeriesSet::build(self.builder, reading)?;
+        series.warnings.extend(calls.warnings());
+        Ok(series)
     }
 }

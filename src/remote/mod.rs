@@ -1,6 +1,16 @@
 //! Series from a server with Prometheus's HTTP API.
 
 // Each module imports only those above it.
+mod address;
+mod too_large;
+mod transport;
+mod trust;
+
+mod proxy;
+mod route;
+mod secrets;
+mod tls;
+
 mod client;
 
 mod slice;
@@ -14,6 +24,7 @@ mod fetch;
 mod pushdown;
 
 pub use client::{Credentials, Server};
-pub use fetch::fetch;
+pub use fetch::{fetch, fetch_for_query};
 pub use pushdown::push_down;
 pub use request::Request;
+pub use tls::Identity;

@@ -1,10 +1,10 @@
-//! Which series a replay reads, and from how far back.
+//! Which series a replay or a query reads, and from how far back.
 
 use index_vec::{IndexVec, index_vec};
 
 use super::request::Request;
-use crate::analysis::{Analysis, TemplateUses};
-use crate::engine::{Options, Roster};
+use crate::analysis::{Analysis, Reads, TemplateUses};
+use crate::engine::{Options, Roster, Wanted};
 use crate::promql::{At, Expr, Selector, Timing, recurse};
 use crate::rules::{Rule, RuleId, RuleSet};
 use crate::series::Store;
@@ -21,9 +21,11 @@ pub struct Wish {
 pub struct Needs {
     /// Early enough for windows to be full, and for `for` to have run, when the report starts.
     pub start: Timestamp,
-    /// What is read from `start` on.
+    /// Until when the rules run.
+    pub end: Timestamp,
+    /// What is read from `start` to `end`.
     pub selectors: Vec<Selector>,
-    /// What is read before that, through `@`.
+    /// What is read at times of its own: through `@`, or by a query.
     pub pinned: Vec<Wish>,
     /// The alerts with a label that puts a query together, so that what it reads cannot be told.
     pub open_ended: Vec<String>,
@@ -32,31 +34,102 @@ pub struct Needs {
 impl Needs {
     /// Nothing is known yet of what the server has recorded, so this covers the input of every recording rule too.
     pub fn of(rule_sets: &[RuleSet], request: &Request<'_>) -> Self {
-        let options = &request.options;
-        let mut needs = Self { start: request.from, selectors: Vec::new(), pinned: Vec::new(), open_ended: Vec::new() };
+        let mut needs = Self::none(request);
         for rule_set in rule_sets {
-            let roster = Roster::new(rule_set, &Store::default(), options, &request.scope);
+            let roster = Roster::new(rule_set, &Store::default(), &request.options, &request.scope);
             let wanted = roster.wanted();
-            let needed = wanted.needed(&roster.rules);
-            needs.start = needs.start.min(request.from - history(&roster.rules, &needed, options));
-            for rule in needed.iter().map(|id| roster.rules.rule(*id)) {
-                if rule.all_labels().any(|label| TemplateUses::of(label).queries().is_none()) {
-                    needs.open_ended.push(rule.name.to_string());
-                }
-                for query in queries(rule, options) {
-                    needs.selectors.extend(query.selectors().cloned());
-                    needs.pinned.extend(pinned_reads(&query, options.settings.lookback));
-                }
-            }
+            let histories = needs.add_rules(&roster.rules, &wanted, &request.options);
+            needs.start = needs.start.min(request.from - histories.into_iter().max().unwrap_or_default());
             needs.selectors.extend(wanted.reads.selectors);
         }
-        needs.selectors = widest(needs.selectors);
-        let start = needs.start;
-        needs.pinned.retain(|wish| wish.after < start);
-        for wish in &mut needs.pinned {
-            wish.through = wish.through.min(start);
+        needs.without_overlaps()
+    }
+
+    /// What `query` reads at `request.to`, and the input of the rules whose output is among that.
+    pub fn of_query(query: &Expr, rule_set: &RuleSet, request: &Request<'_>) -> Self {
+        let options = &request.options;
+        let roster = Roster::new(rule_set, &Store::default(), options, &request.scope);
+        let mut reads = Reads::default();
+        reads.add(query);
+        let mut needs = Self::none(request);
+        let histories = needs.add_rules(&roster.rules, &Wanted { reads, ..Wanted::default() }, options);
+
+        let mut own = QueryReads { time: request.to, lookback: options.settings.lookback, wishes: Vec::new() };
+        own.add(query, request.to, request.to);
+        for wish in &own.wishes {
+            for writer in roster.rules.writers().of(&wish.selector) {
+                needs.start = needs.start.min(wish.after - histories[writer]);
+                needs.end = needs.end.max(wish.through);
+            }
         }
+        let mut needs = needs.without_overlaps();
+        needs.pinned.extend(own.wishes);
         needs
+    }
+
+    fn none(request: &Request<'_>) -> Self {
+        Self { start: request.from, end: request.to, selectors: Vec::new(), pinned: Vec::new(), open_ended: Vec::new() }
+    }
+
+    /// Adds what the wanted rules read, and returns how much history each needs.
+    fn add_rules(
+        &mut self,
+        rules: &Analysis<'_>,
+        wanted: &Wanted,
+        options: &Options<'_>,
+    ) -> IndexVec<RuleId, Duration> {
+        let needed = wanted.needed(rules);
+        for rule in needed.iter().map(|id| rules.rule(*id)) {
+            if rule.all_labels().any(|label| TemplateUses::of(label).queries().is_none()) {
+                self.open_ended.push(rule.name.to_string());
+            }
+            for query in queries(rule, options) {
+                self.selectors.extend(query.selectors().cloned());
+                self.pinned.extend(pinned_reads(&query, options.settings.lookback));
+            }
+        }
+        histories(rules, &needed, options)
+    }
+
+    fn without_overlaps(mut self) -> Self {
+        self.selectors = widest(self.selectors);
+        self.pinned.retain(|wish| wish.after < self.start);
+        for wish in &mut self.pinned {
+            wish.through = wish.through.min(self.start);
+        }
+        self
+    }
+}
+
+/// The samples that an instant query reads. Unlike a rule, it sees those that come after its time.
+struct QueryReads {
+    time: Timestamp,
+    lookback: Duration,
+    wishes: Vec<Wish>,
+}
+
+impl QueryReads {
+    /// `node` is evaluated at times from `first` to `last`.
+    fn add(&mut self, node: &Expr, first: Timestamp, last: Timestamp) {
+        let (first, last) = match node.timing().and_then(|timing| timing.at) {
+            Some(At::Time(time)) => (time, time),
+            Some(At::Start | At::End) => (self.time, self.time),
+            None => (first, last),
+        };
+        let offset = node.timing().map(Timing::offset_in_rule).unwrap_or_default();
+        let first = first - offset - node.window().unwrap_or_default();
+        let last = last - offset;
+        let Some(selector) = node.as_selector() else {
+            for child in node.kind().children() {
+                recurse(|| self.add(child, first, last));
+            }
+            return;
+        };
+        // `anchored` and `smoothed` read as far as the lookback beyond either end of a window.
+        let wish = Wish { selector: selector.clone(), after: first - self.lookback, through: last + self.lookback };
+        if !self.wishes.contains(&wish) {
+            self.wishes.push(wish);
+        }
     }
 }
 
@@ -82,7 +155,7 @@ fn queries(rule: &Rule, options: &Options<'_>) -> Vec<Expr> {
 }
 
 /// `needed` is in order.
-fn history(rules: &Analysis<'_>, needed: &[RuleId], options: &Options<'_>) -> Duration {
+fn histories(rules: &Analysis<'_>, needed: &[RuleId], options: &Options<'_>) -> IndexVec<RuleId, Duration> {
     let mut depths: IndexVec<RuleId, _> = index_vec![Duration::ZERO; rules.ids().count()];
     for &id in rules.dependencies().stages.iter().flat_map(|stage| &stage.rules) {
         if needed.binary_search(&id).is_err() {
@@ -96,7 +169,7 @@ fn history(rules: &Analysis<'_>, needed: &[RuleId], options: &Options<'_>) -> Du
         let group = rules.group(id);
         depths[id] = own.unwrap_or_default() + memory(rules.rule(id)) + group.query_offset + options.steps(group).step;
     }
-    depths.into_iter().max().unwrap_or_default()
+    depths
 }
 
 /// For how long past verdicts count, holds aside.

@@ -16,7 +16,7 @@ const CONCURRENT_CALLS: usize = 4;
 /// How many answers are in memory at once.
 const SLICES_PER_WAVE: usize = 4 * CONCURRENT_CALLS;
 
-/// A replay that wants its series from a server.
+/// A replay or a query that wants its series from a server.
 pub struct Request<'a> {
     pub server: &'a Server,
     pub from: Timestamp,
@@ -78,7 +78,7 @@ impl<'a> Calls<'a> {
     }
 
     /// One for each of the server's warnings so far.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<String> {
         let redacted = self.warnings.iter().map(|warning| self.request.server.redacted(warning));
         redacted.map(|warning| format!("The server warned, so its data may be incomplete: {warning}")).collect()
     }

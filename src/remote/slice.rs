@@ -1,7 +1,7 @@
 //! One call's worth of a query, halved for as long as the server finds it too large.
 
 use super::client::{Refusal, Server};
-use crate::diagnostic::InputError;
+use crate::diagnostic::{Diagnostic, InputError};
 use crate::series::ApiAnswer;
 use crate::time::{Duration, Grid, Timestamp};
 
@@ -75,14 +75,18 @@ impl<'a> Slice<'a> {
                 }
                 Ok(answers)
             }
-            Err(Refusal::TooLarge(why) | Refusal::Passing(why, _) | Refusal::Final(why)) => {
-                let Self { query, after, through, .. } = self;
-                Err(InputError::new(format!(
-                    "cannot fetch {query} from {} for {after} to {through}: {why}",
-                    server.name()
-                )))
+            Err(Refusal::TooLarge(why)) => {
+                let help = "no shorter span can be asked for: select fewer series, or raise the server's limit";
+                Err(self.failure(server, &why).with_help(help.to_owned()).into())
             }
+            Err(Refusal::Passing(why, _) | Refusal::Final(why)) => Err(self.failure(server, &why).into()),
         }
+    }
+
+    fn failure(self, server: &Server, why: &str) -> Diagnostic {
+        let Self { query, after, through, .. } = self;
+        let server = server.name_and_route();
+        Diagnostic::error(format!("cannot fetch {query} from {server} for {after} to {through}: {why}"))
     }
 
     fn call(self, server: &Server) -> Result<ApiAnswer, Refusal> {

@@ -18,6 +18,8 @@ pub struct SeriesSet {
     /// The first and last time in the input.
     pub(crate) span: Option<(Timestamp, Timestamp)>,
     pub(crate) notes: Vec<String>,
+    /// Reasons to doubt that the server gave all that was asked for.
+    pub(crate) warnings: Vec<String>,
     pub(crate) content: Content,
 }
 
@@ -83,6 +85,6 @@ impl SeriesSet {
         let first = timelines().filter_map(|times| times.first()).min();
         let last = timelines().filter_map(|times| times.last()).max();
         accumulate(&mut store, &options.per_interval)?;
-        Ok(Self { store: store.shareable(), span: first.zip(last), notes, content: Content::RawSamples })
+        Ok(Self { store: store.shareable(), span: first.zip(last), notes, ..Self::default() })
     }
 }
