@@ -55,6 +55,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each module imports only those above it.
+mod characters;
 mod float;
 mod number;
 

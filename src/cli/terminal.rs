@@ -5,11 +5,15 @@ use std::io::{ErrorKind, Write};
 use serde::Serialize;
 
 use super::exit::Stop;
-use crate::diagnostic::{Diagnostic, InputError, render::render};
+use crate::characters::{changes_direction, is_unprintable};
+use crate::diagnostic::render::{render, spelled_out};
+use crate::diagnostic::{Diagnostic, InputError};
 
 /// Writes results. A closed pipe is no error, and leaves the exit code as it is.
 pub fn print(text: &str) -> Result<(), Stop> {
     let mut out = anstream::stdout().lock();
+    // A compiled file keeps its source's text as it is, which only a terminal must not be given.
+    let text = if out.is_terminal() { spelled_out(text, changes_direction) } else { text.into() };
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(InputError::new(format!("cannot write the output: {error}")).into())
@@ -23,9 +27,9 @@ pub fn print_json(value: &impl Serialize) -> Result<(), Stop> {
     print(&(escape_all_controls(json) + "\n"))
 }
 
-/// JSON escapes only the first range of control characters; terminals obey the second too.
+/// JSON escapes only the first range of control characters; terminals obey the second too, and changes of direction.
 fn escape_all_controls(json: String) -> String {
-    let is_unescaped_control = |c: char| ('\x7f'..='\u{9f}').contains(&c);
+    let is_unescaped_control = |c: char| c >= '\x7f' && is_unprintable(c);
     if !json.contains(is_unescaped_control) {
         return json;
     }

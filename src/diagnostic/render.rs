@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 
 use super::source::Location;
 use super::{Diagnostic, Level};
+use crate::characters::is_unprintable;
 
 pub fn render(diagnostic: &Diagnostic) -> String {
     use annotate_snippets::Level as Style;
@@ -39,21 +40,28 @@ fn snippet(location: &Location) -> Snippet<'_, annotate_snippets::Annotation<'_>
     let first = source.line_at(start);
     let last = source.line_at(end.saturating_sub(1).max(start));
     let quoted = source.text[first.span.start..last.span.end].trim_end_matches('\r');
-    let within = |offset: usize| (offset - first.span.start).min(quoted.len());
-    Snippet::source(quoted)
+    // The renderer has its own signs for ASCII's control characters.
+    let shown = |text| spelled_out(text, |c| !c.is_ascii() && is_unprintable(c));
+    let within = |offset: usize| shown(&quoted[..(offset - first.span.start).min(quoted.len())]).len();
+    Snippet::source(shown(quoted))
         .line_start(first.number)
         .path(printable(&source.name))
         .annotation(AnnotationKind::Primary.span(within(start)..within(end)))
 }
 
-/// Users' text with control characters spelled out, so that it cannot drive a terminal.
+/// Users' text with control and direction-changing characters spelled out, so that it cannot drive a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    spelled_out(text, is_unprintable)
+}
+
+/// `text` with an escape for each character that `is_hidden`.
+pub fn spelled_out(text: &str, is_hidden: fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
         return text.into();
     }
     let mut spelled = String::new();
     for c in text.chars() {
-        if c.is_control() {
+        if is_hidden(c) {
             spelled.extend(c.escape_default());
         } else {
             spelled.push(c);

@@ -10,6 +10,8 @@ use index_vec::{Idx, IndexVec};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
+use crate::characters::is_unprintable;
+
 pub(crate) use matcher::{MatchOp, Matcher};
 pub(crate) use pattern::{Anchoring, Pattern, PatternError};
 
@@ -146,7 +148,7 @@ impl fmt::Display for LabelName<'_> {
     }
 }
 
-/// A string literal of Go and PromQL, free of control characters.
+/// A string literal of Go and PromQL, free of unprintable characters.
 pub(crate) struct Quoted<'a>(pub &'a str);
 
 impl fmt::Display for Quoted<'_> {
@@ -159,7 +161,7 @@ impl fmt::Display for Quoted<'_> {
                 '\r' => f.write_str("\\r")?,
                 '\t' => f.write_str("\\t")?,
                 _ if c.is_ascii_control() => write!(f, "\\x{:02x}", c as u32)?,
-                _ if c.is_control() || (c.is_whitespace() && c != ' ') => write!(f, "\\u{:04x}", c as u32)?,
+                _ if is_unprintable(c) || (c.is_whitespace() && c != ' ') => write!(f, "\\u{:04x}", c as u32)?,
                 _ => f.write_char(c)?,
             }
         }

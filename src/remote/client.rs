@@ -65,9 +65,8 @@ impl Server {
         let proxy = proxy_for(&address, |name| std::env::var(name).ok())?;
         let tls = tls::settings(credentials.authorities.as_ref(), credentials.identity.as_ref())?;
         let route = Route::new(&address, proxy.as_ref(), tls, timeout)?;
-        let headers = headers(&credentials, &address, &route).ok_or_else(|| {
-            InputError::new("a header or a token is not of the form `Name: value` on one line")
-        })?;
+        let headers = headers(&credentials, &address, &route)
+            .ok_or_else(|| InputError::new("a header or a token is not of the form `Name: value` on one line"))?;
         let mut secrets = Secrets::default();
         for (name, value) in &headers {
             secrets.add_header(name.as_str(), &String::from_utf8_lossy(value.as_bytes()));

@@ -1,13 +1,15 @@
 //! The functions that Go's `text/template` itself provides.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use super::value::Value;
+use crate::characters::is_unprintable;
 
 /// `None` where a NaN leaves two floats unordered.
 pub fn order(a: &Value, b: &Value) -> Result<Option<Ordering>, String> {
     match (a, b) {
-        (Value::Int(a), Value::Int(b)) => Ok(Some(a.cmp(b))),
+        (Value::Int(a) | Value::Typed(_, a), Value::Int(b) | Value::Typed(_, b)) => Ok(Some(a.cmp(b))),
         (Value::Float(a), Value::Float(b)) => Ok(a.partial_cmp(b)),
         (Value::Text(a), Value::Text(b)) => Ok(Some(a.cmp(b))),
         _ => Err(format!("incompatible types for comparison: {} and {}", a.type_name(), b.type_name())),
@@ -17,20 +19,22 @@ pub fn order(a: &Value, b: &Value) -> Result<Option<Ordering>, String> {
 pub fn equal(a: &Value, b: &Value) -> Result<bool, String> {
     match (a, b) {
         (Value::Nil, _) | (_, Value::Nil) | (Value::Bool(_), Value::Bool(_)) => Ok(a == b),
+        (Value::Time(_), Value::Time(_)) | (Value::Location, Value::Location) => Ok(a == b),
+        (Value::Pointer(a), Value::Pointer(b)) => Ok(Arc::ptr_eq(a, b)),
         _ => Ok(order(a, b)? == Some(Ordering::Equal)),
     }
 }
 
 fn position(index: &Value) -> Result<usize, String> {
-    let Value::Int(index) = index else {
+    let Some(index) = index.as_integer() else {
         return Err(format!("cannot index slice/array with type {}", index.type_name()));
     };
-    usize::try_from(*index).map_err(|_| format!("index out of range: {index}"))
+    usize::try_from(index).map_err(|_| format!("index out of range: {index}"))
 }
 
 pub fn index(collection: Value, key: &Value) -> Result<Value, String> {
     let found = match &collection {
-        Value::Labels(_) | Value::Map(_) => return collection.member(key.as_text()?, &[]),
+        Value::Labels(_) | Value::Map(_) => return collection.field(key.as_text()?),
         Value::List(items) => items.get(position(key)?).cloned(),
         Value::Text(text) => text.as_bytes().get(position(key)?).map(|byte| Value::Int((*byte).into())),
         Value::Nil
@@ -39,7 +43,9 @@ pub fn index(collection: Value, key: &Value) -> Result<Value, String> {
         | Value::Float(_)
         | Value::Record(_)
         | Value::Time(_)
-        | Value::Duration(_) => {
+        | Value::Typed(..)
+        | Value::Location
+        | Value::Pointer(_) => {
             return Err(format!("can't index item of type {}", collection.type_name()));
         }
     };
@@ -98,7 +104,9 @@ pub fn html_escape(text: &str) -> String {
 pub fn js_escape(text: &str) -> String {
     let escape = |c: char| match c {
         '\\' | '\'' | '"' => format!("\\{c}"),
-        _ if c.is_control() || "<>&=".contains(c) || (c.is_whitespace() && c != ' ') => format!("\\u{:04X}", c as u32),
+        _ if is_unprintable(c) || "<>&=".contains(c) || (c.is_whitespace() && c != ' ') => {
+            format!("\\u{:04X}", c as u32)
+        }
         _ => c.to_string(),
     };
     text.chars().map(escape).collect()

@@ -2,19 +2,21 @@
 
 use std::cmp::Ordering::{Equal, Less};
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use super::builtins::{self, equal, order, print, query_escape};
 use super::context::Context;
 use super::functions::Function;
 use super::limits::{MAX_OUTPUT, too_long};
-use super::value::Value;
-use super::{humanize, printf};
+use super::methods::member;
+use super::value::{IntType, Value};
+use super::{case, humanize, printf};
 use crate::labels::{Anchoring, Pattern};
 use crate::time::Duration;
 
 impl Function {
     pub fn call(self, arguments: &[Value], context: &Context<'_>) -> Result<Value, String> {
-        let label_of = |sample: &Value, name: &str| sample.member("Labels", &[])?.member(name, &[]);
+        let label_of = |sample: &Value, name: &str| sample.field("Labels")?.field(name);
         let text = |text: String| Ok(Value::Text(text));
         match (self, arguments) {
             // The caller has already stopped at an argument that settles the result.
@@ -50,7 +52,7 @@ impl Function {
                 samples.first().cloned().ok_or("first() called on vector with no elements".into())
             }
             (Self::Label, [name, sample]) => label_of(sample, name.as_text()?),
-            (Self::Value, [sample]) => sample.member("Value", &[]),
+            (Self::Value, [sample]) => sample.field("Value"),
             (Self::StrValue, [sample]) => label_of(sample, "__value__"),
             (Self::SortByLabel, [Value::Text(name), Value::List(samples)]) => {
                 let mut sorted = samples.to_vec();
@@ -62,7 +64,7 @@ impl Function {
             }
             (Self::Args, _) => {
                 let entries = arguments.iter().enumerate().map(|(index, value)| (format!("arg{index}"), value.clone()));
-                Ok(Value::Map(std::sync::Arc::new(entries.collect())))
+                Ok(Value::Map(Arc::new(entries.collect())))
             }
 
             (Self::Match, [regex, subject]) => Ok(Value::Bool(pattern(regex)?.is_match(subject.as_text()?))),
@@ -75,9 +77,9 @@ impl Function {
             }
             (Self::SafeHtml, [subject]) => Ok(subject.as_text()?.into()),
             (Self::UrlQueryEscape, [subject]) => text(query_escape(subject.as_text()?)),
-            (Self::Title, [subject]) => text(title(subject.as_text()?)),
-            (Self::ToUpper, [subject]) => text(subject.as_text()?.to_uppercase()),
-            (Self::ToLower, [subject]) => text(subject.as_text()?.to_lowercase()),
+            (Self::Title, [subject]) => text(case::title(subject.as_text()?)),
+            (Self::ToUpper, [subject]) => text(case::upper(subject.as_text()?)),
+            (Self::ToLower, [subject]) => text(case::lower(subject.as_text()?)),
             (Self::StripPort, [Value::Text(address)]) => {
                 Ok(split_port(address).map_or(&**address, |(host, _)| host).into())
             }
@@ -93,8 +95,10 @@ impl Function {
                 seconds if seconds.is_finite() => text(time(seconds)?.to_string()),
                 special => text(humanize::digits(special)),
             },
-            (Self::ToTime, [value]) => time(float(value)?),
-            (Self::ToDuration, [value]) => Ok(Value::Duration((float(value)? * 1e9) as i64)),
+            (Self::ToTime, [value]) => Ok(Value::Pointer(Arc::new(time(float(value)?)?))),
+            (Self::ToDuration, [value]) => {
+                Ok(Value::Pointer(Arc::new(Value::Typed(IntType::Duration, (float(value)? * 1e9) as i64))))
+            }
             (Self::ParseDuration, [Value::Text(written)]) => {
                 let (sign, length) = written.strip_prefix('-').map_or((1.0, &**written), |length| (-1.0, length));
                 Ok(Value::Float(sign * length.parse::<Duration>().map_err(|error| error.to_string())?.seconds()))
@@ -128,8 +132,8 @@ fn pattern(regex: &Value) -> Result<Pattern, String> {
 fn float(value: &Value) -> Result<f64, String> {
     match value {
         Value::Float(value) => Ok(*value),
-        Value::Int(whole) => Ok(*whole as f64),
-        Value::Duration(nanos) => Ok(*nanos as f64 / 1e9),
+        Value::Int(whole) | Value::Typed(IntType::Int64, whole) => Ok(*whole as f64),
+        Value::Typed(IntType::Duration, _) => float(&member(value, "Seconds", &[])?),
         Value::Text(text) => text.parse().map_err(|_| format!("strconv.ParseFloat: parsing {text:?}: invalid syntax")),
         other => Err(format!("can't convert {} to float", other.type_name())),
     }
@@ -140,22 +144,6 @@ fn time(seconds: f64) -> Result<Value, String> {
     let utc =
         chrono::DateTime::from_timestamp_millis(nanos as i64 / 1_000_000).filter(|_| nanos.abs() < i64::MAX as f64);
     utc.map(Value::Time).ok_or_else(|| format!("{} cannot be represented as a timestamp", Value::Float(seconds)))
-}
-
-/// Capitalises each word. Apostrophes, dots and underscores do not end one.
-fn title(text: &str) -> String {
-    let (mut out, mut in_word, mut after_joiner) = (String::new(), false, false);
-    for c in text.chars() {
-        if in_word {
-            out.push(c)
-        } else {
-            out.extend(c.to_uppercase())
-        }
-        let is_joiner = "'.:’·".contains(c);
-        in_word = c.is_alphabetic() || (in_word && (c.is_numeric() || c == '_' || (is_joiner && !after_joiner)));
-        after_joiner = is_joiner;
-    }
-    out
 }
 
 fn split_port(address: &str) -> Option<(&str, &str)> {

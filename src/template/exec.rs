@@ -4,7 +4,8 @@ use super::ast::{Binding, Control, Item, Operand, Pipeline, Program, Term};
 use super::context::Context;
 use super::functions::Function;
 use super::limits::{MAX_DEPTH, MAX_OUTPUT, MAX_WORK, too_long};
-use super::value::Value;
+use super::methods::{Argument, member};
+use super::value::{IntType, Value};
 
 /// The variables that Prometheus declares, with the field of the data that each stands for.
 pub const PREDEFINED: [(&str, Option<&str>); 5] = [
@@ -30,7 +31,7 @@ pub fn run(program: &Program, context: &Context<'_>) -> Result<String, String> {
     );
     let mut run = Run { program, context, variables: Vec::new(), output: String::new(), depth: 0, work: 0 };
     for (name, field) in PREDEFINED {
-        run.variables.push((name, field.map_or_else(|| Ok(data.clone()), |field| data.member(field, &[]))?));
+        run.variables.push((name, field.map_or_else(|| Ok(data.clone()), |field| data.field(field))?));
     }
     run.items(&program.body, &data)?;
     Ok(run.output)
@@ -117,7 +118,9 @@ impl<'a> Run<'a> {
     fn range(&mut self, pipeline: &'a Pipeline, over: &Value, body: &'a [Item]) -> Result<usize, String> {
         let entries: Box<dyn Iterator<Item = (Value, Value)>> = match over {
             Value::Nil => return Ok(0),
-            Value::Int(count) => Box::new((0..*count).map(|index| (Value::Int(index), Value::Int(index)))),
+            Value::Int(count) | Value::Typed(IntType::Int64, count) => {
+                Box::new((0..*count).map(|index| (Value::Int(index), Value::Int(index))))
+            }
             _ => Box::new(over.entries().ok_or_else(|| format!("range can't iterate over {over}"))?.into_iter()),
         };
         let (scope, mut rounds) = (self.variables.len(), 0);
@@ -173,11 +176,17 @@ impl<'a> Run<'a> {
             if called == Some(if value.is_true() { Function::Or } else { Function::And }) {
                 return Ok(value);
             }
-            values.push(value);
+            values.push(match argument.term {
+                Term::Literal(_) => Argument::Constant(value),
+                Term::Dot | Term::Variable(_) | Term::Function(_) | Term::Nested(_) => Argument::Computed(value),
+            });
         }
-        values.extend(piped);
+        values.extend(piped.map(Argument::Computed));
         let mut value = match (&operand.term, called) {
-            (_, Some(function)) => return self.call(function, &values),
+            (_, Some(function)) => {
+                let values: Vec<_> = values.into_iter().map(Argument::into_value).collect();
+                return self.call(function, &values);
+            }
             (Term::Function(function), _) => self.call(*function, &[])?,
             (Term::Dot, _) => dot.clone(),
             (Term::Variable(name), _) => self.variable(name)?.clone(),
@@ -188,17 +197,24 @@ impl<'a> Run<'a> {
             return if values.is_empty() { Ok(value) } else { Err("can't give argument to non-function".to_owned()) };
         };
         for field in path {
-            value = value.member(field, &[])?;
+            value = member(&value, field, &[])?;
         }
-        value.member(last, &values)
+        let result = member(&value, last, &values)?;
+        // `Format` can lengthen a text.
+        if values.is_empty() { Ok(result) } else { self.paid_for(result, 1) }
     }
 
     fn call(&mut self, function: Function, arguments: &[Value]) -> Result<Value, String> {
         let result = function
             .call(arguments, self.context)
             .map_err(|error| format!("error calling {}: {error}", function.name()))?;
+        self.paid_for(result, if function == Function::Query { 100 } else { 1 })
+    }
+
+    /// Counts the work of a call, which grows with its result.
+    fn paid_for(&mut self, result: Value, least_work: usize) -> Result<Value, String> {
         let size = result.len().unwrap_or(0);
-        self.spend(if function == Function::Query { 100 } else { 1 } + size / 64)?;
+        self.spend(least_work + size / 64)?;
         if size > MAX_OUTPUT { Err(too_long()) } else { Ok(result) }
     }
 }

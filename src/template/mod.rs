@@ -3,11 +3,14 @@
 mod ast;
 mod builtins;
 mod calls;
+mod case;
 mod context;
 mod exec;
 mod functions;
 mod humanize;
+mod layout;
 mod limits;
+mod methods;
 mod parser;
 mod printf;
 mod value;

@@ -4,7 +4,8 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use super::limits::{MAX_OUTPUT, too_long};
-use super::value::Value;
+use super::methods::go_syntax;
+use super::value::{IntType, Value};
 use crate::labels::Quoted;
 use crate::number;
 
@@ -142,9 +143,13 @@ impl Directive {
             Value::Nil => Some(format!("%!{}(<nil>)", self.verb)),
             Value::Bool(flag) if matches!(self.verb, 'v' | 't') => Some(self.padded("", &flag.to_string())),
             Value::Bool(_) => None,
-            Value::Int(whole) => self.integer(*whole),
+            Value::Int(whole) | Value::Typed(IntType::Int64, whole) => self.integer(*whole),
+            Value::Typed(..) if self.takes_text() => self.text(&value.to_string()),
+            Value::Typed(_, whole) => self.integer(*whole),
+            Value::Time(time) if self.wants_go_syntax() => Some(self.padded("", &go_syntax(*time))),
+            Value::Pointer(target) if matches!(**target, Value::Time(_)) => Some(self.format(target)),
             Value::Float(value) => self.float(*value),
-            Value::Text(_) | Value::Time(_) | Value::Duration(_) => self.text(&value.to_string()),
+            Value::Text(_) | Value::Time(_) | Value::Location | Value::Pointer(_) => self.text(&value.to_string()),
             Value::Labels(_) | Value::List(_) | Value::Map(_) | Value::Record(_) => {
                 value.collection(|item| self.format(item))
             }
@@ -152,8 +157,19 @@ impl Directive {
         formatted.unwrap_or_else(|| self.misused_on(value))
     }
 
+    /// `%#v`
+    fn wants_go_syntax(&self) -> bool {
+        self.verb == 'v' && self.flags.is_alternate
+    }
+
+    /// Whether a value with a `String` method is written by that.
+    fn takes_text(&self) -> bool {
+        matches!(self.verb, 'v' | 's' | 'q' | 'x' | 'X') && !self.wants_go_syntax()
+    }
+
     fn misused_on(&self, value: &Value) -> String {
-        let plain = Self { verb: 'v', ..*self }.format(value);
+        let bare = value.as_integer().map(Value::Int);
+        let plain = Self { verb: 'v', ..*self }.format(bare.as_ref().unwrap_or(value));
         format!("%!{}({}={plain})", self.verb, value.type_name())
     }
 
@@ -223,7 +239,7 @@ impl Directive {
     fn text(&self, text: &str) -> Option<String> {
         let text: String = text.chars().take(self.precision.unwrap_or(usize::MAX)).collect();
         let body = match self.verb {
-            'v' if self.flags.is_alternate => Quoted(&text).to_string(),
+            'v' if self.wants_go_syntax() => Quoted(&text).to_string(),
             's' | 'v' => text,
             'q' => Quoted(&text).to_string(),
             'x' => text.bytes().map(|byte| format!("{byte:02x}")).collect(),

@@ -31,6 +31,8 @@ fn runaway_templates_stop_at_a_named_limit() {
         "{{ define \"t\" }}{{ template \"t\" }}{{ end }}{{ template \"t\" }}",
         "{{ range 1000000000 }}{{ end }}",
         "{{ $s := \"xx\" }}{{ range 100 }}{{ $s = print $s $s }}{{ end }}",
+        "{{ $s := \"1\" }}{{ range 100 }}{{ $s = (toTime 28000000).Format $s }}{{ end }}",
+        "{{ ((toTime 0).AddDate 9223372036854775807 0 0).Year }}",
         "{{ $m := args 1 }}{{ range 100 }}{{ $m = args $m $m }}{{ end }}{{ $m }}",
     ] {
         assert!(expand(text).contains("past the limit of"), "{text}");

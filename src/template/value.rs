@@ -4,10 +4,18 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use chrono::{DateTime, Datelike, Timelike, Utc};
+use chrono::{DateTime, Utc};
 
+use super::layout;
 use crate::labels::Labels;
 use crate::number;
+
+#[rustfmt::skip]
+const MONTHS: [&str; 12] = [
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+];
+const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -23,8 +31,23 @@ pub enum Value {
     /// The template's data, or an element that `query` returned.
     Record(Arc<[(&'static str, Value)]>),
     Time(DateTime<Utc>),
+    /// An integer that is not a plain `int`.
+    Typed(IntType, i64),
+    /// UTC, the only one.
+    Location,
+    /// What `toTime` and `toDuration` return. It has the methods of its target, but is not a number.
+    Pointer(Arc<Value>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum IntType {
+    Int64,
     /// In nanoseconds.
-    Duration(i64),
+    Duration,
+    /// January is 1.
+    Month,
+    /// Sunday is 0.
+    Weekday,
 }
 
 impl From<&str> for Value {
@@ -38,10 +61,10 @@ impl Value {
         match self {
             Self::Nil => false,
             Self::Bool(flag) => *flag,
-            Self::Int(whole) | Self::Duration(whole) => *whole != 0,
+            Self::Int(whole) | Self::Typed(_, whole) => *whole != 0,
             Self::Float(value) => *value != 0.0,
             Self::Text(_) | Self::Labels(_) | Self::List(_) | Self::Map(_) => self.len() != Some(0),
-            Self::Record(_) | Self::Time(_) => true,
+            Self::Record(_) | Self::Time(_) | Self::Location | Self::Pointer(_) => true,
         }
     }
 
@@ -57,7 +80,9 @@ impl Value {
             | Self::Float(_)
             | Self::Record(_)
             | Self::Time(_)
-            | Self::Duration(_) => None,
+            | Self::Typed(..)
+            | Self::Location
+            | Self::Pointer(_) => None,
         }
     }
 
@@ -72,8 +97,14 @@ impl Value {
             Self::List(_) => "template.queryResult",
             Self::Map(_) => "map[string]interface {}",
             Self::Record(_) => "struct",
-            Self::Time(_) => "*time.Time",
-            Self::Duration(_) => "*time.Duration",
+            Self::Time(_) => "time.Time",
+            Self::Typed(IntType::Int64, _) => "int64",
+            Self::Typed(IntType::Duration, _) => "time.Duration",
+            Self::Typed(IntType::Month, _) => "time.Month",
+            Self::Typed(IntType::Weekday, _) => "time.Weekday",
+            Self::Location => "*time.Location",
+            Self::Pointer(target) if matches!(**target, Self::Time(_)) => "*time.Time",
+            Self::Pointer(_) => "*time.Duration",
         }
     }
 
@@ -83,6 +114,15 @@ impl Value {
 
     pub fn as_text(&self) -> Result<&str, String> {
         if let Self::Text(text) = self { Ok(text) } else { self.wrong_type("string") }
+    }
+
+    /// An integer of any type.
+    pub fn as_integer(&self) -> Option<i64> {
+        if let Self::Int(whole) | Self::Typed(_, whole) = self { Some(*whole) } else { None }
+    }
+
+    pub fn dereferenced(&self) -> &Self {
+        if let Self::Pointer(target) = self { target } else { self }
     }
 
     /// The keys and values that `range` visits, for a collection.
@@ -98,100 +138,30 @@ impl Value {
             | Self::Text(_)
             | Self::Record(_)
             | Self::Time(_)
-            | Self::Duration(_) => return None,
+            | Self::Typed(..)
+            | Self::Location
+            | Self::Pointer(_) => return None,
         })
     }
 
-    /// A field, a map's entry, or the result of a method.
-    pub fn member(&self, name: &str, arguments: &[Self]) -> Result<Self, String> {
+    /// A field, or a map's entry.
+    pub fn field(&self, name: &str) -> Result<Self, String> {
         let found = match self {
             Self::Nil => Some(Self::Nil),
-            Self::Time(time) => time_method(*time, name, arguments),
-            _ if !arguments.is_empty() => return Err(format!("{name} is not a method but has arguments")),
-            Self::Duration(nanos) => duration_method(*nanos, name),
             Self::Labels(labels) => Some(labels.value(name).into()),
             Self::Map(entries) => Some(entries.get(name).cloned().unwrap_or(Self::Nil)),
             Self::Record(fields) => fields.iter().find(|(field, _)| *field == name).map(|(_, value)| value.clone()),
-            Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Text(_) | Self::List(_) => None,
+            Self::Bool(_)
+            | Self::Int(_)
+            | Self::Float(_)
+            | Self::Text(_)
+            | Self::List(_)
+            | Self::Time(_)
+            | Self::Typed(..)
+            | Self::Location
+            | Self::Pointer(_) => None,
         };
         found.ok_or_else(|| format!("can't evaluate field {name} in type {}", self.type_name()))
-    }
-}
-
-fn time_method(time: DateTime<Utc>, name: &str, arguments: &[Value]) -> Option<Value> {
-    Some(match (name, arguments) {
-        ("UTC", []) => Value::Time(time),
-        ("String", []) => Value::Text(Value::Time(time).to_string()),
-        ("Unix", []) => Value::Int(time.timestamp()),
-        ("UnixMilli", []) => Value::Int(time.timestamp_millis()),
-        ("UnixNano", []) => Value::Int(time.timestamp_nanos_opt()?),
-        ("Year", []) => Value::Int(time.year().into()),
-        ("Month", []) => Value::Text(time.format("%B").to_string()),
-        ("Weekday", []) => Value::Text(time.format("%A").to_string()),
-        ("Day", []) => Value::Int(time.day().into()),
-        ("Hour", []) => Value::Int(time.hour().into()),
-        ("Minute", []) => Value::Int(time.minute().into()),
-        ("Second", []) => Value::Int(time.second().into()),
-        ("Add", [Value::Duration(nanos) | Value::Int(nanos)]) => {
-            Value::Time(time.checked_add_signed(chrono::TimeDelta::nanoseconds(*nanos))?)
-        }
-        ("Sub", [Value::Time(earlier)]) => Value::Duration((time - *earlier).num_nanoseconds()?),
-        ("Format", [Value::Text(layout)]) => Value::Text(format_time(time, layout)),
-        _ => return None,
-    })
-}
-
-fn duration_method(nanos: i64, name: &str) -> Option<Value> {
-    Some(match name {
-        "String" => Value::Text(Value::Duration(nanos).to_string()),
-        "Milliseconds" => Value::Int(nanos / 1_000_000),
-        "Seconds" => Value::Float(nanos as f64 / 1e9),
-        "Minutes" => Value::Float(nanos as f64 / 6e10),
-        "Hours" => Value::Float(nanos as f64 / 3.6e12),
-        _ => return None,
-    })
-}
-
-/// Go describes a format by how it would write its reference time.
-fn format_time(time: DateTime<Utc>, mut layout: &str) -> String {
-    #[rustfmt::skip]
-    const PARTS: [(&str, &str); 29] = [
-        ("January", "%B"), ("Monday", "%A"), ("Jan", "%b"), ("Mon", "%a"), ("MST", "UTC"), ("2006", "%Y"),
-        ("Z07:00", "Z"), ("Z0700", "Z"), ("-07:00", "%:z"), ("-0700", "%z"), (".000000000", "%.9f"),
-        (".000000", "%.6f"), (".000", "%.3f"), ("002", "%j"), ("01", "%m"), ("02", "%d"), ("03", "%I"), ("04", "%M"),
-        ("05", "%S"), ("06", "%y"), ("15", "%H"), ("_2", "%e"), ("PM", "%p"), ("pm", "%P"), ("1", "%-m"), ("2", "%-d"),
-        ("3", "%-I"), ("4", "%-M"), ("5", "%-S"),
-    ];
-    let mut out = String::new();
-    while let Some(c) = layout.chars().next() {
-        if let Some((reference, format)) = PARTS.iter().find(|(reference, _)| layout.starts_with(reference)) {
-            out += &time.format(format).to_string();
-            layout = &layout[reference.len()..];
-        } else {
-            out.push(c);
-            layout = &layout[c.len_utf8()..];
-        }
-    }
-    out
-}
-
-/// `whole.fraction` of `amount / unit`, without trailing zeros.
-fn decimal(amount: u64, unit: u64) -> String {
-    let text = format!("{}.{:02$}", amount / unit, amount % unit, unit.ilog10() as usize);
-    text.trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
-fn go_duration(nanos: u64) -> String {
-    const MINUTE: u64 = 60_000_000_000;
-    let minutes = nanos / MINUTE;
-    let seconds = decimal(nanos % MINUTE, 1_000_000_000);
-    match nanos {
-        1..1000 => format!("{nanos}ns"),
-        1000..1_000_000 => format!("{}µs", decimal(nanos, 1000)),
-        1_000_000..1_000_000_000 => format!("{}ms", decimal(nanos, 1_000_000)),
-        _ if minutes == 0 => format!("{seconds}s"),
-        _ if minutes < 60 => format!("{minutes}m{seconds}s"),
-        _ => format!("{}h{}m{seconds}s", minutes / 60, minutes % 60),
     }
 }
 
@@ -216,7 +186,9 @@ impl Value {
             | Self::Float(_)
             | Self::Text(_)
             | Self::Time(_)
-            | Self::Duration(_) => None,
+            | Self::Typed(..)
+            | Self::Location
+            | Self::Pointer(_) => None,
         }
     }
 }
@@ -226,16 +198,15 @@ impl fmt::Display for Value {
         match self {
             Self::Nil => f.write_str("<nil>"),
             Self::Bool(flag) => write!(f, "{flag}"),
-            Self::Int(whole) => write!(f, "{whole}"),
+            Self::Int(whole) | Self::Typed(IntType::Int64, whole) => write!(f, "{whole}"),
             Self::Float(value) => f.write_str(&number::general(*value, None)),
             Self::Text(text) => f.write_str(text),
-            Self::Time(time) => {
-                let fraction = decimal(time.nanosecond().into(), 1_000_000_000);
-                write!(f, "{}{} +0000 UTC", time.format("%Y-%m-%d %H:%M:%S"), &fraction[1..])
-            }
-            Self::Duration(nanos) => {
-                write!(f, "{}{}", if *nanos < 0 { "-" } else { "" }, go_duration(nanos.unsigned_abs()))
-            }
+            Self::Time(time) => f.write_str(&layout::time(*time)),
+            Self::Typed(IntType::Duration, nanos) => f.write_str(&layout::duration(*nanos)),
+            Self::Typed(IntType::Month, month) => f.write_str(MONTHS[*month as usize - 1]),
+            Self::Typed(IntType::Weekday, day) => f.write_str(WEEKDAYS[*day as usize]),
+            Self::Location => f.write_str("UTC"),
+            Self::Pointer(target) => target.fmt(f),
             Self::Labels(_) | Self::List(_) | Self::Map(_) | Self::Record(_) => {
                 f.write_str(&self.collection(Self::to_string).unwrap_or_default())
             }

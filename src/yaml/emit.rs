@@ -2,6 +2,7 @@
 
 use super::draft::{Draft, ListItem};
 use super::scalar::can_go_unquoted;
+use crate::characters::is_unprintable;
 
 /// A comment's lines, each starting at column `indent`.
 pub fn comment_lines(comment: &str, indent: usize) -> String {
@@ -93,9 +94,9 @@ fn literal_block(text: &str, indent: usize) -> String {
     block
 }
 
-/// Control characters, and what YAML takes for a line break or does not allow.
+/// Unprintable characters, and what YAML takes for a line break or does not allow.
 fn needs_escape(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    is_unprintable(c) || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
 fn fits_literal_block(text: &str) -> bool {

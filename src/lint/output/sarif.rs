@@ -133,10 +133,14 @@ fn finding(file: &str, diagnostic: &Diagnostic) -> Finding {
     Finding {
         rule_id: diagnostic.code.unwrap_or(INVALID_INPUT),
         level: level_name(diagnostic.level),
-        // In a message, `[text](target)` is a link.
-        message: Message { text: full_message(diagnostic).replace("](", "\\](") },
+        message: Message { text: literal(&full_message(diagnostic)) },
         locations: [Location { physical_location }],
     }
+}
+
+/// In a result's message, `[text](target)` is a link and `{0}` is a placeholder.
+fn literal(text: &str) -> String {
+    text.replace("](", "\\](").replace('{', "{{").replace('}', "}}")
 }
 
 fn uri(path: &str) -> String {
