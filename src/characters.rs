@@ -8,3 +8,20 @@ pub fn changes_direction(c: char) -> bool {
 pub fn is_unprintable(c: char) -> bool {
     c.is_control() || changes_direction(c)
 }
+
+/// The same JSON with all of them escaped. Its writers escape only the first range of control characters.
+pub fn printable_json(json: String) -> String {
+    let is_left_unescaped = |c: char| c >= '\x7f' && is_unprintable(c);
+    if !json.contains(is_left_unescaped) {
+        return json;
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_left_unescaped(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}

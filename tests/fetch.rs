@@ -1,39 +1,26 @@
-//! `replay --prometheus` against a server of the test's own.
+//! `replay --prometheus` and `query --prometheus` against a server of the test's own.
 
 mod common;
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
-
+use common::mock::{Mock, SAMPLES, reply};
 use common::{Output, Sandbox};
 
-const SAMPLES: &str = r#"{"status":"success","data":{"result":[{"metric":{"__name__":"x"},"values":[[3600,"1"]]}]}}"#;
+const NO_SERIES: &str = r#"{"status":"success","data":{"result":[]}}"#;
 
-fn reply(status: &str, body: &str) -> String {
-    format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
-}
-
-/// Replays against a server that gives these replies in turn, and then repeats the last. Also returns the requests.
-fn replay(replies: Vec<String>, flags: &[&str]) -> (Output, Vec<String>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/prefix/", listener.local_addr().unwrap());
-    let requests = Arc::new(Mutex::new(Vec::new()));
-    let seen = requests.clone();
-    std::thread::spawn(move || {
-        for (index, mut stream) in listener.incoming().flatten().enumerate() {
-            let head: Vec<_> =
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            seen.lock().unwrap().push(head.join("\n").to_lowercase());
-            stream.write_all(replies[index.min(replies.len() - 1)].as_bytes()).ok();
-        }
-    });
+/// Runs a command against a server that gives these replies in turn, and then repeats the last. Also returns the
+/// requests.
+fn run(replies: Vec<String>, arguments: &[&str]) -> (Output, Vec<String>) {
+    let server = Mock::start(replies);
     let sandbox = Sandbox::new()
         .file("r.yaml", "groups: [{name: g, rules: [{alert: A, expr: x > 0}]}]")
+        .file("absent.yaml", "groups: [{name: g, rules: [{alert: Gone, expr: absent(x), for: 10m}]}]")
         .file("token", "s3cret\n");
-    let output =
-        sandbox.run(&[&["replay", "r.yaml", "--prometheus", &url, "--from", "1h", "--to", "2h"], flags].concat());
-    (output, requests.lock().unwrap().clone())
+    let output = sandbox.run(&[arguments, &["--prometheus", &format!("{}/prefix/", server.url())]].concat());
+    (output, server.requests())
+}
+
+fn replay(replies: Vec<String>, flags: &[&str]) -> (Output, Vec<String>) {
+    run(replies, &[&["replay", "r.yaml", "--from", "1h", "--to", "2h"], flags].concat())
 }
 
 #[test]
@@ -96,4 +83,83 @@ fn credentials_are_sent_and_never_shown() {
     assert!(
         replay(vec![reply("200 OK", SAMPLES)], &["--basic-auth", "a:b"]).1[0].contains("authorization: basic ytpi")
     );
+}
+
+#[test]
+fn a_refusal_is_judged_before_it_is_redacted_or_cut() {
+    let message = format!("{} the query hit the max number of chunks limit", "context: ".repeat(50));
+    let replies = vec![reply("500 Oops", &message), reply("200 OK", SAMPLES)];
+    let (output, requests) = replay(replies, &["--basic-auth", "me:max"]);
+    output.exits(0);
+    assert!(requests[1].contains("33m"), "{requests:?}");
+}
+
+#[test]
+fn an_answer_that_a_limit_cut_short_is_not_used() {
+    let partial = reply("200 OK", &NO_SERIES.replacen('{', r#"{"warnings":["limit 5 violated (got 6)"],"#, 1));
+    replay(vec![partial.clone(), reply("200 OK", SAMPLES)], &[]).0.exits(0).says("paged at 01:00");
+    replay(vec![partial], &[]).0.exits(1).says("limit 5 violated").says("select fewer series");
+}
+
+#[test]
+fn a_tenant_is_no_secret() {
+    let flags = ["--header", "X-Scope-OrgID: team7", "--header", "X-Api-Key: k3y-k3y"];
+    let (output, _) = replay(vec![reply("403 No", "k3y-k3y may not read team7")], &flags);
+    output.exits(1).says("<redacted> may not read team7");
+}
+
+#[test]
+fn absent_fires_when_the_server_has_nothing() {
+    let absent = |flags: &[&str]| {
+        let arguments = [&["replay", "absent.yaml", "--from", "1h", "--to", "2h"], flags].concat();
+        let output = run(vec![reply("200 OK", NO_SERIES)], &arguments).0.exits(0);
+        assert!(output.stderr.starts_with("warning: ") && output.stderr.contains("has no samples"), "{flags:?}");
+        output
+    };
+    absent(&[]).says("paged at 01:10");
+    absent(&["--explain", "90m"]).says("absent(x)");
+    assert!(absent(&["--format", "json"]).json()["notes"][0]["message"].as_str().unwrap().contains("has no samples"));
+}
+
+#[test]
+fn a_replay_that_starts_late_says_so() {
+    let (output, _) = run(vec![reply("200 OK", SAMPLES)], &["replay", "absent.yaml", "--from", "30m", "--to", "2h"]);
+    assert!(output.exits(0).stderr.contains("no samples for these rules before 1970-01-01T01:00:00Z"));
+    assert_eq!(replay(vec![reply("200 OK", SAMPLES)], &[]).0.stderr, "");
+}
+
+#[test]
+fn query_fetches_what_it_reads() {
+    let query = |expr: &str, body: &str| run(vec![reply("200 OK", body)], &["query", expr, "--at", "2h"]);
+    let (output, requests) = query("x offset 1h > 5", SAMPLES);
+    output.exits(0).says("false");
+    assert!(requests.len() == 1 && requests[0].contains("query=x%5b10m%5d&time=3900&"), "{requests:?}");
+    query("absent(x)", NO_SERIES).0.exits(0).says("true").says("warning: ");
+    assert_eq!(query("1 + 1", NO_SERIES).1.len(), 0);
+}
+
+#[test]
+fn query_asks_about_now_unless_told_otherwise() {
+    let before = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64().floor();
+    let (output, _) = run(vec![reply("200 OK", NO_SERIES)], &["query", &format!("time() >= bool {before}")]);
+    assert_eq!(output.exits(0).stdout.trim(), "1");
+}
+
+#[test]
+fn bad_server_flags_are_refused_before_any_request() {
+    let certificates = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/self-signed.pem");
+    for (arguments, message) in [
+        (&["replay", "r.yaml"][..], "--from"),
+        (&["query", "x", "--series", "s.csv"], "cannot be used with"),
+        (&["query", "x", "--ca-file", "token"], "token has no PEM certificate"),
+        (&["query", "x", "--key-file", "token"], "--cert-file"),
+        (
+            &["query", "x", "--cert-file", certificates, "--key-file", "token"],
+            "token has no unencrypted PEM private key",
+        ),
+    ] {
+        let (output, requests) = run(vec![reply("200 OK", SAMPLES)], arguments);
+        output.exits(2).says(message);
+        assert!(requests.is_empty());
+    }
 }

@@ -81,3 +81,78 @@ fn every_source_gives_the_same_transitions() {
         assert_eq!(transitions(&sandbox, &["--series", file]), expected, "{file}");
     }
 }
+
+const MIDNIGHT: i64 = 1_767_225_600;
+
+/// Four hours of a counter `c` and a gauge `g`, as OpenMetrics without its last line.
+fn four_hours() -> String {
+    let mut lines = String::new();
+    for scrape in 0..=480 {
+        lines += &format!("c{{job=\"a\"}} {} {}\n", scrape * scrape, MIDNIGHT + scrape * 30);
+    }
+    for scrape in 0..=480 {
+        lines += &format!("g{{job=\"a\"}} {} {}\n", scrape % 97, MIDNIGHT + scrape * 30);
+    }
+    lines
+}
+
+fn answer(sandbox: &Sandbox, expr: &str, source: &[&str]) -> Value {
+    let at = (MIDNIGHT + 3 * 3600).to_string();
+    let arguments = ["query", expr, "--rules", "r.yaml", "--at", &at, "--format", "json"];
+    let result = sandbox.run(&[&arguments, source].concat()).exits(0).json()["result"].take();
+    assert!(result[0]["value"] != Value::Null, "{expr}: {result}");
+    result
+}
+
+fn with_four_hours() -> Sandbox {
+    let rules = "{record: r, expr: 'rate(c[10m])'}, {alert: A, expr: r > 0, for: 1h}";
+    Sandbox::new()
+        .file("r.yaml", format!("groups: [{{name: g, rules: [{rules}]}}]"))
+        .file("s.om", four_hours() + "# EOF\n")
+}
+
+#[test]
+#[ignore = "needs Prometheus and promtool"]
+fn query_answers_from_a_limited_prometheus_as_from_a_file() {
+    let sandbox = with_four_hours();
+    sandbox.peer("promtool", &["tsdb", "create-blocks-from", "openmetrics", "s.om", "data"]).exits(0);
+    let prometheus = Server::prometheus(&sandbox, &["--query.max-samples=50"]);
+    for expr in [
+        "g",
+        "rate(c[2h])",
+        "g offset 1h + g offset -30m",
+        &format!("g @ {} + g @ {} offset 7m", MIDNIGHT + 600, MIDNIGHT + 14_000),
+        "sum_over_time(rate(c[10m] offset 5m)[1h:5m] offset 20m)",
+        "sum_over_time((g @ end())[10m:1m] offset 1h)",
+        "sum_over_time(r[1h])",
+        &format!("r @ {} + r offset -45m", MIDNIGHT + 1800),
+        "ALERTS",
+    ] {
+        let fetched = answer(&sandbox, expr, &["--prometheus", &prometheus.url]);
+        assert_eq!(fetched, answer(&sandbox, expr, &["--series", "s.om"]), "{expr}");
+    }
+}
+
+#[test]
+#[ignore = "needs VictoriaMetrics"]
+fn victoria_metrics_limits_are_met_by_halving() {
+    // One pod after another, each for ten minutes, so that a shorter span has fewer series.
+    let mut lines = String::new();
+    for minute in 0..180 {
+        lines += &format!("p{{pod=\"{}\"}} {minute} {}000\n", minute / 10, MIDNIGHT + minute * 60);
+    }
+    for limit in ["-search.maxSamplesPerQuery=50", "-search.maxResponseSeries=4"] {
+        let sandbox = Sandbox::new().file("r.yaml", "groups: []");
+        let victoria = Server::victoria_with(&sandbox, &[limit]);
+        ureq::post(format!("{}/api/v1/import/prometheus", victoria.url)).send(&lines).unwrap();
+        let is_stored = || {
+            victoria.wait_for("/internal/force_flush", "");
+            victoria.wait_for("/api/v1/export?match=p", "").lines().count() == 18
+        };
+        assert!((0..100).any(|_| is_stored()));
+        let whole = format!("{}/api/v1/query?query=p%5B4h%5D&time={}", victoria.url, MIDNIGHT + 3 * 3600);
+        assert!(ureq::get(whole).call().is_err(), "{limit} does not bite");
+        let count = answer(&sandbox, "sum(count_over_time(p[4h]))", &["--prometheus", &victoria.url]);
+        assert_eq!(count[0]["value"], 180.0, "{limit}");
+    }
+}

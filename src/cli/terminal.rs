@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use serde::Serialize;
 
 use super::exit::Stop;
-use crate::characters::{changes_direction, is_unprintable};
+use crate::characters::{changes_direction, printable_json};
 use crate::diagnostic::render::{render, spelled_out};
 use crate::diagnostic::{Diagnostic, InputError};
 
@@ -24,24 +24,7 @@ pub fn print(text: &str) -> Result<(), Stop> {
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Stop> {
     let json = serde_json::to_string_pretty(value).map_err(InputError::new)?;
-    print(&(escape_all_controls(json) + "\n"))
-}
-
-/// JSON escapes only the first range of control characters; terminals obey the second too, and changes of direction.
-fn escape_all_controls(json: String) -> String {
-    let is_unescaped_control = |c: char| c >= '\x7f' && is_unprintable(c);
-    if !json.contains(is_unescaped_control) {
-        return json;
-    }
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        if is_unescaped_control(c) {
-            escaped += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped
+    print(&(printable_json(json) + "\n"))
 }
 
 /// Writes to standard error, where a failure to write has nowhere to be reported.

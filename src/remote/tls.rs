@@ -59,13 +59,16 @@ fn certified_key(identity: &Identity, provider: &CryptoProvider) -> Result<Certi
 
 /// What went wrong in a handshake, and the way out where there is a usual one.
 pub fn describe(error: &rustls::Error) -> String {
-    use AlertDescription::{BadCertificate, CertificateRequired, UnknownCA};
+    use AlertDescription::{BadCertificate, CertificateRequired, DecryptError, UnknownCA};
     match error {
         _ if lacks_an_issuer(error) => {
             "its certificate is not trusted; give it, or its authority's, with --ca-file".to_owned()
         }
         rustls::Error::AlertReceived(BadCertificate | CertificateRequired | UnknownCA) => {
             format!("it wants a client certificate that it trusts ({error}); see --cert-file and --key-file")
+        }
+        rustls::Error::AlertReceived(DecryptError) => {
+            format!("it refused our signature ({error}); check that --key-file belongs to --cert-file")
         }
         rustls::Error::InvalidMessage(_) => format!("it does not seem to speak TLS ({error}); try http://"),
         _ => error.to_string(),

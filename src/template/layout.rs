@@ -5,10 +5,10 @@ use chrono::{DateTime, Datelike, Timelike, Utc};
 /// Go describes a format by how it would write its reference time. Each part is here with chrono's code for it, and
 /// before any shorter part that it starts with.
 #[rustfmt::skip]
-const PARTS: [(&str, &str); 32] = [
+const PARTS: [(&str, &str); 31] = [
     ("January", "%B"), ("Jan", "%b"), ("Monday", "%A"), ("Mon", "%a"),
     ("002", "%j"), ("__2", "%_j"), ("_2", "%e"),
-    ("01", "%m"), ("02", "%d"), ("03", "%I"), ("04", "%M"), ("05", "%S"), ("06", "%y"), ("15", "%H"),
+    ("01", "%m"), ("02", "%d"), ("03", "%I"), ("04", "%M"), ("05", "%S"), ("15", "%H"),
     ("1", "%-m"), ("2", "%-d"), ("3", "%-I"), ("4", "%-M"), ("5", "%-S"),
     ("PM", "%p"), ("pm", "%P"), ("MST", "UTC"),
     ("Z07:00:00", "Z"), ("Z070000", "Z"), ("Z07:00", "Z"), ("Z0700", "Z"), ("Z07", "Z"),
@@ -40,6 +40,9 @@ pub fn format_time(time: DateTime<Utc>, mut layout: &str) -> String {
 }
 
 fn year(time: DateTime<Utc>, layout: &str) -> Option<Written> {
+    if layout.starts_with("06") {
+        return Some(Written { text: format!("{:02}", time.year().abs() % 100), used: 2 });
+    }
     // `_2006` is an underscore and a year, not a padded day.
     let prefix = ["", "_"].into_iter().find(|it| layout.strip_prefix(it).is_some_and(|it| it.starts_with("2006")))?;
     let sign = if time.year() < 0 { "-" } else { "" };

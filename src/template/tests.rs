@@ -20,6 +20,10 @@ fn templates_expand_as_in_go() {
         ("{{ define \"t\" }}<{{ .arg0 }}>{{ end }}{{ template \"t\" (args 7) }}", "<7>"),
         ("{{ $labels.instance | stripDomain }} {{ $value | humanize }}", "db:9100 50G"),
         ("{{ printf \"%5.1f|%-3s|%03d|%d\" 2.25 \"a\" 7 1.5 }}", "  2.2|a  |007|%!d(float64=1.5)"),
+        ("{{ (toDuration 5400.5).Round (toDuration 60) }} {{ (toDuration -90).Abs.Minutes }}", "1h30m0s 1.5"),
+        ("{{ (toTime 0).Add (toDuration 1.5) }}", "1970-01-01 00:00:01.5 +0000 UTC"),
+        // It returns a pointer, which is true whatever it points to.
+        ("{{ if toDuration 0 }}{{ printf \"%T\" (toDuration 0) }}{{ end }}", "*time.Duration"),
     ] {
         assert_eq!(expand(text), expected);
     }

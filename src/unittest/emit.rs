@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::characters::printable_json;
 use crate::labels::Labels;
 use crate::replay::{InstanceSummary, ReplayOptions, Report};
 use crate::time::{Duration, Timestamp};
@@ -35,7 +36,7 @@ struct ResetEntry<'a> {
 
 /// JSON is YAML, and needs no thought about quoting.
 fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("every key is text")
+    printable_json(serde_json::to_string(value).expect("every key is text"))
 }
 
 pub fn emit(pin: &Pin<'_>, report: &Report) -> String {

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
 pub mod generate;
+pub mod mock;
 pub mod queries;
 pub mod random;
 pub mod script;

@@ -4,6 +4,8 @@ use std::process::{Child, Command, Stdio};
 
 use super::Sandbox;
 
+const LOG: &str = "server.log";
+
 pub struct Server {
     process: Child,
     pub url: String,
@@ -12,24 +14,49 @@ pub struct Server {
 impl Server {
     /// A Prometheus that serves the blocks in the sandbox's `data` folder.
     pub fn prometheus(sandbox: &Sandbox, flags: &[&str]) -> Self {
-        std::fs::write(sandbox.path("empty.yml"), "").unwrap();
-        let usual = ["--config.file=empty.yml", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"];
-        Self::start(sandbox, "prometheus", "--web.listen-address", &[&usual, flags].concat())
+        Self::spawn_prometheus(sandbox, flags).once_ready()
+    }
+
+    /// The same, behind the TLS settings in the file `web_config`.
+    pub fn prometheus_with_tls(sandbox: &Sandbox, web_config: &str) -> Self {
+        let mut server = Self::spawn_prometheus(sandbox, &["--web.config.file", web_config]);
+        server.url = server.url.replace("http:", "https:");
+        for _ in 0..600 {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            if sandbox.read(LOG).contains("ready to receive web requests") {
+                return server;
+            }
+        }
+        panic!("Prometheus never became ready:\n{}", sandbox.read(LOG))
     }
 
     /// An empty VictoriaMetrics.
     pub fn victoria(sandbox: &Sandbox) -> Self {
-        Self::start(sandbox, "victoria-metrics", "-httpListenAddr", &["-storageDataPath=vm", "-retentionPeriod=100y"])
+        Self::victoria_with(sandbox, &[])
     }
 
-    fn start(sandbox: &Sandbox, program: &str, listen_flag: &str, flags: &[&str]) -> Self {
+    pub fn victoria_with(sandbox: &Sandbox, flags: &[&str]) -> Self {
+        let usual = ["-storageDataPath=vm", "-retentionPeriod=100y"];
+        Self::spawn(sandbox, "victoria-metrics", "-httpListenAddr", &[&usual, flags].concat()).once_ready()
+    }
+
+    fn spawn_prometheus(sandbox: &Sandbox, flags: &[&str]) -> Self {
+        std::fs::write(sandbox.path("empty.yml"), "").unwrap();
+        let usual = ["--config.file=empty.yml", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"];
+        Self::spawn(sandbox, "prometheus", "--web.listen-address", &[&usual, flags].concat())
+    }
+
+    fn spawn(sandbox: &Sandbox, program: &str, listen_flag: &str, flags: &[&str]) -> Self {
         let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let mut command = Command::new(program);
         command.current_dir(sandbox.path("")).arg(format!("{listen_flag}={address}")).args(flags);
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        let server = Self { process: command.spawn().unwrap(), url: format!("http://{address}") };
-        server.wait_for("/api/v1/query?query=vector(1)", "success");
-        server
+        command.stdout(Stdio::null()).stderr(std::fs::File::create(sandbox.path(LOG)).unwrap());
+        Self { process: command.spawn().unwrap(), url: format!("http://{address}") }
+    }
+
+    fn once_ready(self) -> Self {
+        self.wait_for("/api/v1/query?query=vector(1)", "success");
+        self
     }
 
     /// The first answer to `path` that has `text`.
