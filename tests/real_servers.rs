@@ -147,7 +147,10 @@ fn victoria_metrics_limits_are_met_by_halving() {
         ureq::post(format!("{}/api/v1/import/prometheus", victoria.url)).send(&lines).unwrap();
         let is_stored = || {
             victoria.wait_for("/internal/force_flush", "");
-            victoria.wait_for("/api/v1/export?match=p", "").lines().count() == 18
+            // An export of them all would itself be over the limit.
+            let has_pod =
+                |pod: u8| !victoria.wait_for(&format!("/api/v1/export?match=p%7Bpod=%22{pod}%22%7D"), "").is_empty();
+            has_pod(0) && has_pod(17)
         };
         assert!((0..100).any(|_| is_stored()));
         let whole = format!("{}/api/v1/query?query=p%5B4h%5D&time={}", victoria.url, MIDNIGHT + 3 * 3600);
