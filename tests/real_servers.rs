@@ -133,29 +133,41 @@ fn query_answers_from_a_limited_prometheus_as_from_a_file() {
     }
 }
 
-#[test]
-#[ignore = "needs VictoriaMetrics"]
-fn victoria_metrics_limits_are_met_by_halving() {
-    // One pod after another, each for ten minutes, so that a shorter span has fewer series.
+/// It has one pod after another, each for ten minutes.
+fn limited_victoria(sandbox: &Sandbox, limits: &[&str]) -> Server {
     let mut lines = String::new();
     for minute in 0..180 {
         lines += &format!("p{{pod=\"{}\"}} {minute} {}000\n", minute / 10, MIDNIGHT + minute * 60);
     }
-    for limit in ["-search.maxSamplesPerQuery=50", "-search.maxResponseSeries=4"] {
-        let sandbox = Sandbox::new().file("r.yaml", "groups: []");
-        let victoria = Server::victoria_with(&sandbox, &[limit]);
-        ureq::post(format!("{}/api/v1/import/prometheus", victoria.url)).send(&lines).unwrap();
-        let is_stored = || {
-            victoria.wait_for("/internal/force_flush", "");
-            // An export of them all would itself be over the limit.
-            let has_pod =
-                |pod: u8| !victoria.wait_for(&format!("/api/v1/export?match=p%7Bpod=%22{pod}%22%7D"), "").is_empty();
-            has_pod(0) && has_pod(17)
-        };
-        assert!((0..100).any(|_| is_stored()));
-        let whole = format!("{}/api/v1/query?query=p%5B4h%5D&time={}", victoria.url, MIDNIGHT + 3 * 3600);
-        assert!(ureq::get(whole).call().is_err(), "{limit} does not bite");
-        let count = answer(&sandbox, "sum(count_over_time(p[4h]))", &["--prometheus", &victoria.url]);
-        assert_eq!(count[0]["value"], 180.0, "{limit}");
-    }
+    let victoria = Server::victoria_with(sandbox, limits);
+    ureq::post(format!("{}/api/v1/import/prometheus", victoria.url)).send(&lines).unwrap();
+    // An export of them all would itself be over the limit.
+    let has_pod = |pod: u8| !victoria.wait_for(&format!("/api/v1/export?match=p%7Bpod=%22{pod}%22%7D"), "").is_empty();
+    let is_stored = |_| victoria.wait_for("/internal/force_flush", "").is_empty() && has_pod(0) && has_pod(17);
+    assert!((0..100).any(is_stored));
+    victoria
+}
+
+#[test]
+#[ignore = "needs VictoriaMetrics"]
+fn victoria_metrics_limit_on_samples_is_met_by_halving() {
+    let sandbox = Sandbox::new().file("r.yaml", "groups: []");
+    let victoria = limited_victoria(&sandbox, &["-search.maxSamplesPerQuery=50"]);
+    let whole = format!("{}/api/v1/query?query=p%5B4h%5D&time={}", victoria.url, MIDNIGHT + 3 * 3600);
+    assert!(ureq::get(whole).call().is_err());
+    let count = answer(&sandbox, "sum(count_over_time(p[4h]))", &["--prometheus", &victoria.url]);
+    assert_eq!(count[0]["value"], 180.0);
+}
+
+/// It counts series by the day, so no shorter span has fewer.
+#[test]
+#[ignore = "needs VictoriaMetrics"]
+fn victoria_metrics_limit_on_series_is_explained() {
+    let sandbox = Sandbox::new();
+    let victoria = limited_victoria(&sandbox, &["-search.maxUniqueTimeseries=4", "-search.maxExportSeries=4"]);
+    sandbox
+        .run(&["query", "p", "--at", &(MIDNIGHT + 3600).to_string(), "--prometheus", &victoria.url])
+        .exits(1)
+        .says("the number of matching timeseries exceeds")
+        .says("select fewer series");
 }
