@@ -178,9 +178,13 @@ fn an_object_has_only_the_keys_of_its_schema() {
         (GOOGLE[0], "", "alert: A, expr: x, keep_firing_for: 1m"),
     ] {
         check(&object(header, &plain(settings, rule))).exits(1).says("does not have it");
+        let sandbox = sandbox(&object(header, &plain(settings, rule)));
+        sandbox.run(&["compile", "r.yaml"]).exits(0).says("Kubernetes refuses or drops it");
     }
     let ignored = sandbox(&object(PROMETHEUS_RULE, &plain("eval_delay: 1m,", DOWN)));
-    assert_eq!(story(&ignored, &["r.yaml", "--ignore-unknown-fields"])[0], "03:00 firing");
+    assert_eq!(story(&ignored, &["r.yaml"])[0], "03:00 firing");
+    assert_eq!(story_of(&object(VM_RULE, &plain("query_offset: 2m,", DOWN)))[0], "05:00 firing");
+    assert_eq!(story_of(&object(PROMETHEUS_RULE, &plain("partial_response_strategy: x,", DOWN)))[0], "03:00 firing");
     check(&object(OPENSHIFT, "groups: [{name: g, rules: []}]")).exits(1).says("needs at least one rule");
 }
 

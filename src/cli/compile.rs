@@ -59,6 +59,7 @@ pub fn run(args: Args) -> Outcome {
     let mut rules =
         RuleSet::from_sources([files::read_source(&args.rules)], &LoadOptions { features, ..LoadOptions::default() })?;
     terminal::diagnose(&rules.files[0].skipped);
+    terminal::diagnose(&rules.files[0].keys_outside_schema());
     terminal::diagnose(rule_files::lack_of_rules(&rules.files[0]).as_slice());
     args.policies.apply(&mut rules);
     let options = CompileOptions {

@@ -100,7 +100,9 @@ impl Loader<'_> {
         let name = self.yaml.required_text(fields, "name");
         let Timing { interval, origin, query_offset } = self.timing(fields);
         let read_filter = self.read_filter(fields);
-        self.check_group_settings(fields);
+        if self.options.strictness != Strictness::Meaning {
+            self.check_group_settings(fields);
+        }
         let whole =
             |text: &str| text.parse::<i64>().map_err(|_| format!("`limit` must be a whole number, not `{text}`"));
         let limit = fields.get("limit").and_then(|node| self.yaml.parse_with(node, whole));

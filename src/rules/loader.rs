@@ -23,7 +23,7 @@ pub struct LoadOptions {
 /// Whose refusals are errors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Strictness {
-    /// A number may stand for text, even in a Kubernetes object: the meaning is clear, and `compile` quotes it.
+    /// Only what leaves a rule's meaning unclear. An object may have a number for text, or another kind's key.
     #[default]
     Meaning,
     /// Kubernetes' too.
@@ -54,13 +54,16 @@ impl Loader<'_> {
         }
     }
 
-    /// Checks that `node` is a mapping, and has only the keys that the schema gives this part.
+    /// Checks that `node` is a mapping, and has no key that this part cannot have.
     pub(super) fn fields<'n>(&mut self, node: &'n Node, part: Part) -> Option<Fields<'n>> {
         let schema = self.schema;
-        let mut known = schema.keys(part);
-        if self.options.strictness == Strictness::Promtool {
-            known.retain(|key| schema.passes_promtool(part, key));
-        }
+        let known = match self.options.strictness {
+            Strictness::Meaning => Schema::RuleFile.keys(part),
+            Strictness::Deployment => schema.keys(part),
+            Strictness::Promtool => {
+                schema.keys(part).into_iter().filter(|key| schema.passes_promtool(part, key)).collect()
+            }
+        };
         self.yaml.fields_with_advice(node, part.name(), &known, |key| {
             let owner = Owner::of(part, key)?.name();
             Some(if schema.keys(part).contains(&key) {

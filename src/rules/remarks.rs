@@ -91,6 +91,27 @@ impl RuleFile {
         notes.into_iter().map(|note| note.with_help(help.to_owned())).collect()
     }
 
+    /// For each key that some ruler has, in an object whose kind does not. Only `check` refuses these.
+    pub fn keys_outside_schema(&self) -> Vec<Diagnostic> {
+        let mut notes = Vec::new();
+        let mut seen = FxHashSet::default();
+        for list in self.contents.lists.iter().filter(|list| list.schema.is_kubernetes_object()) {
+            for entry in list.entries() {
+                let Some(owner) = entry.owner() else { continue };
+                if list.schema.has(owner, entry.part, entry.name) || !seen.insert(entry.name) {
+                    continue;
+                }
+                let message = format!("{} has no `{}`: Kubernetes refuses or drops it", list.schema.name(), entry.name);
+                let why = match owner {
+                    Owner::Prometheus | Owner::Burnlatch => "it is applied here all the same",
+                    Owner::Thanos | Owner::Mimir | Owner::Vmalert => "it is not applied here either",
+                };
+                notes.push(Diagnostic::new(Level::Note, message).at(self.location(entry.key)).why(why));
+            }
+        }
+        notes
+    }
+
     /// For a run in which groups do not keep their own intervals.
     pub fn unapplied_eval_offset(&self) -> Option<Diagnostic> {
         let key = self.contents.lists.iter().flat_map(|list| list.node.items_of("groups"));
@@ -101,7 +122,7 @@ impl RuleFile {
 
     /// All that bears on running its rules.
     pub fn caveats(&self) -> Vec<Diagnostic> {
-        [self.skipped.clone(), self.later_documents(), self.unapplied_settings()].concat()
+        [self.skipped.clone(), self.later_documents(), self.keys_outside_schema(), self.unapplied_settings()].concat()
     }
 }
 

@@ -128,7 +128,7 @@ impl Schema {
         keys
     }
 
-    fn has(self, owner: Owner, part: Part, key: &str) -> bool {
+    pub fn has(self, owner: Owner, part: Part, key: &str) -> bool {
         let is_in_every_object =
             part == Part::Rule && key != "keep_firing_for" || matches!(key, "groups" | "name" | "interval" | "rules");
         match (self, owner) {
