@@ -70,8 +70,12 @@ impl Twin {
 fn essentials(report: &Value) -> Vec<String> {
     let mut lines = Vec::new();
     for transition in report["transitions"].as_array().unwrap() {
-        lines
-            .push(["time", "alert", "labels", "from", "to", "reason"].map(|key| transition[key].to_string()).join(" "));
+        let mut words =
+            ["time", "alert", "labels", "from", "to", "reason"].map(|key| transition[key].to_string()).to_vec();
+        for condition in transition["conditions"].as_array().unwrap() {
+            words.push(format!("{} {}", condition["expr"], condition["verdict"]));
+        }
+        lines.push(words.join(" "));
     }
     lines.extend(report["budgets"].as_array().unwrap().iter().map(Value::to_string));
     lines
@@ -263,4 +267,37 @@ fn groups_that_run_out_of_phase_are_asked_about_their_own_times() {
     }
     let report = twin.compare(&rules, &span, &[]).unwrap_or_else(|difference| panic!("{difference}"));
     assert!(has_fired(&report) && !fetched_raw(&report));
+}
+
+#[test]
+#[ignore = "needs Prometheus and promtool"]
+fn a_series_that_is_absent_at_the_start_does_not_move_the_start() {
+    let late: String = (60..70).map(|minute| format!("late 1 {}\n", START + minute * 60)).collect();
+    // The server's other metrics show that it was running, with or without `up`.
+    for others in [two_targets(), two_targets().replace("up{", "alive{")] {
+        let twin = Twin::start(&[("s.om".to_owned(), others + &late)]);
+        for rule in ["expr: absent(late), for: 10m", "expr: late > 0, missing_telemetry: {for: 1m, remember: 5m}"] {
+            let rules = format!("groups: [{{name: g, rules: [{{alert: A, {rule}}}]}}]");
+            for from in [START - 3600, START, START + 1800, START + 6600] {
+                let span = Span { file: "s.om".to_owned(), from, to: START + 7200 };
+                let pushed = twin.compare(&rules, &span, &[]).unwrap_or_else(|it| panic!("{rule} from {from}\n{it}"));
+                let fetched = twin.replay(&span, &["--prometheus", &twin.url]).exits(0).json();
+                assert_eq!((&fetched["from"], essentials(&fetched)), (&pushed["from"], essentials(&pushed)));
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Prometheus and promtool"]
+fn what_cannot_be_left_to_the_server_at_all_is_fetched_raw() {
+    let twin = Twin::start(&[("s.om".to_owned(), two_targets())]);
+    let span = Span { file: "s.om".to_owned(), from: START, to: START + 7200 };
+    let counts = "groups: [{name: g, rules: [{alert: A, expr: 'rate(x[5m]) > 0.5'}]}]";
+    let nameless = r#"{slos: [{name: s, objective: 99%, eligible: '{__name__=~"c_.+"}', bad: 'c_total{target="two"}'}],
+        groups: [{name: g, rules: [{alert: A, expr: 'burn(s[5m]) > 2'}]}]}"#;
+    for (rules, flags) in [(counts, &["--per-interval", "x"][..]), (nameless, &[])] {
+        let report = twin.compare(rules, &span, flags).unwrap();
+        assert!(has_fired(&report) && fetched_raw(&report), "{rules}");
+    }
 }

@@ -205,12 +205,7 @@ impl Args {
             progress: &|share| progress.set(share),
         };
         if self.server.pushdown {
-            if !reading.per_interval.is_empty() {
-                return Err(Stop::Usage(
-                    "--pushdown cannot go with --per-interval: the server sums nothing up".to_owned(),
-                ));
-            }
-            return Ok(push_down(&request, versions)?);
+            return Ok(push_down(&request, versions, reading)?);
         }
         let series = fetch(&request, versions, reading)?;
         if let Some(path) = &self.server.save {

@@ -12,6 +12,7 @@ use super::tls::{self, Identity};
 use super::too_large::says_too_large;
 use crate::diagnostic::{InputError, Source};
 use crate::series::{ApiAnswer, read_api_answer};
+use crate::time::Timestamp;
 
 const ATTEMPTS: u32 = 5;
 const FIRST_WAIT: Duration = Duration::from_millis(200);
@@ -112,6 +113,17 @@ impl Server {
             std::thread::sleep(wait);
             attempt += 1;
         }
+    }
+
+    /// Those that the server may have samples of between two times. None if it does not say.
+    pub(super) fn metric_names(&self, start: Timestamp, end: Timestamp) -> Vec<String> {
+        #[derive(serde::Deserialize)]
+        struct Names {
+            data: Vec<String>,
+        }
+        let span = [("start", start.seconds().to_string()), ("end", end.seconds().to_string())];
+        let Ok(reply) = self.send("label/__name__/values", &span) else { return Vec::new() };
+        serde_json::from_str::<Names>(&reply.body).map(|names| names.data).unwrap_or_default()
     }
 
     /// A refusal is judged by the server's own words, before any are hidden or cut.

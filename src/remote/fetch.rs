@@ -3,6 +3,7 @@
 use super::needs::{Needs, Wish};
 use super::request::{Calls, Request};
 use super::slice::{Ask, Slice};
+use super::start::start_of_rules;
 use crate::diagnostic::InputError;
 use crate::labels::Labels;
 use crate::promql::{Expr, Selector};
@@ -15,9 +16,14 @@ const ADVICE: &str = "Check the server, the tenant and the times.";
 /// The raw samples that the alerts and SLOs of `rule_sets` read.
 pub fn fetch(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOptions) -> Result<SeriesSet, InputError> {
     let needs = Needs::of(rule_sets, request);
-    let mut series = fetch_needs(request, &needs, reading)?;
-    let first_sample = series.span.map(|(first, _)| first.max(needs.start));
-    set_span(&mut series, first_sample, request);
+    let mut calls = Calls::new(request)?;
+    let mut series = fetch_needs(&mut calls, &needs, reading)?;
+    let first_read = series.span.map(|(first, _)| first.max(needs.start));
+    let start = start_of_rules(&mut calls, &needs, first_read);
+    set_span(&mut series, start, request);
+    if first_read.is_none() {
+        series.warnings.push(nothing_found(request));
+    }
     Ok(series)
 }
 
@@ -29,7 +35,7 @@ pub fn fetch_for_query(
     reading: &ReadOptions,
 ) -> Result<SeriesSet, InputError> {
     let needs = Needs::of_query(query, rules, request);
-    let mut series = fetch_needs(request, &needs, reading)?;
+    let mut series = fetch_needs(&mut Calls::new(request)?, &needs, reading)?;
     if series.span.is_none() && query.selectors().next().is_some() {
         let Request { server, to, .. } = *request;
         series.warnings.push(format!("{} has no samples for this query at {to}. {ADVICE}", server.name()));
@@ -38,11 +44,10 @@ pub fn fetch_for_query(
     Ok(series)
 }
 
-fn fetch_needs(request: &Request<'_>, needs: &Needs, reading: &ReadOptions) -> Result<SeriesSet, InputError> {
-    let mut calls = Calls::new(request)?;
-    let mut collected = Collected::new(request);
-    collected.fetch_raw(&mut calls, &needs.selectors, needs)?;
-    let mut series = collected.finish(&calls, reading)?;
+fn fetch_needs(calls: &mut Calls<'_>, needs: &Needs, reading: &ReadOptions) -> Result<SeriesSet, InputError> {
+    let mut collected = Collected::new(calls.request);
+    collected.fetch_raw(calls, &needs.selectors, needs)?;
+    let mut series = collected.finish(calls, reading)?;
     for alert in &needs.open_ended {
         series.notes.push(format!(
             "A label of {alert} puts a query together. It saw only the series that were fetched for the rules."
@@ -53,17 +58,20 @@ fn fetch_needs(request: &Request<'_>, needs: &Needs, reading: &ReadOptions) -> R
 
 /// Unlike a file, the server is known to have nothing after its last sample. Before its first, it may only have
 /// dropped what it had.
-pub(super) fn set_span(series: &mut SeriesSet, first_sample: Option<Timestamp>, request: &Request<'_>) {
-    let Request { server, from, to, .. } = *request;
-    let server = server.name();
-    match first_sample {
-        None => series.warnings.push(format!("{server} has no samples for these rules from {from} to {to}. {ADVICE}")),
-        Some(first) if first - from > request.options.settings.lookback => series
+pub(super) fn set_span(series: &mut SeriesSet, start: Option<Timestamp>, request: &Request<'_>) {
+    let start = start.unwrap_or(request.from);
+    if start - request.from > request.options.settings.lookback {
+        let server = request.server.name();
+        series
             .warnings
-            .push(format!("{server} has no samples for these rules before {first}, so the replay starts there.")),
-        Some(_) => {}
+            .push(format!("{server} has no samples for these rules before {start}, so the replay starts there."));
     }
-    series.span = Some((first_sample.unwrap_or(from), to));
+    series.span = Some((start, request.to));
+}
+
+pub(super) fn nothing_found(request: &Request<'_>) -> String {
+    let Request { server, from, to, .. } = *request;
+    format!("{} has no samples for these rules from {from} to {to}. {ADVICE}", server.name())
 }
 
 /// The samples that have come so far.

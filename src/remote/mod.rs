@@ -19,6 +19,8 @@ mod request;
 
 mod needs;
 
+mod start;
+
 mod fetch;
 
 mod pushdown;

@@ -5,7 +5,7 @@ use index_vec::{IndexVec, index_vec};
 use super::request::Request;
 use crate::analysis::{Analysis, Reads, TemplateUses};
 use crate::engine::{Options, Roster, Wanted};
-use crate::promql::{At, Expr, Selector, Timing, recurse};
+use crate::promql::{At, Expr, ExprKind, FunctionKind, Selector, Timing, ValueType, recurse};
 use crate::rules::{Rule, RuleId, RuleSet};
 use crate::series::Store;
 use crate::time::{Duration, Timestamp};
@@ -29,6 +29,8 @@ pub struct Needs {
     pub pinned: Vec<Wish>,
     /// The alerts with a label that puts a query together, so that what it reads cannot be told.
     pub open_ended: Vec<String>,
+    /// Whether a rule may have a result at a time when none of its series has a sample.
+    pub can_alert_on_nothing: bool,
 }
 
 impl Needs {
@@ -68,7 +70,14 @@ impl Needs {
     }
 
     fn none(request: &Request<'_>) -> Self {
-        Self { start: request.from, end: request.to, selectors: Vec::new(), pinned: Vec::new(), open_ended: Vec::new() }
+        Self {
+            start: request.from,
+            end: request.to,
+            selectors: Vec::new(),
+            pinned: Vec::new(),
+            open_ended: Vec::new(),
+            can_alert_on_nothing: false,
+        }
     }
 
     /// Adds what the wanted rules read, and returns how much history each needs.
@@ -83,7 +92,9 @@ impl Needs {
             if rule.all_labels().any(|label| TemplateUses::of(label).queries().is_none()) {
                 self.open_ended.push(rule.name.to_string());
             }
+            self.can_alert_on_nothing |= rule.alert.as_ref().is_some_and(|alert| alert.missing_telemetry.is_some());
             for query in queries(rule, options) {
+                self.can_alert_on_nothing |= makes_series(&query);
                 self.selectors.extend(query.selectors().cloned());
                 self.pinned.extend(pinned_reads(&query, options.settings.lookback));
             }
@@ -131,6 +142,18 @@ impl QueryReads {
             self.wishes.push(wish);
         }
     }
+}
+
+/// Whether some part of it has elements that come from no stored series.
+fn makes_series(query: &Expr) -> bool {
+    let is_maker = |node: &Expr| match node.kind() {
+        ExprKind::Call(function, arguments) => {
+            matches!(function.kind, FunctionKind::Absent | FunctionKind::AbsentOverTime | FunctionKind::Vector)
+                || arguments.is_empty() && node.value_type == ValueType::Vector
+        }
+        _ => false,
+    };
+    query.value_type == ValueType::Scalar || query.descendants().any(is_maker)
 }
 
 /// Without those whose series another one has too.

@@ -41,6 +41,10 @@ impl<'a> Slice<'a> {
         }
     }
 
+    pub fn each(queries: &'a [String], ask: Ask, after: Timestamp, through: Timestamp) -> Vec<Self> {
+        queries.iter().map(|query| Self { query, ask, after, through }).collect()
+    }
+
     /// In parts that servers usually accept.
     pub fn in_parts(self) -> Vec<Self> {
         match self.ask {

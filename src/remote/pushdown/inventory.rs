@@ -4,11 +4,9 @@ use crate::diagnostic::InputError;
 use crate::remote::needs::Needs;
 use crate::remote::request::Calls;
 use crate::remote::slice::{Ask, Slice};
+use crate::remote::start::first_sample;
 use crate::series::Store;
-use crate::time::{Duration, Timestamp};
-
-/// So short a time is cheap to fetch raw.
-const SHORT: Duration = Duration::minutes(1);
+use crate::time::Timestamp;
 
 pub struct Inventory {
     /// Each without samples.
@@ -21,58 +19,14 @@ impl Inventory {
         let queries: Vec<_> = needs.selectors.iter().map(ToString::to_string).collect();
         let mut series = Store::default();
         let mut first_seen: Option<Timestamp> = None;
-        calls.run(&slices(&queries, Ask::LastValues, needs.start, calls.request.to), |received| {
+        calls.run(&Slice::each(&queries, Ask::LastValues, needs.start, calls.request.to), |received| {
             series.intern(&received.labels);
             first_seen = received.samples.iter().map(|(time, _)| *time).chain(first_seen).min();
         })?;
         let first_sample = match first_seen {
-            Some(seen) => Some(first_sample(calls, &queries, needs.start, seen)?),
+            Some(seen) => first_sample(calls, &queries, needs.start, seen)?.or(first_seen),
             None => None,
         };
         Ok(Self { series: series.shareable(), first_sample })
     }
-}
-
-fn slices(queries: &[String], ask: Ask, after: Timestamp, through: Timestamp) -> Vec<Slice<'_>> {
-    queries.iter().map(|query| Slice { query, ask, after, through }).collect()
-}
-
-/// Rules run from the first sample on, as they do over a file. It lies in `(after, through]`.
-fn first_sample(
-    calls: &mut Calls<'_>,
-    queries: &[String],
-    mut after: Timestamp,
-    mut through: Timestamp,
-) -> Result<Timestamp, InputError> {
-    // Most often the samples were coming all along.
-    let mut cut = after + SHORT;
-    while through - after > SHORT {
-        if has_samples(calls, queries, after, cut)? {
-            through = cut;
-        } else {
-            after = cut;
-        }
-        cut = after + Duration::from_millis((through - after).millis() / 2);
-    }
-    let mut first = through;
-    calls.run(&slices(queries, Ask::Samples, after, through), |received| {
-        first = received.samples.iter().map(|(time, _)| *time).fold(first, Timestamp::min);
-    })?;
-    Ok(first)
-}
-
-fn has_samples(
-    calls: &mut Calls<'_>,
-    queries: &[String],
-    after: Timestamp,
-    through: Timestamp,
-) -> Result<bool, InputError> {
-    for slice in slices(queries, Ask::LastValues, after, through) {
-        let mut has_any = false;
-        calls.run(&[slice], |_| has_any = true)?;
-        if has_any {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -66,11 +66,11 @@ impl Rewriter<'_> {
                 let selected = arguments.first().map(Expr::unparenthesized).filter(|it| it.as_selector().is_some());
                 match (function.kind, selected) {
                     (FunctionKind::Absent, Some(selected)) => {
-                        Some(self.absent(selected, place).unwrap_or_else(|| self.keep_local(node)))
+                        Some(self.absent(node, selected, place).unwrap_or_else(|| self.keep_local(node)))
                     }
                     (FunctionKind::AbsentOverTime, Some(window)) => {
                         let present = build.call("last_over_time", [window.clone()]);
-                        Some(self.absent(&present, place).unwrap_or_else(|| self.keep_local(node)))
+                        Some(self.absent(node, &present, place).unwrap_or_else(|| self.keep_local(node)))
                     }
                     // It reads the times of the samples, which a result does not have.
                     (FunctionKind::Timestamp, Some(_)) => {
@@ -100,11 +100,11 @@ impl Rewriter<'_> {
     }
 
     /// The result is read with the matchers of the user's selector, from which `absent` takes its labels.
-    fn absent(&mut self, present: &Expr, place: Place) -> Option<Expr> {
+    fn absent(&mut self, call: &Expr, present: &Expr, place: Place) -> Option<Expr> {
         let written = present.selectors().next()?;
         let kept = written.renamed(&self.push(present, Place { is_ranked: false, ..place })?);
         self.results.show_as(&kept, written);
-        let build = Build(present.span);
+        let build = Build(call.span);
         Some(build.call("absent", [build.instant(kept)]))
     }
 

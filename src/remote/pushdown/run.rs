@@ -13,9 +13,10 @@ use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::Roster;
 use crate::labels::Labels;
 use crate::promql::{Expr, Selector};
-use crate::remote::fetch::{Collected, fetch, set_span};
+use crate::remote::fetch::{Collected, fetch, nothing_found, set_span};
 use crate::remote::needs::{Needs, label_queries, widest};
 use crate::remote::request::{Calls, Request};
+use crate::remote::start::start_of_rules;
 use crate::rules::{Rule, RuleSet};
 use crate::series::{Content, ReadOptions, SeriesSet, Store};
 use crate::time::{Grid, Timestamp};
@@ -43,23 +44,25 @@ struct Plan<'a> {
 }
 
 /// Makes `rule_sets` read the server's results, and returns the series that they then need.
-pub fn push_down(request: &Request<'_>, rule_sets: &mut [RuleSet]) -> Result<SeriesSet, InputError> {
-    if !arithmetic::is_as_in_prometheus(request) {
-        let mut series = fetch(request, rule_sets, &ReadOptions::default())?;
-        series.notes.push(format!(
-            "--pushdown fetched raw samples for every rule: {} did not compute a trial window as Prometheus 3 does.",
-            request.server.name()
-        ));
+pub fn push_down(
+    request: &Request<'_>,
+    rule_sets: &mut [RuleSet],
+    reading: &ReadOptions,
+) -> Result<SeriesSet, InputError> {
+    if let Some(obstacle) = obstacle(request, rule_sets, reading) {
+        let mut series = fetch(request, rule_sets, reading)?;
+        series.notes.push(format!("--pushdown fetched raw samples for every rule: {obstacle}."));
         return Ok(series);
     }
     let needs = Needs::of(rule_sets, request);
     let mut calls = Calls::new(request)?;
     let inventory = Inventory::take(&mut calls, &needs)?;
+    let start = start_of_rules(&mut calls, &needs, inventory.first_sample);
     let mut plan = Plan {
         request,
         inventory: &inventory.series,
         translator: Translator { settings: request.options.settings, lookback: Lookback::of(request.server) },
-        start: inventory.first_sample.unwrap_or(request.from),
+        start: start.unwrap_or(request.from),
         results: Results::default(),
         raw: Vec::new(),
         counters: Vec::new(),
@@ -75,8 +78,27 @@ pub fn push_down(request: &Request<'_>, rule_sets: &mut [RuleSet]) -> Result<Ser
         }
     }
     let mut series = plan.fetch(&mut calls, &needs)?;
-    set_span(&mut series, inventory.first_sample, request);
+    set_span(&mut series, start, request);
+    if inventory.first_sample.is_none() {
+        series.warnings.push(nothing_found(request));
+    }
     Ok(series)
+}
+
+/// Why nothing can be left to the server, if that is so.
+fn obstacle(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOptions) -> Option<String> {
+    if !reading.per_interval.is_empty() {
+        return Some("the server does not know that --per-interval makes counters of the samples".to_owned());
+    }
+    for slo in rule_sets.iter().flat_map(RuleSet::slos) {
+        if slo.selectors().iter().any(|selector| selector.metric_name().is_none()) {
+            return Some(format!("a selector of the SLO `{}` does not name its metric", &*slo.name));
+        }
+    }
+    if !arithmetic::is_as_in_prometheus(request) {
+        return Some(format!("{} did not compute a trial window as Prometheus 3 does", request.server.name()));
+    }
+    None
 }
 
 impl Plan<'_> {
@@ -104,12 +126,6 @@ impl Plan<'_> {
             let expr = rewriter.rewrite(&rule.expr.lowered(options.counting), place);
             let clear = rule.clear().map(|clear| rewriter.rewrite(&clear.lowered(options.counting), place));
             substitutes[roster.places[id]] = Some(Substitutes { expr, clear });
-        }
-        if let Some(slo) = roster.slos.iter().find(|slo| slo.selectors().iter().any(|it| it.metric_name().is_none())) {
-            let message =
-                format!("--pushdown cannot count the SLO `{}`: a selector does not name its metric", &*slo.name);
-            let help = "leave out --pushdown, or write the metric's name before the braces".to_owned();
-            return Err(Diagnostic::error(message).at(slo.name.location.clone()).with_help(help).into());
         }
         let is_on_server = |selector: &Selector| !roster.series.select(selector).is_empty();
         self.raw.extend(local.into_iter().filter(is_on_server));
