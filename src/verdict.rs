@@ -41,6 +41,18 @@ impl Verdict {
     }
 }
 
+impl Gap {
+    pub(crate) fn is_missing_telemetry(self) -> bool {
+        let truth = match self {
+            Self::NoData => Truth::NoData,
+            Self::NoErrorSeries => Truth::NoErrorSeries,
+            Self::TooFewSamples => Truth::TooFewSamples,
+            Self::Nan => Truth::Nan,
+        };
+        !truth.has_telemetry()
+    }
+}
+
 impl Serialize for Verdict {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.word())

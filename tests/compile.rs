@@ -294,3 +294,13 @@ fn promtool_loads_the_compiled_examples_and_a_latched_sloth_file() {
         sandbox.peer("promtool", &["check", "rules", "--lint-fatal", "stock.yaml"]).exits(0);
     }
 }
+
+#[test]
+fn comments_are_not_lost_in_silence() {
+    // Without the last key, the blank line after it would join the block.
+    let rule = "  - alert: A\n    expr: x > 5\n    annotations:\n      s: |+\n        k\n    on_unknown: hold\n\n";
+    let rules = format!("# ours\ngroups:\n- name: g\n  rules:\n{rule}  - {{alert: B, expr: y}}\n");
+    compile(&rules, &[]).exits(0).says("lacks its comments");
+    let plain = compile(&rules.replace("|+", "|"), &[]).exits(0).says("# ours");
+    assert_eq!(plain.stderr, "");
+}

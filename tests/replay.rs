@@ -322,3 +322,10 @@ fn a_recording_rule_runs_if_only_its_namesakes_output_is_given() {
     let report = report(rules, &[r#"a{x="1"}=1"#, r#"a{x="2"}=1"#, r#"r{x="1"}=0"#], &[]);
     assert_eq!(story(&report, "A"), "0:inactive/verdict 0:firing/verdict");
 }
+
+#[test]
+fn a_total_that_comes_back_without_an_error_series_is_data() {
+    let rules = "rules: [{alert: A, expr: errors / requests > 0.1, missing_telemetry: {for: 0s}}]";
+    let output = run(rules, &["requests=9 stale 9"], &[]).exits(0).says("resolved: the data is there");
+    assert!(!output.stdout.contains("remember"));
+}

@@ -83,10 +83,21 @@ pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compile
         return Err(InputError(errors));
     }
     warnings.extend(readers_of(&left_stock, &analysis));
-    Ok(Compiled { text: write(file, &planner, &plans, options), warnings })
+    let written = write(file, &planner, &plans, options);
+    if written.has_lost_layout && file.source.text.contains('#') {
+        let message = format!("{} could not be edited in place, so the output lacks its comments", file.source.name);
+        let help = "look for a `|` block just above a key that is removed, such as `latch`, and move that key above it";
+        warnings.push(Diagnostic::warning(message).with_help(help.to_owned()));
+    }
+    Ok(Compiled { text: written.text, warnings })
 }
 
-fn write(file: &RuleFile, planner: &FilePlanner<'_>, plans: &[(RuleId, RulePlan)], options: &CompileOptions) -> String {
+fn write(
+    file: &RuleFile,
+    planner: &FilePlanner<'_>,
+    plans: &[(RuleId, RulePlan)],
+    options: &CompileOptions,
+) -> stream::Written {
     let companions: BTreeSet<_> = plans.iter().flat_map(|(_, plan)| &plan.companions).copied().collect();
     let helper_metrics = HelperMetrics(plans.iter().flat_map(|(_, plan)| planner.helper_metrics(plan)).collect());
     let mut draft = FileDraft::new(file);

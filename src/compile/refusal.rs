@@ -179,7 +179,10 @@ impl Refusal {
                  with `bool`, which drops nothing"
             }
             Self::NestedMatching(_) => "take it out of the parentheses so that it matches the alert's own labels",
-            Self::SeveralMetrics(_) => "name one metric, or join them first with `max without () (...)`",
+            Self::SeveralMetrics(_) => {
+                "write an alert for each metric; or, if only the highest of their values matters, join them first with \
+                 `max without () (...)`"
+            }
             Self::Recording(_) => {
                 "give each of those rules a fixed label of its own, or move the filter into the alert"
             }

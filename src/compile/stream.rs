@@ -1,5 +1,7 @@
 //! Puts the documents of the output together. Prometheus reads only the first of a file, so plain ones become one.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Diagnostic;
@@ -40,9 +42,22 @@ pub fn unwrappable_keys(file: &RuleFile) -> Vec<Diagnostic> {
 }
 
 /// With `object_name`, the plain document is wrapped in a `PrometheusRule`.
-pub fn text(draft: FileDraft<'_>, object_name: Option<&str>) -> String {
-    let outer = draft.into_stream(|embedded| documents(embedded, None));
-    HEADER.to_owned() + &DocumentText::join(&documents(outer, object_name))
+pub fn text(draft: FileDraft<'_>, object_name: Option<&str>) -> Written {
+    let has_lost_layout = Cell::new(false);
+    let write = |stream: StreamDraft<'_>, object_name| {
+        let documents = documents(stream, object_name);
+        has_lost_layout.set(has_lost_layout.get() || documents.iter().any(|document| document.has_lost_layout));
+        documents
+    };
+    let outer = draft.into_stream(|embedded| write(embedded, None));
+    let text = HEADER.to_owned() + &DocumentText::join(&write(outer, object_name));
+    Written { text, has_lost_layout: has_lost_layout.get() }
+}
+
+pub struct Written {
+    pub text: String,
+    /// Whether a document had to be written afresh.
+    pub has_lost_layout: bool,
 }
 
 fn documents(mut stream: StreamDraft<'_>, object_name: Option<&str>) -> Vec<DocumentText> {

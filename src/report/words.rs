@@ -80,7 +80,7 @@ fn situation(transition: &Transition, alert: &AlertSummary) -> String {
     if !alert.is_missing_telemetry {
         return format!("the expression is {}", transition.verdict.word());
     }
-    let lacks_data = |reading: &ConditionReading| reading.reason.is_some_and(|gap| gap != Gap::Nan);
+    let lacks_data = |reading: &ConditionReading| reading.reason.is_some_and(Gap::is_missing_telemetry);
     let words = if transition.verdict == Verdict::True {
         "data is missing"
     } else if transition.conditions.iter().any(lacks_data) {

@@ -9,6 +9,8 @@ use super::parse::{Stream, stream};
 pub struct DocumentText {
     text: String,
     draft: Draft,
+    /// It had a text, which could not be edited to hold the draft.
+    pub has_lost_layout: bool,
 }
 
 /// The text of each document of `source`, changed to hold the draft in its place. Line breaks become `\n`.
@@ -59,11 +61,14 @@ fn holds(text: &str, draft: &Draft) -> bool {
 impl DocumentText {
     /// YAML has more layouts than the editor knows. Where edits would say something else, meaning wins over comments.
     fn checked(edited: Option<String>, draft: Draft) -> Self {
-        Self { text: edited.filter(|text| holds(text, &draft)).unwrap_or_else(|| draft.document()), draft }
+        match edited.filter(|text| holds(text, &draft)) {
+            Some(text) => Self { text, draft, has_lost_layout: false },
+            None => Self { has_lost_layout: true, ..Self::new(draft) },
+        }
     }
 
     pub fn new(draft: Draft) -> Self {
-        Self::checked(None, draft)
+        Self { text: draft.document(), draft, has_lost_layout: false }
     }
 
     /// Without the blank lines around it, unless they are part of a value.
@@ -88,7 +93,8 @@ impl DocumentText {
             text
         });
         outer.set(key, self.draft);
-        Self::checked(nested, outer)
+        let nested = Self::checked(nested, outer);
+        Self { has_lost_layout: nested.has_lost_layout || self.has_lost_layout, ..nested }
     }
 
     pub fn join(documents: &[Self]) -> String {
