@@ -107,7 +107,7 @@ pub use replay::{
     AlertSummary, Budget, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay, replay_variants,
 };
 pub use rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
-pub use series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, SeriesSet};
+pub use series::{DateOrder, DecimalMark, Duplicates, NanMeaning, ReadOptions, RepeatedHour, SeriesSet};
 pub use time::{Duration, DurationError, Timestamp};
 pub use unittest::{TestOptions, TestReport, TestResult, test};
 pub use verdict::{Gap, Verdict};

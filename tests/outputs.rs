@@ -28,12 +28,13 @@ fn a_full_disk_is_an_error() {
 }
 
 #[test]
-fn a_write_that_fails_or_is_killed_halfway_leaves_the_old_file() {
-    let write_past_a_quota = "ulimit -c 0; ulimit -f 1; burnlatch replay r.yaml --series s.csv --html page.html";
+fn a_write_that_fails_or_is_killed_halfway_leaves_the_old_file_and_no_draft() {
+    let write_past_a_quota =
+        "ulimit -c 0; ulimit -f 1; burnlatch replay r.yaml --series s.csv --html page.html --force";
     let sandbox = flapping().file("page.html", "old");
     sandbox.shell(&format!("trap '' XFSZ; {write_past_a_quota}")).exits(1).says("cannot write page.html");
-    assert_eq!(sandbox.shell("ls -A").stdout, "page.html\nr.yaml\ns.csv\n");
     assert!(sandbox.shell(&format!("{write_past_a_quota}; exit $?")).code > 128);
+    assert_eq!(sandbox.shell("ls -A").stdout, "page.html\nr.yaml\ns.csv\n");
     assert_eq!(sandbox.read("page.html"), "old");
 }
 

@@ -4,6 +4,7 @@ use clap::ValueEnum;
 
 use super::exit::{Outcome, Status};
 use super::flags::PolicyFlags;
+use super::output::{ForceFlag, Kind, Outputs};
 use super::{files, terminal};
 use crate::compile::{CompileOptions, Compiled, compile_file};
 use crate::diagnostic::render::printable;
@@ -25,6 +26,8 @@ pub struct Args {
     /// Replace FILE with the result, atomically, instead of printing it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceFlag,
     /// Write nothing, and fail unless FILE is the result
     #[arg(long, value_name = "FILE", conflicts_with = "output")]
     check: Option<PathBuf>,
@@ -50,10 +53,8 @@ enum Wrapper {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let output = args.output.as_deref().filter(|path| !files::is_stdin(path));
-    if let Some(output) = output {
-        files::protect_inputs("-o", output, [&args.rules])?;
-    }
+    let mut outputs = Outputs::new(&args.force, vec![args.rules.clone()]);
+    let output = outputs.claim(Kind::CompiledRules, args.output.as_deref())?;
     // Which syntax the server accepts is for `check` to judge.
     let features = Features::Enabled(vec![Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors]);
     let mut rules =
@@ -69,7 +70,7 @@ pub fn run(args: Args) -> Outcome {
     terminal::diagnose(&warnings);
     match (&args.check, output) {
         (Some(committed), _) => return compare(committed, &text),
-        (None, Some(path)) => files::write_atomically(path, |file| file.write_all(text.as_bytes()))?,
+        (None, Some(output)) => output.write_text(&text)?,
         (None, None) => terminal::print(&text)?,
     }
     Ok(Status::Success)

@@ -3,14 +3,15 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::exit::Stop;
-use super::{files, terminal};
+use super::output::Output;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::replay::Report;
 use crate::unittest::{self, Pin, TestOptions};
 
 /// `path` as a test file at `output` has to spell it.
-pub fn relative_to(output: &Path, path: &Path) -> String {
-    let (Some(Ok(folder)), Ok(target)) = (output.parent().map(Path::canonicalize), path.canonicalize()) else {
+pub fn relative_to(output: &Output, path: &Path) -> String {
+    let folder = output.file().and_then(Path::parent).map(Path::canonicalize);
+    let (Some(Ok(folder)), Ok(target)) = (folder, path.canonicalize()) else {
         return path.display().to_string();
     };
     let shared = folder.components().zip(target.components()).take_while(|(a, b)| a == b).count();
@@ -23,9 +24,10 @@ pub fn relative_to(output: &Path, path: &Path) -> String {
 }
 
 /// Writes the test only if it passes, since a test file cannot say all that a replay's flags can.
-pub fn write(pin: &Pin<'_>, report: &Report, output: &Path, options: &TestOptions) -> Result<(), Stop> {
+pub fn write(pin: &Pin<'_>, report: &Report, output: &Output, options: &TestOptions) -> Result<(), Stop> {
     let text = unittest::emit(pin, report);
-    let outcome = unittest::run_file(Source::new(output.display().to_string(), &text), options);
+    let name = output.file().unwrap_or(Path::new("-"));
+    let outcome = unittest::run_file(Source::new(name.display().to_string(), &text), options);
     let mut failures = outcome.errors.iter().chain(outcome.tests.iter().flat_map(|test| &test.failures));
     if let Some(failure) = failures.next() {
         let help = "a test runs every rule as written, at one interval, over files that need no flags: leave out policy, \
@@ -33,9 +35,5 @@ pub fn write(pin: &Pin<'_>, report: &Report, output: &Path, options: &TestOption
         let message = format!("a test cannot repeat this replay: {}", failure.message());
         return Err(Diagnostic::error(message).with_help(help.to_owned()).into());
     }
-    if files::is_stdin(output) {
-        terminal::print(&text)
-    } else {
-        Ok(files::write_atomically(output, |out| out.write_all(text.as_bytes()))?)
-    }
+    Ok(output.write_text(&text)?)
 }

@@ -7,6 +7,7 @@ mod emit_test;
 mod exit;
 mod files;
 mod flags;
+mod output;
 mod progress;
 mod query;
 mod replay;

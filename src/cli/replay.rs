@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use super::exit::{Outcome, Status, Stop};
 use super::flags::{PolicyFlags, UnknownFieldsFlag};
+use super::output::{ForceFlag, Kind, Output, Outputs};
 use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::{ServerFlags, save};
@@ -66,6 +67,8 @@ pub struct Args {
     /// Also write the replay as one self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceFlag,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -80,6 +83,13 @@ pub struct Args {
     policies: PolicyFlags,
 }
 
+/// Where the run writes, beside its report.
+struct Destinations {
+    html: Option<Output>,
+    save: Option<Output>,
+    test: Option<Output>,
+}
+
 pub fn run(args: Args) -> Outcome {
     if args.format == Format::Markdown && args.against.is_empty() {
         return Err(Stop::Usage("--format markdown goes with --against".to_owned()));
@@ -88,7 +98,11 @@ pub fn run(args: Args) -> Outcome {
     let options = args.options(&reading)?;
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
     let mut versions = args.load_rules()?;
+    let outputs = args.claim_outputs(&versions)?;
     let series = args.series(&mut versions, &reading, &options)?;
+    if let Some(output) = &outputs.save {
+        save(&series, output)?;
+    }
 
     let replays: Vec<_> =
         versions.iter().map(|rules| Prepared::new(rules, &series, &options)).collect::<Result<_, _>>()?;
@@ -98,17 +112,17 @@ pub fn run(args: Args) -> Outcome {
     let report = &reports[0];
     let intervals = versions[0].groups().map(|group| group.interval.unwrap_or(options.interval));
     let step = intervals.min().unwrap_or(options.interval);
-    if let Some(path) = &args.html {
+    if let Some(output) = &outputs.html {
         let page = html::render(report, &replays[0].charts(report, step)).map_err(InputError::new)?;
-        files::write_atomically(path, |out| out.write_all(page.as_bytes()))?;
+        output.write_text(&page)?;
     }
     if let Some(old) = reports.get(1) {
         return args.compare(&Comparison::new(old, report));
     }
     if let Some(time) = explain_at {
         args.explain(&replays[0], report, time)?;
-    } else if let Some(output) = &args.emit_test {
-        let pin = args.pin(output, &series, step, &reading, &options)?;
+    } else if let Some(output) = &outputs.test {
+        let pin = args.pin(output, &series, step, &reading, &options);
         emit_test::write(&pin, report, output, &TestOptions { loading: args.loading(), ..TestOptions::default() })?;
     } else if args.format == Format::Json {
         terminal::print_json(report)?;
@@ -155,28 +169,29 @@ impl Args {
         if !self.against.is_empty() {
             versions.push(load(&self.against)?);
         }
-        self.protect_inputs(&versions)?;
         Ok(versions)
     }
 
-    fn protect_inputs(&self, versions: &[RuleSet]) -> Result<(), Stop> {
-        let rule_files = versions.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name));
-        let inputs: Vec<_> = self
-            .series
-            .series
-            .iter()
-            .chain(&self.resets)
-            .chain(self.server.inputs())
-            .cloned()
-            .chain(rule_files)
-            .collect();
-        let outputs = [("--html", &self.html), ("--save", &self.server.save), ("--emit-test", &self.emit_test)];
-        let outputs: Vec<_> = outputs.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?))).collect();
-        files::keep_apart(&outputs)?;
-        for (flag, path) in outputs {
-            files::protect_inputs(flag, path, &inputs)?;
+    fn claim_outputs(&self, versions: &[RuleSet]) -> Result<Destinations, Stop> {
+        let mut inputs = self.series.inputs();
+        inputs.extend(self.resets.iter().chain(self.server.inputs()).cloned());
+        inputs.extend(versions.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name)));
+        let mut outputs = Outputs::new(&self.force, inputs);
+        let destinations = Destinations {
+            html: outputs.claim(Kind::Html, self.html.as_deref())?,
+            save: outputs.claim(Kind::SavedSeries, self.server.save.as_deref())?,
+            test: outputs.claim(Kind::EmittedTest, self.emit_test.as_deref())?,
+        };
+        if destinations.test.is_some() && !self.can_be_read_again(destinations.save.as_ref()) {
+            let message = "--emit-test needs the rules and series in files; with --prometheus, add --save";
+            return Err(Stop::Usage(message.to_owned()));
         }
-        Ok(())
+        Ok(destinations)
+    }
+
+    fn can_be_read_again(&self, save: Option<&Output>) -> bool {
+        let has_series_files = !self.series.series.is_empty() || save.and_then(Output::file).is_some();
+        has_series_files && !self.series.series.iter().chain(&self.rules).any(|path| files::is_stdin(path))
     }
 
     /// Under --pushdown, the rules are rewritten to read what the server computed.
@@ -209,13 +224,12 @@ impl Args {
                     "--pushdown cannot go with --per-interval: the server sums nothing up".to_owned(),
                 ));
             }
+            if reading.nan.is_some() {
+                return Err(Stop::Usage("--pushdown cannot go with --nan: the server reads the samples".to_owned()));
+            }
             return Ok(push_down(&request, versions)?);
         }
-        let series = fetch(&request, versions, reading)?;
-        if let Some(path) = &self.server.save {
-            save(&series, path)?;
-        }
-        Ok(series)
+        Ok(fetch(&request, versions, reading)?)
     }
 
     fn compare(&self, comparison: &Comparison) -> Outcome {
@@ -245,27 +259,20 @@ impl Args {
 
     fn pin<'a>(
         &self,
-        output: &std::path::Path,
+        output: &Output,
         series: &SeriesSet,
         interval: Duration,
         reading: &'a ReadOptions,
         options: &'a ReplayOptions,
-    ) -> Result<Pin<'a>, Stop> {
-        let series_files: Vec<_> = self.series.series.iter().chain(&self.server.save).collect();
-        if series_files.is_empty() || series_files.iter().copied().chain(&self.rules).any(|path| files::is_stdin(path))
-        {
-            return Err(Stop::Usage(
-                "--emit-test needs the rules and series in files; with --prometheus, add --save".to_owned(),
-            ));
-        }
+    ) -> Pin<'a> {
         let spelled = |path: &PathBuf| emit_test::relative_to(output, path);
-        Ok(Pin {
+        Pin {
             rule_files: self.rules.iter().map(spelled).collect(),
-            series_files: series_files.into_iter().map(spelled).collect(),
-            per_interval: &reading.per_interval,
+            series_files: self.series.series.iter().chain(&self.server.save).map(spelled).collect(),
+            reading,
             interval,
             first_sample: series.span.map_or(Timestamp::EPOCH, |(first, _)| first),
             options,
-        })
+        }
     }
 }

@@ -1,16 +1,18 @@
 //! The flags that say where series come from and how to read them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 
 use super::exit::Stop;
 use super::files;
 use super::flags::positive_duration;
-use crate::diagnostic::InputError;
 use crate::promql::Expr;
 use crate::replay::ReplayOptions;
-use crate::series::{DateOrder, DecimalMark, Input, ReadOptions, RepeatedHour, SeriesSet, TimeReader, Vocabulary};
+use crate::series::{
+    self, DateOrder, DecimalMark, Duplicates, Input, NanMeaning, ReadOptions, RepeatedHour, SeriesReader, SeriesSet,
+    TimeReader, Vocabulary,
+};
 use crate::time::{Duration, Timestamp};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -31,10 +33,51 @@ enum RepeatedHourArg {
     Later,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum NanArg {
+    Sample,
+    Stale,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DuplicatesArg {
+    First,
+    Last,
+    Max,
+}
+
+// What samples mean, in any format.
+#[derive(clap::Args)]
+pub struct SampleFlags {
+    /// Whether NaN is a sample or a staleness marker [default: stale in promtool's dumps and VictoriaMetrics' exports]
+    #[arg(long, value_name = "MEANING")]
+    nan: Option<NanArg>,
+    /// Which value to keep where a series has several at one time [default: fail]
+    #[arg(long, value_name = "WHICH")]
+    duplicates: Option<DuplicatesArg>,
+}
+
+impl SampleFlags {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            nan: self.nan.map(|meaning| match meaning {
+                NanArg::Sample => NanMeaning::Sample,
+                NanArg::Stale => NanMeaning::Stale,
+            }),
+            duplicates: self.duplicates.map(|which| match which {
+                DuplicatesArg::First => Duplicates::First,
+                DuplicatesArg::Last => Duplicates::Last,
+                DuplicatesArg::Max => Duplicates::Max,
+            }),
+            ..ReadOptions::default()
+        }
+    }
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Series files")]
 pub struct SeriesFlags {
-    /// CSV, OpenMetrics, Prometheus text or JSON, plain or gzip; `-` is standard input. May repeat
+    /// CSV, OpenMetrics, Prometheus text or JSON, plain or gzip, or a directory of them; `-` is standard input. May repeat
     #[arg(long, value_name = "FILE")]
     pub series: Vec<PathBuf>,
     /// Metrics that hold events per row, not running totals
@@ -55,6 +98,8 @@ pub struct SeriesFlags {
     /// How to read a local time that occurs twice as the clocks go back
     #[arg(long, value_name = "WHICH")]
     repeated_hour: Option<RepeatedHourArg>,
+    #[command(flatten)]
+    samples: SampleFlags,
 }
 
 impl SeriesFlags {
@@ -75,12 +120,17 @@ impl SeriesFlags {
                 RepeatedHourArg::Earlier => RepeatedHour::Earlier,
                 RepeatedHourArg::Later => RepeatedHour::Later,
             }),
-            ..ReadOptions::default()
+            ..self.samples.options()
         };
         if let Some(zone) = &self.timezone {
             options.set_timezone(zone).map_err(|error| Stop::Usage(format!("--timezone: {error}")))?;
         }
         Ok(options)
+    }
+
+    /// The files that `read` reads.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.series.iter().flat_map(|path| series::files_at(path)).collect()
     }
 
     /// `readers` are the expressions that will run over the series.
@@ -89,12 +139,16 @@ impl SeriesFlags {
             return Err(Stop::Usage("say where the samples are with --series FILE".to_owned()));
         }
         let options = ReadOptions { vocabulary: Vocabulary::of(readers), ..options.clone() };
-        Ok(SeriesSet::read(self.series.iter().map(|path| open(path)), &options)?)
+        let mut reader = SeriesReader::new(&options);
+        for path in &self.series {
+            if files::is_stdin(path) {
+                reader.add(&Input::from_bytes(files::STDIN_NAME, files::read_stdin()?)?)?;
+            } else {
+                reader.add_path(path)?;
+            }
+        }
+        Ok(reader.finish()?)
     }
-}
-
-fn open(path: &Path) -> Result<Input, InputError> {
-    if files::is_stdin(path) { Input::from_bytes(files::STDIN_NAME, files::read_stdin()?) } else { Input::open(path) }
 }
 
 #[derive(clap::Args)]

@@ -1,10 +1,10 @@
 //! The flags for fetching series from a server.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::exit::Stop;
-use super::files;
 use super::flags::positive_duration;
+use super::output::Output;
 use crate::diagnostic::{InputError, Source};
 use crate::remote::{Credentials, Server};
 use crate::series::SeriesSet;
@@ -82,9 +82,9 @@ fn with_password(user: &str) -> String {
     format!("{user}:{}", std::env::var(PASSWORD_VARIABLE).unwrap_or_default())
 }
 
-pub fn save(series: &SeriesSet, path: &Path) -> Result<(), InputError> {
-    files::write_atomically(path, |out| {
-        if path.extension().is_none_or(|extension| extension != "gz") {
+pub fn save(series: &SeriesSet, output: &Output) -> Result<(), InputError> {
+    output.write(|out| {
+        if output.extension() != Some("gz") {
             return series.write_open_metrics(out);
         }
         let mut compressed =

@@ -5,7 +5,9 @@ use rayon::prelude::*;
 
 use super::exit::{Outcome, Status, Stop};
 use super::flags::{FeatureFlags, Format, UnknownFieldsFlag};
+use super::output::{ForceFlag, Kind, Output, Outputs};
 use super::progress::Progress;
+use super::series_flags::SampleFlags;
 use super::{files, terminal};
 use crate::compile::CompileOptions;
 use crate::diagnostic::{Diagnostic, InputError, Source};
@@ -29,6 +31,8 @@ pub struct Args {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceFlag,
     /// List every series, recorded ones included, after each test
     #[arg(long)]
     debug: bool,
@@ -57,6 +61,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     unknown_fields: UnknownFieldsFlag,
+    #[command(flatten, next_help_heading = "Series files, for tests that do not say")]
+    samples: SampleFlags,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -72,7 +78,9 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
             "promql-delayed-name-removal is not supported: metric names are dropped as default Prometheus drops them";
         terminal::diagnose(&[Diagnostic::warning(message)]);
     }
-    let mut reports = run_all(files::read_sources(args.test_paths()?, &["tests"]), &args.options());
+    let sources = files::read_sources(args.test_paths()?, &["tests"]);
+    let junit = args.claim_junit(&sources)?;
+    let mut reports = run_all(sources, &args.options());
     let mut coverage = Coverage::default();
     for report in &mut reports {
         coverage.merge(std::mem::take(&mut report.coverage));
@@ -90,10 +98,8 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
     if let Some(least) = unmet_coverage {
         terminal::diagnose(&[Diagnostic::error(format!("coverage is below --min-coverage {least}%"))]);
     }
-    if let Some(path) = &args.junit {
-        let inputs = reports.iter().flat_map(|it| it.inputs.iter().cloned().chain([PathBuf::from(&it.path)]));
-        files::protect_inputs("--junit", path, inputs)?;
-        files::write_atomically(path, |out| out.write_all(unittest::junit(&reports).as_bytes()))?;
+    if let Some(output) = junit {
+        output.write_text(&unittest::junit(&reports))?;
     }
     Ok(if passed { Status::Success } else { Status::Failure })
 }
@@ -110,6 +116,13 @@ impl Args {
         }
     }
 
+    fn claim_junit(&self, sources: &[Result<Source, InputError>]) -> Result<Option<Output>, Stop> {
+        // To find what the files name, each is parsed once more.
+        let Some(path) = &self.junit else { return Ok(None) };
+        let inputs = sources.par_iter().flatten().flat_map_iter(unittest::files_read).collect();
+        Outputs::new(&self.force, inputs).claim(Kind::Junit, Some(path))
+    }
+
     fn options(&self) -> TestOptions {
         let compiling =
             CompileOptions { anchored: self.anchored, where_possible: self.where_possible, object_name: None };
@@ -120,6 +133,7 @@ impl Args {
             loading: LoadOptions { unknown_fields: self.unknown_fields.setting(), ..LoadOptions::default() },
             dumps_series: self.debug,
             shows_diff: self.diff,
+            reading: self.samples.options(),
         }
     }
 

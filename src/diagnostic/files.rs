@@ -1,11 +1,10 @@
 //! Sources read from files and directories.
 
-use std::path::{Path, PathBuf};
-
-use walkdir::WalkDir;
+use std::path::Path;
 
 use super::InputError;
 use super::source::{Source, decode};
+use super::walk::files_below;
 
 const YAML_EXTENSIONS: [&str; 4] = ["yaml", "yml", "rules", "rule"];
 
@@ -21,7 +20,7 @@ impl Source {
             return vec![Self::read(path)];
         }
         let mut found = Vec::new();
-        for file in yaml_files_below(path) {
+        for file in files_below(path, is_yaml) {
             match file.and_then(|file| Self::read(&file)) {
                 Ok(source) if !source.text.lines().any(|line| starts_with_key(line, keys)) => {}
                 source_or_error => found.push(source_or_error),
@@ -39,31 +38,6 @@ fn starts_with_key(line: &str, keys: &[&str]) -> bool {
     let line = line.trim_start_matches([' ', '{', '"', '\'']);
     let mut after_keys = keys.iter().filter_map(|key| line.strip_prefix(key));
     after_keys.any(|rest| rest.trim_start_matches(['"', '\'']).starts_with(':'))
-}
-
-/// Hidden entries are skipped. Links are followed, unless they lead back to a directory above.
-fn yaml_files_below(folder: &Path) -> Vec<Result<PathBuf, InputError>> {
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let mut files = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && is_yaml(entry.path()) => files.push(Ok(entry.into_path())),
-            Ok(_) => {}
-            Err(error) => {
-                // A loop of links has no I/O error.
-                let (Some(path), Some(cause)) = (error.path(), error.io_error()) else { continue };
-                let may_hold_rules = !is_hidden(path) && (is_yaml(path) || path.is_dir());
-                if may_hold_rules {
-                    files.push(Err(InputError::unreadable(path, cause)));
-                }
-            }
-        }
-    }
-    files
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn is_yaml(path: &Path) -> bool {

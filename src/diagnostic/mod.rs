@@ -3,6 +3,7 @@
 mod files;
 pub(crate) mod render;
 mod source;
+mod walk;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub(crate) use source::{Location, Source, Span, decode};
+pub(crate) use walk::{FileId, files_below};
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

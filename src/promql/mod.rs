@@ -21,7 +21,9 @@ pub use duration::{DurationExpr, QuerySpan};
 pub use features::{Feature, Features};
 pub use functions::{DateFn, Function, FunctionKind, MathFn, RangeFn, SortOrder};
 pub use operators::{AggregateOp, Arithmetic, BinaryOp, Comparison, SetOp};
-pub use parser::{parse_labels, parse_labels_prefix, unquote};
+#[cfg(test)]
+pub use parser::parse_labels_prefix;
+pub use parser::{parse_labels, unquote};
 pub use recursion::recurse;
 pub use value_type::ValueType;
 

@@ -17,6 +17,7 @@ pub fn fetch(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOptions
     let mut collected = Collected::new(request);
     collected.fetch_raw(&mut calls, &needs.selectors, &needs)?;
     let mut series = collected.finish(&calls, reading)?;
+    series.note_doubtful_nan(reading);
     for alert in &needs.open_ended {
         series.notes.push(format!(
             "A label of {alert} puts a query together. It saw only the series that were fetched for the rules."

@@ -4,6 +4,7 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
 use super::data::{STALE, Series, is_stale};
+use super::samples::Duplicates;
 use super::store::Store;
 use super::times::Times;
 use crate::diagnostic::{Diagnostic, InputError};
@@ -28,7 +29,8 @@ pub struct Column {
     times: Times,
     values: Vec<f64>,
     first: Origin,
-    has_markers: bool,
+    /// Whether one of `values` is NaN, as a marker is too.
+    has_nan: bool,
     strays: Vec<(Timestamp, f64, Origin)>,
 }
 
@@ -47,13 +49,13 @@ impl Column {
         }
         self.times.push(time);
         self.values.push(value);
-        self.has_markers |= is_stale(value);
+        self.has_nan |= value.is_nan();
     }
 
     /// Adds the samples of a later part of a file, whose lines were counted from `start`.
     pub fn append(&mut self, later: Self, start: Origin) {
         let placed = |origin: Origin| Origin { line: start.line + origin.line, ..start };
-        self.has_markers |= later.has_markers;
+        self.has_nan |= later.has_nan;
         if self.values.is_empty() {
             (self.times, self.values, self.first) = (later.times, later.values, placed(later.first));
         } else if self.times.last() < later.times.first() {
@@ -75,28 +77,51 @@ impl Column {
         self.first.line
     }
 
-    fn finish(self, labels: Labels, files: &[File]) -> Result<Series, Diagnostic> {
-        if self.strays.is_empty() && !self.has_markers {
+    /// Whether a NaN is among the samples, the markers aside.
+    pub fn has_nan_sample(&self) -> bool {
+        let is_nan_sample = |value: f64| value.is_nan() && !is_stale(value);
+        let in_order = self.has_nan && self.values.iter().any(|value| is_nan_sample(*value));
+        in_order || self.strays.iter().any(|(_, value, _)| is_nan_sample(*value))
+    }
+
+    /// Makes a marker of each NaN, and returns how many were not one yet.
+    pub fn mark_nan_stale(&mut self) -> usize {
+        let mut count = 0;
+        let in_order = if self.has_nan { &mut self.values[..] } else { &mut [] };
+        for value in in_order.iter_mut().chain(self.strays.iter_mut().map(|(_, value, _)| value)) {
+            if value.is_nan() && !is_stale(*value) {
+                *value = STALE;
+                count += 1;
+            }
+        }
+        count
+    }
+
+    fn finish(self, labels: Labels, files: &[File], duplicates: Option<Duplicates>) -> Result<Series, Diagnostic> {
+        let has_markers = self.has_nan && self.values.iter().any(|value| is_stale(*value));
+        if self.strays.is_empty() && !has_markers {
             return Ok(Series::new(labels, self.times, self.values));
         }
         let in_order = self.times.iter().zip(self.values).map(|(time, value)| (time, value, self.first));
         let mut entries: Vec<_> = in_order.chain(self.strays).collect();
+        // The sort is stable, and a stray was read after the sample whose time it shares: ties stay in input order.
         entries.sort_by_key(|(time, ..)| *time);
         let mut series = Series::empty(labels);
         for same_time in entries.chunk_by(|a, b| a.0 == b.0) {
             // A marker only says that one source has no more samples; another may.
             let mut samples = same_time.iter().filter(|(_, value, _)| !is_stale(*value));
-            let Some(&(time, value, _)) = samples.next() else {
+            let Some(&(time, mut value, _)) = samples.next() else {
                 series.push(same_time[0].0, STALE);
                 continue;
             };
-            if let Some((_, other, origin)) =
-                samples.find(|(_, other, _)| *other != value && !(other.is_nan() && value.is_nan()))
-            {
-                let File { name, clash_help } = &files[origin.file];
-                let values = [value, *other].map(number::plain).join(" and ");
-                let message = format!("{name}:{}: {} has two values at {time}: {values}", origin.line, series.labels);
-                return Err(Diagnostic::error(message).with_help(clash_help.map(str::to_owned)));
+            for &(_, other, origin) in samples {
+                if other == value || (other.is_nan() && value.is_nan()) {
+                    continue;
+                }
+                match duplicates {
+                    Some(which) => value = which.choose(value, other),
+                    None => return Err(files[origin.file].clash(origin.line, &series.labels, time, [value, other])),
+                }
             }
             series.push(time, value);
         }
@@ -106,8 +131,20 @@ impl Column {
 
 struct File {
     name: String,
-    /// What to try when it gives a series two values at one time.
+    /// What else to try when it gives a series two values at one time.
     clash_help: Option<&'static str>,
+}
+
+impl File {
+    fn clash(&self, line: usize, series: &Labels, time: Timestamp, values: [f64; 2]) -> Diagnostic {
+        let values = values.map(number::plain).join(" and ");
+        let settle = "say which to keep with --duplicates first, last or max";
+        let help = match self.clash_help {
+            Some(other) => format!("{settle}; or, {other}"),
+            None => settle.to_owned(),
+        };
+        Diagnostic::error(format!("{}:{line}: {series} has two values at {time}: {values}", self.name)).with_help(help)
+    }
 }
 
 #[derive(Default)]
@@ -136,13 +173,19 @@ impl Builder {
         &mut self.columns[id]
     }
 
-    pub fn finish(self) -> Result<Store, InputError> {
+    pub fn mark_nan_stale(&mut self) {
+        for column in &mut self.columns {
+            column.mark_nan_stale();
+        }
+    }
+
+    pub fn finish(self, duplicates: Option<Duplicates>) -> Result<Store, InputError> {
         let mut store = Store::default();
         let mut known_times = FxHashSet::<Times>::default();
         for (column, labels) in
             self.columns.into_iter().zip(self.index.sets()).filter(|(column, _)| column.times.len() > 0)
         {
-            let mut series = column.finish(labels.clone(), &self.files)?;
+            let mut series = column.finish(labels.clone(), &self.files, duplicates)?;
             match known_times.get(&series.samples.times) {
                 Some(shared) => series.samples.times = shared.clone(),
                 None => drop(known_times.insert(series.samples.times.clone())),

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::builder::Builder;
 use super::data::STALE;
 use super::per_interval::accumulate;
-use super::read::{Input, ReadOptions};
+use super::read::{Folder, Input, ReadOptions};
+use super::samples::NanMeaning;
 use super::store::Store;
 use crate::diagnostic::InputError;
 use crate::labels::Labels;
@@ -33,14 +34,20 @@ pub(crate) enum Content {
 }
 
 impl SeriesSet {
-    /// Reads series files of any supported format, plain or gzip.
+    /// Reads series files of any supported format, plain or gzip. A directory stands for the series files below it.
     pub fn load(paths: impl IntoIterator<Item = impl AsRef<Path>>, options: &ReadOptions) -> Result<Self, InputError> {
-        Self::read(paths.into_iter().map(|path| Input::open(path.as_ref())), options)
+        let mut reader = SeriesReader::new(options);
+        for path in paths {
+            reader.add_path(path.as_ref())?;
+        }
+        reader.finish()
     }
 
     /// Reads series from memory. `name` stands for the file in errors.
     pub fn parse(name: &str, bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Self, InputError> {
-        Self::read([Input::from_bytes(name, bytes.as_ref().to_vec())], options)
+        let mut reader = SeriesReader::new(options);
+        reader.add(&Input::from_bytes(name, bytes.as_ref().to_vec())?)?;
+        reader.finish()
     }
 
     /// The value that marks a series as stale, as Prometheus does when a target stops exposing it.
@@ -65,24 +72,59 @@ impl SeriesSet {
         Self::build(builder, &ReadOptions::default())
     }
 
-    pub(crate) fn read(
-        inputs: impl IntoIterator<Item = Result<Input, InputError>>,
-        options: &ReadOptions,
-    ) -> Result<Self, InputError> {
-        let mut builder = Builder::default();
-        for input in inputs {
-            input?.read_into(&mut builder, options)?;
+    /// For samples from a server, whose answers do not say what NaN stands for.
+    pub(crate) fn note_doubtful_nan(&mut self, options: &ReadOptions) {
+        let has_nan = || self.store.iter().any(|series| series.values.iter().any(|value| value.is_nan()));
+        if options.nan.is_none() && has_nan() {
+            let note = "The server returned NaN, which was read as a sample. If it is VictoriaMetrics, which returns a \
+                        staleness marker as NaN, add --nan stale.";
+            self.notes.push(note.to_owned());
         }
-        Self::build(builder, options)
     }
 
     pub(crate) fn build(mut builder: Builder, options: &ReadOptions) -> Result<Self, InputError> {
         let notes = std::mem::take(&mut builder.notes);
-        let mut store = builder.finish()?;
+        if options.nan == Some(NanMeaning::Stale) {
+            builder.mark_nan_stale();
+        }
+        let mut store = builder.finish(options.duplicates)?;
         let timelines = || store.iter().flat_map(|series| [&series.samples.times, &series.stale_markers.times]);
         let first = timelines().filter_map(|times| times.first()).min();
         let last = timelines().filter_map(|times| times.last()).max();
         accumulate(&mut store, &options.per_interval)?;
         Ok(Self { store: store.shareable(), span: first.zip(last), notes, content: Content::RawSamples })
+    }
+}
+
+/// Reads one file after another into one set.
+pub(crate) struct SeriesReader<'a> {
+    builder: Builder,
+    options: &'a ReadOptions,
+}
+
+impl<'a> SeriesReader<'a> {
+    pub fn new(options: &'a ReadOptions) -> Self {
+        Self { builder: Builder::default(), options }
+    }
+
+    pub fn add(&mut self, input: &Input) -> Result<(), InputError> {
+        input.read_into(&mut self.builder, self.options)
+    }
+
+    /// A file, or a directory of them.
+    pub fn add_path(&mut self, path: &Path) -> Result<(), InputError> {
+        if !path.is_dir() {
+            return self.add(&Input::open(path)?);
+        }
+        let folder = Folder::list(path)?;
+        self.builder.notes.extend(folder.note);
+        for file in folder.files {
+            self.add(&Input::open(&file)?)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<SeriesSet, InputError> {
+        SeriesSet::build(self.builder, self.options)
     }
 }

@@ -2,42 +2,30 @@
 
 use std::io::{self, Write};
 
+use super::data::STALE;
 use super::set::SeriesSet;
-use crate::labels::{Labels, METRIC_NAME, is_plain_label_name, is_plain_metric_name};
-use crate::number;
-
-/// OpenMetrics knows only three escapes.
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-}
-
-fn series(labels: &Labels) -> String {
-    let metric = labels.metric_name();
-    let mut before_braces = "";
-    let mut in_braces = Vec::new();
-    if is_plain_metric_name(metric) {
-        before_braces = metric;
-    } else if !metric.is_empty() {
-        in_braces.push(quoted(metric));
-    }
-    for (name, value) in labels.iter() {
-        if name == METRIC_NAME {
-            continue;
-        }
-        let name = if is_plain_label_name(name) { name.to_owned() } else { quoted(name) };
-        in_braces.push(format!("{name}={}", quoted(value)));
-    }
-    if in_braces.is_empty() { before_braces.to_owned() } else { format!("{before_braces}{{{}}}", in_braces.join(",")) }
-}
+use super::spelling;
 
 impl SeriesSet {
     pub(crate) fn write_open_metrics(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut all: Vec<_> = self.store.iter().collect();
         all.sort_by_key(|one| (one.labels.metric_name(), &one.labels));
+        let mut metric = "";
         for one in all {
-            let name = series(&one.labels);
+            if one.labels.metric_name() != metric {
+                metric = one.labels.metric_name();
+                writeln!(out, "{}", spelling::metadata(metric))?;
+            }
+            let series = spelling::series(&one.labels);
+            let mut markers = one.stale_markers.times.iter().peekable();
             for (time, value) in one.samples.times.iter().zip(&one.values) {
-                writeln!(out, "{name} {} {}", number::plain(*value), time.seconds())?;
+                while let Some(marker) = markers.next_if(|marker| *marker < time) {
+                    spelling::write_sample(out, &series, marker, STALE)?;
+                }
+                spelling::write_sample(out, &series, time, *value)?;
+            }
+            for marker in markers {
+                spelling::write_sample(out, &series, marker, STALE)?;
             }
         }
         writeln!(out, "# EOF")

@@ -6,13 +6,14 @@ use serde::Serialize;
 
 use crate::labels::Labels;
 use crate::replay::{InstanceSummary, ReplayOptions, Report};
+use crate::series::ReadOptions;
 use crate::time::{Duration, Timestamp};
 
 /// What a test needs to repeat a replay. Paths are as the test file should spell them.
 pub struct Pin<'a> {
     pub rule_files: Vec<String>,
     pub series_files: Vec<String>,
-    pub per_interval: &'a [String],
+    pub reading: &'a ReadOptions,
     pub interval: Duration,
     pub first_sample: Timestamp,
     pub options: &'a ReplayOptions,
@@ -48,6 +49,12 @@ pub fn emit(pin: &Pin<'_>, report: &Report) -> String {
     out += &format!("  - name: replay from {} to {}\n", report.from, report.to);
     out += &format!("    start_timestamp: \"{}\"\n", pin.start());
     out += &format!("    series_files: {}\n", json(&pin.series_file_entries()));
+    if let Some(nan) = pin.reading.nan {
+        out += &format!("    nan: {}\n", nan.word());
+    }
+    if let Some(duplicates) = pin.reading.duplicates {
+        out += &format!("    duplicates: {}\n", duplicates.word());
+    }
     if !pin.options.resets.is_empty() {
         out += &format!("    resets: {}\n", json(&pin.reset_entries()));
     }
@@ -85,10 +92,11 @@ impl Pin<'_> {
 
     fn series_file_entries(&self) -> Vec<SeriesFileEntry<'_>> {
         let paths = self.series_files.iter();
-        if self.per_interval.is_empty() {
+        let per_interval = &self.reading.per_interval;
+        if per_interval.is_empty() {
             paths.map(|path| SeriesFileEntry::Path(path)).collect()
         } else {
-            paths.map(|path| SeriesFileEntry::WithOptions { path, per_interval: self.per_interval }).collect()
+            paths.map(|path| SeriesFileEntry::WithOptions { path, per_interval }).collect()
         }
     }
 

@@ -7,6 +7,7 @@ use crate::diagnostic::Location;
 use crate::engine::Reset;
 use crate::labels::Labels;
 use crate::rules::Counting;
+use crate::series::{Duplicates, NanMeaning};
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
 use crate::yaml::Text;
@@ -28,6 +29,8 @@ pub struct TestGroup {
     pub external: External,
     pub input_series: Vec<InputSeries>,
     pub series_files: Vec<SeriesFile>,
+    pub nan: Option<NanMeaning>,
+    pub duplicates: Option<Duplicates>,
     /// Their times count from the epoch, until the start is known.
     pub resets: Vec<Reset>,
     pub alert_cases: Vec<AlertCase>,

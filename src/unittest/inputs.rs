@@ -2,7 +2,7 @@
 
 use super::file::{InputSeries, TestGroup};
 use super::suite::Suite;
-use crate::diagnostic::{Diagnostic, InputError};
+use crate::diagnostic::{Diagnostic, InputError, Level};
 use crate::engine::MAX_STEPS;
 use crate::labels::Labels;
 use crate::promql::parse_labels;
@@ -20,6 +20,7 @@ pub struct Inputs {
 impl Inputs {
     pub fn read(suite: &Suite<'_>, test: &TestGroup, warnings: &mut Vec<Diagnostic>) -> Result<Self, InputError> {
         let from_files = series_files(suite, test)?;
+        warnings.extend(from_files.notes.iter().map(|note| Diagnostic::new(Level::Note, note)));
         let first_sample = from_files.span.map(|(first, _)| first);
         let start = test.start.or(first_sample).unwrap_or(Timestamp::EPOCH);
         let steps = Grid::spanning(start, start + test.last_time(), suite.file.evaluation_interval);
@@ -37,6 +38,8 @@ fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<SeriesSet, InputE
     let Some(first) = test.series_files.first() else { return Ok(SeriesSet::default()) };
     let options = ReadOptions {
         per_interval: test.series_files.iter().flat_map(|file| file.per_interval.iter().cloned()).collect(),
+        nan: test.nan.or(suite.options.reading.nan),
+        duplicates: test.duplicates.or(suite.options.reading.duplicates),
         vocabulary: Vocabulary::of(suite.tested.written.queries()),
         ..ReadOptions::default()
     };

@@ -10,14 +10,23 @@ use crate::alert::State;
 use crate::diagnostic::{InputError, Source};
 use crate::engine::Reset;
 use crate::rules::Counting;
-use crate::series::{ReadOptions, TimeReader};
+use crate::series::{Duplicates, NanMeaning, ReadOptions, TimeReader};
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
 use crate::yaml::{self, Fields, Node, Reader, Text, UnknownFields, float};
 
-const FILE_KEYS: [&str; 7] =
-    ["rule_files", "evaluation_interval", "group_eval_order", "tests", "fuzzy_compare", "extrapolate", "match"];
-const GROUP_KEYS: [&str; 13] = [
+const FILE_KEYS: [&str; 9] = [
+    "rule_files",
+    "evaluation_interval",
+    "group_eval_order",
+    "tests",
+    "fuzzy_compare",
+    "extrapolate",
+    "match",
+    "nan",
+    "duplicates",
+];
+const GROUP_KEYS: [&str; 15] = [
     "name",
     "interval",
     "start_timestamp",
@@ -31,6 +40,8 @@ const GROUP_KEYS: [&str; 13] = [
     "alert_timeline_test",
     "extrapolate",
     "match",
+    "nan",
+    "duplicates",
 ];
 
 const DEFAULT_INTERVAL: Duration = Duration::minutes(1);
@@ -43,6 +54,8 @@ struct Defaults {
     interval: Duration,
     counting: Counting,
     leniency: Leniency,
+    nan: Option<NanMeaning>,
+    duplicates: Option<Duplicates>,
 }
 
 pub fn load(source: &Arc<Source>) -> Result<TestFile, InputError> {
@@ -62,7 +75,8 @@ pub fn load(source: &Arc<Source>) -> Result<TestFile, InputError> {
 
 fn test_file(yaml: &mut Reader, fields: Fields<'_>) -> TestFile {
     let leniency = Leniency { allows_last_bit: yaml.flag(fields, "fuzzy_compare"), ..Leniency::default() };
-    let built_in = Defaults { interval: DEFAULT_INTERVAL, counting: Counting::Exact, leniency };
+    let built_in =
+        Defaults { interval: DEFAULT_INTERVAL, counting: Counting::Exact, leniency, nan: None, duplicates: None };
     let defaults = defaults(yaml, fields, "evaluation_interval", built_in);
     TestFile {
         rule_files: yaml.each(fields.get("rule_files"), Reader::text),
@@ -92,7 +106,16 @@ fn defaults(yaml: &mut Reader, fields: Fields<'_>, interval_key: &str, inherited
         Some(true) => Counting::Extrapolated,
         Some(false) => Counting::Exact,
     };
-    Defaults { interval, counting, leniency: leniency(yaml, fields, inherited.leniency) }
+    let nan = fields.get("nan").and_then(|node| yaml.choice(node, &NanMeaning::ALL.map(|it| (it.word(), it))));
+    let duplicates =
+        fields.get("duplicates").and_then(|node| yaml.choice(node, &Duplicates::ALL.map(|it| (it.word(), it))));
+    Defaults {
+        interval,
+        counting,
+        leniency: leniency(yaml, fields, inherited.leniency),
+        nan: nan.or(inherited.nan),
+        duplicates: duplicates.or(inherited.duplicates),
+    }
 }
 
 fn leniency(yaml: &mut Reader, parent: Fields<'_>, inherited: Leniency) -> Leniency {
@@ -116,7 +139,7 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 
 fn group(yaml: &mut Reader, node: &Node, inherited: Defaults) -> Option<TestGroup> {
     let fields = yaml.fields(node, "a test", &GROUP_KEYS)?;
-    let Defaults { interval, counting, leniency } = defaults(yaml, fields, "interval", inherited);
+    let Defaults { interval, counting, leniency, nan, duplicates } = defaults(yaml, fields, "interval", inherited);
     Some(TestGroup {
         name: text_or_empty(yaml, fields, "name"),
         location: yaml.location(node),
@@ -129,6 +152,8 @@ fn group(yaml: &mut Reader, node: &Node, inherited: Defaults) -> Option<TestGrou
         },
         input_series: yaml.each(fields.get("input_series"), input_series),
         series_files: yaml.each(fields.get("series_files"), series_file),
+        nan,
+        duplicates,
         resets: yaml.each(fields.get("resets"), |yaml, node| Reset::read(yaml, node, time_from_epoch)),
         alert_cases: yaml.each(fields.get("alert_rule_test"), |yaml, node| alert_case(yaml, node, leniency)),
         expr_cases: yaml.each(fields.get("promql_expr_test"), |yaml, node| expr_case(yaml, node, leniency)),

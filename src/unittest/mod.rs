@@ -35,5 +35,5 @@ pub(crate) use junit::junit;
 pub use options::TestOptions;
 pub use outcome::{TestReport, TestResult};
 pub(crate) use output::{json, text};
-pub(crate) use runner::run_file;
 pub use runner::test;
+pub(crate) use runner::{files_read, run_file};

@@ -1,6 +1,7 @@
 use crate::compile::CompileOptions;
 use crate::labels::Pattern;
 use crate::rules::LoadOptions;
+use crate::series::ReadOptions;
 
 /// How to run a test file. The defaults are promtool's.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,8 @@ pub struct TestOptions {
     pub(crate) dumps_series: bool,
     /// Show whole results beside what differs.
     pub(crate) shows_diff: bool,
+    /// How to read `series_files`, where a test does not say.
+    pub(crate) reading: ReadOptions,
 }
 
 impl TestOptions {

@@ -1,9 +1,7 @@
 //! How tests went.
 
-use std::path::PathBuf;
-
 use super::coverage::{Coverage, Evidence};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Level};
 
 /// How the tests of one file went.
 #[derive(Debug, Default)]
@@ -13,12 +11,10 @@ pub struct TestReport {
     pub path: String,
     /// What kept it from running.
     pub errors: Vec<Diagnostic>,
-    /// What is doubtful about it, such as a test that asserts nothing.
+    /// What is doubtful about it, such as a test that asserts nothing, and notes on how its series were read.
     pub warnings: Vec<Diagnostic>,
     /// Each entry of its `tests` that ran.
     pub tests: Vec<TestResult>,
-    /// The rule and series files that it names.
-    pub(crate) inputs: Vec<PathBuf>,
     pub(crate) is_strict: bool,
     pub(crate) coverage: Coverage,
 }
@@ -44,7 +40,7 @@ impl TestReport {
     /// What fails the file apart from its tests.
     pub(super) fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
         let fatal_warnings = if self.is_strict { self.warnings.as_slice() } else { &[] };
-        self.errors.iter().chain(fatal_warnings)
+        self.errors.iter().chain(fatal_warnings.iter().filter(|warning| warning.level != Level::Note))
     }
 
     /// Whether the file ran and every test passed.

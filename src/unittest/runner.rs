@@ -13,8 +13,9 @@ use super::outcome::{TestReport, TestResult};
 use super::suite::{Suite, TestedRules};
 use super::warnings::{compiled_differences, empty_assertions};
 use super::{group, load};
-use crate::diagnostic::{Diagnostic, InputError, Source};
+use crate::diagnostic::{Diagnostic, InputError, Level, Source};
 use crate::rules::RuleSet;
+use crate::series;
 
 /// Runs the test file at `path`, which is in promtool's format and names its rule files.
 ///
@@ -37,12 +38,30 @@ pub fn run_file(source: Source, options: &TestOptions) -> TestReport {
     report
 }
 
+/// The test file, and the rule and series files that it names.
+pub fn files_read(source: &Source) -> Vec<PathBuf> {
+    let mut paths = vec![PathBuf::from(&source.name)];
+    let Ok(file) = load::load(&Arc::new(Source::new(&source.name, &source.text))) else { return paths };
+    let folder = folder_of(source);
+    for path in rule_paths(&file, folder, &mut Vec::new()) {
+        let sources = Source::read_yaml(&path, &["groups"]).into_iter().flatten();
+        paths.extend(sources.map(|source| PathBuf::from(source.name)));
+    }
+    for series_file in file.groups.iter().flat_map(|group| &group.series_files) {
+        paths.extend(series::files_at(&folder.join(&*series_file.path)));
+    }
+    paths
+}
+
+/// What the paths in a test file are relative to.
+fn folder_of(source: &Source) -> &Path {
+    Path::new(&source.name).parent().unwrap_or(Path::new(""))
+}
+
 fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> Result<(), InputError> {
     let file = load::load(source)?;
-    let folder = Path::new(&source.name).parent().unwrap_or(Path::new(""));
+    let folder = folder_of(source);
     let rule_files = rule_paths(&file, folder, &mut report.warnings);
-    let series_files = file.groups.iter().flat_map(|group| &group.series_files).map(|file| folder.join(&*file.path));
-    report.inputs = rule_files.iter().cloned().chain(series_files).collect();
     if file.groups.is_empty() {
         report.warnings.push(Diagnostic::warning(format!("{} has no tests", source.name)));
     }
@@ -60,7 +79,14 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
     };
     report.coverage = Coverage::of(&tested.written, report.tests.iter().flat_map(|test| &test.evidence));
     for result in &mut report.tests {
-        report.warnings.append(&mut result.warnings);
+        for warning in result.warnings.drain(..) {
+            // Tests that read the same series file have the same notes.
+            let is_repeated_note = warning.level == Level::Note
+                && report.warnings.iter().any(|earlier| earlier.message == warning.message);
+            if !is_repeated_note {
+                report.warnings.push(warning);
+            }
+        }
     }
     for (place, result) in chosen.into_iter().zip(&report.tests) {
         report.warnings.extend(empty_assertions(&file.groups[place], &tested.written));

@@ -1,5 +1,5 @@
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -9,7 +9,7 @@ use super::working::{Steps, Working};
 use crate::calc::exact::{Exact, excess, whole};
 use crate::calc::queue::{Episode, Phase, Queue, Tally, TimedPhase};
 use crate::cli::exit::Stop;
-use crate::cli::files;
+use crate::cli::output::{ForceFlag, Kind, Output, Outputs, QUEUE_HEADER};
 use crate::number::JsonNumber;
 
 const ROW_SECONDS: u64 = 15;
@@ -58,6 +58,8 @@ pub struct Args {
     /// Healthy traffic to write before and after the episode, to fill an alert's windows
     #[arg(long, value_name = "DURATION", value_parser = values::seconds, default_value = "0s", requires = "emit_series")]
     margin: Exact,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 #[derive(Clone)]
@@ -128,12 +130,13 @@ fn describe_fates(operations: &Tally) -> String {
 impl Args {
     pub(super) fn work(self) -> Result<Working<QueueJson>, Stop> {
         let queue = self.queue()?;
+        let output = Outputs::new(&self.force, Vec::new()).claim(Kind::QueueSeries, self.emit_series.as_deref())?;
         let mut episode = queue.episode();
         if self.clients.is_some() {
             episode.drain = Some(whole(0));
         }
-        if let Some(path) = &self.emit_series {
-            self.write_series(&queue, &episode.length, path)?;
+        if let Some(output) = &output {
+            self.write_series(&queue, &episode.length, output)?;
         }
         let attempts = queue.after(&episode.length);
         let operations = self.as_operations(&attempts);
@@ -277,7 +280,7 @@ impl Args {
         }
     }
 
-    fn write_series(&self, queue: &Queue, length: &Exact, path: &Path) -> Result<(), Stop> {
+    fn write_series(&self, queue: &Queue, length: &Exact, output: &Output) -> Result<(), Stop> {
         // Up to a whole minute, so that a replay has a step after the end.
         let end = ((length + &self.margin * whole(2)) / whole(60)).ceil().max(whole(1)) * whole(60);
         if end > whole(MAX_SERIES_DAYS * 86_400) {
@@ -285,11 +288,8 @@ impl Args {
                 "--emit-series would cover more than the limit of {MAX_SERIES_DAYS} days"
             )));
         }
-        files::write_atomically(path, |out| {
-            writeln!(
-                out,
-                "seconds,operations_total,useful_total,failed_total,refused_total,bad_total,attempts_total,backlog"
-            )?;
+        output.write(|out| {
+            out.write_all(QUEUE_HEADER.as_bytes())?;
             for second in (0..=float(&end) as u64).step_by(ROW_SECONDS as usize) {
                 self.write_row(queue, second, out)?;
             }

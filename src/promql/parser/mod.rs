@@ -8,5 +8,7 @@ mod selector;
 mod token;
 
 pub use self::expression::{is_reserved, parse};
-pub use self::selector::{parse_labels, parse_labels_prefix};
+pub use self::selector::parse_labels;
+#[cfg(test)]
+pub use self::selector::parse_labels_prefix;
 pub use self::token::unquote;

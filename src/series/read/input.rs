@@ -32,8 +32,11 @@ impl Input {
         let unreadable = |error| InputError::unreadable(path, error);
         let len = path.metadata().map_err(unreadable)?.len() as usize;
         let on_disk = Self { name: path.display().to_string(), len, content: Content::File(path.to_owned()) };
-        if len > HEAD_LEN && on_disk.bytes(0, 1)?.is_ascii() && *on_disk.bytes(0, 2)? != GZIP_MAGIC {
-            return Ok(on_disk);
+        if len > HEAD_LEN {
+            let start = on_disk.bytes(0, 3)?;
+            if !has_byte_order_mark(&start) && !start.starts_with(&GZIP_MAGIC) {
+                return Ok(on_disk);
+            }
         }
         Self::from_bytes(&on_disk.name, std::fs::read(path).map_err(unreadable)?)
     }
@@ -42,8 +45,7 @@ impl Input {
         if bytes.starts_with(&GZIP_MAGIC) {
             bytes = decompress(name, &bytes)?;
         }
-        let may_have_byte_order_mark = bytes.first().is_some_and(|first| !first.is_ascii());
-        if may_have_byte_order_mark {
+        if has_byte_order_mark(&bytes) {
             bytes = decode(&bytes).into_owned().into_bytes();
         }
         Ok(Self { name: name.to_owned(), len: bytes.len(), content: Content::Memory(bytes) })
@@ -78,11 +80,22 @@ impl Input {
     }
 }
 
+fn has_byte_order_mark(start: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(start).is_some()
+}
+
 fn decompress(name: &str, compressed: &[u8]) -> Result<Vec<u8>, InputError> {
     let limit = (compressed.len() as u64 * MAX_EXPANSION).clamp(DECOMPRESSED_ALLOWANCE, MAX_DECOMPRESSED);
     let mut decoder = flate2::read::MultiGzDecoder::new(compressed).take(limit + 1);
     let mut plain = Vec::new();
-    decoder.read_to_end(&mut plain).map_err(|error| InputError::unreadable(Path::new(name), error))?;
+    match decoder.read_to_end(&mut plain) {
+        Ok(_) => {}
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            let line = memchr::memchr_iter(b'\n', &plain).count() + 1;
+            return Err(InputError::new(format!("{name}:{line}: the file was cut short: its gzip stream has no end")));
+        }
+        Err(error) => return Err(InputError::unreadable(Path::new(name), error)),
+    }
     if plain.len() as u64 > limit {
         let mebibytes = limit >> 20;
         return Err(InputError::new(format!("{name} decompresses past the limit of {mebibytes} MiB; gunzip it first")));

@@ -1,11 +1,16 @@
 //! The JSON of Prometheus's `query` and `query_range` APIs, whole or cut down to `data` or `result`, and
 //! VictoriaMetrics' JSON Lines export.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::nan::{Exporter, Markers};
+use super::options::ReadOptions;
 use crate::diagnostic::InputError;
 use crate::labels::Labels;
 use crate::series::builder::{Builder, Origin};
@@ -81,29 +86,50 @@ impl From<Vec<Series>> for Document {
     }
 }
 
-pub fn read(name: &str, text: &str, builder: &mut Builder) -> Result<(), InputError> {
+pub fn read(name: &str, text: &str, builder: &mut Builder, options: &ReadOptions) -> Result<(), InputError> {
+    let text = with_nan_quoted(text);
+    let mut markers = Markers::new(options);
     if text.trim_start().starts_with('[') {
-        read_each::<Vec<Series>>(name, text, builder)
+        read_each::<Vec<Series>>(name, &text, builder, &mut markers)?;
     } else {
-        read_each::<Document>(name, text, builder)
+        read_each::<Document>(name, &text, builder, &mut markers)?;
     }
+    builder.notes.extend(markers.note(name, Exporter::VictoriaMetrics));
+    Ok(())
+}
+
+/// A bare NaN among an export's values is not JSON, but is plain enough.
+fn with_nan_quoted(text: &str) -> Cow<'_, str> {
+    static STRING_OR_NAN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|NaN"#).expect("the pattern is valid"));
+    let mut nans = memchr::memmem::find_iter(text.as_bytes(), "NaN");
+    if !nans.any(|at| text[..at].trim_end().ends_with(['[', ','])) {
+        return text.into();
+    }
+    STRING_OR_NAN.replace_all(text, |found: &Captures<'_>| match &found[0] {
+        "NaN" => "\"NaN\"".to_owned(),
+        string => string.to_owned(),
+    })
 }
 
 fn read_each<T: DeserializeOwned + Into<Document>>(
     name: &str,
     text: &str,
     builder: &mut Builder,
+    markers: &mut Markers,
 ) -> Result<(), InputError> {
     let mut origin = Origin { line: 1, ..builder.start_file(name, None) };
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<T>();
     let mut counted = 0;
     while let Some(document) = documents.next() {
-        let document = document
-            .map_err(|error| InputError::new(format!("{name}:{}: invalid series JSON: {error}", error.line())))?;
+        let document = document.map_err(|error| {
+            let problem = if error.is_eof() { "the file was cut short" } else { "invalid series JSON" };
+            InputError::new(format!("{name}:{}: {problem}: {error}", error.line()))
+        })?;
         let start = text.len() - text[counted..].trim_start().len();
         let lines_in = |from: usize, to: usize| text[from..to].matches('\n').count();
         origin.line += lines_in(counted, start);
-        add(document.into(), name, origin, builder)
+        add(document.into(), name, origin, builder, markers)
             .map_err(|error| InputError::new(format!("{name}:{}: {error}", origin.line)))?;
         counted = documents.byte_offset();
         origin.line += lines_in(start, counted);
@@ -145,9 +171,16 @@ fn answer(document: Document) -> Result<ApiAnswer, String> {
     Ok(ApiAnswer { series, warnings: document.warnings })
 }
 
-fn add(document: Document, name: &str, origin: Origin, builder: &mut Builder) -> Result<(), String> {
+fn add(
+    document: Document,
+    name: &str,
+    origin: Origin,
+    builder: &mut Builder,
+    markers: &mut Markers,
+) -> Result<(), String> {
     let result = document.data.as_ref().map(|data| &data.result).or(document.result.as_ref());
     let is_api = result.is_some_and(|all| all.iter().all(|series| series.timestamps.is_none()));
+    let is_export = !is_api && (result.is_some() || document.exported.timestamps.is_some());
     let answer = answer(document)?;
     for warning in &answer.warnings {
         builder.notes.push(format!("{name} carries the server's warning: {warning}"));
@@ -156,6 +189,7 @@ fn add(document: Document, name: &str, origin: Origin, builder: &mut Builder) ->
     for (labels, samples) in answer.series {
         let id = builder.series(labels);
         for (index, &(time, value)) in samples.iter().enumerate() {
+            let value = if is_export { markers.read(value) } else { value };
             builder.column(id).push(time, value, origin);
             let Some(RangeQuery { step, end }) = range_query else { continue };
             let misses_next_step = samples.get(index + 1).is_none_or(|(next, _)| *next > time + step);
@@ -200,8 +234,8 @@ fn sample(point: Option<&Point>, exported_time: Option<Timestamp>) -> Result<(Ti
             Ok((time, value.value()?))
         }
         (Some(Point::Bare(value)), Some(time)) => Ok((time, value.value()?)),
-        // VictoriaMetrics stores no NaN but the staleness marker, and exports that as null.
-        (None, Some(time)) => Ok((time, STALE)),
+        // JSON has no NaN, so VictoriaMetrics writes null.
+        (None, Some(time)) => Ok((time, f64::NAN)),
         (Some(Point::Bare(_)) | None, None) => Err("a sample has no timestamp".to_owned()),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::InputError;
+use crate::series::samples::{Duplicates, NanMeaning};
 
 /// How to read series files. The defaults suit files that need no guess.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,11 @@ pub struct ReadOptions {
     pub decimal_mark: Option<DecimalMark>,
     /// How to read a local time that occurs twice.
     pub repeated_hour: Option<RepeatedHour>,
+    /// What NaN stands for. By default it is a staleness marker in promtool's dumps and VictoriaMetrics' exports,
+    /// and a sample elsewhere.
+    pub nan: Option<NanMeaning>,
+    /// Which value to keep where a series has several at one time. By default that is an error.
+    pub duplicates: Option<Duplicates>,
     pub(crate) timezone: Option<chrono_tz::Tz>,
     pub(crate) vocabulary: Vocabulary,
 }

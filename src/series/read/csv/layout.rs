@@ -121,7 +121,10 @@ fn declared_separator(text: &str) -> Option<u8> {
 }
 
 fn named_time_column(header: &[String]) -> Option<usize> {
-    let plainly_named = header.iter().position(|name| matches!(name.to_lowercase().as_str(), "time" | "timestamp"));
+    let plainly_named = header.iter().position(|name| {
+        // VictoriaMetrics writes the format after the name, as in `__timestamp__:rfc3339`.
+        matches!(name.to_lowercase().as_str(), "time" | "timestamp") || name.starts_with("__timestamp__")
+    });
     plainly_named.or_else(|| header.iter().position(|name| names_time(name)))
 }
 

@@ -1,20 +1,26 @@
 //! CSV and TSV, wide (a column a series) or long (a row a sample).
 
 mod cell;
+mod ending;
 mod layout;
 
 use csv::StringRecord;
 use rustc_hash::FxHashMap;
 
 use self::cell::Cell;
+use self::ending::{Ending, LastRows};
 use self::layout::{Layout, cell, time_unit};
+use super::nan::{Exporter, Markers};
 use super::options::{DecimalMark, ReadOptions};
+use super::series_text::{self, Escapes};
 use super::time::TimeReader;
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Diagnostic, InputError, Location, Span};
 use crate::labels::{Labels, METRIC_NAME};
-use crate::promql::parse_labels;
 use crate::series::builder::{Builder, ColumnId, Origin};
+
+/// VictoriaMetrics' name for the column of values.
+const EXPORTED_VALUE: &str = "__value__";
 
 /// What a column is for.
 #[derive(Clone, PartialEq)]
@@ -77,7 +83,9 @@ pub fn read(name: &str, text: &str, builder: &mut Builder, options: &ReadOptions
     let declared = declared_columns(&layout, options);
     let mut table = Table { name, text, layout, times, decimal_mark: options.decimal_mark };
 
-    let census = table.survey(&declared);
+    let mut last_rows = LastRows::default();
+    let census = table.survey(&declared, &mut last_rows);
+    table.check_ending(&last_rows, &mut builder.notes)?;
     let mut roles = Vec::new();
     for column in 0..declared.len() {
         roles.push(table.role(column, declared[column], census[column], &mut builder.notes)?);
@@ -85,7 +93,10 @@ pub fn read(name: &str, text: &str, builder: &mut Builder, options: &ReadOptions
     if let Some(note) = table.respell(&mut roles, &options.vocabulary) {
         builder.notes.push(note);
     }
-    Ok(table.read_rows(&roles, builder)?)
+    let mut markers = Markers::new(options);
+    table.read_rows(&roles, builder, &mut markers)?;
+    builder.notes.extend(markers.note(name, Exporter::VictoriaMetrics));
+    Ok(())
 }
 
 fn unrecognised(name: &str, text: &str) -> Diagnostic {
@@ -100,7 +111,7 @@ fn declared_columns(layout: &Layout, options: &ReadOptions) -> Vec<Declared> {
         |names: &[&str]| header.iter().position(|name| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
     let mut declared = vec![Declared::Undeclared; header.len()];
     if let Some(series_column) = find(&["metric", "series", METRIC_NAME])
-        && let Some(value_column) = find(&["value"])
+        && let Some(value_column) = find(&["value", EXPORTED_VALUE])
     {
         declared.fill(Declared::Label);
         declared[series_column] = Declared::SeriesName;
@@ -125,7 +136,7 @@ fn series_named(name: &str) -> Result<Labels, String> {
     if !name.contains('{') {
         return Ok([(METRIC_NAME, name)].into_iter().collect());
     }
-    parse_labels(name).map_err(|error| format!("`{name}` is not a series: {error}"))
+    series_text::parse(name, Escapes::Go).map_err(|error| format!("`{name}` is not a series: {error}"))
 }
 
 impl Table<'_> {
@@ -149,7 +160,7 @@ impl Table<'_> {
     }
 
     /// Reads the whole file once, to settle its conventions and count each column's kinds of cell.
-    fn survey(&mut self, declared: &[Declared]) -> Vec<Census> {
+    fn survey(&mut self, declared: &[Declared], last_rows: &mut LastRows) -> Vec<Census> {
         let may_hold_values = |column: &usize| matches!(declared[*column], Declared::Value | Declared::Undeclared);
         let measured: Vec<_> = (0..declared.len()).filter(may_hold_values).collect();
         let mut census = vec![Census::default(); declared.len()];
@@ -168,8 +179,27 @@ impl Table<'_> {
                     Cell::Number(_) | Cell::Ambiguous => census[column].numbers += 1,
                 }
             }
+            last_rows.push(row);
         }
         census
+    }
+
+    fn check_ending(&self, last_rows: &LastRows, notes: &mut Vec<String>) -> Result<(), Diagnostic> {
+        let Some(row) = last_rows.last() else { return Ok(()) };
+        let RowStart { line, text } = self.start_of(row);
+        let column = row.len() - 1;
+        match last_rows.ending(text, &self.layout) {
+            Ending::Whole => Ok(()),
+            Ending::Doubtful => {
+                notes.push(format!(
+                    "{}:{line}: the file ends without a line break, in a cell that is shorter than those above it. \
+                     Check that it was not cut short.",
+                    self.name
+                ));
+                Ok(())
+            }
+            Ending::Cut(sign) => Err(self.error(row, column, sign.message()).with_help(sign.help())),
+        }
     }
 
     fn role(
@@ -232,7 +262,8 @@ impl Table<'_> {
         Some(format!("{}: read {}, as the rules spell it", self.name, changes.join(", ")))
     }
 
-    fn read_rows(&self, roles: &[Role], builder: &mut Builder) -> Result<(), Diagnostic> {
+    fn read_rows(&self, roles: &[Role], builder: &mut Builder, markers: &mut Markers) -> Result<(), Diagnostic> {
+        let is_export = self.layout.header.iter().any(|name| name == EXPORTED_VALUE);
         let clash_help = "if the rows differ in a column of numbers that is really a label, name it with --label";
         let file = builder.start_file(self.name, Some(clash_help));
         let time_column = self.layout.time_column;
@@ -257,6 +288,7 @@ impl Table<'_> {
             for &Target { column, series } in &targets[&key] {
                 match cell::read(cell(&row, column), self.decimal_mark) {
                     Cell::Blank => {}
+                    Cell::Number(value) if is_export => builder.column(series).push(time, markers.read(value), origin),
                     Cell::Number(value) => builder.column(series).push(time, value, origin),
                     Cell::Text => return Err(self.not_a_number(&row, column)),
                     Cell::Ambiguous => return Err(self.ambiguous_comma(&row, column)),

@@ -15,7 +15,7 @@ pub fn series_len(line: &[u8]) -> usize {
     let name_len = line.iter().position(|byte| matches!(byte, b' ' | b'\t' | b'{')).unwrap_or(line.len());
     let after_name = line[name_len..].trim_ascii_start();
     let is_native_histogram = after_name.starts_with(b"{count:");
-    if !after_name.starts_with(b"{") || is_native_histogram {
+    if is_native_histogram || !(after_name.starts_with(b"{") || name_goes_on(after_name)) {
         return name_len;
     }
     let mut is_quoted = false;
@@ -29,6 +29,27 @@ pub fn series_len(line: &[u8]) -> usize {
         is_escaped = byte == b'\\' && !is_escaped;
     }
     line.len()
+}
+
+/// promtool writes a name that has spaces without quotes, and always with braces after it.
+fn name_goes_on(rest: &[u8]) -> bool {
+    let word = rest.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    let is_value = word == b"stale" || fast_float2::parse::<f64, _>(word).is_ok();
+    !is_value && rest.iter().find(|byte| matches!(byte, b'{' | b'#')) == Some(&b'{')
+}
+
+/// The lines that are not blank or comments.
+pub fn samples(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+pub fn series(line: &str) -> &str {
+    &line[..series_len(line.as_bytes())]
+}
+
+/// The value and the timestamp, as text.
+pub fn fields(line: &str) -> impl Iterator<Item = &str> {
+    line[series_len(line.as_bytes())..].split_whitespace()
 }
 
 pub fn sample(fields: &[u8], unit: Unit) -> Result<(Timestamp, f64), &'static str> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::line::{Unit, plain_sample, sample, series_len};
+use super::metric_type::MetricType;
 use crate::diagnostic::{InputError, decode};
 use crate::series::builder::{Column, Origin};
 use crate::series::read::input::Input;
@@ -16,6 +17,8 @@ pub struct NamedColumn {
     /// The name and labels, as they are written.
     pub series: Box<[u8]>,
     pub column: Column,
+    /// From the last `# TYPE` above the series' first sample, if that is in this part.
+    pub metric_type: Option<MetricType>,
 }
 
 /// The line at which reading stopped, and why.
@@ -29,6 +32,8 @@ pub struct Part {
     pub columns: Vec<NamedColumn>,
     pub lines: usize,
     pub fault: Option<Fault>,
+    /// From the last `# TYPE` so far.
+    pub metric_type: Option<MetricType>,
     /// Each series' place in `columns`.
     places: FxHashMap<Box<[u8]>, usize>,
     /// The column of the latest sample.
@@ -76,6 +81,7 @@ impl Part {
             self.lines += 1;
             let line = line.trim_ascii();
             if line.is_empty() || line[0] == b'#' {
+                self.metric_type = MetricType::declared_by(line).or(self.metric_type);
                 continue;
             }
             let (series, fields) = line.split_at(series_len(line));
@@ -94,7 +100,7 @@ impl Part {
 
     /// Takes the leading lines that are plain samples of one column's series, without looking into their labels.
     fn take_run<'a>(&mut self, mut rest: &'a [u8], place: usize, unit: Unit) -> &'a [u8] {
-        let Some(NamedColumn { series, column }) = self.columns.get_mut(place) else { return rest };
+        let Some(NamedColumn { series, column, .. }) = self.columns.get_mut(place) else { return rest };
         while let Some((tail, time, value)) = rest.strip_prefix(&**series).and_then(|fields| plain_sample(fields, unit))
         {
             rest = tail;
@@ -111,7 +117,7 @@ impl Part {
             None => Column::default(),
         };
         let place = self.columns.len();
-        self.columns.push(NamedColumn { series: series.into(), column });
+        self.columns.push(NamedColumn { series: series.into(), column, metric_type: self.metric_type });
         self.places.insert(series.into(), place);
         place
     }

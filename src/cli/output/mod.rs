@@ -1,0 +1,113 @@
+//! The only way to write a file. A command claims each output before its long work, and the claim is refused if
+//! writing would cost the user a file.
+
+mod kind;
+mod target;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub use self::kind::{Kind, QUEUE_HEADER};
+use self::target::Target;
+use super::exit::Stop;
+use super::files;
+use crate::diagnostic::{FileId, InputError};
+
+#[derive(clap::Args)]
+pub struct ForceFlag {
+    /// Let an output replace an input, or a file that is not its own earlier output
+    #[arg(long)]
+    force: bool,
+}
+
+/// The outputs of one run.
+pub struct Outputs {
+    is_forced: bool,
+    inputs: Vec<PathBuf>,
+    claimed: Vec<Claim>,
+}
+
+struct Claim {
+    kind: Kind,
+    file: PathBuf,
+}
+
+/// Leave to write to one place.
+pub struct Output {
+    path: PathBuf,
+    target: Target,
+}
+
+impl Outputs {
+    /// `inputs` are all the files that the run reads.
+    pub fn new(flag: &ForceFlag, inputs: Vec<PathBuf>) -> Self {
+        Self { is_forced: flag.force, inputs, claimed: Vec::new() }
+    }
+
+    /// `path` is the flag's value, if the flag was given.
+    pub fn claim(&mut self, kind: Kind, path: Option<&Path>) -> Result<Option<Output>, Stop> {
+        let Some(path) = path else { return Ok(None) };
+        let target = Target::of(path).map_err(|error| unwritable(path, &error))?;
+        if !self.is_forced && self.is_input(path) {
+            return Err(refusal(kind, &format!("the input {}", path.display())));
+        }
+        if let Target::File(file) = &target {
+            if let Some(earlier) = self.claimed.iter().find(|claim| claim.file == *file) {
+                let flags = [earlier.kind.flag(), kind.flag()].join(" and ");
+                return Err(Stop::Usage(format!("{flags} would both write {}", path.display())));
+            }
+            if !self.is_forced && !kind.may_replace(file).map_err(|error| InputError::unreadable(path, error))? {
+                return Err(refusal(kind, &format!("{}, which is not {}", path.display(), kind.description())));
+            }
+            self.claimed.push(Claim { kind, file: file.clone() });
+        }
+        target.try_out().map_err(|error| unwritable(path, &error))?;
+        Ok(Some(Output { path: path.to_owned(), target }))
+    }
+
+    fn is_input(&self, path: &Path) -> bool {
+        // A terminal or /dev/null can be read and written at no loss.
+        if files::is_stdin(path) || !path.is_file() {
+            return false;
+        }
+        let Some(output) = FileId::of(path) else { return false };
+        self.inputs.iter().any(|input| FileId::of(on_disk(input)).as_ref() == Some(&output))
+    }
+}
+
+/// Standard input may be redirected from a file.
+fn on_disk(input: &Path) -> &Path {
+    if files::is_stdin(input) || input == Path::new(files::STDIN_NAME) { Path::new("/dev/stdin") } else { input }
+}
+
+fn refusal(kind: Kind, what: &str) -> Stop {
+    let flag = kind.flag();
+    Stop::Usage(format!("{flag} would overwrite {what}: give {flag} another file, or add --force"))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(format!("cannot write {}: {error}", path.display()))
+}
+
+impl Output {
+    /// As the user gave it, unless it is a stream, which cannot be read back.
+    pub fn file(&self) -> Option<&Path> {
+        match self.target {
+            Target::File(_) => Some(&self.path),
+            Target::Stdout | Target::Stderr | Target::Stream(_) => None,
+        }
+    }
+
+    pub fn extension(&self) -> Option<&str> {
+        self.path.extension()?.to_str()
+    }
+
+    /// A file is replaced only once all of its new content is on disk.
+    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), InputError> {
+        self.target.write(content).map_err(|error| unwritable(&self.path, &error))
+    }
+
+    pub fn write_text(&self, text: &str) -> Result<(), InputError> {
+        self.write(|out| out.write_all(text.as_bytes()))
+    }
+}

@@ -1,0 +1,52 @@
+//! The series files below a directory.
+
+use std::path::{Path, PathBuf};
+
+use super::foreign;
+use crate::diagnostic::{InputError, files_below};
+use crate::number::counted;
+
+const SERIES_EXTENSIONS: [&str; 9] = ["csv", "tsv", "om", "openmetrics", "prom", "txt", "json", "jsonl", "ndjson"];
+/// What lies beside an incident's series, and is known to hold none.
+const OTHER_EXTENSIONS: [&str; 6] = ["yaml", "yml", "md", "html", "xml", "png"];
+
+pub struct Folder {
+    pub files: Vec<PathBuf>,
+    /// Of the files that were left out, but may hold series.
+    pub note: Option<String>,
+}
+
+impl Folder {
+    pub fn list(path: &Path) -> Result<Self, InputError> {
+        foreign::refuse_folder(path)?;
+        let mut files = Vec::new();
+        for file in files_below(path, is_series_file) {
+            files.push(file?);
+        }
+        if files.is_empty() {
+            let extensions = SERIES_EXTENSIONS.join(", .");
+            return Err(InputError::new(format!("no file under {} ends in .{extensions}", path.display())));
+        }
+        let is_unknown = |path: &Path| !is_series_file(path) && !has_extension(path, &OTHER_EXTENSIONS);
+        let skipped: Vec<_> = files_below(path, is_unknown).into_iter().flatten().collect();
+        let note = skipped.first().map(|first| {
+            let count = counted(skipped.len(), "file");
+            format!("{}: skipped {count} not named as series files are, such as {}", path.display(), first.display())
+        });
+        Ok(Self { files, note })
+    }
+}
+
+/// The files that are read for `path`.
+pub fn files_at(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() { files_below(path, is_series_file).into_iter().flatten().collect() } else { vec![path.into()] }
+}
+
+fn is_series_file(path: &Path) -> bool {
+    let plain = if has_extension(path, &["gz"]) { &path.with_extension("") } else { path };
+    has_extension(plain, &SERIES_EXTENSIONS)
+}
+
+fn has_extension(path: &Path, known: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
