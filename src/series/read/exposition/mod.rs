@@ -53,6 +53,10 @@ fn unit(input: &Input, head: &str) -> Result<Unit, InputError> {
 }
 
 pub fn read(input: &Input, head: &str, builder: &mut Builder, options: &ReadOptions) -> Result<(), InputError> {
+    if !head.trim_end().contains('\n') && head.trim_end().contains('\r') {
+        let problem = "its lines end in a carriage return alone; save it with LF or CRLF line ends";
+        return Err(InputError::new(format!("{}:1: {problem}", input.name)));
+    }
     ending::refuse_cut(input)?;
     let unit = unit(input, head)?;
     let mut joiner = Joiner::new(input, builder, options);
