@@ -53,8 +53,6 @@ enum Wrapper {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let mut outputs = Outputs::new(&args.force, vec![args.rules.clone()]);
-    let output = outputs.claim(Kind::CompiledRules, args.output.as_deref())?;
     // Which syntax the server accepts is for `check` to judge.
     let features = Features::Enabled(vec![Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors]);
     let mut rules =
@@ -67,6 +65,9 @@ pub fn run(args: Args) -> Outcome {
     };
     let Compiled { text, warnings } =
         compile_file(&rules.files[0], &options).map_err(|error| with_way_out(error, &rules.files[0], &options))?;
+    // Compiling is quick, so mistakes in the rules are reported first.
+    let mut outputs = Outputs::new(&args.force, vec![args.rules.clone()]);
+    let output = outputs.claim(Kind::CompiledRules, args.output.as_deref())?;
     terminal::diagnose(&warnings);
     match (&args.check, output) {
         (Some(committed), _) => return compare(committed, &text),
