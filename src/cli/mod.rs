@@ -11,6 +11,7 @@ mod output;
 mod progress;
 mod query;
 mod replay;
+mod rule_files;
 mod series_flags;
 mod server_flags;
 mod terminal;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::InputError;
-use super::source::{Source, decode};
+use super::source::{Origin, Source, decode};
 use super::walk::files_below;
 
 const YAML_EXTENSIONS: [&str; 4] = ["yaml", "yml", "rules", "rule"];
@@ -22,8 +22,8 @@ impl Source {
         let mut found = Vec::new();
         for file in files_below(path, is_yaml) {
             match file.and_then(|file| Self::read(&file)) {
-                Ok(source) if !source.text.lines().any(|line| starts_with_key(line, keys)) => {}
-                source_or_error => found.push(source_or_error),
+                Ok(source) if !has_key(&source.text, keys) => {}
+                source_or_error => found.push(source_or_error.map(|source| source.with_origin(Origin::Found))),
             }
         }
         if found.is_empty() {
@@ -32,6 +32,12 @@ impl Source {
         }
         found
     }
+}
+
+/// The key may be in a file that is quoted within this one, as `kubectl` prints a `ConfigMap`.
+fn has_key(text: &str, keys: &[&str]) -> bool {
+    let mut lines = text.lines().flat_map(|line| line.split("\\n")).flat_map(|line| line.split(": \""));
+    lines.any(|line| starts_with_key(line, keys))
 }
 
 fn starts_with_key(line: &str, keys: &[&str]) -> bool {

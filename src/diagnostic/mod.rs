@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub(crate) use source::{Location, Source, Span, decode};
+pub(crate) use source::{Location, Origin, Source, Span, decode};
 pub(crate) use walk::{FileId, files_below};
 
 /// How much a diagnostic matters.

@@ -11,7 +11,7 @@ pub struct TestReport {
     pub path: String,
     /// What kept it from running.
     pub errors: Vec<Diagnostic>,
-    /// What is doubtful about it, such as a test that asserts nothing, and notes on how its series were read.
+    /// What is doubtful about it, such as a test that asserts nothing. Notes on its rule and series files are here too.
     pub warnings: Vec<Diagnostic>,
     /// Each entry of its `tests` that ran.
     pub tests: Vec<TestResult>,
@@ -39,8 +39,11 @@ pub struct TestResult {
 impl TestReport {
     /// What fails the file apart from its tests.
     pub(super) fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
-        let fatal_warnings = if self.is_strict { self.warnings.as_slice() } else { &[] };
-        self.errors.iter().chain(fatal_warnings.iter().filter(|warning| warning.level != Level::Note))
+        self.errors.iter().chain(self.warnings.iter().filter(|warning| self.is_failed_by(warning)))
+    }
+
+    pub(super) fn is_failed_by(&self, warning: &Diagnostic) -> bool {
+        self.is_strict && warning.level != Level::Note
     }
 
     /// Whether the file ran and every test passed.
