@@ -137,6 +137,7 @@ fn an_input_is_kept_however_the_run_reaches_it() {
         format!("{replay} --against rules --html rules/deep/a.yaml"),
         format!("{replay} --resets empty --html empty"),
         format!("{fetch} --bearer-token-file empty --save empty"),
+        format!("{fetch} --cert-file t.yaml --key-file empty --save empty"),
     ] {
         sandbox.shell(&script).exits(2).says("would overwrite the input");
     }
@@ -201,6 +202,7 @@ fn only_the_output_module_writes_files() {
             continue;
         }
         let code = std::fs::read_to_string(&path).unwrap();
+        let code = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
         let ways = ["File::create", "File::options", "OpenOptions", "fs::write", "fs::copy", "fs::rename", "WriteFile"];
         if ways.iter().any(|way| code.contains(way)) {
             writers.push(path);

@@ -100,6 +100,7 @@ pub fn run(args: Args) -> Outcome {
     let mut versions = args.load_rules()?;
     let outputs = args.claim_outputs(&versions)?;
     let series = args.series(&mut versions, &reading, &options)?;
+    terminal::warn(&series.warnings);
     if let Some(output) = &outputs.save {
         save(&series, output)?;
     }
@@ -174,7 +175,7 @@ impl Args {
 
     fn claim_outputs(&self, versions: &[RuleSet]) -> Result<Destinations, Stop> {
         let mut inputs = self.series.inputs();
-        inputs.extend(self.resets.iter().chain(self.server.inputs()).cloned());
+        inputs.extend(self.resets.iter().chain(self.server.connection.inputs()).cloned());
         inputs.extend(versions.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name)));
         let mut outputs = Outputs::new(&self.force, inputs);
         let destinations = Destinations {
@@ -201,7 +202,7 @@ impl Args {
         reading: &ReadOptions,
         options: &ReplayOptions,
     ) -> Result<SeriesSet, Stop> {
-        let Some((server, from)) = self.server.server()?.zip(options.from) else {
+        let Some((server, from)) = self.server.connection.server()?.zip(options.from) else {
             return self.series.read(reading, versions.iter().flat_map(RuleSet::queries));
         };
         let now = Timestamp::from_millis(chrono::Utc::now().timestamp_millis());

@@ -5,11 +5,15 @@ use std::io::{ErrorKind, Write};
 use serde::Serialize;
 
 use super::exit::Stop;
-use crate::diagnostic::{Diagnostic, InputError, render::render};
+use crate::characters::{changes_direction, printable_json};
+use crate::diagnostic::render::{render, spelled_out};
+use crate::diagnostic::{Diagnostic, InputError};
 
 /// Writes results. A closed pipe is no error, and leaves the exit code as it is.
 pub fn print(text: &str) -> Result<(), Stop> {
     let mut out = anstream::stdout().lock();
+    // A compiled file keeps its source's text as it is, which only a terminal must not be given.
+    let text = if out.is_terminal() { spelled_out(text, changes_direction) } else { text.into() };
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(InputError::new(format!("cannot write the output: {error}")).into())
@@ -20,29 +24,16 @@ pub fn print(text: &str) -> Result<(), Stop> {
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Stop> {
     let json = serde_json::to_string_pretty(value).map_err(InputError::new)?;
-    print(&(escape_all_controls(json) + "\n"))
-}
-
-/// JSON escapes only the first range of control characters; terminals obey the second too.
-fn escape_all_controls(json: String) -> String {
-    let is_unescaped_control = |c: char| ('\x7f'..='\u{9f}').contains(&c);
-    if !json.contains(is_unescaped_control) {
-        return json;
-    }
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        if is_unescaped_control(c) {
-            escaped += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped
+    print(&(printable_json(json) + "\n"))
 }
 
 /// Writes to standard error, where a failure to write has nowhere to be reported.
 pub fn inform(text: &str) {
     anstream::stderr().write_all(text.as_bytes()).ok();
+}
+
+pub fn warn(messages: &[String]) {
+    diagnose(&messages.iter().map(Diagnostic::warning).collect::<Vec<_>>());
 }
 
 pub fn diagnose(diagnostics: &[Diagnostic]) {
