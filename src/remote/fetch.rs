@@ -48,6 +48,7 @@ fn fetch_needs(calls: &mut Calls<'_>, needs: &Needs, reading: &ReadOptions) -> R
     let mut collected = Collected::new(calls.request);
     collected.fetch_raw(calls, &needs.selectors, needs)?;
     let mut series = collected.finish(calls, reading)?;
+    series.note_doubtful_nan(reading);
     for alert in &needs.open_ended {
         series.notes.push(format!(
             "A label of {alert} puts a query together. It saw only the series that were fetched for the rules."

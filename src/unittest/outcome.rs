@@ -1,7 +1,5 @@
 //! How tests went.
 
-use std::path::PathBuf;
-
 use super::coverage::{Coverage, Evidence};
 use crate::diagnostic::{Diagnostic, Level};
 
@@ -13,12 +11,10 @@ pub struct TestReport {
     pub path: String,
     /// What kept it from running.
     pub errors: Vec<Diagnostic>,
-    /// What is doubtful about it, such as a test that asserts nothing. Notes on its rule files are here too.
+    /// What is doubtful about it, such as a test that asserts nothing. Notes on its rule and series files are here too.
     pub warnings: Vec<Diagnostic>,
     /// Each entry of its `tests` that ran.
     pub tests: Vec<TestResult>,
-    /// The rule and series files that it names.
-    pub(crate) inputs: Vec<PathBuf>,
     pub(crate) is_strict: bool,
     pub(crate) coverage: Coverage,
 }

@@ -90,6 +90,9 @@ fn obstacle(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOptions)
     if !reading.per_interval.is_empty() {
         return Some("the server does not know that --per-interval makes counters of the samples".to_owned());
     }
+    if reading.nan.is_some() {
+        return Some("the server does not know what --nan says of the samples".to_owned());
+    }
     for slo in rule_sets.iter().flat_map(RuleSet::slos) {
         if slo.selectors().iter().any(|selector| selector.metric_name().is_none()) {
             return Some(format!("a selector of the SLO `{}` does not name its metric", &*slo.name));
