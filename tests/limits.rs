@@ -93,3 +93,22 @@ fn series_files() {
     let long_line = format!("x 1 0\nx{{a=\"{}\"}} 1 0\n", "a".repeat(1 << 20));
     replay(&with_expr("x").file("s.csv", long_line)).exits(1).says("limit of 256 KiB");
 }
+
+#[test]
+fn a_rule_that_outgrows_memory_is_named_with_its_size() {
+    let mut lines = String::new();
+    for index in 0..3000 {
+        lines += &format!("pod{{p=\"{index}\"}} 9 0\nversion{{v=\"{index}\"}} 1 0\n");
+    }
+    for minute in 0..2000 {
+        lines += &format!("flag {} {}\n", minute % 2, minute * 60);
+    }
+    for (expr, size) in [
+        ("pod * on () group_left (v) version", "a join makes at least 9000000 label sets"),
+        (r#"count_values by (p) ("t", pod @ 0 * time())"#, "count_values makes at least"),
+        ("pod @ 0 and on () flag == 1", "the alert makes at least"),
+    ] {
+        let sandbox = with_rule(json!({"alert": "Wide", "expr": expr})).file("s.om", format!("{lines}# EOF\n"));
+        confined(&sandbox, "replay r.yaml --series s.om").exits(1).says("Wide").says(size).says("cannot have");
+    }
+}

@@ -2,6 +2,7 @@
 //! `docs/performance.md` has the method and the results.
 
 mod agreement;
+mod churn;
 mod error;
 mod measure;
 mod promtool_jobs;
@@ -33,7 +34,7 @@ struct Args {
 }
 
 fn race(args: &Args) -> Result<()> {
-    let sections: [Section<'_>; 14] = [
+    let sections: [Section<'_>; 15] = [
         ("slo-tests", &promtool_jobs::slo_tests),
         ("suites", &|work| promtool_jobs::suites(work, args.suites.as_deref())),
         ("check", &promtool_jobs::check),
@@ -47,6 +48,7 @@ fn race(args: &Args) -> Result<()> {
         ("subqueries", &|work| replays::race(work, replays::SUBQUERIES)),
         ("compiled-latch", &replays::compiled_latch),
         ("churn", &|work| replays::race(work, replays::CHURN)),
+        ("rollouts", &churn::rollouts),
         ("many-rules", &|work| replays::race(work, replays::MANY_RULES)),
     ];
     let names = sections.map(|(name, _)| name);

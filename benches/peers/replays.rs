@@ -97,11 +97,13 @@ pub fn wide_csv(work: &str) -> Result<()> {
 /// vmalert cannot replay a rule that reads its own `ALERTS`.
 pub fn compiled_latch(work: &str) -> Result<()> {
     let latched = Workload { rules: rules::latched, ..MONTH }.write()?;
-    let plain = MONTH.write()?;
-    let [whole, unlatched] = medians([&mut || latched.time(), &mut || plain.time()])?;
-    print_row(work, whole, Some(("burnlatch on month", unlatched)));
+    let directory = latched.directory.path();
+    std::fs::write(directory.join("source.yaml"), rules::latched(MONTH.services))?;
+    let mut of_source = burnlatch(directory, &["replay", "source.yaml", "--series", "series.om"]);
+    let [source, compiled] = medians([&mut || run(&mut of_source), &mut || latched.time()])?;
+    print_row(&format!("{work}, its source"), source, Some(("burnlatch, compiled", compiled)));
     let arguments = ["test", "rules", agreement::TEST_FILE];
-    measure::race_promtool(&format!("{work}, first hours as a test"), latched.directory.path(), &arguments)
+    measure::race_promtool(&format!("{work}, first hours as a test"), directory, &arguments)
 }
 
 pub fn growth(_: &str) -> Result<()> {

@@ -25,7 +25,12 @@ pub struct AlertBlock<'a, 'j> {
 
 impl<'a, 'j> AlertBlock<'a, 'j> {
     pub fn truth(&self, element: ElementId, step: usize) -> Truth {
-        self.view.row(element).truths[step]
+        self.view.live_row(element).map_or_else(|| self.idle_truth(element), |row| row.truths[step])
+    }
+
+    /// The verdict, at every step, of an element that has no row.
+    pub fn idle_truth(&self, element: ElementId) -> Truth {
+        self.telemetry.map_or(self.view.idle(), |telemetry| telemetry.settled_truth(element))
     }
 
     pub fn true_element(&self, element: ElementId, step: usize) -> TrueElement {

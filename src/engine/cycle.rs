@@ -7,7 +7,7 @@ use super::job::Job;
 use super::sink::Sink;
 use super::world::World;
 use crate::analysis::writes;
-use crate::eval::{Clock, Frame, LogicalPlan, Plan, Reader, Stepwise};
+use crate::eval::{Clock, Frame, LogicalPlan, Plan, Reader, Stepwise, Visibility};
 use crate::promql::{QuerySpan, Selector};
 use crate::series::Store;
 use crate::time::Grid;
@@ -63,7 +63,7 @@ impl<'j> Stepper<'j> {
             job,
             looped: job.selectors().filter(is_looped).cloned().collect(),
             is_alone: cycle.len() == 1,
-            sink: Sink::new(job, world),
+            sink: Sink::new(job, Visibility::AtOnce, world),
             next: 0,
             planning: Planning::NotYet,
         }

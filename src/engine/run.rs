@@ -11,7 +11,7 @@ use super::options::{Failing, Options, Wanted};
 use super::sink::Sink;
 use super::world::{Outcome, World};
 use crate::analysis::{Analysis, Stage};
-use crate::eval::{Clock, LogicalPlan, Plan, Reader};
+use crate::eval::{Clock, LogicalPlan, Plan, Reader, Visibility};
 use crate::labels::{ALERTS, ALERTS_FOR_STATE};
 use crate::rules::RuleId;
 use crate::series::Store;
@@ -203,7 +203,7 @@ impl<'a> Engine<'a> {
             let plan = Plan::new(logical, steps);
             let mut sinks = Vec::new();
             for (VariantJob { variant, job }, outputs) in planned {
-                let mut sink = Sink::new(job, &self.worlds[variant]);
+                let mut sink = Sink::new(job, Visibility::WhenFinished, &self.worlds[variant]);
                 sink.bind(&plan, &outputs, &mut self.worlds[variant]);
                 sinks.push((variant, sink));
             }

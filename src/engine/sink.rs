@@ -6,7 +6,7 @@ use super::instances::Instances;
 use super::job::Job;
 use super::telemetry::Telemetry;
 use super::world::World;
-use crate::eval::{Failure, Frame, Plan, Recorder, Recording};
+use crate::eval::{Failure, Frame, Plan, Recorder, Recording, Visibility};
 
 pub struct Sink<'j> {
     job: &'j Job<'j>,
@@ -27,9 +27,10 @@ struct Companion<'j> {
 }
 
 impl<'j> Sink<'j> {
-    pub fn new(job: &'j Job<'j>, world: &World<'_>) -> Self {
+    pub fn new(job: &'j Job<'j>, visibility: Visibility, world: &World<'_>) -> Self {
         let Some(alert) = &job.rule.alert else {
-            return Self { job, binder: None, target: Target::Store(Recorder::new(job.author(), job.query_steps())) };
+            let recorder = Recorder::new(job.author(), job.query_steps(), visibility);
+            return Self { job, binder: None, target: Target::Store(recorder) };
         };
         let own = Box::new(Instances::own(job, &alert.policy, world));
         let companion = alert.missing_telemetry.as_ref().map(|missing| {
@@ -97,10 +98,16 @@ impl<'j> Sink<'j> {
     }
 
     pub fn finish(self, world: &mut World<'_>) {
-        if let Target::Alert { own, companion } = self.target {
-            world.outcome.histories.push(own.finish());
-            if let Some(companion) = companion {
-                world.outcome.histories.push(companion.instances.finish());
+        match self.target {
+            Target::Store(recorder) => {
+                let conflicts = recorder.finish(&mut world.outcome.store);
+                world.report_conflicts(conflicts);
+            }
+            Target::Alert { own, companion } => {
+                world.outcome.histories.push(own.finish());
+                if let Some(companion) = companion {
+                    world.outcome.histories.push(companion.instances.finish());
+                }
             }
         }
     }

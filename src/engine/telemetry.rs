@@ -3,7 +3,7 @@
 use index_vec::index_vec;
 
 use super::conditions::Binder;
-use crate::eval::{Block, ByElement, ElementId, Frame, Plan, Scratch};
+use crate::eval::{Block, ByElement, ElementId, Frame, Plan, Scratch, View};
 use crate::labels::{LabelIndex, Labels};
 use crate::time::{Duration, Timestamp};
 use crate::verdict::Truth;
@@ -16,6 +16,10 @@ pub struct Telemetry {
     remember: Duration,
     label_sets: LabelIndex<ElementId>,
     watched: ByElement<Watched>,
+    /// That of each of the rule's elements.
+    label_set_of: ByElement<ElementId>,
+    /// Those that may yet be reported as missing, even if they are not seen again.
+    remembered: Vec<ElementId>,
     any_last_seen: Option<Timestamp>,
 }
 
@@ -30,7 +34,14 @@ impl Telemetry {
     pub fn new(remember: Duration) -> Self {
         let mut label_sets = LabelIndex::default();
         label_sets.intern(Labels::default());
-        Self { remember, label_sets, watched: index_vec![Watched::default()], any_last_seen: None }
+        Self {
+            remember,
+            label_sets,
+            watched: index_vec![Watched::default()],
+            label_set_of: ByElement::new(),
+            remembered: Vec::new(),
+            any_last_seen: None,
+        }
     }
 
     pub fn labels(&self) -> &ByElement<Labels> {
@@ -46,13 +57,35 @@ impl Telemetry {
         for watched in &mut self.watched {
             watched.elements.clear();
         }
+        self.label_set_of.clear();
         for (element, labels) in elements.iter_enumerated() {
             let id = self.label_sets.intern(labels.without_name());
             if id == self.watched.next_idx() {
                 self.watched.push(Watched::default());
             }
             self.watched[id].elements.push(element);
+            self.label_set_of.push(id);
         }
+    }
+
+    /// The verdict of a label set that has no row: it was forgotten, or never seen.
+    pub fn settled_truth(&self, label_set: ElementId) -> Truth {
+        if self.watched[label_set].last_seen.is_some() { Truth::False } else { Truth::NoData }
+    }
+
+    /// The label sets that may be seen or missed in a block, in order.
+    fn take_candidates(&mut self, rule: View<'_>) -> Vec<ElementId> {
+        // Where all of an element's conditions have telemetry, so has its verdict.
+        if rule.idle().has_telemetry() {
+            self.remembered.clear();
+            return self.watched.indices().collect();
+        }
+        let mut candidates = std::mem::take(&mut self.remembered);
+        candidates.push(EVERYTHING);
+        candidates.extend(rule.rows().map(|(element, _)| self.label_set_of[element]));
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates
     }
 
     /// True for each label set that was seen lately and not now, and for the empty one if none was seen lately.
@@ -63,7 +96,8 @@ impl Telemetry {
         let mut block = Block::new(steps.len, Truth::NoData);
         let mut any_seen = vec![false; steps.len];
         // The empty label set goes last, as it depends on all the others.
-        for (id, watched) in self.watched.iter_mut_enumerated().rev() {
+        for id in self.take_candidates(frame.view(binder.root)).into_iter().rev() {
+            let watched = &mut self.watched[id];
             let seen = seen_steps(&watched.elements, binder, plan, frame, failed);
             if id != EVERYTHING && watched.last_seen.is_none() && !seen.contains(&true) {
                 continue;
@@ -84,6 +118,9 @@ impl Telemetry {
                 } else if watched.last_seen.is_some() {
                     row.truths[step] = Truth::known(has_vanished);
                 }
+            }
+            if is_recent(watched.last_seen, steps.last()) {
+                self.remembered.push(id);
             }
         }
         block.finish();

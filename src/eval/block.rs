@@ -102,6 +102,10 @@ impl Block {
         self.width
     }
 
+    pub fn cells(&self) -> usize {
+        self.truths.len()
+    }
+
     pub fn idle(&self) -> Truth {
         self.truths[0]
     }

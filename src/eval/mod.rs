@@ -9,6 +9,9 @@ mod block;
 mod settings;
 mod shape;
 
+mod life;
+mod room;
+
 mod recorder;
 mod selection;
 mod window;
@@ -26,7 +29,8 @@ pub(crate) use logical::{LogicalPlan, Lowering, OutputId, Reader, Stepwise};
 pub(crate) use physical::{Elements, Frame, NodeId, Plan};
 pub use query::{Element, QueryResult};
 pub(crate) use query::{Viewpoint, instant_query, outline};
-pub(crate) use recorder::{Recorder, Recording};
+pub(crate) use recorder::{Recorder, Recording, Visibility};
+pub(crate) use room::check_room;
 pub(crate) use settings::{Clock, Settings};
 pub(crate) use shape::ByElement;
 

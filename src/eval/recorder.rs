@@ -6,7 +6,7 @@ use super::block::{ElementId, Row, View};
 use super::shape::ByElement;
 use crate::labels::Labels;
 use crate::series::{Author, Conflict, STALE, SeriesId, Store};
-use crate::time::Grid;
+use crate::time::{Grid, Timestamp};
 use crate::verdict::Truth;
 
 pub struct Recorder {
@@ -16,6 +16,16 @@ pub struct Recorder {
     targets: ByElement<Target>,
     /// The elements whose latest verdict may not be the idle one.
     unsettled: Vec<ElementId>,
+    visibility: Visibility,
+    /// What belongs among the entries that another rule has written. One at a time, each would move all the later ones.
+    held_back: FxHashMap<SeriesId, Vec<(Timestamp, f64)>>,
+}
+
+/// When what is recorded has to be in the store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visibility {
+    AtOnce,
+    WhenFinished,
 }
 
 #[derive(Clone, Copy)]
@@ -34,8 +44,15 @@ pub struct Recording<'a> {
 }
 
 impl Recorder {
-    pub fn new(author: Author, timeline: Grid) -> Self {
-        Self { author, timeline, targets: ByElement::new(), unsettled: Vec::new() }
+    pub fn new(author: Author, timeline: Grid, visibility: Visibility) -> Self {
+        Self {
+            author,
+            timeline,
+            targets: ByElement::new(),
+            unsettled: Vec::new(),
+            visibility,
+            held_back: FxHashMap::default(),
+        }
     }
 
     /// Says which series the elements are. Those of an earlier plan that this one lacks stay on as idle rows, to be ended.
@@ -74,6 +91,15 @@ impl Recorder {
         conflicts
     }
 
+    /// Writes what was held back, and returns the samples that another author had got to first.
+    pub fn finish(self, store: &mut Store) -> Vec<Conflict> {
+        let mut conflicts = Vec::new();
+        for (series, entries) in self.held_back {
+            conflicts.extend(store.get_mut(series).write_among(&entries, self.author));
+        }
+        conflicts
+    }
+
     /// Takes the row in runs of one verdict.
     fn record_row(
         &mut self,
@@ -85,6 +111,10 @@ impl Recorder {
     ) {
         let target = &mut self.targets[element];
         let series = store.get_mut(target.series);
+        let mut held_back = self.held_back.get_mut(&target.series);
+        if held_back.is_none() && self.visibility == Visibility::WhenFinished && series.latest() >= Some(steps.start) {
+            held_back = Some(self.held_back.entry(target.series).or_default());
+        }
         let mut start = 0;
         while let Some(&truth) = row.truths.get(start) {
             let len = (start..steps.len).take_while(|step| row.truths[*step] == truth && !is_skipped[*step]).count();
@@ -95,12 +125,19 @@ impl Recorder {
             if truth != target.latest {
                 series.note_verdict(self.author, self.timeline, steps.at(start), truth);
                 if target.latest.is_true() {
-                    conflicts.extend(series.write(steps.at(start), STALE, self.author).err());
+                    match &mut held_back {
+                        Some(entries) => entries.push((steps.at(start), STALE)),
+                        None => conflicts.extend(series.write(steps.at(start), STALE, self.author).err()),
+                    }
                 }
                 target.latest = truth;
             }
             if truth.is_true() {
-                conflicts.extend(series.write_run(steps.slice(start, len), &row.values[start..][..len], self.author));
+                let (times, values) = (steps.slice(start, len), &row.values[start..][..len]);
+                match &mut held_back {
+                    Some(entries) => entries.extend(times.times().zip(values.iter().copied())),
+                    None => conflicts.extend(series.write_run(times, values, self.author)),
+                }
             }
             start += len;
         }

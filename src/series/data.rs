@@ -1,5 +1,6 @@
 //! One series, and who wrote each of its samples.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::author::Author;
@@ -49,15 +50,24 @@ impl Timeline {
         if index == len {
             self.times.push(time);
         } else {
-            self.times = self.times.iter().take(index).chain([time]).chain(self.times.iter().skip(index)).collect();
+            self.splice(index..index, Some(time));
         }
         index
     }
 
     fn remove(&mut self, index: usize) {
-        self.times = self.times.iter().enumerate().filter(|(at, _)| *at != index).map(|(_, time)| time).collect();
+        self.splice(index..index + 1, None);
         if !self.authors.is_empty() {
             self.authors.remove(index);
+        }
+    }
+
+    /// It costs as much as there are later times.
+    fn splice(&mut self, removed: Range<usize>, added: Option<Timestamp>) {
+        let later: Vec<_> = (removed.end..self.times.len()).map(|index| self.times.at(index)).collect();
+        self.times.truncate(removed.start);
+        for time in added.into_iter().chain(later) {
+            self.times.push(time);
         }
     }
 }
@@ -160,6 +170,30 @@ impl Series {
         Err(Conflict { loser, time, series: self.labels.clone() })
     }
 
+    /// The time of its last sample or marker.
+    pub fn latest(&self) -> Option<Timestamp> {
+        self.samples.times.last().max(self.stale_markers.times.last())
+    }
+
+    /// Does what `write` would for each of `entries`, which are in order of time, in one pass over the series.
+    pub fn write_among(&mut self, entries: &[(Timestamp, f64)], author: Author) -> Vec<Conflict> {
+        let samples = std::mem::take(&mut self.samples);
+        let markers = std::mem::take(&mut self.stale_markers);
+        let values = std::mem::take(&mut self.values);
+        self.resets.take();
+        let mut all = Vec::with_capacity(values.len() + markers.times.len() + entries.len());
+        all.extend(samples.times.iter().enumerate().map(|(at, time)| (time, values[at], samples.author_of(at))));
+        all.extend(markers.times.iter().enumerate().map(|(at, time)| (time, STALE, markers.author_of(at))));
+        all.extend(entries.iter().map(|&(time, value)| (time, value, author)));
+        // The sort is stable, so at one time what was there is still written first.
+        all.sort_by_key(|(time, ..)| *time);
+        let mut conflicts = Vec::new();
+        for (time, value, author) in all {
+            conflicts.extend(self.write(time, value, author).err());
+        }
+        conflicts
+    }
+
     fn entry_at(&self, time: Timestamp) -> Option<Entry> {
         if let Some(index) = self.samples.position(time) {
             return Some(Entry { index, value: self.values[index], author: self.samples.author_of(index) });
@@ -208,10 +242,9 @@ impl Series {
 
     /// Adds samples at each of `times`, and returns the conflicts.
     pub fn write_run(&mut self, times: Grid, values: &[f64], author: Author) -> Vec<Conflict> {
+        let is_latest = self.latest().is_none_or(|last| last < times.start);
         let timeline = &mut self.samples;
         let is_alone = timeline.authors.is_empty() && (timeline.author == author || timeline.times.len() == 0);
-        let is_latest =
-            timeline.times.last().max(self.stale_markers.times.last()).is_none_or(|last| last < times.start);
         if is_alone && is_latest && values.len() > 1 {
             timeline.author = author;
             timeline.times.append(&Times::Even(times));

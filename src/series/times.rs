@@ -111,6 +111,13 @@ impl Times {
         }
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        match self {
+            Self::Even(grid) => grid.len = grid.len.min(len),
+            Self::Listed(times) => Arc::make_mut(times).truncate(len),
+        }
+    }
+
     pub fn gaps(&self) -> impl Iterator<Item = Duration> {
         (1..self.len()).map(|index| self.at(index) - self.at(index - 1))
     }

@@ -4,7 +4,7 @@ use crate::alert::{Machine, Observation, State};
 use crate::engine::alert_block::AlertBlock;
 use crate::engine::alerts_metric::AlertsMetric;
 use crate::engine::history::{Stretch, Trace, TrueElement};
-use crate::eval::{ElementId, View};
+use crate::eval::ElementId;
 use crate::labels::Labels;
 use crate::rules::Latch;
 use crate::verdict::Truth;
@@ -56,7 +56,7 @@ impl Instance {
     }
 
     /// Most instances stay quiet through most blocks, and need no steps taken.
-    pub fn may_change(&self, view: View<'_>, identity: Identity) -> bool {
+    pub fn may_change(&self, block: &AlertBlock<'_, '_>, identity: Identity) -> bool {
         let at_rest = if self.truth == Truth::False { State::Inactive } else { State::Unknown };
         if self.machine.state() != at_rest || self.truth.is_true() || self.metric.is_open() {
             return true;
@@ -65,10 +65,10 @@ impl Instance {
         if identity == Identity::Fixed && has_lost_its_element {
             return true;
         }
-        self.elements.iter().any(|element| match view.live_row(*element) {
+        self.elements.iter().any(|element| match block.view.live_row(*element) {
             // Not `any`, whose early exit keeps the steps from being checked side by side.
             Some(row) => row.truths.iter().fold(false, |any, truth| any | (*truth != self.truth)),
-            None => view.idle() != self.truth,
+            None => block.idle_truth(*element) != self.truth,
         })
     }
 

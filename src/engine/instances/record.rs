@@ -8,8 +8,10 @@ use crate::engine::history::{AlertKind, History, InstanceHistory, InstanceSnapsh
 use crate::engine::options::Wanted;
 use crate::engine::readings::Readings;
 use crate::engine::traces;
-use crate::eval::ElementId;
+use crate::engine::world::World;
+use crate::eval::{ElementId, check_room};
 use crate::labels::ALERT_NAME;
+use crate::time::Timestamp;
 
 /// An instance whose state or verdict has just changed.
 pub(super) struct Move {
@@ -31,6 +33,7 @@ impl Instances<'_> {
     }
 
     pub(super) fn note(&mut self, moved: Move, block: &AlertBlock<'_, '_>, step: usize, wanted: &Wanted) {
+        self.moves += 1;
         let instance = &mut self.instances[moved.instance];
         let time = block.steps.at(step);
         let verdict = instance.truth.into();
@@ -52,6 +55,24 @@ impl Instances<'_> {
             guards,
             alert_index: 0,
         });
+    }
+
+    /// Gives the alert up, with an error, before its history outgrows memory. Half a history would read as a whole one.
+    pub(super) fn keep_within_memory(&mut self, time: Timestamp, world: &mut World<'_>) {
+        /// A change of verdict that is no transition keeps this many times less.
+        const MOVES_PER_TRANSITION: usize = 20;
+        if self.moves < self.moves_with_room + self.moves_with_room / 4 {
+            return;
+        }
+        self.moves_with_room = self.moves.max(1000);
+        let count = self.history.transitions.len().max(self.moves / MOVES_PER_TRANSITION);
+        let Err(too_large) = check_room("the alert", count, "transitions") else { return };
+        world.fail(self.job.id, time, format!("its history is left out: {too_large}"));
+        self.is_abandoned = true;
+        self.history.transitions = Vec::new();
+        for instance in &mut self.instances {
+            instance.stretches = Vec::new();
+        }
     }
 
     pub(super) fn snapshot(&mut self, block: &AlertBlock<'_, '_>, step: usize) {

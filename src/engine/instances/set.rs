@@ -29,6 +29,11 @@ pub struct Instances<'j> {
     pub(super) unsettled: Vec<InstanceId>,
     /// The places of the resets still to apply, the next one last.
     pub(super) resets: Vec<usize>,
+    /// How often an instance's state or verdict has changed, and how often it had when room was last asked for.
+    pub(super) moves: usize,
+    pub(super) moves_with_room: usize,
+    /// Whether it has been given up for lack of room.
+    pub(super) is_abandoned: bool,
 }
 
 impl<'j> Instances<'j> {
@@ -62,6 +67,9 @@ impl<'j> Instances<'j> {
             by_element_labels: FxHashMap::default(),
             unsettled: Vec::new(),
             resets: Vec::new(),
+            moves: 0,
+            moves_with_room: 0,
+            is_abandoned: false,
         }
     }
 

@@ -24,10 +24,14 @@ impl Instances<'_> {
         let mut awake = [&self.unsettled[..], &live].concat();
         awake.sort();
         awake.dedup();
-        awake.retain(|id| self.instances[*id].may_change(view, self.identity));
+        awake.retain(|id| self.instances[*id].may_change(block, self.identity));
         self.trace(block, world.wanted);
         let snapshots = world.wanted.snapshots.get(&self.history.name).map_or(&[][..], Vec::as_slice);
         for step in 0..view.width() {
+            self.keep_within_memory(block.steps.at(step), world);
+            if self.is_abandoned {
+                return;
+            }
             if !block.failed[step] {
                 match self.mark_hits(&ever_true, block, step, &mut awake, world) {
                     Ok(()) => self.advance(block, step, &mut awake, world),
@@ -61,9 +65,13 @@ impl Instances<'_> {
             };
             if self.instances[id].hit.replace(element).is_some() {
                 result = Err(id);
-            } else if self.identity == Identity::Volatile && !awake.contains(&id) {
+            } else if self.identity == Identity::Volatile {
                 awake.push(id);
             }
+        }
+        if self.identity == Identity::Volatile {
+            awake.sort();
+            awake.dedup();
         }
         result
     }

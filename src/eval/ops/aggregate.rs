@@ -7,6 +7,7 @@ use multiversion::multiversion;
 use super::groups::{LiveGroups, Member, true_at};
 use super::operator::{Context, Operator, Sources, optional_scalar};
 use crate::eval::block::{Block, ElementId, RowMut, View, true_steps};
+use crate::eval::life::{Life, Lives};
 use crate::eval::shape::Groups;
 use crate::float::{self, CompensatedSum};
 
@@ -55,6 +56,10 @@ impl Operator for Aggregation {
 
     fn sources(&self, id: ElementId) -> Sources {
         vec![Some(self.groups.members[id].clone())]
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        Life::of_any(&self.groups.members[id], inputs[0])
     }
 }
 

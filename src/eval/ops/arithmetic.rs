@@ -7,10 +7,14 @@ use rustc_hash::FxHashMap;
 
 use super::elementwise::apply_to_rows;
 use super::operator::{Context, Operator, Sources};
-use crate::eval::block::{Block, ElementId, Row, Scratch, View, count_true, true_steps};
+use super::pairing::{Contemporaries, is_large};
+use crate::eval::block::{Block, ElementId, Failure, Row, Scratch, View, count_true, true_steps};
+use crate::eval::life::{Life, Lives};
+use crate::eval::room::check_room;
 use crate::eval::shape::{ByElement, ElementKind, MatchGroup, MatchGroupId, Shape, match_groups};
 use crate::labels::{LabelIndex, Labels, METRIC_NAME};
 use crate::promql::{BinaryOp, Cardinality, Grouping, Matching};
+use crate::verdict::Truth;
 
 /// What a missing left operand beside a live right one is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,8 +45,25 @@ pub struct VectorArithmetic {
     partner_of_one: ByElement<PartnerId>,
     /// Match groups with several elements on the "one" side, which is their right.
     ambiguous: Vec<MatchGroup>,
-    /// Sets of outputs of which only one may match at a time.
-    rivals: Vec<Vec<ElementId>>,
+    /// The place among those of each element that is in one.
+    ambiguous_of_one: FxHashMap<ElementId, usize>,
+    /// Outputs with the same number here are rivals: only one of them may match at a time.
+    rivalry_of: FxHashMap<ElementId, usize>,
+}
+
+/// A match group, whose right side is the one side.
+struct Matched {
+    group: MatchGroup,
+    /// The labels that each partner gives, and its elements.
+    partners: Vec<(Labels, Vec<ElementId>)>,
+}
+
+/// A join whose operands have been matched, but not yet paired.
+pub struct JoinDraft<'a> {
+    join: Join,
+    many: &'a Shape,
+    one: &'a Shape,
+    groups: IndexVec<MatchGroupId, Matched>,
 }
 
 /// The elements of the one side that share a signature and the labels to be copied, and the outputs that they feed.
@@ -121,56 +142,105 @@ impl Join {
     }
 }
 
-impl VectorArithmetic {
-    pub fn new(join: Join, left: &Shape, right: &Shape) -> (Self, Shape) {
+impl Matched {
+    fn is_large(&self) -> bool {
+        is_large(self.group.left.len(), self.partners.len())
+    }
+
+    fn partner_lives(&self, one: &Lives) -> Vec<Life> {
+        self.partners.iter().map(|(_, ids)| Life::of_any(ids, one)).collect()
+    }
+}
+
+impl<'a> JoinDraft<'a> {
+    pub fn new(join: Join, left: &'a Shape, right: &'a Shape) -> Self {
         let (many, one) = join.swapped_if_many_is_right(left, right);
         let groups = match_groups(many, one, |labels| join.matching.labels.key(labels));
-        let mut operator = Self {
+        let matched = |group: MatchGroup| Matched { partners: join.by_copied_labels(&group.right, one), group };
+        Self { groups: groups.into_iter().map(matched).collect(), join, many, one }
+    }
+
+    pub fn needs_lives(&self) -> bool {
+        self.groups.iter().any(Matched::is_large)
+    }
+
+    /// The lives are read only if it needs them.
+    pub fn finish(self, left: &Lives, right: &Lives) -> Result<(VectorArithmetic, Shape), Failure> {
+        let (many_lives, one_lives) = self.join.swapped_if_many_is_right(left, right);
+        let mut large = FxHashMap::default();
+        let mut count = 0;
+        for (id, matched) in self.groups.iter_enumerated() {
+            if matched.is_large() {
+                let elements = Contemporaries::new(matched.group.left.iter().map(|id| many_lives[*id]));
+                count += matched.partner_lives(one_lives).iter().map(|life| elements.count(*life)).sum::<usize>();
+                large.insert(id, elements);
+            } else {
+                count += matched.group.left.len() * matched.partners.len();
+            }
+        }
+        check_room("a join", count, "label sets")?;
+
+        let mut operator = VectorArithmetic::unpaired(self.join, self.many, self.one);
+        let mut candidates = Vec::with_capacity(count);
+        let mut groups = IndexVec::new();
+        for (id, matched) in self.groups.into_iter_enumerated() {
+            let paired = large.get(&id).map(|elements| elements.paired_with(&matched.partner_lives(one_lives)));
+            let Matched { group, partners } = matched;
+            for (place, (copied, ids)) in partners.into_iter().enumerate() {
+                let chosen: Option<Vec<_>> =
+                    paired.as_ref().map(|paired| paired[place].iter().map(|place| group.left[*place]).collect());
+                let partner_kind = self.one.kind_of(&ids);
+                let partner = operator.add_partner(ids);
+                for &element in chosen.as_ref().unwrap_or(&group.left) {
+                    candidates.push(Candidate {
+                        pair: Pair { many: Some(element), partner },
+                        group: id,
+                        labels: operator.join.result_labels(&self.many.labels[element], &copied),
+                        kind: partner_kind.min(self.many.kinds[element]),
+                    });
+                }
+                if group.left.is_empty() && operator.join.is_one_to_one() {
+                    candidates.push(Candidate {
+                        pair: Pair { many: None, partner },
+                        group: id,
+                        labels: operator.join.result_labels(&group.signature, &copied),
+                        kind: ElementKind::Placeholder,
+                    });
+                }
+            }
+            groups.push(group);
+        }
+        // Prometheus returns results in the order of the many side, and later sums depend on the order.
+        candidates.sort_by_key(|candidate| (candidate.pair.many.is_none(), candidate.pair.many));
+        let mut shape = Shape { idle: self.many.idle.and(self.one.idle), ..Shape::default() };
+        operator.number_outputs(candidates, &groups, &mut shape);
+        for group in groups.into_iter().filter(|group| group.right.len() > 1) {
+            operator.ambiguous_of_one.extend(group.right.iter().map(|id| (*id, operator.ambiguous.len())));
+            operator.ambiguous.push(group);
+        }
+        Ok((operator, shape))
+    }
+}
+
+impl VectorArithmetic {
+    fn unpaired(join: Join, many: &Shape, one: &Shape) -> Self {
+        Self {
             join,
             partners: IndexVec::new(),
             pairs: ByElement::new(),
             outputs_of_many: index_vec![0..0; many.len()],
             partner_of_one: index_vec![PartnerId::new(0); one.len()],
             ambiguous: Vec::new(),
-            rivals: Vec::new(),
-        };
-        let mut candidates = Vec::new();
-        for (id, group) in groups.iter_enumerated() {
-            operator.pair_up(id, group, many, one, &mut candidates);
+            ambiguous_of_one: FxHashMap::default(),
+            rivalry_of: FxHashMap::default(),
         }
-        // Prometheus returns results in the order of the many side, and later sums depend on the order.
-        candidates.sort_by_key(|candidate| (candidate.pair.many.is_none(), candidate.pair.many));
-        let mut shape = Shape { idle: left.idle.and(right.idle), ..Shape::default() };
-        operator.number_outputs(candidates, &groups, &mut shape);
-        operator.ambiguous = groups.into_iter().filter(|group| group.right.len() > 1).collect();
-        (operator, shape)
     }
 
-    fn pair_up(&mut self, id: MatchGroupId, group: &MatchGroup, many: &Shape, one: &Shape, out: &mut Vec<Candidate>) {
-        for (copied, ids) in self.join.by_copied_labels(&group.right, one) {
-            let partner = self.partners.next_idx();
-            let partner_kind = one.kind_of(&ids);
-            for &element in &group.left {
-                out.push(Candidate {
-                    pair: Pair { many: Some(element), partner },
-                    group: id,
-                    labels: self.join.result_labels(&many.labels[element], &copied),
-                    kind: partner_kind.min(many.kinds[element]),
-                });
-            }
-            if group.left.is_empty() && self.join.is_one_to_one() {
-                out.push(Candidate {
-                    pair: Pair { many: None, partner },
-                    group: id,
-                    labels: self.join.result_labels(&group.signature, &copied),
-                    kind: ElementKind::Placeholder,
-                });
-            }
-            for element in &ids {
-                self.partner_of_one[*element] = partner;
-            }
-            self.partners.push(Partner { ids, outputs: Vec::new() });
+    fn add_partner(&mut self, ids: Vec<ElementId>) -> PartnerId {
+        for element in &ids {
+            self.partner_of_one[*element] = self.partners.next_idx();
         }
+        self.partners.push(Partner { ids, outputs: Vec::new() })
     }
 
     fn number_outputs(
@@ -194,19 +264,29 @@ impl VectorArithmetic {
             self.partners[pair.partner].outputs.push(output);
             shape.push(labels, kind);
         }
-        self.rivals = rivals.into_values().filter(|outputs| outputs.len() > 1).collect();
+        for (rivalry, outputs) in rivals.into_values().filter(|outputs| outputs.len() > 1).enumerate() {
+            self.rivalry_of.extend(outputs.into_iter().map(|output| (output, rivalry)));
+        }
     }
 
     /// Each partner that is live or has a live output, with each such output.
-    fn live_pairs(&self, many: View<'_>, one: View<'_>) -> Vec<(PartnerId, Option<ElementId>)> {
-        let mut live = Vec::new();
-        for (id, _) in many.rows() {
-            for output in self.outputs_of_many[id].clone().map(ElementId::new) {
-                live.push((self.pairs[output].partner, Some(output)));
+    fn live_pairs(&self, many: View<'_>, one: View<'_>, idle: Truth) -> Vec<(PartnerId, Option<ElementId>)> {
+        let mut live_partners: Vec<_> = one.rows().map(|(id, _)| self.partner_of_one[id]).collect();
+        live_partners.sort_unstable();
+        live_partners.dedup();
+        let mut live: Vec<_> = live_partners.iter().map(|partner| (*partner, None)).collect();
+        for (id, row) in many.rows() {
+            let outputs = self.outputs_of_many[id].clone();
+            let partner_of = |output: usize| self.pairs[output].partner;
+            // A long-lived element may have had many partners, and beside those that are gone its result is idle.
+            if outputs.len() > live_partners.len() && row.truths.iter().all(|truth| truth.and(one.idle()) == idle) {
+                for &partner in &live_partners {
+                    let place = self.pairs.raw[outputs.clone()].binary_search_by_key(&partner, |pair| pair.partner);
+                    live.extend(place.map(|place| (partner, Some(ElementId::new(outputs.start + place)))));
+                }
+            } else {
+                live.extend(outputs.map(|output| (partner_of(output), Some(ElementId::new(output)))));
             }
-        }
-        for (id, _) in one.rows() {
-            live.push((self.partner_of_one[id], None));
         }
         live.sort_unstable();
         live
@@ -230,12 +310,12 @@ impl VectorArithmetic {
         }
         let seekers = many.count_true();
         let (_, side) = self.join.swapped_if_many_is_right("left", "right");
-        for MatchGroup { signature, right, .. } in &self.ambiguous {
-            let live = one.live_among(right);
-            if live.len() < 2 {
-                continue;
-            }
-            let counts = count_true(out.width(), live);
+        let mut live: Vec<_> =
+            one.rows().filter_map(|(id, row)| Some((*self.ambiguous_of_one.get(&id)?, row))).collect();
+        live.sort_by_key(|(group, _)| *group);
+        for of_group in live.chunk_by(|a, b| a.0 == b.0).filter(|rows| rows.len() > 1) {
+            let signature = &self.ambiguous[of_group[0].0].signature;
+            let counts = count_true(out.width(), of_group.iter().map(|(_, row)| *row));
             for step in (0..counts.len()).filter(|step| counts[*step] > 1 && seekers[*step] > 0) {
                 let message = format!(
                     "found duplicate series for the match group {signature} on the {side} hand-side of the operation; \
@@ -246,16 +326,28 @@ impl VectorArithmetic {
         }
     }
 
-    fn fail_where_rivals_match(&self, many: View<'_>, one: View<'_>, out: &mut Block) {
+    fn fail_where_rivals_match(
+        &self,
+        live: &[(PartnerId, Option<ElementId>)],
+        many: View<'_>,
+        one: View<'_>,
+        out: &mut Block,
+    ) {
+        if self.rivalry_of.is_empty() {
+            return;
+        }
         let message = if self.join.is_one_to_one() {
             "multiple matches for labels: many-to-one matching must be explicit (group_left/group_right)"
         } else {
             "multiple matches for labels: grouping labels must ensure unique matches"
         };
         let mut scratch = Scratch::default();
-        for outputs in &self.rivals {
+        let outputs = live.iter().filter_map(|(_, output)| *output);
+        let mut rivals: Vec<_> = outputs.filter_map(|output| Some((*self.rivalry_of.get(&output)?, output))).collect();
+        rivals.sort_unstable();
+        for of_rivalry in rivals.chunk_by(|a, b| a.0 == b.0).filter(|outputs| outputs.len() > 1) {
             let mut matches = vec![0; out.width()];
-            for pair in outputs.iter().map(|output| self.pairs[*output]) {
+            for pair in of_rivalry.iter().map(|(_, output)| self.pairs[*output]) {
                 let Some(row) = pair.many.and_then(|id| many.live_row(id)) else { continue };
                 let partner = one.combined(&self.partners[pair.partner].ids, &mut scratch);
                 for step in true_steps(row.truths) {
@@ -274,7 +366,8 @@ impl Operator for VectorArithmetic {
         let (many, one) = self.join.swapped_if_many_is_right(inputs[0], inputs[1]);
         let mut scratch = Scratch::default();
         out.reserve(many.rows().len());
-        for live in self.live_pairs(many, one).chunk_by(|a, b| a.0 == b.0) {
+        let live_pairs = self.live_pairs(many, one, out.idle());
+        for live in live_pairs.chunk_by(|a, b| a.0 == b.0) {
             let Partner { ids, outputs } = &self.partners[live[0].0];
             let partner = one.combined(ids, &mut scratch);
             let changes_idle_outputs = self.join.missing_left == MissingLeft::NoErrorSeries
@@ -290,7 +383,7 @@ impl Operator for VectorArithmetic {
             }
         }
         self.fail_where_ambiguous(many, one, out);
-        self.fail_where_rivals_match(many, one, out);
+        self.fail_where_rivals_match(&live_pairs, many, one, out);
     }
 
     fn sources(&self, id: ElementId) -> Sources {
@@ -301,6 +394,12 @@ impl Operator for VectorArithmetic {
     }
 
     fn can_fail(&self) -> bool {
-        !self.ambiguous.is_empty() || !self.rivals.is_empty()
+        !self.ambiguous.is_empty() || !self.rivalry_of.is_empty()
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        let (many, one) = self.join.swapped_if_many_is_right(inputs[0], inputs[1]);
+        let pair = self.pairs[id];
+        Life::of_any(pair.many.as_slice(), many).and(Life::of_any(&self.partners[pair.partner].ids, one))
     }
 }

@@ -1,34 +1,45 @@
 //! `count_values`, whose labels depend on values: the data has to be looked at before its shape is known.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
 use super::operator::{Context, Operator, Sources};
 use crate::eval::block::{Block, ElementId, View, true_steps};
+use crate::eval::life::{Life, Lives};
 use crate::eval::shape::{ByElement, ElementKind, Shape};
 use crate::labels::Labels;
 use crate::number;
 use crate::promql::Grouping;
+use crate::time::Grid;
 
 /// An input element, and the bits of a value that it has.
 type Sighting = (ElementId, u64);
 
 /// The values that the input takes.
 #[derive(Default)]
-pub struct Sightings(BTreeSet<Sighting>);
+pub struct Sightings {
+    lives: FxHashMap<Sighting, Life>,
+    /// How many runs of one value there were, and how many steps they had in all.
+    pub runs: usize,
+    pub cells: usize,
+}
 
 impl Sightings {
-    pub fn add(&mut self, input: View<'_>) {
+    pub fn add(&mut self, input: View<'_>, steps: Grid) {
         for (id, row) in input.rows() {
-            let mut previous = None;
-            for bits in true_steps(row.truths).map(|step| row.values[step].to_bits()) {
-                if previous != Some(bits) {
-                    self.0.insert((id, bits));
-                    previous = Some(bits);
-                }
+            let seen: Vec<_> = true_steps(row.truths).map(|step| (step, row.values[step].to_bits())).collect();
+            self.cells += seen.len();
+            for run in seen.chunk_by(|a, b| a.1 == b.1) {
+                self.runs += 1;
+                let life = self.lives.entry((id, run[0].1)).or_insert(Life::NEVER);
+                *life = life.or(Life { first: steps.at(run[0].0), last: steps.at(run[run.len() - 1].0) });
             }
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lives.len()
     }
 }
 
@@ -37,6 +48,7 @@ pub struct CountValues {
     outputs: FxHashMap<Sighting, ElementId>,
     /// For each output, the input elements that ever count towards it.
     members: ByElement<Vec<ElementId>>,
+    lives: Lives,
 }
 
 impl CountValues {
@@ -46,16 +58,18 @@ impl CountValues {
             Grouping::Without(_) => grouping.clone(),
         };
         let mut by_labels = BTreeMap::<Labels, Vec<Sighting>>::new();
-        for (id, bits) in sightings.0 {
+        for &(id, bits) in sightings.lives.keys() {
             let labels = input.labels[id].with([(label, number::plain(f64::from_bits(bits)))]);
             by_labels.entry(grouping.key(&labels)).or_default().push((id, bits));
         }
         let mut operator = Self::default();
         let mut shape = Shape::default();
-        for (labels, sightings) in by_labels {
+        for (labels, mut own) in by_labels {
+            own.sort_unstable();
+            operator.lives.push(own.iter().fold(Life::NEVER, |life, sighting| life.or(sightings.lives[sighting])));
             let output = shape.push(labels, ElementKind::Real);
-            operator.members.push(sightings.iter().map(|(id, _)| *id).collect());
-            for sighting in sightings {
+            operator.members.push(own.iter().map(|(id, _)| *id).collect());
+            for sighting in own {
                 operator.outputs.insert(sighting, output);
             }
         }
@@ -89,5 +103,9 @@ impl Operator for CountValues {
     /// Its shape depends on the data, so nothing can be said of what follows it without evaluating.
     fn can_fail(&self) -> bool {
         true
+    }
+
+    fn life(&self, id: ElementId, _: &[&Lives]) -> Life {
+        self.lives[id]
     }
 }

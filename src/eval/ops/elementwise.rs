@@ -6,7 +6,8 @@ use multiversion::multiversion;
 
 use super::math::{date, math};
 use super::operator::{Context, Operator};
-use crate::eval::block::{Block, Row, RowMut, View};
+use crate::eval::block::{Block, ElementId, Row, RowMut, View};
+use crate::eval::life::{Life, Lives};
 use crate::promql::{Arithmetic, BinaryOp, Comparison, DateFn, MathFn};
 use crate::verdict::Truth;
 
@@ -97,6 +98,10 @@ impl Operator for Elementwise {
                 transform.function.apply(&mut result, first, second);
             }
         }
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        inputs[0][id]
     }
 }
 

@@ -3,6 +3,7 @@
 use super::groups::{LiveGroups, true_at};
 use super::operator::{Context, Operator, Sources, optional_scalar};
 use crate::eval::block::{Block, ElementId, View, true_steps};
+use crate::eval::life::{Life, Lives};
 use crate::eval::shape::{ByElement, Groups, Shape};
 use crate::labels::Labels;
 
@@ -58,6 +59,10 @@ impl Operator for Histogram {
 
     fn sources(&self, id: ElementId) -> Sources {
         vec![Some(self.groups.members[id].clone())]
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        Life::of_any(&self.groups.members[id], inputs[0])
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::groups::LiveGroups;
 use super::operator::{Context, Operator, Sources};
 use crate::eval::block::{Block, ElementId, View, count_true};
+use crate::eval::life::{Life, Lives};
 use crate::eval::shape::{Groups, Shape};
 
 pub struct Merge {
@@ -44,5 +45,9 @@ impl Operator for Merge {
 
     fn can_fail(&self) -> bool {
         true
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        Life::of_any(&self.groups.members[id], inputs[0])
     }
 }

@@ -1,4 +1,5 @@
 use crate::eval::block::{Block, ElementId, View};
+use crate::eval::life::{Life, Lives};
 use crate::eval::settings::Clock;
 use crate::series::Store;
 use crate::time::Grid;
@@ -20,6 +21,11 @@ pub trait Operator: Send + Sync {
     /// The inputs left off the end are scalars.
     fn sources(&self, id: ElementId) -> Sources {
         vec![Some(vec![id])]
+    }
+
+    /// When the element may be true, given that of each element of each input.
+    fn life(&self, _id: ElementId, _inputs: &[&Lives]) -> Life {
+        Life::ALWAYS
     }
 
     /// Whether any data could make a step fail.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::groups::{LiveGroups, Member, true_at};
 use super::operator::{Context, Operator};
 use crate::eval::block::{Block, ElementId, View};
+use crate::eval::life::{Life, Lives};
 use crate::eval::shape::Groups;
 use crate::promql::SortOrder;
 use crate::verdict::Truth;
@@ -72,5 +73,9 @@ impl Operator for Rank {
 
     fn can_fail(&self) -> bool {
         self.constant_k.is_none_or(|k| refusal(k).is_some())
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        inputs[0][id]
     }
 }

@@ -2,6 +2,7 @@
 
 use super::operator::{Context, Operator, Sources};
 use crate::eval::block::{Block, ElementId, Failure, View, true_steps};
+use crate::eval::life::{Life, Lives};
 use crate::time::Grid;
 use crate::verdict::Truth;
 
@@ -34,6 +35,10 @@ impl Operator for StepTime {
         for (id, row) in inputs[0].rows() {
             write_times(context.steps, out.add_copy(id, row).values);
         }
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        inputs[0][id]
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::operator::{Context, Operator, Sources, optional_scalar};
 use crate::eval::block::{Block, ElementId, Failure, RowMut, View};
+use crate::eval::life::{Life, Lives};
 use crate::eval::selection::{LiveSeries, Selection};
 use crate::eval::settings::Clock;
 use crate::eval::window::{self, Placement, Windows};
@@ -97,6 +98,17 @@ impl Operator for Select {
 
     fn release_series(&mut self) {
         self.selection = Arc::default();
+    }
+
+    fn life(&self, id: ElementId, _: &[&Lives]) -> Life {
+        let Some(series) = self.selection.complete_series().get(id.index()) else { return Life::ALWAYS };
+        let Placement { range, offset, at, .. } = self.placement;
+        match series.samples.times.first().zip(series.samples.times.last()) {
+            Some((first, last)) if at.is_none() => Life { first: first + offset, last: last + offset + range },
+            None if !series.verdicts.is_empty() => Life::NEVER,
+            // A series with nothing at all stands in for one whose samples are not at hand.
+            Some(_) | None => Life::ALWAYS,
+        }
     }
 }
 

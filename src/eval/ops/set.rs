@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::operator::{Context, Operator, Sources};
 use crate::eval::block::{Block, ElementId, Row, RowMut, Scratch, View};
+use crate::eval::life::{Life, Lives};
 use crate::eval::shape::{ByElement, ElementKind, MatchGroup, MatchGroupId, Shape, match_groups};
 use crate::promql::{Grouping, SetOp};
 use crate::verdict::Truth;
@@ -211,7 +212,7 @@ impl Operator for SetOperation {
             let RightElement { group, output } = self.right_elements[id];
             live.push((group, output));
         }
-        if left.idle() != right.idle() {
+        if self.op == SetOp::Or && left.idle() != right.idle() {
             live.extend(self.groups.indices().map(|group| (group, None)));
         }
         live.sort_unstable();
@@ -245,5 +246,10 @@ impl Operator for SetOperation {
             source(output.left, &group.left, group.left_takes_part),
             source(output.right, &group.right, group.right_takes_part),
         ]
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        let Output { left, right, .. } = self.outputs[id];
+        Life::of_any(left.as_slice(), inputs[0]).or(Life::of_any(right.as_slice(), inputs[1]))
     }
 }

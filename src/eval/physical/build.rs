@@ -5,13 +5,15 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+use super::frame::SHORTEST_BLOCK;
 use super::plan::{Blame, Node, NodeId, Plan};
 use super::shapes::{Grouped, Shapes};
 use super::subquery;
 use crate::analysis::is_false_when_missing;
+use crate::eval::life::Lives;
 use crate::eval::logical::{LogicalId, LogicalPlan, Op, Optimized, Scan, SubqueryScan};
 use crate::eval::ops::aggregate::Aggregation;
-use crate::eval::ops::arithmetic::{Join, VectorArithmetic};
+use crate::eval::ops::arithmetic::{Join, JoinDraft};
 use crate::eval::ops::count_values::{CountValues, Sightings};
 use crate::eval::ops::elementwise::{Elementwise, Transform};
 use crate::eval::ops::histogram::Histogram;
@@ -21,6 +23,7 @@ use crate::eval::ops::rank::Rank;
 use crate::eval::ops::scalar::{Absent, Constant, Nothing, OnlyElement, StepTime, Time};
 use crate::eval::ops::select::{Reading, Select, SubqueryResult};
 use crate::eval::ops::set::SetOperation;
+use crate::eval::room::check_room;
 use crate::eval::settings::Clock;
 use crate::eval::shape::Shape;
 use crate::labels::Labels;
@@ -56,6 +59,8 @@ struct Builder<'a> {
     timeline: &'a [Grid],
     plan: Plan,
     shapes: Shapes,
+    /// Of the nodes below a large join.
+    lives: FxHashMap<NodeId, Lives>,
     /// Several functions may be taken of one subquery.
     subqueries: FxHashMap<SubqueryScan, Arc<SubqueryResult>>,
 }
@@ -70,7 +75,14 @@ impl<'a> Builder<'a> {
             breadth: 1,
             lifespan: usize::MAX,
         };
-        Self { logical, timeline, plan, shapes: Shapes::default(), subqueries: FxHashMap::default() }
+        Self {
+            logical,
+            timeline,
+            plan,
+            shapes: Shapes::default(),
+            lives: FxHashMap::default(),
+            subqueries: FxHashMap::default(),
+        }
     }
 
     fn build(mut self, roots: &[LogicalId]) -> Plan {
@@ -209,7 +221,19 @@ impl<'a> Builder<'a> {
     }
 
     fn join(&mut self, join: &Join, inputs: Vec<NodeId>) -> NodeId {
-        let (operator, shape) = VectorArithmetic::new(join.clone(), self.shape(inputs[0]), self.shape(inputs[1]));
+        let [left, right] = [inputs[0], inputs[1]].map(|input| self.shape(input).clone());
+        let draft = JoinDraft::new(join.clone(), &left, &right);
+        let paired = if draft.needs_lives() {
+            self.find_lives(inputs[0]);
+            self.find_lives(inputs[1]);
+            draft.finish(&self.lives[&inputs[0]], &self.lives[&inputs[1]])
+        } else {
+            draft.finish(&Lives::new(), &Lives::new())
+        };
+        let (operator, shape) = match paired {
+            Ok(paired) => paired,
+            Err(too_large) => return self.add(Nothing(Some(too_large)), inputs, Shape::default()),
+        };
         let id = self.add(operator, inputs, shape);
         if join.op == BinaryOp::Arithmetic(Arithmetic::Div) {
             self.plan.nodes[id].blame = Blame::Divisor;
@@ -217,11 +241,38 @@ impl<'a> Builder<'a> {
         self.merged(id)
     }
 
+    fn find_lives(&mut self, id: NodeId) {
+        if self.lives.contains_key(&id) {
+            return;
+        }
+        for input in self.plan.nodes[id].inputs.clone() {
+            recurse(|| self.find_lives(input));
+        }
+        let node = &self.plan.nodes[id];
+        let inputs: Vec<_> = node.inputs.iter().map(|input| &self.lives[input]).collect();
+        let lives = node.shape.labels.indices().map(|element| node.operator.life(element, &inputs)).collect();
+        self.lives.insert(id, lives);
+    }
+
     fn count_values(&mut self, label: &str, grouping: &Grouping, input: NodeId) -> NodeId {
         self.plan.nodes[input].is_kept = true;
         let mut sightings = Sightings::default();
+        let mut room = Ok(());
         for frame in self.plan.frames(self.timeline) {
-            sightings.add(frame.view(input));
+            sightings.add(frame.view(input), frame.steps);
+            room = check_room("count_values", sightings.len(), "label sets");
+            if room.is_err() {
+                break;
+            }
+        }
+        if let Err(too_large) = room {
+            return self.add(Nothing(Some(too_large)), vec![input], Shape::default());
+        }
+        // A value that lasts one step still takes a whole row of its block.
+        let steps: usize = self.timeline.iter().map(|grid| grid.len).sum();
+        if sightings.len() >= SERIES_WORTH_SHORT_BLOCKS {
+            self.plan.lifespan = self.plan.lifespan.min(sightings.cells / sightings.len());
+            self.plan.breadth = self.plan.breadth.max((sightings.runs * SHORTEST_BLOCK / steps).min(sightings.len()));
         }
         let (operator, shape) = CountValues::new(label, grouping, self.shape(input), sightings);
         self.add(operator, vec![input], shape)

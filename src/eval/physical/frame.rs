@@ -13,6 +13,8 @@ use crate::time::Grid;
 const CELLS_PER_OPERATOR: usize = 48 << 10;
 /// Reading fewer steps of a series at a time costs more in cache misses than a small block saves.
 const STEPS_PER_VISIT: usize = 1024;
+/// However short the lives of series, fewer steps do not pay for a block.
+pub(super) const SHORTEST_BLOCK: usize = 64;
 /// Series times steps over all operators, which bounds a frame's memory.
 const CELLS_PER_FRAME: usize = 16 << 20;
 const CELLS_PER_WAVE: usize = 8 << 20;
@@ -42,6 +44,10 @@ impl Frame<'_> {
         }
     }
 
+    fn cells(&self) -> usize {
+        self.blocks.iter().flatten().map(Block::cells).sum()
+    }
+
     /// `len` of its steps, from `first` on.
     pub fn slice(&self, first: usize, len: usize) -> Frame<'_> {
         let parent = Some(Parent { frame: self, first_step: first });
@@ -56,7 +62,8 @@ impl Plan {
     }
 
     pub fn block_len(&self) -> usize {
-        let fitting = (CELLS_PER_OPERATOR / self.breadth).max(STEPS_PER_VISIT).min(self.lifespan).clamp(64, 2048);
+        let fitting =
+            (CELLS_PER_OPERATOR / self.breadth).max(STEPS_PER_VISIT).min(self.lifespan).clamp(SHORTEST_BLOCK, 2048);
         self.settings.block_len.unwrap_or(fitting.min(CELLS_PER_FRAME / self.rows()).max(8))
     }
 
@@ -64,13 +71,20 @@ impl Plan {
     pub fn frames<'p>(&'p self, timeline: &[Grid]) -> impl Iterator<Item = Frame<'static>> + use<'p> {
         let len = self.block_len();
         let blocks: Vec<_> = timeline.iter().flat_map(|grid| grid.chunks(len)).collect();
-        let mut per_wave = (CELLS_PER_WAVE / (len * self.rows())).clamp(1, 64);
         // Asking for the number of threads starts them.
-        if blocks.len() > 1 {
-            per_wave = per_wave.next_multiple_of(rayon::current_num_threads());
-        }
-        let waves: Vec<_> = blocks.chunks(per_wave).map(<[Grid]>::to_vec).collect();
-        waves.into_iter().flat_map(|wave| self.evaluate_wave(&wave))
+        let threads = if blocks.len() > 1 { rayon::current_num_threads() } else { 1 };
+        // The first wave shows how large frames are, which the number of series does not always tell.
+        let mut per_wave = threads;
+        let mut done = 0;
+        let waves = std::iter::from_fn(move || {
+            let wave = &blocks[done..blocks.len().min(done + per_wave)];
+            done += wave.len();
+            let frames = self.evaluate_wave(wave);
+            let cells = frames.iter().map(Frame::cells).max()?.max(len * self.rows());
+            per_wave = (CELLS_PER_WAVE / cells).clamp(1, 64).next_multiple_of(threads);
+            Some(frames)
+        });
+        waves.flatten()
     }
 
     pub fn evaluate_wave(&self, wave: &[Grid]) -> Vec<Frame<'static>> {

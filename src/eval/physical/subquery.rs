@@ -6,7 +6,7 @@ use super::plan::{NodeId, Plan};
 use crate::eval::block::Failure;
 use crate::eval::logical::SubqueryScan;
 use crate::eval::ops::select::SubqueryResult;
-use crate::eval::recorder::{Recorder, Recording};
+use crate::eval::recorder::{Recorder, Recording, Visibility};
 use crate::eval::selection::Selection;
 use crate::series::{Author, Store};
 use crate::time::{Duration, Grid, Timestamp};
@@ -47,7 +47,7 @@ pub fn record(plan: &Plan, root: NodeId, timeline: &[Grid]) -> SubqueryResult {
     };
     let mut store = Store::default();
     let mut failures = Vec::new();
-    let mut recorder = Recorder::new(Author::INPUT, whole);
+    let mut recorder = Recorder::new(Author::INPUT, whole, Visibility::AtOnce);
     recorder.bind(plan.labels(root), &mut store);
     for frame in plan.frames(timeline) {
         let view = frame.view(root);

@@ -1,0 +1,30 @@
+//! Refuses work that would not fit in memory, before the allocator has to.
+
+use super::block::Failure;
+
+const MAX_ITEMS: usize = 20_000_000;
+/// Of a label set with its place in the operators that follow, or of a transition with its causes.
+const BYTES_PER_ITEM: usize = 1000;
+/// Fewer than this are not worth asking about.
+const FEW_ITEMS: usize = 10_000;
+
+/// `maker` makes at least `count` of `items`.
+pub fn check_room(maker: &str, count: usize, items: &str) -> Result<(), Failure> {
+    let bytes = count.saturating_mul(BYTES_PER_ITEM);
+    let reason = if count > MAX_ITEMS {
+        format!("the limit is {MAX_ITEMS}")
+    } else if count > FEW_ITEMS && !can_allocate(bytes) {
+        format!("this process cannot have the {} MB that they need", bytes / 1_000_000)
+    } else {
+        return Ok(());
+    };
+    Err(format!("{maker} makes at least {count} {items}, and {reason}; narrow the selectors or the time span").into())
+}
+
+/// Memory that is never touched costs nothing.
+fn can_allocate(bytes: usize) -> bool {
+    let mut trial = Vec::<u8>::new();
+    let fits = trial.try_reserve_exact(bytes).is_ok();
+    std::hint::black_box(&trial);
+    fits
+}
