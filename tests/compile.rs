@@ -228,6 +228,8 @@ fn check_fails_when_the_committed_output_is_stale() {
     sandbox.run(&["compile", "My Rules.yaml", "-o", "My Rules.yaml"]).exits(2);
     sandbox.run(&["compile", "My Rules.yaml", "-o", "out.yaml"]).exits(0);
     sandbox.run(&["compile", "My Rules.yaml", "--check", "out.yaml"]).exits(0);
+    let sandbox = sandbox.file("My Rules.yaml", CHECKOUT.replace("for: 2m", "for:   2m # Tuned."));
+    sandbox.run(&["compile", "My Rules.yaml", "--check", "out.yaml"]).exits(0);
     let sandbox = sandbox.file("My Rules.yaml", CHECKOUT.replace("for: 2m", "for: 3m"));
     sandbox.run(&["compile", "My Rules.yaml", "--check", "out.yaml"]).exits(1).says("+    for: 3m").says("is stale");
 }

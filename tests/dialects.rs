@@ -519,3 +519,12 @@ fn test_writes_annotations_for_github() {
     assert_eq!((output.stdout.matches("::").count(), output.stderr.as_str()), (2, ""));
     assert!(!output.stdout.contains("##["));
 }
+
+#[test]
+fn a_rule_file_with_a_mistaken_first_line_does_not_pass_unread() {
+    check(&config_map(&plain("", DOWN).replace("groups:", "group:"))).exits(1).says("did you mean `groups`?");
+    let bare = format!("- name: g\n  rules: [{{{DOWN}}}]\n");
+    for rules in [config_map(&bare), bare] {
+        sandbox(&rules).run(&["check", "--lint-fatal", "--skip-other-files", "r.yaml"]).exits(3).says("no `groups:`");
+    }
+}

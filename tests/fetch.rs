@@ -163,3 +163,13 @@ fn bad_server_flags_are_refused_before_any_request() {
         assert!(requests.is_empty());
     }
 }
+
+#[test]
+fn an_empty_fetch_leaves_an_earlier_save_alone() {
+    let folder = Sandbox::new();
+    let saved = folder.path("week.om");
+    let save = |body: &str| replay(vec![reply("200 OK", body)], &["--save", saved.to_str().unwrap()]).0.exits(0);
+    save(SAMPLES);
+    save(NO_SERIES).says("is left as it was");
+    assert!(folder.read("week.om").contains("x 1 3600"));
+}

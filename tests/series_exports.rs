@@ -305,3 +305,14 @@ fn victoria_metrics_exports_read_as_what_was_imported() {
     }
     sandbox.run(&["query", "x", "--series", "vm"]).exits(1).says("a VictoriaMetrics data directory");
 }
+
+#[test]
+fn a_date_cut_to_its_year_is_refused_even_before_a_line_break() {
+    query("x", "metric,value,time\nx,1,2026-01-01T10:10:30Z\nx,1,2026\n", &[]).exits(1).says("cut short");
+}
+
+#[test]
+fn a_directory_of_another_format_is_named_for_it() {
+    let sandbox = Sandbox::new().file("data/part-0.parquet", b"PAR1\x15\x04\x15\x00");
+    sandbox.run(&["query", "x", "--series", "data"]).exits(1).says("Parquet");
+}

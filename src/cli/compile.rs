@@ -96,9 +96,14 @@ fn object_name(path: &Path) -> String {
     if words.is_empty() { "rules".to_owned() } else { words.join("-") }
 }
 
+/// What a server reads, without comments and layout.
+fn documents(yaml: &str) -> Option<Vec<serde_yaml::Value>> {
+    serde_yaml::Deserializer::from_str(yaml).map(|document| serde::Deserialize::deserialize(document).ok()).collect()
+}
+
 fn compare(path: &Path, compiled: &str) -> Outcome {
     let committed = Source::read(path)?.text.replace("\r\n", "\n");
-    if committed == compiled {
+    if committed == compiled || documents(&committed).is_some_and(|old| Some(old) == documents(compiled)) {
         return Ok(Status::Success);
     }
     let name = path.display().to_string();
@@ -108,6 +113,6 @@ fn compare(path: &Path, compiled: &str) -> Outcome {
         .to_string();
     terminal::print(&difference.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?;
     Err(Diagnostic::error(format!("{name} is stale"))
-        .with_help("compile it again, with -o in place of --check".to_owned())
+        .with_help("its source or burnlatch has changed: compile it again, with -o in place of --check".to_owned())
         .into())
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::exit::Stop;
 use super::flags::positive_duration;
 use super::output::Output;
+use super::terminal;
 use crate::diagnostic::{InputError, Source};
 use crate::remote::{Credentials, Identity, Server};
 use crate::series::SeriesSet;
@@ -100,6 +101,11 @@ fn with_password(user: &str) -> String {
 }
 
 pub fn save(series: &SeriesSet, output: &Output) -> Result<(), InputError> {
+    // An earlier save may be the only copy of an incident.
+    if let Some(file) = output.file().filter(|file| series.store.len() == 0 && file.exists()) {
+        terminal::warn(&[format!("there are no samples to save, so {} is left as it was", file.display())]);
+        return Ok(());
+    }
     output.write(|out| {
         if output.extension() != Some("gz") {
             return series.write_open_metrics(out);

@@ -51,7 +51,7 @@ impl Search<'_> {
             match (DocumentKind::of(document), self.source.origin) {
                 (DocumentKind::Empty, _) => {}
                 // Whoever names a file means it as a rule file, and is told why it is none.
-                (DocumentKind::Plain, _) | (DocumentKind::Unrelated, Origin::Named) => {
+                (DocumentKind::Plain, _) | (DocumentKind::BareGroups | DocumentKind::Unrelated, Origin::Named) => {
                     let list = RuleList { node: document.clone(), schema: Schema::RuleFile, within: None, path };
                     self.add(list, self.source.origin);
                 }
@@ -71,6 +71,7 @@ impl Search<'_> {
                 (DocumentKind::GrafanaFile, Origin::Found) | (DocumentKind::GrafanaObject, _) => {
                     self.skip(GRAFANA, document);
                 }
+                (DocumentKind::BareGroups, Origin::Found) => self.warn_of_bare_groups(document),
                 (DocumentKind::LokiObject, _) => self.skip(LogLanguage::LogQl.rules(), document),
                 (DocumentKind::OtherObject, _) | (DocumentKind::Unrelated, Origin::Found) => {
                     self.note_stray_rules(document);
@@ -93,7 +94,7 @@ impl Search<'_> {
         let values = object.get("data").map_or(&[][..], Node::entries);
         for (index, (_, value)) in values.iter().enumerate() {
             // Most values are not YAML, and some, such as dashboards, are large.
-            if value.as_str().is_some_and(|text| text.contains("groups")) {
+            if value.as_str().is_some_and(|text| text.contains("groups") || text.contains("expr:")) {
                 self.embedded_file(value, path.key("data").value(index));
             }
         }
@@ -122,6 +123,8 @@ impl Search<'_> {
                 self.add(list, Origin::Found);
             } else if kind == DocumentKind::GrafanaFile {
                 self.skip(GRAFANA, document);
+            } else if kind == DocumentKind::BareGroups {
+                self.warn_of_bare_groups(document);
             } else {
                 self.note_stray_rules(document);
             }
@@ -129,6 +132,11 @@ impl Search<'_> {
         if self.contents.lists.len() > lists_before {
             self.contents.embedded.push(EmbeddedFile { embedding, documents, path });
         }
+    }
+
+    fn warn_of_bare_groups(&mut self, document: &Node) {
+        let warning = Diagnostic::warning("skipped groups of rules that have no `groups:` above them");
+        self.diagnostics.push(warning.at(self.location(document)).with_help("add that line".to_owned()));
     }
 
     fn note_stray_rules(&mut self, document: &Node) {

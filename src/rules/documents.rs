@@ -11,6 +11,8 @@ pub enum DocumentKind {
     Empty,
     /// A rule file as Prometheus reads it, or what is clearly meant as one.
     Plain,
+    /// What would be one, but for its first line.
+    BareGroups,
     /// A Kubernetes object whose `spec` has `groups`.
     RuleObject(Schema),
     /// A Kubernetes `ConfigMap`, whose values may be rule files.
@@ -38,6 +40,7 @@ impl DocumentKind {
             None if document.is_null() => Self::Empty,
             None if is_grafana_file(document) => Self::GrafanaFile,
             None if is_rule_file(document) => Self::Plain,
+            None if is_list_of_groups(document) => Self::BareGroups,
             None => Self::Unrelated,
         }
     }
@@ -90,6 +93,11 @@ fn is_rule_file(document: &Node) -> bool {
     keys(document).any(|key| matches!(key, "groups" | "slos"))
         && fits(document, Part::File)
         && document.get("groups").is_none_or(groups_fit)
+}
+
+fn is_list_of_groups(document: &Node) -> bool {
+    let is_group = |item: &Node| item.get("name").is_some() && item.get("rules").is_some();
+    document.items().iter().any(is_group) && first_rule_in(document).is_some()
 }
 
 fn keys(node: &Node) -> impl Iterator<Item = &str> {

@@ -82,7 +82,9 @@ fn on_disk(input: &Path) -> &Path {
 
 fn refusal(kind: Kind, what: &str) -> Stop {
     let flag = kind.flag();
-    Stop::Usage(format!("{flag} would overwrite {what}: give {flag} another file, or add --force"))
+    Stop::Usage(format!(
+        "{flag} would overwrite {what}. Was its value left out? Give {flag} another file, or add --force to lose this one"
+    ))
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> InputError {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::foreign;
+use super::input::{HEAD_LEN, Input};
 use crate::diagnostic::{InputError, files_below};
 use crate::number::counted;
 
@@ -23,12 +24,16 @@ impl Folder {
         for file in files_below(path, is_series_file) {
             files.push(file?);
         }
+        let is_unknown = |path: &Path| !is_series_file(path) && !has_extension(path, &OTHER_EXTENSIONS);
+        let skipped: Vec<_> = files_below(path, is_unknown).into_iter().flatten().collect();
         if files.is_empty() {
+            if let Some(first) = skipped.first().filter(|first| first.is_file()) {
+                let input = Input::open(first)?;
+                foreign::refuse_file(&input.name, &input.bytes(0, HEAD_LEN)?)?;
+            }
             let extensions = SERIES_EXTENSIONS.join(", .");
             return Err(InputError::new(format!("no file under {} ends in .{extensions}", path.display())));
         }
-        let is_unknown = |path: &Path| !is_series_file(path) && !has_extension(path, &OTHER_EXTENSIONS);
-        let skipped: Vec<_> = files_below(path, is_unknown).into_iter().flatten().collect();
         let note = skipped.first().map(|first| {
             let count = counted(skipped.len(), "file");
             format!("{}: skipped {count} not named as series files are, such as {}", path.display(), first.display())

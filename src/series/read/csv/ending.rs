@@ -40,7 +40,9 @@ impl LastRows {
         let text = cell(last, column);
         let above: Vec<_> = earlier.iter().map(|row| cell(row, column)).collect();
         let is_time = column == layout.time_column;
-        if is_time && above.last().is_some_and(|above| cut::is_start_of_date(text, above)) {
+        if is_time
+            && above.last().is_some_and(|above| cut::is_start_of_date(text, above) || is_start_of_year(text, above))
+        {
             return Ending::Cut(Sign::StartOfDate);
         }
         if rest.contains(['\n', '\r']) {
@@ -66,6 +68,14 @@ fn is_unfinished_time(last: &str, above: &[&str]) -> bool {
         return cut::lacks_decimals(last, above) || cut::is_start_of_next(last, above);
     }
     // Only a date that starts with its year is sure to keep its width.
-    let is_iso_date = first.find('-') == Some(4);
-    is_iso_date && last.len() < first.len() && above.iter().all(|time| time.len() == first.len())
+    is_iso_date(first) && last.len() < first.len() && above.iter().all(|time| time.len() == first.len())
+}
+
+fn is_iso_date(text: &str) -> bool {
+    text.find('-') == Some(4)
+}
+
+/// Such digits would be read as seconds since 1970.
+fn is_start_of_year(last: &str, above: &str) -> bool {
+    is_iso_date(above) && (1..=4).contains(&last.len()) && last.bytes().all(|byte| byte.is_ascii_digit())
 }
