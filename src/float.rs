@@ -10,6 +10,15 @@ pub struct CompensatedSum {
 }
 
 impl CompensatedSum {
+    pub const ZERO: Self = Self { sum: 0.0, error: 0.0 };
+
+    /// Without loss, short of overflow and underflow.
+    #[inline(always)]
+    pub fn product(a: f64, b: f64) -> Self {
+        let sum = a * b;
+        Self { sum, error: a.mul_add(b, -sum) }
+    }
+
     pub fn starting_at(sum: f64) -> Self {
         Self { sum, error: 0.0 }
     }
@@ -27,6 +36,42 @@ impl CompensatedSum {
     pub fn total(self) -> f64 {
         self.sum + self.error
     }
+
+    /// The sum of both. Its error means nothing once it is not finite.
+    #[inline(always)]
+    pub fn merge(self, other: Self) -> Self {
+        let sum = self.sum + other.sum;
+        let taken = sum - self.sum;
+        let lost = (self.sum - (sum - taken)) + (other.sum - taken);
+        Self { sum, error: (self.error + other.error) + lost }
+    }
+
+    #[inline]
+    pub fn divided_by(self, count: usize) -> f64 {
+        self.sum / count as f64 + self.error / count as f64
+    }
+}
+
+/// Welford's running variance, as `stdvar_over_time` keeps it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Variance {
+    pub count: f64,
+    pub mean: CompensatedSum,
+    pub squares: CompensatedSum,
+}
+
+impl Variance {
+    #[inline(always)]
+    pub fn plus(self, value: f64) -> Self {
+        let count = self.count + 1.0;
+        let delta = value - self.mean.total();
+        let mean = self.mean.plus(delta / count);
+        Self { count, mean, squares: self.squares.plus(delta * (value - mean.total())) }
+    }
+
+    pub fn value(self) -> f64 {
+        self.squares.total() / self.count
+    }
 }
 
 /// The mean of one or more values: a plain sum while that stays finite, and a running mean from there on.
@@ -40,8 +85,7 @@ pub fn mean(values: &[f64]) -> f64 {
         }
         sum = next;
     }
-    let count = values.len() as f64;
-    sum.sum / count + sum.error / count
+    sum.divided_by(values.len())
 }
 
 /// Goes on from the `sum` of `seen` values, keeping their mean instead, which cannot overflow.
@@ -56,20 +100,45 @@ fn running_mean(sum: CompensatedSum, seen: usize, rest: &[f64]) -> f64 {
     mean.total()
 }
 
+/// Where a quantile lies among values that are in order: between two ranks, which count from 0.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub lower: usize,
+    pub upper: usize,
+    weight: f64,
+}
+
+impl Position {
+    /// The error is what the quantile is where it lies nowhere.
+    #[inline]
+    pub fn of(q: f64, count: usize) -> Result<Self, f64> {
+        if count == 0 || q.is_nan() {
+            return Err(f64::NAN);
+        }
+        if !(0.0..=1.0).contains(&q) {
+            return Err(f64::INFINITY.copysign(q));
+        }
+        let rank = q * (count - 1) as f64;
+        let lower = rank as usize;
+        Ok(Self { lower, upper: (lower + 1).min(count - 1), weight: rank - rank.floor() })
+    }
+
+    #[inline]
+    pub fn interpolate(self, lower: f64, upper: f64) -> f64 {
+        lower * (1.0 - self.weight) + upper * self.weight
+    }
+}
+
 /// Interpolates between the two nearest ranks. NaN ranks lowest. Reorders `values`.
 pub fn quantile(q: f64, values: &mut [f64]) -> f64 {
-    if values.is_empty() || q.is_nan() {
-        return f64::NAN;
-    }
-    if !(0.0..=1.0).contains(&q) {
-        return f64::INFINITY.copysign(q);
-    }
-    let rank = q * (values.len() - 1) as f64;
+    let position = match Position::of(q, values.len()) {
+        Ok(position) => position,
+        Err(value) => return value,
+    };
     let nan_first = |a: &f64, b: &f64| a.partial_cmp(b).unwrap_or_else(|| b.is_nan().cmp(&a.is_nan()));
-    let (_, lower, above) = values.select_nth_unstable_by(rank as usize, nan_first);
+    let (_, lower, above) = values.select_nth_unstable_by(position.lower, nan_first);
     let upper = above.iter().copied().min_by(nan_first).unwrap_or(*lower);
-    let weight = rank - rank.floor();
-    *lower * (1.0 - weight) + upper * weight
+    position.interpolate(*lower, upper)
 }
 
 /// Go raises to the whole part of an exponent by repeated squaring, which rounds differently from C's `pow`.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::job::Job;
 use super::readings::{ConditionReading, Limit, Readings};
-use crate::analysis::{Conditions, Part, Threshold, conditions};
+use crate::analysis::{Conditions, Part, TemplateUses, Threshold, conditions};
 use crate::eval::{
     ByElement, ElementId, Elements, Frame, LogicalPlan, Lowering, NodeId, OutputId, Plan, Reader, Stepwise,
 };
@@ -30,11 +30,14 @@ impl RuleOutputs {
             labels.extend(job.rule.labels.iter().map(|label| (label.name.to_string(), label.text.to_string())));
             return Ok(Self { root: lowering.recorded_output(&job.expr, labels)?, clear: None, limits: Vec::new() });
         }
-        let root = lowering.output(&job.expr)?;
-        let clear = job.clear.as_ref().map(|clear| lowering.output(clear)).transpose()?;
+        // A value that goes into a label tells one instance from another.
+        let is_in_labels = job.rule.labels.iter().any(|label| TemplateUses::of(label).reads_value().is_possible());
+        let output = if is_in_labels { Lowering::output } else { Lowering::shown_output };
+        let root = output(&mut lowering, &job.expr)?;
+        let clear = job.clear.as_ref().map(|clear| lowering.shown_output(clear)).transpose()?;
         let mut limits = Vec::new();
         for condition in conditions(&job.expr) {
-            lowering.output(condition)?;
+            lowering.shown_output(condition)?;
             match Threshold::of(condition) {
                 Some(Threshold { limit, .. }) if limit.constant().is_none() => {
                     limits.push(Some(lowering.output(limit)?))

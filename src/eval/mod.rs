@@ -10,8 +10,9 @@ mod settings;
 mod shape;
 
 mod recorder;
-mod selection;
 mod window;
+
+mod selection;
 
 mod ops;
 
@@ -27,7 +28,7 @@ pub(crate) use physical::{Elements, Frame, NodeId, Plan};
 pub use query::{Element, QueryResult};
 pub(crate) use query::{Viewpoint, instant_query, outline};
 pub(crate) use recorder::{Recorder, Recording};
-pub(crate) use settings::{Clock, Settings};
+pub(crate) use settings::{Clock, Precision, Settings};
 pub(crate) use shape::ByElement;
 
 #[cfg(test)]

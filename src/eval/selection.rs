@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::block::ElementId;
 use super::shape::{ByElement, Shape};
+use super::window::Summaries;
 use crate::labels::Labels;
 use crate::series::{Author, Series, SeriesId, Store};
 use crate::time::{Duration, Timestamp};
@@ -29,6 +30,7 @@ pub struct Selection {
     pub authors: Vec<Author>,
     lifetimes: Option<IntervalTree<Timestamp, ElementId>>,
     nameless: OnceLock<Arc<Shape>>,
+    summaries: OnceLock<ByElement<Summaries>>,
 }
 
 pub struct LiveSeries<'a> {
@@ -75,6 +77,11 @@ impl Selection {
     pub fn nameless_shape(&self, idle: Truth) -> Arc<Shape> {
         let shape = || Arc::new(Shape::new(self.labels.iter().map(Labels::without_name).collect(), idle));
         if idle == Truth::NoData { self.nameless.get_or_init(shape).clone() } else { shape() }
+    }
+
+    /// A series that is still being written has none.
+    pub fn summaries(&self, id: ElementId) -> Option<&Summaries> {
+        self.summaries.get_or_init(|| self.complete.iter().map(|_| Summaries::default()).collect()).get(id)
     }
 
     /// Left until they are first needed, every block would wait for the same series at the same time.

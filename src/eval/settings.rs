@@ -10,11 +10,25 @@ pub struct Settings {
     pub interval: Duration,
     /// Steps to a block, instead of what the plan would choose. No result depends on it.
     pub block_len: Option<usize>,
+    pub precision: Precision,
+}
+
+/// How near Prometheus's the values that alerts report must be. Verdicts and recorded samples are always exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    Exact,
+    /// Within 1e-12, relatively.
+    Near,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { lookback: Duration::minutes(5), interval: Duration::minutes(1), block_len: None }
+        Self {
+            lookback: Duration::minutes(5),
+            interval: Duration::minutes(1),
+            block_len: None,
+            precision: Precision::Exact,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 use crate::diagnostic::InputError;
 use crate::engine::{Options, Recorded, Reset, Schedule, Scope};
-use crate::eval::Settings;
+use crate::eval::{Precision, Settings};
 use crate::labels::{Anchoring, Pattern};
 use crate::rules::Counting;
 use crate::template::External;
@@ -31,7 +31,7 @@ pub struct ReplayOptions {
 
 impl Default for ReplayOptions {
     fn default() -> Self {
-        let Settings { interval, lookback, block_len } = Settings::default();
+        let Settings { interval, lookback, block_len, .. } = Settings::default();
         Self {
             interval,
             lookback,
@@ -63,7 +63,12 @@ impl ReplayOptions {
     pub(crate) fn for_engine(&self, from: Timestamp, to: Timestamp) -> Options<'_> {
         Options {
             schedule: Schedule::OwnIntervals { from, to },
-            settings: Settings { lookback: self.lookback, interval: self.interval, block_len: self.block_len },
+            settings: Settings {
+                lookback: self.lookback,
+                interval: self.interval,
+                block_len: self.block_len,
+                precision: Precision::Near,
+            },
             counting: self.counting(),
             external: External::default(),
             resets: &self.resets,

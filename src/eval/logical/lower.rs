@@ -8,6 +8,7 @@ use crate::eval::ops::aggregate::Reducer;
 use crate::eval::ops::arithmetic::{Join, MissingLeft};
 use crate::eval::ops::elementwise::{Argument, ElementFn, Number, Transform};
 use crate::eval::ops::select::Reading;
+use crate::eval::settings::Precision;
 use crate::labels::{Anchoring, Labels, Pattern};
 use crate::promql::{
     Aggregate, AggregateOp, Binary, BinaryOp, Edges, Expr, ExprKind, Function, FunctionKind, RangeFn, Selector,
@@ -44,7 +45,17 @@ impl Lowering<'_, '_> {
         Ok(self.plan.graph.outputs.push(id))
     }
 
-    /// The same with the given labels set, as a recording rule does.
+    /// The same, where the values are only reported, and so need be no more exact than the settings ask.
+    pub fn shown_output(&mut self, expr: &Expr) -> Result<OutputId, Stepwise> {
+        let output = self.output(expr)?;
+        match self.plan.settings.precision {
+            Precision::Exact => {}
+            Precision::Near => self.plan.shown.push(output),
+        }
+        Ok(output)
+    }
+
+    /// An output with the given labels set, as a recording rule does.
     pub fn recorded_output(&mut self, expr: &Expr, labels: Vec<(String, String)>) -> Result<OutputId, Stepwise> {
         let input = self.result(expr)?;
         let id = self.add(Op::Relabel(Relabelling::Set(labels)), vec![input]);

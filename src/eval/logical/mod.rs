@@ -10,6 +10,7 @@ mod plan;
 mod share;
 #[cfg(test)]
 mod tests;
+mod tolerate;
 
 pub use graph::{LogicalId, Op, OutputId, Scan, SubqueryScan};
 pub use lowering::{Lowering, Reader, Stepwise};

@@ -6,11 +6,13 @@ use super::operator::{Context, Operator, Sources, optional_scalar};
 use crate::eval::block::{Block, ElementId, Failure, RowMut, View};
 use crate::eval::selection::{LiveSeries, Selection};
 use crate::eval::settings::Clock;
-use crate::eval::window::{self, Placement, Windows};
+use crate::eval::window::{self, Placement, Shortcuts, Tolerance, Windows};
 use crate::promql::{Edges, RangeFn};
 use crate::series::Series;
 use crate::time::{Duration, Timestamp};
 use crate::verdict::Truth;
+
+const STEPS_WORTH_SUMMARIES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reading {
@@ -46,6 +48,8 @@ pub struct Select {
     pub placement: Placement,
     pub reading: Reading,
     pub lookback: Duration,
+    /// Without one, results are exact.
+    pub tolerance: Option<Tolerance>,
 }
 
 impl Operator for Select {
@@ -61,7 +65,9 @@ impl Operator for Select {
             let mut first_step = Windows::new(self.placement, context.steps.slice(0, 1), clock);
             for LiveSeries { id, series } in live.extract_if(.., |it| windows.all_hold_whole(&it.series.samples)) {
                 first_step.locate(&series.samples);
-                out.add(id).fill_like_first(|row| window::apply(function, series, &mut first_step, &[], row));
+                let shortcuts = self.shortcuts(function, id, context);
+                out.add(id)
+                    .fill_like_first(|row| window::apply(function, series, &mut first_step, &[], shortcuts, row));
             }
         }
         // Series that were scraped together come together, and share their windows.
@@ -72,7 +78,8 @@ impl Operator for Select {
             match self.reading {
                 Reading::Latest | Reading::LatestTime => self.latest(series, &windows, &mut row),
                 Reading::Function(function, Edges::Plain) => {
-                    window::apply(function, series, &mut windows, optional_scalar(inputs.first()), &mut row);
+                    let shortcuts = self.shortcuts(function, id, context);
+                    window::apply(function, series, &mut windows, optional_scalar(inputs.first()), shortcuts, &mut row);
                 }
                 Reading::Function(function, Edges::Anchored | Edges::Smoothed) => {
                     window::apply_anchored(function, series, &windows, self.lookback, &mut row);
@@ -101,6 +108,15 @@ impl Operator for Select {
 }
 
 impl Select {
+    fn shortcuts(&self, function: RangeFn, id: ElementId, context: &Context<'_>) -> Shortcuts<'_> {
+        let is_summed = matches!(function, RangeFn::Sum | RangeFn::Avg | RangeFn::Stddev | RangeFn::Stdvar);
+        // Summaries cost a pass over the whole series. Whether an estimate is made must not depend on the block, though.
+        if !is_summed || (context.steps.len < STEPS_WORTH_SUMMARIES && self.tolerance.is_none()) {
+            return Shortcuts::default();
+        }
+        Shortcuts { summaries: self.selection.summaries(id), tolerance: self.tolerance.as_ref() }
+    }
+
     fn latest(&self, series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
         let samples = &series.samples.times;
         let markers = &series.stale_markers.times;

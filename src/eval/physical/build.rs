@@ -105,12 +105,12 @@ impl<'a> Builder<'a> {
             Op::Nothing => self.add(Nothing(None), inputs, Shape::default()),
             Op::Fail(message) => self.add(Nothing(Some(message.as_str().into())), inputs, Shape::default()),
             Op::Select(scan, reading) => {
-                let id = self.select(*scan, *reading, inputs);
+                let id = self.select(id, *scan, *reading, inputs);
                 self.plan.nodes[id].is_looped = node.is_looped;
                 if reading.keeps_name() { id } else { self.merged(id) }
             }
             Op::Subquery(scan, reading, selector) => {
-                let id = self.subquery(*scan, *reading, selector.clone(), inputs);
+                let id = self.subquery(id, *scan, *reading, selector.clone(), inputs);
                 self.merged(id)
             }
             Op::Elementwise(chain) => self.elementwise(chain, inputs),
@@ -227,7 +227,7 @@ impl<'a> Builder<'a> {
         self.add(operator, vec![input], shape)
     }
 
-    fn select(&mut self, scan: Scan, reading: Reading, inputs: Vec<NodeId>) -> NodeId {
+    fn select(&mut self, id: LogicalId, scan: Scan, reading: Reading, inputs: Vec<NodeId>) -> NodeId {
         let selected = &self.logical.selected[scan.selection];
         let is_known = is_false_when_missing(&selected.selector) && !matches!(reading, Reading::Function(..));
         let select = Select {
@@ -236,12 +236,14 @@ impl<'a> Builder<'a> {
             placement: scan.placement,
             reading,
             lookback: self.plan.settings.lookback,
+            tolerance: self.logical.tolerances[id].clone(),
         };
         self.leaf(select, if is_known { Truth::False } else { Truth::NoData }, Some(selected.selector.clone()), inputs)
     }
 
     fn subquery(
         &mut self,
+        id: LogicalId,
         scan: SubqueryScan,
         reading: Reading,
         selector: Option<Selector>,
@@ -255,6 +257,7 @@ impl<'a> Builder<'a> {
             placement: scan.placement,
             reading,
             lookback: self.plan.settings.lookback,
+            tolerance: self.logical.tolerances[id].clone(),
         };
         self.leaf(select, Truth::NoData, selector.map(Arc::new), inputs)
     }

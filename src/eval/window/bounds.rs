@@ -150,6 +150,11 @@ impl Windows {
         self.slides = self.ends[0] > self.starts[0] && rises_by_one(&self.starts) && rises_by_one(&self.ends);
     }
 
+    /// The indexes from the first window's start to the last one's end.
+    pub(super) fn touched(&self) -> Range<usize> {
+        self.starts[0]..self.ends[self.ends.len() - 1]
+    }
+
     /// The indexes of each step's samples.
     pub fn ranges(&self) -> impl DoubleEndedIterator<Item = Range<usize>> + Clone + '_ {
         self.starts.iter().zip(&self.ends).map(|(start, end)| *start..*end)

@@ -1,31 +1,49 @@
 //! Functions of the samples in a window, at a cost that does not grow with the window wherever exactness allows.
 
+mod afresh;
 mod bounds;
 mod extrapolation;
+mod quantile;
 mod rate;
 mod sliding;
 mod statistics;
+mod summary;
+mod sums;
+#[cfg(test)]
+mod tests;
+mod tolerance;
+mod tree;
 
 use std::ops::Range;
 
 pub use bounds::{Placement, Windows};
 pub use rate::apply_anchored;
+pub use sums::{Shortcuts, Summaries};
+pub use tolerance::Tolerance;
 
+use self::sums::Dispersion;
 use super::block::RowMut;
-use crate::float;
 use crate::promql::RangeFn;
 use crate::series::Series;
 use crate::verdict::Truth;
 
 /// `parameter` is the function's scalar argument at each step, if it has one.
-pub fn apply(function: RangeFn, series: &Series, windows: &mut Windows, parameter: &[f64], out: &mut RowMut<'_>) {
+pub fn apply(
+    function: RangeFn,
+    series: &Series,
+    windows: &mut Windows,
+    parameter: &[f64],
+    shortcuts: Shortcuts<'_>,
+    out: &mut RowMut<'_>,
+) {
     let times = &series.samples.times;
     let values = &series.values[..];
     match function {
         RangeFn::Rate | RangeFn::Increase | RangeFn::Delta => rate::extrapolated(function, series, windows, out),
         RangeFn::Max => sliding::extreme(values, windows, out, |best, value| value > best),
         RangeFn::Min => sliding::extreme(values, windows, out, |best, value| value < best),
-        RangeFn::Sum | RangeFn::Avg => sliding::sum(function, values, windows, out),
+        RangeFn::Sum => sums::sum(values, windows, shortcuts, out),
+        RangeFn::Avg => sums::mean(values, windows, shortcuts, out),
         RangeFn::Changes => sliding::changes(values, windows.ranges(), out),
         RangeFn::Idelta => each_window(windows, 2, out, |_, window| values[window.end - 1] - values[window.end - 2]),
         RangeFn::Irate => each_window(windows, 2, out, |_, window| rate::instant(series, window.end - 1)),
@@ -42,15 +60,9 @@ pub fn apply(function: RangeFn, series: &Series, windows: &mut Windows, paramete
         RangeFn::Present => each_window(windows, 1, out, |_, _| 1.0),
         RangeFn::First => each_window(windows, 1, out, |_, window| values[window.start]),
         RangeFn::Last => each_window(windows, 1, out, |_, window| values[window.end - 1]),
-        RangeFn::Stdvar => each_window(windows, 1, out, |_, window| statistics::variance(&values[window])),
-        RangeFn::Stddev => each_window(windows, 1, out, |_, window| statistics::variance(&values[window]).sqrt()),
-        RangeFn::Quantile => {
-            let mut scratch = Vec::new();
-            each_window(windows, 1, out, |step, window| {
-                values[window].clone_into(&mut scratch);
-                float::quantile(parameter[step], &mut scratch)
-            });
-        }
+        RangeFn::Stdvar => sums::dispersion(Dispersion::Variance, values, windows, shortcuts, out),
+        RangeFn::Stddev => sums::dispersion(Dispersion::StandardDeviation, values, windows, shortcuts, out),
+        RangeFn::Quantile => quantile::quantile(values, windows, parameter, out),
     }
 }
 

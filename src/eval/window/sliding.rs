@@ -5,15 +5,12 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use super::afresh::LANES;
 use super::bounds::Windows;
 use crate::eval::block::RowMut;
-use crate::float::{self, CompensatedSum};
-use crate::promql::RangeFn;
 
 /// Sums of whole numbers below this are exact in any order.
 const EXACT_LIMIT: f64 = (1_u64 << 53) as f64;
-/// Chains of arithmetic that do not wait for one another: enough to fill the widest vector units.
-const LANES: usize = 32;
 
 /// A fold whose order does not matter, so that it vectorises. It is how a block takes in its first window.
 #[inline(always)]
@@ -115,79 +112,23 @@ pub fn changes(values: &[f64], windows: impl Iterator<Item = Range<usize>> + Clo
     });
 }
 
-/// `sum_over_time` and `avg_over_time`.
+/// Sets each step to its window's sum, if all the samples are whole numbers that add up exactly. Returns whether so.
 #[multiversion(targets = "simd")]
-pub fn sum(function: RangeFn, values: &[f64], windows: &Windows, out: &mut RowMut<'_>) {
-    let mut finish = |step: usize, total: CompensatedSum, count: usize| {
-        if count == 0 {
-            return;
-        }
-        let value = if function == RangeFn::Sum {
-            total.total()
-        } else if total.sum.is_finite() {
-            total.sum / count as f64 + total.error / count as f64
-        } else {
-            float::mean(&values[windows.starts[step]..windows.ends[step]])
-        };
-        out.set(step, value);
-    };
-    let touched = &values[windows.starts[0]..windows.ends[windows.ends.len() - 1]];
+pub fn whole_sums(values: &[f64], windows: &Windows, out: &mut RowMut<'_>) -> bool {
     let size_if_whole = |value: f64| if value.trunc() == value { value.abs() } else { EXACT_LIMIT };
-    let is_exact = fold_unordered(touched, 0.0, size_if_whole, |a, b| a + b) < EXACT_LIMIT;
-    if is_exact {
-        let total_of = |indexes: Range<usize>| fold_unordered(&values[indexes], 0.0, |value| value, |a, b| a + b);
-        slide(windows.ranges(), total_of, |step, total, count| finish(step, CompensatedSum::starting_at(total), count));
-    } else {
-        sum_afresh(values, windows, finish);
-    }
-}
-
-struct StepWindow {
-    step: usize,
-    window: Range<usize>,
-}
-
-/// A sliding float sum drifts, so windows are added up afresh, side by side. Those that start together go on from
-/// one another.
-#[inline(always)]
-fn sum_afresh(values: &[f64], windows: &Windows, mut finish: impl FnMut(usize, CompensatedSum, usize)) {
-    let steps: Vec<_> = windows.ranges().enumerate().map(|(step, window)| StepWindow { step, window }).collect();
-    let by_start: Vec<_> = steps.chunk_by(|a, b| a.window.start == b.window.start).collect();
-    for batch in by_start.chunks(LANES) {
-        // One or two sums are not worth a vector.
-        let shared_len =
-            if batch.len() > 2 { batch.iter().map(|alike| alike[0].window.len()).min().unwrap_or(0) } else { 0 };
-        let starts = std::array::from_fn(|lane| batch[lane.min(batch.len() - 1)][0].window.start);
-        let totals = sums_side_by_side(values, &starts, batch.len(), shared_len);
-        for (alike, mut total) in batch.iter().zip(totals) {
-            let mut added = alike[0].window.start + shared_len;
-            for StepWindow { step, window } in *alike {
-                for term in &values[added..window.end] {
-                    total = total.plus(*term);
-                }
-                added = window.end;
-                finish(*step, total, window.len());
-            }
+    let mut size = 0.0;
+    // In parts, so that fractions are found out early.
+    for part in values[windows.touched()].chunks(LANES * LANES) {
+        size += fold_unordered(part, 0.0, size_if_whole, |a, b| a + b);
+        if size >= EXACT_LIMIT {
+            return false;
         }
     }
-}
-
-/// The sums of `len` values from each of the first `used` of `starts`, which rise.
-#[inline(always)]
-fn sums_side_by_side(values: &[f64], starts: &[usize; LANES], used: usize, len: usize) -> [CompensatedSum; LANES] {
-    let mut sums = [0.0; LANES];
-    let mut errors = [0.0; LANES];
-    let are_neighbours = starts[used - 1] - starts[0] == used - 1;
-    for offset in 0..len {
-        let terms = match values[starts[0] + offset..].first_chunk() {
-            Some(terms) if are_neighbours => *terms,
-            _ => starts.map(|start| values[start + offset]),
-        };
-        for lane in 0..LANES {
-            let next = CompensatedSum { sum: sums[lane], error: errors[lane] }.plus(terms[lane]);
-            sums[lane] = next.sum;
-            errors[lane] = next.error;
+    let total_of = |indexes: Range<usize>| fold_unordered(&values[indexes], 0.0, |value| value, |a, b| a + b);
+    slide(windows.ranges(), total_of, |step, total, count| {
+        if count > 0 {
+            out.set(step, total);
         }
-    }
-    std::array::from_fn(|lane| CompensatedSum { sum: sums[lane], error: errors[lane] })
+    });
+    true
 }

@@ -6,17 +6,6 @@ use crate::float::CompensatedSum;
 use crate::series::Series;
 use crate::time::Timestamp;
 
-pub fn variance(values: &[f64]) -> f64 {
-    let mut mean = CompensatedSum::default();
-    let mut squares = CompensatedSum::default();
-    for (index, value) in values.iter().enumerate() {
-        let delta = value - mean.total();
-        mean = mean.plus(delta / (index + 1) as f64);
-        squares = squares.plus(delta * (value - mean.total()));
-    }
-    squares.total() / values.len() as f64
-}
-
 pub struct Line {
     pub slope: f64,
     pub intercept: f64,
