@@ -13,8 +13,9 @@ mod life;
 mod room;
 
 mod recorder;
-mod selection;
 mod window;
+
+mod selection;
 
 mod ops;
 
@@ -31,7 +32,7 @@ pub use query::{Element, QueryResult};
 pub(crate) use query::{Viewpoint, instant_query, outline};
 pub(crate) use recorder::{Recorder, Recording, Visibility};
 pub(crate) use room::check_room;
-pub(crate) use settings::{Clock, Settings};
+pub(crate) use settings::{Clock, Precision, Settings};
 pub(crate) use shape::ByElement;
 
 #[cfg(test)]
