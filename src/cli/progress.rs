@@ -28,14 +28,22 @@ impl Progress {
 
     /// `share` runs from 0 to 1. The bar is cleared when this is dropped.
     pub fn set(&self, share: f64) {
+        self.show("{msg} {bar:40} {percent}%", (share * TICKS) as u64);
+    }
+
+    /// In place of `set`, for a read whose length is not known.
+    pub fn set_bytes(&self, bytes: u64) {
+        self.show("{msg} {decimal_bytes}", bytes);
+    }
+
+    fn show(&self, template: &str, position: u64) {
         if self.is_on_terminal && self.started.elapsed() > PATIENCE {
-            self.bar.get_or_init(|| self.new_bar()).set_position((share * TICKS) as u64);
+            self.bar.get_or_init(|| self.new_bar(template)).set_position(position);
         }
     }
 
-    fn new_bar(&self) -> ProgressBar {
-        let style =
-            ProgressStyle::with_template("{msg} {bar:40} {percent}%").unwrap_or_else(|_| ProgressStyle::default_bar());
+    fn new_bar(&self, template: &str) -> ProgressBar {
+        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         ProgressBar::new(TICKS as u64)
             .with_style(style)
             .with_message(self.activity)

@@ -7,10 +7,11 @@ use clap::ValueEnum;
 use super::exit::Stop;
 use super::files;
 use super::flags::positive_duration;
+use super::progress::Progress;
 use crate::promql::Expr;
 use crate::replay::ReplayOptions;
 use crate::series::{
-    self, DateOrder, DecimalMark, Duplicates, Input, NanMeaning, ReadOptions, RepeatedHour, SeriesReader, SeriesSet,
+    self, DateOrder, DecimalMark, Duplicates, NanMeaning, ReadOptions, RepeatedHour, SeriesReader, SeriesSet,
     TimeReader, Vocabulary,
 };
 use crate::time::{Duration, Timestamp};
@@ -139,15 +140,34 @@ impl SeriesFlags {
             return Err(Stop::Usage("say where the samples are with --series FILE".to_owned()));
         }
         let options = ReadOptions { vocabulary: Vocabulary::of(readers), ..options.clone() };
-        let mut reader = SeriesReader::new(&options);
+        let progress = Progress::new("reading");
+        let total = self.total_bytes();
+        let report = |bytes: u64| match total {
+            Some(total) => progress.set(bytes as f64 / total.max(1) as f64),
+            None => progress.set_bytes(bytes),
+        };
+        let mut reader = SeriesReader::new(&options, &report);
         for path in &self.series {
             if files::is_stdin(path) {
-                reader.add(&Input::from_bytes(files::STDIN_NAME, files::read_stdin()?)?)?;
+                reader.add_bytes(files::STDIN_NAME, std::io::stdin(), None)?;
             } else {
                 reader.add_path(path)?;
             }
         }
-        Ok(reader.finish()?)
+        Ok(SeriesSet::build(reader.into_builder(), &options)?)
+    }
+
+    /// Nothing if one of the inputs is a pipe.
+    fn total_bytes(&self) -> Option<u64> {
+        let mut total = 0;
+        for path in self.inputs() {
+            let metadata = path.metadata().ok()?;
+            if files::is_stdin(&path) || !metadata.is_file() {
+                return None;
+            }
+            total += metadata.len();
+        }
+        Some(total)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Label sets, and the matchers that select them.
 
+mod interner;
 mod matcher;
 mod pattern;
 
@@ -12,6 +13,7 @@ use serde::{Serialize, Serializer};
 
 use crate::characters::is_unprintable;
 
+pub(crate) use interner::Interner;
 pub(crate) use matcher::{MatchOp, Matcher};
 pub(crate) use pattern::{Anchoring, Pattern, PatternError};
 
@@ -42,6 +44,16 @@ impl Labels {
     /// Whether the set has no labels.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// As `collect` makes it, but with the copies of the names and values that `strings` has.
+    pub(crate) fn interned<T: AsRef<str>>(pairs: &[(T, T)], strings: &mut Interner) -> Self {
+        // Of two values for one name the later counts. It comes first here, and the sort is stable.
+        let mut pairs: Vec<_> = pairs.iter().rev().map(|(name, value)| (name.as_ref(), value.as_ref())).collect();
+        pairs.sort_by_key(|(name, _)| *name);
+        pairs.dedup_by_key(|(name, _)| *name);
+        pairs.retain(|(_, value)| !value.is_empty());
+        Self(pairs.iter().map(|(name, value)| (strings.intern(name), strings.intern(value))).collect())
     }
 
     pub(crate) fn pairs(&self) -> &[Pair] {

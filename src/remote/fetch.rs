@@ -91,7 +91,7 @@ impl Collected {
     pub fn add(&mut self, labels: Labels, samples: impl IntoIterator<Item = (Timestamp, f64)>) {
         let id = self.builder.series(labels);
         for (time, value) in samples {
-            self.builder.column(id).push(time, value, self.origin);
+            self.builder.push(id, time, value, self.origin);
         }
     }
 

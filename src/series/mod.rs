@@ -2,24 +2,27 @@
 
 mod author;
 mod builder;
+mod column;
 mod data;
 pub(crate) mod notation;
 mod per_interval;
 mod read;
 mod samples;
 mod set;
+mod shared_times;
 mod spelling;
 mod store;
 mod times;
 mod write;
 
 pub(crate) use author::{Author, Turn};
-pub(crate) use builder::{Builder, Origin};
+pub(crate) use builder::Builder;
+pub(crate) use column::Origin;
 pub(crate) use data::{Conflict, STALE, Series, Timeline};
-pub(crate) use read::{ApiAnswer, Input, TimeReader, Vocabulary, files_at, is_saved, read_api_answer};
+pub(crate) use read::{ApiAnswer, SeriesReader, TimeReader, Vocabulary, files_at, is_saved, read_api_answer};
 pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
 pub use samples::{Duplicates, NanMeaning};
 pub use set::SeriesSet;
-pub(crate) use set::{Content, SeriesReader};
+pub(crate) use set::Content;
 pub(crate) use store::{SeriesId, Store};
 pub(crate) use times::Times;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::builder::Builder;
 use super::data::STALE;
 use super::per_interval::accumulate;
-use super::read::{Folder, Input, ReadOptions};
+use super::read::{ReadOptions, SeriesReader};
 use super::samples::NanMeaning;
 use super::store::Store;
 use crate::diagnostic::InputError;
@@ -38,18 +38,19 @@ pub(crate) enum Content {
 impl SeriesSet {
     /// Reads series files of any supported format, plain or gzip. A directory stands for the series files below it.
     pub fn load(paths: impl IntoIterator<Item = impl AsRef<Path>>, options: &ReadOptions) -> Result<Self, InputError> {
-        let mut reader = SeriesReader::new(options);
+        let mut reader = SeriesReader::new(options, &|_| {});
         for path in paths {
             reader.add_path(path.as_ref())?;
         }
-        reader.finish()
+        Self::build(reader.into_builder(), options)
     }
 
     /// Reads series from memory. `name` stands for the file in errors.
     pub fn parse(name: &str, bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Self, InputError> {
-        let mut reader = SeriesReader::new(options);
-        reader.add(&Input::from_bytes(name, bytes.as_ref().to_vec())?)?;
-        reader.finish()
+        let mut reader = SeriesReader::new(options, &|_| {});
+        let bytes = bytes.as_ref();
+        reader.add_bytes(name, bytes, Some(bytes.len() as u64))?;
+        Self::build(reader.into_builder(), options)
     }
 
     /// The value that marks a series as stale, as Prometheus does when a target stops exposing it.
@@ -68,7 +69,7 @@ impl SeriesSet {
             origin.line += 1;
             let id = builder.series(labels);
             for (time, value) in samples {
-                builder.column(id).push(time, value, origin);
+                builder.push(id, time, value, origin);
             }
         }
         Self::build(builder, &ReadOptions::default())
@@ -95,38 +96,5 @@ impl SeriesSet {
         let last = timelines().filter_map(|times| times.last()).max();
         accumulate(&mut store, &options.per_interval)?;
         Ok(Self { store: store.shareable(), span: first.zip(last), notes, ..Self::default() })
-    }
-}
-
-/// Reads one file after another into one set.
-pub(crate) struct SeriesReader<'a> {
-    builder: Builder,
-    options: &'a ReadOptions,
-}
-
-impl<'a> SeriesReader<'a> {
-    pub fn new(options: &'a ReadOptions) -> Self {
-        Self { builder: Builder::default(), options }
-    }
-
-    pub fn add(&mut self, input: &Input) -> Result<(), InputError> {
-        input.read_into(&mut self.builder, self.options)
-    }
-
-    /// A file, or a directory of them.
-    pub fn add_path(&mut self, path: &Path) -> Result<(), InputError> {
-        if !path.is_dir() {
-            return self.add(&Input::open(path)?);
-        }
-        let folder = Folder::list(path)?;
-        self.builder.notes.extend(folder.note);
-        for file in folder.files {
-            self.add(&Input::open(&file)?)?;
-        }
-        Ok(())
-    }
-
-    pub fn finish(self) -> Result<SeriesSet, InputError> {
-        SeriesSet::build(self.builder, self.options)
     }
 }

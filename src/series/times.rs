@@ -102,12 +102,35 @@ impl Times {
             (Self::Even(grid), Self::Even(next)) if grid.step == next.step && grid.at(grid.len) == next.start => {
                 grid.len += next.len
             }
-            (Self::Listed(times), _) => Arc::make_mut(times).extend(later.iter()),
-            (Self::Even(_), _) => {
-                for time in later.iter() {
-                    self.push(time);
-                }
-            }
+            (Self::Even(_) | Self::Listed(_), _) => self.extend(later.iter()),
+        }
+    }
+
+    /// `later` must rise, and start after the last.
+    pub fn extend(&mut self, mut later: impl Iterator<Item = Timestamp>) {
+        while let Self::Even(_) = self {
+            let Some(time) = later.next() else { return };
+            self.push(time);
+        }
+        if let Self::Listed(times) = self {
+            Arc::make_mut(times).extend(later);
+        }
+    }
+
+    /// The first `len`.
+    pub fn first_few(&self, len: usize) -> Self {
+        match self {
+            _ if len == self.len() => self.clone(),
+            Self::Even(grid) if len > 1 => Self::Even(Grid { len, ..*grid }),
+            Self::Even(_) | Self::Listed(_) => self.iter().take(len).collect(),
+        }
+    }
+
+    /// How many of `others`, from their first, equal these from `start` on.
+    pub fn agreement(&self, start: usize, others: &[Timestamp]) -> usize {
+        match self {
+            Self::Even(grid) => (start..grid.len).zip(others).take_while(|(at, other)| grid.at(*at) == **other).count(),
+            Self::Listed(times) => times[start..].iter().zip(others).take_while(|(own, other)| own == other).count(),
         }
     }
 
@@ -119,9 +142,7 @@ impl Times {
 impl FromIterator<Timestamp> for Times {
     fn from_iter<I: IntoIterator<Item = Timestamp>>(times: I) -> Self {
         let mut all = Self::default();
-        for time in times {
-            all.push(time);
-        }
+        all.extend(times.into_iter());
         all
     }
 }

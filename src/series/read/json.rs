@@ -13,7 +13,8 @@ use super::nan::{Exporter, Markers};
 use super::options::ReadOptions;
 use crate::diagnostic::InputError;
 use crate::labels::Labels;
-use crate::series::builder::{Builder, Origin};
+use crate::series::builder::Builder;
+use crate::series::column::Origin;
 use crate::series::data::STALE;
 use crate::time::{Duration, Timestamp};
 
@@ -190,11 +191,11 @@ fn add(
         let id = builder.series(labels);
         for (index, &(time, value)) in samples.iter().enumerate() {
             let value = if is_export { markers.read(value) } else { value };
-            builder.column(id).push(time, value, origin);
+            builder.push(id, time, value, origin);
             let Some(RangeQuery { step, end }) = range_query else { continue };
             let misses_next_step = samples.get(index + 1).is_none_or(|(next, _)| *next > time + step);
             if time < end && misses_next_step {
-                builder.column(id).push(time + step, STALE, origin);
+                builder.push(id, time + step, STALE, origin);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::options::ReadOptions;
 use crate::number::counted;
-use crate::series::builder::Column;
+use crate::series::column::{Bookmark, Column};
 use crate::series::data::{STALE, is_stale};
 
 /// A program whose exports have NaN for a marker.
@@ -37,9 +37,9 @@ impl Markers {
         STALE
     }
 
-    pub fn read_column(&mut self, column: &mut Column) {
+    pub fn read_column(&mut self, column: &mut Column, since: Bookmark) {
         if !self.is_overridden {
-            self.count += column.mark_nan_stale();
+            self.count += column.mark_nan_stale(since);
         }
     }
 

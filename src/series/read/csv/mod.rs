@@ -17,7 +17,8 @@ use super::time::TimeReader;
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Diagnostic, InputError, Location, Span};
 use crate::labels::{Labels, METRIC_NAME};
-use crate::series::builder::{Builder, ColumnId, Origin};
+use crate::series::builder::{Builder, ColumnId};
+use crate::series::column::Origin;
 
 /// VictoriaMetrics' name for the column of values.
 const EXPORTED_VALUE: &str = "__value__";
@@ -288,8 +289,8 @@ impl Table<'_> {
             for &Target { column, series } in &targets[&key] {
                 match cell::read(cell(&row, column), self.decimal_mark) {
                     Cell::Blank => {}
-                    Cell::Number(value) if is_export => builder.column(series).push(time, markers.read(value), origin),
-                    Cell::Number(value) => builder.column(series).push(time, value, origin),
+                    Cell::Number(value) if is_export => builder.push(series, time, markers.read(value), origin),
+                    Cell::Number(value) => builder.push(series, time, value, origin),
                     Cell::Text => return Err(self.not_a_number(&row, column)),
                     Cell::Ambiguous => return Err(self.ambiguous_comma(&row, column)),
                 }

@@ -3,39 +3,33 @@
 use super::line;
 use crate::diagnostic::{InputError, Location, Span, decode};
 use crate::series::read::cut::{self, Sign};
-use crate::series::read::input::Input;
 
 /// How much of a file shows what a whole line looks like.
-const TAIL_LEN: usize = 64 << 10;
+pub const TAIL_LEN: usize = 64 << 10;
 
 const METRIC_TYPES: [&str; 9] =
     ["counter", "gauge", "histogram", "gaugehistogram", "summary", "info", "stateset", "unknown", "untyped"];
 
-pub fn has_eof(input: &Input) -> Result<bool, InputError> {
-    Ok(decode(&input.bytes(input.len.saturating_sub(64), 64)?).contains("# EOF"))
+pub fn has_eof(tail: &[u8]) -> bool {
+    decode(&tail[tail.len().saturating_sub(64)..]).contains("# EOF")
 }
 
-pub fn refuse_cut(input: &Input) -> Result<(), InputError> {
-    let start = input.len.saturating_sub(TAIL_LEN);
-    let bytes = input.bytes(start, TAIL_LEN)?;
-    let text = decode(&bytes);
+/// `tail` is the file's last `TAIL_LEN` bytes, and `line_breaks` counts those of the whole file.
+pub fn refuse_cut(
+    name: &str,
+    tail: &[u8],
+    is_whole_file: bool,
+    line_breaks: impl FnOnce() -> Result<usize, InputError>,
+) -> Result<(), InputError> {
+    let text = decode(tail);
     // The tail may start in the middle of a line.
-    let text = if start == 0 { &text } else { text.split_once('\n').map_or("", |(_, rest)| rest) };
+    let text = if is_whole_file { &text } else { text.split_once('\n').map_or("", |(_, rest)| rest) };
     let (written, space) = text.split_at(text.trim_end().len());
     let (above, last) = written.rsplit_once('\n').unwrap_or(("", written));
     let tail = Tail { above, last: last.trim(), has_line_break: space.contains(['\n', '\r']) };
     let Some(sign) = sign_of_cut(&tail) else { return Ok(()) };
-    let number = line_breaks(input)? - space.matches('\n').count() + 1;
-    Err(sign.error().at(Location::in_line(&input.name, number, last, Span::new(0, last.len()))).into())
-}
-
-fn line_breaks(input: &Input) -> Result<usize, InputError> {
-    const PIECE_LEN: usize = 1 << 20;
-    let mut count = 0;
-    for start in (0..input.len).step_by(PIECE_LEN) {
-        count += memchr::memchr_iter(b'\n', &input.bytes(start, PIECE_LEN)?).count();
-    }
-    Ok(count)
+    let number = line_breaks()? - space.matches('\n').count() + 1;
+    Err(sign.error().at(Location::in_line(name, number, last, Span::new(0, last.len()))).into())
 }
 
 struct Tail<'a> {

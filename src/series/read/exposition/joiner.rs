@@ -1,110 +1,140 @@
 //! Puts the parts of a file together, in order.
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+use super::catalog::{Catalog, TextId};
 use super::line::series_len;
 use super::metric_type::MetricType;
-use super::part::{Fault, NamedColumn, Part};
+use super::part::{Fault, Part, Run};
 use super::writer::Writer;
 use crate::diagnostic::{Diagnostic, InputError, Location, Span, decode};
-use crate::series::builder::{Builder, Column, ColumnId, Origin};
-use crate::series::read::input::Input;
+use crate::labels::Interner;
+use crate::series::builder::{Builder, ColumnId};
+use crate::series::column::{Bookmark, Origin, has_nan};
+use crate::series::data::is_stale;
 use crate::series::read::nan::{Exporter, Markers};
 use crate::series::read::options::ReadOptions;
 use crate::series::read::series_text::{self, Escapes};
 
+/// The column of each series' text, so that its labels are parsed once.
+#[derive(Default)]
+pub struct Bindings {
+    by_text: IndexVec<TextId, Option<Binding>>,
+    strings: Interner,
+}
+
+#[derive(Clone, Copy)]
+struct Binding {
+    column: ColumnId,
+    /// The latest file that has the text, and the type above its first sample there.
+    file: usize,
+    metric_type: MetricType,
+}
+
 pub struct Joiner<'a> {
-    input: &'a Input,
+    name: String,
     builder: &'a mut Builder,
+    bindings: &'a mut Bindings,
     /// What the next part's line numbers count from.
     origin: Origin,
-    /// By the text of a series, so that its labels are parsed once.
-    ids: FxHashMap<Box<[u8]>, ColumnId>,
-    /// From the last `# TYPE` of the parts so far.
+    /// From the last `# TYPE` so far.
     metric_type: MetricType,
-    /// Found at the first NaN or backslash.
-    writer: Option<Writer>,
+    pub escapes: Escapes,
     markers: Markers,
-    has_doubtful_nan: bool,
+    /// Where this file's NaNs start. What they mean can depend on how the file ends.
+    nan_starts: FxHashMap<ColumnId, Bookmark>,
 }
 
 impl<'a> Joiner<'a> {
-    pub fn new(input: &'a Input, builder: &'a mut Builder, options: &ReadOptions) -> Self {
+    pub fn new(name: &str, builder: &'a mut Builder, bindings: &'a mut Bindings, options: &ReadOptions) -> Self {
         Self {
-            input,
-            origin: builder.start_file(&input.name, None),
+            name: name.to_owned(),
+            origin: builder.start_file(name, None),
             builder,
-            ids: FxHashMap::default(),
+            bindings,
             metric_type: MetricType::default(),
-            writer: None,
+            escapes: Escapes::Exposition,
             markers: Markers::new(options),
-            has_doubtful_nan: false,
+            nan_starts: FxHashMap::default(),
         }
     }
 
-    pub fn append(&mut self, part: Part) -> Result<(), InputError> {
-        for NamedColumn { series, mut column, metric_type } in part.columns {
-            let id = self.id_of(series, metric_type.unwrap_or(self.metric_type), column.first_line())?;
-            self.read_nan(&mut column)?;
-            self.builder.column(id).append(column, self.origin);
+    /// The part must have taught `catalog`.
+    pub fn append(&mut self, part: &Part, catalog: &Catalog) -> Result<(), InputError> {
+        self.bindings.by_text.resize(catalog.len(), None);
+        let watches_nan = !self.markers.is_overridden() && has_nan(&part.values);
+        let mut start = 0;
+        for run in &part.runs {
+            let column = match self.bindings.by_text[run.series] {
+                Some(binding) if binding.file == self.origin.file => binding.column,
+                Some(_) | None => self.bind(run, part, catalog)?,
+            };
+            let samples = start..start + run.len as usize;
+            if watches_nan && part.values[samples.clone()].iter().any(|value| value.is_nan() && !is_stale(*value)) {
+                self.nan_starts.entry(column).or_insert(self.builder.column(column).bookmark());
+            }
+            let origin = Origin { line: self.origin.line + run.first_line as usize, ..self.origin };
+            if run.len == 1 {
+                self.builder.push(column, part.times[start], part.values[start], origin);
+            } else {
+                self.builder.push_lines(column, &part.times[samples.clone()], &part.values[samples.clone()], origin);
+            }
+            start = samples.end;
         }
-        if let Some(Fault { line, message }) = part.fault {
+        if let Some(Fault { line, message }) = &part.fault {
             let span = Span::new(series_len(line.as_bytes()), line.len());
-            return Err(Diagnostic::error(message).at(self.location(part.lines, &line, span)).into());
+            return Err(Diagnostic::error(*message).at(self.location(part.lines, line, span)).into());
         }
-        self.origin.line += part.lines;
-        self.metric_type = part.metric_type.unwrap_or(self.metric_type);
+        self.origin.line += part.lines as usize;
+        self.metric_type = part.declarations.last().map_or(self.metric_type, |last| last.metric_type);
         Ok(())
     }
 
-    /// Adds the notes on what NaN was taken for.
-    pub fn finish(self) {
-        let name = &self.input.name;
-        let note = match self.writer {
-            Some(Writer::Promtool) => self.markers.note(name, Exporter::Promtool),
-            Some(Writer::VictoriaMetrics) => self.markers.note(name, Exporter::VictoriaMetrics),
-            Some(Writer::PromtoolOrSave) if self.has_doubtful_nan => Some(format!(
-                "{name}: read NaN as a sample, as --save writes it. If the file is from promtool, which prints a \
-                 staleness marker as NaN, add --nan stale."
-            )),
-            Some(Writer::PromtoolOrSave | Writer::Other) | None => None,
+    /// For a series' first sample in this file.
+    #[cold]
+    fn bind(&mut self, run: &Run, part: &Part, catalog: &Catalog) -> Result<ColumnId, InputError> {
+        let above = &part.declarations[..part.declarations.partition_point(|it| it.line < run.first_line)];
+        let metric_type = above.last().map_or(self.metric_type, |last| last.metric_type);
+        let column = match self.bindings.by_text[run.series] {
+            Some(earlier) if earlier.metric_type == metric_type => earlier.column,
+            Some(_) | None => {
+                let text = decode(catalog.text(run.series));
+                let labels = series_text::parse_interned(&text, self.escapes, &mut self.bindings.strings)
+                    .map_err(|error| error.located(|span| self.location(run.first_line, &text, span)))?;
+                self.builder.series(metric_type.normalised(labels))
+            }
         };
-        self.builder.notes.extend(note);
+        self.bindings.by_text[run.series] = Some(Binding { column, file: self.origin.file, metric_type });
+        Ok(column)
     }
 
-    fn writer(&mut self) -> Result<Writer, InputError> {
-        match self.writer {
-            Some(writer) => Ok(writer),
-            None => Ok(*self.writer.insert(Writer::of(self.input)?)),
-        }
+    pub fn has_nan(&self) -> bool {
+        !self.nan_starts.is_empty()
     }
 
-    fn read_nan(&mut self, column: &mut Column) -> Result<(), InputError> {
-        if self.markers.is_overridden() || !column.has_nan_sample() {
-            return Ok(());
+    /// Takes the file's NaNs for what its writer means by them, and adds a note on that.
+    pub fn read_nan(mut self, writer: Writer) {
+        let exporter = match writer {
+            Writer::Promtool => Exporter::Promtool,
+            Writer::VictoriaMetrics => Exporter::VictoriaMetrics,
+            Writer::PromtoolOrSave => {
+                self.builder.notes.push(format!(
+                    "{}: read NaN as a sample, as --save writes it. If the file is from promtool, which prints a \
+                     staleness marker as NaN, add --nan stale.",
+                    self.name
+                ));
+                return;
+            }
+            Writer::Other => return,
+        };
+        for (column, start) in self.nan_starts {
+            self.markers.read_column(self.builder.column(column), start);
         }
-        match self.writer()? {
-            Writer::Promtool | Writer::VictoriaMetrics => self.markers.read_column(column),
-            Writer::PromtoolOrSave => self.has_doubtful_nan = true,
-            Writer::Other => {}
-        }
-        Ok(())
+        self.builder.notes.extend(self.markers.note(&self.name, exporter));
     }
 
-    fn id_of(&mut self, series: Box<[u8]>, metric_type: MetricType, line: usize) -> Result<ColumnId, InputError> {
-        if let Some(id) = self.ids.get(&series) {
-            return Ok(*id);
-        }
-        let text = decode(&series);
-        let escapes = if text.contains('\\') { self.writer()?.escapes() } else { Escapes::Exposition };
-        let labels = series_text::parse(&text, escapes)
-            .map_err(|error| error.located(|span| self.location(line, &text, span)))?;
-        let id = self.builder.series(metric_type.normalised(labels));
-        self.ids.insert(series, id);
-        Ok(id)
-    }
-
-    fn location(&self, line_in_part: usize, text: &str, span: Span) -> Location {
-        Location::in_line(&self.input.name, self.origin.line + line_in_part, text, span)
+    fn location(&self, line_in_part: u32, text: &str, span: Span) -> Location {
+        Location::in_line(&self.name, self.origin.line + line_in_part as usize, text, span)
     }
 }

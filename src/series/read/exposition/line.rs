@@ -83,15 +83,18 @@ pub fn plain_sample(fields: &[u8], unit: Unit) -> Option<(&[u8], Timestamp, f64)
             (value, fields[len..].strip_prefix(b" ")?)
         }
     };
-    match (whole_number(rest)?, unit) {
-        ((millis, [b'\n', rest @ ..]), Unit::Milliseconds) => Some((rest, Timestamp(millis), value)),
-        ((seconds, [b'\n', rest @ ..]), Unit::Seconds) => Some((rest, Timestamp(seconds * 1000), value)),
-        ((seconds, [b'.', fraction @ ..]), Unit::Seconds) => match whole_number(fraction)? {
-            (millis, [b'\n', rest @ ..]) if fraction.len() == rest.len() + 4 => {
-                Some((rest, Timestamp(seconds * 1000 + millis), value))
-            }
-            _ => None,
-        },
+    let (whole, rest) = whole_number(rest)?;
+    let (millis, rest) = match (unit, rest) {
+        (Unit::Milliseconds, _) => (whole, rest),
+        (Unit::Seconds, [b'.', decimals @ ..]) => {
+            let (fraction, rest) = whole_number(decimals)?;
+            let scale = [100, 10, 1].get(decimals.len() - rest.len() - 1)?;
+            (whole * 1000 + fraction * scale, rest)
+        }
+        (Unit::Seconds, _) => (whole * 1000, rest),
+    };
+    match rest {
+        [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] => Some((rest, Timestamp(millis), value)),
         _ => None,
     }
 }

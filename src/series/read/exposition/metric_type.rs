@@ -3,7 +3,7 @@
 use crate::labels::Labels;
 use crate::number;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum MetricType {
     Histogram,
     Summary,

@@ -1,26 +1,31 @@
 //! OpenMetrics, the Prometheus text format and `promtool tsdb dump`: `series value timestamp` on each line.
 
+mod catalog;
 mod ending;
 mod joiner;
 mod line;
 mod metric_type;
 mod part;
+mod source;
 mod writer;
 
-use rayon::prelude::*;
-
-use self::joiner::Joiner;
+use self::catalog::{Catalog, TextId};
+use self::joiner::{Bindings, Joiner};
 use self::line::Unit;
 use self::part::Part;
+pub use self::source::Source;
 pub use self::writer::is_saved;
-use super::input::Input;
 use super::options::ReadOptions;
 use super::series_text::{self, Escapes};
 use crate::diagnostic::InputError;
 use crate::series::builder::Builder;
 
-/// A file is cut by its length alone, so that no message depends on the number of threads.
-const PART_LENS: std::ops::RangeInclusive<usize> = (512 << 10)..=(16 << 20);
+/// What the files so far have shown of their series. A recorder may write a file for each scrape.
+#[derive(Default)]
+pub struct KnownSeries {
+    catalog: Catalog,
+    bindings: Bindings,
+}
 
 pub fn recognises(head: &str) -> bool {
     head.lines().take(50).any(is_metadata) || line::samples(head).next().is_some_and(is_sample)
@@ -41,36 +46,96 @@ fn is_sample(line: &str) -> bool {
     line.contains('{') || (is_name && line::fields(line).count() == 2)
 }
 
-/// A date in this century settles the unit. Times near 1970 are seconds only in OpenMetrics.
-fn unit(input: &Input, head: &str) -> Result<Unit, InputError> {
-    let written = line::samples(head).next().and_then(|line| line::fields(line).nth(1)).unwrap_or("");
-    Ok(match written.parse::<f64>().unwrap_or(0.0).abs() {
-        1e11.. => Unit::Milliseconds,
-        1e9.. => Unit::Seconds,
-        _ if ending::has_eof(input)? || written.contains('.') => Unit::Seconds,
-        _ => Unit::Milliseconds,
-    })
+/// Whether the lines can be read before the file's end is known.
+pub fn can_stream(head: &str) -> bool {
+    recognises(head) && unit_shown_by(head).is_some()
 }
 
-pub fn read(input: &Input, head: &str, builder: &mut Builder, options: &ReadOptions) -> Result<(), InputError> {
-    if !head.trim_end().contains('\n') && head.trim_end().contains('\r') {
+/// A date in this century settles the unit. Times near 1970 are seconds only in OpenMetrics.
+fn unit_shown_by(head: &str) -> Option<Unit> {
+    let written = line::samples(head).next().and_then(|line| line::fields(line).nth(1)).unwrap_or("");
+    match written.parse::<f64>().unwrap_or(0.0).abs() {
+        1e11.. => Some(Unit::Milliseconds),
+        1e9.. => Some(Unit::Seconds),
+        _ => written.contains('.').then_some(Unit::Seconds),
+    }
+}
+
+/// `progress` is told how many of the file's bytes have been read.
+pub fn read(
+    mut source: Source<'_, '_>,
+    known: &mut KnownSeries,
+    builder: &mut Builder,
+    options: &ReadOptions,
+    progress: &dyn Fn(u64),
+) -> Result<(), InputError> {
+    let head = source.head.trim_end();
+    if !head.contains('\n') && head.contains('\r') {
         let problem = "its lines end in a carriage return alone; save it with LF or CRLF line ends";
-        return Err(InputError::new(format!("{}:1: {problem}", input.name)));
+        return Err(InputError::new(format!("{}:1: {problem}", source.name())));
     }
-    ending::refuse_cut(input)?;
-    let unit = unit(input, head)?;
-    let mut joiner = Joiner::new(input, builder, options);
-    let part_len = input.len.div_ceil(8).clamp(*PART_LENS.start(), *PART_LENS.end());
-    let starts: Vec<_> = (0..input.len).step_by(part_len).collect();
-    let read_part = |start: &usize| Part::read(input, *start..input.len.min(start + part_len), unit);
-    // Every part may name every series, so only some are held at once.
-    let parts_at_once = if starts.len() > 1 { 4 * rayon::current_num_threads() } else { 1 };
-    for wave in starts.chunks(parts_at_once) {
-        let parts: Vec<_> = wave.par_iter().with_max_len(1).map(read_part).collect();
-        for part in parts {
-            joiner.append(part?)?;
+    if !source.is_streamed() {
+        source.refuse_cut()?;
+    }
+    let unit = match unit_shown_by(&source.head) {
+        Some(unit) => unit,
+        None if source.has_eof()? => Unit::Seconds,
+        None => Unit::Milliseconds,
+    };
+    let mut joiner = Joiner::new(source.name(), builder, &mut known.bindings, options);
+    let outcome = read_batches(&mut source, unit, &mut known.catalog, &mut joiner, progress);
+    // A cut explains a bad line, so it is reported first, as it is for a file.
+    if source.is_streamed() {
+        source.refuse_cut()?;
+    }
+    let escapes = outcome?;
+    if joiner.has_nan() {
+        joiner.read_nan(source.writer()?);
+    }
+    // The next file may mean other labels by the same text.
+    if escapes.is_some() {
+        *known = KnownSeries::default();
+    }
+    Ok(())
+}
+
+/// While one batch is parsed, the one before it is joined and the one after it is fetched.
+/// Returns the file's escapes, if some series depended on them.
+fn read_batches(
+    source: &mut Source<'_, '_>,
+    unit: Unit,
+    catalog: &mut Catalog,
+    joiner: &mut Joiner<'_>,
+    progress: &dyn Fn(u64),
+) -> Result<Option<Escapes>, InputError> {
+    let mut escapes = None;
+    let mut parts = Vec::new();
+    let mut next = source.next_batch()?;
+    while let Some(batch) = next {
+        let (fetched, (joined, parsed)) = rayon::join(
+            || source.next_batch(),
+            || rayon::join(|| join(parts, joiner, catalog), || batch.read(unit, catalog)),
+        );
+        next = fetched?;
+        joined?;
+        parts = parsed;
+        let known_count = catalog.len();
+        for part in parts.iter_mut().flatten() {
+            part.teach(catalog);
         }
+        let mut new_texts = (known_count..catalog.len()).map(|index| catalog.text(TextId::new(index)));
+        if escapes.is_none() && new_texts.any(series_text::depends_on_escapes) {
+            joiner.escapes = *escapes.insert(source.escapes()?);
+        }
+        progress(source.position());
     }
-    joiner.finish();
+    join(parts, joiner, catalog)?;
+    Ok(escapes)
+}
+
+fn join(parts: Vec<Result<Part, InputError>>, joiner: &mut Joiner<'_>, catalog: &Catalog) -> Result<(), InputError> {
+    for part in parts {
+        joiner.append(&part?, catalog)?;
+    }
     Ok(())
 }

@@ -2,23 +2,30 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
+use super::catalog::{Catalog, TextId};
 use super::line::{Unit, plain_sample, sample, series_len};
 use super::metric_type::MetricType;
 use crate::diagnostic::{InputError, decode};
-use crate::series::builder::{Column, Origin};
 use crate::series::read::input::Input;
+use crate::time::Timestamp;
 
 /// Small enough to stay in a core's cache between being read and being parsed. No line may be longer.
 const PIECE_LEN: usize = 256 << 10;
+/// How far past a stretch its last line is first looked for.
+const USUAL_LINE_LEN: usize = 4 << 10;
 
-pub struct NamedColumn {
-    /// The name and labels, as they are written.
-    pub series: Box<[u8]>,
-    pub column: Column,
-    /// From the last `# TYPE` above the series' first sample, if that is in this part.
-    pub metric_type: Option<MetricType>,
+/// Consecutive lines of one series. A part is too short for these numbers to overflow.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub series: TextId,
+    pub first_line: u32,
+    pub len: u32,
+}
+
+/// A `# TYPE` line.
+pub struct Declaration {
+    pub line: u32,
+    pub metric_type: MetricType,
 }
 
 /// The line at which reading stopped, and why.
@@ -27,98 +34,189 @@ pub struct Fault {
     pub message: &'static str,
 }
 
+/// A series that came after another one than the catalog said.
+struct Surprise {
+    before: TextId,
+    series: TextId,
+}
+
 #[derive(Default)]
 pub struct Part {
-    pub columns: Vec<NamedColumn>,
-    pub lines: usize,
+    pub runs: Vec<Run>,
+    /// Of one run after another.
+    pub times: Vec<Timestamp>,
+    pub values: Vec<f64>,
+    pub declarations: Vec<Declaration>,
+    pub lines: u32,
     pub fault: Option<Fault>,
-    /// From the last `# TYPE` so far.
-    pub metric_type: Option<MetricType>,
-    /// Each series' place in `columns`.
-    places: FxHashMap<Box<[u8]>, usize>,
-    /// The column of the latest sample.
-    latest: usize,
+    /// The series that the shared catalog lacks. Until `teach`, their ids in `runs` follow that catalog's.
+    unknown: Catalog,
+    /// The shared catalog's length when this was read.
+    known_count: usize,
+    surprises: Vec<Surprise>,
 }
 
 impl Part {
-    pub fn read(input: &Input, stretch: Range<usize>, unit: Unit) -> Result<Self, InputError> {
+    pub fn read(input: &Input, stretch: Range<usize>, unit: Unit, catalog: &Catalog) -> Result<Self, InputError> {
         let too_long =
             || InputError::new(format!("{} has a line longer than the limit of {} KiB", input.name, PIECE_LEN >> 10));
-        let mut part = Self::default();
+        let mut parser = Parser { part: Self { known_count: catalog.len(), ..Self::default() }, catalog, unit };
         let mut buffer = Vec::new();
         let mut start = stretch.start;
         if start > 0 {
             // A line that has no end in sight is the earlier part's to refuse.
-            let before = input.read_at(start - 1, PIECE_LEN, &mut buffer)?;
-            start = memchr::memchr(b'\n', before).map_or(stretch.end, |at| start + at);
+            start = line_end(input, start - 1, &mut buffer)?.unwrap_or(stretch.end);
         }
-        while start < stretch.end && part.fault.is_none() {
-            let bytes = input.read_at(start, PIECE_LEN, &mut buffer)?;
-            let last_own = stretch.end - start - 1;
-            let closing = bytes.get(last_own..).and_then(|rest| Some(last_own + memchr::memchr(b'\n', rest)?));
-            let len = match closing {
-                Some(at) => at + 1,
-                None if start + bytes.len() == input.len => bytes.len(),
-                None => memchr::memrchr(b'\n', bytes).ok_or_else(too_long)? + 1,
-            };
-            part.parse(&bytes[..len], unit);
+        let end = line_end(input, stretch.end - 1, &mut buffer)?.unwrap_or(input.len);
+        while start < end.min(stretch.end) && parser.part.fault.is_none() {
+            let bytes = input.read_at(start, PIECE_LEN.min(end - start), &mut buffer)?;
+            let is_last = start + bytes.len() == end;
+            let len = if is_last { bytes.len() } else { memchr::memrchr(b'\n', bytes).ok_or_else(too_long)? + 1 };
+            let is_first = parser.part.lines == 0;
+            parser.parse(&bytes[..len]);
             start += len;
+            if is_first {
+                parser.part.reserve_for((end - start).min(stretch.len()).div_ceil(len).min(stretch.len() / PIECE_LEN));
+            }
         }
-        Ok(part)
+        Ok(parser.part)
     }
 
-    fn parse(&mut self, mut rest: &[u8], unit: Unit) {
-        while !rest.is_empty() {
-            // An export lists a series' samples together, and each scrape lists the series in one order.
+    /// Makes room for so many more pieces like the first.
+    fn reserve_for(&mut self, pieces: usize) {
+        self.runs.reserve(self.runs.len() * pieces);
+        self.times.reserve(self.times.len() * pieces);
+        self.values.reserve(self.values.len() * pieces);
+    }
+
+    /// Adds this part's new series and their order to the catalog that it was read with, and takes on its ids.
+    pub fn teach(&mut self, catalog: &mut Catalog) {
+        let new_ids: Vec<_> = std::mem::take(&mut self.unknown).into_texts().map(|text| catalog.intern(text)).collect();
+        let lasting = |id: TextId| id.index().checked_sub(self.known_count).map_or(id, |index| new_ids[index]);
+        for Surprise { before, series } in std::mem::take(&mut self.surprises) {
+            catalog.set_successor(lasting(before), lasting(series));
+        }
+        if !new_ids.is_empty() {
+            for run in &mut self.runs {
+                run.series = lasting(run.series);
+            }
+        }
+    }
+
+    /// Adds the sample of the next line.
+    #[inline(always)]
+    fn add(&mut self, series: TextId, time: Timestamp, value: f64) {
+        self.lines += 1;
+        self.times.push(time);
+        self.values.push(value);
+        match self.runs.last_mut() {
+            Some(run) if run.series == series && run.first_line + run.len == self.lines => run.len += 1,
+            _ => self.runs.push(Run { series, first_line: self.lines, len: 1 }),
+        }
+    }
+}
+
+/// Where the next line starts after the one that holds the byte `at`, unless that is too far or there is none.
+fn line_end(input: &Input, at: usize, buffer: &mut Vec<u8>) -> Result<Option<usize>, InputError> {
+    for len in [USUAL_LINE_LEN, PIECE_LEN] {
+        if let Some(found) = memchr::memchr(b'\n', input.read_at(at, len, buffer)?) {
+            return Ok(Some(at + found + 1));
+        }
+    }
+    Ok(None)
+}
+
+/// A line that is a known series' text and then a plain sample is of that series, so it needs no look into its labels.
+struct Parser<'a> {
+    part: Part,
+    catalog: &'a Catalog,
+    unit: Unit,
+}
+
+impl Parser<'_> {
+    fn parse(&mut self, mut rest: &[u8]) {
+        while !rest.is_empty() && self.part.fault.is_none() {
             let before = rest.len();
-            rest = self.take_run(rest, self.latest, unit);
-            rest = self.take_run(rest, self.latest + 1, unit);
-            if rest.len() < before {
-                continue;
-            }
-            let (line, tail) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
-            rest = tail;
-            self.lines += 1;
-            let line = line.trim_ascii();
-            if line.is_empty() || line[0] == b'#' {
-                self.metric_type = MetricType::declared_by(line).or(self.metric_type);
-                continue;
-            }
-            let (series, fields) = line.split_at(series_len(line));
-            match sample(fields, unit) {
-                Ok((time, value)) => {
-                    self.latest = self.places.get(series).copied().unwrap_or_else(|| self.add_column(series));
-                    self.columns[self.latest].column.push(time, value, Origin { file: 0, line: self.lines });
-                }
-                Err(message) => {
-                    self.fault = Some(Fault { line: decode(line).into_owned(), message });
-                    return;
-                }
+            rest = self.take_repeats(rest);
+            rest = self.take_successors(rest);
+            if rest.len() == before {
+                rest = self.take_line(rest);
             }
         }
     }
 
-    /// Takes the leading lines that are plain samples of one column's series, without looking into their labels.
-    fn take_run<'a>(&mut self, mut rest: &'a [u8], place: usize, unit: Unit) -> &'a [u8] {
-        let Some(NamedColumn { series, column, .. }) = self.columns.get_mut(place) else { return rest };
-        while let Some((tail, time, value)) = rest.strip_prefix(&**series).and_then(|fields| plain_sample(fields, unit))
-        {
+    /// An export lists a series' samples together.
+    fn take_repeats<'b>(&mut self, mut rest: &'b [u8]) -> &'b [u8] {
+        let part = &mut self.part;
+        let Some(run) = part.runs.last_mut().filter(|run| run.first_line + run.len == part.lines + 1) else {
+            return rest;
+        };
+        let text = match run.series.index().checked_sub(part.known_count) {
+            Some(index) => part.unknown.text(TextId::new(index)),
+            None => self.catalog.text(run.series),
+        };
+        while let Some((tail, time, value)) = rest.strip_prefix(text).and_then(|it| plain_sample(it, self.unit)) {
             rest = tail;
-            self.lines += 1;
-            self.latest = place;
-            column.push(time, value, Origin { file: 0, line: self.lines });
+            part.times.push(time);
+            part.values.push(value);
+            part.lines += 1;
+            run.len += 1;
         }
         rest
     }
 
-    fn add_column(&mut self, series: &[u8]) -> usize {
-        let column = match self.columns.last() {
-            Some(before) => before.column.with_room_for_as_many(),
-            None => Column::default(),
-        };
-        let place = self.columns.len();
-        self.columns.push(NamedColumn { series: series.into(), column, metric_type: self.metric_type });
-        self.places.insert(series.into(), place);
-        place
+    /// A recorder lists each scrape's series in one order.
+    fn take_successors<'b>(&mut self, mut rest: &'b [u8]) -> &'b [u8] {
+        let Some(mut latest) = self.part.runs.last().map(|run| run.series) else { return rest };
+        while let Some(next) = self.catalog.successor(latest)
+            && let Some(fields) = rest.strip_prefix(self.catalog.text(next))
+            && let Some((tail, time, value)) = plain_sample(fields, self.unit)
+        {
+            rest = tail;
+            latest = next;
+            self.part.add(next, time, value);
+        }
+        rest
+    }
+
+    /// Any line at all.
+    fn take_line<'b>(&mut self, rest: &'b [u8]) -> &'b [u8] {
+        let (line, tail) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
+        let line = line.trim_ascii();
+        if line.is_empty() || line[0] == b'#' {
+            self.part.lines += 1;
+            if let Some(metric_type) = MetricType::declared_by(line) {
+                self.part.declarations.push(Declaration { line: self.part.lines, metric_type });
+            }
+            return tail;
+        }
+        // A known text that ends in a brace has closed its labels there, whatever follows.
+        let through_brace = memchr::memrchr(b'}', line).map(|at| &line[..=at]);
+        let known = through_brace.and_then(|text| Some((text, self.find(text)?)));
+        let text = known.map_or_else(|| &line[..series_len(line)], |(text, _)| text);
+        let fields = &line[text.len()..];
+        let plain = rest.strip_prefix(text).and_then(|fields| plain_sample(fields, self.unit));
+        match plain.map_or_else(|| sample(fields, self.unit), |(_, time, value)| Ok((time, value))) {
+            Ok((time, value)) => {
+                let series = known.map_or_else(|| self.intern(text), |(_, id)| id);
+                if let Some(before) = self.part.runs.last().filter(|before| before.series != series) {
+                    self.part.surprises.push(Surprise { before: before.series, series });
+                }
+                self.part.add(series, time, value);
+            }
+            Err(message) => {
+                self.part.lines += 1;
+                self.part.fault = Some(Fault { line: decode(line).into_owned(), message });
+            }
+        }
+        tail
+    }
+
+    fn find(&self, text: &[u8]) -> Option<TextId> {
+        self.catalog.find(text).or_else(|| Some(self.part.unknown.find(text)? + self.part.known_count))
+    }
+
+    fn intern(&mut self, text: &[u8]) -> TextId {
+        self.find(text).unwrap_or_else(|| self.part.unknown.intern(text.into()) + self.part.known_count)
     }
 }

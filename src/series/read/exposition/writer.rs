@@ -1,9 +1,8 @@
 //! Which program wrote a file. They share one syntax, but differ in what NaN and a backslash mean.
 
-use super::ending;
 use super::line::{self, Unit};
 use crate::diagnostic::{InputError, decode};
-use crate::series::read::input::{HEAD_LEN, Input};
+use crate::series::read::input::Input;
 use crate::series::read::series_text::{self, Escapes};
 use crate::series::spelling;
 
@@ -19,45 +18,21 @@ pub enum Writer {
 }
 
 impl Writer {
-    /// May read the whole file, so ask only when the answer matters.
-    pub fn of(input: &Input) -> Result<Self, InputError> {
-        let bytes = input.bytes(0, HEAD_LEN)?;
-        let head = decode(&bytes);
-        let head = whole_lines(&head, input.len);
-        let has_eof = ending::has_eof(input)?;
+    /// `head` is the file's first lines. Where the answer is `PromtoolOrSave`, a `Tiebreak` may know better.
+    pub fn of(head: &str, has_eof: bool) -> Self {
         let has_metadata = head.lines().any(|line| line.starts_with("# TYPE ") || line.starts_with("# HELP "));
         let all = |has_shape: fn(&str) -> bool| line::samples(head).all(has_shape);
         if has_metadata {
-            Ok(Self::Other)
+            Self::Other
         } else if all(is_as_dumped) && !has_eof {
-            Ok(Self::Promtool)
+            Self::Promtool
         } else if all(is_as_dumped_in_open_metrics) {
             // A saved file always has its end.
-            if has_eof { Self::dump_or_save(input) } else { Ok(Self::Promtool) }
+            if has_eof { Self::PromtoolOrSave } else { Self::Promtool }
         } else if all(is_as_exported) && !has_eof {
-            Ok(Self::VictoriaMetrics)
+            Self::VictoriaMetrics
         } else {
-            Ok(Self::Other)
-        }
-    }
-
-    /// The first line that only one of the two can have written settles it.
-    fn dump_or_save(input: &Input) -> Result<Self, InputError> {
-        const PIECE_LEN: usize = 1 << 20;
-        let mut speller = Speller::default();
-        let mut start = 0;
-        loop {
-            let piece = input.bytes(start, PIECE_LEN)?;
-            let Some(last_break) = memchr::memrchr(b'\n', &piece) else { return Ok(Self::PromtoolOrSave) };
-            for line in line::samples(&decode(&piece[..last_break])) {
-                if !is_as_dumped_in_open_metrics(line) {
-                    return Ok(Self::Other);
-                }
-                if !speller.is_as_saved(line) {
-                    return Ok(Self::Promtool);
-                }
-            }
-            start += last_break + 1;
+            Self::Other
         }
     }
 
@@ -69,11 +44,47 @@ impl Writer {
     }
 }
 
-/// Without the line that a head may end in the middle of.
-fn whole_lines(head: &str, file_len: usize) -> &str {
-    match head.rfind('\n') {
-        Some(last_break) if file_len > HEAD_LEN => &head[..last_break],
-        _ => head,
+/// Looks for the first line that only one of `dump-openmetrics` and `--save` can have written.
+#[derive(Default)]
+pub struct Tiebreak {
+    speller: Speller,
+    settled: Option<Writer>,
+}
+
+impl Tiebreak {
+    pub fn of(input: &Input) -> Result<Writer, InputError> {
+        const PIECE_LEN: usize = 1 << 20;
+        let mut tiebreak = Self::default();
+        let mut start = 0;
+        while tiebreak.settled.is_none() {
+            let piece = input.bytes(start, PIECE_LEN)?;
+            let Some(last_break) = memchr::memrchr(b'\n', &piece) else { break };
+            tiebreak.read(&piece);
+            start += last_break + 1;
+        }
+        Ok(tiebreak.writer())
+    }
+
+    /// Reads the whole lines among the file's next bytes.
+    pub fn read(&mut self, bytes: &[u8]) {
+        if self.settled.is_some() {
+            return;
+        }
+        let Some(last_break) = memchr::memrchr(b'\n', bytes) else { return };
+        for line in line::samples(&decode(&bytes[..last_break])) {
+            if !is_as_dumped_in_open_metrics(line) {
+                self.settled = Some(Writer::Other);
+                return;
+            }
+            if !self.speller.is_as_saved(line) {
+                self.settled = Some(Writer::Promtool);
+                return;
+            }
+        }
+    }
+
+    pub fn writer(&self) -> Writer {
+        self.settled.unwrap_or(Writer::PromtoolOrSave)
     }
 }
 
