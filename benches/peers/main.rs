@@ -5,6 +5,7 @@ mod agreement;
 mod error;
 mod measure;
 mod promtool_jobs;
+mod reading;
 mod replays;
 mod rules;
 mod series;
@@ -33,7 +34,7 @@ struct Args {
 }
 
 fn race(args: &Args) -> Result<()> {
-    let sections: [Section<'_>; 14] = [
+    let sections: [Section<'_>; 17] = [
         ("slo-tests", &promtool_jobs::slo_tests),
         ("suites", &|work| promtool_jobs::suites(work, args.suites.as_deref())),
         ("check", &promtool_jobs::check),
@@ -41,6 +42,9 @@ fn race(args: &Args) -> Result<()> {
         ("threads", &replays::threads),
         ("windows", &replays::windows),
         ("growth", &replays::growth),
+        ("cluster", &reading::cluster),
+        ("month-scale", &reading::month_scale),
+        ("streams", &reading::streams),
         ("wide-csv", &replays::wide_csv),
         ("period-sum", &|work| replays::race(work, replays::PERIOD_SUM)),
         ("histogram", &|work| replays::race(work, replays::HISTOGRAM)),

@@ -1,3 +1,4 @@
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::exit::{Outcome, Status, Stop};
@@ -99,7 +100,8 @@ pub fn run(args: Args) -> Outcome {
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
     let mut versions = args.load_rules()?;
     let outputs = args.claim_outputs(&versions)?;
-    let series = args.series(&mut versions, &reading, &options)?;
+    // The process is about to end, which is quicker than freeing each series.
+    let series = ManuallyDrop::new(args.series(&mut versions, &reading, &options)?);
     terminal::warn(&series.warnings);
     if let Some(output) = &outputs.save {
         save(&series, output)?;

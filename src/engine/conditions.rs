@@ -1,6 +1,6 @@
 //! An alert's conditions within a plan: which of their elements belong to an instance, and what they say.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
 
@@ -63,6 +63,8 @@ pub struct Binder<'j> {
     limits: Vec<Option<NodeId>>,
     bindings: ByElement<OnceCell<Binding<'j>>>,
     clear_elements: OnceCell<Vec<ClearElements>>,
+    /// By the address of a part of the job's expression. Every transition quotes the same few.
+    quotes: RefCell<FxHashMap<usize, String>>,
 }
 
 impl<'j> Binder<'j> {
@@ -75,6 +77,7 @@ impl<'j> Binder<'j> {
             limits: outputs.limits.iter().map(|limit| limit.map(|limit| plan.node(limit))).collect(),
             bindings: plan.labels(root).iter().map(|_| OnceCell::new()).collect(),
             clear_elements: OnceCell::new(),
+            quotes: RefCell::default(),
         }
     }
 
@@ -105,13 +108,12 @@ impl<'j> Binder<'j> {
     }
 
     pub fn readings(&self, plan: &Plan, binding: &Binding<'_>, frame: &Frame<'_>, step: usize) -> Readings {
-        let source = &self.job.rule.expr;
         let mut readings = Readings::default();
         for (Part { expr, carried }, limit_node) in binding.0.conditions.iter().zip(&self.limits) {
             let Some(elements) = carried else { continue };
             let verdict = Verdict::from(elements.truth(frame, step));
             let limit = Threshold::of(expr).map(|threshold| Limit {
-                subject: source.quote(threshold.subject),
+                subject: self.quote(threshold.subject),
                 comparison: threshold.comparison,
                 value: match limit_node {
                     Some(node) => plan.follow(elements.clone(), *node).and_then(|limit| limit.value(frame, step)),
@@ -121,7 +123,7 @@ impl<'j> Binder<'j> {
             });
             let blamed = if verdict.gap().is_some() { plan.blame(elements.clone(), frame, step) } else { None };
             readings.conditions.push(ConditionReading {
-                expr: source.quote(expr),
+                expr: self.quote(expr),
                 verdict,
                 value: elements.value(frame, step),
                 reason: verdict.gap(),
@@ -129,8 +131,13 @@ impl<'j> Binder<'j> {
                 limit,
             });
         }
-        readings.guards = binding.true_guards(frame, step).map(|guard| source.quote(guard)).collect();
+        readings.guards = binding.true_guards(frame, step).map(|guard| self.quote(guard)).collect();
         readings
+    }
+
+    fn quote(&self, part: &Expr) -> String {
+        let address = std::ptr::from_ref(part).addr();
+        self.quotes.borrow_mut().entry(address).or_insert_with(|| self.job.rule.expr.quote(part)).clone()
     }
 }
 

@@ -4,11 +4,13 @@ mod interner;
 mod matcher;
 mod pattern;
 
+use std::cmp::Ordering;
 use std::fmt::{self, Write};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use index_vec::{Idx, IndexVec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Serialize, Serializer};
 
 use crate::characters::is_unprintable;
@@ -27,10 +29,18 @@ pub(crate) const ALERTS_FOR_STATE: &str = "ALERTS_FOR_STATE";
 type Pair = (Arc<str>, Arc<str>);
 
 /// An immutable set of labels, ordered by name. As in Prometheus, an empty value is no label.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Labels(Arc<[Pair]>);
+#[derive(Clone, PartialEq, Eq)]
+pub struct Labels {
+    /// Of the pairs. A set is looked up many times, and its strings lie all over memory.
+    hash: u64,
+    pairs: Arc<[Pair]>,
+}
 
 impl Labels {
+    fn new(pairs: Arc<[Pair]>) -> Self {
+        Self { hash: FxBuildHasher.hash_one(&*pairs), pairs }
+    }
+
     /// The value of the label `name`, if the set has it.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
@@ -38,12 +48,12 @@ impl Labels {
 
     /// The names and values, ordered by name.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
-        self.0.iter().map(|(name, value)| (&**name, &**value))
+        self.pairs.iter().map(|(name, value)| (&**name, &**value))
     }
 
     /// Whether the set has no labels.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.pairs.is_empty()
     }
 
     /// As `collect` makes it, but with the copies of the names and values that `strings` has.
@@ -53,11 +63,11 @@ impl Labels {
         pairs.sort_by_key(|(name, _)| *name);
         pairs.dedup_by_key(|(name, _)| *name);
         pairs.retain(|(_, value)| !value.is_empty());
-        Self(pairs.iter().map(|(name, value)| (strings.intern(name), strings.intern(value))).collect())
+        Self::new(pairs.iter().map(|(name, value)| (strings.intern(name), strings.intern(value))).collect())
     }
 
     pub(crate) fn pairs(&self) -> &[Pair] {
-        &self.0
+        &self.pairs
     }
 
     pub(crate) fn value(&self, name: &str) -> &str {
@@ -69,10 +79,10 @@ impl Labels {
     }
 
     pub(crate) fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
-        if self.0.iter().all(|(name, _)| keep(name)) {
+        if self.pairs.iter().all(|(name, _)| keep(name)) {
             return self.clone();
         }
-        Self(self.0.iter().filter(|(name, _)| keep(name)).cloned().collect())
+        Self::new(self.pairs.iter().filter(|(name, _)| keep(name)).cloned().collect())
     }
 
     pub(crate) fn without(&self, unwanted: &str) -> Self {
@@ -89,7 +99,7 @@ impl Labels {
         N: AsRef<str>,
         V: AsRef<str>,
     {
-        let mut pairs = self.0.to_vec();
+        let mut pairs = self.pairs.to_vec();
         for (name, value) in changes {
             let (name, value) = (name.as_ref(), value.as_ref());
             match (pairs.binary_search_by(|(key, _)| (**key).cmp(name)), value.is_empty()) {
@@ -99,12 +109,44 @@ impl Labels {
                 (Err(_), true) => {}
             }
         }
-        Self(pairs.into())
+        Self::new(pairs.into())
     }
 
     /// Whether every label of `subset` is in this set with the same value.
     pub(crate) fn includes(&self, subset: &Self) -> bool {
         subset.iter().all(|(name, value)| self.value(name) == value)
+    }
+}
+
+impl Default for Labels {
+    fn default() -> Self {
+        Self::new(Arc::default())
+    }
+}
+
+impl Hash for Labels {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
+impl Ord for Labels {
+    fn cmp(&self, other: &Self) -> Ordering {
+        // The sets of one input share their strings, so most that are equal need not be read.
+        let compare = |a: &Arc<str>, b: &Arc<str>| if Arc::ptr_eq(a, b) { Ordering::Equal } else { a.cmp(b) };
+        for ((name, value), (other_name, other_value)) in self.pairs.iter().zip(other.pairs.iter()) {
+            let order = compare(name, other_name).then_with(|| compare(value, other_value));
+            if order.is_ne() {
+                return order;
+            }
+        }
+        self.pairs.len().cmp(&other.pairs.len())
+    }
+}
+
+impl PartialOrd for Labels {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -216,6 +258,13 @@ mod tests {
     fn an_empty_value_removes_its_label() {
         let labels: Labels = [("b", "2"), ("a", "1"), ("c", "")].into_iter().collect();
         assert_eq!(labels.with([("a", "")]).to_string(), r#"{b="2"}"#);
+    }
+
+    #[test]
+    fn label_sets_are_ordered_by_their_text() {
+        let labels = |pairs: &[(&str, &str)]| pairs.iter().copied().collect::<Labels>();
+        let rising = [labels(&[]), labels(&[("a", "1")]), labels(&[("a", "1"), ("b", "0")]), labels(&[("a", "2")])];
+        assert!(rising.is_sorted_by(|lower, higher| lower < higher));
     }
 
     #[test]

@@ -1,11 +1,14 @@
 //! Collects samples in any order, and makes sorted series of them.
 
+use std::sync::Arc;
+
 use index_vec::IndexVec;
 
-use super::column::{Bookmark, Clash, Column, Origin};
+use super::column::{Bookmark, Clash, Column, Constants, Origin};
+use super::data::Series;
 use super::samples::Duplicates;
 use super::shared_times::SharedTimes;
-use super::store::Store;
+use super::store::{Index, Store};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::labels::{LabelIndex, Labels};
 use crate::number;
@@ -46,7 +49,7 @@ pub struct Builder {
 impl Builder {
     pub fn start_file(&mut self, name: &str, clash_help: Option<&'static str>) -> Origin {
         self.files.push(File { name: name.to_owned(), clash_help });
-        Origin { file: self.files.len() - 1, line: 0 }
+        Origin { file: self.files.len() as u32 - 1, line: 0 }
     }
 
     pub fn series(&mut self, labels: Labels) -> ColumnId {
@@ -87,17 +90,34 @@ impl Builder {
         }
     }
 
-    pub fn finish(mut self, duplicates: Option<Duplicates>) -> Result<Store, InputError> {
-        let mut store = Store::default();
-        for (column, labels) in self.columns.into_iter().zip(self.index.sets()) {
-            if column.len() == 0 {
-                continue;
-            }
-            match column.finish(labels.clone(), &mut self.times, duplicates) {
-                Ok(series) => store.insert(series),
-                Err(clash) => return Err(self.files[clash.origin.file].error(labels, &clash).into()),
+    pub fn finish(self, duplicates: Option<Duplicates>) -> Result<Store, InputError> {
+        const SERIES_WORTH_THREADS: usize = 10_000;
+        let Self { index, columns, mut times, files, .. } = self;
+        let mut labels = Vec::new();
+        let mut filled = columns.raw;
+        for (column, own) in filled.iter().zip(index.sets()) {
+            if column.len() > 0 {
+                labels.push(own.clone());
             }
         }
-        Ok(store.shareable())
+        filled.retain(|column| column.len() > 0);
+        drop(index);
+        let finish_all = || {
+            let mut constants = Constants::default();
+            let mut all: Vec<Arc<Series>> = Vec::with_capacity(labels.len());
+            for (column, labels) in filled.into_iter().zip(&labels) {
+                match column.finish(labels.clone(), &mut times, &mut constants, duplicates) {
+                    Ok(series) => all.push(Arc::new(series)),
+                    Err(clash) => return Err(files[clash.origin.file as usize].error(labels, &clash)),
+                }
+            }
+            Ok(all)
+        };
+        let (series, index) = if labels.len() >= SERIES_WORTH_THREADS {
+            rayon::join(finish_all, || Index::of(&labels))
+        } else {
+            (finish_all(), Index::of(&labels))
+        };
+        Ok(Store::indexed(series?, index))
     }
 }

@@ -1,15 +1,20 @@
 //! The samples of one series while it is being read, in any order.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use super::data::{STALE, Series, is_stale};
 use super::samples::Duplicates;
 use super::shared_times::{Prefix, SharedTimes};
+use super::values::Values;
 use crate::labels::Labels;
 use crate::time::Timestamp;
 
 /// Where a sample was read.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Origin {
-    pub file: usize,
+    pub file: u32,
     pub line: usize,
 }
 
@@ -35,18 +40,37 @@ pub struct Bookmark {
 }
 
 /// Samples that arrive in order, as nearly all do, cost eight bytes each at most.
+/// Each scrape visits every column, so one is kept to a single cache line.
 #[derive(Default)]
+#[repr(align(64))]
 pub struct Column {
     times: Prefix,
-    last_time: Option<Timestamp>,
+    /// Means nothing while there are no times.
+    last_time: Timestamp,
     /// Where there are fewer of these than times, the rest are `last_value`. Most series of a cluster never change,
     /// and so cost no visit to memory of their own at each scrape.
     values: Vec<f64>,
     last_value: f64,
-    /// Whether one of `values` is NaN, as a marker is too.
+    oddities: Option<Box<Oddities>>,
+}
+
+#[derive(Default)]
+struct Oddities {
+    /// Whether one of the column's `values` is NaN, as a marker is too.
     has_nan: bool,
     /// The samples that came after a later one, or one of the same time.
     strays: Vec<Sample>,
+}
+
+/// The values of series that never change, by the value's bits and the length.
+#[derive(Default)]
+pub struct Constants(FxHashMap<(u64, usize), Arc<[f64]>>);
+
+impl Constants {
+    fn get(&mut self, value: f64, len: usize) -> Values {
+        let repeated = || std::iter::repeat_n(value, len).collect();
+        Values::Shared(self.0.entry((value.to_bits(), len)).or_insert_with(repeated).clone())
+    }
 }
 
 impl Column {
@@ -57,8 +81,8 @@ impl Column {
 
     #[inline(always)]
     pub fn push(&mut self, shared: &mut SharedTimes, time: Timestamp, value: f64, origin: Origin) {
-        if self.last_time >= Some(time) {
-            self.strays.push(Sample { time, value, origin });
+        if !self.ends_before(time) {
+            self.oddities.get_or_insert_default().strays.push(Sample { time, value, origin });
             return;
         }
         if value.to_bits() != self.last_value.to_bits() {
@@ -67,26 +91,36 @@ impl Column {
             }
             self.values.push(value);
             self.last_value = value;
-            self.has_nan |= value.is_nan();
+            if value.is_nan() {
+                self.oddities.get_or_insert_default().has_nan = true;
+            }
         }
         shared.push(&mut self.times, time);
-        self.last_time = Some(time);
+        self.last_time = time;
+    }
+
+    #[inline(always)]
+    fn ends_before(&self, time: Timestamp) -> bool {
+        self.last_time < time || self.len() == 0
     }
 
     /// Whether `times` rise, and start after all those that are here.
     pub fn can_extend(&self, times: &[Timestamp]) -> bool {
-        self.last_time < times.first().copied() && times.is_sorted_by(|earlier, later| earlier < later)
+        times.first().is_some_and(|first| self.ends_before(*first))
+            && times.is_sorted_by(|earlier, later| earlier < later)
     }
 
     /// `can_extend` must hold. `likely_len` is a guess at the column's final length.
     pub fn extend(&mut self, shared: &mut SharedTimes, times: &[Timestamp], values: &[f64], likely_len: usize) {
-        let Some(last_value) = values.last() else { return };
+        let Some((last_time, last_value)) = times.last().zip(values.last()) else { return };
         self.make_room(values.len(), likely_len);
         self.values.extend_from_slice(values);
         self.last_value = *last_value;
-        self.has_nan |= has_nan(values);
+        if has_nan(values) {
+            self.oddities.get_or_insert_default().has_nan = true;
+        }
         shared.extend(&mut self.times, times);
-        self.last_time = times.last().copied();
+        self.last_time = *last_time;
     }
 
     /// Writes out the repeats of the last value, and reserves for `more` after them.
@@ -102,11 +136,12 @@ impl Column {
     }
 
     pub fn bookmark(&self) -> Bookmark {
-        Bookmark { in_order: self.len(), strays: self.strays.len() }
+        Bookmark { in_order: self.len(), strays: self.oddities.as_ref().map_or(0, |it| it.strays.len()) }
     }
 
     /// Makes a marker of each NaN that came after `since`, and returns how many were not one yet.
     pub fn mark_nan_stale(&mut self, since: Bookmark) -> usize {
+        let Some(mut oddities) = self.oddities.take() else { return 0 };
         let mut count = 0;
         let mut mark = |value: &mut f64| {
             if value.is_nan() && !is_stale(*value) {
@@ -114,16 +149,17 @@ impl Column {
                 count += 1;
             }
         };
-        if self.has_nan {
+        if oddities.has_nan {
             self.make_room(0, self.len());
             for value in &mut self.values[since.in_order..] {
                 mark(value);
             }
             self.last_value = self.values[self.len() - 1];
         }
-        for stray in &mut self.strays[since.strays..] {
+        for stray in &mut oddities.strays[since.strays..] {
             mark(&mut stray.value);
         }
+        self.oddities = Some(oddities);
         count
     }
 
@@ -131,19 +167,25 @@ impl Column {
         mut self,
         labels: Labels,
         shared: &mut SharedTimes,
+        constants: &mut Constants,
         duplicates: Option<Duplicates>,
     ) -> Result<Series, Clash> {
+        if self.oddities.is_none() && self.values.iter().all(|value| value.to_bits() == self.last_value.to_bits()) {
+            let values = constants.get(self.last_value, self.len());
+            return Ok(Series::new(labels, shared.finish(self.times), values));
+        }
         self.make_room(0, self.len());
-        let has_markers = self.has_nan && self.values.iter().any(|value| is_stale(*value));
-        if self.strays.is_empty() && !has_markers {
+        let Oddities { has_nan, strays } = *self.oddities.unwrap_or_default();
+        let has_markers = has_nan && self.values.iter().any(|value| is_stale(*value));
+        if strays.is_empty() && !has_markers {
             return Ok(Series::new(labels, shared.finish(self.times), self.values));
         }
-        let mut samples = Vec::with_capacity(self.len() + self.strays.len());
+        let mut samples = Vec::with_capacity(self.times.len() + strays.len());
         for (time, value) in shared.iter(self.times).zip(self.values) {
             // Of two samples at one time the second is a stray, so no message shows this origin.
             samples.push(Sample { time, value, origin: Origin::default() });
         }
-        samples.extend(self.strays);
+        samples.extend(strays);
         // The sort is stable, and a stray was read after the sample whose time it shares: ties stay in input order.
         samples.sort_by_key(|sample| sample.time);
         let mut times = Vec::with_capacity(samples.len());

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::author::Author;
 use super::times::Times;
+use super::values::Values;
 use crate::labels::Labels;
 use crate::time::{Grid, Timestamp};
 use crate::verdict::Truth;
@@ -74,7 +75,7 @@ pub struct VerdictTrack {
 pub struct Series {
     pub labels: Labels,
     pub samples: Timeline,
-    pub values: Vec<f64>,
+    pub values: Values,
     pub stale_markers: Timeline,
     pub verdicts: Vec<VerdictTrack>,
     resets: OnceLock<Vec<usize>>,
@@ -95,7 +96,8 @@ struct Entry {
 }
 
 impl Series {
-    pub fn new(labels: Labels, times: Times, values: Vec<f64>) -> Self {
+    pub fn new(labels: Labels, times: Times, values: impl Into<Values>) -> Self {
+        let values = values.into();
         Self { labels, samples: Timeline { times, ..Timeline::default() }, values, ..Self::default() }
     }
 
@@ -173,7 +175,7 @@ impl Series {
             self.stale_markers.remove(entry.index);
         } else {
             self.samples.remove(entry.index);
-            self.values.remove(entry.index);
+            self.values.to_mut().remove(entry.index);
             self.resets.take();
         }
     }
@@ -185,7 +187,7 @@ impl Series {
             self.stale_markers.times.push(time);
         } else {
             self.samples.times.push(time);
-            self.values.push(value);
+            self.values.to_mut().push(value);
         }
     }
 
@@ -203,7 +205,7 @@ impl Series {
         {
             resets.push(index);
         }
-        self.values.insert(index, value);
+        self.values.to_mut().insert(index, value);
     }
 
     /// Adds samples at each of `times`, and returns the conflicts.
@@ -215,7 +217,7 @@ impl Series {
         if is_alone && is_latest && values.len() > 1 {
             timeline.author = author;
             timeline.times.append(&Times::Even(times));
-            self.values.extend_from_slice(values);
+            self.values.to_mut().extend_from_slice(values);
             self.resets.take();
             return Vec::new();
         }

@@ -13,6 +13,7 @@ mod shared_times;
 mod spelling;
 mod store;
 mod times;
+mod values;
 mod write;
 
 pub(crate) use author::{Author, Turn};
@@ -22,7 +23,7 @@ pub(crate) use data::{Conflict, STALE, Series, Timeline};
 pub(crate) use read::{ApiAnswer, SeriesReader, TimeReader, Vocabulary, files_at, is_saved, read_api_answer};
 pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
 pub use samples::{Duplicates, NanMeaning};
-pub use set::SeriesSet;
 pub(crate) use set::Content;
+pub use set::SeriesSet;
 pub(crate) use store::{SeriesId, Store};
 pub(crate) use times::Times;

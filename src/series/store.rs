@@ -25,27 +25,52 @@ pub struct Store {
 #[derive(Clone, Debug, Default)]
 struct Layer {
     series: index_vec::IndexVec<SeriesId, Arc<Series>>,
-    index: LabelIndex<SeriesId>,
+    index: Index,
+}
+
+/// Finds series by their labels.
+#[derive(Clone, Debug, Default)]
+pub struct Index {
+    ids: LabelIndex<SeriesId>,
     /// For each label's name and value, the series that have it.
     postings: FxHashMap<Arc<str>, FxHashMap<Arc<str>, Vec<SeriesId>>>,
+}
+
+impl Index {
+    /// No two of the label sets may be equal.
+    pub fn of(all: &[Labels]) -> Self {
+        let mut index = Self::default();
+        for labels in all {
+            index.add(labels);
+        }
+        index
+    }
+
+    fn add(&mut self, labels: &Labels) {
+        let id = self.ids.intern(labels.clone());
+        for (name, value) in labels.pairs() {
+            // Nearly always both are there already, and `entry` would need a clone of each.
+            match self.postings.get_mut(name).and_then(|by_value| by_value.get_mut(value)) {
+                Some(ids) => ids.push(id),
+                None => _ = self.postings.entry(name.clone()).or_default().insert(value.clone(), vec![id]),
+            }
+        }
+    }
 }
 
 impl Layer {
     /// There must be none with its labels yet.
     fn add(&mut self, series: Arc<Series>) -> SeriesId {
-        let id = self.index.intern(series.labels.clone());
-        for (name, value) in series.labels.pairs() {
-            self.postings.entry(name.clone()).or_default().entry(value.clone()).or_default().push(id);
-        }
+        self.index.add(&series.labels);
         self.series.push(series)
     }
 
     fn with_label(&self, name: &str, value: &str) -> &[SeriesId] {
-        self.postings.get(name).and_then(|by_value| by_value.get(value)).map_or(&[], Vec::as_slice)
+        self.index.postings.get(name).and_then(|by_value| by_value.get(value)).map_or(&[], Vec::as_slice)
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {
-        self.postings.get(METRIC_NAME).into_iter().flat_map(|by_value| by_value.keys()).map(|name| &**name)
+        self.index.postings.get(METRIC_NAME).into_iter().flat_map(|by_value| by_value.keys()).map(|name| &**name)
     }
 
     fn matching(&self, selector: &Selector) -> Vec<SeriesId> {
@@ -61,6 +86,11 @@ impl Layer {
 }
 
 impl Store {
+    /// `index` must be of the labels of `series`, in order. The store is cheap to clone.
+    pub(super) fn indexed(series: Vec<Arc<Series>>, index: Index) -> Self {
+        Self { shared: Arc::new(Layer { series: series.into(), index }), ..Self::default() }
+    }
+
     /// The same series, made cheap to clone.
     pub fn shareable(self) -> Self {
         if self.shared.series.is_empty() {
@@ -111,8 +141,8 @@ impl Store {
     }
 
     pub fn find(&self, labels: &Labels) -> Option<SeriesId> {
-        let added = || Some(self.added.index.find(labels)? + self.shared.series.len());
-        self.shared.index.find(labels).or_else(added)
+        let added = || Some(self.added.index.ids.find(labels)? + self.shared.series.len());
+        self.shared.index.ids.find(labels).or_else(added)
     }
 
     /// The id of the series with these labels, which is added if it is new.
@@ -157,11 +187,17 @@ impl Store {
         self.named(name).next().is_some()
     }
 
-    /// The matching series, ordered by their labels.
-    pub fn select(&self, selector: &Selector) -> Vec<SeriesId> {
+    /// The matching series, in no useful order.
+    pub fn matching(&self, selector: &Selector) -> Vec<SeriesId> {
         let mut ids = self.shared.matching(selector);
         ids.extend(self.added.matching(selector).into_iter().map(|id| id + self.shared.series.len()));
-        ids.sort_unstable_by_key(|id| &self.get(*id).labels);
+        ids
+    }
+
+    /// The matching series, ordered by their labels.
+    pub fn select(&self, selector: &Selector) -> Vec<SeriesId> {
+        let mut ids = self.matching(selector);
+        ids.sort_by_cached_key(|id| &self.get(*id).labels);
         ids
     }
 

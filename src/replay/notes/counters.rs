@@ -13,7 +13,7 @@ use crate::series::{Series, Store};
 /// The given series that the expressions treat as counters, by metric.
 pub fn counters<'s>(expressions: &[Expr], store: &'s Store) -> Vec<&'s Series> {
     let selectors: FxHashSet<_> = expressions.iter().flat_map(Expr::descendants).filter_map(counted_selector).collect();
-    let ids: BTreeSet<_> = selectors.into_iter().flat_map(|selector| store.select(selector)).collect();
+    let ids: BTreeSet<_> = selectors.into_iter().flat_map(|selector| store.matching(selector)).collect();
     let mut counters: Vec<&Series> = ids.into_iter().map(|id| &**store.get(id)).collect();
     counters.sort_by_key(|series| (series.labels.metric_name(), &series.labels));
     counters

@@ -15,7 +15,7 @@ pub fn unmatched<'s>(selectors: impl Iterator<Item = &'s Selector>, store: &Stor
     let mut seen = FxHashSet::default();
     let mut sentences = Vec::new();
     for selector in selectors {
-        if !is_false_when_missing(selector) && seen.insert(selector) && store.select(selector).is_empty() {
+        if !is_false_when_missing(selector) && seen.insert(selector) && store.matching(selector).is_empty() {
             sentences.push(format!("{selector} matched no series.{}", hint(selector, store).unwrap_or_default()));
         }
     }

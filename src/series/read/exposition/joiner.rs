@@ -11,7 +11,7 @@ use super::writer::Writer;
 use crate::diagnostic::{Diagnostic, InputError, Location, Span, decode};
 use crate::labels::Interner;
 use crate::series::builder::{Builder, ColumnId};
-use crate::series::column::{Bookmark, Origin, has_nan};
+use crate::series::column::{Bookmark, Origin};
 use crate::series::data::is_stale;
 use crate::series::read::nan::{Exporter, Markers};
 use crate::series::read::options::ReadOptions;
@@ -28,7 +28,7 @@ pub struct Bindings {
 struct Binding {
     column: ColumnId,
     /// The latest file that has the text, and the type above its first sample there.
-    file: usize,
+    file: u32,
     metric_type: MetricType,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Joiner<'a> {
     /// The part must have taught `catalog`.
     pub fn append(&mut self, part: &Part, catalog: &Catalog) -> Result<(), InputError> {
         self.bindings.by_text.resize(catalog.len(), None);
-        let watches_nan = !self.markers.is_overridden() && has_nan(&part.values);
+        let watches_nan = !self.markers.is_overridden() && part.has_nan;
         let mut start = 0;
         for run in &part.runs {
             let column = match self.bindings.by_text[run.series] {

@@ -7,9 +7,11 @@ mod line;
 mod metric_type;
 mod part;
 mod source;
+#[cfg(test)]
+mod tests;
 mod writer;
 
-use self::catalog::{Catalog, TextId};
+use self::catalog::Catalog;
 use self::joiner::{Bindings, Joiner};
 use self::line::Unit;
 use self::part::Part;
@@ -123,8 +125,7 @@ fn read_batches(
         for part in parts.iter_mut().flatten() {
             part.teach(catalog);
         }
-        let mut new_texts = (known_count..catalog.len()).map(|index| catalog.text(TextId::new(index)));
-        if escapes.is_none() && new_texts.any(series_text::depends_on_escapes) {
+        if escapes.is_none() && catalog.texts_after(known_count).any(series_text::depends_on_escapes) {
             joiner.escapes = *escapes.insert(source.escapes()?);
         }
         progress(source.position());

@@ -6,6 +6,7 @@ use super::catalog::{Catalog, TextId};
 use super::line::{Unit, plain_sample, sample, series_len};
 use super::metric_type::MetricType;
 use crate::diagnostic::{InputError, decode};
+use crate::series::column::has_nan;
 use crate::series::read::input::Input;
 use crate::time::Timestamp;
 
@@ -46,11 +47,14 @@ pub struct Part {
     /// Of one run after another.
     pub times: Vec<Timestamp>,
     pub values: Vec<f64>,
+    pub has_nan: bool,
     pub declarations: Vec<Declaration>,
     pub lines: u32,
     pub fault: Option<Fault>,
     /// The series that the shared catalog lacks. Until `teach`, their ids in `runs` follow that catalog's.
     unknown: Catalog,
+    /// The places in `runs` of those series.
+    unknown_runs: Vec<usize>,
     /// The shared catalog's length when this was read.
     known_count: usize,
     surprises: Vec<Surprise>,
@@ -75,10 +79,11 @@ impl Part {
             let is_first = parser.part.lines == 0;
             parser.parse(&bytes[..len]);
             start += len;
-            if is_first {
-                parser.part.reserve_for((end - start).min(stretch.len()).div_ceil(len).min(stretch.len() / PIECE_LEN));
+            if is_first && start < stretch.end {
+                parser.part.reserve_for((stretch.end - start).div_ceil(PIECE_LEN));
             }
         }
+        parser.part.has_nan = has_nan(&parser.part.values);
         Ok(parser.part)
     }
 
@@ -91,15 +96,14 @@ impl Part {
 
     /// Adds this part's new series and their order to the catalog that it was read with, and takes on its ids.
     pub fn teach(&mut self, catalog: &mut Catalog) {
-        let new_ids: Vec<_> = std::mem::take(&mut self.unknown).into_texts().map(|text| catalog.intern(text)).collect();
+        let unknown = std::mem::take(&mut self.unknown);
+        let new_ids: Vec<_> = unknown.texts_after(0).map(|text| catalog.intern(text)).collect();
         let lasting = |id: TextId| id.index().checked_sub(self.known_count).map_or(id, |index| new_ids[index]);
         for Surprise { before, series } in std::mem::take(&mut self.surprises) {
             catalog.set_successor(lasting(before), lasting(series));
         }
-        if !new_ids.is_empty() {
-            for run in &mut self.runs {
-                run.series = lasting(run.series);
-            }
+        for place in std::mem::take(&mut self.unknown_runs) {
+            self.runs[place].series = lasting(self.runs[place].series);
         }
     }
 
@@ -202,7 +206,11 @@ impl Parser<'_> {
                 if let Some(before) = self.part.runs.last().filter(|before| before.series != series) {
                     self.part.surprises.push(Surprise { before: before.series, series });
                 }
+                let place = self.part.runs.len();
                 self.part.add(series, time, value);
+                if series >= self.part.known_count && place < self.part.runs.len() {
+                    self.part.unknown_runs.push(place);
+                }
             }
             Err(message) => {
                 self.part.lines += 1;
@@ -217,6 +225,6 @@ impl Parser<'_> {
     }
 
     fn intern(&mut self, text: &[u8]) -> TextId {
-        self.find(text).unwrap_or_else(|| self.part.unknown.intern(text.into()) + self.part.known_count)
+        self.find(text).unwrap_or_else(|| self.part.unknown.intern(text) + self.part.known_count)
     }
 }

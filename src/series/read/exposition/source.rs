@@ -29,7 +29,8 @@ impl Batch {
     pub fn read(&self, unit: Unit, catalog: &Catalog) -> Vec<Result<Part, InputError>> {
         let part_len = self.stretch.len().div_ceil(parts_in_batch()).max(SHORTEST_PART);
         let starts: Vec<_> = self.stretch.clone().step_by(part_len).collect();
-        let read = |start: &usize| Part::read(&self.input, *start..self.stretch.end.min(start + part_len), unit, catalog);
+        let read =
+            |start: &usize| Part::read(&self.input, *start..self.stretch.end.min(start + part_len), unit, catalog);
         starts.par_iter().with_max_len(1).map(read).collect()
     }
 }
@@ -140,7 +141,9 @@ impl<'a, 's> Source<'a, 's> {
     /// Of a stream, this holds the batches that are left in memory.
     pub fn has_eof(&mut self) -> Result<bool, InputError> {
         match &mut self.body {
-            Body::Whole { input, .. } => Ok(ending::has_eof(&input.bytes(input.len.saturating_sub(TAIL_LEN), TAIL_LEN)?)),
+            Body::Whole { input, .. } => {
+                Ok(ending::has_eof(&input.bytes(input.len.saturating_sub(TAIL_LEN), TAIL_LEN)?))
+            }
             Body::Streamed(streamed) => {
                 while !streamed.stream.has_ended {
                     streamed.read_more()?;

@@ -1,0 +1,130 @@
+//! Work whose cost is mostly reading: a cluster in scrape order, larger inputs, gzip and pipes.
+//! The inputs are those of `../shared/tools/workloads`, and the cluster's rules are kube-prometheus's.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_yaml::{Mapping, Value};
+use tempfile::TempDir;
+use wait4::Wait4;
+
+use crate::error::Result;
+use crate::measure::{self, Cost, burnlatch, medians, print_row, run};
+use crate::victoria::{self, Pauses};
+
+const CLUSTER_MINUTES: usize = 60;
+
+fn shared(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path)
+}
+
+fn can_run(work: &str) -> bool {
+    let is_there = shared("tools/workloads").exists();
+    if !is_there {
+        eprintln!("../shared/tools/workloads is missing, so {work} is left out");
+    }
+    is_there
+}
+
+/// A directory with `series.om` and `rules.yaml`.
+fn write(workload: &str, scale: usize) -> Result<TempDir> {
+    let directory = measure::scratch()?;
+    let path = directory.path();
+    run(Command::new(shared("tools/workloads")).arg(workload).arg(path).arg(format!("--scale={scale}")))?;
+    if workload == "cluster" {
+        std::fs::rename(path.join("series.txt"), path.join("series.om"))?;
+        std::fs::write(path.join("rules.yaml"), cluster_rules()?)?;
+    }
+    Ok(directory)
+}
+
+/// The groups of all the files, without their Kubernetes wrappers, which vmalert does not read.
+fn cluster_rules() -> Result<String> {
+    let mut groups = Vec::new();
+    for path in glob::glob(&shared("corpus/rules/kube-prometheus/*.yaml").to_string_lossy())? {
+        let file: Value = serde_yaml::from_reader(File::open(path?)?)?;
+        let own = file.get("spec").unwrap_or(&file)["groups"].as_sequence().ok_or("a rule file has no groups")?;
+        groups.extend(own.iter().cloned());
+    }
+    Ok(serde_yaml::to_string(&Mapping::from_iter([("groups".into(), groups.into())]))?)
+}
+
+fn replay(directory: &TempDir, series: &str) -> Command {
+    burnlatch(directory.path(), &["replay", "rules.yaml", "--series", series])
+}
+
+/// The time is that of all threads, the kernel's share included. `piped` is a file to write to standard input.
+fn cpu_cost(mut command: Command, piped: Option<&Path>) -> Result<Cost> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    if let (Some(mut stdin), Some(path)) = (child.stdin.take(), piped) {
+        std::io::copy(&mut File::open(path)?, &mut stdin)?;
+    }
+    let ended = child.wait4()?;
+    if !ended.status.success() {
+        return Err(format!("{command:?} failed").into());
+    }
+    Ok(Cost { time: ended.rusage.utime + ended.rusage.stime, peak_memory: ended.rusage.maxrss })
+}
+
+fn print_growth(workload: &str, small: &TempDir, large: &TempDir) -> Result<()> {
+    let cost = |directory| cpu_cost(replay(directory, "series.om"), None);
+    let [base, grown] = medians([&mut || cost(small), &mut || cost(large)])?;
+    print_row(&format!("{workload}, CPU time"), base, Some(("burnlatch, scale 10", grown)));
+    Ok(())
+}
+
+pub fn cluster(work: &str) -> Result<()> {
+    if !can_run(work) {
+        return Ok(());
+    }
+    let large = write("cluster", 10)?;
+    print_growth(work, &write("cluster", 1)?, &large)?;
+    let work = format!("{work}, scale 10");
+    let ours = measure::median(&mut replay(&large, "series.om"))?;
+    if let Some(mut count_lines) = measure::peer("wc", large.path(), &["-l", "series.om"]) {
+        print_row(&work, ours, Some(("wc -l", measure::median(&mut count_lines)?)));
+    }
+    if victoria::is_installed() {
+        // A second's pause after each of 200 rules would be most of the peer's time.
+        let theirs = victoria::import_and_replay_with(large.path(), CLUSTER_MINUTES, Pauses::Never)?;
+        print_row(&work, ours, Some((victoria::NAME, theirs)));
+    } else {
+        print_row(&work, ours, None);
+    }
+    Ok(())
+}
+
+pub fn month_scale(work: &str) -> Result<()> {
+    if !can_run(work) {
+        return Ok(());
+    }
+    print_growth("month", &write("month", 1)?, &write("month", 10)?)
+}
+
+/// These rows end in a ratio of memory, not of time.
+pub fn streams(work: &str) -> Result<()> {
+    if !can_run(work) {
+        return Ok(());
+    }
+    for workload in ["month", "cluster"] {
+        let directory = write(workload, 1)?;
+        let file = directory.path().join("series.om");
+        let mut encoder = GzEncoder::new(File::create(directory.path().join("series.gz"))?, Compression::fast());
+        std::io::copy(&mut File::open(&file)?, &mut encoder)?;
+        encoder.finish()?;
+        let [plain, gzip, pipe] = medians([
+            &mut || cpu_cost(replay(&directory, "series.om"), None),
+            &mut || cpu_cost(replay(&directory, "series.gz"), None),
+            &mut || cpu_cost(replay(&directory, "-"), Some(&file)),
+        ])?;
+        for (name, cost) in [("gzip", gzip), ("a pipe", pipe)] {
+            let [ours, theirs] = [plain, cost].map(|cost| cost.peak_memory / 1_000_000);
+            let ratio = cost.peak_memory as f64 / plain.peak_memory as f64;
+            println!("| {workload}, memory | {ours} MB | burnlatch, from {name} | {theirs} MB | {ratio:.2}× |");
+        }
+    }
+    Ok(())
+}
