@@ -129,6 +129,22 @@ impl Block {
         RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..] }
     }
 
+    /// For a block that will have verdicts and no values.
+    pub fn reserve_verdicts(&mut self, rows: usize) {
+        self.release_values();
+        self.index.reserve(rows);
+        self.truths.reserve(rows * self.width);
+    }
+
+    /// Moves the rows of `other` here, without their values.
+    pub fn take_verdicts(&mut self, other: &mut Self) {
+        let shift = self.truths.len() - self.width;
+        self.index.extend(other.index.drain(..).map(|it| LiveElement { start: it.start + shift, ..it }));
+        self.truths.extend_from_slice(&other.truths[self.width..]);
+        other.truths.truncate(self.width);
+        other.values.truncate(self.width);
+    }
+
     pub fn fail(&mut self, step: usize, message: impl Into<Failure>) {
         self.failures.push((step, message.into()));
     }

@@ -31,6 +31,7 @@ pub struct Selection {
     nameless: OnceLock<Arc<Shape>>,
 }
 
+#[derive(Clone, Copy)]
 pub struct LiveSeries<'a> {
     pub id: ElementId,
     pub series: &'a Series,

@@ -39,3 +39,27 @@ proptest! {
         prop_assert!(whole == split, "{text}\n{}", similar::TextDiff::from_lines(&whole, &split).unified_diff().context_radius(12));
     }
 }
+
+#[test]
+fn a_wide_selector_that_is_aggregated_in_pieces_gives_the_same_report() {
+    let rules = "groups: [{name: g, rules: [
+        {alert: Sum, expr: 'sum by (g) (rate(x[3m])) > 0.75'}, {alert: Max, expr: 'max by (g) (x) % 50 < 1'}]}]";
+    let rules = RuleSet::parse("rules.yaml", rules).unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut lines = String::new();
+    for series in 0..150 {
+        let group = series % 25;
+        let mut total = 0;
+        for minute in (0..600).filter(|minute| !(group * 20..group * 21).contains(minute)) {
+            total += rng.usize(..10);
+            lines += &format!("x{{a=\"{series}\",g=\"{group}\"}} {total} {}\n", minute * 60);
+        }
+    }
+    let series = SeriesSet::parse("series.om", lines + "# EOF\n", &ReadOptions::default()).unwrap();
+    let [in_pieces, whole] = [600, 50].map(|block_len| {
+        let options = ReplayOptions { block_len: Some(block_len), ..ReplayOptions::default() };
+        replay(&rules, &series, &options).unwrap()
+    });
+    assert!(whole.transitions.len() > 100);
+    assert!(serde_json::to_string(&in_pieces).unwrap() == serde_json::to_string(&whole).unwrap());
+}

@@ -30,6 +30,10 @@ pub struct Aggregation {
 }
 
 impl Operator for Aggregation {
+    fn separable_groups(&self) -> Option<&Groups> {
+        Some(&self.groups)
+    }
+
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
         let parameter = optional_scalar(inputs.get(1));
         let scratch = &mut Vec::new();

@@ -9,6 +9,7 @@ pub mod histogram;
 pub mod math;
 pub mod merge;
 pub mod operator;
+mod pieces;
 pub mod rank;
 pub mod scalar;
 pub mod select;

@@ -1,5 +1,6 @@
 use crate::eval::block::{Block, ElementId, View};
 use crate::eval::settings::Clock;
+use crate::eval::shape::Groups;
 use crate::series::Store;
 use crate::time::Grid;
 
@@ -16,6 +17,25 @@ pub type Sources = Vec<Option<Vec<ElementId>>>;
 pub trait Operator: Send + Sync {
     /// Must add a row for every element that is not idle throughout.
     fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block);
+
+    /// The groups of its only input, if it may be evaluated for a few whole ones at a time, into one block.
+    fn separable_groups(&self) -> Option<&Groups> {
+        None
+    }
+
+    /// For an operator without inputs, whose values only `consume` reads. That gets each row once, with those of the
+    /// same group, and `out` may be left without values.
+    fn evaluate_by_groups(
+        &self,
+        context: &Context<'_>,
+        _: &Groups,
+        out: &mut Block,
+        consume: &mut dyn FnMut(View<'_>),
+    ) {
+        self.evaluate(context, &[], out);
+        out.finish();
+        consume(out.view());
+    }
 
     /// The inputs left off the end are scalars.
     fn sources(&self, id: ElementId) -> Sources {

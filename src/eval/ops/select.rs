@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::operator::{Context, Operator, Sources, optional_scalar};
+use super::pieces;
 use crate::eval::block::{Block, ElementId, Failure, RowMut, View};
 use crate::eval::selection::{LiveSeries, Selection};
 use crate::eval::settings::Clock;
+use crate::eval::shape::Groups;
 use crate::eval::window::{self, Placement, Windows};
 use crate::promql::{Edges, RangeFn};
 use crate::series::Series;
@@ -48,13 +50,21 @@ pub struct Select {
     pub lookback: Duration,
 }
 
-impl Operator for Select {
-    fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
+impl Select {
+    fn clock(&self, context: &Context<'_>) -> Clock {
         // A subquery's steps can lie in the future: what they may see was settled when they were computed.
-        let clock = if self.subquery.is_some() { Clock::HINDSIGHT } else { context.clock };
-        let mut windows = Windows::new(self.placement, context.steps, clock);
-        let (from, through) = windows.extent();
-        let mut live = self.selection.live(context.growing, from, through);
+        if self.subquery.is_some() { Clock::HINDSIGHT } else { context.clock }
+    }
+
+    fn add_rows(
+        &self,
+        context: &Context<'_>,
+        inputs: &[View<'_>],
+        mut live: Vec<LiveSeries<'_>>,
+        windows: &mut Windows,
+        out: &mut Block,
+    ) {
+        let clock = self.clock(context);
         out.reserve(live.len());
         // A short-lived series in a long window has one result for most of the steps that see it.
         if let (Reading::Function(function, Edges::Plain), [], None) = (self.reading, inputs, &self.subquery) {
@@ -70,21 +80,58 @@ impl Operator for Select {
             windows.locate(&series.samples);
             let mut row = out.add(id);
             match self.reading {
-                Reading::Latest | Reading::LatestTime => self.latest(series, &windows, &mut row),
+                Reading::Latest | Reading::LatestTime => self.latest(series, windows, &mut row),
                 Reading::Function(function, Edges::Plain) => {
-                    window::apply(function, series, &mut windows, optional_scalar(inputs.first()), &mut row);
+                    window::apply(function, series, windows, optional_scalar(inputs.first()), &mut row);
                 }
                 Reading::Function(function, Edges::Anchored | Edges::Smoothed) => {
-                    window::apply_anchored(function, series, &windows, self.lookback, &mut row);
+                    window::apply_anchored(function, series, windows, self.lookback, &mut row);
                 }
             }
             if self.subquery.is_some() {
-                inherit_verdicts(series, &windows, &mut row);
+                inherit_verdicts(series, windows, &mut row);
             }
         }
+    }
+}
+
+impl Operator for Select {
+    fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
+        let mut windows = Windows::new(self.placement, context.steps, self.clock(context));
+        let (from, through) = windows.extent();
+        self.add_rows(context, inputs, self.selection.live(context.growing, from, through), &mut windows, out);
         if let Some(subquery) = &self.subquery {
             inherit_failures(&subquery.failures, &windows, out);
         }
+    }
+
+    fn evaluate_by_groups(
+        &self,
+        context: &Context<'_>,
+        groups: &Groups,
+        out: &mut Block,
+        consume: &mut dyn FnMut(View<'_>),
+    ) {
+        let mut windows = Windows::new(self.placement, context.steps, self.clock(context));
+        let (from, through) = windows.extent();
+        if let Some(subquery) = &self.subquery {
+            inherit_failures(&subquery.failures, &windows, out);
+        }
+        let live = self.selection.live(context.growing, from, through);
+        let Some(pieces) = pieces::cut(&live, groups, out.width()) else {
+            self.add_rows(context, &[], live, &mut windows, out);
+            out.finish();
+            return consume(out.view());
+        };
+        out.reserve_verdicts(live.len());
+        let mut rows = Block::new(out.width(), out.idle());
+        for piece in pieces {
+            self.add_rows(context, &[], piece, &mut windows, &mut rows);
+            rows.finish();
+            consume(rows.view());
+            out.take_verdicts(&mut rows);
+        }
+        out.finish();
     }
 
     fn sources(&self, _: ElementId) -> Sources {

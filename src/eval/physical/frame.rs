@@ -90,8 +90,14 @@ impl Plan {
                 frame.blocks.push(None);
                 continue;
             }
-            let block = self.evaluate_node(node, &frame, None);
-            frame.blocks.push(Some(block));
+            if let Some(both) = self.evaluate_with_reader(id, steps) {
+                frame.blocks.extend(both.map(Some));
+            }
+            // A node has its block already if it was one of two.
+            if id == frame.blocks.next_idx() {
+                let block = self.evaluate_node(node, &frame, None);
+                frame.blocks.push(Some(block));
+            }
             for &input in &node.inputs {
                 if self.nodes[input].last_reader == id
                     && !self.nodes[input].is_kept
@@ -102,6 +108,26 @@ impl Plan {
             }
         }
         frame
+    }
+
+    /// The blocks of a leaf and of the next node, if that is an aggregation and all that reads the leaf's values.
+    fn evaluate_with_reader(&self, id: NodeId, steps: Grid) -> Option<[Block; 2]> {
+        let (leaf, reader) = (&self.nodes[id], self.nodes.get(id + 1)?);
+        let is_only_reader = reader.inputs == [id] && leaf.last_reader == id + 1 && !leaf.is_kept;
+        if !leaf.inputs.is_empty() || !is_only_reader || reader.is_looped {
+            return None;
+        }
+        let groups = reader.operator.separable_groups()?;
+        let context = Context { steps, clock: self.clock, growing: None };
+        let mut rows = Block::new(steps.len, leaf.shape.idle);
+        let mut aggregated = Block::new(steps.len, reader.shape.idle);
+        let mut aggregate = |piece: View<'_>| reader.operator.evaluate(&context, &[piece], &mut aggregated);
+        leaf.operator.evaluate_by_groups(&context, groups, &mut rows, &mut aggregate);
+        for (step, failure) in rows.view().failures() {
+            aggregated.fail(step, failure.clone());
+        }
+        aggregated.finish();
+        Some([rows, aggregated])
     }
 
     /// Completes a slice of a frame with the looped nodes, which see what the store holds now.

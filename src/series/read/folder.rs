@@ -1,9 +1,11 @@
 //! The series files below a directory.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::foreign;
-use super::input::{HEAD_LEN, Input};
+use super::input::HEAD_LEN;
+use super::stream::Stream;
 use crate::diagnostic::{InputError, files_below};
 use crate::number::counted;
 
@@ -28,8 +30,7 @@ impl Folder {
         let skipped: Vec<_> = files_below(path, is_unknown).into_iter().flatten().collect();
         if files.is_empty() {
             if let Some(first) = skipped.first().filter(|first| first.is_file()) {
-                let input = Input::open(first)?;
-                foreign::refuse_file(&input.name, &input.bytes(0, HEAD_LEN)?)?;
+                refuse_foreign(first)?;
             }
             let extensions = SERIES_EXTENSIONS.join(", .");
             return Err(InputError::new(format!("no file under {} ends in .{extensions}", path.display())));
@@ -40,6 +41,14 @@ impl Folder {
         });
         Ok(Self { files, note })
     }
+}
+
+fn refuse_foreign(path: &Path) -> Result<(), InputError> {
+    let file = File::open(path).map_err(|error| InputError::unreadable(path, error))?;
+    let mut stream = Stream::new(&path.display().to_string(), file, None)?;
+    let mut start = Vec::new();
+    stream.read_batch(&mut start)?;
+    foreign::refuse_file(&stream.name, &start[..start.len().min(HEAD_LEN)])
 }
 
 /// The files that are read for `path`.

@@ -87,11 +87,12 @@ impl Part {
         Ok(parser.part)
     }
 
-    /// Makes room for so many more pieces like the first.
+    /// Makes room for so many more pieces like the first, and a little more: to fall short costs a copy of all.
     fn reserve_for(&mut self, pieces: usize) {
-        self.runs.reserve(self.runs.len() * pieces);
-        self.times.reserve(self.times.len() * pieces);
-        self.values.reserve(self.values.len() * pieces);
+        let room = |len: usize| len * pieces * 9 / 8;
+        self.runs.reserve(room(self.runs.len()));
+        self.times.reserve(room(self.times.len()));
+        self.values.reserve(room(self.values.len()));
     }
 
     /// Adds this part's new series and their order to the catalog that it was read with, and takes on its ids.
