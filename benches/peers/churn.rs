@@ -52,7 +52,7 @@ fn write_series(path: &Path, pods: usize) -> Result<()> {
     Ok(out.flush()?)
 }
 
-pub fn rollouts(work: &str) -> Result<()> {
+pub fn pods(work: &str) -> Result<()> {
     let scratch = measure::scratch()?;
     let directory = scratch.path();
     write_series(&directory.join("usual.om"), PODS)?;

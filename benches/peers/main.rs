@@ -4,8 +4,10 @@
 mod agreement;
 mod churn;
 mod error;
+mod long_windows;
 mod measure;
 mod promtool_jobs;
+mod reading;
 mod replays;
 mod rules;
 mod series;
@@ -34,24 +36,30 @@ struct Args {
 }
 
 fn race(args: &Args) -> Result<()> {
-    let sections: [Section<'_>; 15] = [
+    let sections: &[Section<'_>] = &[
         ("slo-tests", &promtool_jobs::slo_tests),
         ("suites", &|work| promtool_jobs::suites(work, args.suites.as_deref())),
         ("check", &promtool_jobs::check),
         ("month", &|work| replays::race(work, replays::MONTH)),
         ("threads", &replays::threads),
         ("windows", &replays::windows),
+        ("long-windows", &long_windows::race),
         ("growth", &replays::growth),
+        ("cluster", &reading::cluster),
+        ("scale", &reading::scale),
+        ("streams", &reading::streams),
         ("wide-csv", &replays::wide_csv),
         ("period-sum", &|work| replays::race(work, replays::PERIOD_SUM)),
+        ("period-growth", &replays::period_growth),
+        ("thresholds", &replays::thresholds),
         ("histogram", &|work| replays::race(work, replays::HISTOGRAM)),
         ("subqueries", &|work| replays::race(work, replays::SUBQUERIES)),
         ("compiled-latch", &replays::compiled_latch),
         ("churn", &|work| replays::race(work, replays::CHURN)),
-        ("rollouts", &churn::rollouts),
+        ("pods", &churn::pods),
         ("many-rules", &|work| replays::race(work, replays::MANY_RULES)),
     ];
-    let names = sections.map(|(name, _)| name);
+    let names: Vec<_> = sections.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = args.sections.iter().find(|name| !names.contains(&name.as_str())) {
         return Err(format!("`{unknown}` is not one of {}", names.join(", ")).into());
     }

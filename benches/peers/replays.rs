@@ -128,6 +128,22 @@ pub fn windows(_: &str) -> Result<()> {
     Ok(())
 }
 
+pub fn period_growth(_: &str) -> Result<()> {
+    let month = PERIOD_SUM.write()?;
+    let two_months = Workload { days: 60, ..PERIOD_SUM }.write()?;
+    let [month, two_months] = medians([&mut || month.time(), &mut || two_months.time()])?;
+    print_row("period-sum", month, Some(("burnlatch, 60 days", two_months)));
+    Ok(())
+}
+
+pub fn thresholds(_: &str) -> Result<()> {
+    let one = Workload { rules: rules::thresholds::<1>, ..MONTH }.write()?;
+    let hundred = Workload { rules: rules::thresholds::<100>, ..MONTH }.write()?;
+    let [one, hundred] = medians([&mut || one.time(), &mut || hundred.time()])?;
+    print_row("month, one threshold on a subquery", one, Some(("burnlatch, 100 thresholds", hundred)));
+    Ok(())
+}
+
 pub fn threads(_: &str) -> Result<()> {
     let month = MONTH.write()?;
     let with = |threads: &str| run(month.replay("series.om").env("RAYON_NUM_THREADS", threads));

@@ -91,6 +91,12 @@ pub fn subqueries(_: usize) -> String {
     ])
 }
 
+/// So many alerts, each of which compares the same subquery with a number of its own.
+pub fn thresholds<const COUNT: usize>(_: usize) -> String {
+    let peak = format!("max_over_time(({})[6h:1m])", ratio("5m"));
+    file((0..COUNT).map(|n| alert(&format!("Peak{n}"), &format!("{peak} > {}", 0.0144 + n as f64 / 1000.0))))
+}
+
 /// Ten alerts for each service.
 pub fn ten_a_service(services: usize) -> String {
     let mut alerts = Vec::new();

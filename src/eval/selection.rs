@@ -33,6 +33,7 @@ pub struct Selection {
     summaries: OnceLock<ByElement<Summaries>>,
 }
 
+#[derive(Clone, Copy)]
 pub struct LiveSeries<'a> {
     pub id: ElementId,
     pub series: &'a Series,

@@ -10,6 +10,7 @@ pub mod math;
 pub mod merge;
 pub mod operator;
 mod pairing;
+mod pieces;
 pub mod rank;
 pub mod scalar;
 pub mod select;
