@@ -55,7 +55,13 @@ pub struct Attempt {
     pub cost: Cost,
 }
 
+/// On Linux a child's peak memory starts from its parent's, which this lowers to what the parent holds now.
+pub fn forget_peak_memory() {
+    let _ = std::fs::write("/proc/self/clear_refs", "5");
+}
+
 pub fn attempt(command: &mut Command) -> Result<Attempt> {
+    forget_peak_memory();
     let start = Instant::now();
     let ended = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
     let cost = Cost { time: start.elapsed(), peak_memory: ended.rusage.maxrss };

@@ -58,6 +58,7 @@ fn replay(directory: &TempDir, series: &str) -> Command {
 
 /// The time is that of all threads, the kernel's share included. `piped` is a file to write to standard input.
 fn cpu_cost(mut command: Command, piped: Option<&Path>) -> Result<Cost> {
+    measure::forget_peak_memory();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     if let (Some(mut stdin), Some(path)) = (child.stdin.take(), piped) {
         std::io::copy(&mut File::open(path)?, &mut stdin)?;
@@ -71,6 +72,8 @@ fn cpu_cost(mut command: Command, piped: Option<&Path>) -> Result<Cost> {
 
 fn print_growth(workload: &str, small: &TempDir, large: &TempDir) -> Result<()> {
     let cost = |directory| cpu_cost(replay(directory, "series.om"), None);
+    // A virtual machine is many times slower to hand out memory that it has not used lately.
+    cost(large)?;
     let [base, grown] = medians([&mut || cost(small), &mut || cost(large)])?;
     print_row(&format!("{workload}, CPU time"), base, Some(("burnlatch, scale 10", grown)));
     Ok(())

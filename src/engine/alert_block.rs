@@ -33,6 +33,22 @@ impl<'a, 'j> AlertBlock<'a, 'j> {
         self.telemetry.map_or(self.view.idle(), |telemetry| telemetry.settled_truth(element))
     }
 
+    /// For each step, whether every verdict is the same at the steps before and after it, and the rule fails at none.
+    pub fn uneventful_steps(&self) -> Vec<bool> {
+        let mut differs_from_next = vec![false; self.view.width() - 1];
+        for (_, row) in self.view.rows() {
+            for ((differs, truth), next) in differs_from_next.iter_mut().zip(row.truths).zip(&row.truths[1..]) {
+                *differs |= truth != next;
+            }
+        }
+        let mut uneventful = vec![false; self.view.width()];
+        for step in 1..differs_from_next.len() {
+            let fails = self.failed[step] | self.failed[step + 1];
+            uneventful[step] = !(differs_from_next[step - 1] | differs_from_next[step] | fails);
+        }
+        uneventful
+    }
+
     pub fn true_element(&self, element: ElementId, step: usize) -> TrueElement {
         let value = self.view.row(element).values[step];
         TrueElement { time: self.steps.at(step), labels: self.elements[element].clone(), value }

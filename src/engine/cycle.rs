@@ -10,32 +10,52 @@ use crate::analysis::writes;
 use crate::eval::{Clock, Frame, LogicalPlan, Plan, Reader, Stepwise, Visibility};
 use crate::promql::{QuerySpan, Selector};
 use crate::series::Store;
-use crate::time::Grid;
+use crate::time::{Duration, Grid, Timestamp};
 
-/// Steps that are computed early are wasted if the plan has to be made again.
-const MAX_STEPS_AHEAD: usize = 256;
+/// Steps that are computed early are wasted if the plan has to be made again, or the cycle writes.
+const STEPS_AHEAD: usize = 256;
 
 /// Takes the evaluations of all `jobs` in order of time. `on_steps` is told how many were just taken.
 pub fn run_in_steps(jobs: &[&Job<'_>], world: &mut World<'_>, mut on_steps: impl FnMut(usize)) {
     let mut steppers: Vec<_> = jobs.iter().map(|job| Stepper::new(job, jobs, world)).collect();
     loop {
-        let unfinished = steppers.iter_mut().filter(|stepper| stepper.next < stepper.job.steps.len);
+        if let Some(first_write) = silent_until(&mut steppers, world) {
+            for stepper in &mut steppers {
+                let len = stepper.job.steps.count_through(first_write - Duration(1)).saturating_sub(stepper.next);
+                stepper.take_steps(len, world);
+                on_steps(len);
+            }
+        }
+        let unfinished = steppers.iter_mut().filter(|stepper| !stepper.is_finished());
         let Some(stepper) = unfinished.min_by_key(|it| (it.job.steps.at(it.next), it.job.id)) else { break };
-        let taken = stepper.take_steps(world);
-        stepper.next += taken;
-        on_steps(taken);
+        stepper.take_steps(1, world);
+        on_steps(1);
     }
     for stepper in steppers {
         stepper.sink.finish(world);
     }
 }
 
+/// A time before which no rule writes. Until then, what each step reads is in the store already.
+fn silent_until(steppers: &mut [Stepper<'_>], world: &mut World<'_>) -> Option<Timestamp> {
+    if !steppers.iter().all(|stepper| stepper.is_finished() || stepper.sink.is_silent()) {
+        return None;
+    }
+    // Planning adds series that the others may read, so all plan before any looks ahead.
+    for stepper in steppers.iter_mut().filter(|stepper| !stepper.is_finished()) {
+        stepper.renew_plan(world);
+    }
+    let mut first_writes = Vec::new();
+    for stepper in steppers.iter_mut().filter(|stepper| !stepper.is_finished()) {
+        first_writes.push(stepper.first_write(&world.outcome.store)?);
+    }
+    first_writes.into_iter().min()
+}
+
 struct Stepper<'j> {
     job: &'j Job<'j>,
     /// Those of its selectors that may read what the cycle writes.
     looped: Vec<Selector>,
-    /// Whether no other rule runs between its steps.
-    is_alone: bool,
     sink: Sink<'j>,
     next: usize,
     planning: Planning,
@@ -62,34 +82,46 @@ impl<'j> Stepper<'j> {
         Self {
             job,
             looped: job.selectors().filter(is_looped).cloned().collect(),
-            is_alone: cycle.len() == 1,
             sink: Sink::new(job, Visibility::AtOnce, world),
             next: 0,
             planning: Planning::NotYet,
         }
     }
 
-    /// Takes one step, or all those before the cycle can next write anything. Returns how many.
-    fn take_steps(&mut self, world: &mut World<'_>) -> usize {
+    fn is_finished(&self) -> bool {
+        self.next == self.job.steps.len
+    }
+
+    /// Takes one step, or more if they come before `first_write`.
+    fn take_steps(&mut self, len: usize, world: &mut World<'_>) {
+        if len == 0 {
+            return;
+        }
+        self.renew_plan(world);
+        if let Planning::Lasting(lasting) = &mut self.planning {
+            let first = lasting.compute_ahead(self.job.query_steps(), self.next);
+            let frame = lasting.plan.evaluate_looped(lasting.ahead[0].slice(first, len), &world.outcome.store);
+            self.sink.consume(&lasting.plan, &frame, world);
+        } else {
+            self.take_step_with_own_plan(world);
+        }
+        self.next += len;
+    }
+
+    /// When it may next write, if no other rule does first. It looks no further than the end of its block.
+    fn first_write(&mut self, store: &Store) -> Option<Timestamp> {
+        let is_current = self.is_plan_current(store);
+        let (Planning::Lasting(lasting), true) = (&mut self.planning, is_current) else { return None };
+        let first = lasting.compute_ahead(self.job.query_steps(), self.next);
+        let len = lasting.ahead[0].steps.len - first;
+        let frame = lasting.plan.evaluate_looped(lasting.ahead[0].slice(first, len), store);
+        Some(self.job.steps.at(self.next + self.sink.first_write(&frame).unwrap_or(len)))
+    }
+
+    fn renew_plan(&mut self, world: &mut World<'_>) {
         if !self.is_plan_current(&world.outcome.store) {
             self.planning = self.plan_all_steps(world).unwrap_or(Planning::EachStep);
         }
-        let Planning::Lasting(lasting) = &mut self.planning else {
-            self.take_step_with_own_plan(world);
-            return 1;
-        };
-        let first = lasting.compute_ahead(self.job.query_steps(), self.next);
-        let LastingPlan { plan, ahead, .. } = &**lasting;
-        let len = if self.is_alone && self.sink.is_silent() { ahead[0].steps.len - first } else { 1 };
-        let frame = plan.evaluate_looped(ahead[0].slice(first, len), &world.outcome.store);
-        if len == 1 {
-            self.sink.consume(plan, &frame, world);
-            return 1;
-        }
-        // Up to the first step that writes, what each step reads is in the store already.
-        let taken = self.sink.first_true_step(&frame).map_or(len, |step| step + 1);
-        self.sink.consume(plan, &frame.slice(0, taken), world);
-        taken
     }
 
     fn is_plan_current(&mut self, store: &Store) -> bool {
@@ -98,8 +130,11 @@ impl<'j> Stepper<'j> {
             Planning::EachStep => true,
             Planning::Lasting(lasting) => {
                 let mut new_series = store.ids_after(lasting.known_series).map(|id| store.get(id));
+                if new_series.any(|series| self.looped.iter().any(|selector| selector.matches(&series.labels))) {
+                    return false;
+                }
                 lasting.known_series = store.len();
-                !new_series.any(|series| self.looped.iter().any(|selector| selector.matches(&series.labels)))
+                true
             }
         }
     }
@@ -140,7 +175,7 @@ impl LastingPlan {
             self.ahead.pop_front();
         }
         if self.ahead.is_empty() {
-            let len = self.plan.block_len().min(MAX_STEPS_AHEAD);
+            let len = self.plan.block_len().min(STEPS_AHEAD);
             // A new plan throws the rest away, so a wave is no longer than there are threads to share it.
             let blocks = if steps.len <= len { 1 } else { rayon::current_num_threads() };
             let wave: Vec<_> = steps.slice(next, len * blocks).chunks(len).collect();

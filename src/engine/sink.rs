@@ -56,14 +56,23 @@ impl<'j> Sink<'j> {
         }
     }
 
-    /// Whether it will write nothing before some element is true.
+    /// Whether it will write nothing before its rule's result changes.
     pub fn is_silent(&self) -> bool {
-        matches!(&self.target, Target::Alert { own, companion: None } if !own.is_writing())
+        match &self.target {
+            Target::Store(recorder) => recorder.is_silent(),
+            Target::Alert { own, companion } => companion.is_none() && !own.is_writing(),
+        }
     }
 
-    pub fn first_true_step(&self, frame: &Frame<'_>) -> Option<usize> {
-        let rows = frame.view(self.binder.as_ref()?.root).rows();
-        rows.filter_map(|(_, row)| row.truths.iter().position(|truth| truth.is_true())).min()
+    /// The first of a frame's steps at which a silent sink may write.
+    pub fn first_write(&self, frame: &Frame<'_>) -> Option<usize> {
+        let view = frame.view(self.binder.as_ref()?.root);
+        match &self.target {
+            Target::Store(recorder) => recorder.first_change(view),
+            Target::Alert { .. } => {
+                view.rows().filter_map(|(_, row)| row.truths.iter().position(|truth| truth.is_true())).min()
+            }
+        }
     }
 
     pub fn consume(&mut self, plan: &Plan, frame: &Frame<'_>, world: &mut World<'_>) {

@@ -80,6 +80,13 @@ impl RowMut<'_> {
     }
 }
 
+impl Row<'_> {
+    /// It has no early exit, which would keep the steps from being checked side by side.
+    pub fn any(self, test: impl Fn(Truth) -> bool) -> bool {
+        self.truths.iter().fold(false, |any, truth| any | test(*truth))
+    }
+}
+
 /// Raises each of `truths` to its counterpart, where that knows more.
 pub fn absorb_truths(truths: &mut [Truth], others: &[Truth]) {
     for (truth, other) in truths.iter_mut().zip(others) {

@@ -91,6 +91,21 @@ impl Recorder {
         conflicts
     }
 
+    /// Whether it will write nothing before some verdict changes.
+    pub fn is_silent(&self) -> bool {
+        !self.unsettled.iter().any(|element| self.targets[*element].latest.is_true())
+    }
+
+    /// The first step at which some verdict is not the one that was last recorded.
+    pub fn first_change(&self, view: View<'_>) -> Option<usize> {
+        let live = view.rows().map(|(element, _)| element);
+        let change = |element: ElementId| {
+            let row = view.live_row(element).unwrap_or_else(|| view.idle_row());
+            row.truths.iter().position(|truth| *truth != self.targets[element].latest)
+        };
+        live.chain(self.unsettled.iter().copied()).filter_map(change).min()
+    }
+
     /// Writes what was held back, and returns the samples that another author had got to first.
     pub fn finish(self, store: &mut Store) -> Vec<Conflict> {
         let mut conflicts = Vec::new();

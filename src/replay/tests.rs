@@ -17,7 +17,7 @@ proptest! {
     #[test]
     fn results_do_not_depend_on_block_size_or_thread_count(seed: u64, block_len in 1_usize..12, threads in 1_usize..5) {
         let mut generator = Generator::new(seed);
-        // Without ALERTS, fewer of the rules are in cycles, which always go step by step.
+        // Without ALERTS, fewer of the rules are in cycles, which mostly go step by step.
         let text = generator.rules(POLICIES).replace("ALERTS", if seed.is_multiple_of(3) { "ALERTS" } else { "a" });
         // Only a small block can lie wholly after a series that its windows hold whole.
         let text = text.replace("[11m]", "[50m]").replace("[5m]", "[35m]");

@@ -55,10 +55,19 @@ impl Instance {
         self.machine.state().is_active() || self.metric.is_open()
     }
 
+    fn is_at_rest(&self) -> bool {
+        let at_rest = if self.truth == Truth::False { State::Inactive } else { State::Unknown };
+        self.machine.state() == at_rest && !self.truth.is_true()
+    }
+
+    /// Whether it stays as it is for as long as its verdict does.
+    pub fn is_steady(&self) -> bool {
+        self.is_at_rest() || (self.machine.state() == State::Firing && self.truth.is_true())
+    }
+
     /// Most instances stay quiet through most blocks, and need no steps taken.
     pub fn may_change(&self, block: &AlertBlock<'_, '_>, identity: Identity) -> bool {
-        let at_rest = if self.truth == Truth::False { State::Inactive } else { State::Unknown };
-        if self.machine.state() != at_rest || self.truth.is_true() || self.metric.is_open() {
+        if !self.is_at_rest() || self.metric.is_open() {
             return true;
         }
         let has_lost_its_element = self.following.is_none() && (self.elements.is_empty() || self.last_true.is_some());
@@ -66,8 +75,7 @@ impl Instance {
             return true;
         }
         self.elements.iter().any(|element| match block.view.live_row(*element) {
-            // Not `any`, whose early exit keeps the steps from being checked side by side.
-            Some(row) => row.truths.iter().fold(false, |any, truth| any | (*truth != self.truth)),
+            Some(row) => row.any(|truth| truth != self.truth),
             None => block.idle_truth(*element) != self.truth,
         })
     }

@@ -19,7 +19,7 @@ impl Instances<'_> {
         let has_data = |row: Row<'_>| row.truths.iter().any(|truth| truth.has_data());
         self.history.had_data =
             self.history.had_data || view.idle().has_data() || view.rows().any(|(_, row)| has_data(row));
-        let ever_true: Vec<_> = view.rows().filter(|(_, row)| row.truths.contains(&Truth::True)).collect();
+        let ever_true: Vec<_> = view.rows().filter(|(_, row)| row.any(Truth::is_true)).collect();
         let live: Vec<_> = view.rows().filter_map(|(element, _)| self.by_element.get(element).copied()).collect();
         let mut awake = [&self.unsettled[..], &live].concat();
         awake.sort();
@@ -27,14 +27,31 @@ impl Instances<'_> {
         awake.retain(|id| self.instances[*id].may_change(block, self.identity));
         self.trace(block, world.wanted);
         let snapshots = world.wanted.snapshots.get(&self.history.name).map_or(&[][..], Vec::as_slice);
+        let can_skip = self.identity == Identity::Fixed
+            && self.job.group.limit.is_none()
+            && self.resets.is_empty()
+            && snapshots.is_empty();
+        if can_skip && awake.is_empty() && ever_true.is_empty() {
+            self.unsettled = live;
+            return;
+        }
+        let uneventful = if can_skip && !world.records_alerts { block.uneventful_steps() } else { Vec::new() };
+        let mut is_steady = false;
         for step in 0..view.width() {
+            if is_steady && uneventful.get(step) == Some(&true) {
+                continue;
+            }
+            is_steady = false;
             self.keep_within_memory(block.steps.at(step), world);
             if self.is_abandoned {
                 return;
             }
             if !block.failed[step] {
                 match self.mark_hits(&ever_true, block, step, &mut awake, world) {
-                    Ok(()) => self.advance(block, step, &mut awake, world),
+                    Ok(()) => {
+                        self.advance(block, step, &mut awake, world);
+                        is_steady = !uneventful.is_empty() && awake.iter().all(|id| self.instances[*id].is_steady());
+                    }
                     Err(claimed_twice) => self.fail_for_duplicate(claimed_twice, block.steps.at(step), &awake, world),
                 }
             }

@@ -1,14 +1,11 @@
 //! `count_values`, whose labels depend on values: the data has to be looked at before its shape is known.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use super::operator::{Context, Operator, Sources};
 use crate::eval::block::{Block, ElementId, View, true_steps};
 use crate::eval::life::{Life, Lives};
 use crate::eval::shape::{ByElement, ElementKind, Shape};
-use crate::labels::Labels;
 use crate::number;
 use crate::promql::Grouping;
 use crate::time::Grid;
@@ -57,21 +54,21 @@ impl CountValues {
             Grouping::By(names) => Grouping::By([names, &[label.to_owned()][..]].concat()),
             Grouping::Without(_) => grouping.clone(),
         };
-        let mut by_labels = BTreeMap::<Labels, Vec<Sighting>>::new();
-        for &(id, bits) in sightings.lives.keys() {
-            let labels = input.labels[id].with([(label, number::plain(f64::from_bits(bits)))]);
-            by_labels.entry(grouping.key(&labels)).or_default().push((id, bits));
-        }
+        let mut in_order: Vec<_> = sightings.lives.into_iter().collect();
+        in_order.sort_unstable_by_key(|(sighting, _)| *sighting);
         let mut operator = Self::default();
         let mut shape = Shape::default();
-        for (labels, mut own) in by_labels {
-            own.sort_unstable();
-            operator.lives.push(own.iter().fold(Life::NEVER, |life, sighting| life.or(sightings.lives[sighting])));
-            let output = shape.push(labels, ElementKind::Real);
-            operator.members.push(own.iter().map(|(id, _)| *id).collect());
-            for sighting in own {
-                operator.outputs.insert(sighting, output);
-            }
+        let mut by_labels = FxHashMap::default();
+        for ((id, bits), life) in in_order {
+            let labels = grouping.key(&input.labels[id].with([(label, number::plain(f64::from_bits(bits)))]));
+            let output = *by_labels.entry(labels.clone()).or_insert_with(|| {
+                operator.lives.push(Life::NEVER);
+                operator.members.push(Vec::new());
+                shape.push(labels, ElementKind::Real)
+            });
+            operator.lives[output] = operator.lives[output].or(life);
+            operator.members[output].push(id);
+            operator.outputs.insert((id, bits), output);
         }
         (operator, shape)
     }
