@@ -92,6 +92,9 @@ mod labels;
 mod time;
 mod verdict;
 
+mod period;
+mod zone;
+
 mod diagnostic;
 
 mod promql;
@@ -134,7 +137,8 @@ pub use eval::{Element, QueryResult};
 pub use labels::Labels;
 pub use lint::{CheckOptions, check};
 pub use replay::{
-    AlertSummary, Budget, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay, replay_variants,
+    AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay,
+    replay_variants,
 };
 pub use rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
 pub use series::{DateOrder, DecimalMark, Duplicates, NanMeaning, ReadOptions, RepeatedHour, SeriesSet};

@@ -65,6 +65,18 @@ pub fn rounded(value: f64, digits: usize) -> String {
     general(value, Some(digits.max(whole_digits)))
 }
 
+/// Two rounded numbers, with as many more digits as it takes to tell them apart.
+pub fn distinctly(numbers: [f64; 2], least_digits: usize) -> [String; 2] {
+    let with_digits = |digits| numbers.map(|number| rounded(number, digits));
+    for digits in least_digits..17 {
+        let shown = with_digits(digits);
+        if shown[0] != shown[1] || numbers[0] == numbers[1] {
+            return shown;
+        }
+    }
+    numbers.map(plain)
+}
+
 /// A rounded number with its thousands marked: `42,000`.
 pub fn grouped(value: f64) -> String {
     let mut text = rounded(value, 4);
@@ -85,7 +97,7 @@ pub fn percent(ratio: f64) -> String {
     format!("{}%", rounded(ratio * 100.0, 5))
 }
 
-/// `1 page`, `2 pages`.
+/// `1 rule`, `2 rules`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as f64), if count == 1 || noun.ends_with('s') { "" } else { "s" })
 }

@@ -8,7 +8,7 @@ use super::server_flags::ConnectionFlags;
 use super::{rule_files, terminal};
 use crate::diagnostic::{Diagnostic, InputError, Level};
 use crate::remote::{Request, fetch_for_query};
-use crate::replay::{run_query, unmatched};
+use crate::replay::{ReplayOptions, run_query, unmatched};
 use crate::report;
 use crate::rules::{LoadOptions, Slo};
 use crate::time::Timestamp;
@@ -41,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let reading = args.series.options()?;
-    let options = args.evaluation.options();
+    let options = ReplayOptions { zone: reading.zone(), ..args.evaluation.options() };
     let mut at = time_flag("--at", args.at.as_deref(), &reading)?;
     let rules = rule_files::load(&args.rules, &LoadOptions::default())?;
     let expr = Slo::parse_query(&args.expr, &rules.slos(), options.counting())
@@ -56,6 +56,7 @@ pub fn run(args: Args) -> Outcome {
                 to: time,
                 options: options.for_engine(time, time),
                 scope: options.scope()?,
+                zone: options.zone,
                 progress: &|share| progress.set(share),
             };
             fetch_for_query(&request, &expr, &rules, &reading)?
@@ -70,7 +71,7 @@ pub fn run(args: Args) -> Outcome {
     terminal::diagnose(&doubts.map(|doubt| Diagnostic::new(Level::Note, doubt)).collect::<Vec<_>>());
     let result = answered.result.map_err(InputError::new)?;
     match args.format {
-        Format::Text => terminal::print(&report::query::text(&result, expr.looks_like_ratio()))?,
+        Format::Text => terminal::print(&report::query::text(&result, expr.looks_like_ratio(), options.zone))?,
         Format::Json => terminal::print_json(&report::query::json(&result, time))?,
     }
     Ok(Status::Success)

@@ -12,9 +12,9 @@ use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::Reset;
 use crate::remote::{Request, fetch, push_down};
 use crate::replay::compare::Comparison;
-use crate::replay::{Note, NoteKind, Prepared, ReplayOptions, Report, reports};
-use crate::report::replay::{Detail, render};
-use crate::report::{compare, explain, html};
+use crate::replay::{Filter, Note, NoteKind, Prepared, ReplayOptions, Report, reports};
+use crate::report::replay::render;
+use crate::report::{Detail, Length, compare, explain, page};
 use crate::rules::{LoadOptions, RuleSet};
 use crate::series::{ReadOptions, SeriesSet};
 use crate::time::{Duration, Timestamp};
@@ -33,6 +33,7 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   burnlatch replay rules.yaml --series incident.csv
+  burnlatch replay rules.yaml --series fleet.om --match 'service=\"cart\"' --timezone Europe/Berlin
   burnlatch replay rules.yaml --series counts.csv --per-interval requests,errors
   burnlatch replay sloth.yaml --series dump.om.gz --latch --format json
   burnlatch replay rules.yaml --prometheus https://prom.example --from now-7d --html week.html
@@ -50,10 +51,16 @@ pub struct Args {
     /// Run only the alerts whose whole name matches, and the rules that they read
     #[arg(long, value_name = "REGEX")]
     alert: Option<String>,
+    /// Report only the instances that PromQL matchers select, such as 'service="cart"'. May repeat
+    #[arg(long = "match", value_name = "MATCHERS", value_parser = matchers)]
+    matchers: Vec<String>,
     /// A YAML list of resets: {at, alertname, by, labels}
     #[arg(long, value_name = "FILE")]
     resets: Option<PathBuf>,
-    /// Also list changes between inactive and unknown, and every quiet instance
+    /// Leave nothing out of a large report: every timeline, transition, episode, gap and budget
+    #[arg(long)]
+    details: bool,
+    /// As --details, and also list changes between inactive and unknown
     #[arg(long)]
     all: bool,
     /// Run these older rules too, without the policy flags, and show only what differs. May repeat
@@ -111,13 +118,12 @@ pub fn run(args: Args) -> Outcome {
         versions.iter().map(|rules| Prepared::new(rules, &series, &options)).collect::<Result<_, _>>()?;
     // The old rules may have none of the alerts that were asked for.
     Prepared::check_alert_filter(&replays[..1], &options)?;
-    let reports = evaluate(&replays);
+    let reports = evaluate(&replays)?;
     let report = &reports[0];
     let intervals = versions[0].groups().map(|group| group.interval.unwrap_or(options.interval));
     let step = intervals.min().unwrap_or(options.interval);
     if let Some(output) = &outputs.html {
-        let page = html::render(report, &replays[0].charts(report, step)).map_err(InputError::new)?;
-        output.write_text(&page)?;
+        write_page(output, &replays[0], report, step)?;
     }
     if let Some(old) = reports.get(1) {
         return args.compare(&Comparison::new(old, report));
@@ -130,12 +136,27 @@ pub fn run(args: Args) -> Outcome {
     } else if args.format == Format::Json {
         terminal::print_json(report)?;
     } else {
-        terminal::print(&render(report, step, if args.all { Detail::All } else { Detail::Summary }))?;
+        terminal::print(&render(report, step, args.detail()))?;
     }
     Ok(report_errors(&report.notes))
 }
 
-fn evaluate(replays: &[Prepared<'_>]) -> Vec<Report> {
+/// Checks one `--match`, and takes its braces off so that it can be joined to others.
+fn matchers(text: &str) -> Result<String, String> {
+    Filter::parse(text).map(|filter| filter.to_string()).map_err(|error| error.to_string())
+}
+
+fn write_page(output: &Output, prepared: &Prepared<'_>, report: &Report, step: Duration) -> Result<(), Stop> {
+    const MEGABYTES_THAT_OPEN_SLOWLY: usize = 50;
+    let page = page::render(report, &prepared.charts(report, step), step).map_err(InputError::new)?;
+    let megabytes = page.len() / 1_000_000;
+    if megabytes >= MEGABYTES_THAT_OPEN_SLOWLY {
+        terminal::warn(&[format!("the page has {megabytes} MB; --match, --alert and --to make it smaller")]);
+    }
+    Ok(output.write_text(&page)?)
+}
+
+fn evaluate(replays: &[Prepared<'_>]) -> Result<Vec<Report>, InputError> {
     let progress = Progress::new("evaluating");
     reports(replays, Some(&|share| progress.set(share)))
 }
@@ -148,6 +169,16 @@ fn report_errors(notes: &[Note]) -> Status {
 }
 
 impl Args {
+    fn detail(&self) -> Detail {
+        if self.all {
+            Detail::All
+        } else if self.details {
+            Detail::Details
+        } else {
+            Detail::Summary
+        }
+    }
+
     fn loading(&self) -> LoadOptions {
         LoadOptions { unknown_fields: self.unknown_fields.setting(), ..LoadOptions::default() }
     }
@@ -157,6 +188,8 @@ impl Args {
         options.from = time_flag("--from", self.from.as_deref(), reading)?;
         options.to = time_flag("--to", self.to.as_deref(), reading)?;
         options.alert = self.alert.clone();
+        options.matchers = Some(self.matchers.join(","));
+        options.zone = reading.zone();
         options.extrapolate |= self.server.pushdown;
         if let Some(path) = &self.resets {
             options.resets = Reset::load(path, reading)?;
@@ -219,6 +252,7 @@ impl Args {
             to,
             options: options.for_engine(from, to),
             scope: options.scope()?,
+            zone: options.zone,
             progress: &|share| progress.set(share),
         };
         if self.server.pushdown {
@@ -228,27 +262,26 @@ impl Args {
     }
 
     fn compare(&self, comparison: &Comparison) -> Outcome {
+        let length = if self.detail() == Detail::Summary { Length::Bounded } else { Length::Whole };
         match self.format {
-            Format::Text => terminal::print(&compare::text(comparison))?,
-            Format::Markdown => terminal::print(&compare::markdown(comparison))?,
+            Format::Text => terminal::print(&compare::text(comparison, length))?,
+            Format::Markdown => terminal::print(&compare::markdown(comparison, length))?,
             Format::Json => terminal::print_json(comparison)?,
         }
         Ok(report_errors(&comparison.notes))
     }
 
     fn explain(&self, prepared: &Prepared<'_>, report: &Report, time: Timestamp) -> Result<(), Stop> {
-        let explanations = prepared.explain(time);
+        let explanations = prepared.explain(report, time);
         if explanations.is_empty() || time > report.to {
-            return Err(InputError::new(format!(
-                "no alert is evaluated at {time}: the replay runs from {} to {}",
-                report.from, report.to
-            ))
-            .into());
+            let [time, from, to] = [time, report.from, report.to].map(|time| report.zone.exact(time));
+            let message = format!("no alert is evaluated at {time}: the replay runs from {from} to {to}");
+            return Err(InputError::new(message).into());
         }
         if self.format == Format::Json {
-            terminal::print_json(&explain::json(&explanations))
+            terminal::print_json(&explain::json(&explanations, report))
         } else {
-            terminal::print(&explain::text(&explanations))
+            terminal::print(&explain::text(&explanations, report))
         }
     }
 

@@ -87,7 +87,7 @@ pub struct SeriesFlags {
     /// CSV columns that are labels although they hold numbers
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     label: Vec<String>,
-    /// The zone of times that have no offset, such as Europe/Berlin [default: UTC]
+    /// The zone in which times are shown, and those without an offset are read, such as Europe/Berlin [default: UTC]
     #[arg(long, value_name = "ZONE")]
     timezone: Option<String>,
     /// How to read a date such as 03/04/2026

@@ -112,14 +112,14 @@ impl<'j> Binder<'j> {
 
     pub fn readings(&self, plan: &Plan, binding: &Binding<'_>, frame: &Frame<'_>, step: usize) -> Readings {
         let mut readings = Readings::default();
-        for (Part { expr, carried }, limit_node) in binding.0.conditions.iter().zip(&self.limits) {
+        for (place, Part { expr, carried }) in binding.0.conditions.iter().enumerate() {
             let Some(elements) = carried else { continue };
             let verdict = Verdict::from(elements.truth(frame, step));
             let limit = Threshold::of(expr).map(|threshold| Limit {
                 subject: self.quote(threshold.subject),
                 comparison: threshold.comparison,
-                value: match limit_node {
-                    Some(node) => plan.follow(elements.clone(), *node).and_then(|limit| limit.value(frame, step)),
+                value: match self.varying_limit(plan, binding, place) {
+                    Some(limit) => limit.value(frame, step),
                     None => threshold.limit.constant(),
                 },
                 is_ratio: threshold.subject.looks_like_ratio(),
@@ -132,10 +132,17 @@ impl<'j> Binder<'j> {
                 reason: verdict.gap(),
                 selector: blamed.map(ToString::to_string),
                 limit,
+                place,
             });
         }
         readings.guards = binding.true_guards(frame, step).map(|guard| self.quote(guard)).collect();
         readings
+    }
+
+    /// What the condition at `place` compares with, unless that is a constant.
+    pub fn varying_limit(&self, plan: &Plan, binding: &Binding<'_>, place: usize) -> Option<Elements> {
+        let node = self.limits[place]?;
+        plan.follow(binding.condition(place)?.clone(), node)
     }
 
     fn quote(&self, part: &Expr) -> String {
@@ -158,6 +165,10 @@ impl<'j> Binding<'j> {
     /// The elements of each condition that takes part.
     pub fn conditions(&self) -> impl Iterator<Item = &Elements> {
         self.0.conditions.iter().filter_map(|part| part.carried.as_ref())
+    }
+
+    pub fn condition(&self, place: usize) -> Option<&Elements> {
+        self.0.conditions[place].carried.as_ref()
     }
 
     /// The places of the conditions that keep a latch from letting go.

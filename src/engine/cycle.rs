@@ -7,7 +7,7 @@ use super::job::Job;
 use super::sink::Sink;
 use super::world::World;
 use crate::analysis::writes;
-use crate::eval::{Clock, Frame, LogicalPlan, Plan, Reader, Stepwise, Visibility};
+use crate::eval::{Clock, FeedFinder, Frame, Lineage, LogicalPlan, Plan, Reader, Settings, Stepwise, Visibility};
 use crate::promql::{QuerySpan, Selector};
 use crate::series::Store;
 use crate::time::{Duration, Grid, Timestamp};
@@ -139,21 +139,34 @@ impl<'j> Stepper<'j> {
         }
     }
 
+    /// Only the first plan looks for the given series behind its elements. Later ones add only what the cycle wrote.
+    fn settings(&self, world: &World<'_>) -> Settings {
+        let settings = world.options.settings;
+        if self.next == 0 { settings } else { Settings { lineage: Lineage::Ignored, ..settings } }
+    }
+
+    fn bind(&mut self, plan: &Plan, outputs: &RuleOutputs, world: &mut World<'_>) {
+        self.sink.bind(plan, outputs, world);
+        if self.next == 0 {
+            self.sink.note_feeds(plan, &mut FeedFinder::new(plan), world);
+        }
+    }
+
     fn plan_all_steps(&mut self, world: &mut World<'_>) -> Result<Planning, Stepwise> {
         let store = &world.outcome.store;
         let known_series = store.len();
-        let mut logical = LogicalPlan::new(Clock::Following(self.job.group.query_offset), world.options.settings);
+        let mut logical = LogicalPlan::new(Clock::Following(self.job.group.query_offset), self.settings(world));
         let reader = Reader { store, turn: self.job.author().turn, looped: &self.looped };
         let outputs = RuleOutputs::add(self.job, &mut logical, reader)?;
         let plan = Plan::new(logical, self.job.query_steps());
-        self.sink.bind(&plan, &outputs, world);
+        self.bind(&plan, &outputs, world);
         Ok(Planning::Lasting(Box::new(LastingPlan { plan, known_series, ahead: VecDeque::new() })))
     }
 
     fn take_step_with_own_plan(&mut self, world: &mut World<'_>) {
         let now = self.job.steps.at(self.next);
         let step = self.job.query_steps().slice(self.next, 1);
-        let mut logical = LogicalPlan::new(Clock::Stopped(now, QuerySpan::instant(step.start)), world.options.settings);
+        let mut logical = LogicalPlan::new(Clock::Stopped(now, QuerySpan::instant(step.start)), self.settings(world));
         let reader = Reader::of(&world.outcome.store, self.job.author().turn);
         let Ok(outputs) = RuleOutputs::add(self.job, &mut logical, reader) else {
             world.fail(self.job.id, now, "the expression cannot be planned");
@@ -161,8 +174,8 @@ impl<'j> Stepper<'j> {
         };
         let mut plan = Plan::new(logical, Grid::single(step.start));
         let frame = plan.evaluate(step);
+        self.bind(&plan, &outputs, world);
         plan.release_series();
-        self.sink.bind(&plan, &outputs, world);
         self.sink.consume(&plan, &frame, world);
     }
 }

@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
+use super::curve::Curve;
 use super::readings::{ConditionReading, Readings};
 use super::reset::ResetRecord;
 use crate::alert::{Reason, State};
 use crate::labels::Labels;
 use crate::rules::{Policy, RuleId};
-use crate::time::Timestamp;
+use crate::series::Feeds;
+use crate::time::{Duration, Timestamp};
 use crate::verdict::Verdict;
 
 pub(crate) struct History {
@@ -38,6 +40,7 @@ pub(crate) struct InstanceHistory {
     /// If a latch holds it at the end: the places of the conditions that have not been false since it took hold.
     pub never_false: Vec<usize>,
     pub traces: Vec<Trace>,
+    pub feeds: Feeds,
 }
 
 impl InstanceHistory {
@@ -78,23 +81,35 @@ pub struct Transition {
     /// The right sides of `unless` that were true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) guards: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) doubtful: Option<Doubt>,
     /// The place of its alert among the report's.
     #[serde(skip)]
     pub(crate) alert_index: usize,
 }
 
 impl Transition {
-    pub(crate) fn is_page(&self) -> bool {
+    pub(crate) fn begins_firing(&self) -> bool {
         self.to.is_alerting() && !self.from.is_alerting()
     }
 }
 
-/// A condition's value over time, thinned to the lowest and the highest in each cell so that peaks survive.
-#[derive(Clone)]
+/// A firing began when the longest window of its true conditions had data for only so long.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Doubt {
+    #[serde(rename = "window_seconds")]
+    pub window: Duration,
+    #[serde(rename = "filled_seconds")]
+    pub filled: Duration,
+}
+
+/// A condition at every step.
 pub(crate) struct Trace {
-    /// From the first step that was traced: the condition's text and threshold.
+    /// From the first step that was traced, for the condition's text and place.
     pub condition: ConditionReading,
-    pub cells: Vec<Option<(f64, f64)>>,
+    pub values: Curve,
+    /// What they are compared with, unless that is a constant.
+    pub limits: Option<Curve>,
 }
 
 /// Every instance just after one evaluation.

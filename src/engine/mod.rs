@@ -1,6 +1,7 @@
 //! Runs rules over their whole timelines, each after the rules that it reads. [`run`] is the one way in.
 
 // Each module imports only those above it.
+mod curve;
 mod readings;
 mod reset;
 
@@ -30,8 +31,9 @@ mod cycle;
 
 mod run;
 
+pub(crate) use curve::Curve;
 pub use history::Transition;
-pub(crate) use history::{AlertKind, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Trace};
+pub(crate) use history::{AlertKind, Doubt, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Trace};
 pub(crate) use options::{Failing, MAX_STEPS, Options, Schedule, Tracing, Wanted};
 pub use readings::ConditionReading;
 pub(crate) use readings::Limit;

@@ -70,10 +70,10 @@ pub enum Failing {
     AnyRule,
 }
 
-/// The instances to trace, by their labels with `alertname`, and the start of each cell.
+/// The instances to trace, by their labels with `alertname`, and how many digits of each value to keep.
 pub struct Tracing {
     pub instances: FxHashSet<Labels>,
-    pub cells: Grid,
+    pub digits: u32,
 }
 
 impl Wanted {

@@ -33,6 +33,9 @@ pub struct ConditionReading {
     pub selector: Option<String>,
     #[serde(skip)]
     pub(crate) limit: Option<Limit>,
+    /// Among the rule's conditions.
+    #[serde(skip)]
+    pub(crate) place: usize,
 }
 
 /// What a condition compares, and with what.

@@ -11,7 +11,7 @@ use super::options::{Failing, Options, Wanted};
 use super::sink::Sink;
 use super::world::{Outcome, World};
 use crate::analysis::{Analysis, Stage};
-use crate::eval::{Clock, LogicalPlan, Plan, Reader, Visibility};
+use crate::eval::{Clock, FeedFinder, LogicalPlan, Plan, Reader, Visibility};
 use crate::labels::{ALERTS, ALERTS_FOR_STATE};
 use crate::rules::RuleId;
 use crate::series::Store;
@@ -202,11 +202,14 @@ impl<'a> Engine<'a> {
         if !planned.is_empty() {
             let plan = Plan::new(logical, steps);
             let mut sinks = Vec::new();
+            let mut finder = FeedFinder::new(&plan);
             for (VariantJob { variant, job }, outputs) in planned {
                 let mut sink = Sink::new(job, Visibility::WhenFinished, &self.worlds[variant]);
                 sink.bind(&plan, &outputs, &mut self.worlds[variant]);
+                sink.note_feeds(&plan, &mut finder, &mut self.worlds[variant]);
                 sinks.push((variant, sink));
             }
+            drop(finder);
             for frame in plan.frames(&[steps]) {
                 for (variant, sink) in &mut sinks {
                     sink.consume(&plan, &frame, &mut self.worlds[*variant]);

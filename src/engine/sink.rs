@@ -6,7 +6,7 @@ use super::instances::Instances;
 use super::job::Job;
 use super::telemetry::Telemetry;
 use super::world::World;
-use crate::eval::{Failure, Frame, Plan, Recorder, Recording, Visibility};
+use crate::eval::{Failure, FeedFinder, Frame, Lineage, Plan, Recorder, Recording, Visibility};
 
 pub struct Sink<'j> {
     job: &'j Job<'j>,
@@ -53,6 +53,16 @@ impl<'j> Sink<'j> {
                     companion.instances.bind(companion.telemetry.labels(), world);
                 }
             }
+        }
+    }
+
+    /// Takes note of the given series behind each element of the plan that was bound last.
+    pub fn note_feeds(&mut self, plan: &Plan, finder: &mut FeedFinder<'_>, world: &mut World<'_>) {
+        let (Some(binder), Lineage::Kept) = (&self.binder, world.options.settings.lineage) else { return };
+        let feeds = finder.feeds(binder.root);
+        match &mut self.target {
+            Target::Store(recorder) => recorder.note_feeds(feeds, &mut world.outcome.store),
+            Target::Alert { own, .. } => own.note_feeds(plan.labels(binder.root), feeds),
         }
     }
 

@@ -27,12 +27,12 @@ mod query;
 
 pub(crate) use block::{Block, ElementId, Failure, Row, Scratch, View};
 pub(crate) use logical::{LogicalPlan, Lowering, OutputId, Reader, Stepwise};
-pub(crate) use physical::{Elements, Frame, NodeId, Plan};
+pub(crate) use physical::{Elements, FeedFinder, Frame, NodeId, Plan};
 pub use query::{Element, QueryResult};
 pub(crate) use query::{Viewpoint, instant_query, outline};
 pub(crate) use recorder::{Recorder, Recording, Visibility};
 pub(crate) use room::check_room;
-pub(crate) use settings::{Clock, Precision, Settings};
+pub(crate) use settings::{Clock, Lineage, Precision, Settings};
 pub(crate) use shape::ByElement;
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::block::{ElementId, Row, View};
 use super::shape::ByElement;
 use crate::labels::Labels;
-use crate::series::{Author, Conflict, STALE, SeriesId, Store};
+use crate::series::{Author, Conflict, Feeds, STALE, SeriesId, Store};
 use crate::time::{Grid, Timestamp};
 use crate::verdict::Truth;
 
@@ -68,6 +68,14 @@ impl Recorder {
             }
         }
         self.unsettled = self.targets.indices().collect();
+    }
+
+    /// Tells the series of each element what it is made from.
+    pub fn note_feeds(&self, feeds: &ByElement<Feeds>, store: &mut Store) {
+        for (target, feeds) in self.targets.iter().zip(feeds) {
+            let series = store.get_mut(target.series);
+            series.feeds = Some(Feeds::of_any(series.feeds.iter().chain([feeds])));
+        }
     }
 
     /// Returns the samples that another author had got to first.

@@ -11,6 +11,14 @@ pub struct Settings {
     /// Steps to a block, instead of what the plan would choose. No result depends on it.
     pub block_len: Option<usize>,
     pub precision: Precision,
+    pub lineage: Lineage,
+}
+
+/// Whether recorded series and alert instances are told which given series they are computed from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lineage {
+    Ignored,
+    Kept,
 }
 
 /// How near Prometheus's the values that alerts report must be. Verdicts and recorded samples are always exact.
@@ -28,6 +36,7 @@ impl Default for Settings {
             interval: Duration::minutes(1),
             block_len: None,
             precision: Precision::Exact,
+            lineage: Lineage::Ignored,
         }
     }
 }

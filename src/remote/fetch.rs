@@ -38,7 +38,11 @@ pub fn fetch_for_query(
     let mut series = fetch_needs(&mut Calls::new(request)?, &needs, reading)?;
     if series.span.is_none() && query.selectors().next().is_some() {
         let Request { server, to, .. } = *request;
-        series.warnings.push(format!("{} has no samples for this query at {to}. {ADVICE}", server.name()));
+        series.warnings.push(format!(
+            "{} has no samples for this query at {}. {ADVICE}",
+            server.name(),
+            request.zone.exact(to)
+        ));
     }
     series.span = Some((needs.start, needs.end));
     Ok(series)
@@ -63,6 +67,7 @@ pub(super) fn set_span(series: &mut SeriesSet, start: Option<Timestamp>, request
     let start = start.unwrap_or(request.from);
     if start - request.from > request.options.settings.lookback {
         let server = request.server.name();
+        let start = request.zone.exact(start);
         series
             .warnings
             .push(format!("{server} has no samples for these rules before {start}, so the replay starts there."));
@@ -71,8 +76,13 @@ pub(super) fn set_span(series: &mut SeriesSet, start: Option<Timestamp>, request
 }
 
 pub(super) fn nothing_found(request: &Request<'_>) -> String {
-    let Request { server, from, to, .. } = *request;
-    format!("{} has no samples for these rules from {from} to {to}. {ADVICE}", server.name())
+    let Request { server, from, to, zone, .. } = *request;
+    format!(
+        "{} has no samples for these rules from {} to {}. {ADVICE}",
+        server.name(),
+        zone.exact(from),
+        zone.exact(to)
+    )
 }
 
 /// The samples that have come so far.

@@ -11,6 +11,7 @@ use crate::diagnostic::InputError;
 use crate::engine::{Options, Scope};
 use crate::labels::Labels;
 use crate::time::Timestamp;
+use crate::zone::Zone;
 
 const CONCURRENT_CALLS: usize = 4;
 /// How many answers are in memory at once.
@@ -23,6 +24,8 @@ pub struct Request<'a> {
     pub to: Timestamp,
     pub options: Options<'a>,
     pub scope: Scope,
+    /// Of the times in warnings.
+    pub zone: Zone,
     pub progress: &'a (dyn Fn(f64) + Sync),
 }
 

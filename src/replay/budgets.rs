@@ -27,6 +27,7 @@ impl Prepared<'_> {
             if eligible.is_empty() {
                 eligible.push((Labels::default(), 0.0));
             }
+            eligible.retain(|(labels, _)| self.filter.allows(labels));
             for (labels, eligible) in eligible {
                 let bad = bad.get(&labels).copied();
                 budgets.push(budget(slo, labels, eligible, bad));

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::report::{AlertSummary, InstanceSummary, Note, Report};
+use super::episodes::FLAP_GAP;
+use super::report::{AlertSummary, DataGap, Firing, Note, Report};
 use crate::labels::Labels;
 use crate::time::{Duration, Timestamp};
-
-/// A page that comes this soon after the instance's last one ended is a flap.
-pub const FLAP_GAP: Duration = Duration::minutes(30);
+use crate::zone::Zone;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -18,7 +17,16 @@ pub struct Comparison {
     pub to: Timestamp,
     /// Only those that differ.
     pub alerts: Vec<AlertDifference>,
+    /// Those of the new rules.
+    pub gaps: Vec<DataGap>,
     pub notes: Vec<Note>,
+    #[serde(skip)]
+    pub zone: Zone,
+    /// Of all alerts, whether they differ or not.
+    #[serde(skip)]
+    pub old_firings: usize,
+    #[serde(skip)]
+    pub new_firings: usize,
 }
 
 #[derive(Serialize)]
@@ -26,25 +34,19 @@ pub struct AlertDifference {
     pub alert: String,
     pub old: Totals,
     pub new: Totals,
-    pub changes: Vec<PageChange>,
+    pub changes: Vec<FiringChange>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Totals {
-    pub pages: usize,
+    #[serde(rename = "pages")]
+    pub firings: usize,
     pub flaps: usize,
     pub alerting_seconds: Duration,
     pub blind_seconds: Duration,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-pub struct Page {
-    pub began: Timestamp,
-    /// `None` if it is still alerting at the end.
-    pub ended: Option<Timestamp>,
-}
-
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     Gained,
@@ -52,13 +54,13 @@ pub enum ChangeKind {
     Changed,
 }
 
-/// The pages of one instance that overlap one another, in either version.
+/// The firings of one instance that overlap one another, in either version.
 #[derive(Serialize)]
-pub struct PageChange {
+pub struct FiringChange {
     pub kind: ChangeKind,
     pub labels: Labels,
-    pub old: Vec<Page>,
-    pub new: Vec<Page>,
+    pub old: Vec<Firing>,
+    pub new: Vec<Firing>,
     /// Negative for sooner.
     pub began_later_seconds: Option<Duration>,
     pub ended_later_seconds: Option<Duration>,
@@ -76,12 +78,22 @@ impl Comparison {
         for name in names {
             let before = Behaviour::of(name, old);
             let after = Behaviour::of(name, new);
-            let changes = page_changes(&before, &after);
+            let changes = firing_changes(&before, &after);
             if before.totals != after.totals || !changes.is_empty() {
                 alerts.push(AlertDifference { alert: name.clone(), old: before.totals, new: after.totals, changes });
             }
         }
-        Self { version: 1, from: new.from, to: new.to, alerts, notes: notes_of_both(old, new) }
+        Self {
+            version: 1,
+            from: new.from,
+            to: new.to,
+            alerts,
+            gaps: new.gaps.clone(),
+            notes: notes_of_both(old, new),
+            zone: new.zone,
+            old_firings: old.firings(),
+            new_firings: new.firings(),
+        }
     }
 }
 
@@ -99,7 +111,7 @@ fn notes_of_both(old: &Report, new: &Report) -> Vec<Note> {
 #[derive(Default)]
 struct Behaviour<'a> {
     totals: Totals,
-    pages: BTreeMap<&'a Labels, Vec<Page>>,
+    firings: BTreeMap<&'a Labels, Vec<Firing>>,
 }
 
 impl<'a> Behaviour<'a> {
@@ -112,47 +124,31 @@ impl<'a> Behaviour<'a> {
     }
 
     fn add(&mut self, alert: &'a AlertSummary) {
-        self.totals.pages += alert.pages;
-        self.totals.alerting_seconds += alert.seconds.firing + alert.seconds.held;
+        self.totals.firings += alert.pages;
+        self.totals.alerting_seconds += alert.seconds.alerting();
         self.totals.blind_seconds += alert.seconds.blind;
         for instance in &alert.instances {
-            let pages = pages(instance);
-            self.totals.flaps += flaps(&pages);
-            self.pages.entry(&instance.labels).or_default().extend(pages);
+            let firings = instance.firings();
+            self.totals.flaps += flaps(&firings);
+            self.firings.entry(&instance.labels).or_default().extend(firings);
         }
     }
 
-    fn pages_of(&self, labels: &Labels) -> &[Page] {
-        self.pages.get(labels).map_or(&[], Vec::as_slice)
+    fn firings_of(&self, labels: &Labels) -> &[Firing] {
+        self.firings.get(labels).map_or(&[], Vec::as_slice)
     }
 }
 
-fn pages(instance: &InstanceSummary) -> Vec<Page> {
-    let mut pages = Vec::new();
-    let mut alerting_since = None;
-    for stretch in &instance.stretches {
-        if stretch.state.is_alerting() {
-            alerting_since.get_or_insert(stretch.start);
-        } else if let Some(began) = alerting_since.take() {
-            pages.push(Page { began, ended: Some(stretch.start) });
-        }
-    }
-    if let Some(began) = alerting_since {
-        pages.push(Page { began, ended: None });
-    }
-    pages
+fn flaps(firings: &[Firing]) -> usize {
+    let is_flap = |pair: &&[Firing]| pair[0].ended.is_some_and(|ended| pair[1].began - ended <= FLAP_GAP);
+    firings.windows(2).filter(is_flap).count()
 }
 
-fn flaps(pages: &[Page]) -> usize {
-    let is_flap = |pair: &&[Page]| pair[0].ended.is_some_and(|ended| pair[1].began - ended <= FLAP_GAP);
-    pages.windows(2).filter(is_flap).count()
-}
-
-fn page_changes(old: &Behaviour<'_>, new: &Behaviour<'_>) -> Vec<PageChange> {
-    let instances: BTreeSet<_> = old.pages.keys().chain(new.pages.keys()).collect();
+fn firing_changes(old: &Behaviour<'_>, new: &Behaviour<'_>) -> Vec<FiringChange> {
+    let instances: BTreeSet<_> = old.firings.keys().chain(new.firings.keys()).collect();
     let mut changes = Vec::new();
     for labels in instances {
-        for overlap in overlaps(old.pages_of(labels), new.pages_of(labels)) {
+        for overlap in overlaps(old.firings_of(labels), new.firings_of(labels)) {
             if overlap.old != overlap.new {
                 changes.push(overlap.into_change(labels));
             }
@@ -167,36 +163,36 @@ enum Version {
     New,
 }
 
-/// Pages that overlap one another, directly or through others.
+/// Firings that overlap one another, directly or through others.
 #[derive(Default)]
 struct Overlap {
-    old: Vec<Page>,
-    new: Vec<Page>,
+    old: Vec<Firing>,
+    new: Vec<Firing>,
 }
 
-fn overlaps(old: &[Page], new: &[Page]) -> Vec<Overlap> {
-    let mut pages: Vec<_> = new.iter().map(|page| (*page, Version::New)).collect();
-    pages.extend(old.iter().map(|page| (*page, Version::Old)));
-    pages.sort_by_key(|(page, _)| page.began);
+fn overlaps(old: &[Firing], new: &[Firing]) -> Vec<Overlap> {
+    let mut firings: Vec<_> = new.iter().map(|firing| (*firing, Version::New)).collect();
+    firings.extend(old.iter().map(|firing| (*firing, Version::Old)));
+    firings.sort_by_key(|(firing, _)| firing.began);
 
     let mut overlaps = Vec::new();
     let mut covered_until = Timestamp::MIN;
-    for (page, version) in pages {
-        if page.began >= covered_until {
+    for (firing, version) in firings {
+        if firing.began >= covered_until {
             overlaps.push(Overlap::default());
         }
-        let overlap = overlaps.last_mut().expect("the first page starts an overlap");
+        let overlap = overlaps.last_mut().expect("the first firing starts an overlap");
         match version {
-            Version::Old => overlap.old.push(page),
-            Version::New => overlap.new.push(page),
+            Version::Old => overlap.old.push(firing),
+            Version::New => overlap.new.push(firing),
         }
-        covered_until = covered_until.max(page.ended.unwrap_or(Timestamp::MAX));
+        covered_until = covered_until.max(firing.ended.unwrap_or(Timestamp::MAX));
     }
     overlaps
 }
 
 impl Overlap {
-    fn into_change(self, labels: &Labels) -> PageChange {
+    fn into_change(self, labels: &Labels) -> FiringChange {
         let kind = if self.old.is_empty() {
             ChangeKind::Gained
         } else if self.new.is_empty() {
@@ -204,7 +200,7 @@ impl Overlap {
         } else {
             ChangeKind::Changed
         };
-        PageChange {
+        FiringChange {
             kind,
             labels: labels.clone(),
             began_later_seconds: self.began_later(),

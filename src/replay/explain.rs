@@ -1,7 +1,9 @@
 //! Each alert's expression as a tree, with every node's result at one step.
 
+use super::filter::Filter;
 use super::prepared::Prepared;
-use crate::engine::Options;
+use super::report::{AlertSummary, Report};
+use crate::engine::{Options, Outcome, Snapshot};
 use crate::eval::{Failure, QueryResult, Viewpoint, instant_query};
 use crate::promql::{Binary, BinaryOp, Expr, ExprKind, recurse};
 use crate::rules::{Expression, Slo};
@@ -10,8 +12,10 @@ use crate::time::Timestamp;
 
 pub struct Explanation {
     pub alert: String,
-    /// The last evaluation at or before the time that was asked about.
-    pub time: Timestamp,
+    /// Its place among the report's alerts.
+    pub alert_index: usize,
+    /// Its instances just after the last evaluation at or before the time that was asked about.
+    pub snapshot: Snapshot,
     /// The rule's expression, and its latch's `clear`.
     pub trees: Vec<Branch>,
 }
@@ -24,26 +28,37 @@ pub struct Branch {
 }
 
 impl Prepared<'_> {
-    pub fn explain(&self, at: Timestamp) -> Vec<Explanation> {
-        let store = self.run(&self.roster.wanted()).store;
-        let mut explanations = Vec::new();
-        for &id in &self.roster.asked_for {
-            let steps = self.steps(id);
-            let Some(step) = steps.count_through(at).checked_sub(1) else { continue };
-            let time = steps.at(step);
-            let rule = self.roster.rules.rule(id);
+    pub fn explain(&self, report: &Report, at: Timestamp) -> Vec<Explanation> {
+        let step_of = |alert: &AlertSummary| Some(alert.steps.at(alert.steps.count_through(at).checked_sub(1)?));
+        let mut wanted = self.roster.wanted();
+        for alert in &report.alerts {
+            wanted.snapshots.entry(alert.alert.clone()).or_default().extend(step_of(alert));
+        }
+        let Outcome { mut histories, store, .. } = self.run(&wanted);
+        self.apply_filter(&mut histories);
+        let mut explanations: Vec<Explanation> = Vec::new();
+        for (alert_index, (alert, history)) in report.alerts.iter().zip(histories).enumerate() {
+            let Some(snapshot) = history.snapshots.into_iter().find(|it| Some(it.time) == step_of(alert)) else {
+                continue;
+            };
+            // A rule's alert for missing telemetry has the same tree.
+            if explanations.last().is_some_and(|last| report.alerts[last.alert_index].rule == alert.rule) {
+                continue;
+            }
+            let rule = self.roster.rules.rule(alert.rule);
             let mut trees = Vec::new();
             for source in rule.expressions() {
                 let walk = Walk {
                     options: &self.engine,
+                    filter: &self.filter,
                     store: &store,
                     source,
-                    time: time - self.roster.rules.group(id).query_offset,
-                    viewpoint: Viewpoint { now: time, turn: Turn::Rule(id) },
+                    time: snapshot.time - self.roster.rules.group(alert.rule).query_offset,
+                    viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule) },
                 };
                 trees.push(walk.branch(&source.written));
             }
-            explanations.push(Explanation { alert: rule.name.to_string(), time, trees });
+            explanations.push(Explanation { alert: rule.name.to_string(), alert_index, snapshot, trees });
         }
         explanations
     }
@@ -70,6 +85,7 @@ fn operands(expr: &Expr) -> Vec<&Expr> {
 
 struct Walk<'a> {
     options: &'a Options<'a>,
+    filter: &'a Filter,
     store: &'a Store,
     source: &'a Expression,
     /// The time that the rule's query asks about.
@@ -85,7 +101,12 @@ impl Walk<'_> {
 
     fn leaf(&self, title: String, expr: &Expr) -> Branch {
         let plain = Slo::lower(&self.source.slos, expr, self.options.counting);
-        let result = instant_query(self.store, &plain, self.time, self.viewpoint, self.options.settings);
+        let mut result = instant_query(self.store, &plain, self.time, self.viewpoint, self.options.settings);
+        match &mut result {
+            Ok(QueryResult::Vector(elements)) => elements.retain(|element| self.filter.allows(&element.labels)),
+            Ok(QueryResult::Matrix(series)) => series.retain(|(labels, _)| self.filter.allows(labels)),
+            Ok(QueryResult::Scalar(_) | QueryResult::String(_)) | Err(_) => {}
+        }
         Branch { expr: title, is_ratio: plain.looks_like_ratio(), result, children: Vec::new() }
     }
 

@@ -1,13 +1,22 @@
 //! Runs rules over recorded series, and writes up what happened.
 
 // Each module imports only those above it.
+mod hints;
 mod options;
 mod report;
 mod resets;
 
+mod filter;
+
 mod prepared;
 
+mod windows;
+
 mod budgets;
+mod doubts;
+pub(crate) mod episodes;
+mod gaps;
+mod namesakes;
 mod notes;
 mod summary;
 
@@ -19,12 +28,13 @@ mod run;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use filter::Filter;
 pub(crate) use notes::unmatched;
 pub use options::ReplayOptions;
 pub(crate) use prepared::Prepared;
 pub use query::query;
 pub(crate) use query::run_query;
-pub(crate) use report::Tally;
-pub use report::{AlertSummary, Budget, InstanceSummary, Note, NoteKind, Report};
+pub use report::{AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, Report};
+pub(crate) use report::{Firing, GapKind, Tally};
 pub(crate) use run::reports;
 pub use run::{replay, replay_variants};

@@ -5,6 +5,7 @@ use crate::labels::{Anchoring, Pattern};
 use crate::rules::Counting;
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
+use crate::zone::Zone;
 
 /// How to replay. The defaults are Prometheus's.
 #[derive(Clone, Debug)]
@@ -20,12 +21,16 @@ pub struct ReplayOptions {
     pub to: Option<Timestamp>,
     /// Run only the alerts whose whole name matches this regular expression, and the rules that they read.
     pub alert: Option<String>,
+    /// Report only the instances whose labels, `alertname` included, satisfy these PromQL matchers: `service="cart"`.
+    pub matchers: Option<String>,
     /// Count `burn()` with plain `increase()` instead of exactly.
     pub extrapolate: bool,
     /// Run recording rules even if their output is among the series, and drop that.
     pub recompute: bool,
     /// Requests to let go of latches.
     pub resets: Vec<Reset>,
+    /// Of the times in notes and in text.
+    pub(crate) zone: Zone,
     pub(crate) block_len: Option<usize>,
 }
 
@@ -38,9 +43,11 @@ impl Default for ReplayOptions {
             from: None,
             to: None,
             alert: None,
+            matchers: None,
             extrapolate: false,
             recompute: false,
             resets: Vec::new(),
+            zone: Zone::default(),
             block_len,
         }
     }
@@ -68,6 +75,7 @@ impl ReplayOptions {
                 interval: self.interval,
                 block_len: self.block_len,
                 precision: Precision::Near,
+                ..Settings::default()
             },
             counting: self.counting(),
             external: External::default(),

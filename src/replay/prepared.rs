@@ -1,18 +1,23 @@
+use super::filter::Filter;
 use super::options::ReplayOptions;
+use crate::analysis::fixed_text;
 use crate::diagnostic::{Diagnostic, InputError, did_you_mean};
-use crate::engine::{self, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
+use crate::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
 use crate::eval::{QueryResult, Viewpoint, instant_query};
 use crate::labels::Labels;
 use crate::promql::Expr;
 use crate::rules::{RuleId, RuleSet};
 use crate::series::{SeriesSet, Store};
 use crate::time::{Duration, Grid, Timestamp};
+use crate::zone::Zone;
 
 /// A replay whose inputs have been checked against one another.
 pub struct Prepared<'a> {
     pub(super) series: &'a SeriesSet,
     pub(super) roster: Roster<'a>,
     pub(super) scope: Scope,
+    pub(super) filter: Filter,
+    pub(super) zone: Zone,
     pub(super) engine: Options<'a>,
     /// Of the first sample, from which the rules run.
     pub(super) start: Timestamp,
@@ -32,18 +37,22 @@ impl<'a> Prepared<'a> {
         };
         let from = options.from.map_or(first, |from| from.max(first));
         let to = options.to.map_or(last, |to| to.min(last));
+        let zone = options.zone;
         if from > to {
-            return Err(InputError::new(format!("nothing is left to report: the samples run from {first} to {last}")));
+            let span = format!("from {} to {}", zone.exact(first), zone.exact(last));
+            return Err(InputError::new(format!("nothing is left to report: the samples run {span}")));
         }
         let engine = options.for_engine(first, to);
         if let Some(group) = rules.groups().find(|it| !it.rules.is_empty() && engine.steps(it).len > MAX_STEPS) {
-            let message = format!("from {first} to {to} this group would run more than the limit of {MAX_STEPS} times");
+            let span = format!("from {} to {}", zone.exact(first), zone.exact(to));
+            let message = format!("{span} this group would run more than the limit of {MAX_STEPS} times");
             let help = "check the series' times, or lengthen the interval".to_owned();
             return Err(Diagnostic::error(message).at(group.name.location.clone()).with_help(help).into());
         }
         let scope = options.scope()?;
         let roster = Roster::new(rules, &series.store, &engine, &scope);
-        Ok(Self { series, roster, scope, engine, start: first, from, to })
+        let filter = options.matchers.as_deref().map(Filter::parse).transpose()?.unwrap_or_default();
+        Ok(Self { series, roster, scope, filter, zone, engine, start: first, from, to })
     }
 
     /// Fails if `options` ask for some alerts, and none of `replays` has one.
@@ -73,6 +82,17 @@ impl<'a> Prepared<'a> {
     pub(super) fn narrowed(&self, mut outcome: Outcome) -> Outcome {
         outcome.histories.retain(|history| self.scope.includes(&history.name));
         outcome
+    }
+
+    /// Those of the rule's labels that are no templates.
+    pub(super) fn fixed_labels(&self, rule: RuleId) -> Labels {
+        let labels = self.roster.rules.rule(rule).labels.iter();
+        labels.filter_map(|label| Some((&*label.name, fixed_text(label)?))).collect()
+    }
+
+    /// Leaves the instances that the matchers select, and the alerts that have some.
+    pub(super) fn apply_filter(&self, histories: &mut Vec<History>) {
+        histories.retain_mut(|history| self.filter.narrow(history, &self.fixed_labels(history.rule)));
     }
 
     /// The times of the rule's evaluations.

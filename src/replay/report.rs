@@ -6,9 +6,11 @@ use crate::alert::State;
 use crate::engine::{ResetRecord, Stretch, Transition};
 use crate::labels::Labels;
 use crate::number;
-use crate::rules::Policy;
-use crate::time::{Duration, Timestamp};
+use crate::period::Period;
+use crate::rules::{Policy, RuleId};
+use crate::time::{Duration, Grid, Timestamp};
 use crate::verdict::Gap;
+use crate::zone::Zone;
 
 /// The result of a replay.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +23,8 @@ pub struct Report {
     pub to: Timestamp,
     /// Every change of state, ordered by time, then rule, then labels.
     pub transitions: Vec<Transition>,
+    /// Where data stopped arriving, ordered by time, then rule, then labels.
+    pub gaps: Vec<DataGap>,
     /// What became of each reset.
     pub resets: Vec<ResetRecord>,
     /// The error budget that each SLO spent.
@@ -29,6 +33,68 @@ pub struct Report {
     pub alerts: Vec<AlertSummary>,
     /// What makes the result doubtful.
     pub notes: Vec<Note>,
+    #[serde(skip)]
+    pub(crate) zone: Zone,
+}
+
+impl Report {
+    /// How many times an instance began to alert.
+    pub(crate) fn firings(&self) -> usize {
+        self.alerts.iter().map(|alert| alert.pages).sum()
+    }
+}
+
+/// A stretch in which data that an instance had been reading stopped arriving, whatever its verdict was meanwhile.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DataGap {
+    /// The alert's name.
+    pub alert: String,
+    /// The instance's labels, without `alertname`.
+    pub labels: Labels,
+    /// When the first missing sample was due.
+    pub from: Timestamp,
+    /// The time of the next sample, or the end of the report.
+    pub to: Timestamp,
+    /// What selects the series that stopped. It may stand in a recording rule that the alert reads.
+    pub selector: String,
+    pub(crate) kind: GapKind,
+    /// The place of its alert among the report's.
+    #[serde(skip)]
+    pub(crate) alert_index: usize,
+}
+
+impl DataGap {
+    pub(crate) fn period(&self) -> Period {
+        Period { from: self.from, to: self.to }
+    }
+}
+
+/// Of the series that a selector brings to an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GapKind {
+    /// All stopped, and some came back.
+    Interrupted,
+    /// All stopped for good.
+    Ended,
+    /// Some stopped and came back, while others went on.
+    Partial,
+}
+
+/// An unbroken time in which an instance is firing or held.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Firing {
+    /// The start of the report, if it began before.
+    pub began: Timestamp,
+    /// `None` if it lasts to the end.
+    pub ended: Option<Timestamp>,
+}
+
+impl Firing {
+    pub fn period(self, end: Timestamp) -> Period {
+        Period { from: self.began, to: self.ended.unwrap_or(end) }
+    }
 }
 
 /// Exact counts over the reported span, against that span's own allowance.
@@ -71,9 +137,35 @@ pub struct AlertSummary {
     /// Each instance that had data or a state other than unknown, ordered by labels.
     pub instances: Vec<InstanceSummary>,
     #[serde(skip)]
+    pub(crate) distinction: Distinction,
+    #[serde(skip)]
+    pub(crate) rule: RuleId,
+    /// Its rule's evaluations.
+    #[serde(skip)]
+    pub(crate) steps: Grid,
+    #[serde(skip)]
     pub(crate) policy: Policy,
     #[serde(skip)]
     pub(crate) is_missing_telemetry: bool,
+}
+
+/// What tells a rule from others of its name.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Distinction {
+    /// Those in which they differ.
+    pub labels: Labels,
+    /// Where it is written, if another has the same labels too.
+    pub place: Option<String>,
+}
+
+impl AlertSummary {
+    /// A name that no other alert of the report has.
+    pub(crate) fn title(&self) -> String {
+        let Distinction { labels, place } = &self.distinction;
+        let labels = if labels.is_empty() { String::new() } else { labels.to_string() };
+        let place = place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        format!("{}{labels}{place}", self.alert)
+    }
 }
 
 /// One label set of an alert, over the reported span.
@@ -100,6 +192,25 @@ impl InstanceSummary {
             State::Held => self.seconds.held,
         }
     }
+
+    pub(crate) fn firings(&self) -> Vec<Firing> {
+        let mut firings = Vec::new();
+        let mut since = None;
+        for stretch in &self.stretches {
+            if stretch.state.is_alerting() {
+                since.get_or_insert(stretch.start);
+            } else if let Some(began) = since.take() {
+                firings.push(Firing { began, ended: Some(stretch.start) });
+            }
+        }
+        firings.extend(since.map(|began| Firing { began, ended: None }));
+        firings
+    }
+
+    /// Whether its first firing began before the report did, and so is not among `pages`.
+    pub(crate) fn began_earlier(&self) -> bool {
+        self.firings().len() > self.pages
+    }
 }
 
 /// Time in each state. `blind` and `no_error_series` add up to `unknown`, and `no_traffic` is part of `blind`.
@@ -116,6 +227,10 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    pub fn alerting(&self) -> Duration {
+        self.firing + self.held
+    }
+
     pub fn count(&mut self, stretches: &[Stretch], end: Timestamp) {
         for (index, Stretch { start, state, verdict }) in stretches.iter().enumerate() {
             let length = stretches.get(index + 1).map_or(end, |next| next.start) - *start;
@@ -177,6 +292,8 @@ pub enum NoteKind {
     RecordingGiven,
     /// A reset comes after the last evaluation.
     UnusedReset,
+    /// A long window holds a NaN, and is NaN itself for as long.
+    KeptNan,
 }
 
 impl Note {

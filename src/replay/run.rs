@@ -7,6 +7,8 @@ use super::summary::summary;
 use crate::alert::ResetOutcome;
 use crate::diagnostic::InputError;
 use crate::engine::{self, History, Options, Outcome, ResetRecord, Transition, Wanted};
+use crate::eval::{Lineage, Settings};
+use crate::labels::ALERT_NAME;
 use crate::rules::RuleSet;
 use crate::series::{Content, SeriesSet};
 
@@ -29,46 +31,71 @@ pub fn replay_variants(
     let replays: Vec<_> =
         variants.iter().map(|rules| Prepared::new(rules, series, options)).collect::<Result<_, _>>()?;
     Prepared::check_alert_filter(&replays, options)?;
-    Ok(reports(&replays, None))
+    reports(&replays, None)
 }
 
 /// The replays must have been prepared with the same series and options.
-pub fn reports(replays: &[Prepared<'_>], progress: Option<&(dyn Fn(f64) + Sync)>) -> Vec<Report> {
-    let Some(first) = replays.first() else { return Vec::new() };
+pub fn reports(replays: &[Prepared<'_>], progress: Option<&(dyn Fn(f64) + Sync)>) -> Result<Vec<Report>, InputError> {
+    let Some(first) = replays.first() else { return Ok(Vec::new()) };
     let wanted: Vec<_> =
         replays.iter().map(|replay| Wanted { transitions_from: Some(replay.from), ..replay.roster.wanted() }).collect();
     let variants: Vec<_> = replays.iter().zip(&wanted).map(|(replay, wanted)| replay.variant(wanted)).collect();
-    let outcomes = engine::run(&variants, &Options { progress, ..first.engine.clone() });
-    replays.iter().zip(outcomes).map(|(replay, outcome)| replay.write_up(replay.narrowed(outcome))).collect()
+    let settings = Settings { lineage: Lineage::Kept, ..first.engine.settings };
+    let outcomes = engine::run(&variants, &Options { progress, settings, ..first.engine.clone() });
+    let mut every_instance = Vec::new();
+    let mut reports = Vec::new();
+    for (replay, outcome) in replays.iter().zip(outcomes) {
+        let outcome = replay.narrowed(outcome);
+        if !replay.filter.is_empty() {
+            let instances = outcome.histories.iter().flat_map(|history| &history.instances);
+            every_instance.extend(instances.filter(|it| !it.stretches.is_empty()).map(|it| it.labels.clone()));
+        }
+        reports.push(replay.write_up(outcome));
+    }
+    if !first.filter.is_empty() && reports.iter().all(|report| report.alerts.is_empty()) {
+        return Err(first.filter.selects_nothing(&every_instance));
+    }
+    Ok(reports)
 }
 
 impl Prepared<'_> {
-    fn write_up(&self, outcome: Outcome) -> Report {
+    fn write_up(&self, mut outcome: Outcome) -> Report {
+        let mut resets = self.reset_records(&outcome.histories);
+        resets.retain(|reset| self.filter.allows(&reset.labels.with([(ALERT_NAME, &reset.alert)])));
+        self.apply_filter(&mut outcome.histories);
         let mut report = Report {
             version: 1,
             from: self.from,
             to: self.to,
             transitions: Vec::new(),
-            resets: self.reset_records(&outcome.histories),
+            gaps: Vec::new(),
+            resets,
             budgets: self.budgets(&outcome.store, self.to),
             alerts: Vec::new(),
             notes: self.notes(&outcome),
+            zone: self.zone,
         };
-        for history in outcome.histories {
+        let distinctions = self.distinctions();
+        for mut history in outcome.histories {
             let alert_index = report.alerts.len();
-            report.alerts.push(summary(&history, self.steps(history.rule).start, self.from, self.to));
+            let distinction = distinctions.get(&history.rule).cloned().unwrap_or_default();
+            report.alerts.push(summary(&history, distinction, self.steps(history.rule), self.from, self.to));
+            report.gaps.extend(self.gaps(&history, alert_index));
+            self.mark_doubtful(&mut history);
             report.transitions.extend(history.transitions.into_iter().map(|it| Transition { alert_index, ..it }));
         }
         report.transitions.sort_by(|a, b| (a.time, a.alert_index, &a.labels).cmp(&(b.time, b.alert_index, &b.labels)));
-        self.restore_selectors(&mut report.transitions);
+        report.gaps.sort_by(|a, b| (a.from, a.alert_index, &a.labels).cmp(&(b.from, b.alert_index, &b.labels)));
+        self.restore_selectors(&mut report);
         report
     }
 
     /// Shows what the user wrote in place of the names under which a server's results were stored.
-    fn restore_selectors(&self, transitions: &mut [Transition]) {
+    fn restore_selectors(&self, report: &mut Report) {
         let Content::ServerResults { shown_as } = &self.series.content else { return };
-        let conditions = transitions.iter_mut().flat_map(|transition| &mut transition.conditions);
-        for selector in conditions.filter_map(|condition| condition.selector.as_mut()) {
+        let conditions = report.transitions.iter_mut().flat_map(|transition| &mut transition.conditions);
+        let of_gaps = report.gaps.iter_mut().map(|gap| &mut gap.selector);
+        for selector in conditions.filter_map(|condition| condition.selector.as_mut()).chain(of_gaps) {
             if let Some(written) = shown_as.get(selector) {
                 selector.clone_from(written);
             }

@@ -1,21 +1,30 @@
 //! An alert's totals over the reported span.
 
-use super::report::{AlertSummary, InstanceSummary, Tally};
+use super::report::{AlertSummary, Distinction, InstanceSummary, Tally};
 use crate::alert::State;
 use crate::engine::{AlertKind, History, InstanceHistory, Stretch};
 use crate::labels::ALERT_NAME;
-use crate::time::Timestamp;
+use crate::time::{Grid, Timestamp};
 use crate::verdict::{Gap, Verdict};
 
-pub fn summary(history: &History, first_step: Timestamp, from: Timestamp, to: Timestamp) -> AlertSummary {
+pub fn summary(
+    history: &History,
+    distinction: Distinction,
+    steps: Grid,
+    from: Timestamp,
+    to: Timestamp,
+) -> AlertSummary {
     let without_data =
-        Stretch { start: from.max(first_step.min(to)), state: State::Unknown, verdict: Verdict::Unknown(Gap::NoData) };
+        Stretch { start: from.max(steps.start.min(to)), state: State::Unknown, verdict: Verdict::Unknown(Gap::NoData) };
     let mut summary = AlertSummary {
         alert: history.name.clone(),
         pages: 0,
         had_data: history.had_data,
         seconds: Tally::default(),
         instances: Vec::new(),
+        distinction,
+        rule: history.rule,
+        steps,
         policy: history.policy.clone(),
         is_missing_telemetry: history.kind == AlertKind::MissingTelemetry,
     };

@@ -2,22 +2,36 @@
 
 use serde::Serialize;
 
+use super::answer;
 use super::query::{self, ResultJson};
 use super::style::{BAD, BOLD, paint};
+use super::times::TimeFormat;
 use crate::eval::QueryResult;
 use crate::labels::Labels;
 use crate::number::{counted, plain};
+use crate::period::Period;
 use crate::promql::recurse;
+use crate::replay::Report;
 use crate::replay::explain::{Branch, Explanation};
 use crate::time::Timestamp;
+use crate::zone::Zone;
 
 const MAX_LINES: usize = 10;
 
-pub fn text(explanations: &[Explanation]) -> String {
+fn time_format(explanations: &[Explanation], report: &Report) -> TimeFormat {
+    let span = Period { from: report.from, to: report.to };
+    TimeFormat::new(span, report.zone, explanations.iter().map(|explanation| explanation.snapshot.time))
+}
+
+pub fn text(explanations: &[Explanation], report: &Report) -> String {
+    let times = time_format(explanations, report);
     let mut out = String::new();
-    for Explanation { alert, time, trees } in explanations {
-        out += &format!("{}\n", paint(BOLD, format!("{alert} at {time}")));
-        for tree in trees {
+    if explanations.len() > 1 {
+        out += &format!("{}\n\n", paint(BOLD, answer::of_all(explanations, report, times)));
+    }
+    for explanation in explanations {
+        out += &format!("{}\n\n", paint(BOLD, answer::of_alert(explanation, report, times)));
+        for tree in &explanation.trees {
             draw(tree, "", "", &mut out);
         }
         out += "\n";
@@ -35,7 +49,7 @@ fn draw(branch: &Branch, head: &str, indent: &str, out: &mut String) {
     }
     let left_out = results.lines().skip(MAX_LINES).count();
     if left_out > 0 {
-        *out += &format!("{indent}{rail}and {left_out} more; --format json has all\n");
+        *out += &format!("{indent}{rail}and {left_out} more; --match narrows them, and --format json has all\n");
     }
     for (index, child) in branch.children.iter().enumerate() {
         let (fork, rail) = if index + 1 == branch.children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
@@ -48,7 +62,7 @@ fn results(branch: &Branch) -> String {
         Ok(QueryResult::Matrix(series)) if !series.is_empty() => {
             series.iter().map(|(labels, samples)| window(labels, samples)).collect()
         }
-        Ok(result) => query::text(result, branch.is_ratio),
+        Ok(result) => query::text(result, branch.is_ratio, Zone::default()),
         Err(failure) => paint(BAD, failure),
     }
 }
@@ -69,6 +83,7 @@ struct Document<'a> {
 struct AlertJson<'a> {
     alert: &'a str,
     time: Timestamp,
+    answer: String,
     expr: BranchJson<'a>,
     clear: Option<BranchJson<'a>>,
 }
@@ -92,12 +107,14 @@ impl<'a> BranchJson<'a> {
     }
 }
 
-pub fn json(explanations: &[Explanation]) -> impl Serialize {
+pub fn json<'a>(explanations: &'a [Explanation], report: &Report) -> impl Serialize + use<'a> {
+    let times = time_format(explanations, report);
     let mut alerts = Vec::new();
-    for Explanation { alert, time, trees } in explanations {
+    for explanation @ Explanation { alert, snapshot, trees, .. } in explanations {
+        let answer = answer::of_alert(explanation, report, times);
         let expr = BranchJson::new(&trees[0]);
         let clear = trees.get(1).map(BranchJson::new);
-        alerts.push(AlertJson { alert, time: *time, expr, clear });
+        alerts.push(AlertJson { alert, time: snapshot.time, answer, expr, clear });
     }
     Document { version: 1, alerts }
 }

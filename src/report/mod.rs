@@ -1,12 +1,31 @@
 //! Results as text for people. Colour codes are always written; the output stream strips them when it is no terminal.
 
-mod chart;
-pub mod compare;
-pub mod explain;
-#[cfg(feature = "cli")]
-pub mod html;
-pub mod query;
-pub mod replay;
-pub mod strip;
+// Each module imports only those above it.
+mod columns;
 pub mod style;
+mod times;
+
+pub mod strip;
 pub mod words;
+
+mod budgets;
+pub mod query;
+mod spread;
+
+mod episodes;
+mod unseen;
+
+mod answer;
+mod overview;
+mod timelines;
+
+pub mod explain;
+pub mod replay;
+
+pub mod compare;
+
+#[cfg(feature = "cli")]
+pub mod page;
+
+pub use columns::Length;
+pub use timelines::Detail;

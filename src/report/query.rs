@@ -10,14 +10,17 @@ use crate::labels::{Labels, Quoted};
 use crate::number::{self, JsonNumber};
 use crate::time::Timestamp;
 use crate::verdict::{Gap, Verdict};
+use crate::zone::Zone;
 
 /// `is_ratio` says whether a NaN is 0/0.
-pub fn text(result: &QueryResult, is_ratio: bool) -> String {
+pub fn text(result: &QueryResult, is_ratio: bool, zone: Zone) -> String {
     let text = match result {
         QueryResult::Scalar(value) => number::plain(*value) + "\n",
         QueryResult::String(text) => format!("{}\n", Quoted(text)),
         QueryResult::Vector(elements) => elements.iter().map(|element| element_line(element, is_ratio)).collect(),
-        QueryResult::Matrix(series) => series.iter().map(|(labels, samples)| series_lines(labels, samples)).collect(),
+        QueryResult::Matrix(series) => {
+            series.iter().map(|(labels, samples)| series_lines(labels, samples, zone)).collect()
+        }
     };
     if text.is_empty() { "no elements\n".to_owned() } else { text }
 }
@@ -33,10 +36,10 @@ fn element_line(element: &Element, is_ratio: bool) -> String {
     format!("{}\n", line.trim_end())
 }
 
-fn series_lines(labels: &Labels, samples: &[(Timestamp, f64)]) -> String {
+fn series_lines(labels: &Labels, samples: &[(Timestamp, f64)], zone: Zone) -> String {
     let mut lines = format!("{labels}\n");
     for (time, value) in samples {
-        lines += &format!("  {time}  {}\n", number::plain(*value));
+        lines += &format!("  {}  {}\n", zone.exact(*time), number::plain(*value));
     }
     lines
 }

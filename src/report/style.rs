@@ -4,7 +4,6 @@ use anstyle::{AnsiColor, Style};
 
 use crate::alert::State;
 use crate::diagnostic::render::printable;
-use crate::time::Timestamp;
 use crate::verdict::Verdict;
 
 pub const BOLD: Style = Style::new().bold();
@@ -41,27 +40,8 @@ pub fn plain(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-/// Writes times with no more of the date and no more digits than a report needs.
-#[derive(Clone, Copy)]
-pub struct TimeFormat {
-    has_date: bool,
-    has_seconds: bool,
-}
-
-impl TimeFormat {
-    pub fn new(from: Timestamp, to: Timestamp, mut shown: impl Iterator<Item = Timestamp>) -> Self {
-        let day = |time: Timestamp| time.0.div_euclid(86_400_000);
-        Self { has_date: day(from) != day(to), has_seconds: shown.any(|time| time.0 % 60_000 != 0) }
-    }
-
-    pub fn with_date(self) -> Self {
-        Self { has_date: true, ..self }
-    }
-
-    pub fn show(self, time: Timestamp) -> String {
-        let Some(utc) = time.to_utc() else { return time.to_string() };
-        let date = if self.has_date { "%Y-%m-%d " } else { "" };
-        let clock = if self.has_seconds { "%H:%M:%S" } else { "%H:%M" };
-        format!("{}{}", utc.format(date), utc.format(clock))
-    }
+/// A title over indented lines, or nothing if there are none.
+pub fn section(title: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
+    let body: String = lines.into_iter().map(|line| format!("  {line}\n")).collect();
+    if body.is_empty() { None } else { Some(format!("{}\n{body}", paint(BOLD, title))) }
 }

@@ -1,11 +1,13 @@
 //! Causes and conditions in words.
 
 use super::style::{self, paint};
+use super::times::{TimeFormat, rough};
 use crate::alert::{Reason, ResetOutcome, State};
 use crate::diagnostic::render::printable;
-use crate::engine::{ConditionReading, Limit, Transition};
+use crate::engine::{ConditionReading, Doubt, Limit, ResetRecord, Transition};
+use crate::labels::Labels;
 use crate::number;
-use crate::replay::AlertSummary;
+use crate::replay::{AlertSummary, GapKind};
 use crate::rules::Latch;
 use crate::verdict::{Gap, Verdict};
 
@@ -23,20 +25,8 @@ pub fn gap(gap: Gap, selector: Option<&str>, is_ratio: bool) -> String {
     }
 }
 
-/// Two numbers, with as many digits as it takes to tell them apart.
-fn distinctly(value: f64, limit: f64) -> [String; 2] {
-    let with_digits = |digits| [number::rounded(value, digits), number::rounded(limit, digits)];
-    for digits in 4..17 {
-        let shown = with_digits(digits);
-        if shown[0] != shown[1] || value == limit {
-            return shown;
-        }
-    }
-    with_digits(17)
-}
-
-/// `burn(api[1h]) = 17.5 >= 14.4`, with the comparison turned round if it failed.
-fn condition(reading: &ConditionReading) -> String {
+/// `burn(api[1h]) is 17.5 >= 14.4`, with the comparison turned round if it failed.
+pub fn condition(reading: &ConditionReading) -> String {
     if let Verdict::Unknown(why) = reading.verdict {
         let selector = reading.selector.as_deref();
         return match &reading.limit {
@@ -46,9 +36,10 @@ fn condition(reading: &ConditionReading) -> String {
     }
     let Some(value) = reading.value else { return reading.expr.clone() };
     let Some(Limit { subject, comparison, value: Some(limit), .. }) = &reading.limit else {
-        return format!("{} (value {})", reading.expr, number::rounded(value, 4));
+        // Rounded, it could seem to contradict a number in the expression.
+        return format!("{} (value {})", reading.expr, number::rounded(value, 15));
     };
-    let [value, limit] = distinctly(value, *limit);
+    let [value, limit] = number::distinctly([value, *limit], 4);
     let holding = if reading.verdict == Verdict::True { *comparison } else { comparison.negated() };
     format!("{subject} is {value} {} {limit}", holding.symbol())
 }
@@ -66,10 +57,43 @@ pub fn conditions(readings: &[ConditionReading], guards: &[String], indent: &str
     lines
 }
 
+pub fn doubt(Doubt { window, filled }: Doubt) -> String {
+    format!("the {window} window had only {} of data", rough(filled))
+}
+
+pub fn named(name: &str, labels: &Labels) -> String {
+    if labels.is_empty() { name.to_owned() } else { format!("{name} {labels}") }
+}
+
+/// The labels that tell its rule from a namesake are among an instance's own, so only the rule's place is added.
+pub fn instance_name(alert: &AlertSummary, labels: &Labels) -> String {
+    match &alert.distinction.place {
+        Some(place) => format!("{} ({place})", named(&alert.alert, labels)),
+        None => named(&alert.alert, labels),
+    }
+}
+
+/// `no samples of up`
+pub fn missing(kind: GapKind, selectors: &str) -> String {
+    match kind {
+        GapKind::Interrupted => format!("no samples of {selectors}"),
+        GapKind::Ended => format!("no more samples of {selectors}"),
+        GapKind::Partial => format!("no samples of some series of {selectors}"),
+    }
+}
+
+pub fn reset(reset: &ResetRecord, times: TimeFormat) -> String {
+    let by = if reset.by.is_empty() { String::new() } else { format!(" by {}", reset.by) };
+    format!("{}  {}{by}: {}", times.show(reset.time), named(&reset.alert, &reset.labels), reset_outcome(reset.outcome))
+}
+
 pub fn cause(transition: &Transition, alert: &AlertSummary) -> String {
     let reason = reason(transition, alert);
     match (transition.from.is_alerting(), transition.to.is_alerting()) {
-        (false, true) => format!("paged: {reason}"),
+        (false, true) => match transition.doubtful {
+            Some(it) => format!("fired: {reason}; doubtful, as {}", doubt(it)),
+            None => format!("fired: {reason}"),
+        },
         (true, false) => format!("resolved: {reason}"),
         (false, false) | (true, true) => reason,
     }
@@ -97,8 +121,8 @@ fn reason(transition: &Transition, alert: &AlertSummary) -> String {
     match transition.reason {
         Reason::Verdict => match (transition.from, transition.to) {
             (_, State::Pending) => format!("{now}; it must stay so for {}", policy.pending_for),
-            (State::Held, State::Firing) => format!("{now} again; no new page"),
-            (State::Pending, _) => format!("{now} before {} were over; no page", policy.pending_for),
+            (State::Held, State::Firing) => format!("{now} again; it is the same firing"),
+            (State::Pending, _) => format!("{now} before {} were over; it did not fire", policy.pending_for),
             (State::Firing | State::Held, State::Unknown) => format!("{now}, which is not recovery"),
             (State::Inactive | State::Unknown | State::Firing | State::Held, _) => now,
         },
@@ -123,7 +147,7 @@ fn reason(transition: &Transition, alert: &AlertSummary) -> String {
     }
 }
 
-pub fn reset_outcome(outcome: ResetOutcome) -> &'static str {
+fn reset_outcome(outcome: ResetOutcome) -> &'static str {
     match outcome {
         ResetOutcome::NotOwner => "refused: not the latch's owner",
         ResetOutcome::NotHeld => "refused: no latched alert of that name and labels was alerting",

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::arrivals::Feeds;
 use super::author::Author;
 use super::times::Times;
 use super::values::Values;
@@ -88,6 +89,8 @@ pub struct Series {
     pub values: Values,
     pub stale_markers: Timeline,
     pub verdicts: Vec<VerdictTrack>,
+    /// What a rule or a subquery made it from, if gaps are looked for.
+    pub feeds: Option<Feeds>,
     resets: OnceLock<Vec<usize>>,
 }
 

@@ -1,5 +1,6 @@
 //! Samples: how they are stored, and read from files.
 
+mod arrivals;
 mod author;
 mod builder;
 mod column;
@@ -16,6 +17,7 @@ mod times;
 mod values;
 mod write;
 
+pub(crate) use arrivals::{Arrivals, Feed, Feeds, SHORTEST_GAP};
 pub(crate) use author::{Author, Turn};
 pub(crate) use builder::Builder;
 pub(crate) use column::Origin;
@@ -26,4 +28,4 @@ pub use samples::{Duplicates, NanMeaning};
 pub(crate) use set::Content;
 pub use set::SeriesSet;
 pub(crate) use store::{SeriesId, Store};
-pub(crate) use times::Times;
+pub(crate) use times::{Identity, Times};

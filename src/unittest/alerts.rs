@@ -12,7 +12,7 @@ use crate::alert::State;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::engine::{AlertKind, Expander, History, InstanceSnapshot, Snapshot};
 use crate::labels::{ALERT_NAME, Labels, Quoted};
-use crate::report::replay::named;
+use crate::report::words::named;
 use crate::time::Timestamp;
 
 const MAX_EXPLAINED_INSTANCES: usize = 3;

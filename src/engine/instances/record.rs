@@ -1,5 +1,7 @@
 //! What is kept of the instances as they step: transitions, snapshots and traces.
 
+use index_vec::{IndexVec, index_vec};
+
 use super::instance::{Identity, InstanceId};
 use super::set::Instances;
 use crate::alert::{Change, State};
@@ -11,6 +13,7 @@ use crate::engine::traces;
 use crate::engine::world::World;
 use crate::eval::{ElementId, check_room};
 use crate::labels::ALERT_NAME;
+use crate::series::Feeds;
 use crate::time::Timestamp;
 
 /// An instance whose state or verdict has just changed.
@@ -23,11 +26,22 @@ pub(super) struct Move {
 }
 
 impl Instances<'_> {
+    /// Comes after the block's steps, which tell a volatile instance its element.
     pub(super) fn trace(&mut self, block: &AlertBlock<'_, '_>, wanted: &Wanted) {
         let (Some(tracing), AlertKind::Own) = (&wanted.tracing, self.history.kind) else { return };
-        for instance in self.instances.iter_mut().filter(|instance| tracing.instances.contains(&instance.labels)) {
-            if let Some(element) = instance.following.or(instance.elements.first().copied()) {
-                traces::follow(block, element, tracing.cells, &mut instance.traces);
+        let first_step = self.job.steps.count_through(block.steps.start) - 1;
+        for instance in &mut self.instances {
+            // There may be one for every value that a label has shown, so each is followed only while it lasts.
+            let has_moved = instance.stretches.last().is_some_and(|last| last.start >= block.steps.start);
+            let elements = match self.identity {
+                Identity::Fixed => &instance.elements[..],
+                Identity::Volatile if has_moved || instance.machine.state().is_active() => {
+                    instance.following.as_slice()
+                }
+                Identity::Volatile => continue,
+            };
+            if tracing.instances.contains(&instance.labels) {
+                traces::follow(block, first_step, elements, tracing.digits, &mut instance.traces);
             }
         }
     }
@@ -53,6 +67,7 @@ impl Instances<'_> {
             verdict,
             conditions,
             guards,
+            doubtful: None,
             alert_index: 0,
         });
     }
@@ -96,14 +111,29 @@ impl Instances<'_> {
         self.history.snapshots.push(Snapshot { time: block.steps.at(step), instances, without_instances });
     }
 
+    fn feeds_of_instances(&self) -> IndexVec<InstanceId, Feeds> {
+        let mut of_elements = index_vec![Vec::new(); self.instances.len()];
+        for (element, id) in &self.by_element_labels {
+            of_elements[*id].extend(self.feeds.get(element));
+        }
+        if self.identity == Identity::Volatile {
+            for (id, instance) in self.instances.iter_enumerated() {
+                of_elements[id].extend(instance.last_true.as_ref().and_then(|last| self.feeds.get(&last.labels)));
+            }
+        }
+        of_elements.into_iter().map(Feeds::of_any).collect()
+    }
+
     pub fn finish(mut self) -> History {
-        for instance in self.instances {
+        let feeds = self.feeds_of_instances();
+        for (instance, feeds) in self.instances.into_iter().zip(feeds) {
             let is_held = instance.machine.state() == State::Held;
             self.history.instances.push(InstanceHistory {
                 labels: instance.labels,
                 stretches: instance.stretches,
                 never_false: if is_held { instance.never_false } else { Vec::new() },
                 traces: instance.traces,
+                feeds,
             });
         }
         self.history.instances.sort_by(|a, b| a.labels.cmp(&b.labels));

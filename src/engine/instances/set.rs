@@ -12,6 +12,7 @@ use crate::engine::world::World;
 use crate::eval::ByElement;
 use crate::labels::{ALERT_NAME, Labels};
 use crate::rules::{Field, MissingTelemetry, Policy};
+use crate::series::Feeds;
 use crate::time::Timestamp;
 
 pub struct Instances<'j> {
@@ -24,7 +25,9 @@ pub struct Instances<'j> {
     /// Empty where identity is volatile.
     pub(super) by_element: ByElement<InstanceId>,
     /// The same by the elements' labels, which outlast a plan.
-    by_element_labels: FxHashMap<Labels, InstanceId>,
+    pub(super) by_element_labels: FxHashMap<Labels, InstanceId>,
+    /// By the elements' labels.
+    pub(super) feeds: FxHashMap<Labels, Feeds>,
     /// The instances that may change even if none of their elements is live.
     pub(super) unsettled: Vec<InstanceId>,
     /// The places of the resets still to apply, the next one last.
@@ -65,6 +68,7 @@ impl<'j> Instances<'j> {
             by_labels: FxHashMap::default(),
             by_element: ByElement::new(),
             by_element_labels: FxHashMap::default(),
+            feeds: FxHashMap::default(),
             unsettled: Vec::new(),
             resets: Vec::new(),
             moves: 0,
@@ -91,6 +95,10 @@ impl<'j> Instances<'j> {
             }
         }
         self.unsettled = self.instances.indices().collect();
+    }
+
+    pub fn note_feeds(&mut self, elements: &ByElement<Labels>, feeds: &ByElement<Feeds>) {
+        self.feeds = elements.iter().cloned().zip(feeds.iter().cloned()).collect();
     }
 
     fn fixed_instance(&mut self, element: &Labels, world: &World<'_>) -> InstanceId {

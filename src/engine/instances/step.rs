@@ -15,6 +15,11 @@ use crate::verdict::Truth;
 
 impl Instances<'_> {
     pub fn consume(&mut self, block: &AlertBlock<'_, '_>, world: &mut World<'_>) {
+        self.take_steps(block, world);
+        self.trace(block, world.wanted);
+    }
+
+    fn take_steps(&mut self, block: &AlertBlock<'_, '_>, world: &mut World<'_>) {
         let view = block.view;
         let has_data = |row: Row<'_>| row.truths.iter().any(|truth| truth.has_data());
         self.history.had_data =
@@ -25,7 +30,6 @@ impl Instances<'_> {
         awake.sort();
         awake.dedup();
         awake.retain(|id| self.instances[*id].may_change(block, self.identity));
-        self.trace(block, world.wanted);
         let snapshots = world.wanted.snapshots.get(&self.history.name).map_or(&[][..], Vec::as_slice);
         let can_skip = self.identity == Identity::Fixed
             && self.job.group.limit.is_none()

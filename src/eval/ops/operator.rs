@@ -1,8 +1,10 @@
+use std::sync::Arc;
+
 use crate::eval::block::{Block, ElementId, View};
 use crate::eval::life::{Life, Lives};
 use crate::eval::settings::Clock;
 use crate::eval::shape::Groups;
-use crate::series::Store;
+use crate::series::{Series, Store};
 use crate::time::Grid;
 
 pub struct Context<'a> {
@@ -41,6 +43,16 @@ pub trait Operator: Send + Sync {
     /// The inputs left off the end are scalars.
     fn sources(&self, id: ElementId) -> Sources {
         vec![Some(vec![id])]
+    }
+
+    /// Whether its last input only takes elements away.
+    fn has_guard(&self) -> bool {
+        false
+    }
+
+    /// For a leaf, the series of its elements, unless they are still being written.
+    fn series(&self) -> &[Arc<Series>] {
+        &[]
     }
 
     /// When the element may be true, given that of each element of each input.

@@ -146,6 +146,10 @@ impl Operator for Select {
         Vec::new()
     }
 
+    fn series(&self) -> &[Arc<Series>] {
+        self.selection.complete_series()
+    }
+
     fn can_fail(&self) -> bool {
         self.subquery.as_ref().is_some_and(|subquery| subquery.can_fail)
     }

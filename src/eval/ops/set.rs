@@ -248,6 +248,10 @@ impl Operator for SetOperation {
         ]
     }
 
+    fn has_guard(&self) -> bool {
+        self.op == SetOp::Unless
+    }
+
     fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
         let Output { left, right, .. } = self.outputs[id];
         Life::of_any(left.as_slice(), inputs[0]).or(Life::of_any(right.as_slice(), inputs[1]))

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::feeds::FeedFinder;
 use super::plan::{NodeId, Plan};
 use crate::eval::block::Failure;
 use crate::eval::logical::SubqueryScan;
 use crate::eval::ops::select::SubqueryResult;
 use crate::eval::recorder::{Recorder, Recording, Visibility};
 use crate::eval::selection::Selection;
+use crate::eval::settings::Lineage;
 use crate::series::{Author, Store};
 use crate::time::{Duration, Grid, Timestamp};
 
@@ -49,6 +51,9 @@ pub fn record(plan: &Plan, root: NodeId, timeline: &[Grid]) -> SubqueryResult {
     let mut failures = Vec::new();
     let mut recorder = Recorder::new(Author::INPUT, whole, Visibility::AtOnce);
     recorder.bind(plan.labels(root), &mut store);
+    if plan.settings.lineage == Lineage::Kept {
+        recorder.note_feeds(FeedFinder::new(plan).feeds(root), &mut store);
+    }
     for frame in plan.frames(timeline) {
         let view = frame.view(root);
         failures.extend(view.failures().map(|(step, failure)| (frame.steps.at(step), failure.clone())));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::counters::{counters, falling_counters};
 use super::unmatched::unmatched;
-use crate::engine::Outcome;
+use crate::engine::{Outcome, Reset};
 use crate::number::counted;
 use crate::promql::{Expr, Selector};
 use crate::replay::prepared::Prepared;
@@ -24,13 +24,15 @@ impl Prepared<'_> {
         let expressions: Vec<_> = sources.map(|source| source.as_written(self.engine.counting)).collect();
         let mut notes = Vec::new();
         add(&mut notes, NoteKind::EvaluationError, self.errors(outcome));
+        add(&mut notes, NoteKind::KeptNan, self.kept_nans(outcome));
         add(&mut notes, NoteKind::Input, self.series.warnings.iter().cloned());
         add(&mut notes, NoteKind::Input, self.series.notes.iter().cloned().chain(self.idle_run(&needed)));
         add(&mut notes, NoteKind::NoMatch, self.unmatched_selectors(&expressions, &outcome.store));
         add(&mut notes, NoteKind::RecordingGiven, self.given_recordings());
         add(&mut notes, NoteKind::ShortHistory, self.short_history(&expressions));
         if let Content::RawSamples = self.series.content {
-            let counters = counters(&expressions, &self.series.store);
+            let mut counters = counters(&expressions, &self.series.store);
+            counters.retain(|series| self.filter.allows(&series.labels));
             add(&mut notes, NoteKind::ProbablyPerInterval, falling_counters(&counters));
             add(&mut notes, NoteKind::LateCounter, self.late_counters(&counters));
             let impossible = self.roster.slos.iter().filter_map(|slo| self.impossible_counts(slo, &outcome.store));
@@ -48,7 +50,10 @@ impl Prepared<'_> {
             let steps = counted(failures.count, "step");
             errors.push(format!(
                 "{} ({}) failed at {steps}, first at {}: {}",
-                &**name, name.location, failures.first, failures.message
+                &**name,
+                name.location,
+                self.zone.exact(failures.first),
+                failures.message
             ));
         }
         errors
@@ -105,8 +110,9 @@ impl Prepared<'_> {
 
     fn unused_resets(&self) -> Vec<String> {
         let unused = self.engine.resets.iter().filter(|reset| self.reset_time(reset).is_none());
-        unused
-            .map(|it| format!("The reset of {} at {} comes after the end of this replay.", it.alertname, it.at))
-            .collect()
+        let describe = |it: &Reset| {
+            format!("The reset of {} at {} comes after the end of this replay.", it.alertname, self.zone.exact(it.at))
+        };
+        unused.map(describe).collect()
     }
 }

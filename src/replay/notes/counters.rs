@@ -64,7 +64,7 @@ impl Prepared<'_> {
             format!(
                 "{}{others} first appears at {}, already at {}. No window counts those first events.",
                 series.labels,
-                series.samples.times.at(0),
+                self.zone.exact(series.samples.times.at(0)),
                 number::grouped(series.values[0])
             )
         })

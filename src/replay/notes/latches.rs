@@ -1,15 +1,12 @@
 //! Latches that one condition never let go of.
 
 use crate::alert::State;
-use crate::analysis::{conditions, writes};
+use crate::analysis::conditions;
 use crate::engine::{History, InstanceHistory};
 use crate::labels::ALERT_NAME;
-use crate::promql::Expr;
 use crate::replay::prepared::Prepared;
-use crate::time::{Duration, Timestamp};
-
-/// How many recording rules deep a condition's windows are looked for.
-const MAX_DEPTH: usize = 4;
+use crate::replay::windows::Recordings;
+use crate::time::Timestamp;
 
 impl Prepared<'_> {
     /// A latch is stuck once it has outlasted every window of a condition that has not been false since.
@@ -20,32 +17,19 @@ impl Prepared<'_> {
         for instance in history.instances.iter().filter(|instance| is_held_by_some(instance, conditions.len())) {
             let Some(since) = held_since(instance) else { continue };
             for condition in instance.never_false.iter().map(|place| conditions[*place]) {
-                if self.to - since > self.longest_window(condition, MAX_DEPTH) {
+                if self.to - since > self.longest_window(condition, Recordings::All) {
                     return Some(format!(
-                        "{}{} has been held since {since}, because `{}` was never false again. \
+                        "{}{} has been held since {}, because `{}` was never false again. \
                          Give the latch a `clear:` expression or a `max_hold`.",
                         history.name,
                         instance.labels.without(ALERT_NAME),
+                        self.zone.exact(since),
                         source.quote(condition)
                     ));
                 }
             }
         }
         None
-    }
-
-    fn longest_window(&self, expr: &Expr, depth: usize) -> Duration {
-        let mut longest = expr.descendants().filter_map(Expr::window).max().unwrap_or_default();
-        if depth == 0 {
-            return longest;
-        }
-        let running = self.roster.rules.ids().map(|id| self.roster.rules.rule(id));
-        for rule in running.chain(self.roster.not_run.iter().copied()).filter(|rule| rule.alert.is_none()) {
-            if expr.selectors().any(|selector| writes(rule, selector).is_possible()) {
-                longest = longest.max(self.longest_window(&rule.expr.as_written(self.engine.counting), depth - 1));
-            }
-        }
-        longest
     }
 }
 

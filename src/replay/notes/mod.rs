@@ -2,6 +2,7 @@
 
 mod all;
 mod counters;
+mod kept_nan;
 mod latches;
 mod unmatched;
 

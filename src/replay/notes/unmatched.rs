@@ -1,13 +1,12 @@
 //! Selectors that match nothing.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashSet;
 
 use crate::analysis::is_false_when_missing;
-use crate::diagnostic::{did_you_mean, nearest};
-use crate::labels::{METRIC_NAME, MatchOp, Matcher, Quoted};
+use crate::diagnostic::nearest;
+use crate::labels::{METRIC_NAME, Matcher};
 use crate::promql::Selector;
+use crate::replay::hints::what_is_there;
 use crate::series::Store;
 
 /// A sentence about each selector that matches nothing, with the likeliest slip.
@@ -32,21 +31,4 @@ fn hint(selector: &Selector, store: &Store) -> Option<String> {
     let culprit = selector.0.iter().find(is_culprit)?;
     let instead = what_is_there(culprit, named().map(|labels| labels.value(&culprit.name)).collect());
     Some(format!(" None of that name has {culprit}{instead}"))
-}
-
-/// Ends a sentence about a matcher that accepts none of `values`.
-fn what_is_there(matcher: &Matcher, mut values: BTreeSet<&str>) -> String {
-    const MOST_LISTED: usize = 5;
-    values.remove("");
-    if values.is_empty() {
-        return ", or that label at all.".to_owned();
-    }
-    if matcher.op == MatchOp::Equal
-        && let Some(guess) = did_you_mean(&matcher.value, values.iter().copied())
-    {
-        return format!("; {guess}");
-    }
-    let listed: Vec<_> = values.iter().take(MOST_LISTED).map(|value| Quoted(value).to_string()).collect();
-    let qualifier = if values.len() > MOST_LISTED { "the likes of " } else { "" };
-    format!(", only {qualifier}{}.", listed.join(", "))
 }

@@ -3,6 +3,7 @@
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::InputError;
 use crate::series::samples::{Duplicates, NanMeaning};
+use crate::zone::Zone;
 
 /// How to read series files. The defaults suit files that need no guess.
 #[derive(Clone, Debug, Default)]
@@ -64,5 +65,9 @@ impl ReadOptions {
         };
         self.timezone = Some(*zone);
         Ok(())
+    }
+
+    pub(crate) fn zone(&self) -> Zone {
+        self.timezone.map(Zone).unwrap_or_default()
     }
 }

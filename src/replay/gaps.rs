@@ -1,0 +1,65 @@
+//! The stretches in which data that an instance had been reading stopped arriving.
+
+use super::prepared::Prepared;
+use super::report::{DataGap, GapKind};
+use crate::engine::{History, InstanceHistory};
+use crate::labels::ALERT_NAME;
+use crate::period::{Period, merged};
+use crate::series::{Feed, SHORTEST_GAP};
+use crate::time::Duration;
+
+struct Found<'a> {
+    period: Period,
+    kind: GapKind,
+    feed: &'a Feed,
+}
+
+impl Prepared<'_> {
+    pub(super) fn gaps(&self, history: &History, alert_index: usize) -> Vec<DataGap> {
+        let span = Period { from: self.from, to: self.to };
+        let mut gaps = Vec::new();
+        for instance in history.instances.iter().filter(|instance| !instance.stretches.is_empty()) {
+            for Found { period, kind, feed } in self.gaps_of(instance) {
+                let Some(Period { from, to }) = period.overlap(span) else { continue };
+                gaps.push(DataGap {
+                    alert: history.name.clone(),
+                    labels: instance.labels.without(ALERT_NAME),
+                    from,
+                    to,
+                    selector: feed.selector.to_string(),
+                    kind,
+                    alert_index,
+                });
+            }
+        }
+        gaps
+    }
+
+    /// What several selectors miss at once is one gap. It names the last, which of a ratio is the denominator.
+    fn gaps_of<'a>(&self, instance: &'a InstanceHistory) -> Vec<Found<'a>> {
+        let mut found = Vec::new();
+        let mut covered = Vec::new();
+        for kind in [GapKind::Ended, GapKind::Interrupted, GapKind::Partial] {
+            for feed in instance.feeds.iter().rev() {
+                let periods = match kind {
+                    GapKind::Ended => Vec::from_iter(feed.arrivals.final_silence(self.to)),
+                    GapKind::Interrupted => feed.arrivals.interruptions(),
+                    GapKind::Partial => feed.arrivals.holes().to_vec(),
+                };
+                let mut new = Vec::new();
+                for period in periods {
+                    let mut pieces = period.without(&covered);
+                    pieces.retain(|piece| piece.length() >= SHORTEST_GAP || *piece == period);
+                    match kind {
+                        GapKind::Partial => new.extend(pieces),
+                        GapKind::Ended | GapKind::Interrupted if pieces.is_empty() => {}
+                        GapKind::Ended | GapKind::Interrupted => new.push(period),
+                    }
+                }
+                found.extend(new.iter().map(|period| Found { period: *period, kind, feed }));
+                covered = merged([covered, new].concat(), Duration::MILLISECOND);
+            }
+        }
+        found
+    }
+}

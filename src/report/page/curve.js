@@ -1,0 +1,64 @@
+// Unpacks what `engine/curve.rs` packs.
+
+const VERDICTS = ["no data", "too few samples", "no error series", "NaN", "false", "true"];
+const SKIP = 6, EXACT = 7;
+const EXPONENT_BIAS = 400;
+
+const unpacked = new Map();
+
+function valueOf(code) {
+  if (code == 0) return 0;
+  const least = 10 ** (data.digits - 1);
+  const magnitude = Math.abs(code);
+  const exponent = Math.floor(magnitude / (9 * least)) - EXPONENT_BIAS - (data.digits - 1);
+  return Math.sign(code) * Number(`${least + magnitude % (9 * least)}e${exponent}`);
+}
+
+// `values` has NaN at the steps without one. `verdicts` lists the step from which each holds.
+function decode(bytes, count) {
+  const values = new Float64Array(count).fill(NaN);
+  const verdicts = [{ step: 0, verdict: VERDICTS[0] }];
+  let position = 0, step = 0, code = 0;
+  // Bitwise operators would stop at 32 bits.
+  const number = () => {
+    let total = 0;
+    for (let weight = 1; ; weight *= 128) {
+      const byte = bytes[position++];
+      total += (byte % 128) * weight;
+      if (byte < 128) return total;
+    }
+  };
+  while (position < bytes.length) {
+    const token = number(), half = Math.floor(token / 2);
+    if (token % 2 == 0) {
+      code += half % 2 == 0 ? half / 2 : -(half + 1) / 2;
+      values[step++] = valueOf(code);
+    } else if (half == SKIP) {
+      step += number();
+    } else if (half == EXACT) {
+      values[step++] = new DataView(bytes.buffer).getFloat64(position, true);
+      position += 8;
+    } else {
+      verdicts.push({ step, verdict: VERDICTS[half] });
+    }
+  }
+  return { values, verdicts };
+}
+
+async function unpack(place, count) {
+  const packed = Uint8Array.from(atob(data.curves[place]), character => character.charCodeAt(0));
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return decode(new Uint8Array(await new Response(stream).arrayBuffer()), count);
+}
+
+// Must come before `curvesOf`.
+async function loadCurves(instance) {
+  const { count } = data.alerts[instance.alert].steps;
+  for (const condition of instance.conditions) {
+    if (unpacked.has(condition)) continue;
+    const limits = condition.limits == null ? null : (await unpack(condition.limits, count)).values;
+    unpacked.set(condition, { ...await unpack(condition.values, count), limits });
+  }
+}
+
+const curvesOf = condition => unpacked.get(condition);

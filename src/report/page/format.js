@@ -1,0 +1,76 @@
+// The data, and its times and numbers in words.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+
+const SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR;
+const hasSeconds = data.alerts.some(({ steps }) => steps.step % MINUTE != 0 || steps.start % MINUTE != 0);
+
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count == 1 ? "" : "s"}`;
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+// How far the report's zone, not the reader's, is ahead of UTC.
+const offsetAt = time => (data.offsets.findLast(offset => offset.from <= time) ?? data.offsets[0]).ahead;
+const fromWallClock = wall => wall - offsetAt(wall - offsetAt(wall));
+const wallClock = time => new Date(time + offsetAt(time)).toISOString().slice(0, hasSeconds ? 19 : 16);
+
+function showTime(time) {
+  const text = wallClock(time).replace("T", " ");
+  if (data.offsets.length == 1) return text;
+  // Where the clocks change, a time of day may come twice.
+  const ahead = offsetAt(time);
+  return `${text}${ahead < 0 ? "-" : "+"}${new Date(Math.abs(ahead)).toISOString().slice(11, 16)}`;
+}
+
+function showLength(length) {
+  const unit = length >= DAY ? HOUR : length >= HOUR ? MINUTE : SECOND;
+  let rest = Math.round(length / unit) * unit;
+  let text = "";
+  for (const [name, size] of [["d", DAY], ["h", HOUR], ["m", MINUTE], ["s", SECOND]]) {
+    if (rest >= size) text += Math.floor(rest / size) + name;
+    rest %= size;
+  }
+  return text || "0s";
+}
+
+function showNumber(value, digits = data.digits) {
+  if (!Number.isFinite(value)) return value > 0 ? "+Inf" : "-Inf";
+  return String(Number(value.toPrecision(digits)));
+}
+
+// With as many digits as it takes to tell the two apart.
+function showDistinctly(value, limit) {
+  for (let digits = data.digits; ; digits++) {
+    const shown = [showNumber(value, digits), showNumber(limit, digits)];
+    if (shown[0] != shown[1] || value == limit || digits == 17) return shown;
+  }
+}
+
+// Control characters and those that turn text round are spelled out.
+const printable = text => text.replace(/[\p{Cc}\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu,
+  character => `\\u{${character.codePointAt(0).toString(16)}}`);
+
+// `region=us service=auth|cart`: what all of the instances share comes first.
+function showLabels(instances) {
+  const MOST_VALUES = 12;
+  const pairs = instances.flatMap(({ subject, labels }) => subject.map(name => ({ name, value: labels[name] })));
+  const labels = [...groupBy(pairs, pair => pair.name)]
+    .map(([name, all]) => ({ name, sets: all.length, values: [...new Set(all.map(pair => pair.value))].sort() }))
+    .sort((a, b) => b.sets - a.sets || a.values.length - b.values.length);
+  return printable(labels.map(({ name, values }) => {
+    const more = values.length > MOST_VALUES ? `|(${values.length - MOST_VALUES} more)` : "";
+    return `${name}=${values.slice(0, MOST_VALUES).join("|")}${more}`;
+  }).join(" "));
+}
+
+const showAlerts = instances => [...new Set(instances.map(instance => data.alerts[instance.alert].title))].join(", ");

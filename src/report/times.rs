@@ -1,0 +1,80 @@
+//! Times and lengths of time, for people.
+
+use crate::period::Period;
+use crate::replay::Report;
+use crate::time::{Duration, Timestamp};
+use crate::zone::Zone;
+
+/// Writes times with no more of the date and no more digits than a report needs.
+#[derive(Clone, Copy)]
+pub struct TimeFormat {
+    span: Period,
+    zone: Zone,
+    has_date: bool,
+    has_seconds: bool,
+    /// Where the clocks change, a time of day may come twice.
+    has_abbreviation: bool,
+}
+
+impl TimeFormat {
+    pub fn new(span: Period, zone: Zone, shown: impl Iterator<Item = Timestamp>) -> Self {
+        let day = |time| zone.local(time).map(|local| local.date_naive());
+        let is_shifted = |time| zone.offset(time) != zone.offset(span.from);
+        let mut format = Self {
+            span,
+            zone,
+            has_date: day(span.from) != day(span.to),
+            has_seconds: false,
+            has_abbreviation: is_shifted(span.to),
+        };
+        for time in shown {
+            format.has_seconds |= time.millis() % 60_000 != 0;
+            format.has_abbreviation |= is_shifted(time);
+        }
+        format
+    }
+
+    pub fn of(report: &Report) -> Self {
+        let transitions = report.transitions.iter().map(|transition| transition.time);
+        let resets = report.resets.iter().map(|reset| reset.time);
+        Self::new(Period { from: report.from, to: report.to }, report.zone, transitions.chain(resets))
+    }
+
+    pub fn show(self, time: Timestamp) -> String {
+        let Some(local) = self.zone.local(time) else { return time.to_string() };
+        let date = if self.has_date { "%Y-%m-%d " } else { "" };
+        let clock = if self.has_seconds { "%H:%M:%S" } else { "%H:%M" };
+        let abbreviation = if self.has_abbreviation { " %Z" } else { "" };
+        format!("{}{}{}", local.format(date), local.format(clock), local.format(abbreviation))
+    }
+
+    /// `09:10 to 09:55`. The end repeats no date.
+    pub fn range(self, Period { from, to }: Period) -> String {
+        let day = |time| self.zone.local(time).map(|local| local.date_naive());
+        format!("{} to {}", self.show(from), Self { has_date: day(from) != day(to), ..self }.show(to))
+    }
+
+    /// `from 2026-03-14 09:00 to 10:11 UTC`
+    pub fn whole_span(self) -> String {
+        format!("from {} {}", Self { has_date: true, ..self }.range(self.span), self.zone.name())
+    }
+
+    /// `2026-03-14 09:17 UTC`
+    pub fn in_full(self, time: Timestamp) -> String {
+        format!("{} {}", Self { has_date: true, ..self }.show(time), self.zone.name())
+    }
+}
+
+/// With its two largest units at most.
+pub fn rough(length: Duration) -> Duration {
+    let unit = if length >= Duration::hours(24) {
+        Duration::hours(1)
+    } else if length >= Duration::hours(1) {
+        Duration::minutes(1)
+    } else if length >= Duration::from_millis(1000) {
+        Duration::from_millis(1000)
+    } else {
+        return length;
+    };
+    unit.times(((length.millis() + unit.millis() / 2) / unit.millis()) as usize)
+}

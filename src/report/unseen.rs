@@ -1,0 +1,137 @@
+//! What could not be seen: gaps in the data, and alerts that had nothing to judge by.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::columns::{Length, wrap};
+use super::style::section;
+use super::times::{TimeFormat, rough};
+use super::{spread, words};
+use crate::labels::Labels;
+use crate::number::counted;
+use crate::period::Period;
+use crate::replay::{DataGap, GapKind, Report, Tally};
+use crate::series::SHORTEST_GAP;
+use crate::time::Duration;
+
+pub const TITLE: &str = "What could not be seen";
+const MOST_GROUPS: usize = 5;
+const LINES_EACH: usize = 2;
+
+/// The gaps of each instance, by the place of its alert and its labels.
+pub struct GapsByInstance<'r>(FxHashMap<(usize, &'r Labels), Vec<&'r DataGap>>);
+
+impl<'r> GapsByInstance<'r> {
+    pub fn new(report: &'r Report) -> Self {
+        let mut all = FxHashMap::<_, Vec<_>>::default();
+        for gap in &report.gaps {
+            all.entry((gap.alert_index, &gap.labels)).or_default().push(gap);
+        }
+        Self(all)
+    }
+
+    pub fn of(&self, alert_index: usize, labels: &'r Labels) -> &[&'r DataGap] {
+        self.0.get(&(alert_index, labels)).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Gaps of one kind that begin and end together, give or take a scrape.
+pub struct Group<'r> {
+    pub period: Period,
+    pub kind: GapKind,
+    pub gaps: Vec<&'r DataGap>,
+}
+
+/// `gaps` are in order of time, and so are the groups.
+pub fn grouped(gaps: &[DataGap]) -> Vec<Group<'_>> {
+    let mut groups: Vec<Group<'_>> = Vec::new();
+    for gap in gaps {
+        let mut recent = groups.iter_mut().rev().take_while(|group| gap.from - group.period.from < SHORTEST_GAP);
+        let ends_alike = |group: &Group<'_>| (gap.to - group.period.to).millis().abs() < SHORTEST_GAP.millis();
+        match recent.find(|group| group.kind == gap.kind && ends_alike(group)) {
+            Some(group) => group.gaps.push(gap),
+            None => groups.push(Group { period: gap.period(), kind: gap.kind, gaps: vec![gap] }),
+        }
+    }
+    groups
+}
+
+/// `24 instances of FastBurn, SlowBurn  region=ap`
+fn who<'r>(gaps: impl Iterator<Item = &'r DataGap> + Clone, length: Length) -> String {
+    let instances: FxHashSet<_> = gaps.clone().map(|gap| (gap.alert_index, &gap.labels)).collect();
+    let names = spread::names(gaps.clone().map(|gap| gap.alert.as_str()), length);
+    let count =
+        if instances.len() > 1 { format!("{} of ", counted(instances.len(), "instance")) } else { String::new() };
+    format!("{count}{names}  {}", spread::labels(gaps.map(|gap| &gap.labels), length))
+}
+
+impl Group<'_> {
+    fn lines(&self, times: TimeFormat, length: Length) -> Vec<String> {
+        let selectors = spread::names(self.gaps.iter().map(|gap| gap.selector.as_str()), length);
+        let head = format!("{}  ", times.range(self.period));
+        let what = words::missing(self.kind, &selectors);
+        let text =
+            format!("gap of {}, {what}: {}", rough(self.period.length()), who(self.gaps.iter().copied(), length));
+        wrap(&head, &text, length.at_most(LINES_EACH))
+    }
+
+    /// Series that end one by one are the usual coming and going of pods, however long ago that was.
+    fn weight(&self) -> Duration {
+        match self.kind {
+            GapKind::Interrupted | GapKind::Partial => self.period.length().times(self.gaps.len()),
+            GapKind::Ended => SHORTEST_GAP.times(self.gaps.len()),
+        }
+    }
+}
+
+/// The largest groups, in order of time. The largest of each kind is among them.
+pub fn gap_lines(gaps: &[DataGap], times: TimeFormat, length: Length) -> Vec<String> {
+    let mut groups = grouped(gaps);
+    groups.sort_by_key(|group| Reverse(group.weight()));
+    let mut kinds = FxHashSet::default();
+    let (mut listed, mut rest): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| kinds.insert(group.kind));
+    let room = length.at_most(MOST_GROUPS) - listed.len();
+    listed.extend(rest.drain(..room.min(rest.len())));
+    listed.sort_by_key(|group| group.period);
+    let mut lines: Vec<_> = listed.iter().flat_map(|group| group.lines(times, length)).collect();
+    if !rest.is_empty() {
+        let ended = rest.iter().filter(|group| group.kind == GapKind::Ended).count();
+        let ended = if ended > 0 { format!(" ({ended} where series ended for good)") } else { String::new() };
+        let who = who(rest.iter().flat_map(|group| group.gaps.iter().copied()), length);
+        lines.extend(wrap("and ", &format!("{}{ended}: {who}", counted(rest.len(), "more gap")), LINES_EACH));
+    }
+    lines
+}
+
+/// Of the instances that were unknown for one reason.
+fn unknown_lines(report: &Report, reason: &str, time: fn(&Tally) -> Duration, length: Length) -> Vec<String> {
+    let instances: Vec<_> = report.instances().filter(|it| time(&it.summary.seconds).is_positive()).collect();
+    if instances.is_empty() {
+        return Vec::new();
+    }
+    let total = instances.iter().fold(Duration::ZERO, |total, it| total + time(&it.summary.seconds));
+    let text = format!(
+        "{reason}, for {} in all: {} of {}  {}",
+        rough(total),
+        counted(instances.len(), "instance"),
+        spread::names(instances.iter().map(|it| it.alert.alert.as_str()), length),
+        spread::labels(instances.iter().map(|it| &it.summary.labels), length)
+    );
+    wrap("", &text, length.at_most(LINES_EACH))
+}
+
+pub fn text(report: &Report, times: TimeFormat, length: Length) -> String {
+    let mut lines = gap_lines(&report.gaps, times, length);
+    lines.extend(unknown_lines(report, "unknown with no traffic, or a NaN", |it| it.no_traffic, length));
+    lines.extend(unknown_lines(report, "unknown with no error series", |it| it.no_error_series, length));
+    let blind: Vec<_> = report.alerts.iter().filter(|alert| !alert.had_data).map(|alert| alert.title()).collect();
+    if !blind.is_empty() {
+        let text = format!("{} never had data: {}", counted(blind.len(), "alert"), blind.join(", "));
+        lines.extend(wrap("", &text, length.at_most(LINES_EACH)));
+    }
+    if lines.is_empty() {
+        lines.push("nothing: no gaps, and every alert had data".to_owned());
+    }
+    section(TITLE, lines).unwrap_or_default()
+}
