@@ -33,7 +33,7 @@ fn passing_faults_are_retried() {
         reply("200 OK", SAMPLES),
     ];
     let (output, requests) = replay(replies, &[]);
-    output.exits(0).says("paged at 01:00");
+    output.exits(0).says("fired at 01:00");
     assert_eq!(requests.len(), 4);
 }
 
@@ -97,7 +97,7 @@ fn a_refusal_is_judged_before_it_is_redacted_or_cut() {
 #[test]
 fn an_answer_that_a_limit_cut_short_is_not_used() {
     let partial = reply("200 OK", &NO_SERIES.replacen('{', r#"{"warnings":["limit 5 violated (got 6)"],"#, 1));
-    replay(vec![partial.clone(), reply("200 OK", SAMPLES)], &[]).0.exits(0).says("paged at 01:00");
+    replay(vec![partial.clone(), reply("200 OK", SAMPLES)], &[]).0.exits(0).says("fired at 01:00");
     replay(vec![partial], &[]).0.exits(1).says("limit 5 violated").says("select fewer series");
 }
 
@@ -116,7 +116,7 @@ fn absent_fires_when_the_server_has_nothing() {
         assert!(output.stderr.starts_with("warning: ") && output.stderr.contains("has no samples"), "{flags:?}");
         output
     };
-    absent(&[]).says("paged at 01:10");
+    absent(&[]).says("fired at 01:10");
     absent(&["--explain", "90m"]).says("absent(x)");
     assert!(absent(&["--format", "json"]).json()["notes"][0]["message"].as_str().unwrap().contains("has no samples"));
 }

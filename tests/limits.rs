@@ -41,7 +41,7 @@ fn expressions() {
 fn two_thousand_or_terms_are_legal() {
     let expr = (1..=2000).map(|n| format!("x == {n}")).collect::<Vec<_>>().join(" or ");
     let sandbox = with_rule(json!({"alert": "A", "expr": expr, "on_unknown": "hold", "max_hold": "1h"}));
-    replay(&sandbox).exits(0).says("paged at");
+    replay(&sandbox).exits(0).says("fired at");
     confined(&sandbox, "replay r.yaml --series s.csv --explain 1m --html page.html").exits(0).says("\n└─ x == 2000\n");
     confined(&sandbox, "check --describe r.yaml").exits(0);
     confined(&with_expr(&expr), "compile r.yaml").exits(0).says("x == 2000");
@@ -111,4 +111,21 @@ fn a_rule_that_outgrows_memory_is_named_with_its_size() {
         let sandbox = with_rule(json!({"alert": "Wide", "expr": expr})).file("s.om", format!("{lines}# EOF\n"));
         confined(&sandbox, "replay r.yaml --series s.om").exits(1).says("Wide").says(size).says("cannot have");
     }
+}
+
+#[test]
+fn running_out_of_memory_names_the_work_and_is_no_abort() {
+    // Each of many sparse series is a whole month of a subquery's steps.
+    let mut lines: String = (0..3000).map(|pod| format!("x{{p=\"{pod}\"}} 1 0\n")).collect();
+    lines += "y 1 2592000\n# EOF\n";
+    let rule = json!({"alert": "Wide", "expr": "max_over_time(last_over_time(x[30d])[30d:10s]) > 1"});
+    let output = confined(&with_rule(rule).file("s.om", lines), "replay r.yaml --series s.om");
+    output.exits(1).says("out of memory while evaluating Wide (r.yaml:1:");
+}
+
+#[test]
+fn an_alert_that_fails_is_not_reported_as_quiet() {
+    let series = "minute,i,x\n0,a,1\n0,b,1\n1,a,1\n1,b,1\n";
+    let output = replay(&with_expr("x * on () x > 5").file("s.csv", series)).exits(1).says("could not be evaluated");
+    assert!(!output.stdout.contains("did not fire"));
 }

@@ -1,4 +1,4 @@
-//! The README's commands print what it says they print.
+//! The README's commands print what it says they print. `[…]` stands for some lines.
 
 mod common;
 
@@ -13,6 +13,9 @@ fn the_readmes_examples_are_real() {
     for example in examples {
         let (command, printed) = example.split_once('\n').unwrap();
         let arguments: Vec<_> = command.strip_prefix("burnlatch ").unwrap().split(' ').collect();
-        assert_eq!(common::burnlatch(&arguments).exits(0).stdout, printed, "{command}");
+        let parts: Vec<_> = printed.split("[…]\n").map(regex::escape).collect();
+        let expected = regex::Regex::new(&format!("^{}$", parts.join(r"(.*\n)+"))).unwrap();
+        let actual = common::burnlatch(&arguments).exits(0).stdout;
+        assert!(expected.is_match(&actual), "{command}\n{actual}");
     }
 }

@@ -27,7 +27,7 @@ pub enum State {
 impl State {
     pub(crate) const ALL: [Self; 5] = [Self::Inactive, Self::Unknown, Self::Pending, Self::Firing, Self::Held];
 
-    /// Whether someone is being paged.
+    /// Whether Alertmanager would see it as firing.
     pub fn is_alerting(self) -> bool {
         matches!(self, Self::Firing | Self::Held)
     }

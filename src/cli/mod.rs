@@ -7,6 +7,7 @@ mod emit_test;
 mod exit;
 mod files;
 mod flags;
+mod memory;
 mod output;
 mod progress;
 mod query;
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::{Outcome, Status, Stop};
+pub use self::memory::out_of_memory;
 use crate::diagnostic::Diagnostic;
 
 /// Validate, replay and unit-test Prometheus alert rules, offline.

@@ -6,6 +6,11 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::memory;
+use crate::engine::Watcher;
+use crate::number::counted;
+use crate::rules::Rule;
+
 const PATIENCE: Duration = Duration::from_millis(300);
 const TICKS: f64 = 1000.0;
 
@@ -48,5 +53,18 @@ impl Progress {
             .with_style(style)
             .with_message(self.activity)
             .with_finish(ProgressFinish::AndClear)
+    }
+}
+
+impl Watcher for Progress {
+    fn starting(&self, rules: &[&Rule]) {
+        let Some(first) = rules.first() else { return };
+        let others =
+            if rules.len() > 1 { format!(" and {}", counted(rules.len() - 1, "more rule")) } else { String::new() };
+        memory::doing(&format!("evaluating {} ({}){others}", &*first.name, first.name.location));
+    }
+
+    fn progress(&self, share: f64) {
+        self.set(share);
     }
 }

@@ -7,7 +7,7 @@ use super::output::{ForceFlag, Kind, Output, Outputs};
 use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::{ServerFlags, save};
-use super::{emit_test, files, rule_files, terminal};
+use super::{emit_test, files, memory, rule_files, terminal};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::Reset;
 use crate::remote::{Request, fetch, push_down};
@@ -118,7 +118,8 @@ pub fn run(args: Args) -> Outcome {
         versions.iter().map(|rules| Prepared::new(rules, &series, &options)).collect::<Result<_, _>>()?;
     // The old rules may have none of the alerts that were asked for.
     Prepared::check_alert_filter(&replays[..1], &options)?;
-    let reports = evaluate(&replays)?;
+    let reports = reports(&replays, Some(&Progress::new("evaluating")))?;
+    memory::doing("writing the report");
     let report = &reports[0];
     let intervals = versions[0].groups().map(|group| group.interval.unwrap_or(options.interval));
     let step = intervals.min().unwrap_or(options.interval);
@@ -154,11 +155,6 @@ fn write_page(output: &Output, prepared: &Prepared<'_>, report: &Report, step: D
         terminal::warn(&[format!("the page has {megabytes} MB; --match, --alert and --to make it smaller")]);
     }
     Ok(output.write_text(&page)?)
-}
-
-fn evaluate(replays: &[Prepared<'_>]) -> Result<Vec<Report>, InputError> {
-    let progress = Progress::new("evaluating");
-    reports(replays, Some(&|share| progress.set(share)))
 }
 
 fn report_errors(notes: &[Note]) -> Status {

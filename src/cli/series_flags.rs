@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::exit::Stop;
-use super::files;
 use super::flags::positive_duration;
 use super::progress::Progress;
+use super::{files, memory};
 use crate::promql::Expr;
 use crate::replay::ReplayOptions;
 use crate::series::{
@@ -148,6 +148,7 @@ impl SeriesFlags {
         };
         let mut reader = SeriesReader::new(&options, &report);
         for path in &self.series {
+            memory::doing(&format!("reading {}", path.display()));
             if files::is_stdin(path) {
                 reader.add_bytes(files::STDIN_NAME, std::io::stdin(), None)?;
             } else {

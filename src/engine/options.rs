@@ -6,7 +6,7 @@ use super::reset::Reset;
 use crate::analysis::{Analysis, Reads};
 use crate::eval::Settings;
 use crate::labels::Labels;
-use crate::rules::{Counting, Group, RuleId};
+use crate::rules::{Counting, Group, Rule, RuleId};
 use crate::template::External;
 use crate::time::{Grid, Timestamp};
 
@@ -21,8 +21,16 @@ pub struct Options<'a> {
     pub counting: Counting,
     pub external: External,
     pub resets: &'a [Reset],
-    /// Told what share of the work is done.
-    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
+    pub watcher: Option<&'a dyn Watcher>,
+}
+
+/// Is told how a run gets on.
+pub trait Watcher: Sync {
+    /// The rules that run next, together.
+    fn starting(&self, rules: &[&Rule]);
+
+    /// What share of the work is done.
+    fn progress(&self, share: f64);
 }
 
 /// When groups run.

@@ -7,7 +7,7 @@ use super::borrowing::{Program, borrowed};
 use super::conditions::RuleOutputs;
 use super::cycle::run_in_steps;
 use super::job::Job;
-use super::options::{Failing, Options, Wanted};
+use super::options::{Failing, Options, Wanted, Watcher};
 use super::sink::Sink;
 use super::world::{Outcome, World};
 use crate::analysis::{Analysis, Stage};
@@ -95,16 +95,22 @@ struct VariantJob<'a> {
 }
 
 struct Progress<'a> {
-    report: Option<&'a (dyn Fn(f64) + Sync)>,
+    watcher: Option<&'a dyn Watcher>,
     done: usize,
     total: usize,
 }
 
 impl Progress<'_> {
+    fn start<'j>(&self, jobs: impl Iterator<Item = &'j Job<'j>>) {
+        if let Some(watcher) = self.watcher {
+            watcher.starting(&jobs.map(|job| job.rule).collect::<Vec<_>>());
+        }
+    }
+
     fn advance(&mut self, evaluations: usize) {
         self.done += evaluations;
-        if let Some(report) = self.report {
-            report(self.done as f64 / self.total.max(1) as f64);
+        if let Some(watcher) = self.watcher {
+            watcher.progress(self.done as f64 / self.total.max(1) as f64);
         }
     }
 }
@@ -126,7 +132,7 @@ impl<'a> Engine<'a> {
             worlds: IndexVec::new(),
             is_borrowed: IndexVec::new(),
             has_run: IndexVec::new(),
-            progress: Progress { report: options.progress, done: 0, total: 0 },
+            progress: Progress { watcher: options.watcher, done: 0, total: 0 },
         };
         for (variant, program) in variants.iter().zip(programs) {
             let outcome =
@@ -188,6 +194,7 @@ impl<'a> Engine<'a> {
 
     /// The jobs have the same steps.
     fn run_in_blocks(&mut self, batch: &[VariantJob<'a>]) {
+        self.progress.start(batch.iter().map(|it| it.job));
         let steps = batch[0].job.query_steps();
         let mut logical = LogicalPlan::new(Clock::Following(batch[0].job.group.query_offset), self.options.settings);
         let mut planned = Vec::new();
@@ -226,6 +233,7 @@ impl<'a> Engine<'a> {
     }
 
     fn run_in_steps(&mut self, variant: VariantId, jobs: &[&Job<'_>]) {
+        self.progress.start(jobs.iter().copied());
         run_in_steps(jobs, &mut self.worlds[variant], |taken| self.progress.advance(taken));
     }
 

@@ -31,7 +31,7 @@ pub(crate) use physical::{Elements, FeedFinder, Frame, NodeId, Plan};
 pub use query::{Element, QueryResult};
 pub(crate) use query::{Viewpoint, instant_query, outline};
 pub(crate) use recorder::{Recorder, Recording, Visibility};
-pub(crate) use room::check_room;
+pub(crate) use room::{check_room, is_trying_for_room};
 pub(crate) use settings::{Clock, Lineage, Precision, Settings};
 pub(crate) use shape::ByElement;
 

@@ -80,7 +80,7 @@ impl ReplayOptions {
             counting: self.counting(),
             external: External::default(),
             resets: &self.resets,
-            progress: None,
+            watcher: None,
         }
     }
 }

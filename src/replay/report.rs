@@ -140,6 +140,9 @@ pub struct AlertSummary {
     pub(crate) distinction: Distinction,
     #[serde(skip)]
     pub(crate) rule: RuleId,
+    /// Whether its rule, or one that it reads, failed at some step.
+    #[serde(skip)]
+    pub(crate) has_failed: bool,
     /// Its rule's evaluations.
     #[serde(skip)]
     pub(crate) steps: Grid,

@@ -6,7 +6,7 @@ use super::report::Report;
 use super::summary::summary;
 use crate::alert::ResetOutcome;
 use crate::diagnostic::InputError;
-use crate::engine::{self, History, Options, Outcome, ResetRecord, Transition, Wanted};
+use crate::engine::{self, History, Options, Outcome, ResetRecord, Transition, Wanted, Watcher};
 use crate::eval::{Lineage, Settings};
 use crate::labels::ALERT_NAME;
 use crate::rules::RuleSet;
@@ -35,13 +35,13 @@ pub fn replay_variants(
 }
 
 /// The replays must have been prepared with the same series and options.
-pub fn reports(replays: &[Prepared<'_>], progress: Option<&(dyn Fn(f64) + Sync)>) -> Result<Vec<Report>, InputError> {
+pub fn reports(replays: &[Prepared<'_>], watcher: Option<&dyn Watcher>) -> Result<Vec<Report>, InputError> {
     let Some(first) = replays.first() else { return Ok(Vec::new()) };
     let wanted: Vec<_> =
         replays.iter().map(|replay| Wanted { transitions_from: Some(replay.from), ..replay.roster.wanted() }).collect();
     let variants: Vec<_> = replays.iter().zip(&wanted).map(|(replay, wanted)| replay.variant(wanted)).collect();
     let settings = Settings { lineage: Lineage::Kept, ..first.engine.settings };
-    let outcomes = engine::run(&variants, &Options { progress, settings, ..first.engine.clone() });
+    let outcomes = engine::run(&variants, &Options { watcher, settings, ..first.engine.clone() });
     let mut every_instance = Vec::new();
     let mut reports = Vec::new();
     for (replay, outcome) in replays.iter().zip(outcomes) {
@@ -79,7 +79,12 @@ impl Prepared<'_> {
         for mut history in outcome.histories {
             let alert_index = report.alerts.len();
             let distinction = distinctions.get(&history.rule).cloned().unwrap_or_default();
-            report.alerts.push(summary(&history, distinction, self.steps(history.rule), self.from, self.to));
+            let mut alert = summary(&history, distinction, self.steps(history.rule), self.from, self.to);
+            if !outcome.failures.is_empty() {
+                let read = self.roster.rules.dependencies().closure([history.rule]);
+                alert.has_failed = read.iter().any(|rule| outcome.failures.contains_key(rule));
+            }
+            report.alerts.push(alert);
             report.gaps.extend(self.gaps(&history, alert_index));
             self.mark_doubtful(&mut history);
             report.transitions.extend(history.transitions.into_iter().map(|it| Transition { alert_index, ..it }));

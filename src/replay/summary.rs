@@ -24,6 +24,7 @@ pub fn summary(
         instances: Vec::new(),
         distinction,
         rule: history.rule,
+        has_failed: false,
         steps,
         policy: history.policy.clone(),
         is_missing_telemetry: history.kind == AlertKind::MissingTelemetry,

@@ -5,7 +5,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use crate::diagnostic::render::printable;
 
 /// Of a section's lines, which are indented by two in a terminal of 120 columns.
-pub const WIDTH: usize = 118;
+const WIDTH: usize = 118;
 
 /// Whether a summary leaves anything out to stay short.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,8 +62,15 @@ pub fn wrap(head: &str, text: &str, most_lines: usize) -> Vec<String> {
             lines.push(start + &fit(rest, columns));
             return lines;
         }
-        let end = fitting.rfind([' ', '|']).filter(|_| !beyond.starts_with(' ')).map_or(fitting.len(), |at| at + 1);
+        let end = if beyond.starts_with(' ') { fitting.len() } else { line_end(fitting, rest, columns) };
         lines.push(start + rest[..end].trim_end());
         rest = rest[end..].trim_start();
     }
+}
+
+/// After the last space, or within a list of values that is too long for a line of its own.
+fn line_end(fitting: &str, rest: &str, columns: usize) -> usize {
+    let word_fits = |start: &usize| rest[*start..].split(' ').next().is_some_and(|word| width(word) <= columns);
+    let after_space = fitting.rfind(' ').map(|at| at + 1).filter(word_fits);
+    after_space.or(fitting.rfind([' ', '|']).map(|at| at + 1)).unwrap_or(fitting.len())
 }

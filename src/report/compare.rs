@@ -74,7 +74,7 @@ fn shifts(verb: &str, later_by: impl Iterator<Item = Duration>) -> Vec<String> {
         all.sort_unstable();
         let (Some(least), Some(most)) = (all.first(), all.last()) else { continue };
         let by = if least == most {
-            rough(*most).to_string()
+            rough(*most)
         } else {
             format!("{} to {} (median {})", rough(*least), rough(*most), rough(all[(all.len() - 1) / 2]))
         };

@@ -26,7 +26,9 @@ fn is_doubtful(episode: &Episode<'_>) -> bool {
 
 /// `FastBurn, SlowBurn  region=us service=auth|cart`
 fn who<'a>(members: impl Iterator<Item = &'a Member<'a>> + Clone, length: Length) -> String {
-    let names = spread::names(members.clone().map(|member| member.instance.alert.alert.as_str()), length);
+    let mut gravest_first: Vec<_> = members.clone().map(|member| member.instance).collect();
+    gravest_first.sort_by_key(|instance| spread::severity_order(spread::severity(&instance.summary.labels)));
+    let names = spread::names(gravest_first.iter().map(|instance| instance.alert.alert.as_str()), length);
     format!("{names}  {}", spread::labels(members.map(|member| &member.instance.summary.labels), length))
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::columns::{Length, WIDTH, fit, padded, width, wrap};
+use super::columns::{Length, fit, padded, width, wrap};
 use super::style::{BOLD, DIM, paint, section};
 use super::times::{TimeFormat, rough};
 use super::unseen::GapsByInstance;
@@ -20,7 +20,7 @@ const MOST_SEVERITIES: usize = 5;
 const MOST_NOISY: usize = 8;
 const MOST_NOTE_LINES: usize = 10;
 const LINES_OF_A_NOTE: usize = 4;
-const NOISY_STRIP_CELLS: usize = 42;
+const NOISY_STRIP_CELLS: usize = 36;
 
 /// The sections, each with its newline.
 pub fn sections(report: &Report, step: Duration, times: TimeFormat, length: Length) -> Vec<String> {
@@ -105,9 +105,10 @@ fn noisiest(report: &Report, digest: &Digest<'_>, step: Duration, length: Length
         let counts = format!("{:>5}× {:>6}  ", summary.pages, rough(summary.seconds.alerting()));
         let kind = if place < chronic { "chronic " } else { "" };
         let name = format!("{kind}{}  {}", alert.title(), spread::labels([&summary.labels], length));
-        let name = fit(name.trim_end(), length.at_most(WIDTH - width(&counts) - cells.len - 2));
         let strip = strip::of_instance(cells, summary, gaps.of(alert_index, &summary.labels));
-        lines.push(format!("{counts}{strip}  {name}"));
+        let named = wrap(&" ".repeat(width(&counts) + cells.len + 2), &name, length.at_most(2));
+        lines.push(format!("{counts}{strip}  {}", named[0].trim_start()));
+        lines.extend(named.into_iter().skip(1));
     }
     if !unlisted.is_empty() {
         let names = spread::names(unlisted.iter().map(|it| it.alert.alert.as_str()), length);

@@ -56,6 +56,9 @@ fn opening(report: &Report, times: TimeFormat) -> Vec<String> {
         let gaps = report.gaps.iter().filter(|gap| gap.alert_index == index).count();
         let mut parts = vec![headline(alert, firings.get(&index).map_or(&[], Vec::as_slice), gaps, times)];
         parts.extend(totals(&alert.seconds));
+        if alert.has_failed && alert.seconds.alerting().is_positive() {
+            parts.push(paint(BAD, "could not be evaluated at some steps"));
+        }
         if gaps > 0 {
             parts.push(paint(CAUTION, format!("{} in its data", counted(gaps, "gap"))));
         }
@@ -72,6 +75,7 @@ fn headline(alert: &AlertSummary, firings: &[&Transition], gaps: usize, times: T
     let doubtful = firings.iter().filter(|firing| firing.doubtful.is_some()).count();
     match firings {
         [] if alert.seconds.alerting().is_positive() => paint(BAD, "fired before this span"),
+        [] if alert.has_failed => paint(BAD, "could not be evaluated at some steps (see the notes)"),
         [] if alert.had_data => paint(if gaps == 0 { GOOD } else { CAUTION }, "did not fire"),
         [] => paint(CAUTION, "never had data"),
         [only] => {

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::columns::Length;
 use crate::labels::{LabelName, Labels, Quoted};
+use crate::number::grouped;
 use crate::replay::episodes::is_severity;
 
-const MOST_VALUES: usize = 12;
 /// Of a label's values together.
-const MOST_CHARACTERS: usize = 130;
+const MOST_CHARACTERS: usize = 150;
 const MOST_NAMES: usize = 3;
 
 #[derive(Default)]
@@ -31,21 +31,17 @@ pub fn labels<'a>(sets: impl IntoIterator<Item = &'a Labels>, length: Length) ->
     in_order.iter().map(label).collect::<Vec<_>>().join(" ")
 }
 
+/// Too many to list are only counted, since the first few in the alphabet say nothing.
 fn values(all: &BTreeSet<&str>, length: Length) -> String {
-    let mut listed = Vec::new();
-    let mut characters = 0;
-    for value in all.iter().take(length.at_most(MOST_VALUES)) {
-        characters += value.len() + 1;
-        if !listed.is_empty() && characters > length.at_most(MOST_CHARACTERS) {
-            break;
-        }
+    let characters: usize = all.iter().map(|value| value.len() + 1).sum();
+    if all.len() > 1 && characters > length.at_most(MOST_CHARACTERS) {
+        return format!("({} values)", grouped(all.len() as f64));
+    }
+    let written = |value: &&str| {
         let is_plain = value.chars().all(|c| c.is_alphanumeric() || "-_.:/".contains(c));
-        listed.push(if is_plain { (*value).to_owned() } else { Quoted(value).to_string() });
-    }
-    if listed.len() < all.len() {
-        listed.push(format!("({} more)", all.len() - listed.len()));
-    }
-    listed.join("|")
+        if is_plain { (*value).to_owned() } else { Quoted(value).to_string() }
+    };
+    all.iter().map(written).collect::<Vec<_>>().join("|")
 }
 
 /// Each once, in the order given.
@@ -66,7 +62,7 @@ pub fn severity(labels: &Labels) -> Option<&str> {
 
 /// Sorts the gravest first. What is not known goes between the usual grave and the usual mild ones.
 pub fn severity_order(severity: Option<&str>) -> (usize, Option<&str>) {
-    const USUAL: [&str; 9] = ["page", "critical", "error", "high", "", "warning", "ticket", "low", "info"];
+    const USUAL: [&str; 10] = ["page", "critical", "error", "high", "", "warning", "ticket", "low", "info", "none"];
     let rank = |word: &str| USUAL.iter().position(|usual| usual.eq_ignore_ascii_case(word));
     (severity.and_then(|word| rank(word).or(rank(""))).unwrap_or(USUAL.len()), severity)
 }

@@ -65,16 +65,18 @@ impl TimeFormat {
     }
 }
 
-/// With its two largest units at most.
-pub fn rough(length: Duration) -> Duration {
-    let unit = if length >= Duration::hours(24) {
+/// A length of time with its two largest units at most. Weeks are given as days, which compare more easily.
+pub fn rough(length: Duration) -> String {
+    const DAY: Duration = Duration::hours(24);
+    let unit = if length >= DAY {
         Duration::hours(1)
     } else if length >= Duration::hours(1) {
         Duration::minutes(1)
     } else if length >= Duration::from_millis(1000) {
         Duration::from_millis(1000)
     } else {
-        return length;
+        return length.to_string();
     };
-    unit.times(((length.millis() + unit.millis() / 2) / unit.millis()) as usize)
+    let rounded = (length.millis() + unit.millis() / 2) / unit.millis() * unit.millis();
+    if rounded % DAY.millis() == 0 { format!("{}d", rounded / DAY.millis()) } else { Duration(rounded).to_string() }
 }

@@ -11,12 +11,12 @@ use super::{spread, words};
 use crate::labels::Labels;
 use crate::number::counted;
 use crate::period::Period;
-use crate::replay::{DataGap, GapKind, Report, Tally};
+use crate::replay::{AlertSummary, DataGap, GapKind, Report, Tally};
 use crate::series::SHORTEST_GAP;
 use crate::time::Duration;
 
 pub const TITLE: &str = "What could not be seen";
-const MOST_GROUPS: usize = 5;
+const MOST_GROUPS: usize = 4;
 const LINES_EACH: usize = 2;
 
 /// The gaps of each instance, by the place of its alert and its labels.
@@ -69,11 +69,15 @@ fn who<'r>(gaps: impl Iterator<Item = &'r DataGap> + Clone, length: Length) -> S
 impl Group<'_> {
     fn lines(&self, times: TimeFormat, length: Length) -> Vec<String> {
         let selectors = spread::names(self.gaps.iter().map(|gap| gap.selector.as_str()), length);
-        let head = format!("{}  ", times.range(self.period));
         let what = words::missing(self.kind, &selectors);
-        let text =
-            format!("gap of {}, {what}: {}", rough(self.period.length()), who(self.gaps.iter().copied(), length));
-        wrap(&head, &text, length.at_most(LINES_EACH))
+        let what = format!("{}  gap of {}, {what}:", times.range(self.period), rough(self.period.length()));
+        let who = who(self.gaps.iter().copied(), length);
+        let mut lines = wrap("", &format!("{what} {who}"), 2);
+        if lines.len() > 1 {
+            lines = wrap("", &what, length.at_most(1));
+            lines.extend(wrap("    ", &who, length.at_most(LINES_EACH)));
+        }
+        lines
     }
 
     /// Series that end one by one are the usual coming and going of pods, however long ago that was.
@@ -91,8 +95,9 @@ pub fn gap_lines(gaps: &[DataGap], times: TimeFormat, length: Length) -> Vec<Str
     groups.sort_by_key(|group| Reverse(group.weight()));
     let mut kinds = FxHashSet::default();
     let (mut listed, mut rest): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| kinds.insert(group.kind));
+    let has_churn = rest.iter().filter(|group| group.kind == GapKind::Ended).count() >= length.at_most(MOST_GROUPS);
     let room = length.at_most(MOST_GROUPS) - listed.len();
-    listed.extend(rest.drain(..room.min(rest.len())));
+    listed.extend(rest.extract_if(.., |group| group.kind != GapKind::Ended || !has_churn).take(room));
     listed.sort_by_key(|group| group.period);
     let mut lines: Vec<_> = listed.iter().flat_map(|group| group.lines(times, length)).collect();
     if !rest.is_empty() {
@@ -104,9 +109,9 @@ pub fn gap_lines(gaps: &[DataGap], times: TimeFormat, length: Length) -> Vec<Str
     lines
 }
 
-/// Of the instances that were unknown for one reason.
+/// Of the instances that were unknown for one reason, and for longer than the first steps that every replay has.
 fn unknown_lines(report: &Report, reason: &str, time: fn(&Tally) -> Duration, length: Length) -> Vec<String> {
-    let instances: Vec<_> = report.instances().filter(|it| time(&it.summary.seconds).is_positive()).collect();
+    let instances: Vec<_> = report.instances().filter(|it| time(&it.summary.seconds) > SHORTEST_GAP).collect();
     if instances.is_empty() {
         return Vec::new();
     }
@@ -121,15 +126,20 @@ fn unknown_lines(report: &Report, reason: &str, time: fn(&Tally) -> Duration, le
     wrap("", &text, length.at_most(LINES_EACH))
 }
 
+fn alert_lines(report: &Report, what: &str, is_so: fn(&AlertSummary) -> bool, length: Length) -> Vec<String> {
+    let titles: Vec<_> = report.alerts.iter().filter(|alert| is_so(alert)).map(AlertSummary::title).collect();
+    if titles.is_empty() {
+        return Vec::new();
+    }
+    wrap("", &format!("{} {what}: {}", counted(titles.len(), "alert"), titles.join(", ")), length.at_most(LINES_EACH))
+}
+
 pub fn text(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut lines = gap_lines(&report.gaps, times, length);
     lines.extend(unknown_lines(report, "unknown with no traffic, or a NaN", |it| it.no_traffic, length));
     lines.extend(unknown_lines(report, "unknown with no error series", |it| it.no_error_series, length));
-    let blind: Vec<_> = report.alerts.iter().filter(|alert| !alert.had_data).map(|alert| alert.title()).collect();
-    if !blind.is_empty() {
-        let text = format!("{} never had data: {}", counted(blind.len(), "alert"), blind.join(", "));
-        lines.extend(wrap("", &text, length.at_most(LINES_EACH)));
-    }
+    lines.extend(alert_lines(report, "could not be evaluated at some steps", |it| it.has_failed, length));
+    lines.extend(alert_lines(report, "never had data", |it| !it.had_data && !it.has_failed, length));
     if lines.is_empty() {
         lines.push("nothing: no gaps, and every alert had data".to_owned());
     }

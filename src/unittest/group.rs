@@ -25,7 +25,7 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
         counting: test.counting,
         external: test.external.clone(),
         resets: &resets,
-        progress: None,
+        watcher: None,
     };
     let setup = Setup { suite, inputs: &inputs, options };
     let queries: Vec<_> = test.expr_cases.iter().map(|case| samples::parse(suite, test, case)).collect();

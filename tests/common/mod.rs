@@ -1,6 +1,7 @@
 //! Runs the binary in a scratch folder.
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
+pub mod browser;
 pub mod generate;
 pub mod mock;
 pub mod queries;

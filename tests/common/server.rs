@@ -1,5 +1,6 @@
 //! A real server on loopback, which ends with the test.
 
+use std::net::SocketAddr;
 use std::process::{Child, Command, Stdio};
 
 use super::Sandbox;
@@ -37,19 +38,37 @@ impl Server {
 
     pub fn victoria_with(sandbox: &Sandbox, flags: &[&str]) -> Self {
         let usual = ["-storageDataPath=vm", "-retentionPeriod=100y"];
-        Self::spawn(sandbox, "victoria-metrics", "-httpListenAddr", &[&usual, flags].concat()).once_ready()
+        Self::spawn(
+            sandbox,
+            "victoria-metrics",
+            |address| format!("-httpListenAddr={address}"),
+            &[&usual, flags].concat(),
+        )
+        .once_ready()
+    }
+
+    /// It listens on loopback only.
+    pub fn chromedriver(sandbox: &Sandbox) -> Self {
+        let server = Self::spawn(sandbox, "chromedriver", |address| format!("--port={}", address.port()), &[]);
+        server.wait_for("/status", "ready");
+        server
     }
 
     fn spawn_prometheus(sandbox: &Sandbox, flags: &[&str]) -> Self {
         std::fs::write(sandbox.path("empty.yml"), "").unwrap();
         let usual = ["--config.file=empty.yml", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"];
-        Self::spawn(sandbox, "prometheus", "--web.listen-address", &[&usual, flags].concat())
+        Self::spawn(
+            sandbox,
+            "prometheus",
+            |address| format!("--web.listen-address={address}"),
+            &[&usual, flags].concat(),
+        )
     }
 
-    fn spawn(sandbox: &Sandbox, program: &str, listen_flag: &str, flags: &[&str]) -> Self {
+    fn spawn(sandbox: &Sandbox, program: &str, listen_flag: fn(SocketAddr) -> String, flags: &[&str]) -> Self {
         let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let mut command = Command::new(program);
-        command.current_dir(sandbox.path("")).arg(format!("{listen_flag}={address}")).args(flags);
+        command.current_dir(sandbox.path("")).arg(listen_flag(address)).args(flags);
         command.stdout(Stdio::null()).stderr(std::fs::File::create(sandbox.path(LOG)).unwrap());
         Self { process: command.spawn().unwrap(), url: format!("http://{address}") }
     }

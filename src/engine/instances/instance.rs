@@ -70,14 +70,35 @@ impl Instance {
         if !self.is_at_rest() || self.metric.is_open() {
             return true;
         }
-        let has_lost_its_element = self.following.is_none() && (self.elements.is_empty() || self.last_true.is_some());
-        if identity == Identity::Fixed && has_lost_its_element {
+        if identity == Identity::Fixed && self.has_lost_its_element() {
             return true;
         }
         self.elements.iter().any(|element| match block.view.live_row(*element) {
             Some(row) => row.any(|truth| truth != self.truth),
             None => block.idle_truth(*element) != self.truth,
         })
+    }
+
+    fn has_lost_its_element(&self) -> bool {
+        self.following.is_none() && (self.elements.is_empty() || self.last_true.is_some())
+    }
+
+    /// Whether it only goes between `inactive` and `unknown` in the block.
+    pub fn stays_at_rest(&self, block: &AlertBlock<'_, '_>) -> bool {
+        let is_ever_true = |element: &ElementId| block.view.row(*element).any(Truth::is_true);
+        self.is_at_rest()
+            && !self.metric.is_open()
+            && !self.has_lost_its_element()
+            && !self.elements.iter().any(is_ever_true)
+    }
+
+    /// The first step from `first` on at which one of its elements has a verdict other than its own.
+    pub fn next_difference(&self, block: &AlertBlock<'_, '_>, first: usize) -> Option<usize> {
+        let of_element = |element: &ElementId| match block.view.live_row(*element) {
+            Some(row) => row.truths[first..].iter().position(|truth| *truth != self.truth),
+            None => (first < block.steps.len && block.idle_truth(*element) != self.truth).then_some(0),
+        };
+        Some(first + self.elements.iter().filter_map(of_element).min()?)
     }
 
     pub fn source(&self, block: &AlertBlock<'_, '_>, step: usize) -> Source {

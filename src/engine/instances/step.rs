@@ -24,46 +24,86 @@ impl Instances<'_> {
         let has_data = |row: Row<'_>| row.truths.iter().any(|truth| truth.has_data());
         self.history.had_data =
             self.history.had_data || view.idle().has_data() || view.rows().any(|(_, row)| has_data(row));
-        let ever_true: Vec<_> = view.rows().filter(|(_, row)| row.any(Truth::is_true)).collect();
         let live: Vec<_> = view.rows().filter_map(|(element, _)| self.by_element.get(element).copied()).collect();
         let mut awake = [&self.unsettled[..], &live].concat();
         awake.sort();
         awake.dedup();
         awake.retain(|id| self.instances[*id].may_change(block, self.identity));
-        let snapshots = world.wanted.snapshots.get(&self.history.name).map_or(&[][..], Vec::as_slice);
-        let can_skip = self.identity == Identity::Fixed
+        let mut resting = Vec::new();
+        if self.are_independent(world) {
+            resting.extend(awake.extract_if(.., |id| self.instances[*id].stays_at_rest(block)));
+        }
+        let failed = self.step_together(block, &mut awake, world);
+        for &id in &resting {
+            self.step_resting(id, block, &failed, world);
+        }
+        self.unsettled = [awake, resting, live].concat();
+    }
+
+    /// Whether nothing needs to see all the instances at one step.
+    fn are_independent(&self, world: &World<'_>) -> bool {
+        self.identity == Identity::Fixed
             && self.job.group.limit.is_none()
             && self.resets.is_empty()
-            && snapshots.is_empty();
-        if can_skip && awake.is_empty() && ever_true.is_empty() {
-            self.unsettled = live;
-            return;
+            && !world.wanted.snapshots.contains_key(&self.history.name)
+    }
+
+    /// Returns for each step whether the rule failed at it.
+    fn step_together(
+        &mut self,
+        block: &AlertBlock<'_, '_>,
+        awake: &mut Vec<InstanceId>,
+        world: &mut World<'_>,
+    ) -> Vec<bool> {
+        let mut failed = block.failed.to_vec();
+        let ever_true: Vec<_> = block.view.rows().filter(|(_, row)| row.any(Truth::is_true)).collect();
+        let are_independent = self.are_independent(world);
+        if are_independent && awake.is_empty() && ever_true.is_empty() {
+            return failed;
         }
-        let uneventful = if can_skip && !world.records_alerts { block.uneventful_steps() } else { Vec::new() };
+        let uneventful = if are_independent && !world.records_alerts { block.uneventful_steps() } else { Vec::new() };
+        let snapshots = world.wanted.snapshots.get(&self.history.name).map_or(&[][..], Vec::as_slice);
         let mut is_steady = false;
-        for step in 0..view.width() {
-            if is_steady && uneventful.get(step) == Some(&true) {
+        for (step, time) in block.steps.times().enumerate() {
+            if is_steady && uneventful[step] {
                 continue;
             }
-            is_steady = false;
-            self.keep_within_memory(block.steps.at(step), world);
+            self.keep_within_memory(time, world);
             if self.is_abandoned {
-                return;
+                break;
             }
-            if !block.failed[step] {
-                match self.mark_hits(&ever_true, block, step, &mut awake, world) {
-                    Ok(()) => {
-                        self.advance(block, step, &mut awake, world);
-                        is_steady = !uneventful.is_empty() && awake.iter().all(|id| self.instances[*id].is_steady());
+            if !failed[step] {
+                match self.mark_hits(&ever_true, block, step, awake, world) {
+                    Ok(()) => self.advance(block, step, awake, world),
+                    Err(claimed_twice) => {
+                        self.fail_for_duplicate(claimed_twice, time, awake, world);
+                        failed[step] = true;
                     }
-                    Err(claimed_twice) => self.fail_for_duplicate(claimed_twice, block.steps.at(step), &awake, world),
                 }
             }
-            if snapshots.contains(&block.steps.at(step)) {
+            is_steady =
+                !uneventful.is_empty() && !failed[step] && awake.iter().all(|id| self.instances[*id].is_steady());
+            if snapshots.contains(&time) {
                 self.snapshot(block, step);
             }
         }
-        self.unsettled = [awake, live].concat();
+        failed
+    }
+
+    /// Takes only the steps at which its verdict may change.
+    fn step_resting(&mut self, id: InstanceId, block: &AlertBlock<'_, '_>, failed: &[bool], world: &mut World<'_>) {
+        self.keep_within_memory(block.steps.start, world);
+        let mut next = 0;
+        while !self.is_abandoned
+            && let Some(step) = self.instances[id].next_difference(block, next)
+        {
+            if !failed[step]
+                && let Some(moved) = self.step_instance(id, block, step)
+            {
+                self.note(moved, block, step, world.wanted);
+            }
+            next = step + 1;
+        }
     }
 
     /// Tells each instance which element is true for it. The error is an instance for which two are.

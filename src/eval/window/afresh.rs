@@ -30,8 +30,7 @@ pub fn afresh<R: Running>(values: &[f64], mut steps: Vec<StepWindow>, mut finish
         // One or two are not worth a vector.
         let len = if batch.len() > 2 { batch.iter().map(|alike| alike[0].window.len()).min().unwrap_or(0) } else { 0 };
         let starts = std::array::from_fn(|lane| batch[lane.min(batch.len() - 1)][0].window.start);
-        let are_neighbours = starts[batch.len() - 1] - starts[0] == batch.len() - 1;
-        let begun = R::side_by_side(&Lanes { values, starts, are_neighbours, len });
+        let begun = R::side_by_side(&Lanes::new(values, starts, batch.len(), len));
         for (alike, mut running) in batch.iter().zip(begun) {
             let mut taken = alike[0].window.start + len;
             for step in *alike {
@@ -51,12 +50,18 @@ pub struct Lanes<'a> {
     starts: [usize; LANES],
     /// Whether each lane that is in use starts one sample after the lane before.
     are_neighbours: bool,
-    len: usize,
+    pub len: usize,
 }
 
-impl Lanes<'_> {
+impl<'a> Lanes<'a> {
+    /// Only the first `in_use` lanes will be looked at.
+    pub fn new(values: &'a [f64], starts: [usize; LANES], in_use: usize, len: usize) -> Self {
+        let are_neighbours = (0..in_use).all(|lane| starts[lane] == starts[0] + lane);
+        Self { values, starts, are_neighbours, len }
+    }
+
     #[inline(always)]
-    fn at(&self, offset: usize) -> [f64; LANES] {
+    pub fn at(&self, offset: usize) -> [f64; LANES] {
         match self.values[self.starts[0] + offset..].first_chunk() {
             Some(terms) if self.are_neighbours => *terms,
             _ => self.starts.map(|start| self.values[start + offset]),
@@ -97,19 +102,19 @@ impl Running for Variance {
 
 /// A sum for each lane, as columns so that loops over them vectorise.
 #[derive(Default)]
-struct Sums {
+pub struct Sums {
     sums: [f64; LANES],
     errors: [f64; LANES],
 }
 
 impl Sums {
     #[inline(always)]
-    fn get(&self, lane: usize) -> CompensatedSum {
+    pub fn get(&self, lane: usize) -> CompensatedSum {
         CompensatedSum { sum: self.sums[lane], error: self.errors[lane] }
     }
 
     #[inline(always)]
-    fn set(&mut self, lane: usize, total: CompensatedSum) {
+    pub fn set(&mut self, lane: usize, total: CompensatedSum) {
         self.sums[lane] = total.sum;
         self.errors[lane] = total.error;
     }

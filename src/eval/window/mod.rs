@@ -5,8 +5,8 @@ mod bounds;
 mod extrapolation;
 mod quantile;
 mod rate;
+mod regression;
 mod sliding;
-mod statistics;
 mod summary;
 mod sums;
 #[cfg(test)]
@@ -21,6 +21,7 @@ pub use rate::apply_anchored;
 pub use sums::{Shortcuts, Summaries};
 pub use tolerance::Tolerance;
 
+use self::regression::{Wanted, regression};
 use self::sums::Dispersion;
 use super::block::RowMut;
 use crate::promql::RangeFn;
@@ -36,7 +37,6 @@ pub fn apply(
     shortcuts: Shortcuts<'_>,
     out: &mut RowMut<'_>,
 ) {
-    let times = &series.samples.times;
     let values = &series.values[..];
     match function {
         RangeFn::Rate | RangeFn::Increase | RangeFn::Delta => rate::extrapolated(function, series, windows, out),
@@ -47,14 +47,8 @@ pub fn apply(
         RangeFn::Changes => sliding::changes(values, windows.ranges(), out),
         RangeFn::Idelta => each_window(windows, 2, out, |_, window| values[window.end - 1] - values[window.end - 2]),
         RangeFn::Irate => each_window(windows, 2, out, |_, window| rate::instant(series, window.end - 1)),
-        RangeFn::Deriv => each_window(windows, 2, out, |_, window| {
-            let origin = times.at(window.start);
-            statistics::regression(series, window, origin).slope
-        }),
-        RangeFn::PredictLinear => each_window(windows, 2, out, |step, window| {
-            let line = statistics::regression(series, window, windows.step_time(step));
-            line.slope * parameter[step] + line.intercept
-        }),
+        RangeFn::Deriv => regression(Wanted::Slope, series, windows, out),
+        RangeFn::PredictLinear => regression(Wanted::Prediction(parameter), series, windows, out),
         RangeFn::Resets => each_window(windows, 1, out, |_, window| rate::resets_in(series, &window).len() as f64),
         RangeFn::Count => each_window(windows, 1, out, |_, window| window.len() as f64),
         RangeFn::Present => each_window(windows, 1, out, |_, _| 1.0),

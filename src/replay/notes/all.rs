@@ -93,7 +93,7 @@ impl Prepared<'_> {
     }
 
     fn short_history(&self, expressions: &[Expr]) -> Option<String> {
-        let history = self.to - self.start;
+        let history = Duration((self.to - self.start).millis() / 1000 * 1000);
         let windows = expressions.iter().flat_map(Expr::descendants).filter_map(Expr::window);
         let long: BTreeSet<_> = windows.filter(|window| *window > history).collect();
         let list = long.iter().map(Duration::to_string).collect::<Vec<_>>().join(", ");

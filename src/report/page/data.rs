@@ -61,6 +61,7 @@ struct Alert {
     name: String,
     title: String,
     had_data: bool,
+    has_failed: bool,
     steps: Steps,
 }
 
@@ -217,6 +218,7 @@ impl Alert {
             name: alert.alert.clone(),
             title: text(&alert.title()),
             had_data: alert.had_data,
+            has_failed: alert.has_failed,
             steps: alert.steps.into(),
         }
     }

@@ -105,7 +105,8 @@ function detail(instance, id) {
     slider,
     element("p", { className: "options soft" },
       checkbox(`log-${id}`, "isLog", "logarithmic scale"),
-      checkbox(`minor-${id}`, "showsMinor", "changes between inactive and unknown")),
+      checkbox(`minor-${id}`, "showsMinor", "changes between inactive and unknown"),
+      `Dashed is the threshold, red is true and grey is unknown. Values are those of real steps, to ${data.digits} digits.`),
     transitionList(instance, id));
 }
 

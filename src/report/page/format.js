@@ -62,15 +62,13 @@ const printable = text => text.replace(/[\p{Cc}\u061c\u200e\u200f\u202a-\u202e\u
 
 // `region=us service=auth|cart`: what all of the instances share comes first.
 function showLabels(instances) {
-  const MOST_VALUES = 12;
+  const MOST_VALUES = 20;
   const pairs = instances.flatMap(({ subject, labels }) => subject.map(name => ({ name, value: labels[name] })));
   const labels = [...groupBy(pairs, pair => pair.name)]
     .map(([name, all]) => ({ name, sets: all.length, values: [...new Set(all.map(pair => pair.value))].sort() }))
     .sort((a, b) => b.sets - a.sets || a.values.length - b.values.length);
-  return printable(labels.map(({ name, values }) => {
-    const more = values.length > MOST_VALUES ? `|(${values.length - MOST_VALUES} more)` : "";
-    return `${name}=${values.slice(0, MOST_VALUES).join("|")}${more}`;
-  }).join(" "));
+  const listed = values => values.length > MOST_VALUES ? `(${values.length} values)` : values.join("|");
+  return printable(labels.map(({ name, values }) => `${name}=${listed(values)}`).join(" "));
 }
 
 const showAlerts = instances => [...new Set(instances.map(instance => data.alerts[instance.alert].title))].join(", ");

@@ -25,15 +25,17 @@ function groupTable(name, groups, describe) {
 function showEpisodes(episodes, rows) {
   const chronic = rows.filter(row => row.firings.some(firing => firing.episode == null)).map(row => row.instance);
   const aside = chronic.length > 0 && element("p", { className: "soft" },
-    `No episode has the ${counted(chronic.length, "chronic instance")}: ${showAlerts(chronic)}  ${showLabels(chronic)}`);
+    `Left out, because they fire so often or so long: ${counted(chronic.length, "chronic instance")} of ${showAlerts(chronic)}  ${showLabels(chronic)}`);
   showSection("episodes", "Episodes: firings that overlap in time", groupTable("episode", episodes, describeEpisode), aside);
 }
 
 function showGaps(gaps) {
   const blind = data.alerts.filter(alert => !alert.hadData).map(alert => alert.title);
+  const failed = data.alerts.filter(alert => alert.hasFailed).map(alert => alert.title);
+  const failures = failed.length > 0 && element("p", {}, `Could not be evaluated at some steps: ${failed.join(", ")}`);
   const never = blind.length > 0 && element("p", {}, `${counted(blind.length, "alert")} never had data: ${blind.join(", ")}`);
   const none = gaps.length == 0 && element("p", { className: "soft" }, "No gaps in view.");
-  showSection("gaps", "What could not be seen", groupTable("gap", gaps, describeGap), none, never);
+  showSection("gaps", "What could not be seen", groupTable("gap", gaps, describeGap), none, failures, never);
 }
 
 function showResets(filter, rows) {

@@ -78,6 +78,9 @@ function instanceRow({ instance, began, timeFiring, timeUnseen }) {
   const isOpen = view.open.has(instance.name);
   const toggle = () => isOpen ? view.open.delete(instance.name) : view.open.add(instance.name);
   const text = [element("b", {}, data.alerts[instance.alert].title), ` ${showLabels([instance])}`];
+  if (instance.severity && !data.alerts[instance.alert].title.includes("severity=")) {
+    text.push(element("span", { className: "soft" }, ` ${printable(instance.severity)}`));
+  }
   const name = action(`open-${id}`, toggle, text, { className: "link name", title: instance.name, "aria-expanded": isOpen });
   const fired = began.length + timeFiring > 0 ? `${began.length}× ${showLength(timeFiring)}` : "";
   const count = element("span", { className: "count" }, view.sort == "unseen" ? `${showLength(timeUnseen)} unseen` : fired);
@@ -98,7 +101,5 @@ function showOverview(rows, episodes, gaps) {
 function showLegend() {
   const kinds = ["inactive", "unknown", "pending", "firing", "held", "gap"];
   const entry = kind => element("span", {}, key(kind), kind == "gap" ? "data missing" : kind);
-  const charts = `In a chart the dashed line is the threshold, red is true and grey is unknown. ` +
-    `Values are those of real steps, to ${data.digits} significant digits.`;
-  byId("legend").replaceChildren(...kinds.map(entry), element("br"), charts);
+  byId("legend").replaceChildren(...kinds.map(entry));
 }
