@@ -112,6 +112,8 @@ mod eval;
 
 mod engine;
 
+mod notify;
+
 #[cfg(feature = "http")]
 mod remote;
 
@@ -136,6 +138,7 @@ pub use engine::{ConditionReading, Reset, ResetRecord, Transition};
 pub use eval::{Element, QueryResult};
 pub use labels::Labels;
 pub use lint::{CheckOptions, check};
+pub use notify::{Alertmanager, Notification, NotificationReason};
 pub use replay::{
     AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay,
     replay_variants,

@@ -65,7 +65,7 @@ fn explain_opens_with_the_answer() {
     );
     assert_eq!(
         opening("3m", &["--alert", "Latch", "--match", r#"i="a""#]),
-        r#"Latch is firing for {i="a"}: x is 0 <= 1, but its latch holds it."#
+        r#"Latch is firing for {i="a"}: x is 0 <= 1, but its latch holds it while y is 1 > 0."#
     );
     assert_eq!(
         opening("2m", &["--alert", "Guard", "--match", r#"i="a""#]),

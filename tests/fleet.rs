@@ -71,7 +71,16 @@ fn the_summary_fits_whatever_the_input() {
         }
     }
     let sandbox = Sandbox::new().file("r.yaml", json!({"groups": [{"name": "g", "rules": rules}]}).to_string());
-    let output = replay(&sandbox.file("s.csv", series), &["--timezone", "America/Argentina/ComodRivadavia"]).exits(0);
+    let name = |place: usize| format!("{}{place}", long("队"));
+    let receivers: Vec<_> =
+        (0..40).map(|it| json!({"name": name(it), "webhook_configs": [{"url_file": "f"}]})).collect();
+    let route = |it| json!({"receiver": name(it), "match_re": {"alertname": format!(".*e{it}")}, "group_wait": format!("{}m", it % 4)});
+    let config = json!({"route": {"receiver": name(0), "routes": Vec::from_iter((0..40).map(route))}, "receivers": receivers,
+        "inhibit_rules": [{"source_match_re": {"alertname": ".*1"}, "target_match_re": {"alertname": ".*[25]"}}]});
+    let sandbox = sandbox.file("s.csv", series).file("am.yml", config.to_string());
+    let zone = ["--timezone", "America/Argentina/ComodRivadavia"];
+    assert_fits(&replay(&sandbox, &[&zone[..], &["--alertmanager", "am.yml"]].concat()).says("inhibited").stdout);
+    let output = replay(&sandbox, &zone).exits(0);
     assert_fits(&output.says("more chronic").says("lone firings").says("more gaps").says("more notes").stdout);
 }
 
@@ -130,9 +139,9 @@ fn times_are_shown_in_the_zone_and_told_apart_where_the_clocks_go_back() {
     let sandbox = Sandbox::new().file("r.yaml", rules).file("s.csv", series);
     let run = |flags: &[&str]| replay(&sandbox, &[&["--timezone", "Europe/Berlin"], flags].concat());
     let text =
-        run(&[]).says("02:30 CEST to 02:30 CET Europe/Berlin").says("first appears at 2026-10-25T02:30:00+01:00");
+        run(&[]).says("02:30 CEST to 02:30 CET (Europe/Berlin)").says("first appears at 2026-10-25T02:30:00+01:00");
     assert!(!text.stdout.contains("UTC") && !text.stdout.contains(":00Z"), "{}", text.stdout);
-    run(&["--explain", "2026-10-25T01:30:00Z"]).says("At 2026-10-25 02:30 CET Europe/Berlin");
+    run(&["--explain", "2026-10-25T01:30:00Z"]).says("At 2026-10-25 02:30 CET (Europe/Berlin)");
     run(&["--against", "r.yaml"]).says("02:30 CEST to 02:30 CET");
     assert_eq!(run(&["--format", "json"]).json()["from"], "2026-10-25T00:30:00Z");
 }
@@ -156,7 +165,8 @@ fn the_fleet_fits_names_each_incident_and_has_one_gap() {
         let sandbox = Sandbox::new();
         sandbox.peer(&shared("tools/workloads"), &["fleet", ".", "--seed", seed]).exits(0);
         let replay = ["replay", "rules.yaml", "--series", "series.om"];
-        let text = sandbox.run(&replay).exits(0).stdout;
+        assert_fits(&sandbox.run(&replay).exits(0).stdout);
+        let text = sandbox.run(&[&replay[..], &["--alertmanager", "alertmanager.yml"]].concat()).exits(0).stdout;
         assert_fits(&text);
         let episodes = text.split("\n\n").find(|section| section.starts_with("Episodes")).unwrap();
         let listed = episodes.split("\n  and ").next().unwrap();
@@ -171,4 +181,33 @@ fn the_fleet_fits_names_each_incident_and_has_one_gap() {
         assert!(gaps.len() == 24 && gaps.iter().all(|gap| place(gap) == place(&gaps[0])), "{gaps:?}");
         assert!(text.contains("gap of 45m"));
     }
+}
+
+#[test]
+fn a_firing_that_has_nothing_in_common_with_an_episode_joins_it_only_at_once() {
+    let mut series = String::from("minute,region,service,errors\n");
+    for service in 0..30 {
+        let (region, failing) = match service {
+            0 => ("us", 100..200),
+            1 => ("us", 140..200),
+            2 => ("eu", 180..182),
+            _ => ("eu", 0..0),
+        };
+        for minute in 0..300 {
+            let is_failing = failing.contains(&minute) || (service > 20 && minute == 250);
+            series += &format!("{minute},{region},s{service},{}\n", if is_failing { 9 } else { 0 });
+        }
+    }
+    replay(&fleet().file("s.csv", series), &[])
+        .says("region=us team=shop service=s0|s1\n")
+        .says("region=eu service=s2 ");
+}
+
+#[test]
+fn namesakes_are_not_told_apart_by_templates_and_telemetry_by_its_own_labels() {
+    let rules = "groups: [{name: g, rules: [
+        {alert: A, expr: x > 5, labels: {severity: page, tier: '1', t: '{{ $labels.a }}'}, missing_telemetry: {labels: {severity: low}}},
+        {alert: A, expr: x > 1, labels: {severity: ticket, tier: '2'}, missing_telemetry: {labels: {severity: low}}}]}]";
+    let sandbox = Sandbox::new().file("r.yaml", rules).file("s.csv", "minute,x\n0,9\n1,1\n");
+    replay(&sandbox, &[]).says(r#"A{severity="page", tier="1"}  "#).says(r#"Telemetry{tier="1"}  "#);
 }

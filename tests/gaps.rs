@@ -117,8 +117,10 @@ fn a_nan_that_a_long_window_keeps_is_named_with_its_time() {
              {{record: month, expr: 'avg_over_time(ratio[30d])'}}, {{alert: Gone, expr: month > 0.01}}"
         )
     };
-    let said = "Gone cannot fire on `avg_over_time(ratio[30d])` in month until 1970-01-31T00:20:00Z. \
-                A NaN came into ratio at 1970-01-01T00:14:00Z";
+    let said = "A NaN came into ratio at 1970-01-01T00:14:00Z, and `avg_over_time(ratio[30d])` in month is NaN for as long \
+                as its window holds one. For that series, Gone cannot fire on it until 1970-01-31T00:20:00Z";
+    replay(&recorded(""), &series, &[]).says("with a NaN; see the notes");
+    replay(&recorded(""), &series, &["--explain", "1970-01-01T00:50:00Z"]).says("A NaN came into ratio");
     assert!(notes(&recorded(""))[0].starts_with(said));
     assert_eq!(notes(&recorded(" >= 0")), [""; 0]);
     let subquery = notes("{alert: Gone, expr: 'sum_over_time((rate(bad[5m]) / rate(all[5m]))[1d:1m]) > 1000'}");
@@ -144,4 +146,23 @@ fn a_firing_on_a_barely_filled_window_is_doubtful() {
     replay(rule, &[counter("x", 1, 0..240)], &[])
         .says("fired at 00:05 (doubtful)")
         .says("1h window had only 5m of data");
+}
+
+#[test]
+fn an_explanation_does_not_pass_over_missing_data() {
+    let series = [counter(r#"c{i="a"}"#, 60, except(0..0)), counter(r#"c{i="b"}"#, 60, except(100..145))];
+    let explain = |rules| replay(rules, &series, &["--explain", "1970-01-01T02:00:00Z"]);
+    explain("{alert: A, expr: 'rate(c[1h]) > 5'}").says("data is missing for 1 other instance (i=b)");
+    explain("{alert: A, expr: 'rate(c[5m]) > 5', missing_telemetry: {for: 1m}}")
+        .says("Telemetry is firing for 1 of its")
+        .says("data is missing (rate(c[5m]): no samples of c)");
+}
+
+#[test]
+fn an_alert_that_is_labelled_with_its_value_has_each_gap_once_and_no_invented_blindness() {
+    let series = [counter(r#"c{i="a"}"#, 1, except(100..145)), counter(r#"c{i="b"}"#, 0, except(100..145))];
+    let report = report("{alert: A, expr: c > 230, labels: {v: '{{ $value }}'}}", &series);
+    let labels: Vec<_> = report["gaps"].as_array().unwrap().iter().map(|gap| gap["labels"].clone()).collect();
+    assert_eq!(labels, [json!({"i": "a", "v": "239"}), json!({"i": "b"})]);
+    assert_eq!(report["alerts"][0]["seconds"]["blind"], 0);
 }

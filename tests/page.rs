@@ -225,3 +225,35 @@ fn no_instance_is_dropped_text_stays_text_and_times_are_in_the_zone() {
     assert_eq!(browser.text(".reading"), "true x is 9 > 1");
     assert_eq!(browser.texts("img").len(), 0);
 }
+
+#[test]
+#[ignore = "needs Chromium and ../shared"]
+fn each_receiver_has_a_lane_that_follows_the_filter_and_the_zoom() {
+    let sandbox = Sandbox::new();
+    sandbox.peer(&shared("tools/workloads"), &["fleet", "."]).exits(0);
+    let page = Page::of(sandbox, "series.om", &["--alertmanager", "alertmanager.yml", "--external-label", "c=1"]);
+    assert!(!page.sandbox.read("page.html").contains("127.0.0.1"));
+    assert_eq!(page.browser.texts(".receiver .name"), ["To tickets", "To pager"]);
+    let counts = |is_wanted: &dyn Fn(&Value) -> bool| {
+        let all = page.report["notifications"].as_array().unwrap();
+        ["tickets", "pager"]
+            .map(|name| all.iter().filter(|it| it["receiver"] == name && is_wanted(it)).count().to_string())
+    };
+    assert_eq!(page.browser.texts(".receiver .count"), counts(&|_| true));
+    page.open(&[("match", "region=~(?i)EU"), ("from", "2026-01-08T00:00:00Z")]);
+    let is_in_view = |it: &Value| it["group_labels"]["region"] == "eu" && it["time"].as_str() > Some("2026-01-08");
+    assert_eq!(page.browser.texts(".receiver .count"), counts(&is_in_view));
+    assert_eq!(page.browser.texts("#receivers td:nth-child(2)"), counts(&is_in_view));
+    assert!(page.browser.text("#gaps").contains("Unknown with no traffic"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_time_that_is_typed_counts_only_once_it_is_whole() {
+    let page = Page::of_gauge("{alert: A, expr: x > 1}", &[0.0; 40_000], &[]);
+    page.open(&[("from", "1970-01-10T00:00:00Z"), ("to", "1970-01-12T00:00:00Z")]);
+    page.browser.evaluate("document.querySelector('#to').focus()");
+    // On its way to the 25th, the day is the 2nd.
+    page.browser.press(&format!("0125{ENTER}"));
+    assert_eq!(page.span(), ["1970-01-10T00:00:00Z", "1970-01-25T00:00:00Z"]);
+}

@@ -69,7 +69,7 @@ fn an_ambiguous_file_names_the_flag_that_settles_it() {
     read("time;x\n0;1,234\n", &["--decimal", "comma"]).says(" 1.234\n");
     let autumn = "time,x\n2026-10-25 02:30,1\n";
     read(autumn, &["--timezone", "Europe/Berlin"]).exits(1).says("--repeated-hour");
-    read(autumn, &["--timezone", "Europe/Berlin", "--repeated-hour", "later"]).says("2026-10-25T01:30:00Z");
+    read(autumn, &["--timezone", "Europe/Berlin", "--repeated-hour", "later"]).says("2026-10-25T02:30:00+01:00");
 }
 
 #[test]

@@ -48,6 +48,7 @@ fn race(args: &Args) -> Result<()> {
         ("cluster", &reading::cluster),
         ("scale", &reading::scale),
         ("streams", &reading::streams),
+        ("notifications", &reading::notifications),
         ("wide-csv", &replays::wide_csv),
         ("period-sum", &|work| replays::race(work, replays::PERIOD_SUM)),
         ("period-growth", &replays::period_growth),

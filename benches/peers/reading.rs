@@ -110,6 +110,18 @@ pub fn scale(work: &str) -> Result<()> {
     Ok(())
 }
 
+pub fn notifications(work: &str) -> Result<()> {
+    if !can_run(work) {
+        return Ok(());
+    }
+    let fleet = write("fleet", 1)?;
+    let [without, with] = medians([&mut || run(&mut replay(&fleet, "series.om")), &mut || {
+        run(replay(&fleet, "series.om").args(["--alertmanager", "alertmanager.yml"]))
+    }])?;
+    print_row("fleet", without, Some(("burnlatch, with `--alertmanager`", with)));
+    Ok(())
+}
+
 /// These rows end in a ratio of memory, not of time.
 pub fn streams(work: &str) -> Result<()> {
     if !can_run(work) {

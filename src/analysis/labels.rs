@@ -2,7 +2,8 @@
 
 use super::facts::Facts;
 use super::possible_labels::{PossibleLabels, Presence};
-use crate::labels::{ALERT_NAME, ALERT_STATE, ALERTS, ALERTS_FOR_STATE, METRIC_NAME, MatchOp};
+use super::templates::{CopiedLabel, fixed_text};
+use crate::labels::{ALERT_NAME, ALERT_STATE, ALERTS, ALERTS_FOR_STATE, Labels, METRIC_NAME, MatchOp};
 use crate::promql::{
     Aggregate, Binary, BinaryOp, Cardinality, Expr, ExprKind, Function, FunctionKind, Grouping, Matching,
     RangeSelector, Selector, SetOp, Subquery, ValueType,
@@ -50,6 +51,35 @@ impl Facts<'_> {
     /// The labels of the series that this recording rule writes, or says are false.
     pub fn recorded_labels(&self) -> PossibleLabels {
         self.recorded_labels_among(Among::All)
+    }
+
+    /// The labels with which Prometheus sends one of this rule's alerts.
+    pub fn alert_labels(&self, alert: &str, external: &Labels) -> PossibleLabels {
+        let rule = self.rule();
+        let mut of_element = self.labels(&rule.expr.written).without_name();
+        if alert != &*rule.name {
+            // Telemetry that is missing altogether has no labels.
+            of_element = self.labels_with_placeholders(&rule.expr.written).without_name().either(PossibleLabels::NONE);
+        }
+        let mut labels = of_element.clone();
+        for label in rule.labels_of(alert) {
+            let presence = match (fixed_text(&label), CopiedLabel::of(&label)) {
+                (Some(text), _) => Presence::of_value(text),
+                (None, Some(copied)) if !copied.is_bare() => Presence::Present,
+                (None, Some(copied)) if copied.source != METRIC_NAME => of_element.get(copied.source).clone(),
+                (None, Some(_) | None) => Presence::Possible,
+            };
+            labels = labels.with(&label.name, presence);
+        }
+        labels = labels.with(ALERT_NAME, Presence::of_value(alert));
+        for (name, value) in external.iter() {
+            match labels.get(name) {
+                Presence::Absent => labels = labels.with(name, Presence::of_value(value)),
+                Presence::Possible | Presence::Expected => labels = labels.with(name, Presence::Present),
+                Presence::Present | Presence::Is(_) => {}
+            }
+        }
+        labels
     }
 
     fn labels_among(&self, expr: &Expr, among: Among) -> PossibleLabels {

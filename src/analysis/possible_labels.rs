@@ -42,8 +42,7 @@ impl Presence {
 impl PossibleLabels {
     pub(super) const NONE: Self =
         Self { metric_name: Presence::Absent, named: BTreeMap::new(), rest: Presence::Absent };
-    pub(super) const ANY: Self =
-        Self { metric_name: Presence::Possible, named: BTreeMap::new(), rest: Presence::Possible };
+    pub const ANY: Self = Self { metric_name: Presence::Possible, named: BTreeMap::new(), rest: Presence::Possible };
 
     pub fn get(&self, name: &str) -> &Presence {
         if name == METRIC_NAME { &self.metric_name } else { self.named.get(name).unwrap_or(&self.rest) }

@@ -5,11 +5,11 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 
 use super::exit::{Outcome, Status, Stop};
-use super::flags::{UnknownFieldsFlag, positive_duration};
-use super::{files, rule_files, terminal};
+use super::flags::{ExternalLabelFlag, UnknownFieldsFlag, positive_duration};
+use super::{check_routing, files, rule_files, terminal};
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, InputError, Level, Origin, Source, did_you_mean};
-use crate::lint::output::{self, FileReport, Report};
+use crate::lint::output::{self, Contents, FileReport, Report};
 use crate::lint::{self, Dialect, Lint, Linting};
 use crate::promql::{Feature, Features};
 use crate::rules::{LoadOptions, RuleFile, Strictness, load_file};
@@ -22,7 +22,8 @@ use crate::time::Duration;
   burnlatch check rules/ --lint-fatal     every lint; warnings fail with status 3
   burnlatch check rules alerts.yaml       as `promtool check rules`
   helm template . | burnlatch check       Kubernetes objects on standard input
-  burnlatch check slo.yaml --describe     what each burn alert means")]
+  burnlatch check slo.yaml --describe     what each burn alert means
+  burnlatch check rules/ --alertmanager alertmanager.yml")]
 pub struct Args {
     /// Rule files or directories; standard input if there are none, or for `-`
     #[arg(value_name = "PATH")]
@@ -49,6 +50,11 @@ pub struct Args {
     /// Say what trips each burn alert, and how long it takes to fire and to clear
     #[arg(long)]
     describe: bool,
+    /// Validate this alertmanager.yml too, and say where each alert can go. Then rule files may be left out
+    #[arg(long, value_name = "FILE")]
+    alertmanager: Option<PathBuf>,
+    #[command(flatten)]
+    external: ExternalLabelFlag,
     /// Print the page of a lint, or list the lints
     #[arg(long, value_name = "LINT", conflicts_with = "paths")]
     explain: Option<Option<String>>,
@@ -69,7 +75,8 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     if let Some(name) = &args.explain {
         return explain(name.as_deref());
     }
-    let (dialect, mut inputs) = read_inputs(&args.paths)?;
+    let has_only_config = args.paths.is_empty() && args.alertmanager.is_some();
+    let (dialect, mut inputs) = if has_only_config { Default::default() } else { read_inputs(&args.paths)? };
     if args.skip_other_files {
         for source in inputs.iter_mut().filter_map(|(_, source)| source.as_mut().ok()) {
             source.origin = Origin::Found;
@@ -84,10 +91,15 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
             Dialect::Promtool => Strictness::Promtool,
         },
     };
-    let mut report = check(inputs, &load, &options, args.describe);
+    let (mut report, files) = check(inputs, &load, &options, args.describe);
     if report.files.is_empty() && !args.skip_other_files {
         report.files.extend(args.paths.iter().filter(|path| path.is_dir()).map(|path| without_rule_files(path)));
     }
+    if let Some(path) = &args.alertmanager {
+        check_routing::add(path, &args.external.labels(), &files, &options, &mut report);
+    }
+    // The process is about to end, and freeing a large file's trees takes a good part of its time.
+    std::mem::forget(files);
     match args.format {
         Format::Text => terminal::print(&output::text(&report)),
         Format::Github => terminal::print(&output::github(&report)),
@@ -109,7 +121,7 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
 fn without_rule_files(folder: &Path) -> FileReport {
     let name = folder.display().to_string();
     let error = Diagnostic::error(format!("no YAML file under {name} is a rule file"));
-    FileReport { name, rules: 0, diagnostics: vec![error] }
+    FileReport::unreadable(name, vec![error])
 }
 
 /// A path as it was given, and one of the files that it stands for.
@@ -136,7 +148,7 @@ fn read_inputs(arguments: &[PathBuf]) -> Result<(Dialect, Vec<Input>), Stop> {
     }
 }
 
-fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: bool) -> Report {
+fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: bool) -> (Report, Vec<RuleFile>) {
     let loaded: Vec<_> =
         inputs.into_par_iter().map(|(path, source)| (path, source.map(|it| load_file(it, load)))).collect();
     let (mut files, mut reports, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
@@ -144,12 +156,11 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
         match outcome {
             Ok((file, errors)) if errors.is_empty() && file.is_unrelated() => {}
             Ok((file, diagnostics)) => {
-                reports.push(FileReport { name: file.source.name.clone(), rules: file.rule_count(), diagnostics });
+                let contents = Contents::Rules(file.rule_count());
+                reports.push(FileReport { name: file.source.name.clone(), contents, diagnostics });
                 files.push(file);
             }
-            Err(error) => {
-                unreadable.push(FileReport { name: path.display().to_string(), rules: 0, diagnostics: error.0 })
-            }
+            Err(error) => unreadable.push(FileReport::unreadable(path.display().to_string(), error.0)),
         }
     }
     for ((report, file), found) in reports.iter_mut().zip(&files).zip(options.run(&files)) {
@@ -162,9 +173,7 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
     }
     reports.append(&mut unreadable);
     let descriptions = describes.then(|| lint::describe(&files));
-    // The process is about to end, and freeing a large file's trees takes a good part of its time.
-    std::mem::forget(files);
-    Report { files: reports, descriptions }
+    (Report { files: reports, descriptions, destinations: None }, files)
 }
 
 /// What is worth saying of a file, whichever lints run.
@@ -190,7 +199,10 @@ fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, St
     }
     Ok(match dialect {
         _ if is_named("none") => Vec::new(),
-        Dialect::Promtool if names.is_empty() => lint::PROMTOOL.to_vec(),
+        Dialect::Promtool if names.is_empty() => {
+            // These run only where Alertmanager's configuration is given, which promtool does not take.
+            lint::PROMTOOL.iter().chain(lint::ALL.iter().filter(|lint| lint.is_of_routing())).copied().collect()
+        }
         _ => lint::ALL
             .iter()
             .copied()

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use crate::analysis::conditions;
+use crate::labels::Labels;
 use crate::promql::Feature;
 use crate::rules::{Latch, OnUnknown, RuleSet};
 use crate::time::Duration;
@@ -89,4 +90,24 @@ impl PolicyFlags {
 pub fn positive_duration(text: &str) -> Result<Duration, String> {
     let duration: Duration = text.parse().map_err(|error| format!("{error}"))?;
     if duration.is_positive() { Ok(duration) } else { Err("it must be longer than 0".to_owned()) }
+}
+
+#[derive(clap::Args)]
+pub struct ExternalLabelFlag {
+    /// A label that Prometheus adds to each alert that lacks it. May repeat
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    external_label: Vec<(String, String)>,
+}
+
+impl ExternalLabelFlag {
+    pub fn labels(&self) -> Labels {
+        self.external_label.iter().map(|(name, value)| (name, value)).collect()
+    }
+}
+
+/// The value may have the quotes of a matcher.
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as cluster=eu-1")?;
+    let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    Ok((name.to_owned(), unquoted.unwrap_or(value).to_owned()))
 }

@@ -2,12 +2,14 @@
 
 mod calc;
 mod check;
+mod check_routing;
 mod compile;
 mod emit_test;
 mod exit;
 mod files;
 mod flags;
 mod memory;
+mod notify_flags;
 mod output;
 mod progress;
 mod query;

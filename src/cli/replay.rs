@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use super::exit::{Outcome, Status, Stop};
 use super::flags::{PolicyFlags, UnknownFieldsFlag};
+use super::notify_flags::NotifyFlags;
 use super::output::{ForceFlag, Kind, Output, Outputs};
 use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
@@ -14,7 +15,7 @@ use crate::remote::{Request, fetch, push_down};
 use crate::replay::compare::Comparison;
 use crate::replay::{Filter, Note, NoteKind, Prepared, ReplayOptions, Report, reports};
 use crate::report::replay::render;
-use crate::report::{Detail, Length, compare, explain, page};
+use crate::report::{Detail, compare, explain, page};
 use crate::rules::{LoadOptions, RuleSet};
 use crate::series::{ReadOptions, SeriesSet};
 use crate::time::{Duration, Timestamp};
@@ -34,6 +35,7 @@ enum Format {
 #[command(after_help = "Examples:
   burnlatch replay rules.yaml --series incident.csv
   burnlatch replay rules.yaml --series fleet.om --match 'service=\"cart\"' --timezone Europe/Berlin
+  burnlatch replay rules.yaml --series week.om --alertmanager alertmanager.yml
   burnlatch replay rules.yaml --series counts.csv --per-interval requests,errors
   burnlatch replay sloth.yaml --series dump.om.gz --latch --format json
   burnlatch replay rules.yaml --prometheus https://prom.example --from now-7d --html week.html
@@ -89,6 +91,8 @@ pub struct Args {
     evaluation: EvaluationFlags,
     #[command(flatten)]
     policies: PolicyFlags,
+    #[command(flatten)]
+    notify: NotifyFlags,
 }
 
 /// Where the run writes, beside its report.
@@ -99,11 +103,13 @@ struct Destinations {
 }
 
 pub fn run(args: Args) -> Outcome {
-    if args.format == Format::Markdown && args.against.is_empty() {
+    if args.format == Format::Markdown && args.against.is_empty() && !args.notify.has_old() {
         return Err(Stop::Usage("--format markdown goes with --against".to_owned()));
     }
     let reading = args.series.options()?;
     let options = args.options(&reading)?;
+    let mut old_options = options.clone();
+    old_options.alertmanager = args.notify.old(&reading)?.or(old_options.alertmanager);
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
     let mut versions = args.load_rules()?;
     let outputs = args.claim_outputs(&versions)?;
@@ -114,8 +120,10 @@ pub fn run(args: Args) -> Outcome {
         save(&series, output)?;
     }
 
-    let replays: Vec<_> =
-        versions.iter().map(|rules| Prepared::new(rules, &series, &options)).collect::<Result<_, _>>()?;
+    let mut replays = vec![Prepared::new(&versions[0], &series, &options)?];
+    if versions.len() > 1 || args.notify.has_old() {
+        replays.push(Prepared::new(versions.get(1).unwrap_or(&versions[0]), &series, &old_options)?);
+    }
     // The old rules may have none of the alerts that were asked for.
     Prepared::check_alert_filter(&replays[..1], &options)?;
     let reports = reports(&replays, Some(&Progress::new("evaluating")))?;
@@ -186,6 +194,8 @@ impl Args {
         options.alert = self.alert.clone();
         options.matchers = Some(self.matchers.join(","));
         options.zone = reading.zone();
+        options.external_labels = self.notify.external.labels();
+        options.alertmanager = self.notify.current(reading)?;
         options.extrapolate |= self.server.pushdown;
         if let Some(path) = &self.resets {
             options.resets = Reset::load(path, reading)?;
@@ -206,7 +216,7 @@ impl Args {
 
     fn claim_outputs(&self, versions: &[RuleSet]) -> Result<Destinations, Stop> {
         let mut inputs = self.series.inputs();
-        inputs.extend(self.resets.iter().chain(self.server.connection.inputs()).cloned());
+        inputs.extend(self.resets.iter().chain(self.server.connection.inputs()).chain(self.notify.inputs()).cloned());
         inputs.extend(versions.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name)));
         let mut outputs = Outputs::new(&self.force, inputs);
         let destinations = Destinations {
@@ -247,7 +257,7 @@ impl Args {
             from,
             to,
             options: options.for_engine(from, to),
-            scope: options.scope()?,
+            scope: options.running_scope()?,
             zone: options.zone,
             progress: &|share| progress.set(share),
         };
@@ -258,7 +268,7 @@ impl Args {
     }
 
     fn compare(&self, comparison: &Comparison) -> Outcome {
-        let length = if self.detail() == Detail::Summary { Length::Bounded } else { Length::Whole };
+        let length = self.detail().length();
         match self.format {
             Format::Text => terminal::print(&compare::text(comparison, length))?,
             Format::Markdown => terminal::print(&compare::markdown(comparison, length))?,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
 use super::source::Location;
 use super::{Diagnostic, Level};
@@ -20,8 +20,13 @@ pub fn render(diagnostic: &Diagnostic) -> String {
         title = title.id(code);
     }
     let mut group = Group::with_title(title);
-    if let Some(location) = &diagnostic.location {
-        group = group.element(snippet(location));
+    match &diagnostic.location {
+        Some(location) if location.source.has_secrets => {
+            let (line, column) = location.position();
+            group = group.element(Origin::path(printable(&location.source.name)).line(line).char_column(column));
+        }
+        Some(location) => group = group.element(snippet(location)),
+        None => {}
     }
     if let Some(why) = &diagnostic.why {
         group = group.element(Style::NOTE.message(printable_lines(why)));

@@ -45,13 +45,21 @@ pub enum Origin {
 }
 
 /// A named text that diagnostics can quote: a whole file, or one line of a large one.
-#[derive(Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,
     pub origin: Origin,
+    /// Whether a diagnostic gives only the place, and no line of the text.
+    pub has_secrets: bool,
     first_line: usize,
     line_starts: OnceLock<Vec<usize>>,
+}
+
+/// Without the text, which may be long, or secret.
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("name", &self.name).finish_non_exhaustive()
+    }
 }
 
 impl Source {
@@ -60,6 +68,7 @@ impl Source {
             name: name.into(),
             text: text.into(),
             origin: Origin::Named,
+            has_secrets: false,
             first_line: 1,
             line_starts: OnceLock::new(),
         }
@@ -67,6 +76,10 @@ impl Source {
 
     pub fn with_origin(self, origin: Origin) -> Self {
         Self { origin, ..self }
+    }
+
+    pub fn with_secrets(self) -> Self {
+        Self { has_secrets: true, ..self }
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -97,6 +110,10 @@ pub struct Location {
 }
 
 impl Location {
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.span == other.span && Arc::ptr_eq(&self.source, &other.source)
+    }
+
     /// A place in one line of a file that is too large to keep.
     pub fn in_line(file: &str, number: usize, line: &str, span: Span) -> Self {
         Self { source: Arc::new(Source { first_line: number, ..Source::new(file, line) }), span }

@@ -7,6 +7,7 @@ use super::readings::{ConditionReading, Readings};
 use super::reset::ResetRecord;
 use crate::alert::{Reason, State};
 use crate::labels::Labels;
+use crate::period::Period;
 use crate::rules::{Policy, RuleId};
 use crate::series::Feeds;
 use crate::time::{Duration, Timestamp};
@@ -24,6 +25,10 @@ pub(crate) struct History {
     pub resets: Vec<(usize, ResetRecord)>,
     pub snapshots: Vec<Snapshot>,
     pub had_data: bool,
+    /// Whether a label uses the value or the time, so that an instance does not exist until it is raised.
+    pub has_volatile_labels: bool,
+    /// If so: the elements that are no instance's last, by their labels, with what they read.
+    pub unraised: Vec<(Labels, Feeds)>,
 }
 
 /// Which of a rule's alerts this is.
@@ -56,6 +61,34 @@ pub(crate) struct Stretch {
     pub start: Timestamp,
     pub state: State,
     pub verdict: Verdict,
+}
+
+/// An unbroken time in which an instance is firing or held.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Firing {
+    pub began: Timestamp,
+    /// `None` if it lasts to the end.
+    pub ended: Option<Timestamp>,
+}
+
+impl Firing {
+    pub fn all(stretches: &[Stretch]) -> Vec<Self> {
+        let mut firings = Vec::new();
+        let mut since = None;
+        for stretch in stretches {
+            if stretch.state.is_alerting() {
+                since.get_or_insert(stretch.start);
+            } else if let Some(began) = since.take() {
+                firings.push(Self { began, ended: Some(stretch.start) });
+            }
+        }
+        firings.extend(since.map(|began| Self { began, ended: None }));
+        firings
+    }
+
+    pub fn period(self, end: Timestamp) -> Period {
+        Period { from: self.began, to: self.ended.unwrap_or(end) }
+    }
 }
 
 /// One instance's change of state.

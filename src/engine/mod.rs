@@ -33,7 +33,9 @@ mod run;
 
 pub(crate) use curve::Curve;
 pub use history::Transition;
-pub(crate) use history::{AlertKind, Doubt, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Trace};
+pub(crate) use history::{
+    AlertKind, Doubt, Firing, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Trace,
+};
 pub(crate) use options::{Failing, MAX_STEPS, Options, Schedule, Tracing, Wanted, Watcher};
 pub use readings::ConditionReading;
 pub(crate) use readings::Limit;

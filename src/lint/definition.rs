@@ -1,3 +1,4 @@
+use super::routing::Routing;
 use super::subject::{Finding, Subject};
 use crate::diagnostic::{Diagnostic, Level};
 
@@ -10,14 +11,35 @@ pub struct Lint {
     /// Rules that draw the lint, and the same rules put right.
     pub(super) bad: &'static str,
     pub(super) good: &'static str,
-    pub(super) check: fn(&Subject<'_>, &mut Vec<Finding>),
+    pub(super) check: Check,
+}
+
+/// What a lint looks at.
+pub enum Check {
+    Rule(fn(&Subject<'_>, &mut Vec<Finding>)),
+    /// Its examples are Alertmanager's configurations.
+    Routing(fn(&Routing<'_>, &mut Vec<Finding>)),
 }
 
 impl Lint {
     pub(super) fn run(&self, subject: &Subject<'_>) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
-        (self.check)(subject, &mut findings);
+        if let Check::Rule(check) = self.check {
+            check(subject, &mut findings);
+        }
         findings.into_iter().map(|finding| self.diagnose(finding)).collect()
+    }
+
+    pub(super) fn run_on_routing(&self, routing: &Routing<'_>) -> Vec<Diagnostic> {
+        let mut findings = Vec::new();
+        if let Check::Routing(check) = self.check {
+            check(routing, &mut findings);
+        }
+        findings.into_iter().map(|finding| self.diagnose(finding)).collect()
+    }
+
+    pub fn is_of_routing(&self) -> bool {
+        matches!(self.check, Check::Routing(_))
     }
 
     fn diagnose(&self, Finding { location, message, is_proved }: Finding) -> Diagnostic {

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definition::Lint;
 use super::lints::ALL;
+use super::routing::Routing;
 use super::silence::Silences;
 use super::subject::{Dialect, Subject};
 use crate::analysis::{Analysis, BurnAlert, Deployment};
@@ -57,6 +58,23 @@ impl Linting {
         let ids_by_file: Vec<Vec<_>> =
             files.iter().map(|file| ids.by_ref().take(file.rule_count()).collect()).collect();
         files.par_iter().zip(ids_by_file).map(|(file, ids)| self.run_on_file(file, &ids, &analysis)).collect()
+    }
+
+    /// What the routing lints find, in the configuration or in one of `files`.
+    pub fn run_on_routing(&self, routing: &Routing<'_>, files: &[RuleFile]) -> Vec<Diagnostic> {
+        let silences: Vec<_> = files.iter().map(|file| (file, Silences::read(file).0)).collect();
+        let mut found = Vec::new();
+        for lint in &self.lints {
+            let mut own = lint.run_on_routing(routing);
+            for (file, silences) in silences.iter().filter(|_| lint.is_of_routing()) {
+                for rule in file.groups.iter().flat_map(|group| &group.rules).filter(|rule| silences.cover(lint, rule))
+                {
+                    own.retain(|it| !it.location.as_ref().is_some_and(|at| at.is_same(&rule.name.location)));
+                }
+            }
+            found.extend(own);
+        }
+        found
     }
 
     fn run_on_file(&self, file: &RuleFile, ids: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic> {

@@ -1,7 +1,9 @@
 use super::output::level_name;
-use super::{ALL, Dialect, Lint, Linting};
+use super::{ALL, Dialect, Lint, Linting, Routing};
 use crate::diagnostic::render::render;
 use crate::diagnostic::{Diagnostic, Level, Source};
+use crate::labels::Labels;
+use crate::notify::Alertmanager;
 use crate::rules::{LoadOptions, load_file};
 use crate::time::Duration;
 
@@ -12,23 +14,53 @@ const EXAMPLE_SLO: &str = r#"slos:
     bad: requests_total{code=~"5.."}
 "#;
 
+const EXAMPLE_ALERTS: &str = r#"- alert: Down
+  expr: min by (service) (up) == 0
+  labels: {severity: page}
+- alert: Slow
+  expr: max by (service) (lag_seconds) > 60
+  labels: {severity: ticket}
+"#;
+const EXAMPLE_RECEIVERS: &str = r#"receivers:
+  - {name: pager, pagerduty_configs: [{routing_key_file: /etc/pagerduty}]}
+  - {name: tickets, webhook_configs: [{url_file: /etc/tickets}]}
+  - {name: "null"}
+"#;
+
 fn lint(rules: &str) -> Vec<Diagnostic> {
+    lint_with(rules, None)
+}
+
+fn lint_example(example: &Lint, text: &str) -> Vec<Diagnostic> {
+    if !example.is_of_routing() {
+        return lint(text);
+    }
+    let config = format!("{}\n{EXAMPLE_RECEIVERS}", text.trim_start());
+    lint_with(EXAMPLE_ALERTS, Some(Alertmanager::parse("alertmanager.yml", &config).unwrap()))
+}
+
+fn lint_with(rules: &str, alertmanager: Option<Alertmanager>) -> Vec<Diagnostic> {
     let rules = rules.trim_start().replace('\n', "\n  ");
     let text = format!("{EXAMPLE_SLO}groups:\n- name: example\n  rules:\n  {rules}\n");
     let (file, errors) = load_file(Source::new("example.yaml", text), &LoadOptions::default());
     assert!(errors.is_empty(), "{errors:?}");
     let options =
         Linting { lints: ALL.to_vec(), dialect: Dialect::Burnlatch, scrape_interval: Some(Duration::minutes(1)) };
-    options.run(&[file]).concat()
+    let files = [file];
+    match alertmanager {
+        Some(it) => options.run_on_routing(&Routing::new(&it, &files, &Labels::default()), &files),
+        None => options.run(&files).concat(),
+    }
 }
 
 #[test]
 fn each_bad_example_draws_its_lint_and_each_good_one_is_clean() {
     for example in ALL {
-        let drawn: Vec<_> = lint(example.bad).into_iter().filter(|found| found.code == Some(example.name)).collect();
+        let drawn: Vec<_> =
+            lint_example(example, example.bad).into_iter().filter(|found| found.code == Some(example.name)).collect();
         assert!(drawn.iter().any(|found| found.level == example.level), "{}", example.name);
         assert_eq!(
-            lint(example.good).iter().map(Diagnostic::to_string).collect::<Vec<_>>(),
+            lint_example(example, example.good).iter().map(Diagnostic::to_string).collect::<Vec<_>>(),
             [""; 0],
             "{}",
             example.name
@@ -48,7 +80,9 @@ fn the_manual_has_the_page_of_every_lint() {
         "# Lints\n\n<!-- Written from src/lint/lints by `UPDATE_DOCS=1 cargo test --lib lint`. -->\n\n\
          [`burnlatch check`](check.md) runs these, and `check --explain LINT` prints one section.\n\
          Where the files do not prove a warning's case, it is given as a note.\n\n\
-         | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use this SLO:\n\n```yaml\n{EXAMPLE_SLO}```\n{pages}"
+         | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use this SLO:\n\n```yaml\n{EXAMPLE_SLO}```\n\n\
+         The last three lints need [`--alertmanager`](notifications.md#check). Their examples use these alerts and \
+         receivers:\n\n```yaml\n{EXAMPLE_ALERTS}```\n\n```yaml\n{EXAMPLE_RECEIVERS}```\n{pages}"
     );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/lints.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {

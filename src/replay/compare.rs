@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::compare_notifications::NotificationDifference;
 use super::episodes::FLAP_GAP;
-use super::report::{AlertSummary, DataGap, Firing, Note, Report};
+use super::report::{AlertSummary, DataGap, Note, Report};
+use crate::engine::Firing;
 use crate::labels::Labels;
 use crate::time::{Duration, Timestamp};
 use crate::zone::Zone;
@@ -15,6 +17,7 @@ pub struct Comparison {
     version: u32,
     pub from: Timestamp,
     pub to: Timestamp,
+    pub totals: OverallTotals,
     /// Only those that differ.
     pub alerts: Vec<AlertDifference>,
     /// Those of the new rules.
@@ -22,11 +25,19 @@ pub struct Comparison {
     pub notes: Vec<Note>,
     #[serde(skip)]
     pub zone: Zone,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notifications: Option<NotificationDifference>,
+}
+
+#[derive(Serialize)]
+pub struct OverallTotals {
     /// Of all alerts, whether they differ or not.
-    #[serde(skip)]
     pub old_firings: usize,
-    #[serde(skip)]
     pub new_firings: usize,
+    /// The firings that overlap none of the other version.
+    pub gained: usize,
+    pub lost: usize,
+    pub changed: usize,
 }
 
 #[derive(Serialize)]
@@ -83,16 +94,24 @@ impl Comparison {
                 alerts.push(AlertDifference { alert: name.clone(), old: before.totals, new: after.totals, changes });
             }
         }
+        let of_kind = |kind| alerts.iter().flat_map(|alert| &alert.changes).filter(move |it| it.kind == kind);
+        let totals = OverallTotals {
+            old_firings: old.firings(),
+            new_firings: new.firings(),
+            gained: of_kind(ChangeKind::Gained).map(|change| change.new.len()).sum(),
+            lost: of_kind(ChangeKind::Lost).map(|change| change.old.len()).sum(),
+            changed: of_kind(ChangeKind::Changed).count(),
+        };
         Self {
             version: 1,
             from: new.from,
             to: new.to,
+            totals,
             alerts,
             gaps: new.gaps.clone(),
             notes: notes_of_both(old, new),
             zone: new.zone,
-            old_firings: old.firings(),
-            new_firings: new.firings(),
+            notifications: NotificationDifference::new(old, new),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Sorts the firings of a replay into what happened and what is noise.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::report::{AlertSummary, Firing, InstanceSummary, Report};
-use crate::engine::Doubt;
+use super::report::{AlertSummary, InstanceSummary, Report};
+use crate::engine::{Doubt, Firing};
 use crate::labels::Labels;
 use crate::period::{Period, merged};
 use crate::time::Duration;
@@ -12,6 +12,8 @@ use crate::time::Duration;
 pub const FLAP_GAP: Duration = Duration::minutes(30);
 /// Firings that overlap, but began further apart than this, need the same labels to be one episode.
 const KNOCK_ON_TIME: Duration = Duration::hours(1);
+/// Those that began further apart than this need one label in common.
+const AT_ONCE: Duration = Duration::minutes(15);
 const DAY: Duration = Duration::hours(24);
 /// An instance is chronic from so many separate bouts of firing, if that is also more than one in two days.
 const CHRONIC_BOUTS: usize = 6;
@@ -94,19 +96,35 @@ pub fn is_severity(label: &str) -> bool {
     label.ends_with("severity")
 }
 
+/// The names of the labels that have several values, so that to share one means something.
+fn telling_labels(report: &Report) -> FxHashSet<&str> {
+    let mut first_values = FxHashMap::default();
+    let mut telling = FxHashSet::default();
+    for (name, value) in report.instances().flat_map(|instance| instance.summary.labels.iter()) {
+        if *first_values.entry(name).or_insert(value) != value && !is_severity(name) {
+            telling.insert(name);
+        }
+    }
+    telling
+}
+
 /// `members` are in order of time.
 fn episodes<'r>(members: Vec<Member<'r>>, report: &Report) -> Vec<Episode<'r>> {
     let mut episodes: Vec<Episode<'r>> = Vec::new();
     // For each subject, its latest episode and when its firings there end.
     let mut of_subjects = FxHashMap::default();
     let mut joined_last: Option<usize> = None;
+    let telling = telling_labels(report);
     for member in members {
         let period = member.firing.period(report.to);
         let subject = subject(&member.instance.summary.labels);
         let own = of_subjects.get(&subject).copied().filter(|(_, ended)| period.from - *ended <= FLAP_GAP);
         let knocked_on = joined_last.filter(|place| {
             let Episode { period: so_far, members } = &episodes[*place];
-            let is_recent = members.last().is_some_and(|last| period.from - last.firing.began <= KNOCK_ON_TIME);
+            let first = &members[0].instance.summary.labels;
+            let is_akin = subject.iter().any(|(name, value)| telling.contains(name) && first.get(name) == Some(value));
+            let reach = if is_akin || telling.is_empty() { KNOCK_ON_TIME } else { AT_ONCE };
+            let is_recent = members.last().is_some_and(|last| period.from - last.firing.began <= reach);
             is_recent && (period.from < so_far.to || period.from == so_far.from)
         });
         let place = own.map(|(place, _)| place).or(knocked_on).unwrap_or(episodes.len());

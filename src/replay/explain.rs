@@ -18,6 +18,8 @@ pub struct Explanation {
     pub snapshot: Snapshot,
     /// The rule's expression, and its latch's `clear`.
     pub trees: Vec<Branch>,
+    /// Whether those are the trees of the explanation before it.
+    pub repeats_tree: bool,
 }
 
 pub struct Branch {
@@ -41,8 +43,9 @@ impl Prepared<'_> {
             let Some(snapshot) = history.snapshots.into_iter().find(|it| Some(it.time) == step_of(alert)) else {
                 continue;
             };
-            // A rule's alert for missing telemetry has the same tree.
-            if explanations.last().is_some_and(|last| report.alerts[last.alert_index].rule == alert.rule) {
+            // A rule's alert for missing telemetry has the same tree, and is worth a word only while it is active.
+            let repeats_tree = explanations.last().is_some_and(|it| report.alerts[it.alert_index].rule == alert.rule);
+            if repeats_tree && !snapshot.instances.iter().any(|instance| instance.state.is_active()) {
                 continue;
             }
             let rule = self.roster.rules.rule(alert.rule);
@@ -58,7 +61,8 @@ impl Prepared<'_> {
                 };
                 trees.push(walk.branch(&source.written));
             }
-            explanations.push(Explanation { alert: rule.name.to_string(), alert_index, snapshot, trees });
+            let name = if repeats_tree { alert.alert.clone() } else { rule.name.to_string() };
+            explanations.push(Explanation { alert: name, alert_index, snapshot, trees, repeats_tree });
         }
         explanations
     }

@@ -2,10 +2,10 @@
 
 use super::prepared::Prepared;
 use super::report::{DataGap, GapKind};
-use crate::engine::{History, InstanceHistory};
+use crate::engine::History;
 use crate::labels::ALERT_NAME;
 use crate::period::{Period, merged};
-use crate::series::{Feed, SHORTEST_GAP};
+use crate::series::{Feed, Feeds, SHORTEST_GAP};
 use crate::time::Duration;
 
 struct Found<'a> {
@@ -18,12 +18,18 @@ impl Prepared<'_> {
     pub(super) fn gaps(&self, history: &History, alert_index: usize) -> Vec<DataGap> {
         let span = Period { from: self.from, to: self.to };
         let mut gaps = Vec::new();
-        for instance in history.instances.iter().filter(|instance| !instance.stretches.is_empty()) {
-            for Found { period, kind, feed } in self.gaps_of(instance) {
+        let instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
+        let mut readers: Vec<_> = instances.map(|it| (it.labels.without(ALERT_NAME), &it.feeds)).collect();
+        for (element, feeds) in history.unraised.iter().filter(|(element, _)| self.filter.allows(element)) {
+            readers.push((element.without_name().with(self.fixed_labels(history).iter()), feeds));
+        }
+        for (labels, feeds) in readers {
+            for Found { period, kind, feed } in self.gaps_of(feeds) {
                 let Some(Period { from, to }) = period.overlap(span) else { continue };
                 gaps.push(DataGap {
                     alert: history.name.clone(),
-                    labels: instance.labels.without(ALERT_NAME),
+                    labels: labels.clone(),
+                    is_cut: period.from < from || period.to > to,
                     from,
                     to,
                     selector: feed.selector.to_string(),
@@ -36,11 +42,11 @@ impl Prepared<'_> {
     }
 
     /// What several selectors miss at once is one gap. It names the last, which of a ratio is the denominator.
-    fn gaps_of<'a>(&self, instance: &'a InstanceHistory) -> Vec<Found<'a>> {
+    fn gaps_of<'a>(&self, feeds: &'a Feeds) -> Vec<Found<'a>> {
         let mut found = Vec::new();
         let mut covered = Vec::new();
         for kind in [GapKind::Ended, GapKind::Interrupted, GapKind::Partial] {
-            for feed in instance.feeds.iter().rev() {
+            for feed in feeds.iter().rev() {
                 let periods = match kind {
                     GapKind::Ended => Vec::from_iter(feed.arrivals.final_silence(self.to)),
                     GapKind::Interrupted => feed.arrivals.interruptions(),

@@ -3,6 +3,8 @@
 // Each module imports only those above it.
 mod hints;
 mod options;
+pub(crate) mod receivers;
+
 mod report;
 mod resets;
 
@@ -18,7 +20,10 @@ pub(crate) mod episodes;
 mod gaps;
 mod namesakes;
 mod notes;
+mod notifications;
 mod summary;
+
+pub(crate) mod compare_notifications;
 
 pub(crate) mod charts;
 pub(crate) mod compare;
@@ -35,6 +40,6 @@ pub(crate) use prepared::Prepared;
 pub use query::query;
 pub(crate) use query::run_query;
 pub use report::{AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, Report};
-pub(crate) use report::{Firing, GapKind, Tally};
+pub(crate) use report::{GapKind, Tally};
 pub(crate) use run::reports;
 pub use run::{replay, replay_variants};

@@ -1,7 +1,8 @@
 use crate::diagnostic::InputError;
 use crate::engine::{Options, Recorded, Reset, Schedule, Scope};
 use crate::eval::{Precision, Settings};
-use crate::labels::{Anchoring, Pattern};
+use crate::labels::{Anchoring, Labels, Pattern};
+use crate::notify::Alertmanager;
 use crate::rules::Counting;
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
@@ -29,6 +30,10 @@ pub struct ReplayOptions {
     pub recompute: bool,
     /// Requests to let go of latches.
     pub resets: Vec<Reset>,
+    /// What Prometheus adds to each alert that it sends. Templates see them as `$externalLabels`.
+    pub external_labels: Labels,
+    /// Work out who is notified. Every alert then runs, since one that is not asked for may inhibit one that is.
+    pub alertmanager: Option<Alertmanager>,
     /// Of the times in notes and in text.
     pub(crate) zone: Zone,
     pub(crate) block_len: Option<usize>,
@@ -47,6 +52,8 @@ impl Default for ReplayOptions {
             extrapolate: false,
             recompute: false,
             resets: Vec::new(),
+            external_labels: Labels::default(),
+            alertmanager: None,
             zone: Zone::default(),
             block_len,
         }
@@ -66,6 +73,12 @@ impl ReplayOptions {
         Ok(Scope { alerts, recorded: if self.recompute { Recorded::Recomputed } else { Recorded::Trusted } })
     }
 
+    /// Of the alerts that have to run.
+    pub(crate) fn running_scope(&self) -> Result<Scope, InputError> {
+        let scope = self.scope()?;
+        Ok(if self.alertmanager.is_some() { Scope { alerts: None, ..scope } } else { scope })
+    }
+
     /// For a run of the engine from `from` to `to`.
     pub(crate) fn for_engine(&self, from: Timestamp, to: Timestamp) -> Options<'_> {
         Options {
@@ -78,7 +91,7 @@ impl ReplayOptions {
                 ..Settings::default()
             },
             counting: self.counting(),
-            external: External::default(),
+            external: External { labels: self.external_labels.clone(), ..External::default() },
             resets: &self.resets,
             watcher: None,
         }

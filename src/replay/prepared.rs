@@ -5,6 +5,7 @@ use crate::diagnostic::{Diagnostic, InputError, did_you_mean};
 use crate::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
 use crate::eval::{QueryResult, Viewpoint, instant_query};
 use crate::labels::Labels;
+use crate::notify::Alertmanager;
 use crate::promql::Expr;
 use crate::rules::{RuleId, RuleSet};
 use crate::series::{SeriesSet, Store};
@@ -17,6 +18,7 @@ pub struct Prepared<'a> {
     pub(super) roster: Roster<'a>,
     pub(super) scope: Scope,
     pub(super) filter: Filter,
+    pub(super) alertmanager: Option<&'a Alertmanager>,
     pub(super) zone: Zone,
     pub(super) engine: Options<'a>,
     /// Of the first sample, from which the rules run.
@@ -52,7 +54,8 @@ impl<'a> Prepared<'a> {
         let scope = options.scope()?;
         let roster = Roster::new(rules, &series.store, &engine, &scope);
         let filter = options.matchers.as_deref().map(Filter::parse).transpose()?.unwrap_or_default();
-        Ok(Self { series, roster, scope, filter, zone, engine, start: first, from, to })
+        let alertmanager = options.alertmanager.as_ref();
+        Ok(Self { series, roster, scope, filter, alertmanager, zone, engine, start: first, from, to })
     }
 
     /// Fails if `options` ask for some alerts, and none of `replays` has one.
@@ -84,15 +87,15 @@ impl<'a> Prepared<'a> {
         outcome
     }
 
-    /// Those of the rule's labels that are no templates.
-    pub(super) fn fixed_labels(&self, rule: RuleId) -> Labels {
-        let labels = self.roster.rules.rule(rule).labels.iter();
-        labels.filter_map(|label| Some((&*label.name, fixed_text(label)?))).collect()
+    /// Those of the labels that its rule gives an alert that are no templates.
+    pub(super) fn fixed_labels(&self, history: &History) -> Labels {
+        let labels = self.roster.rules.rule(history.rule).labels_of(&history.name);
+        labels.iter().filter_map(|label| Some((&*label.name, fixed_text(label)?))).collect()
     }
 
     /// Leaves the instances that the matchers select, and the alerts that have some.
     pub(super) fn apply_filter(&self, histories: &mut Vec<History>) {
-        histories.retain_mut(|history| self.filter.narrow(history, &self.fixed_labels(history.rule)));
+        histories.retain_mut(|history| self.filter.narrow(history, &self.fixed_labels(history)));
     }
 
     /// The times of the rule's evaluations.

@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use super::receivers::ReceiverSummary;
 use crate::alert::State;
-use crate::engine::{ResetRecord, Stretch, Transition};
-use crate::labels::Labels;
+use crate::engine::{Firing, ResetRecord, Stretch, Transition};
+use crate::labels::{ALERT_NAME, Labels};
+use crate::notify::{Notification, as_sent};
 use crate::number;
 use crate::period::Period;
 use crate::rules::{Policy, RuleId};
@@ -33,6 +35,14 @@ pub struct Report {
     pub alerts: Vec<AlertSummary>,
     /// What makes the result doubtful.
     pub notes: Vec<Note>,
+    /// What Alertmanager sent, in order of time, if the replay was given its configuration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notifications: Option<Vec<Notification>>,
+    /// Those that some route names, in file order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) receivers: Vec<ReceiverSummary>,
+    #[serde(skip)]
+    pub(crate) external_labels: Labels,
     #[serde(skip)]
     pub(crate) zone: Zone,
 }
@@ -41,6 +51,16 @@ impl Report {
     /// How many times an instance began to alert.
     pub(crate) fn firings(&self) -> usize {
         self.alerts.iter().map(|alert| alert.pages).sum()
+    }
+
+    /// An instance's labels as Alertmanager gets them.
+    pub(crate) fn as_sent(&self, alert: &AlertSummary, instance: &InstanceSummary) -> Labels {
+        as_sent(&instance.labels.with([(ALERT_NAME, &alert.alert)]), &self.external_labels)
+    }
+
+    /// The note on a NaN that blinds the alert even while there is traffic.
+    pub(crate) fn kept_nan(&self, alert: &AlertSummary) -> Option<&Note> {
+        self.notes.iter().find(|note| note.kind == NoteKind::KeptNan && note.alerts.contains(&alert.alert))
     }
 }
 
@@ -59,6 +79,9 @@ pub struct DataGap {
     /// What selects the series that stopped. It may stand in a recording rule that the alert reads.
     pub selector: String,
     pub(crate) kind: GapKind,
+    /// Whether it reaches beyond the reported span.
+    #[serde(skip)]
+    pub(crate) is_cut: bool,
     /// The place of its alert among the report's.
     #[serde(skip)]
     pub(crate) alert_index: usize,
@@ -80,21 +103,6 @@ pub(crate) enum GapKind {
     Ended,
     /// Some stopped and came back, while others went on.
     Partial,
-}
-
-/// An unbroken time in which an instance is firing or held.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) struct Firing {
-    /// The start of the report, if it began before.
-    pub began: Timestamp,
-    /// `None` if it lasts to the end.
-    pub ended: Option<Timestamp>,
-}
-
-impl Firing {
-    pub fn period(self, end: Timestamp) -> Period {
-        Period { from: self.began, to: self.ended.unwrap_or(end) }
-    }
 }
 
 /// Exact counts over the reported span, against that span's own allowance.
@@ -197,17 +205,7 @@ impl InstanceSummary {
     }
 
     pub(crate) fn firings(&self) -> Vec<Firing> {
-        let mut firings = Vec::new();
-        let mut since = None;
-        for stretch in &self.stretches {
-            if stretch.state.is_alerting() {
-                since.get_or_insert(stretch.start);
-            } else if let Some(began) = since.take() {
-                firings.push(Firing { began, ended: Some(stretch.start) });
-            }
-        }
-        firings.extend(since.map(|began| Firing { began, ended: None }));
-        firings
+        Firing::all(&self.stretches)
     }
 
     /// Whether its first firing began before the report did, and so is not among `pages`.
@@ -268,6 +266,9 @@ pub struct Note {
     pub kind: NoteKind,
     /// The particulars, in a sentence or two.
     pub message: String,
+    /// The names of the alerts that it is about, where another part of the report refers to it.
+    #[serde(skip)]
+    pub(crate) alerts: Vec<String>,
 }
 
 /// The sorts of note.
@@ -301,6 +302,6 @@ pub enum NoteKind {
 
 impl Note {
     pub(crate) fn new(kind: NoteKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), alerts: Vec::new() }
     }
 }

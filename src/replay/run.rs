@@ -37,20 +37,22 @@ pub fn replay_variants(
 /// The replays must have been prepared with the same series and options.
 pub fn reports(replays: &[Prepared<'_>], watcher: Option<&dyn Watcher>) -> Result<Vec<Report>, InputError> {
     let Some(first) = replays.first() else { return Ok(Vec::new()) };
-    let wanted: Vec<_> =
-        replays.iter().map(|replay| Wanted { transitions_from: Some(replay.from), ..replay.roster.wanted() }).collect();
+    let wanted: Vec<_> = replays.iter().map(Prepared::wanted_for_report).collect();
     let variants: Vec<_> = replays.iter().zip(&wanted).map(|(replay, wanted)| replay.variant(wanted)).collect();
     let settings = Settings { lineage: Lineage::Kept, ..first.engine.settings };
     let outcomes = engine::run(&variants, &Options { watcher, settings, ..first.engine.clone() });
     let mut every_instance = Vec::new();
     let mut reports = Vec::new();
     for (replay, outcome) in replays.iter().zip(outcomes) {
+        let sent = replay.notify(&outcome.histories)?;
         let outcome = replay.narrowed(outcome);
         if !replay.filter.is_empty() {
             let instances = outcome.histories.iter().flat_map(|history| &history.instances);
             every_instance.extend(instances.filter(|it| !it.stretches.is_empty()).map(|it| it.labels.clone()));
         }
-        reports.push(replay.write_up(outcome));
+        let mut report = replay.write_up(outcome);
+        replay.add_notifications(sent, &mut report);
+        reports.push(report);
     }
     if !first.filter.is_empty() && reports.iter().all(|report| report.alerts.is_empty()) {
         return Err(first.filter.selects_nothing(&every_instance));
@@ -59,6 +61,15 @@ pub fn reports(replays: &[Prepared<'_>], watcher: Option<&dyn Watcher>) -> Resul
 }
 
 impl Prepared<'_> {
+    fn wanted_for_report(&self) -> Wanted {
+        let mut wanted = Wanted { transitions_from: Some(self.from), ..self.roster.wanted() };
+        if self.alertmanager.is_some() {
+            let rules = &self.roster.rules;
+            wanted.rules = rules.ids().filter(|id| rules.rule(*id).alert.is_some()).collect();
+        }
+        wanted
+    }
+
     fn write_up(&self, mut outcome: Outcome) -> Report {
         let mut resets = self.reset_records(&outcome.histories);
         resets.retain(|reset| self.filter.allows(&reset.labels.with([(ALERT_NAME, &reset.alert)])));
@@ -73,12 +84,14 @@ impl Prepared<'_> {
             budgets: self.budgets(&outcome.store, self.to),
             alerts: Vec::new(),
             notes: self.notes(&outcome),
+            notifications: None,
+            receivers: Vec::new(),
+            external_labels: self.engine.external.labels.clone(),
             zone: self.zone,
         };
-        let distinctions = self.distinctions();
-        for mut history in outcome.histories {
+        let distinctions = self.distinctions(&outcome.histories);
+        for (mut history, distinction) in outcome.histories.into_iter().zip(distinctions) {
             let alert_index = report.alerts.len();
-            let distinction = distinctions.get(&history.rule).cloned().unwrap_or_default();
             let mut alert = summary(&history, distinction, self.steps(history.rule), self.from, self.to);
             if !outcome.failures.is_empty() {
                 let read = self.roster.rules.dependencies().closure([history.rule]);

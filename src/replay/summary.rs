@@ -29,8 +29,12 @@ pub fn summary(
         policy: history.policy.clone(),
         is_missing_telemetry: history.kind == AlertKind::MissingTelemetry,
     };
+    let mut at_first = without_data;
+    if history.has_volatile_labels {
+        at_first = Stretch { state: State::Inactive, verdict: Verdict::False, ..without_data };
+    }
     for instance in history.instances.iter().filter(|instance| !instance.stretches.is_empty()) {
-        let instance = instance_summary(instance, without_data, from, to);
+        let instance = instance_summary(instance, at_first, from, to);
         summary.seconds.count(&instance.stretches, to);
         summary.pages += instance.pages;
         summary.instances.push(instance);
@@ -41,14 +45,9 @@ pub fn summary(
     summary
 }
 
-fn instance_summary(
-    instance: &InstanceHistory,
-    without_data: Stretch,
-    from: Timestamp,
-    to: Timestamp,
-) -> InstanceSummary {
+fn instance_summary(instance: &InstanceHistory, at_first: Stretch, from: Timestamp, to: Timestamp) -> InstanceSummary {
     let (before, within) = instance.stretches.split_at(instance.stretches.partition_point(|it| it.start < from));
-    let opening = before.last().map_or(without_data, |last| Stretch { start: from, ..*last });
+    let opening = before.last().map_or(at_first, |last| Stretch { start: from, ..*last });
     let mut stretches = [&[opening], within].concat();
     let pages = stretches.windows(2).filter(|pair| pair[1].state.is_alerting() && !pair[0].state.is_alerting()).count();
     if within.first().is_some_and(|first| first.start == opening.start) {

@@ -1,15 +1,17 @@
 //! Why an alert is or is not firing at one step, in a sentence.
 
+use std::collections::BTreeSet;
+
 use super::columns::Length;
 use super::times::{TimeFormat, rough};
 use super::{spread, words};
 use crate::alert::State;
 use crate::engine::{ConditionReading, InstanceSnapshot};
-use crate::labels::ALERT_NAME;
+use crate::labels::{ALERT_NAME, Labels};
 use crate::number::counted;
 use crate::replay::explain::Explanation;
 use crate::replay::{AlertSummary, DataGap, Report};
-use crate::rules::OnUnknown;
+use crate::rules::{Latch, OnUnknown};
 use crate::time::Timestamp;
 use crate::verdict::{Gap, Verdict};
 
@@ -61,9 +63,11 @@ pub fn of_alert(explanation: &Explanation, report: &Report, times: TimeFormat) -
     };
     let labels = chosen.labels.without(ALERT_NAME);
     let mut why = why(chosen, alert, snapshot.time);
-    let is_own = |gap: &&DataGap| gap.alert_index == explanation.alert_index && gap.labels == labels;
-    if let Some(gap) = report.gaps.iter().filter(is_own).find(|gap| (gap.from..=gap.to).contains(&snapshot.time)) {
-        why += &format!("; there have been {} since {}", words::missing(gap.kind, &gap.selector), times.show(gap.from));
+    why += &missing_data(explanation, &labels, report, times);
+    if chosen.verdict == Verdict::Unknown(Gap::Nan)
+        && let Some(note) = report.kept_nan(alert)
+    {
+        why += &format!(". {}", note.message.trim_end_matches('.'));
     }
     let state = state_words(chosen.state);
     if instances.len() == 1 {
@@ -82,6 +86,28 @@ pub fn of_alert(explanation: &Explanation, report: &Report, times: TimeFormat) -
             format!("{opening} is {state} for {alike} of its {all}, {which}{labels}: {why}.")
         }
     }
+}
+
+/// The gaps at this step: the chosen instance's own, and those of others, which would otherwise pass for healthy.
+fn missing_data(explanation: &Explanation, chosen: &Labels, report: &Report, times: TimeFormat) -> String {
+    let is_current = |gap: &&DataGap| {
+        gap.alert_index == explanation.alert_index && (gap.from..=gap.to).contains(&explanation.snapshot.time)
+    };
+    let (own, others): (Vec<_>, Vec<_>) = report.gaps.iter().filter(is_current).partition(|gap| gap.labels == *chosen);
+    let mut text = String::new();
+    if let Some(gap) = own.first() {
+        text += &format!(
+            "; it is in a gap since {}, with {}",
+            times.show(gap.from),
+            words::missing(gap.kind, &gap.selector)
+        );
+    }
+    let instances: BTreeSet<_> = others.iter().map(|gap| &gap.labels).collect();
+    if !instances.is_empty() {
+        let count = counted(instances.len(), "other instance");
+        text += &format!("; data is missing for {count} ({})", spread::labels(instances, Length::Bounded));
+    }
+    text
 }
 
 fn state_words(state: State) -> &'static str {
@@ -120,22 +146,41 @@ fn list<'a>(conditions: impl Iterator<Item = &'a ConditionReading>, otherwise: &
     if all.is_empty() { otherwise.to_owned() } else { all.join(" and ") }
 }
 
-fn why(instance: &InstanceSnapshot, alert: &AlertSummary, now: Timestamp) -> String {
+/// What gives the instance its verdict.
+fn cause(instance: &InstanceSnapshot, alert: &AlertSummary) -> String {
     let readings = &instance.readings;
+    if alert.is_missing_telemetry {
+        let lacking = readings.conditions.iter().filter(|it| it.reason.is_some_and(Gap::is_missing_telemetry));
+        return match instance.verdict {
+            Verdict::True => format!("data is missing ({})", list(lacking, "the expression has no element")),
+            Verdict::False | Verdict::Unknown(_) => "no data that it remembers is missing".to_owned(),
+        };
+    }
     let deciding = readings.conditions.iter().filter(|it| it.verdict.word() == instance.verdict.word());
-    let reason = match readings.guards.first() {
+    match readings.guards.first() {
         Some(guard) if instance.verdict != Verdict::True => format!("the guard {guard} is true"),
         Some(_) | None => list(deciding, &format!("the expression is {}", instance.verdict.word())),
-    };
+    }
+}
+
+fn why(instance: &InstanceSnapshot, alert: &AlertSummary, now: Timestamp) -> String {
+    let reason = cause(instance, alert);
     let policy = &alert.policy;
     match instance.state {
         State::Inactive | State::Unknown | State::Firing => reason,
+        State::Pending if now == instance.active_since => {
+            format!("{reason}, but that has just begun, and must last for {}", policy.pending_for)
+        }
         State::Pending => {
             format!(
                 "{reason}, but only for {} of the {} that it needs",
                 rough(now - instance.active_since),
                 policy.pending_for
             )
+        }
+        State::Held if policy.latch == Some(Latch::AllClear) => {
+            let not_false = instance.readings.conditions.iter().filter(|it| it.verdict != Verdict::False);
+            format!("{reason}, but its latch holds it while {}", list(not_false, "not every condition is false"))
         }
         State::Held if policy.latch.is_some() => format!("{reason}, but its latch holds it"),
         State::Held if instance.verdict.gap().is_some() && policy.on_unknown == OnUnknown::Hold => {

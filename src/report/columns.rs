@@ -6,10 +6,13 @@ use crate::diagnostic::render::printable;
 
 /// Of a section's lines, which are indented by two in a terminal of 120 columns.
 const WIDTH: usize = 118;
+const LEAST_FIRST_COLUMN: usize = 12;
 
 /// Whether a summary leaves anything out to stay short.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Length {
+    /// Half as long as `Bounded`, where several long sections would crowd out the rest.
+    Tight,
     Bounded,
     Whole,
 }
@@ -17,6 +20,7 @@ pub enum Length {
 impl Length {
     pub fn at_most(self, bound: usize) -> usize {
         match self {
+            Self::Tight => bound.div_ceil(2),
             Self::Bounded => bound,
             Self::Whole => usize::MAX,
         }
@@ -73,4 +77,22 @@ fn line_end(fitting: &str, rest: &str, columns: usize) -> usize {
     let word_fits = |start: &usize| rest[*start..].split(' ').next().is_some_and(|word| width(word) <= columns);
     let after_space = fitting.rfind(' ').map(|at| at + 1).filter(word_fits);
     after_space.or(fitting.rfind([' ', '|']).map(|at| at + 1)).unwrap_or(fitting.len())
+}
+
+/// The lines of a table whose first column is users' text, and whose others are set to the right.
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
+    let widest =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(widest).collect();
+    let others: usize = widths.iter().skip(1).map(|width| width + 2).sum();
+    let mut lines = Vec::new();
+    for row in rows {
+        let first = widths[0].min(WIDTH.saturating_sub(others).max(LEAST_FIRST_COLUMN));
+        let mut line = padded(&fit(&row[0], first), first);
+        for (cell, columns) in row.iter().zip(&widths).skip(1) {
+            line += &format!("  {}{cell}", " ".repeat(columns - width(cell)));
+        }
+        lines.push(line);
+    }
+    lines
 }

@@ -1,21 +1,24 @@
 //! Two versions of some rules, side by side: as text, and as Markdown for a pull request.
 
-use super::columns::Length;
+use rustc_hash::FxHashMap;
+
+use super::columns::{Length, table, wrap};
 use super::replay::notes;
-use super::style::{BOLD, paint, section};
+use super::style::{BOLD, DIM, paint, section};
 use super::times::{TimeFormat, rough};
-use super::unseen;
-use super::words::named;
+use super::words::{named, old_and_new, shifts};
+use super::{compare_notifications, unseen};
 use crate::diagnostic::render::printable;
+use crate::engine::Firing;
 use crate::number::counted;
 use crate::period::Period;
-use crate::replay::Firing;
-use crate::replay::compare::{AlertDifference, ChangeKind, Comparison, FiringChange};
+use crate::replay::compare::{AlertDifference, ChangeKind, Comparison, FiringChange, OverallTotals};
+use crate::replay::compare_notifications::NotificationDifference;
 use crate::time::Duration;
 
 const MEASURES: [&str; 4] = ["firings", "flaps", "alerting", "blind"];
 /// Of all alerts together, unless there are more alerts than that.
-const MOST_CHANGES: usize = 60;
+const MOST_CHANGES: usize = 40;
 /// Of one side of a change.
 const MOST_SPANS: usize = 3;
 
@@ -31,12 +34,10 @@ fn time_format(comparison: &Comparison) -> TimeFormat {
 
 fn headline(comparison: &Comparison, times: TimeFormat) -> String {
     if comparison.alerts.is_empty() {
-        return format!("No difference {}", times.whole_span());
+        let what = if comparison.notifications.is_some() { " in firings" } else { "" };
+        return format!("No difference{what} {}", times.whole_span());
     }
-    let of_kind = |kind| changes(comparison).filter(move |change| change.kind == kind);
-    let gained: usize = of_kind(ChangeKind::Gained).map(|change| change.new.len()).sum();
-    let lost: usize = of_kind(ChangeKind::Lost).map(|change| change.old.len()).sum();
-    let changed = of_kind(ChangeKind::Changed).count();
+    let OverallTotals { gained, lost, changed, .. } = comparison.totals;
     format!("{} gained, {lost} lost and {changed} changed, {}", counted(gained, "firing"), times.whole_span())
 }
 
@@ -48,7 +49,7 @@ fn totals(comparison: &Comparison) -> Vec<String> {
     let mut lines = vec![format!(
         "{} would have behaved differently; firings in all: {}",
         counted(comparison.alerts.len(), "alert"),
-        old_and_new(comparison.old_firings, comparison.new_firings)
+        old_and_new(comparison.totals.old_firings, comparison.totals.new_firings)
     )];
     lines.extend(shifts("began", changes(comparison).filter_map(|change| change.began_later_seconds)));
     lines.extend(shifts("ended", changes(comparison).filter_map(|change| change.ended_later_seconds)));
@@ -64,33 +65,27 @@ fn totals(comparison: &Comparison) -> Vec<String> {
     lines
 }
 
-/// `3 began earlier, by 2m at the median and 5m at most`
-fn shifts(verb: &str, later_by: impl Iterator<Item = Duration>) -> Vec<String> {
-    let (later, earlier): (Vec<_>, Vec<_>) =
-        later_by.filter(|by| *by != Duration::ZERO).partition(|by| by.is_positive());
-    let earlier = earlier.into_iter().map(|by| -by).collect();
-    let mut lines = Vec::new();
-    for (direction, mut all) in [("earlier", earlier), ("later", later)] {
-        all.sort_unstable();
-        let (Some(least), Some(most)) = (all.first(), all.last()) else { continue };
-        let by = if least == most {
-            rough(*most)
-        } else {
-            format!("{} to {} (median {})", rough(*least), rough(*most), rough(all[(all.len() - 1) / 2]))
-        };
-        lines.push(format!("{} {verb} {direction}, by {by}", all.len()));
-    }
-    lines
-}
-
-/// An alert's share of the changes that are listed, and how many are left out. What was lost matters most.
+/// An alert's share of the changes that are listed, and how many are left out. What was lost or came later matters most.
 fn listed<'c>(alert: &'c AlertDifference, comparison: &Comparison, length: Length) -> (Vec<&'c FiringChange>, usize) {
     let mut listed: Vec<_> = alert.changes.iter().collect();
     if changes(comparison).nth(length.at_most(MOST_CHANGES)).is_none() {
         return (listed, 0);
     }
     let time = |firings: &[Firing]| firings.iter().map(|it| it.period(comparison.to).length().millis()).sum::<i64>();
-    listed.sort_by_key(|change| (change.kind != ChangeKind::Lost, -(time(&change.new) - time(&change.old)).abs()));
+    let is_grave = |change: &FiringChange| {
+        change.kind == ChangeKind::Lost || change.began_later_seconds.is_some_and(Duration::is_positive)
+    };
+    listed.sort_by_key(|it| (it.kind != ChangeKind::Lost, !is_grave(it), -(time(&it.new) - time(&it.old)).abs()));
+    // One noisy instance must not take every line.
+    let mut turns = FxHashMap::<_, usize>::default();
+    let mut in_turns = Vec::new();
+    for change in listed {
+        let turn = turns.entry(&change.labels).or_default();
+        in_turns.push((!is_grave(change), *turn, change));
+        *turn += 1;
+    }
+    in_turns.sort_by_key(|(is_mild, turn, _)| (*is_mild, *turn));
+    let mut listed: Vec<_> = in_turns.into_iter().map(|(.., change)| change).collect();
     listed.truncate((MOST_CHANGES / comparison.alerts.len()).max(1));
     let left_out = alert.changes.len() - listed.len();
     (listed, left_out)
@@ -108,10 +103,6 @@ fn measures(AlertDifference { old, new, .. }: &AlertDifference) -> [String; 4] {
         lengths(old.alerting_seconds, new.alerting_seconds),
         lengths(old.blind_seconds, new.blind_seconds),
     ]
-}
-
-fn old_and_new<T: PartialEq + std::fmt::Display>(old: T, new: T) -> String {
-    if old == new { new.to_string() } else { format!("{old} → {new}") }
 }
 
 /// Rounded, unless that would hide a difference.
@@ -156,23 +147,41 @@ fn what_changed(change: &FiringChange) -> String {
     if parts.is_empty() { "changed".to_owned() } else { parts.join(", ") }
 }
 
+/// The alerts that lost firings come first.
+fn gravest_first(comparison: &Comparison) -> Vec<&AlertDifference> {
+    let mut alerts: Vec<_> = comparison.alerts.iter().collect();
+    alerts.sort_by_key(|alert| !alert.changes.iter().any(|change| change.kind == ChangeKind::Lost));
+    alerts
+}
+
+/// One entry of a list, whose later lines are set in further.
+fn indented(text: &str, length: Length) -> String {
+    format!("  {}\n", wrap("    ", text, length.at_most(3)).join("\n  ").trim_start())
+}
+
 pub fn text(comparison: &Comparison, length: Length) -> String {
     let times = time_format(comparison);
     let mut out = paint(BOLD, headline(comparison, times)) + "\n";
     for line in totals(comparison) {
         out += &format!("  {line}\n");
     }
-    for alert in &comparison.alerts {
+    if let Some(difference) = &comparison.notifications {
+        out += &format!("\n{}\n", paint(BOLD, compare_notifications::headline(difference)));
+        for (place, line) in table(&compare_notifications::rows(difference, length)).into_iter().enumerate() {
+            out += &format!("  {}\n", if place == 0 { paint(DIM, line) } else { line });
+        }
+        for remark in compare_notifications::remarks(difference, times, length) {
+            out += &indented(&remark, length);
+        }
+    }
+    for alert in gravest_first(comparison) {
         let totals: Vec<_> =
             MEASURES.iter().zip(measures(alert)).map(|(name, value)| format!("{name} {value}")).collect();
         out += &format!("\n{}  {}\n", paint(BOLD, &alert.alert), totals.join(", "));
         let (listed, unlisted) = listed(alert, comparison, length);
         for change in listed {
-            if change.labels.is_empty() {
-                out += &format!("  {}\n", describe(change, times, length));
-            } else {
-                out += &format!("  {} {}\n", change.labels, describe(change, times, length));
-            }
+            let labels = if change.labels.is_empty() { String::new() } else { format!("{} ", change.labels) };
+            out += &indented(&(labels + &describe(change, times, length)), length);
         }
         if unlisted > 0 {
             out += &format!("  {}\n", left_out(unlisted));
@@ -197,6 +206,20 @@ fn literal(text: &str) -> String {
     printable(text).chars().map(escape).collect()
 }
 
+fn notifications_in_markdown(difference: &NotificationDifference, times: TimeFormat, length: Length) -> String {
+    let mut out = format!("**{}**\n\n", compare_notifications::headline(difference));
+    for (place, row) in compare_notifications::rows(difference, length).iter().enumerate() {
+        out += &format!("| {} |\n", row.iter().map(|cell| literal(cell)).collect::<Vec<_>>().join(" | "));
+        if place == 0 {
+            out += &format!("|{}\n", "---|".repeat(row.len()));
+        }
+    }
+    for remark in compare_notifications::remarks(difference, times, length) {
+        out += &format!("\n{}\n", literal(&remark));
+    }
+    out + "\n"
+}
+
 pub fn markdown(comparison: &Comparison, length: Length) -> String {
     let times = time_format(comparison);
     let mut out = format!("### {}\n\n", headline(comparison, times));
@@ -208,7 +231,10 @@ pub fn markdown(comparison: &Comparison, length: Length) -> String {
         }
         out += "\n";
     }
-    for alert in &comparison.alerts {
+    if let Some(difference) = &comparison.notifications {
+        out += &notifications_in_markdown(difference, times, length);
+    }
+    for alert in gravest_first(comparison) {
         let (listed, unlisted) = listed(alert, comparison, length);
         for change in listed {
             let name = literal(&named(&alert.alert, &change.labels));

@@ -4,6 +4,7 @@ use super::columns::{Length, padded, width, wrap};
 use super::style::section;
 use super::times::{TimeFormat, rough};
 use super::{spread, words};
+use crate::labels::Labels;
 use crate::number::counted;
 use crate::replay::Report;
 use crate::replay::episodes::{Digest, Episode, Member};
@@ -28,7 +29,9 @@ fn is_doubtful(episode: &Episode<'_>) -> bool {
 fn who<'a>(members: impl Iterator<Item = &'a Member<'a>> + Clone, length: Length) -> String {
     let mut gravest_first: Vec<_> = members.clone().map(|member| member.instance).collect();
     gravest_first.sort_by_key(|instance| spread::severity_order(spread::severity(&instance.summary.labels)));
-    let names = spread::names(gravest_first.iter().map(|instance| instance.alert.alert.as_str()), length);
+    // The severities and the labels tell other namesakes apart.
+    let titles: Vec<_> = gravest_first.iter().map(|it| words::instance_name(it.alert, &Labels::default())).collect();
+    let names = spread::names(titles.iter().map(String::as_str), length);
     format!("{names}  {}", spread::labels(members.map(|member| &member.instance.summary.labels), length))
 }
 
@@ -69,7 +72,8 @@ fn lines(episode: &Episode<'_>, report: &Report, times: TimeFormat, length: Leng
 fn left_out(episodes: &[&Episode<'_>], what: &str) -> Vec<String> {
     let Some(longest) = episodes.iter().map(|episode| episode.period.length()).max() else { return Vec::new() };
     let who = who(episodes.iter().flat_map(|episode| &episode.members), Length::Bounded);
-    wrap("and ", &format!("{}, none over {}: {who}", counted(episodes.len(), what), rough(longest)), LINES_EACH)
+    let bound = if episodes.len() == 1 { " of" } else { ", none over" };
+    wrap("and ", &format!("{}{bound} {}: {who}", counted(episodes.len(), what), rough(longest)), LINES_EACH)
 }
 
 /// Those with most firing in them, as many as fit in `most_lines`, in order of time.

@@ -31,6 +31,9 @@ pub fn text(explanations: &[Explanation], report: &Report) -> String {
     }
     for explanation in explanations {
         out += &format!("{}\n\n", paint(BOLD, answer::of_alert(explanation, report, times)));
+        if explanation.repeats_tree {
+            continue;
+        }
         for tree in &explanation.trees {
             draw(tree, "", "", &mut out);
         }

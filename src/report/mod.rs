@@ -1,7 +1,7 @@
 //! Results as text for people. Colour codes are always written; the output stream strips them when it is no terminal.
 
 // Each module imports only those above it.
-mod columns;
+pub mod columns;
 pub mod style;
 mod times;
 
@@ -13,6 +13,7 @@ pub mod query;
 mod spread;
 
 mod episodes;
+pub mod notifications;
 mod unseen;
 
 mod answer;
@@ -22,10 +23,11 @@ mod timelines;
 pub mod explain;
 pub mod replay;
 
+mod compare_notifications;
+
 pub mod compare;
 
 #[cfg(feature = "cli")]
 pub mod page;
 
-pub use columns::Length;
 pub use timelines::Detail;

@@ -7,7 +7,7 @@ use super::columns::{Length, fit, padded, width, wrap};
 use super::style::{BOLD, DIM, paint, section};
 use super::times::{TimeFormat, rough};
 use super::unseen::GapsByInstance;
-use super::{budgets, episodes, spread, strip, unseen};
+use super::{budgets, episodes, notifications, spread, strip, unseen};
 use crate::alert::ResetOutcome;
 use crate::number::{counted, grouped};
 use crate::replay::episodes::{Digest, Instance};
@@ -16,6 +16,7 @@ use crate::time::Duration;
 
 pub const MOST_LINES: usize = 100;
 const MOST_EPISODE_LINES: usize = 50;
+const ENOUGH_EPISODE_LINES: usize = 32;
 const MOST_SEVERITIES: usize = 5;
 const MOST_NOISY: usize = 8;
 const MOST_NOTE_LINES: usize = 10;
@@ -25,20 +26,39 @@ const NOISY_STRIP_CELLS: usize = 36;
 /// The sections, each with its newline.
 pub fn sections(report: &Report, step: Duration, times: TimeFormat, length: Length) -> Vec<String> {
     let digest = Digest::of(report);
-    let mut sections = vec![totals(report, times, length)];
-    let mut later = Vec::from_iter(noisiest(report, &digest, step, length));
-    later.push(unseen::text(report, times, length));
-    if length == Length::Bounded {
-        later.extend(resets(report));
-        later.extend(budgets::worst(&report.budgets));
-        later.extend(notes(&report.notes));
-        later.push(left_out(report));
+    let mut around = Surroundings::new(report, &digest, step, times, length);
+    if length == Length::Bounded && around.room() < ENOUGH_EPISODE_LINES {
+        around = Surroundings::new(report, &digest, step, times, Length::Tight);
     }
-    let used: usize = sections.iter().chain(&later).map(|section| section.lines().count() + 1).sum();
-    let room = MOST_LINES.saturating_sub(used).min(MOST_EPISODE_LINES);
-    sections.extend(episodes::text(&digest, report, times, length, room));
-    sections.extend(later);
-    sections
+    let episodes = episodes::text(&digest, report, times, length, around.room().min(MOST_EPISODE_LINES));
+    around.before.into_iter().chain(episodes).chain(around.after).collect()
+}
+
+/// The sections before and after the episodes, which get the lines that are left.
+struct Surroundings {
+    before: Vec<String>,
+    after: Vec<String>,
+}
+
+impl Surroundings {
+    fn new(report: &Report, digest: &Digest<'_>, step: Duration, times: TimeFormat, length: Length) -> Self {
+        let mut before = Vec::from_iter(notifications::summary(report, length));
+        before.push(totals(report, times, length));
+        let mut after = Vec::from_iter(noisiest(report, digest, step, length));
+        after.push(unseen::text(report, times, length));
+        if length != Length::Whole {
+            after.extend(resets(report));
+            after.extend(budgets::worst(&report.budgets));
+            after.extend(notes(&report.notes, length));
+            after.push(left_out(report));
+        }
+        Self { before, after }
+    }
+
+    fn room(&self) -> usize {
+        let used = self.before.iter().chain(&self.after).map(|section| section.lines().count() + 1).sum();
+        MOST_LINES.saturating_sub(used)
+    }
 }
 
 fn totals(report: &Report, times: TimeFormat, length: Length) -> String {
@@ -53,7 +73,7 @@ fn totals(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut rows: Vec<_> =
         by_severity.into_iter().map(|((_, severity), all)| (fit(severity.unwrap_or("(none)"), 16), all)).collect();
     if rows.len() > length.at_most(MOST_SEVERITIES) {
-        let others = rows.split_off(MOST_SEVERITIES - 1);
+        let others = rows.split_off(length.at_most(MOST_SEVERITIES) - 1);
         rows.push((format!("({} more)", others.len()), others.into_iter().flat_map(|(_, all)| all).collect()));
     }
     let Some(widest) = rows.iter().map(|(name, _)| width(name).max("severity".len())).max() else { return text };
@@ -92,11 +112,12 @@ fn noisiest(report: &Report, digest: &Digest<'_>, step: Duration, length: Length
     noisy.sort_by_key(noise);
     let unlisted = noisy.split_off(noisy.len().min(length.at_most(MOST_NOISY)));
     let chronic = noisy.len();
-    if chronic < MOST_NOISY {
+    let most = length.at_most(MOST_NOISY).min(MOST_NOISY);
+    if chronic < most {
         let is_listed = |it: &Instance<'_>| noisy.iter().any(|listed| std::ptr::eq(listed.summary, it.summary));
         let mut others: Vec<_> = report.instances().filter(|it| it.summary.pages > 1 && !is_listed(it)).collect();
         others.sort_by_key(noise);
-        noisy.extend(others.into_iter().take(MOST_NOISY - chronic));
+        noisy.extend(others.into_iter().take(most - chronic));
     }
     let cells = strip::cells_within(NOISY_STRIP_CELLS, report.from.floor_to(step), report.to, step);
     let gaps = GapsByInstance::new(report);
@@ -128,7 +149,7 @@ fn resets(report: &Report) -> Option<String> {
 }
 
 /// The first of each kind goes before the second of any.
-fn notes(notes: &[Note]) -> Option<String> {
+fn notes(notes: &[Note], length: Length) -> Option<String> {
     let mut in_turns = Vec::new();
     for of_kind in notes.chunk_by(|a, b| a.kind == b.kind) {
         in_turns.extend(of_kind.iter().enumerate());
@@ -137,7 +158,7 @@ fn notes(notes: &[Note]) -> Option<String> {
     let mut lines = Vec::new();
     for (listed, (_, note)) in in_turns.iter().enumerate() {
         let own = wrap("- ", &note.message, LINES_OF_A_NOTE);
-        if lines.len() + own.len() > MOST_NOTE_LINES {
+        if lines.len() + own.len() > length.at_most(MOST_NOTE_LINES) {
             lines.push(format!("and {}", counted(notes.len() - listed, "more note")));
             break;
         }

@@ -6,7 +6,7 @@ use super::columns::{Length, padded, width};
 use super::style::{BAD, BOLD, CAUTION, GOOD, paint, section};
 use super::timelines::Detail;
 use super::times::{TimeFormat, rough};
-use super::{budgets, overview, spread, timelines, unseen, words};
+use super::{budgets, notifications, overview, spread, timelines, unseen, words};
 use crate::diagnostic::render::printable;
 use crate::engine::Transition;
 use crate::number::counted;
@@ -22,6 +22,7 @@ pub fn render(report: &Report, step: Duration, detail: Detail) -> String {
     let times = TimeFormat::of(report);
     let in_full = |mut sections: Vec<String>, detail| {
         sections.extend(timelines::sections(report, step, times, detail));
+        sections.extend(notifications::list(report, times, detail.length()));
         sections.extend(appendices(report, times));
         sections.join("\n")
     };
@@ -55,7 +56,7 @@ fn opening(report: &Report, times: TimeFormat) -> Vec<String> {
     for (index, alert) in ordered {
         let gaps = report.gaps.iter().filter(|gap| gap.alert_index == index).count();
         let mut parts = vec![headline(alert, firings.get(&index).map_or(&[], Vec::as_slice), gaps, times)];
-        parts.extend(totals(&alert.seconds));
+        parts.extend(totals(alert, report));
         if alert.has_failed && alert.seconds.alerting().is_positive() {
             parts.push(paint(BAD, "could not be evaluated at some steps"));
         }
@@ -68,7 +69,7 @@ fn opening(report: &Report, times: TimeFormat) -> Vec<String> {
         text += &format!("  {}  {}\n", padded(&titles[index], widest), parts.join(", "));
     }
     let gaps = section(unseen::TITLE, unseen::gap_lines(&report.gaps, times, Length::Whole));
-    [text].into_iter().chain(gaps).collect()
+    notifications::summary(report, Length::Bounded).into_iter().chain([text]).chain(gaps).collect()
 }
 
 fn headline(alert: &AlertSummary, firings: &[&Transition], gaps: usize, times: TimeFormat) -> String {
@@ -90,8 +91,8 @@ fn headline(alert: &AlertSummary, firings: &[&Transition], gaps: usize, times: T
 }
 
 /// Time spent alerting and unable to tell.
-fn totals(seconds: &Tally) -> Vec<String> {
-    let Tally { firing, held, blind, no_traffic, no_error_series, .. } = *seconds;
+fn totals(alert: &AlertSummary, report: &Report) -> Vec<String> {
+    let Tally { firing, held, blind, no_traffic, no_error_series, .. } = alert.seconds;
     let mut parts = Vec::new();
     if firing.is_positive() {
         parts.push(format!("firing {}", rough(firing)));
@@ -100,7 +101,8 @@ fn totals(seconds: &Tally) -> Vec<String> {
         parts.push(format!("held {}", rough(held)));
     }
     if blind.is_positive() && no_traffic.is_positive() {
-        parts.push(format!("blind {} ({} with no traffic)", rough(blind), rough(no_traffic)));
+        let cause = if report.kept_nan(alert).is_some() { "a NaN; see the notes" } else { "no traffic" };
+        parts.push(format!("blind {} ({} with {cause})", rough(blind), rough(no_traffic)));
     } else if blind.is_positive() {
         parts.push(format!("blind {}", rough(blind)));
     }

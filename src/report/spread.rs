@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::columns::Length;
-use crate::labels::{LabelName, Labels, Quoted};
+use crate::labels::{ALERT_NAME, LabelName, Labels, Quoted};
 use crate::number::grouped;
 use crate::replay::episodes::is_severity;
 
@@ -48,11 +48,17 @@ fn values(all: &BTreeSet<&str>, length: Length) -> String {
 pub fn names<'a>(all: impl IntoIterator<Item = &'a str>, length: Length) -> String {
     let mut seen = BTreeSet::new();
     let mut distinct: Vec<_> = all.into_iter().filter(|name| seen.insert(*name)).collect();
-    if distinct.len() <= length.at_most(MOST_NAMES + 1) {
+    if distinct.len() <= MOST_NAMES + 1 || length == Length::Whole {
         return distinct.join(", ");
     }
     let others = distinct.split_off(MOST_NAMES);
     format!("{} and {} more", distinct.join(", "), others.len())
+}
+
+/// `FastBurn, SlowBurn  region=us service=auth|cart`, of label sets that have `alertname`.
+pub fn alerts<'a>(sets: impl Iterator<Item = &'a Labels> + Clone, length: Length) -> String {
+    let rest: Vec<_> = sets.clone().map(|set| set.without(ALERT_NAME)).collect();
+    format!("{}  {}", names(sets.map(|set| set.value(ALERT_NAME)), length), labels(&rest, length)).trim_end().to_owned()
 }
 
 /// An instance's `severity`.

@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::style::{self, paint};
 use crate::alert::State;
-use crate::replay::{DataGap, InstanceSummary};
+use crate::replay::{DataGap, GapKind, InstanceSummary};
 use crate::time::{Duration, Grid, Timestamp};
 
 const MAX_CELLS: usize = 72;
@@ -71,7 +71,8 @@ pub fn of_instance(cells: Grid, instance: &InstanceSummary, gaps: &[&DataGap]) -
 fn draw_with_gaps(cells: Grid, changes: &[(Timestamp, State)], gaps: &[&DataGap]) -> String {
     let mut shown = Vec::new();
     for (start, state) in cells.times().zip(gravest(cells, changes)) {
-        let has_gap = || gaps.iter().any(|gap| gap.from < start + cells.step && gap.to > start);
+        let lasts = |gap: &DataGap| gap.to > start || (gap.to == start && (gap.is_cut || gap.kind == GapKind::Ended));
+        let has_gap = || gaps.iter().any(|gap| gap.from < start + cells.step && lasts(gap));
         shown.push(match state {
             Some(State::Inactive) if has_gap() => (style::of_state(State::Unknown), GAP_GLYPH),
             Some(state) => (style::of_state(state), glyph(state)),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::columns::width;
+use super::columns::{Length, width};
 use super::style::{BOLD, DIM, of_state, paint};
 use super::times::{TimeFormat, rough};
 use super::unseen::GapsByInstance;
@@ -23,6 +23,15 @@ pub enum Detail {
     Details,
     /// Also the changes between `inactive` and `unknown`.
     All,
+}
+
+impl Detail {
+    pub fn length(self) -> Length {
+        match self {
+            Self::Summary => Length::Bounded,
+            Self::Details | Self::All => Length::Whole,
+        }
+    }
 }
 
 const MAX_QUIET_INSTANCES: usize = 12;

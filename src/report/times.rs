@@ -19,19 +19,22 @@ pub struct TimeFormat {
 impl TimeFormat {
     pub fn new(span: Period, zone: Zone, shown: impl Iterator<Item = Timestamp>) -> Self {
         let day = |time| zone.local(time).map(|local| local.date_naive());
-        let is_shifted = |time| zone.offset(time) != zone.offset(span.from);
-        let mut format = Self {
-            span,
-            zone,
-            has_date: day(span.from) != day(span.to),
-            has_seconds: false,
-            has_abbreviation: is_shifted(span.to),
-        };
+        let format =
+            Self { span, zone, has_date: day(span.from) != day(span.to), has_seconds: false, has_abbreviation: false };
+        Self { has_abbreviation: format.is_shifted(span.to), ..format }.also_showing(shown)
+    }
+
+    fn is_shifted(self, time: Timestamp) -> bool {
+        self.zone.offset(time) != self.zone.offset(self.span.from)
+    }
+
+    /// With whatever more these times need.
+    pub fn also_showing(mut self, shown: impl Iterator<Item = Timestamp>) -> Self {
         for time in shown {
-            format.has_seconds |= time.millis() % 60_000 != 0;
-            format.has_abbreviation |= is_shifted(time);
+            self.has_seconds |= time.millis() % 60_000 != 0;
+            self.has_abbreviation |= self.is_shifted(time);
         }
-        format
+        self
     }
 
     pub fn of(report: &Report) -> Self {
@@ -56,12 +59,21 @@ impl TimeFormat {
 
     /// `from 2026-03-14 09:00 to 10:11 UTC`
     pub fn whole_span(self) -> String {
-        format!("from {} {}", Self { has_date: true, ..self }.range(self.span), self.zone.name())
+        format!("from {} {}", self.with_date().range(self.span), self.zone_name())
     }
 
     /// `2026-03-14 09:17 UTC`
     pub fn in_full(self, time: Timestamp) -> String {
-        format!("{} {}", Self { has_date: true, ..self }.show(time), self.zone.name())
+        format!("{} {}", self.with_date().show(time), self.zone_name())
+    }
+
+    fn with_date(self) -> Self {
+        Self { has_date: true, ..self }
+    }
+
+    /// In brackets where it follows an abbreviation.
+    fn zone_name(self) -> String {
+        if self.has_abbreviation { format!("({})", self.zone.name()) } else { self.zone.name().to_owned() }
     }
 }
 

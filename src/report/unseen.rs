@@ -11,9 +11,10 @@ use super::{spread, words};
 use crate::labels::Labels;
 use crate::number::counted;
 use crate::period::Period;
-use crate::replay::{AlertSummary, DataGap, GapKind, Report, Tally};
+use crate::replay::{AlertSummary, DataGap, GapKind, InstanceSummary, Report, Tally};
 use crate::series::SHORTEST_GAP;
 use crate::time::Duration;
+use crate::verdict::Gap;
 
 pub const TITLE: &str = "What could not be seen";
 const MOST_GROUPS: usize = 4;
@@ -70,7 +71,8 @@ impl Group<'_> {
     fn lines(&self, times: TimeFormat, length: Length) -> Vec<String> {
         let selectors = spread::names(self.gaps.iter().map(|gap| gap.selector.as_str()), length);
         let what = words::missing(self.kind, &selectors);
-        let what = format!("{}  gap of {}, {what}:", times.range(self.period), rough(self.period.length()));
+        let beyond = if self.gaps.iter().any(|gap| gap.is_cut) { " within the span" } else { "" };
+        let what = format!("{}  gap of {}{beyond}, {what}:", times.range(self.period), rough(self.period.length()));
         let who = who(self.gaps.iter().copied(), length);
         let mut lines = wrap("", &format!("{what} {who}"), 2);
         if lines.len() > 1 {
@@ -96,7 +98,7 @@ pub fn gap_lines(gaps: &[DataGap], times: TimeFormat, length: Length) -> Vec<Str
     let mut kinds = FxHashSet::default();
     let (mut listed, mut rest): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| kinds.insert(group.kind));
     let has_churn = rest.iter().filter(|group| group.kind == GapKind::Ended).count() >= length.at_most(MOST_GROUPS);
-    let room = length.at_most(MOST_GROUPS) - listed.len();
+    let room = length.at_most(MOST_GROUPS).saturating_sub(listed.len());
     listed.extend(rest.extract_if(.., |group| group.kind != GapKind::Ended || !has_churn).take(room));
     listed.sort_by_key(|group| group.period);
     let mut lines: Vec<_> = listed.iter().flat_map(|group| group.lines(times, length)).collect();
@@ -109,9 +111,28 @@ pub fn gap_lines(gaps: &[DataGap], times: TimeFormat, length: Length) -> Vec<Str
     lines
 }
 
-/// Of the instances that were unknown for one reason, and for longer than the first steps that every replay has.
-fn unknown_lines(report: &Report, reason: &str, time: fn(&Tally) -> Duration, length: Length) -> Vec<String> {
-    let instances: Vec<_> = report.instances().filter(|it| time(&it.summary.seconds) > SHORTEST_GAP).collect();
+/// A reason for which an instance is unknown although its samples arrive.
+pub struct Blindness {
+    pub gap: Gap,
+    pub words: &'static str,
+    time: fn(&Tally) -> Duration,
+}
+
+pub const BLINDNESS: [Blindness; 2] = [
+    Blindness { gap: Gap::Nan, words: "unknown with no traffic, or a NaN", time: |it| it.no_traffic },
+    Blindness { gap: Gap::NoErrorSeries, words: "unknown with no error series", time: |it| it.no_error_series },
+];
+
+impl Blindness {
+    /// For longer than the first steps that every replay has.
+    pub fn affects(&self, instance: &InstanceSummary) -> bool {
+        (self.time)(&instance.seconds) > SHORTEST_GAP
+    }
+}
+
+fn unknown_lines(report: &Report, cause: &Blindness, length: Length) -> Vec<String> {
+    let Blindness { words: reason, time, .. } = cause;
+    let instances: Vec<_> = report.instances().filter(|it| cause.affects(it.summary)).collect();
     if instances.is_empty() {
         return Vec::new();
     }
@@ -136,8 +157,7 @@ fn alert_lines(report: &Report, what: &str, is_so: fn(&AlertSummary) -> bool, le
 
 pub fn text(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut lines = gap_lines(&report.gaps, times, length);
-    lines.extend(unknown_lines(report, "unknown with no traffic, or a NaN", |it| it.no_traffic, length));
-    lines.extend(unknown_lines(report, "unknown with no error series", |it| it.no_error_series, length));
+    lines.extend(BLINDNESS.iter().flat_map(|cause| unknown_lines(report, cause, length)));
     lines.extend(alert_lines(report, "could not be evaluated at some steps", |it| it.has_failed, length));
     lines.extend(alert_lines(report, "never had data", |it| !it.had_data && !it.has_failed, length));
     if lines.is_empty() {

@@ -9,6 +9,7 @@ use crate::labels::Labels;
 use crate::number;
 use crate::replay::{AlertSummary, GapKind};
 use crate::rules::Latch;
+use crate::time::Duration;
 use crate::verdict::{Gap, Verdict};
 
 /// Why a verdict is unknown. `is_ratio` says whether a NaN is 0/0.
@@ -154,4 +155,27 @@ fn reset_outcome(outcome: ResetOutcome) -> &'static str {
         ResetOutcome::StillTrue => "refused: the expression is still true",
         ResetOutcome::Accepted => "accepted",
     }
+}
+
+/// `3 began earlier, by 1m to 5m (median 2m)`
+pub fn shifts(verb: &str, later_by: impl Iterator<Item = Duration>) -> Vec<String> {
+    let (later, earlier): (Vec<_>, Vec<_>) =
+        later_by.filter(|by| *by != Duration::ZERO).partition(|by| by.is_positive());
+    let earlier = earlier.into_iter().map(|by| -by).collect();
+    let mut lines = Vec::new();
+    for (direction, mut all) in [("earlier", earlier), ("later", later)] {
+        all.sort_unstable();
+        let (Some(least), Some(most)) = (all.first(), all.last()) else { continue };
+        let by = if least == most {
+            rough(*most)
+        } else {
+            format!("{} to {} (median {})", rough(*least), rough(*most), rough(all[(all.len() - 1) / 2]))
+        };
+        lines.push(format!("{} {verb} {direction}, by {by}", all.len()));
+    }
+    lines
+}
+
+pub fn old_and_new<T: PartialEq + std::fmt::Display>(old: T, new: T) -> String {
+    if old == new { new.to_string() } else { format!("{old} → {new}") }
 }

@@ -149,6 +149,14 @@ impl Rule {
         own.into_iter().chain(self.missing_telemetry().map(|_| self.missing_telemetry_name())).collect()
     }
 
+    /// The labels that it gives one of those alerts.
+    pub(crate) fn labels_of(&self, alert: &str) -> Vec<Field> {
+        match self.missing_telemetry() {
+            Some(missing) if alert != &*self.name => Field::merged(&self.labels, &missing.labels),
+            Some(_) | None => self.labels.clone(),
+        }
+    }
+
     pub(crate) fn label(&self, name: &str) -> Option<&Field> {
         self.labels.iter().find(|label| &*label.name == name)
     }

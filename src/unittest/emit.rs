@@ -56,6 +56,9 @@ pub fn emit(pin: &Pin<'_>, report: &Report) -> String {
     if let Some(duplicates) = pin.reading.duplicates {
         out += &format!("    duplicates: {}\n", duplicates.word());
     }
+    if !pin.options.external_labels.is_empty() {
+        out += &format!("    external_labels: {}\n", json(&pin.options.external_labels));
+    }
     if !pin.options.resets.is_empty() {
         out += &format!("    resets: {}\n", json(&pin.reset_entries()));
     }

@@ -6,11 +6,12 @@ use crate::alert::State;
 use crate::diagnostic::Location;
 use crate::engine::Reset;
 use crate::labels::Labels;
+use crate::notify::{NotificationReason, SilenceEntry};
 use crate::rules::Counting;
 use crate::series::{Duplicates, NanMeaning};
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
-use crate::yaml::Text;
+use crate::yaml::{Node, Reader, Text};
 
 pub struct TestFile {
     pub rule_files: Vec<Text>,
@@ -36,6 +37,45 @@ pub struct TestGroup {
     pub alert_cases: Vec<AlertCase>,
     pub expr_cases: Vec<ExprCase>,
     pub timeline_cases: Vec<TimelineCase>,
+    pub notifying: Notifying,
+    pub notification_cases: Vec<NotificationCase>,
+}
+
+/// A test's own, or else its file's.
+#[derive(Clone, Default)]
+pub struct Notifying {
+    pub config: Option<Text>,
+    pub silences: Vec<Silences>,
+}
+
+#[derive(Clone)]
+pub enum Silences {
+    File(Text),
+    One(SilenceEntry),
+}
+
+/// All the notifications of a span of time, or all that go to one receiver or list some alert.
+pub struct NotificationCase {
+    pub location: Location,
+    pub from: Duration,
+    pub until: Duration,
+    pub receiver: Option<Text>,
+    pub alertname: Option<Text>,
+    /// An empty value picks alerts without that label.
+    pub labels: Pairs,
+    pub expected: Vec<ExpectedNotification>,
+}
+
+/// What is `None` may be anything.
+pub struct ExpectedNotification {
+    pub location: Location,
+    pub receiver: Option<Text>,
+    pub at: Option<Duration>,
+    pub reason: Option<NotificationReason>,
+    pub group_labels: Option<Labels>,
+    /// Some labels of each alert.
+    pub firing: Option<Vec<Pairs>>,
+    pub resolved: Option<Vec<Pairs>>,
 }
 
 /// Parsed only if its test runs.
@@ -118,14 +158,24 @@ pub fn pairs(labels: &Labels) -> Pairs {
     labels.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }
 
+pub fn pairs_at(yaml: &mut Reader, node: Option<&Node>) -> Pairs {
+    yaml.text_pairs(node).iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+}
+
+/// An empty value asks that the label be absent.
+pub fn has_all(labels: &Labels, wanted: &Pairs) -> bool {
+    wanted.iter().all(|(name, value)| labels.value(name) == value)
+}
+
 impl TestGroup {
     pub fn last_time(&self) -> Duration {
         let times =
             self.alert_cases.iter().map(|case| case.eval_time).chain(self.expr_cases.iter().map(|case| case.eval_time));
-        times.chain(self.timeline_cases.iter().map(|case| case.until)).max().unwrap_or_default()
+        let ends = self.timeline_cases.iter().map(|case| case.until);
+        times.chain(ends).chain(self.notification_cases.iter().map(|case| case.until)).max().unwrap_or_default()
     }
 
     pub fn case_count(&self) -> usize {
-        self.alert_cases.len() + self.expr_cases.len() + self.timeline_cases.len()
+        self.alert_cases.len() + self.expr_cases.len() + self.timeline_cases.len() + self.notification_cases.len()
     }
 }

@@ -1,11 +1,12 @@
 //! Runs the rules over one test's series, and then its cases.
 
+use super::dispatched::Dispatched;
 use super::file::TestGroup;
 use super::inputs::Inputs;
 use super::outcome::TestResult;
 use super::run::{Run, Setup};
 use super::suite::Suite;
-use super::{alerts, samples, timeline};
+use super::{alerts, notifications, samples, timeline};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::{Failing, Options, Reset, Schedule, Wanted};
 use crate::eval::Settings;
@@ -48,6 +49,12 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
     for case in &test.timeline_cases {
         if let Err(failure) = timeline::check(&run, case, result) {
             result.failures.push(failure);
+        }
+    }
+    if !test.notification_cases.is_empty() {
+        let dispatched = Dispatched::new(&run, test)?;
+        for case in &test.notification_cases {
+            notifications::check(&run, &dispatched, case, result);
         }
     }
     Ok(())

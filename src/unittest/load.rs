@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::file::{
-    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExpectedState, ExprCase, InputSeries, Leniency, Pairs,
-    SeriesFile, TestFile, TestGroup, TimelineCase,
+    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExpectedState, ExprCase, InputSeries, Leniency,
+    Notifying, SeriesFile, TestFile, TestGroup, TimelineCase, pairs_at,
 };
+use super::load_notifications::{notification_case, notifying};
 use crate::alert::State;
 use crate::diagnostic::{InputError, Source};
 use crate::engine::Reset;
@@ -15,7 +16,7 @@ use crate::template::External;
 use crate::time::{Duration, Timestamp};
 use crate::yaml::{self, Fields, Node, Reader, Text, UnknownFields, float};
 
-const FILE_KEYS: [&str; 9] = [
+const FILE_KEYS: [&str; 11] = [
     "rule_files",
     "evaluation_interval",
     "group_eval_order",
@@ -25,8 +26,10 @@ const FILE_KEYS: [&str; 9] = [
     "match",
     "nan",
     "duplicates",
+    "alertmanager_config",
+    "silences",
 ];
-const GROUP_KEYS: [&str; 15] = [
+const GROUP_KEYS: [&str; 18] = [
     "name",
     "interval",
     "start_timestamp",
@@ -42,6 +45,9 @@ const GROUP_KEYS: [&str; 15] = [
     "match",
     "nan",
     "duplicates",
+    "alertmanager_config",
+    "silences",
+    "notification_test",
 ];
 
 const DEFAULT_INTERVAL: Duration = Duration::minutes(1);
@@ -78,11 +84,12 @@ fn test_file(yaml: &mut Reader, fields: Fields<'_>) -> TestFile {
     let built_in =
         Defaults { interval: DEFAULT_INTERVAL, counting: Counting::Exact, leniency, nan: None, duplicates: None };
     let defaults = defaults(yaml, fields, "evaluation_interval", built_in);
+    let notifying = notifying(yaml, fields, &Notifying::default());
     TestFile {
         rule_files: yaml.each(fields.get("rule_files"), Reader::text),
         evaluation_interval: defaults.interval,
         group_eval_order: evaluation_order(yaml, fields.get("group_eval_order")),
-        groups: yaml.each(fields.get("tests"), |yaml, node| group(yaml, node, defaults)),
+        groups: yaml.each(fields.get("tests"), |yaml, node| group(yaml, node, defaults, &notifying)),
     }
 }
 
@@ -137,7 +144,7 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
     }
 }
 
-fn group(yaml: &mut Reader, node: &Node, inherited: Defaults) -> Option<TestGroup> {
+fn group(yaml: &mut Reader, node: &Node, inherited: Defaults, of_file: &Notifying) -> Option<TestGroup> {
     let fields = yaml.fields(node, "a test", &GROUP_KEYS)?;
     let Defaults { interval, counting, leniency, nan, duplicates } = defaults(yaml, fields, "interval", inherited);
     Some(TestGroup {
@@ -158,6 +165,8 @@ fn group(yaml: &mut Reader, node: &Node, inherited: Defaults) -> Option<TestGrou
         alert_cases: yaml.each(fields.get("alert_rule_test"), |yaml, node| alert_case(yaml, node, leniency)),
         expr_cases: yaml.each(fields.get("promql_expr_test"), |yaml, node| expr_case(yaml, node, leniency)),
         timeline_cases: yaml.each(fields.get("alert_timeline_test"), timeline_case),
+        notifying: notifying(yaml, fields, of_file),
+        notification_cases: yaml.each(fields.get("notification_test"), notification_case),
     })
 }
 
@@ -191,10 +200,6 @@ fn series_file(yaml: &mut Reader, node: &Node) -> Option<SeriesFile> {
     let fields = yaml.fields(node, "a series file", &["path", "per_interval"])?;
     let per_interval = yaml.each(fields.get("per_interval"), |yaml, name| Some(yaml.text(name)?.to_string()));
     Some(SeriesFile { path: yaml.required_text(fields, "path")?, per_interval })
-}
-
-fn pairs_at(yaml: &mut Reader, node: Option<&Node>) -> Pairs {
-    yaml.text_pairs(node).iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
 }
 
 fn alert_case(yaml: &mut Reader, node: &Node, inherited: Leniency) -> Option<AlertCase> {

@@ -5,6 +5,9 @@ mod coverage;
 mod diff;
 mod file;
 mod options;
+mod pairing;
+
+mod load_notifications;
 
 mod load;
 mod outcome;
@@ -17,8 +20,10 @@ mod warnings;
 mod run;
 
 mod describe;
+mod dispatched;
 
 mod alerts;
+mod notifications;
 mod samples;
 mod timeline;
 

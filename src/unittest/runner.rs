@@ -7,7 +7,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::coverage::Coverage;
-use super::file::TestFile;
+use super::file::{Notifying, Silences, TestFile};
 use super::options::TestOptions;
 use super::outcome::{TestReport, TestResult};
 use super::suite::{Suite, TestedRules};
@@ -38,7 +38,7 @@ pub fn run_file(source: Source, options: &TestOptions) -> TestReport {
     report
 }
 
-/// The test file, and the rule and series files that it names.
+/// The test file, and the files that it names.
 pub fn files_read(source: &Source) -> Vec<PathBuf> {
     let mut paths = vec![PathBuf::from(&source.name)];
     let Ok(file) = load::load(&Arc::new(Source::new(&source.name, &source.text))) else { return paths };
@@ -49,6 +49,14 @@ pub fn files_read(source: &Source) -> Vec<PathBuf> {
     }
     for series_file in file.groups.iter().flat_map(|group| &group.series_files) {
         paths.extend(series::files_at(&folder.join(&*series_file.path)));
+    }
+    for Notifying { config, silences } in file.groups.iter().map(|group| &group.notifying) {
+        paths.extend(config.iter().map(|path| folder.join(&**path)));
+        for silences in silences {
+            if let Silences::File(path) = silences {
+                paths.push(folder.join(&**path));
+            }
+        }
     }
     paths
 }

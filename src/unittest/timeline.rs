@@ -2,7 +2,7 @@
 
 use super::coverage::Assertion;
 use super::describe;
-use super::file::TimelineCase;
+use super::file::{TimelineCase, has_all};
 use super::outcome::TestResult;
 use super::run::Run;
 use crate::alert::State;
@@ -112,8 +112,7 @@ impl<'a> Timeline<'a> {
 
     /// The instance that the case's labels pick.
     fn instance(&self) -> Result<Option<Chosen<'a>>, Diagnostic> {
-        let has_labels =
-            |it: &Chosen<'_>| self.case.labels.iter().all(|(name, value)| it.instance.labels.value(name) == value);
+        let has_labels = |it: &Chosen<'_>| has_all(&it.instance.labels, &self.case.labels);
         let is_active = |it: &Chosen<'_>| self.changes(Some(it.instance)).iter().any(|(_, state)| state.is_active());
         let mut found: Vec<_> = self.instances().filter(has_labels).collect();
         if self.is_compiled() {

@@ -18,7 +18,8 @@ pub fn empty_assertions(test: &TestGroup, rules: &RuleSet) -> Vec<Diagnostic> {
     };
     let silent_cases = test.alert_cases.iter().filter(|case| case.expected.is_empty());
     let silent_alerts = silent_cases.filter_map(|case| case.alertname.as_ref());
-    for name in silent_alerts.chain(test.timeline_cases.iter().map(|case| &case.alertname)) {
+    let notified = test.notification_cases.iter().filter_map(|case| case.alertname.as_ref());
+    for name in silent_alerts.chain(test.timeline_cases.iter().map(|case| &case.alertname)).chain(notified) {
         check(name, &name.location, "this asserts nothing");
     }
     for reset in &test.resets {

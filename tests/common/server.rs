@@ -47,6 +47,15 @@ impl Server {
         .once_ready()
     }
 
+    /// An Alertmanager with the sandbox's `alertmanager.yml`, and no cluster.
+    pub fn alertmanager(sandbox: &Sandbox) -> Self {
+        let flags = ["--config.file=alertmanager.yml", "--storage.path=data", "--cluster.listen-address="];
+        let listen_flag = |address| format!("--web.listen-address={address}");
+        let server = Self::spawn(sandbox, "prometheus-alertmanager", listen_flag, &flags);
+        server.wait_for("/-/ready", "OK");
+        server
+    }
+
     /// It listens on loopback only.
     pub fn chromedriver(sandbox: &Sandbox) -> Self {
         let server = Self::spawn(sandbox, "chromedriver", |address| format!("--port={}", address.port()), &[]);

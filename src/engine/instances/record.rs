@@ -111,21 +111,30 @@ impl Instances<'_> {
         self.history.snapshots.push(Snapshot { time: block.steps.at(step), instances, without_instances });
     }
 
-    fn feeds_of_instances(&self) -> IndexVec<InstanceId, Feeds> {
+    /// An element that has raised many volatile instances counts for the last, so that each of its gaps counts once.
+    fn take_feeds_of_instances(&mut self) -> IndexVec<InstanceId, Feeds> {
         let mut of_elements = index_vec![Vec::new(); self.instances.len()];
         for (element, id) in &self.by_element_labels {
-            of_elements[*id].extend(self.feeds.get(element));
+            of_elements[*id].extend(self.feeds.remove(element));
         }
         if self.identity == Identity::Volatile {
-            for (id, instance) in self.instances.iter_enumerated() {
-                of_elements[id].extend(instance.last_true.as_ref().and_then(|last| self.feeds.get(&last.labels)));
+            let raised = self.instances.iter_enumerated().filter_map(|(id, it)| Some((id, it.last_true.as_ref()?)));
+            let mut raised: Vec<_> = raised.collect();
+            raised.sort_by_key(|(_, last)| std::cmp::Reverse(last.time));
+            for (id, last) in raised {
+                of_elements[id].extend(self.feeds.remove(&last.labels));
             }
         }
-        of_elements.into_iter().map(Feeds::of_any).collect()
+        of_elements.iter().map(Feeds::of_any).collect()
     }
 
     pub fn finish(mut self) -> History {
-        let feeds = self.feeds_of_instances();
+        let feeds = self.take_feeds_of_instances();
+        if self.identity == Identity::Volatile {
+            self.history.has_volatile_labels = true;
+            self.history.unraised = self.feeds.into_iter().collect();
+            self.history.unraised.sort_by(|(a, _), (b, _)| a.cmp(b));
+        }
         for (instance, feeds) in self.instances.into_iter().zip(feeds) {
             let is_held = instance.machine.state() == State::Held;
             self.history.instances.push(InstanceHistory {

@@ -54,7 +54,8 @@ impl<'j> Instances<'j> {
     pub fn missing_telemetry(job: &'j Job<'j>, missing: &MissingTelemetry) -> Self {
         let policy = Policy { pending_for: missing.pending_for, ..Policy::default() };
         let history = new_history(job, AlertKind::MissingTelemetry, job.rule.missing_telemetry_name(), policy);
-        Self::new(job, history, Field::merged(&job.rule.labels, &missing.labels))
+        let labels = job.rule.labels_of(&history.name);
+        Self::new(job, history, labels)
     }
 
     fn new(job: &'j Job<'j>, history: History, labels: Vec<Field>) -> Self {
@@ -138,5 +139,7 @@ fn new_history(job: &Job<'_>, kind: AlertKind, name: String, policy: Policy) -> 
         resets: Vec::new(),
         snapshots: Vec::new(),
         had_data: false,
+        has_volatile_labels: false,
+        unraised: Vec::new(),
     }
 }

@@ -1,6 +1,6 @@
 use crate::analysis::conditions;
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{Binary, BinaryOp, Expr, ExprKind, Function, FunctionKind, SetOp};
 
 pub const LINT: Lint = Lint {
@@ -15,7 +15,7 @@ pub const LINT: Lint = Lint {
     good: "
 - alert: TargetDown
   expr: up == 0",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

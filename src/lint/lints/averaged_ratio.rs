@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{Aggregate, AggregateOp, Cardinality, Expr, ExprKind, Function, FunctionKind, RangeFn};
 
 pub const LINT: Lint = Lint {
@@ -15,7 +15,7 @@ pub const LINT: Lint = Lint {
     good: "
 - record: job:errors:ratio_rate5m
   expr: sum(rate(errors_total[5m])) / sum(rate(requests_total[5m]))",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

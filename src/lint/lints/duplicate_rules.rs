@@ -1,6 +1,6 @@
 use crate::analysis::{Answer, Facts, PossibleLabels, Presence, Threshold};
 use crate::diagnostic::{Level, Span};
-use crate::lint::{Dialect, Finding, Lint, Subject};
+use crate::lint::{Check, Dialect, Finding, Lint, Subject};
 use crate::promql::{Comparison, Grouping};
 use crate::rules::Rule;
 
@@ -25,7 +25,7 @@ pub const LINT: Lint = Lint {
 - alert: QueueDeep
   expr: queue_depth > 5000
   labels: {severity: page}",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,6 +1,6 @@
 use crate::analysis::{BurnWindow, Events};
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {
     name: "error-series-may-be-absent",
@@ -22,7 +22,7 @@ pub const LINT: Lint = Lint {
     (sum(rate(searches_total{code="500"}[1h])) or vector(0)) / sum(rate(searches_total[1h])) > 6 * 0.01
     and
     (sum(rate(searches_total{code="500"}[5m])) or vector(0)) / sum(rate(searches_total[5m])) > 6 * 0.01"#,
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {
     name: "for-exceeds-window",
@@ -16,7 +16,7 @@ pub const LINT: Lint = Lint {
 - alert: CheckoutBurn
   expr: burn(checkout[1h]) >= 14.4 and burn(checkout[5m]) >= 14.4
   for: 2m",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::rules::Latch;
 
 pub const LINT: Lint = Lint {
@@ -17,7 +17,7 @@ pub const LINT: Lint = Lint {
   expr: burn(checkout[1h]) >= 14.4 and burn(checkout[5m]) >= 14.4
   latch: true
   max_hold: 6h",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

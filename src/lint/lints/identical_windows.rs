@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {
     name: "identical-windows",
@@ -14,7 +14,7 @@ pub const LINT: Lint = Lint {
     good: "
 - alert: CheckoutBurn
   expr: burn(checkout[1h]) >= 14.4 and burn(checkout[5m]) >= 14.4",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,6 +1,6 @@
 use crate::diagnostic::Level;
 use crate::labels::{MatchOp, Matcher};
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::Selector;
 use crate::rules::Slo;
 
@@ -17,7 +17,7 @@ pub const LINT: Lint = Lint {
     good: r#"
 - record: job:fast_requests:rate5m
   expr: sum(rate(request_seconds_bucket{le=~"1(\\.0)?"}[5m]))"#,
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

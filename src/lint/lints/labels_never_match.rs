@@ -1,6 +1,6 @@
 use crate::analysis::Presence;
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{Binary, BinaryOp, ExprKind, SetOp};
 
 pub const LINT: Lint = Lint {
@@ -15,7 +15,7 @@ pub const LINT: Lint = Lint {
     good: "
 - alert: ErrorsHigh
   expr: sum by (region) (rate(errors_total[5m])) / sum by (region) (rate(requests_total[5m])) > 0.05",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,6 +1,6 @@
 use crate::analysis::{BurnAlert, Events, Threshold, conditions};
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{BinaryOp, Comparison, Expr, Selector};
 use crate::rules::Latch;
 
@@ -23,7 +23,7 @@ pub const LINT: Lint = Lint {
     unless sum(rate(requests_total[5m])) <= 1
   latch: true
   max_hold: 6h",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

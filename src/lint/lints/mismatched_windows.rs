@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{Arithmetic, Binary, BinaryOp, ExprKind};
 
 pub const LINT: Lint = Lint {
@@ -14,7 +14,7 @@ pub const LINT: Lint = Lint {
     good: "
 - record: job:errors:ratio_rate1h
   expr: sum(rate(errors_total[1h])) / sum(rate(requests_total[1h]))",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,6 +1,6 @@
 use crate::analysis::{Events, Threshold, conditions};
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{Binary, BinaryOp, ExprKind, SetOp};
 
 pub const LINT: Lint = Lint {
@@ -15,7 +15,7 @@ pub const LINT: Lint = Lint {
     good: r#"
 - record: job:success:ratio_rate5m
   expr: sum(rate(requests_total{code!~"5.."}[5m])) / sum(rate(requests_total[5m]))"#,
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {
     name: "missing-telemetry-pages",
@@ -18,7 +18,7 @@ pub const LINT: Lint = Lint {
   labels: {severity: page}
   missing_telemetry:
     labels: {severity: ticket}",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,8 +1,10 @@
 //! One file a lint: why it matters, a bad and a good example, and the check.
 
+mod alert_goes_nowhere;
 mod always_fires;
 mod averaged_ratio;
 mod duplicate_rules;
+mod equal_label_missing;
 mod error_series_may_be_absent;
 mod for_exceeds_window;
 mod hold_without_limit;
@@ -20,6 +22,7 @@ mod short_window;
 mod single_condition_latch;
 mod single_window;
 mod template_label_dropped;
+mod unreachable_route;
 mod unreachable_threshold;
 mod value_in_label;
 
@@ -48,6 +51,9 @@ pub const ALL: &[&Lint] = &[
     &hold_without_limit::LINT,
     &missing_telemetry_pages::LINT,
     &reads_later_rule::LINT,
+    &unreachable_route::LINT,
+    &alert_goes_nowhere::LINT,
+    &equal_label_missing::LINT,
 ];
 
 /// The lints that promtool has.

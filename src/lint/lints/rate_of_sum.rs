@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{Aggregate, AggregateOp, Expr, ExprKind, FunctionKind, RangeFn};
 
 pub const LINT: Lint = Lint {
@@ -15,7 +15,7 @@ pub const LINT: Lint = Lint {
     good: "
 - record: job:requests:rate5m
   expr: sum(rate(requests_total[5m]))",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

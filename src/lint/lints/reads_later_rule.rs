@@ -1,6 +1,6 @@
 use crate::analysis::Facts;
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::rules::RuleId;
 
 pub const LINT: Lint = Lint {
@@ -20,7 +20,7 @@ pub const LINT: Lint = Lint {
   expr: sum by (job) (rate(errors_total[5m]))
 - alert: ErrorsHigh
   expr: job:errors:rate5m > 1",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{ExprKind, FunctionKind, RangeFn};
 
 pub const LINT: Lint = Lint {
@@ -16,7 +16,7 @@ pub const LINT: Lint = Lint {
 # with --scrape-interval 1m
 - record: job:requests:rate
   expr: sum(rate(requests_total[4m]))",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,6 +1,6 @@
 use crate::analysis::conditions;
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::rules::Latch;
 
 pub const LINT: Lint = Lint {
@@ -19,7 +19,7 @@ pub const LINT: Lint = Lint {
   expr: queue_depth > 1000
   latch: {clear: queue_depth < 100}
   max_hold: 6h",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,7 +1,7 @@
 use crate::analysis::{Presence, Purpose, TemplateUses};
 use crate::diagnostic::Level;
 use crate::labels::METRIC_NAME;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {
     name: "template-label-dropped",
@@ -19,7 +19,7 @@ pub const LINT: Lint = Lint {
   expr: sum by (job, instance) (rate(errors_total[5m])) > 1
   annotations:
     summary: Errors on {{ $labels.instance }}",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

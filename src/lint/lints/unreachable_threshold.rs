@@ -1,6 +1,6 @@
 use crate::analysis::{BurnWindow, conditions};
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 use crate::number::percent;
 
 pub const LINT: Lint = Lint {
@@ -15,7 +15,7 @@ pub const LINT: Lint = Lint {
     good: "
 - alert: SearchBurn
   expr: search:errors:ratio_rate1h > 5 * 0.1 and search:errors:ratio_rate5m > 5 * 0.1",
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

@@ -1,6 +1,6 @@
 use crate::analysis::{Purpose, TemplateUses};
 use crate::diagnostic::Level;
-use crate::lint::{Finding, Lint, Subject};
+use crate::lint::{Check, Finding, Lint, Subject};
 
 pub const LINT: Lint = Lint {
     name: "value-in-label",
@@ -18,7 +18,7 @@ pub const LINT: Lint = Lint {
   expr: queue_depth > 1000
   annotations:
     depth: "{{ $value }}""#,
-    check,
+    check: Check::Rule(check),
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {

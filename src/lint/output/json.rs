@@ -1,8 +1,9 @@
 use serde::Serialize;
 
-use super::report::{Region, Report};
+use super::report::{Contents, Region, Report};
 use crate::diagnostic::{Diagnostic, Level};
 use crate::lint::describe::Description;
+use crate::lint::routing::Destinations;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -14,6 +15,8 @@ struct Document<'a> {
     diagnostics: Vec<DiagnosticJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     burn_alerts: Option<&'a [Description]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    routing: Option<&'a [Destinations]>,
 }
 
 #[derive(Serialize)]
@@ -40,7 +43,11 @@ pub fn json(report: &Report) -> impl Serialize {
     let mut files = Vec::new();
     let mut diagnostics = Vec::new();
     for file in &report.files {
-        files.push(FileJson { file: &file.name, rules: file.rules });
+        let rules = match file.contents {
+            Contents::Rules(rules) => rules,
+            Contents::Alertmanager { .. } => 0,
+        };
+        files.push(FileJson { file: &file.name, rules });
         for diagnostic in &file.diagnostics {
             diagnostics.push(DiagnosticJson::new(&file.name, diagnostic));
         }
@@ -53,6 +60,7 @@ pub fn json(report: &Report) -> impl Serialize {
         files,
         diagnostics,
         burn_alerts: report.descriptions.as_deref(),
+        routing: report.destinations.as_deref(),
     }
 }
 

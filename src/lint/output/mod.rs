@@ -9,6 +9,6 @@ mod text;
 pub use github::{annotation, github, without_commands};
 pub use json::json;
 pub(super) use report::level_name;
-pub use report::{FileReport, Report};
+pub use report::{Contents, FileReport, Report};
 pub use sarif::sarif;
 pub use text::text;

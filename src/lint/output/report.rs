@@ -2,17 +2,32 @@
 
 use crate::diagnostic::{Diagnostic, Level, Location};
 use crate::lint::describe::Description;
+use crate::lint::routing::Destinations;
 
 pub struct Report {
     pub files: Vec<FileReport>,
     /// `None` unless they were asked for.
     pub descriptions: Option<Vec<Description>>,
+    /// `None` unless Alertmanager's configuration was given, and is valid.
+    pub destinations: Option<Vec<Destinations>>,
 }
 
 pub struct FileReport {
     pub name: String,
-    pub rules: usize,
+    pub contents: Contents,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Contents {
+    Rules(usize),
+    Alertmanager { routes: usize, receivers: usize, inhibitions: usize },
+}
+
+impl FileReport {
+    pub fn unreadable(name: String, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { name, contents: Contents::Rules(0), diagnostics }
+    }
 }
 
 impl Report {

@@ -1,6 +1,7 @@
-use super::report::{Report, level_name};
+use super::report::{Contents, Report, level_name};
 use crate::diagnostic::Level;
 use crate::diagnostic::render::{printable, render};
+use crate::lint::routing::destinations_text;
 use crate::number::counted;
 
 pub fn text(report: &Report) -> String {
@@ -10,13 +11,27 @@ pub fn text(report: &Report) -> String {
             text += &format!("{}\n\n", render(diagnostic));
         }
         let is_valid = file.diagnostics.iter().all(|diagnostic| diagnostic.level != Level::Error);
-        let verdict = if is_valid { format!("{} found", counted(file.rules, "rule")) } else { "invalid".to_owned() };
+        let verdict = if is_valid { format!("{} found", found(file.contents)) } else { "invalid".to_owned() };
         text += &format!("{}: {verdict}\n", printable(&file.name));
     }
     text + &closing(report)
 }
 
-/// The descriptions and the totals.
+fn found(contents: Contents) -> String {
+    match contents {
+        Contents::Rules(rules) => counted(rules, "rule"),
+        Contents::Alertmanager { routes, receivers, inhibitions } => {
+            format!(
+                "{}, {} and {}",
+                counted(routes, "route"),
+                counted(receivers, "receiver"),
+                counted(inhibitions, "inhibition")
+            )
+        }
+    }
+}
+
+/// The descriptions, the destinations and the totals.
 pub(super) fn closing(report: &Report) -> String {
     let mut descriptions = String::new();
     if let Some(all) = &report.descriptions {
@@ -27,6 +42,9 @@ pub(super) fn closing(report: &Report) -> String {
             descriptions += &format!("\n{description}");
         }
         descriptions += "\n";
+    }
+    if let Some(all) = report.destinations.as_ref().filter(|all| !all.is_empty()) {
+        descriptions += &format!("\n{}\n", destinations_text(all));
     }
     let totals =
         [Level::Error, Level::Warning, Level::Note].map(|level| counted(report.count(level), level_name(level)));

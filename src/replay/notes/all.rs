@@ -24,7 +24,7 @@ impl Prepared<'_> {
         let expressions: Vec<_> = sources.map(|source| source.as_written(self.engine.counting)).collect();
         let mut notes = Vec::new();
         add(&mut notes, NoteKind::EvaluationError, self.errors(outcome));
-        add(&mut notes, NoteKind::KeptNan, self.kept_nans(outcome));
+        notes.extend(self.kept_nans(outcome));
         add(&mut notes, NoteKind::Input, self.series.warnings.iter().cloned());
         add(&mut notes, NoteKind::Input, self.series.notes.iter().cloned().chain(self.idle_run(&needed)));
         add(&mut notes, NoteKind::NoMatch, self.unmatched_selectors(&expressions, &outcome.store));

@@ -6,6 +6,7 @@ use crate::labels::Labels;
 use crate::number::counted;
 use crate::promql::{Expr, ExprKind, FunctionKind, RangeFn};
 use crate::replay::prepared::Prepared;
+use crate::replay::report::{Note, NoteKind};
 use crate::rules::RuleId;
 use crate::series::Store;
 use crate::time::{Duration, Timestamp};
@@ -35,7 +36,7 @@ fn spoilable_window(expr: &Expr) -> Option<&Expr> {
 }
 
 impl Prepared<'_> {
-    pub(super) fn kept_nans(&self, outcome: &Outcome) -> Vec<String> {
+    pub(super) fn kept_nans(&self, outcome: &Outcome) -> Vec<Note> {
         let rules = &self.roster.rules;
         let mut notes = Vec::new();
         for id in self.roster.needed() {
@@ -131,16 +132,17 @@ impl Prepared<'_> {
         argument: &Expr,
         id: RuleId,
         histories: &[History],
-    ) -> Option<String> {
+    ) -> Option<Note> {
         let readers = histories.iter().filter(|history| history.kind == AlertKind::Own && self.reads(history, id));
         let mut alerts: Vec<_> = readers.map(|history| history.name.clone()).collect();
         alerts.dedup();
         if alerts.is_empty() {
             return None;
         }
-        if alerts.len() > MOST_NAMED {
-            let others = alerts.split_off(MOST_NAMED);
-            alerts.push(counted(others.len(), "more alert"));
+        let mut named = alerts.clone();
+        if named.len() > MOST_NAMED {
+            let others = named.split_off(MOST_NAMED);
+            named.push(counted(others.len(), "more alert"));
         }
         let rule = self.roster.rules.rule(id);
         let first = &spoiled[0];
@@ -152,13 +154,15 @@ impl Prepared<'_> {
         let others =
             if spoiled.len() > 1 { format!(" (and later into {} more)", spoiled.len() - 1) } else { String::new() };
         let place = if rule.alert.is_some() { String::new() } else { format!(" in {}", &*rule.name) };
-        Some(format!(
-            "{} cannot fire on `{}`{place} until {}. A NaN came into {series} at {}{others}, and the window is NaN \
-             for as long as it holds one. A ratio is NaN when there is no traffic: end it with `>= 0` to leave that out.",
-            alerts.join(", "),
-            rule.expr.quote(call),
-            self.zone.exact(first.until),
+        let message = format!(
+            "A NaN came into {series} at {}{others}, and `{}`{place} is NaN for as long as its window holds one. \
+             For that series, {} cannot fire on it until {}. A ratio is NaN when there is no traffic: end it with \
+             `>= 0` to leave that out.",
             self.zone.exact(first.came_in),
-        ))
+            rule.expr.quote(call),
+            named.join(", "),
+            self.zone.exact(first.until),
+        );
+        Some(Note { alerts, ..Note::new(NoteKind::KeptNan, message) })
     }
 }

@@ -6,13 +6,15 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::curves::Curves;
+use super::receivers::{Receiver, receivers};
+use crate::alert::State;
 use crate::diagnostic::render::printable;
 use crate::engine::{ResetRecord, Trace, Transition};
 use crate::labels::{ALERT_NAME, Labels};
 use crate::number::{self, JsonNumber};
 use crate::replay::charts::Charts;
 use crate::replay::episodes::{Digest, Instance, is_severity};
-use crate::replay::{AlertSummary, Report};
+use crate::replay::{AlertSummary, InstanceSummary, Report};
 use crate::report::style::plain;
 use crate::report::times::TimeFormat;
 use crate::report::{budgets, spread, unseen, words};
@@ -36,6 +38,7 @@ pub struct Page<'r> {
     instances: Vec<PageInstance<'r>>,
     budget_times: Steps,
     budgets: Vec<Budget<'r>>,
+    receivers: Vec<Receiver>,
     resets: Vec<Reset>,
     notes: Vec<String>,
     curves: Vec<String>,
@@ -79,6 +82,7 @@ struct PageInstance<'r> {
     began_earlier: bool,
     firings: Vec<Firing>,
     gaps: Vec<Gap>,
+    blind: Vec<Blind>,
     transitions: Vec<Change>,
     conditions: Vec<Condition>,
 }
@@ -105,6 +109,13 @@ struct Gap {
     /// Which gaps of other instances it goes with.
     group: usize,
     text: String,
+}
+
+#[derive(Serialize)]
+struct Blind {
+    from: i64,
+    to: i64,
+    why: &'static str,
 }
 
 #[derive(Serialize)]
@@ -194,6 +205,7 @@ impl<'r> Page<'r> {
             instances,
             budget_times: charts.budget_times.into(),
             budgets: report.budgets.iter().zip(&charts.budgets).map(|(whole, left)| Budget::new(whole, left)).collect(),
+            receivers: receivers(report),
             resets: report.resets.iter().map(reset).collect(),
             notes: report.notes.iter().map(|note| text(&note.message)).collect(),
             curves: curves.packed()?,
@@ -305,9 +317,25 @@ impl<'r> Events<'r> {
             began_earlier: summary.began_earlier(),
             firings,
             gaps: self.gaps.remove(&key).unwrap_or_default(),
+            blind: Blind::all(summary, report.to),
             transitions: transitions.iter().map(|transition| Change::new(transition, alert)).collect(),
             conditions,
         }
+    }
+}
+
+impl Blind {
+    fn all(instance: &InstanceSummary, end: Timestamp) -> Vec<Self> {
+        let mut all = Vec::new();
+        for cause in unseen::BLINDNESS.iter().filter(|cause| cause.affects(instance)) {
+            for (place, stretch) in instance.stretches.iter().enumerate() {
+                if stretch.state == State::Unknown && stretch.verdict.gap() == Some(cause.gap) {
+                    let to = instance.stretches.get(place + 1).map_or(end, |next| next.start);
+                    all.push(Self { from: stretch.start.millis(), to: to.millis(), why: cause.words });
+                }
+            }
+        }
+        all
     }
 }
 

@@ -22,10 +22,13 @@ function groupBy(items, keyOf) {
 // How far the report's zone, not the reader's, is ahead of UTC.
 const offsetAt = time => (data.offsets.findLast(offset => offset.from <= time) ?? data.offsets[0]).ahead;
 const fromWallClock = wall => wall - offsetAt(wall - offsetAt(wall));
-const wallClock = time => new Date(time + offsetAt(time)).toISOString().slice(0, hasSeconds ? 19 : 16);
+const wallClock = (time, withSeconds = hasSeconds) => new Date(time + offsetAt(time)).toISOString().slice(0, withSeconds ? 19 : 16);
 
-function showTime(time) {
-  const text = wallClock(time).replace("T", " ");
+// Of what happens between steps.
+const showMomentOf = time => showTime(time, true);
+
+function showTime(time, withSeconds = hasSeconds) {
+  const text = wallClock(time, withSeconds).replace("T", " ");
   if (data.offsets.length == 1) return text;
   // Where the clocks change, a time of day may come twice.
   const ahead = offsetAt(time);

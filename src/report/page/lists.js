@@ -29,13 +29,23 @@ function showEpisodes(episodes, rows) {
   showSection("episodes", "Episodes: firings that overlap in time", groupTable("episode", episodes, describeEpisode), aside);
 }
 
-function showGaps(gaps) {
+// For each cause, the instances that were unknown for it in view.
+function blindLines(rows) {
+  const stretches = rows.flatMap(({ instance }) => instance.blind.filter(timeInView).map(it => ({ ...it, instance })));
+  return [...groupBy(stretches, stretch => stretch.why)].map(([why, all]) => {
+    const instances = [...new Set(all.map(stretch => stretch.instance))];
+    const who = `${counted(instances.length, "instance")} of ${showAlerts(instances)}  ${showLabels(instances)}`;
+    return element("p", {}, `${why[0].toUpperCase()}${why.slice(1)}, for ${showLength(sum(all, timeInView))} in all: ${who}`);
+  });
+}
+
+function showGaps(gaps, rows) {
   const blind = data.alerts.filter(alert => !alert.hadData).map(alert => alert.title);
   const failed = data.alerts.filter(alert => alert.hasFailed).map(alert => alert.title);
   const failures = failed.length > 0 && element("p", {}, `Could not be evaluated at some steps: ${failed.join(", ")}`);
   const never = blind.length > 0 && element("p", {}, `${counted(blind.length, "alert")} never had data: ${blind.join(", ")}`);
   const none = gaps.length == 0 && element("p", { className: "soft" }, "No gaps in view.");
-  showSection("gaps", "What could not be seen", groupTable("gap", gaps, describeGap), none, failures, never);
+  showSection("gaps", "What could not be seen", groupTable("gap", gaps, describeGap), none, blindLines(rows), failures, never);
 }
 
 function showResets(filter, rows) {

@@ -17,7 +17,7 @@ let drag = null;
 function showControls() {
   const fields = { filter: view.match, sort: view.sort, from: wallClock(view.from), to: wallClock(view.to) };
   for (const [id, value] of Object.entries(fields)) {
-    const isBeingTyped = byId(id).type == "datetime-local" && document.activeElement == byId(id);
+    const isBeingTyped = byId(id).isTyped && document.activeElement == byId(id);
     if (byId(id).value != value && !isBeingTyped) byId(id).value = value;
   }
   try {
@@ -34,12 +34,15 @@ function draw() {
   const rows = data.instances.filter(instance => selects(filter, instance)).map(rowOf).sort(SORTS[view.sort]);
   const episodes = gathered(rows, "firings", firing => firing.episode);
   const gaps = gathered(rows, "gaps", gap => gap.group);
+  const receivers = receiversOf(rows);
   showHeadline(rows);
+  showReceivers(receivers);
   showTotals(rows);
   showNotes();
-  showOverview(rows, episodes, gaps);
+  showOverview(rows, episodes, gaps, receivers.map(receiverLane));
   showEpisodes(episodes, rows);
-  showGaps(gaps);
+  showGaps(gaps, rows);
+  showNotifications(receivers);
   showResets(filter, rows);
   showBudgets(filter, rows);
   showMoment(view.at);
@@ -60,7 +63,7 @@ async function redraw(near) {
   const focused = document.activeElement?.id;
   draw();
   if (anchor && byId(anchor.id) && !near?.closest("#controls")) scrollBy(0, byId(anchor.id).getBoundingClientRect().top - top);
-  if (focused) byId(focused)?.focus({ preventScroll: true });
+  if (focused && document.activeElement?.id != focused) byId(focused)?.focus({ preventScroll: true });
   byId("page").setAttribute("aria-busy", "false");
 }
 
@@ -167,15 +170,23 @@ addEventListener("input", ({ target }) => {
   }
 });
 
-addEventListener("change", ({ target }) => {
-  if (target.type != "datetime-local") return;
-  const time = fromWallClock(Date.parse(`${target.value}Z`));
-  // A year that is half typed lies outside the report.
-  if (!(data.from <= time && time <= data.to)) return;
+// A time that is typed passes through other valid times on its way, so it counts only on Enter or on leaving the field.
+function takeTime(field) {
+  field.isTyped = false;
+  const typed = fromWallClock(Date.parse(`${field.value}Z`));
+  if (Number.isNaN(typed) || field.value == wallClock(view[field.id])) return;
+  const time = clamp(typed, data.from, data.to);
   const length = view.to - view.from;
-  if (target.id == "from") change(() => setSpan(time, time < view.to ? view.to : Math.min(time + length, data.to)), target);
-  else change(() => setSpan(time > view.from ? view.from : Math.max(time - length, data.from), time), target);
-});
+  if (field.id == "from") change(() => setSpan(time, time < view.to ? view.to : Math.min(time + length, data.to)), field);
+  else change(() => setSpan(time > view.from ? view.from : Math.max(time - length, data.from), time), field);
+}
+
+for (const field of [byId("from"), byId("to")]) {
+  field.addEventListener("keydown", ({ key }) => key == "Enter" ? takeTime(field) : field.isTyped = true);
+  field.addEventListener("pointerdown", () => field.isTyped = false);
+  field.addEventListener("change", () => field.isTyped || takeTime(field));
+  field.addEventListener("blur", () => takeTime(field));
+}
 
 addEventListener("keydown", event => {
   const isTyping = event.target.matches("select, input:not([type=range], [type=checkbox])");

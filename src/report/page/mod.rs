@@ -1,6 +1,8 @@
 //! A replay as one page that needs no network. Its script draws everything from the data that is written here.
 
 mod curves;
+mod receivers;
+
 mod data;
 
 use super::style::plain;
@@ -10,7 +12,7 @@ use crate::replay::charts::Charts;
 use crate::time::Duration;
 
 /// Each uses only those before it.
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 9] = [
     include_str!("format.js"),
     include_str!("curve.js"),
     include_str!("view.js"),
@@ -18,6 +20,7 @@ const SCRIPTS: [&str; 8] = [
     include_str!("detail.js"),
     include_str!("overview.js"),
     include_str!("lists.js"),
+    include_str!("receivers.js"),
     include_str!("main.js"),
 ];
 

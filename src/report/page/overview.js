@@ -88,10 +88,10 @@ function instanceRow({ instance, began, timeFiring, timeUnseen }) {
   return isOpen ? [row, detail(instance, id)] : [row];
 }
 
-function showOverview(rows, episodes, gaps) {
+function showOverview(rows, episodes, gaps, receiverLanes) {
   byId("axis").replaceChildren(axis(byId("axis").clientWidth));
   const gapLane = lane("Gaps in the data", "gap", gaps, describeGap);
-  byId("lanes").replaceChildren(lane("Episodes", "episode", episodes, describeEpisode), gapLane);
+  byId("lanes").replaceChildren(...receiverLanes, lane("Episodes", "episode", episodes, describeEpisode), gapLane);
   const { shown, more } = firstFew("rows", rows, FEW_ROWS, "instance");
   const openBeyond = rows.slice(shown.length).filter(row => view.open.has(row.instance.name));
   const list = element("div", {}, [...shown, ...openBeyond].flatMap(instanceRow), more);
@@ -99,7 +99,8 @@ function showOverview(rows, episodes, gaps) {
 }
 
 function showLegend() {
-  const kinds = ["inactive", "unknown", "pending", "firing", "held", "gap"];
-  const entry = kind => element("span", {}, key(kind), kind == "gap" ? "data missing" : kind);
+  const kinds = ["inactive", "unknown", "pending", "firing", "held", "gap", ...data.receivers.length > 0 ? ["notified", "resolved"] : []];
+  const words = { gap: "data missing", notified: "notification", resolved: "notification that all is resolved" };
+  const entry = kind => element("span", {}, key(kind), words[kind] ?? kind);
   byId("legend").replaceChildren(...kinds.map(entry));
 }

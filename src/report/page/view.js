@@ -82,7 +82,8 @@ function parseFilter(text) {
   return [...text.matchAll(term)].map(([, name, operator, written, word]) => {
     if (word) return { word: unquoted(word).toLowerCase() };
     const value = unquoted(written);
-    const pattern = operator.endsWith("~") ? new RegExp(`^(?:${value})$`, "s") : null;
+    const flags = value.startsWith("(?i)") ? "si" : "s";
+    const pattern = operator.endsWith("~") ? new RegExp(`^(?:${value.replace(/^\(\?i\)/, "")})$`, flags) : null;
     const isNegated = operator.startsWith("!");
     return { name: unquoted(name), accepts: it => (pattern ? pattern.test(it) : it == value) != isNegated };
   });

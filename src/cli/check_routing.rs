@@ -1,0 +1,34 @@
+//! The part of `check` that looks at Alertmanager's configuration.
+
+use std::path::Path;
+
+use crate::diagnostic::Level;
+use crate::labels::Labels;
+use crate::lint::output::{Contents, FileReport, Report};
+use crate::lint::{Linting, Routing};
+use crate::notify::Alertmanager;
+use crate::rules::RuleFile;
+
+/// `report` is that of `files`.
+pub fn add(path: &Path, external: &Labels, files: &[RuleFile], linting: &Linting, report: &mut Report) {
+    let name = path.display().to_string();
+    let alertmanager = match Alertmanager::load(path) {
+        Ok(alertmanager) => alertmanager,
+        Err(error) => return report.files.push(FileReport::unreadable(name, error.0)),
+    };
+    let mut routing = Routing::new(&alertmanager, files, external);
+    routing.knows_alerts &= report.count(Level::Error) == 0;
+    let config = routing.config;
+    let contents = Contents::Alertmanager {
+        routes: config.routes.len(),
+        receivers: config.receivers.len(),
+        inhibitions: config.inhibit_rules.len(),
+    };
+    let mut own = FileReport { name, contents, diagnostics: Vec::new() };
+    for found in linting.run_on_routing(&routing, files) {
+        let file = report.files.iter_mut().find(|file| found.file() == Some(&file.name));
+        file.unwrap_or(&mut own).diagnostics.push(found);
+    }
+    report.files.push(own);
+    report.destinations = Some(routing.destinations());
+}

@@ -1,0 +1,30 @@
+//! What Alertmanager makes of firings, on simulated time. Nothing here contacts a receiver, or keeps its address.
+
+// Each module imports only those above it.
+mod calendar;
+mod matchers;
+mod schema;
+
+mod config;
+mod silences;
+mod validate;
+
+mod alerts;
+mod outcome;
+
+mod load;
+
+mod log;
+mod muting;
+
+mod dispatch;
+mod reach;
+
+pub(crate) use alerts::{Alerts, as_sent};
+pub(crate) use config::{Config, RouteId};
+pub(crate) use dispatch::simulate;
+pub use load::Alertmanager;
+pub(crate) use outcome::{Delivery, Fate, Hold, Outcome};
+pub use outcome::{Notification, NotificationReason};
+pub(crate) use reach::{Reach, could_match};
+pub(crate) use silences::SilenceEntry;
