@@ -114,12 +114,17 @@ mod engine;
 
 mod notify;
 
+mod score;
+
 #[cfg(feature = "http")]
 mod remote;
 
 mod replay;
 
 mod report;
+
+#[cfg(feature = "cli")]
+mod tune;
 
 mod calc;
 mod compile;
@@ -144,6 +149,7 @@ pub use replay::{
     replay_variants,
 };
 pub use rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
+pub use score::{Incident, IncidentOutcome, IncidentScore, Score};
 pub use series::{DateOrder, DecimalMark, Duplicates, NanMeaning, ReadOptions, RepeatedHour, SeriesSet};
 pub use time::{Duration, DurationError, Timestamp};
 pub use unittest::{TestOptions, TestReport, TestResult, test};

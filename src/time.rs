@@ -223,6 +223,13 @@ impl AddAssign for Duration {
     }
 }
 
+impl Sub for Duration {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        self + -other
+    }
+}
+
 impl Neg for Duration {
     type Output = Self;
     fn neg(self) -> Self {

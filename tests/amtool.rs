@@ -203,3 +203,34 @@ fn each_integration_sends_resolved_by_default_as_in_alertmanager() {
         assert_eq!(real[format!("{name}_configs")][0]["send_resolved"], ours["notifications"] == 2, "{name}");
     }
 }
+
+#[test]
+#[ignore = "needs amtool"]
+fn merge_keys_give_amtools_verdict_and_receiver() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let entries =
+        ["receiver: b", "receiver: c", "matchers: [x=1]", "matchers: [y=2]", "match: {x: '1'}", "match: {y: '1'}"];
+    let merges = ["<<: *one", "<<: *two", "<<: [*one, *two]", "match: {<<: *map, y: '1'}"];
+    let mut texts = Vec::new();
+    for _ in 0..120 {
+        let mut mapping = |more: &[&str]| {
+            let mut parts = rng.choose_multiple(entries, 2);
+            parts.extend(rng.choice(more));
+            rng.shuffle(&mut parts);
+            format!("{{{}}}", parts.join(", "))
+        };
+        let anchors = format!("{{match: &map {{z: '1'}}, routes: [&one {}, &two {}]}}", mapping(&[]), mapping(&[]));
+        texts.push(format!(
+            "route: {{receiver: a, routes: [{anchors}, {}]}}\nreceivers: [{{name: a}}, {{name: b}}, {{name: c}}]",
+            mapping(&merges)
+        ));
+    }
+    assert_agrees(&texts);
+    for text in texts.iter().filter(|text| Alertmanager::parse("a.yml", text).is_ok()) {
+        let rules = "groups: [{name: g, rules: [{alert: A, expr: 'vector(1)', labels: {x: '1', y: '1'}}]}]";
+        let sandbox = Sandbox::new().file("a.yml", text).file("r.yaml", rules);
+        let theirs = sandbox.peer("amtool", &["config", "routes", "test", "--config.file=a.yml", "x=1", "y=1"]).stdout;
+        let ours = sandbox.shell("burnlatch check r.yaml --alertmanager a.yml --format json").json();
+        assert_eq!(ours["routing"][0]["destinations"][0]["receiver"], theirs.trim(), "{text}");
+    }
+}

@@ -91,7 +91,9 @@ fn without_a_configuration_the_report_does_not_claim_that_nobody_was_notified() 
 fn a_reminder_comes_at_the_first_turn_after_the_repeat_interval() {
     let config = "route: {receiver: chat, repeat_interval: 12m}";
     let expected = ["00:00:30 chat first +a", "00:15:30 chat repeat +a", "00:30:30 chat repeat +a"];
-    assert_eq!(sent(&sandbox(config, 40, &[("a", "1")]), &[]), expected);
+    let sandbox = sandbox(config, 40, &[("a", "1")]);
+    assert_eq!(sent(&sandbox, &[]), expected);
+    replay(&sandbox, &[]).says("repeat        1 firing: Ticket  service=a; 2 times, until 00:30");
 }
 
 #[test]

@@ -257,3 +257,14 @@ fn a_time_that_is_typed_counts_only_once_it_is_whole() {
     page.browser.press(&format!("0125{ENTER}"));
     assert_eq!(page.span(), ["1970-01-10T00:00:00Z", "1970-01-25T00:00:00Z"]);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn incidents_have_a_lane_and_a_list() {
+    let values: Vec<_> = (0..60).map(|minute| f64::from(u8::from(minute == 13))).collect();
+    let page = Page::of_gauge("{alert: A, expr: x > 0}", &values, &["--incidents-when", "y == 6", "--grace", "0s"]);
+    assert_eq!(page.browser.text("#score h2"), "1 of 8 incidents caught, 7 missed");
+    assert_eq!(page.browser.texts("#incident-lane .count, #missed-lane .count"), ["8", "7"]);
+    page.open(&[("to", "1970-01-01T00:15:00Z")]);
+    assert_eq!(page.browser.texts("#score td:nth-child(2)"), ["outcome", "missed", "caught"]);
+}

@@ -33,7 +33,7 @@ fn check_says_where_each_alert_can_go() {
         sandbox("[{matchers: [severity=page], receiver: b, routes: [{match: {service: db}, receiver: a}]}]", "");
     check(&sandbox, &["--lint-fatal"])
         .exits(0)
-        .says("  to a if service=\"db\"; otherwise b\n       Down\n  to a\n       Slow\n");
+        .says("  Down\n    to a, if service=\"db\"\n    to b, otherwise\n  Slow\n    to a\n");
     let slow = &check(&sandbox, &["--format", "json"]).json()["routing"][1];
     let destination = json!({"receiver": "a", "route": "root", "line": 2, "certain": true, "conditions": []});
     assert_eq!(*slow, json!({"alert": "Slow", "file": "r.yaml", "line": 5, "destinations": [destination]}));
@@ -161,6 +161,7 @@ fn what_a_failure_offers_to_paste_passes() {
 #[test]
 fn a_misspelt_name_cannot_pass_for_silence() {
     test_case(&json!({"until": "9m", "receiver": "nome"})).exits(1).says("no receiver is named `nome`");
+    test_case(&json!({"until": "9m", "labels": {"servce": "db"}})).exits(1).says("`labels` picks no instance");
     test_case(&json!({"until": "9m", "alertname": "Dwn"})).exits(1).says("no rule has the alert `Dwn`");
     test(&json!({"alertmanager_config": "gone.yml", "notification_test": [{"until": "1m"}]})).exits(1).says("t.yaml:");
 }

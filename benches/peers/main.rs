@@ -49,6 +49,7 @@ fn race(args: &Args) -> Result<()> {
         ("scale", &reading::scale),
         ("streams", &reading::streams),
         ("notifications", &reading::notifications),
+        ("variants", &reading::variants),
         ("wide-csv", &replays::wide_csv),
         ("period-sum", &|work| replays::race(work, replays::PERIOD_SUM)),
         ("period-growth", &replays::period_growth),

@@ -122,6 +122,44 @@ pub fn notifications(work: &str) -> Result<()> {
     Ok(())
 }
 
+/// Five long windows, ten of each threshold and two values of `for`.
+const THOUSAND_VARIANTS: [&str; 8] = [
+    "window=",
+    "window:1h=45m,90m,2h,3h",
+    "threshold:14.4=10,12,16,17,18,19,20,22,24",
+    "threshold:6=3,4,5,5.5,6.5,7,8,9,10",
+    "for=2m",
+    "keep_firing_for=",
+    "latch=",
+    "floor=",
+];
+
+pub fn variants(work: &str) -> Result<()> {
+    if !can_run(work) {
+        return Ok(());
+    }
+    let fleet = write("fleet", 1)?;
+    let command = |name| {
+        let flags = ["rules.yaml", "--alert", "FastBurn", "--series", "series.om", "--incidents", "incidents.yaml"];
+        burnlatch(fleet.path(), &[&[name][..], &flags].concat())
+    };
+    let thousand = || {
+        let mut tune = command("tune");
+        tune.args(THOUSAND_VARIANTS.iter().flat_map(|values| ["--try", values]));
+        tune
+    };
+    if !String::from_utf8_lossy(&thousand().stdout(Stdio::piped()).output()?.stdout).contains("1,000 versions tried") {
+        return Err("`tune` did not try 1,000 versions".into());
+    }
+    let [one, many, search] =
+        medians([&mut || run(&mut command("replay")), &mut || run(&mut thousand()), &mut || {
+            run(&mut command("tune"))
+        }])?;
+    print_row("fleet, one alert", one, Some(("burnlatch, 1,000 variants of it", many)));
+    print_row("fleet, one alert", one, Some(("burnlatch, `tune` with its defaults", search)));
+    Ok(())
+}
+
 /// These rows end in a ratio of memory, not of time.
 pub fn streams(work: &str) -> Result<()> {
     if !can_run(work) {

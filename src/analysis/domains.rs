@@ -117,7 +117,7 @@ impl Facts<'_> {
                 .map(|sets| self.analysis.terms.single(Term::Derived(operation.clone(), vec![sets.clone()])))
         };
         match function.kind {
-            FunctionKind::Burn => self.lowered(call).map_or_else(|| self.opaque(call), |plain| self.domain(&plain)),
+            FunctionKind::Slo(_) => self.lowered(call).map_or_else(|| self.opaque(call), |plain| self.domain(&plain)),
             FunctionKind::Absent | FunctionKind::AbsentOverTime => {
                 self.only(input.unparenthesized().as_selector().map(Selector::pinned_labels).unwrap_or_default())
             }

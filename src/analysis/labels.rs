@@ -189,7 +189,7 @@ impl Facts<'_> {
         let Some(input) = vector_argument(arguments) else { return PossibleLabels::NONE };
         let of_input = || self.labels_among(input, among);
         match function.kind {
-            FunctionKind::Burn => {
+            FunctionKind::Slo(_) => {
                 self.lowered(call).map_or(PossibleLabels::ANY, |plain| self.labels_among(&plain, among))
             }
             FunctionKind::Absent | FunctionKind::AbsentOverTime => {

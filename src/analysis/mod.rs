@@ -1,6 +1,7 @@
 //! What is known of rules without running them. Each fact is derived here, and nowhere else.
 
 mod answer;
+mod bad_events;
 mod burn;
 mod conditions;
 mod constants;
@@ -18,13 +19,14 @@ mod verdicts;
 mod writers;
 
 pub use answer::Answer;
+pub use bad_events::BadEvents;
 pub use burn::{BurnAlert, BurnWindow};
 pub use conditions::{Conditions, Part, Threshold, conditions};
 pub use dependencies::{Reads, Stage};
 pub use facts::{Analysis, Deployment, Facts};
 pub use labels::{uses_metric_name, vector_argument};
 pub use possible_labels::{LabelOrigins, PossibleLabels, Presence};
-pub use ratio::Events;
-pub use templates::{CopiedLabel, Purpose, TemplateUses, fixed_text};
+pub use ratio::{Events, NamedWindow};
+pub use templates::{CopiedLabel, Purpose, TemplateUses, fixed_labels, fixed_text};
 pub use verdicts::{clamp_drops, is_always_known, is_false_when_missing, is_ratio};
 pub use writers::writes;

@@ -92,7 +92,7 @@ impl Facts<'_> {
     fn call_origins(&self, call: &Expr, function: &Function, arguments: &[Expr]) -> LabelOrigins {
         let of_input = || vector_argument(arguments).map(|input| self.label_origins(input)).unwrap_or_default();
         match function.kind {
-            FunctionKind::Burn => self.lowered(call).map(|plain| self.label_origins(&plain)).unwrap_or_default(),
+            FunctionKind::Slo(_) => self.lowered(call).map(|plain| self.label_origins(&plain)).unwrap_or_default(),
             FunctionKind::LabelReplace | FunctionKind::LabelJoin => {
                 of_input().without(arguments.get(1).and_then(Expr::as_string))
             }

@@ -100,9 +100,29 @@ fn selects_bad_events(matcher: &Matcher) -> Option<bool> {
 
 /// The `5m` of `slo:sli_error:ratio_rate5m`.
 pub(super) fn window_in_name(name: &str) -> Option<Duration> {
-    name.rsplit([':', '_']).find_map(|word| {
-        word.trim_start_matches(char::is_alphabetic).parse().ok().filter(|window: &Duration| window.is_positive())
-    })
+    NamedWindow::of(name).map(|named| named.window)
+}
+
+/// A metric's name, split around the window in it.
+#[derive(Clone, Copy)]
+pub struct NamedWindow<'a> {
+    pub before: &'a str,
+    pub window: Duration,
+    pub after: &'a str,
+}
+
+impl<'a> NamedWindow<'a> {
+    pub fn of(name: &'a str) -> Option<Self> {
+        let mut end = name.len();
+        for word in name.rsplit([':', '_']) {
+            let digits = word.trim_start_matches(char::is_alphabetic);
+            if let Some(window) = digits.parse().ok().filter(|window: &Duration| window.is_positive()) {
+                return Some(Self { before: &name[..end - digits.len()], window, after: &name[end..] });
+            }
+            end = end.saturating_sub(word.len() + 1);
+        }
+        None
+    }
 }
 
 impl Ratio {

@@ -4,9 +4,9 @@ use super::facts::Facts;
 use super::ratio::{Counts, Ratio, window_in_name};
 use crate::promql::{
     Aggregate, AggregateOp, Arithmetic, Binary, BinaryOp, Expr, ExprKind, Function, FunctionKind, MathFn, RangeFn,
-    RangeSelector, Selector, SetOp, recurse,
+    RangeSelector, Selector, SetOp, SloFn, recurse,
 };
-use crate::rules::{Counted, Slo};
+use crate::rules::{Counted, Slo, SloCall};
 
 impl Facts<'_> {
     pub fn counts(&self, expr: &Expr) -> Counts {
@@ -67,7 +67,7 @@ impl Facts<'_> {
                 _ => None,
             },
             ExprKind::Call(function, arguments) => match function.kind {
-                FunctionKind::Burn => self.burn_ratio(expr),
+                FunctionKind::Slo(SloFn::Burn) => self.burn_ratio(expr),
                 FunctionKind::LabelReplace
                 | FunctionKind::Math(MathFn::Round | MathFn::ClampMin | MathFn::ClampMax | MathFn::Clamp) => {
                     self.ratio(arguments.first()?)
@@ -94,8 +94,8 @@ impl Facts<'_> {
     }
 
     fn burn_ratio(&self, call: &Expr) -> Option<Ratio> {
-        let (slo, window) = Slo::called_by(&self.rule().expr.slos, call)?;
-        let window = Some(window.range.in_rule());
+        let SloCall { slo, range, .. } = Slo::called_by(&self.rule().expr.slos, call)?;
+        let window = Some(range.in_rule());
         let counted = Counts { has_fallback: slo.counts_a_subset(), ..Counts::reading(&slo.counted, window) };
         let ratio = Ratio::new(window, counted, Counts::reading(&slo.eligible, window));
         let ratio = if slo.counted_events == Counted::Good { ratio.mapped(-1.0, 1.0) } else { ratio };

@@ -2,6 +2,7 @@
 
 use super::answer::Answer;
 use crate::diagnostic::Span;
+use crate::labels::Labels;
 use crate::promql::{self, Expr};
 use crate::rules::Field;
 use crate::template::{Control, Function, Item, Operand, Pipeline, Term, Value};
@@ -192,6 +193,11 @@ pub fn fixed_text(field: &Field) -> Option<&str> {
         None => Some(&field.text),
         Some(_) => None,
     }
+}
+
+/// Those of a rule's labels that are no templates.
+pub fn fixed_labels(labels: &[Field]) -> Labels {
+    labels.iter().filter_map(|label| Some((&*label.name, fixed_text(label)?))).collect()
 }
 
 /// A template that is text around one `{{ $labels.source }}`.

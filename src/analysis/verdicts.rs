@@ -6,7 +6,7 @@ use super::labels::vector_argument;
 use crate::labels::{ALERTS, ALERTS_FOR_STATE, METRIC_NAME};
 use crate::promql::{
     Aggregate, AggregateOp, Arithmetic, Binary, BinaryOp, Cardinality, Expr, ExprKind, Function, FunctionKind, MathFn,
-    Selector, SetOp, Subquery,
+    Selector, SetOp, SloFn, Subquery,
 };
 use crate::rules::Slo;
 
@@ -129,7 +129,7 @@ impl Facts<'_> {
             | FunctionKind::LabelReplace
             | FunctionKind::Timestamp => by_argument(),
             FunctionKind::Experimental => by_argument().and(Answer::CannotTell),
-            FunctionKind::Burn
+            FunctionKind::Slo(_)
             | FunctionKind::NativeHistogram
             | FunctionKind::Pi
             | FunctionKind::Scalar
@@ -163,7 +163,7 @@ impl Facts<'_> {
             | ExprKind::Aggregate(Aggregate { expr, .. }) => self.has_hidden_telemetry(expr),
             ExprKind::Call(function, arguments) => match function.kind {
                 FunctionKind::NativeHistogram => Answer::No,
-                FunctionKind::Burn => self.burn_hides_telemetry(expr),
+                FunctionKind::Slo(_) => self.burn_hides_telemetry(expr),
                 _ => vector_argument(arguments).map_or(Answer::No, |input| self.has_hidden_telemetry(input)),
             },
         });
@@ -173,6 +173,9 @@ impl Facts<'_> {
     /// Where the counted events are some of the eligible ones, `burn()` has a value whenever its denominator has.
     fn burn_hides_telemetry(&self, call: &Expr) -> Answer {
         let called = Slo::called_by(&self.rule().expr.slos, call);
-        called.map_or(Answer::CannotTell, |(slo, _)| (!slo.counts_a_subset()).into())
+        called.map_or(Answer::CannotTell, |call| match call.function {
+            SloFn::Burn | SloFn::BudgetLeft => (!call.slo.counts_a_subset()).into(),
+            SloFn::BadEvents | SloFn::EligibleEvents => Answer::No,
+        })
     }
 }

@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use crate::analysis::conditions;
 use crate::labels::Labels;
 use crate::promql::Feature;
+use crate::replay::Filter;
 use crate::rules::{Latch, OnUnknown, RuleSet};
 use crate::time::Duration;
 use crate::yaml::UnknownFields;
@@ -110,4 +111,9 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as cluster=eu-1")?;
     let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     Ok((name.to_owned(), unquoted.unwrap_or(value).to_owned()))
+}
+
+/// Checks one `--match`, and takes its braces off so that it can be joined to others.
+pub fn matchers(text: &str) -> Result<String, String> {
+    Filter::parse(text).map(|filter| filter.to_string()).map_err(|error| error.to_string())
 }

@@ -8,6 +8,7 @@ mod emit_test;
 mod exit;
 mod files;
 mod flags;
+mod incident_flags;
 mod memory;
 mod notify_flags;
 mod output;
@@ -17,8 +18,10 @@ mod replay;
 mod rule_files;
 mod series_flags;
 mod server_flags;
+mod source;
 mod terminal;
 mod test;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -43,6 +46,7 @@ enum Command {
     Check(check::Args),
     Test(test::Args),
     Replay(Box<replay::Args>),
+    Tune(Box<tune::Args>),
     Query(Box<query::Args>),
     Compile(compile::Args),
     Calc(Box<calc::Args>),
@@ -68,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args, features.enabled()),
         Command::Test(args) => test::run(args, &features),
         Command::Replay(args) => replay::run(*args),
+        Command::Tune(args) => tune::run(*args),
         Command::Query(args) => query::run(*args),
         Command::Calc(args) => calc::run(*args),
         Command::Completions { shell } => completions(shell),

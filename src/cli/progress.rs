@@ -41,6 +41,11 @@ impl Progress {
         self.show("{msg} {decimal_bytes}", bytes);
     }
 
+    /// In place of `set`, for a search whose length is not known.
+    pub fn set_count(&self, tried: usize) {
+        self.show("{msg}: {human_pos} tried", tried as u64);
+    }
+
     fn show(&self, template: &str, position: u64) {
         if self.is_on_terminal && self.started.elapsed() > PATIENCE {
             self.bar.get_or_init(|| self.new_bar(template)).set_position(position);

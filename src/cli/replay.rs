@@ -2,21 +2,24 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::exit::{Outcome, Status, Stop};
-use super::flags::{PolicyFlags, UnknownFieldsFlag};
+use super::flags::{PolicyFlags, UnknownFieldsFlag, matchers};
+use super::incident_flags::{IncidentFlags, take_from_series};
 use super::notify_flags::NotifyFlags;
 use super::output::{ForceFlag, Kind, Output, Outputs};
 use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::{ServerFlags, save};
+use super::source::Source;
 use super::{emit_test, files, memory, rule_files, terminal};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::Reset;
-use crate::remote::{Request, fetch, push_down};
 use crate::replay::compare::Comparison;
-use crate::replay::{Filter, Note, NoteKind, Prepared, ReplayOptions, Report, reports};
+use crate::replay::{Note, NoteKind, Prepared, ReplayOptions, Report, reports};
 use crate::report::replay::render;
+use crate::report::score::incident_name;
 use crate::report::{Detail, compare, explain, page};
 use crate::rules::{LoadOptions, RuleSet};
+use crate::score::IncidentOutcome;
 use crate::series::{ReadOptions, SeriesSet};
 use crate::time::{Duration, Timestamp};
 use crate::unittest::{Pin, TestOptions};
@@ -36,6 +39,7 @@ enum Format {
   burnlatch replay rules.yaml --series incident.csv
   burnlatch replay rules.yaml --series fleet.om --match 'service=\"cart\"' --timezone Europe/Berlin
   burnlatch replay rules.yaml --series week.om --alertmanager alertmanager.yml
+  burnlatch replay rules.yaml --series week.om --incidents incidents.yaml --fail-missed
   burnlatch replay rules.yaml --series counts.csv --per-interval requests,errors
   burnlatch replay sloth.yaml --series dump.om.gz --latch --format json
   burnlatch replay rules.yaml --prometheus https://prom.example --from now-7d --html week.html
@@ -93,6 +97,14 @@ pub struct Args {
     policies: PolicyFlags,
     #[command(flatten)]
     notify: NotifyFlags,
+    /// Also notify by this older configuration, and show only what differs
+    #[arg(long, value_name = "FILE", requires = "alertmanager", conflicts_with_all = ["explain", "emit_test"])]
+    against_alertmanager: Option<PathBuf>,
+    #[command(flatten)]
+    incidents: IncidentFlags,
+    /// Exit with status 1 if an incident is missed
+    #[arg(long, requires = "known_incidents")]
+    fail_missed: bool,
 }
 
 /// Where the run writes, beside its report.
@@ -103,25 +115,32 @@ struct Destinations {
 }
 
 pub fn run(args: Args) -> Outcome {
-    if args.format == Format::Markdown && args.against.is_empty() && !args.notify.has_old() {
+    if args.format == Format::Markdown && args.against.is_empty() && args.against_alertmanager.is_none() {
         return Err(Stop::Usage("--format markdown goes with --against".to_owned()));
     }
     let reading = args.series.options()?;
-    let options = args.options(&reading)?;
-    let mut old_options = options.clone();
-    old_options.alertmanager = args.notify.old(&reading)?.or(old_options.alertmanager);
+    let mut options = args.options(&reading)?;
+    let old_alertmanager =
+        args.against_alertmanager.as_deref().map(|path| args.notify.load(path, &reading)).transpose()?;
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
     let mut versions = args.load_rules()?;
     let outputs = args.claim_outputs(&versions)?;
+    let given = versions.len();
+    versions.extend(args.incidents.probe(&versions[0])?);
+    let source =
+        Source { files: &args.series, server: &args.server, reading: &reading, pushes_down: args.server.pushdown };
     // The process is about to end, which is quicker than freeing each series.
-    let series = ManuallyDrop::new(args.series(&mut versions, &reading, &options)?);
+    let series = ManuallyDrop::new(source.series(&mut versions, &options)?);
     terminal::warn(&series.warnings);
     if let Some(output) = &outputs.save {
         save(&series, output)?;
     }
 
+    take_from_series(versions.split_off(given).first(), &series, &mut options)?;
+    let old_options =
+        ReplayOptions { alertmanager: old_alertmanager.or(options.alertmanager.clone()), ..options.clone() };
     let mut replays = vec![Prepared::new(&versions[0], &series, &options)?];
-    if versions.len() > 1 || args.notify.has_old() {
+    if versions.len() > 1 || args.against_alertmanager.is_some() {
         replays.push(Prepared::new(versions.get(1).unwrap_or(&versions[0]), &series, &old_options)?);
     }
     // The old rules may have none of the alerts that were asked for.
@@ -134,10 +153,10 @@ pub fn run(args: Args) -> Outcome {
     if let Some(output) = &outputs.html {
         write_page(output, &replays[0], report, step)?;
     }
-    if let Some(old) = reports.get(1) {
-        return args.compare(&Comparison::new(old, report));
-    }
-    if let Some(time) = explain_at {
+    let comparison = reports.get(1).map(|old| Comparison::new(old, report));
+    if let Some(comparison) = &comparison {
+        args.compare(comparison)?;
+    } else if let Some(time) = explain_at {
         args.explain(&replays[0], report, time)?;
     } else if let Some(output) = &outputs.test {
         let pin = args.pin(output, &series, step, &reading, &options);
@@ -147,12 +166,13 @@ pub fn run(args: Args) -> Outcome {
     } else {
         terminal::print(&render(report, step, args.detail()))?;
     }
-    Ok(report_errors(&report.notes))
-}
-
-/// Checks one `--match`, and takes its braces off so that it can be joined to others.
-fn matchers(text: &str) -> Result<String, String> {
-    Filter::parse(text).map(|filter| filter.to_string()).map_err(|error| error.to_string())
+    let notes = comparison.as_ref().map_or(&report.notes, |comparison| &comparison.notes);
+    let mut errors = evaluation_errors(notes);
+    if args.fail_missed {
+        errors.extend(misses(report, &options));
+    }
+    terminal::diagnose(&errors);
+    Ok(if errors.is_empty() { Status::Success } else { Status::Failure })
 }
 
 fn write_page(output: &Output, prepared: &Prepared<'_>, report: &Report, step: Duration) -> Result<(), Stop> {
@@ -165,11 +185,21 @@ fn write_page(output: &Output, prepared: &Prepared<'_>, report: &Report, step: D
     Ok(output.write_text(&page)?)
 }
 
-fn report_errors(notes: &[Note]) -> Status {
+fn evaluation_errors(notes: &[Note]) -> Vec<Diagnostic> {
     let errors = notes.iter().filter(|note| note.kind == NoteKind::EvaluationError);
-    let errors: Vec<_> = errors.map(|note| Diagnostic::error(&note.message)).collect();
-    terminal::diagnose(&errors);
-    if errors.is_empty() { Status::Success } else { Status::Failure }
+    errors.map(|note| Diagnostic::error(&note.message)).collect()
+}
+
+/// What fails `--fail-missed`. So does a list of which no incident could be judged.
+fn misses(report: &Report, options: &ReplayOptions) -> Vec<Diagnostic> {
+    let Some((score, given)) = report.score.as_ref().zip(options.incidents.as_ref()) else { return Vec::new() };
+    if !given.is_empty() && given.iter().all(|it| it.end < report.from || it.start > report.to) {
+        return vec![Diagnostic::error("no incident lies within the replay")];
+    }
+    let missed = score.incidents.iter().filter(|incident| incident.outcome == IncidentOutcome::Missed);
+    missed
+        .map(|it| Diagnostic::error(format!("missed: {}, at {}", incident_name(it), report.zone.exact(it.start))))
+        .collect()
 }
 
 impl Args {
@@ -194,8 +224,8 @@ impl Args {
         options.alert = self.alert.clone();
         options.matchers = Some(self.matchers.join(","));
         options.zone = reading.zone();
-        options.external_labels = self.notify.external.labels();
-        options.alertmanager = self.notify.current(reading)?;
+        self.notify.apply(reading, &mut options)?;
+        self.incidents.apply(reading, &mut options)?;
         options.extrapolate |= self.server.pushdown;
         if let Some(path) = &self.resets {
             options.resets = Reset::load(path, reading)?;
@@ -217,6 +247,7 @@ impl Args {
     fn claim_outputs(&self, versions: &[RuleSet]) -> Result<Destinations, Stop> {
         let mut inputs = self.series.inputs();
         inputs.extend(self.resets.iter().chain(self.server.connection.inputs()).chain(self.notify.inputs()).cloned());
+        inputs.extend(self.against_alertmanager.iter().chain(&self.incidents.incidents).cloned());
         inputs.extend(versions.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name)));
         let mut outputs = Outputs::new(&self.force, inputs);
         let destinations = Destinations {
@@ -236,45 +267,13 @@ impl Args {
         has_series_files && !self.series.series.iter().chain(&self.rules).any(|path| files::is_stdin(path))
     }
 
-    /// Under --pushdown, the rules are rewritten to read what the server computed.
-    fn series(
-        &self,
-        versions: &mut [RuleSet],
-        reading: &ReadOptions,
-        options: &ReplayOptions,
-    ) -> Result<SeriesSet, Stop> {
-        let Some((server, from)) = self.server.connection.server()?.zip(options.from) else {
-            return self.series.read(reading, versions.iter().flat_map(RuleSet::queries));
-        };
-        let now = Timestamp::from_millis(chrono::Utc::now().timestamp_millis());
-        let to = options.to.unwrap_or(now).min(now);
-        if from > to {
-            return Err(Stop::Usage("--from must come before --to, and not be in the future".to_owned()));
-        }
-        let progress = Progress::new("fetching");
-        let request = Request {
-            server: &server,
-            from,
-            to,
-            options: options.for_engine(from, to),
-            scope: options.running_scope()?,
-            zone: options.zone,
-            progress: &|share| progress.set(share),
-        };
-        if self.server.pushdown {
-            return Ok(push_down(&request, versions, reading)?);
-        }
-        Ok(fetch(&request, versions, reading)?)
-    }
-
-    fn compare(&self, comparison: &Comparison) -> Outcome {
+    fn compare(&self, comparison: &Comparison) -> Result<(), Stop> {
         let length = self.detail().length();
         match self.format {
-            Format::Text => terminal::print(&compare::text(comparison, length))?,
-            Format::Markdown => terminal::print(&compare::markdown(comparison, length))?,
-            Format::Json => terminal::print_json(comparison)?,
+            Format::Text => terminal::print(&compare::text(comparison, length)),
+            Format::Markdown => terminal::print(&compare::markdown(comparison, length)),
+            Format::Json => terminal::print_json(comparison),
         }
-        Ok(report_errors(&comparison.notes))
     }
 
     fn explain(&self, prepared: &Prepared<'_>, report: &Report, time: Timestamp) -> Result<(), Stop> {

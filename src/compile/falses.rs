@@ -191,7 +191,7 @@ impl Verdicts<'_> {
                 Ok(self.falses(input)?.map(|falses| unless(self.histograms_of(falses), call.clone())))
             }
             FunctionKind::Experimental => Err(inexact(call)),
-            FunctionKind::Burn
+            FunctionKind::Slo(_)
             | FunctionKind::NativeHistogram
             | FunctionKind::Pi
             | FunctionKind::Scalar

@@ -101,7 +101,7 @@ fn write(
     let companions: BTreeSet<_> = plans.iter().flat_map(|(_, plan)| &plan.companions).copied().collect();
     let helper_metrics = HelperMetrics(plans.iter().flat_map(|(_, plan)| planner.helper_metrics(plan)).collect());
     let mut draft = FileDraft::new(file);
-    draft.remove_slos();
+    draft.replace_slos();
     let mut later_plans = plans;
     for group in &file.groups {
         let (own_plans, rest) = later_plans.split_at(group.rules.len());
@@ -123,6 +123,12 @@ fn losses(rule: &Rule, plan: &RulePlan) -> Vec<Diagnostic> {
     if rule.alert.as_ref().is_some_and(|alert| alert.policy.owner.is_some()) {
         let message = format!("the `owner` of `{}` is dropped: Prometheus has no manual reset", &*rule.name);
         warnings.push(Diagnostic::warning(message).at(rule.location_of("latch")));
+    }
+    for annotation in rule.missing_telemetry().into_iter().flat_map(|missing| &missing.annotations) {
+        if TemplateUses::of(annotation).reads_value().is_yes() {
+            let message = "once compiled, `$value` of a missing-telemetry alert is that of a helper rule";
+            warnings.push(Diagnostic::warning(message).at(annotation.text.location.clone()));
+        }
     }
     for annotation in rule.annotations() {
         if plan.held.is_some() && TemplateUses::of(annotation).reads_label(METRIC_NAME).is_yes() {

@@ -14,8 +14,9 @@ use super::{hold, names};
 use crate::analysis::{TemplateUses, uses_metric_name, writes};
 use crate::labels::METRIC_NAME;
 use crate::number::percent;
-use crate::promql::{Expr, ExprKind, RangeSelector};
-use crate::rules::{Field, Group, POLICY_KEYS, Rule, RuleId, Slo};
+use crate::promql::{Expr, ExprKind, SloFn};
+use crate::rules::{Field, Group, POLICY_KEYS, Rule, RuleId, Slo, SloCall};
+use crate::time::Duration;
 use crate::yaml::{Draft, ListItem};
 
 pub struct GroupWriter<'a> {
@@ -78,12 +79,15 @@ impl<'a> GroupWriter<'a> {
         if let Some((held, alert)) = plan.held.as_ref().zip(rule.alert.as_ref()) {
             item.value.set("expr", self.expression(held, rule));
             item.comment = Some(hold::in_words(&alert.policy, written));
-        } else if written.descendants().any(|node| Slo::called_by(&rule.expr.slos, node).is_some()) {
+        } else if rule.slos().next().is_some() {
             item.value.set("expr", self.expression(written, rule));
             item.comment = Some(format!("Compiled from: {}", layout(written).trim_end().replace('\n', "\n  ")));
         } else if self.helper_metrics.are_read_by(written) {
             item.value.set("expr", self.expression(written, rule));
             item.comment = Some("Narrowed, so that it does not read the helper rules' series.".to_owned());
+        }
+        if rule.slos().any(|slo| !slo.labels.is_empty()) {
+            set_labels(&mut item.value, &rule.labels);
         }
         let place = self.rules.len();
         self.rules.push(item);
@@ -99,7 +103,13 @@ impl<'a> GroupWriter<'a> {
             ("expr", self.expression(expr, rule)),
             ("for", Draft::text(missing.pending_for)),
         ]);
-        set_labels(&mut alert, &Field::merged(&rule.labels, &missing.labels));
+        set_labels(&mut alert, &rule.labels_of(&rule.missing_telemetry_name()));
+        if !missing.annotations.is_empty() {
+            alert.set(
+                "annotations",
+                Draft::map(missing.annotations.iter().map(|it| (&*it.name, Draft::text(&*it.text)))),
+            );
+        }
         let comment = format!(
             "Fires for what {} had data for in the last {}, and has none for now.",
             &*rule.name, missing.remember
@@ -140,10 +150,10 @@ impl<'a> GroupWriter<'a> {
             if needs_windows_inline(node) {
                 return Some(Slo::lower(slos, node, counting));
             }
-            let (slo, window) = Slo::called_by(slos, node)?;
+            let call = Slo::called_by(slos, node)?;
             let plain = Slo::lower(slos, node, counting);
-            if may_record && self.is_same_throughout(slo, window) {
-                return Some(self.recorded_window(slo, window, plain));
+            if may_record && call.function == SloFn::Burn && self.is_same_throughout(&call) {
+                return Some(self.recorded_window(call.slo, call.range.in_rule(), plain));
             }
             Some(plain)
         });
@@ -154,8 +164,7 @@ impl<'a> GroupWriter<'a> {
         Draft::text(layout(&self.helper_metrics.hidden_from(stock)))
     }
 
-    fn recorded_window(&mut self, slo: &Slo, window: &RangeSelector, plain: Expr) -> Expr {
-        let window = window.range.in_rule();
+    fn recorded_window(&mut self, slo: &Slo, window: Duration, plain: Expr) -> Expr {
         let name = names::burn_rate(slo, window, self.group);
         if !self.planner.is_unused(&name) {
             return plain;
@@ -171,9 +180,9 @@ impl<'a> GroupWriter<'a> {
     }
 
     /// Whether a window is the same wherever in the group it is computed, and may have a rule of its own.
-    fn is_same_throughout(&self, slo: &Slo, window: &RangeSelector) -> bool {
+    fn is_same_throughout(&self, SloCall { slo, timing, .. }: &SloCall<'_>) -> bool {
         let feeds_slo = |rule: &Rule| slo.selectors().into_iter().any(|selector| writes(rule, selector).is_possible());
-        window.timing.offset.is_none() && window.timing.at.is_none() && !self.group.rules.iter().any(feeds_slo)
+        timing.offset.is_none() && timing.at.is_none() && !self.group.rules.iter().any(feeds_slo)
     }
 }
 

@@ -147,7 +147,7 @@ impl Verdicts<'_> {
         let input = vector_argument(arguments).ok_or_else(|| inexact(call))?;
         match function.kind {
             FunctionKind::Absent | FunctionKind::AbsentOverTime => Ok(self.only_element(call)),
-            FunctionKind::Burn => self.with_telemetry(&Slo::lower(&self.facts.rule().expr.slos, call, self.counting)),
+            FunctionKind::Slo(_) => self.with_telemetry(&Slo::lower(&self.facts.rule().expr.slos, call, self.counting)),
             FunctionKind::Math(_) | FunctionKind::Date(_) | FunctionKind::Sort(_) | FunctionKind::Timestamp => {
                 self.with_telemetry(input)
             }

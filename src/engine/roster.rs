@@ -127,8 +127,7 @@ fn slos_called_by<'r>(rules: &Analysis<'r>, roots: &[RuleId]) -> Vec<&'r Slo> {
     let mut called = Vec::new();
     for id in rules.dependencies().closure(roots.iter().copied()) {
         for expression in rules.rule(id).expressions() {
-            let calls = expression.written.descendants().filter_map(|node| Slo::called_by(&expression.slos, node));
-            called.extend(calls.map(|(slo, _)| slo));
+            called.extend(expression.called_slos());
         }
     }
     called

@@ -82,36 +82,36 @@ impl<'a> Routing<'a> {
     }
 }
 
-/// The alerts, under a heading for each set of destinations.
+/// The alerts that have the same destinations, and then those.
 pub fn destinations_text(all: &[Destinations]) -> String {
-    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+    let mut groups: Vec<(Vec<String>, Vec<String>)> = Vec::new();
     let mut namesakes = FxHashMap::<&str, usize>::default();
     for it in all {
         *namesakes.entry(&it.alert).or_default() += 1;
     }
     for it in all {
-        let heading = it.in_words();
+        let ways = it.in_words();
         let name = if namesakes[&*it.alert] > 1 {
             format!("{} ({}:{})", it.alert, it.file, it.line)
         } else {
             it.alert.clone()
         };
-        match groups.iter_mut().find(|(known, _)| *known == heading) {
+        match groups.iter_mut().find(|(known, _)| *known == ways) {
             Some((_, names)) => names.push(name),
-            None => groups.push((heading, vec![name])),
+            None => groups.push((ways, vec![name])),
         }
     }
     let mut lines = Vec::new();
-    for (heading, names) in groups {
-        lines.extend(wrap("to ", &heading, usize::MAX));
-        lines.extend(wrap("     ", &names.join(", "), usize::MAX));
+    for (ways, names) in groups {
+        lines.extend(wrap("", &names.join(", "), usize::MAX));
+        lines.extend(ways.iter().flat_map(|destination| wrap("  to ", destination, usize::MAX)));
     }
     section("Where each alert can go", lines).unwrap_or_default()
 }
 
 impl Destinations {
-    /// `db-pager if team="db"; otherwise pager`
-    fn in_words(&self) -> String {
+    /// `db-pager, if team="db"` and `pager, otherwise`
+    fn in_words(&self) -> Vec<String> {
         let all = &self.destinations;
         let has_one_receiver = all.iter().all(|it| it.receiver == all[0].receiver);
         let mut parts = Vec::new();
@@ -121,14 +121,14 @@ impl Destinations {
             let part = if is_certain {
                 receiver.clone()
             } else if conditions.is_empty() {
-                format!("otherwise {receiver}")
+                format!("{receiver}, otherwise")
             } else {
-                format!("{receiver} if {}", conditions.join(", "))
+                format!("{receiver}, if {}", conditions.join(", "))
             };
             if !parts.contains(&part) {
                 parts.push(part);
             }
         }
-        parts.join("; ")
+        parts
     }
 }

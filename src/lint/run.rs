@@ -67,8 +67,7 @@ impl Linting {
         for lint in &self.lints {
             let mut own = lint.run_on_routing(routing);
             for (file, silences) in silences.iter().filter(|_| lint.is_of_routing()) {
-                for rule in file.groups.iter().flat_map(|group| &group.rules).filter(|rule| silences.cover(lint, rule))
-                {
+                for rule in file.rules().filter(|rule| silences.cover(lint, rule)) {
                     own.retain(|it| !it.location.as_ref().is_some_and(|at| at.is_same(&rule.name.location)));
                 }
             }
@@ -79,9 +78,10 @@ impl Linting {
 
     fn run_on_file(&self, file: &RuleFile, ids: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic> {
         let (silences, mut found) = Silences::read(file);
+        let ids: Vec<_> = ids.iter().copied().filter(|id| !analysis.group(*id).is_generated).collect();
         let identity = |id: RuleId| (&*analysis.rule(id).name, analysis.rule(id).label_pairs());
         let mut by_identity: FxHashMap<_, Vec<RuleId>> = FxHashMap::default();
-        for &id in ids {
+        for &id in &ids {
             by_identity.entry(identity(id)).or_default().push(id);
         }
         found.par_extend(ids.par_iter().with_min_len(RULES_PER_TASK).flat_map_iter(|&id| {

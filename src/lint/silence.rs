@@ -116,7 +116,7 @@ fn is_in_scalar(node: &Node, offset: usize, line: Span) -> bool {
 }
 
 fn rules(file: &RuleFile) -> impl DoubleEndedIterator<Item = &Rule> {
-    file.groups.iter().flat_map(|group| &group.rules)
+    file.groups.iter().filter(|group| !group.is_generated).flat_map(|group| &group.rules)
 }
 
 fn is_blank_or_comment(line: &str) -> bool {

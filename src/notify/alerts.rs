@@ -29,9 +29,9 @@ pub fn as_sent(labels: &Labels, external: &Labels) -> Labels {
 }
 
 impl Alerts {
-    pub fn of(histories: &[History], external: &Labels) -> Self {
+    pub fn of<'h>(histories: impl IntoIterator<Item = &'h History>, external: &Labels) -> Self {
         let mut by_labels = BTreeMap::<Labels, Vec<Period>>::new();
-        for instance in histories.iter().flat_map(|history| &history.instances) {
+        for instance in histories.into_iter().flat_map(|history| &history.instances) {
             let firings = Firing::all(&instance.stretches);
             if !firings.is_empty() {
                 let periods = firings.iter().map(|firing| firing.period(Timestamp::MAX));

@@ -7,11 +7,11 @@ use super::calendar::Times;
 use super::config::{
     Config, GroupBy, InhibitRule, Integration, Interval, IntervalId, Receiver, ReceiverId, Route, RouteId, RouteOptions,
 };
-use super::matchers;
 use super::outcome::Hold;
 use super::schema::{GLOBAL, INTEGRATIONS, TRACING};
 use super::silences::{Silence, SilenceEntry};
 use super::validate::{self, Validator};
+use super::{matchers, merges};
 use crate::diagnostic::{Diagnostic, InputError, Source, did_you_mean};
 use crate::labels::{MatchOp, Matcher, is_plain_label_name};
 use crate::series::ReadOptions;
@@ -46,10 +46,10 @@ impl Alertmanager {
 
     fn from_source(source: Source) -> Result<Self, InputError> {
         let source = Arc::new(source.with_secrets());
-        let documents = yaml::parse(&source).map_err(|error| without_addresses(error.into()))?;
+        let documents = yaml::parse_unmerged(&source).map_err(|error| without_addresses(error.into()))?;
         let mut loader = Loader { yaml: Reader::new(&source, UnknownFields::Refuse), config: Config::default() };
         match documents.first().filter(|document| !document.is_null()) {
-            Some(document) => loader.file(document),
+            Some(document) => loader.file(&merges::applied(document)),
             None => return Err(InputError::new(format!("{} is empty", source.name))),
         }
         let config = loader.yaml.finish(loader.config).map_err(without_addresses)?;
@@ -93,6 +93,21 @@ fn without_addresses(mut error: InputError) -> InputError {
     error
 }
 
+/// Something that holds or makes a configuration.
+struct Wrapper {
+    what: &'static str,
+    way_out: &'static str,
+}
+
+fn wrapper(document: &Node) -> Option<Wrapper> {
+    if document.get("apiVersion").is_some() && document.get("kind").is_some() {
+        let way_out = "`amtool config show` prints the configuration that a running Alertmanager has";
+        return Some(Wrapper { what: "a Kubernetes object", way_out });
+    }
+    let config = document.get("alertmanager").unwrap_or(document).get("config");
+    config?.get("route").map(|_| Wrapper { what: "a Helm chart's values", way_out: "give what is under `config`" })
+}
+
 struct Loader {
     yaml: Reader,
     config: Config,
@@ -104,6 +119,10 @@ impl Loader {
     }
 
     fn file(&mut self, document: &Node) {
+        if let Some(wrapper) = wrapper(document) {
+            let error = Diagnostic::error(format!("this is {}, not an alertmanager.yml", wrapper.what));
+            return self.yaml.report(error.at(self.yaml.location(document)).with_help(wrapper.way_out.to_owned()));
+        }
         let Some(fields) = self.fields(document, "Alertmanager's configuration", FILE_KEYS) else { return };
         let global = fields.get("global");
         for (key, section) in [("global", &GLOBAL), ("tracing", &TRACING)] {

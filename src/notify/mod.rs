@@ -3,6 +3,7 @@
 // Each module imports only those above it.
 mod calendar;
 mod matchers;
+mod merges;
 mod schema;
 
 mod config;

@@ -37,13 +37,21 @@ pub enum FunctionKind {
     Time,
     Timestamp,
     Vector,
-    /// Our extension, which the rule loader rewrites.
-    Burn,
+    /// Our extensions, which the rule loader rewrites.
+    Slo(SloFn),
     /// Parsed and checked, never evaluated.
     Experimental,
 }
 
 /// A function of each element's value and of scalar arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SloFn {
+    Burn,
+    BadEvents,
+    EligibleEvents,
+    BudgetLeft,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub enum MathFn {
@@ -142,7 +150,10 @@ static FUNCTIONS: &[Function] = &[
     range("sum_over_time", RangeFn::Sum),
     function("quantile_over_time", FunctionKind::Range(RangeFn::Quantile), &[Scalar, Matrix]),
     function("predict_linear", FunctionKind::Range(RangeFn::PredictLinear), &[Matrix, Scalar]),
-    function("burn", FunctionKind::Burn, &[Matrix]),
+    function("burn", FunctionKind::Slo(SloFn::Burn), &[Matrix]),
+    function("bad_events", FunctionKind::Slo(SloFn::BadEvents), &[Matrix]),
+    function("eligible_events", FunctionKind::Slo(SloFn::EligibleEvents), &[Matrix]),
+    function("budget_left", FunctionKind::Slo(SloFn::BudgetLeft), &[Vector]),
     function("absent", FunctionKind::Absent, &[Vector]),
     function("absent_over_time", FunctionKind::AbsentOverTime, &[Matrix]),
     function("vector", FunctionKind::Vector, &[Scalar]),

@@ -19,7 +19,7 @@ pub use ast::{
 pub use build::Build;
 pub use duration::{DurationExpr, QuerySpan};
 pub use features::{Feature, Features};
-pub use functions::{DateFn, Function, FunctionKind, MathFn, RangeFn, SortOrder};
+pub use functions::{DateFn, Function, FunctionKind, MathFn, RangeFn, SloFn, SortOrder};
 pub use operators::{AggregateOp, Arithmetic, BinaryOp, Comparison, SetOp};
 #[cfg(test)]
 pub use parser::parse_labels_prefix;

@@ -9,6 +9,7 @@ use super::episodes::FLAP_GAP;
 use super::report::{AlertSummary, DataGap, Note, Report};
 use crate::engine::Firing;
 use crate::labels::Labels;
+use crate::score::Score;
 use crate::time::{Duration, Timestamp};
 use crate::zone::Zone;
 
@@ -27,6 +28,15 @@ pub struct Comparison {
     pub zone: Zone,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notifications: Option<NotificationDifference>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<Scores>,
+}
+
+/// They list the same incidents.
+#[derive(Serialize)]
+pub struct Scores {
+    pub old: Score,
+    pub new: Score,
 }
 
 #[derive(Serialize)]
@@ -112,6 +122,7 @@ impl Comparison {
             notes: notes_of_both(old, new),
             zone: new.zone,
             notifications: NotificationDifference::new(old, new),
+            score: old.score.clone().zip(new.score.clone()).map(|(old, new)| Scores { old, new }),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! What differs between the notifications of two replays.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::episodes::is_severity;
 use super::receivers::{Counts, ReceiverSummary, RoutedFiring};
 use super::report::Report;
 use crate::labels::Labels;
@@ -27,6 +28,9 @@ pub struct ReceiverDifference {
     pub receiver: String,
     pub old: Counts,
     pub new: Counts,
+    /// The old ones and the new.
+    #[serde(skip)]
+    pub integrations: [Vec<&'static str>; 2],
     /// The firings that it hears of in one version, with nothing like them in the other.
     pub no_longer_told: Vec<RoutedFiring>,
     pub newly_told: Vec<RoutedFiring>,
@@ -86,15 +90,25 @@ impl ReceiverDifference {
                 told_later_seconds.push(is - was);
             }
         }
+        let lost = old_known.unknown_to(&new_known);
+        let gained = new_known.unknown_to(&old_known);
         Self {
             receiver: name.to_owned(),
             old: counts(old),
             new: counts(new),
-            no_longer_told: old_known.unknown_to(&new_known),
-            newly_told: new_known.unknown_to(&old_known),
+            integrations: [old, new].map(|summary| summary.map(|it| it.integrations.clone()).unwrap_or_default()),
+            no_longer_told: without_regraded(&lost, &gained),
+            newly_told: without_regraded(&gained, &lost),
             told_later_seconds,
         }
     }
+}
+
+/// Without those that are among `others` with another severity: the receiver hears of them either way.
+fn without_regraded(firings: &[RoutedFiring], others: &[RoutedFiring]) -> Vec<RoutedFiring> {
+    let key = |routed: &RoutedFiring| (routed.labels.filtered(|name| !is_severity(name)), routed.firing.began);
+    let regraded: FxHashSet<_> = others.iter().map(key).collect();
+    firings.iter().filter(|routed| !regraded.contains(&key(routed))).cloned().collect()
 }
 
 /// The firings that a receiver knows of.

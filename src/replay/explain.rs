@@ -5,7 +5,7 @@ use super::prepared::Prepared;
 use super::report::{AlertSummary, Report};
 use crate::engine::{Options, Outcome, Snapshot};
 use crate::eval::{Failure, QueryResult, Viewpoint, instant_query};
-use crate::promql::{Binary, BinaryOp, Expr, ExprKind, recurse};
+use crate::promql::{Binary, BinaryOp, Expr, ExprKind, SloFn, recurse};
 use crate::rules::{Expression, Slo};
 use crate::series::{Store, Turn};
 use crate::time::Timestamp;
@@ -115,12 +115,15 @@ impl Walk<'_> {
     }
 
     fn children(&self, expr: &Expr) -> Vec<Branch> {
-        if let Some((slo, window)) = Slo::called_by(&self.source.slos, expr) {
-            let [eligible, bad] = slo.counts(window.range.clone(), &window.timing, self.options.counting, expr.span);
-            return vec![
-                self.leaf(format!("bad events in {}", window.range), &bad),
-                self.leaf(format!("eligible events in {}", window.range), &eligible),
-            ];
+        if let Some(call) = Slo::called_by(&self.source.slos, expr) {
+            let [eligible, bad] = call.counts(self.options.counting);
+            return match call.function {
+                SloFn::Burn | SloFn::BudgetLeft => vec![
+                    self.leaf(format!("bad events in {}", call.range), &bad),
+                    self.leaf(format!("eligible events in {}", call.range), &eligible),
+                ],
+                SloFn::BadEvents | SloFn::EligibleEvents => Vec::new(),
+            };
         }
         // Its inner expression has other steps, whose results the subquery's own samples show.
         if matches!(expr.kind(), ExprKind::Subquery(_)) {

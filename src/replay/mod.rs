@@ -21,6 +21,7 @@ mod gaps;
 mod namesakes;
 mod notes;
 mod notifications;
+pub(crate) mod scoring;
 mod summary;
 
 pub(crate) mod compare_notifications;
@@ -32,6 +33,8 @@ mod query;
 mod run;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "cli")]
+pub(crate) mod trials;
 
 pub(crate) use filter::Filter;
 pub(crate) use notes::unmatched;

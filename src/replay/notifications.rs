@@ -8,26 +8,33 @@ use super::report::{Note, NoteKind, Report};
 use crate::diagnostic::InputError;
 use crate::engine::{Firing, History};
 use crate::notify::{Alertmanager, Alerts, Delivery, Outcome, simulate};
+use crate::score::Subject;
 use crate::time::Timestamp;
 
 impl Prepared<'_> {
     /// `histories` are those of all alerts, whichever are reported.
-    pub(super) fn notify(&self, histories: &[History]) -> Result<Outcome, InputError> {
-        let Some(alertmanager) = self.alertmanager else { return Ok(Outcome::default()) };
-        simulate(alertmanager, &Alerts::of(histories, &self.engine.external.labels), self.to)
+    pub(super) fn notify<'h>(
+        &self,
+        histories: impl IntoIterator<Item = &'h History>,
+    ) -> Result<Option<Outcome>, InputError> {
+        let Some(alertmanager) = self.alertmanager else { return Ok(None) };
+        simulate(alertmanager, &Alerts::of(histories, &self.engine.external.labels), self.to).map(Some)
     }
 
-    /// A notification is kept whole if it lists any instance of the report.
-    pub(super) fn add_notifications(&self, sent: Outcome, report: &mut Report) {
-        let Some(alertmanager) = self.alertmanager else { return };
-        let Outcome { mut notifications, mut deliveries } = sent;
-        notifications.retain(|notification| notification.time >= self.from);
-        deliveries.retain(|delivery| delivery.firing.to > self.from);
+    /// Keeps, whole, each notification of the reported span that lists one of `subjects`.
+    pub(super) fn narrow_notifications(&self, sent: &mut Outcome, subjects: &[Subject]) {
+        sent.notifications.retain(|notification| notification.time >= self.from);
         if !self.filter.is_empty() || self.scope.alerts.is_some() {
-            let reported: FxHashSet<_> = report.instances().map(|it| report.as_sent(it.alert, it.summary)).collect();
-            notifications.retain(|notification| notification.alerts().any(|labels| reported.contains(labels)));
-            deliveries.retain(|delivery| reported.contains(&delivery.labels));
+            let reported: FxHashSet<_> = subjects.iter().map(|subject| &subject.labels).collect();
+            sent.notifications.retain(|notification| notification.alerts().any(|labels| reported.contains(labels)));
+            sent.deliveries.retain(|delivery| reported.contains(&delivery.labels));
         }
+    }
+
+    pub(super) fn add_notifications(&self, sent: Option<Outcome>, report: &mut Report) {
+        let Some((alertmanager, sent)) = self.alertmanager.zip(sent) else { return };
+        let Outcome { notifications, mut deliveries } = sent;
+        deliveries.retain(|delivery| delivery.firing.to > self.from);
         let config = &alertmanager.config;
         let mut places = FxHashMap::default();
         for (id, receiver) in config.receivers.iter_enumerated() {

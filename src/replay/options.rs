@@ -4,6 +4,7 @@ use crate::eval::{Precision, Settings};
 use crate::labels::{Anchoring, Labels, Pattern};
 use crate::notify::Alertmanager;
 use crate::rules::Counting;
+use crate::score::Incident;
 use crate::template::External;
 use crate::time::{Duration, Timestamp};
 use crate::zone::Zone;
@@ -34,6 +35,10 @@ pub struct ReplayOptions {
     pub external_labels: Labels,
     /// Work out who is notified. Every alert then runs, since one that is not asked for may inhibit one that is.
     pub alertmanager: Option<Alertmanager>,
+    /// Score the firings against these.
+    pub incidents: Option<Vec<Incident>>,
+    /// How long before an incident's start, or after its end, a firing may begin and still belong to it.
+    pub grace: Duration,
     /// Of the times in notes and in text.
     pub(crate) zone: Zone,
     pub(crate) block_len: Option<usize>,
@@ -54,6 +59,8 @@ impl Default for ReplayOptions {
             resets: Vec::new(),
             external_labels: Labels::default(),
             alertmanager: None,
+            incidents: None,
+            grace: Duration::minutes(15),
             zone: Zone::default(),
             block_len,
         }

@@ -1,6 +1,6 @@
 use super::filter::Filter;
 use super::options::ReplayOptions;
-use crate::analysis::fixed_text;
+use crate::analysis::fixed_labels;
 use crate::diagnostic::{Diagnostic, InputError, did_you_mean};
 use crate::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
 use crate::eval::{QueryResult, Viewpoint, instant_query};
@@ -8,6 +8,7 @@ use crate::labels::Labels;
 use crate::notify::Alertmanager;
 use crate::promql::Expr;
 use crate::rules::{RuleId, RuleSet};
+use crate::score::Incident;
 use crate::series::{SeriesSet, Store};
 use crate::time::{Duration, Grid, Timestamp};
 use crate::zone::Zone;
@@ -19,6 +20,8 @@ pub struct Prepared<'a> {
     pub(super) scope: Scope,
     pub(super) filter: Filter,
     pub(super) alertmanager: Option<&'a Alertmanager>,
+    pub(super) incidents: Option<&'a [Incident]>,
+    pub(super) grace: Duration,
     pub(super) zone: Zone,
     pub(super) engine: Options<'a>,
     /// Of the first sample, from which the rules run.
@@ -55,7 +58,20 @@ impl<'a> Prepared<'a> {
         let roster = Roster::new(rules, &series.store, &engine, &scope);
         let filter = options.matchers.as_deref().map(Filter::parse).transpose()?.unwrap_or_default();
         let alertmanager = options.alertmanager.as_ref();
-        Ok(Self { series, roster, scope, filter, alertmanager, zone, engine, start: first, from, to })
+        Ok(Self {
+            series,
+            roster,
+            scope,
+            filter,
+            alertmanager,
+            incidents: options.incidents.as_deref(),
+            grace: options.grace,
+            zone,
+            engine,
+            start: first,
+            from,
+            to,
+        })
     }
 
     /// Fails if `options` ask for some alerts, and none of `replays` has one.
@@ -89,8 +105,7 @@ impl<'a> Prepared<'a> {
 
     /// Those of the labels that its rule gives an alert that are no templates.
     pub(super) fn fixed_labels(&self, history: &History) -> Labels {
-        let labels = self.roster.rules.rule(history.rule).labels_of(&history.name);
-        labels.iter().filter_map(|label| Some((&*label.name, fixed_text(label)?))).collect()
+        fixed_labels(&self.roster.rules.rule(history.rule).labels_of(&history.name))
     }
 
     /// Leaves the instances that the matchers select, and the alerts that have some.

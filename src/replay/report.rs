@@ -10,6 +10,7 @@ use crate::notify::{Notification, as_sent};
 use crate::number;
 use crate::period::Period;
 use crate::rules::{Policy, RuleId};
+use crate::score::Score;
 use crate::time::{Duration, Grid, Timestamp};
 use crate::verdict::Gap;
 use crate::zone::Zone;
@@ -35,6 +36,9 @@ pub struct Report {
     pub alerts: Vec<AlertSummary>,
     /// What makes the result doubtful.
     pub notes: Vec<Note>,
+    /// How well the firings answer to the incidents, if the replay was given any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<Score>,
     /// What Alertmanager sent, in order of time, if the replay was given its configuration.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notifications: Option<Vec<Notification>>,

@@ -44,13 +44,20 @@ pub fn reports(replays: &[Prepared<'_>], watcher: Option<&dyn Watcher>) -> Resul
     let mut every_instance = Vec::new();
     let mut reports = Vec::new();
     for (replay, outcome) in replays.iter().zip(outcomes) {
-        let sent = replay.notify(&outcome.histories)?;
+        let mut sent = replay.notify(&outcome.histories)?;
         let outcome = replay.narrowed(outcome);
         if !replay.filter.is_empty() {
             let instances = outcome.histories.iter().flat_map(|history| &history.instances);
             every_instance.extend(instances.filter(|it| !it.stretches.is_empty()).map(|it| it.labels.clone()));
         }
+        let is_judged = replay.alertmanager.is_some() || replay.incidents.is_some();
+        let subjects = if is_judged { replay.subjects(&outcome.histories) } else { Vec::new() };
+        if let Some(sent) = &mut sent {
+            replay.narrow_notifications(sent, &subjects);
+        }
         let mut report = replay.write_up(outcome);
+        report.score = replay.judge().map(|judge| judge.score(&subjects, sent.as_ref()));
+        report.notes.extend(replay.notes_on_incidents(&subjects));
         replay.add_notifications(sent, &mut report);
         reports.push(report);
     }
@@ -84,6 +91,7 @@ impl Prepared<'_> {
             budgets: self.budgets(&outcome.store, self.to),
             alerts: Vec::new(),
             notes: self.notes(&outcome),
+            score: None,
             notifications: None,
             receivers: Vec::new(),
             external_labels: self.engine.external.labels.clone(),

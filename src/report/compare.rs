@@ -7,12 +7,12 @@ use super::replay::notes;
 use super::style::{BOLD, DIM, paint, section};
 use super::times::{TimeFormat, rough};
 use super::words::{named, old_and_new, shifts};
-use super::{compare_notifications, unseen};
+use super::{compare_notifications, score, unseen};
 use crate::diagnostic::render::printable;
 use crate::engine::Firing;
 use crate::number::counted;
 use crate::period::Period;
-use crate::replay::compare::{AlertDifference, ChangeKind, Comparison, FiringChange, OverallTotals};
+use crate::replay::compare::{AlertDifference, ChangeKind, Comparison, FiringChange, OverallTotals, Scores};
 use crate::replay::compare_notifications::NotificationDifference;
 use crate::time::Duration;
 
@@ -165,6 +165,9 @@ pub fn text(comparison: &Comparison, length: Length) -> String {
     for line in totals(comparison) {
         out += &format!("  {line}\n");
     }
+    if let Some(Scores { old, new }) = &comparison.score {
+        out += &format!("\n{}", score::text(old, new, times, length));
+    }
     if let Some(difference) = &comparison.notifications {
         out += &format!("\n{}\n", paint(BOLD, compare_notifications::headline(difference)));
         for (place, line) in table(&compare_notifications::rows(difference, length)).into_iter().enumerate() {
@@ -206,14 +209,21 @@ fn literal(text: &str) -> String {
     printable(text).chars().map(escape).collect()
 }
 
-fn notifications_in_markdown(difference: &NotificationDifference, times: TimeFormat, length: Length) -> String {
-    let mut out = format!("**{}**\n\n", compare_notifications::headline(difference));
-    for (place, row) in compare_notifications::rows(difference, length).iter().enumerate() {
+/// The first row is the header.
+fn markdown_table(rows: &[Vec<String>]) -> String {
+    let mut out = String::new();
+    for (place, row) in rows.iter().enumerate() {
         out += &format!("| {} |\n", row.iter().map(|cell| literal(cell)).collect::<Vec<_>>().join(" | "));
         if place == 0 {
             out += &format!("|{}\n", "---|".repeat(row.len()));
         }
     }
+    out
+}
+
+fn notifications_in_markdown(difference: &NotificationDifference, times: TimeFormat, length: Length) -> String {
+    let mut out = format!("**{}**\n\n", compare_notifications::headline(difference));
+    out += &markdown_table(&compare_notifications::rows(difference, length));
     for remark in compare_notifications::remarks(difference, times, length) {
         out += &format!("\n{}\n", literal(&remark));
     }
@@ -230,6 +240,10 @@ pub fn markdown(comparison: &Comparison, length: Length) -> String {
             out += &format!("| {} | {} |\n", literal(&alert.alert), measures(alert).join(" | "));
         }
         out += "\n";
+    }
+    if let Some(Scores { old, new }) = &comparison.score {
+        out += &format!("**{}**; {}.\n\n", score::headline(old, new), score::totals(old, new).join("; "));
+        out += &(markdown_table(&score::rows(old, new, times, length)) + "\n");
     }
     if let Some(difference) = &comparison.notifications {
         out += &notifications_in_markdown(difference, times, length);

@@ -18,7 +18,10 @@ pub fn headline(difference: &NotificationDifference) -> String {
     let night = old_and_new(at_night(|it| it.old.at_night), at_night(|it| it.new.at_night));
     if difference.old == difference.new {
         let unlike = difference.gained.len();
-        return format!("Notifications: {} as before, but {unlike} not the same; at night: {night}", difference.new);
+        return format!(
+            "Notifications: {} as before, but {unlike} differ in time, contents or means; at night: {night}",
+            difference.new
+        );
     }
     format!("Notifications: {}; at night: {night}", old_and_new(difference.old, difference.new))
 }
@@ -48,6 +51,10 @@ pub fn remarks(difference: &NotificationDifference, times: TimeFormat, length: L
     let mut others = Vec::new();
     for it in &difference.receivers {
         let name = &it.receiver;
+        let [old, new] = &it.integrations;
+        if old != new && !old.is_empty() && !new.is_empty() {
+            lost.push(format!("{name} notifies by {} instead of {}", new.join(", "), old.join(", ")));
+        }
         for (list, change, firings) in
             [(&mut lost, "no longer", &it.no_longer_told), (&mut others, "now", &it.newly_told)]
         {

@@ -3,7 +3,7 @@
 // Each module imports only those above it.
 pub mod columns;
 pub mod style;
-mod times;
+pub mod times;
 
 pub mod strip;
 pub mod words;
@@ -14,6 +14,7 @@ mod spread;
 
 mod episodes;
 pub mod notifications;
+pub mod score;
 mod unseen;
 
 mod answer;

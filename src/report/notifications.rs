@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::columns::{Length, fit, padded, table, width, wrap};
 use super::spread;
 use super::style::{BOLD, DIM, paint, section};
@@ -110,11 +112,13 @@ fn unsent_lines(receivers: &[ReceiverSummary], length: Length) -> Vec<String> {
                 format!("{} at first, and sent up to {} late", fate(kind), rough(longest_delay(&all)))
             }
         };
+        // One firing may go to several receivers.
+        let distinct: FxHashSet<_> = all.iter().map(|(_, routed)| (&routed.labels, routed.firing.began)).collect();
         let whose = spread::names(all.iter().map(|(receiver, _)| *receiver), length);
         let alerts = spread::alerts(all.iter().map(|(_, routed)| &routed.labels), length);
         lines.extend(wrap(
             "",
-            &format!("{} {what} ({whose}): {alerts}", counted(all.len(), "firing")),
+            &format!("{} {what} ({whose}): {alerts}", counted(distinct.len(), "firing")),
             length.at_most(2),
         ));
     }
@@ -136,12 +140,33 @@ pub fn contents(notification: &Notification, length: Length) -> String {
     parts.join("; ")
 }
 
+/// Each notification by itself, but for a group's repeats that follow one another.
+fn runs(notifications: &[Notification], length: Length) -> Vec<Vec<&Notification>> {
+    let mut runs: Vec<Vec<&Notification>> = Vec::new();
+    let mut latest = FxHashMap::<_, usize>::default();
+    for it in notifications {
+        let place = latest.entry((&it.receiver, &it.group_labels)).or_insert(runs.len());
+        let repeats = |run: &&mut Vec<&Notification>| [run[0].reason, it.reason] == [NotificationReason::Repeat; 2];
+        match runs.get_mut(*place).filter(repeats) {
+            Some(run) if length != Length::Whole => run.push(it),
+            Some(_) | None => {
+                *place = runs.len();
+                runs.push(vec![it]);
+            }
+        }
+    }
+    runs
+}
+
 /// Each notification, and each firing that its receiver did not hear of, in order of time.
 pub fn list(report: &Report, times: TimeFormat, length: Length) -> Option<String> {
     let mut events = Vec::new();
-    for notification in report.notifications.as_ref()? {
-        let text = format!("{:12}  {}", reason(notification.reason), contents(notification, length));
-        events.push((notification.time, &notification.receiver, text));
+    for run in runs(report.notifications.as_ref()?, length) {
+        let mut text = format!("{:12}  {}", reason(run[0].reason), contents(run[0], length));
+        if let [_, .., last] = run[..] {
+            text += &format!("; {} times, until {}", run.len(), times.show(last.time));
+        }
+        events.push((run[0].time, &run[0].receiver, text));
     }
     for receiver in &report.receivers {
         for routed in receiver.firings.iter().filter(|routed| routed.outcome != Fate::Sent) {

@@ -7,7 +7,7 @@ use super::columns::{Length, fit, padded, width, wrap};
 use super::style::{BOLD, DIM, paint, section};
 use super::times::{TimeFormat, rough};
 use super::unseen::GapsByInstance;
-use super::{budgets, episodes, notifications, spread, strip, unseen};
+use super::{budgets, episodes, notifications, score, spread, strip, unseen};
 use crate::alert::ResetOutcome;
 use crate::number::{counted, grouped};
 use crate::replay::episodes::{Digest, Instance};
@@ -43,6 +43,7 @@ struct Surroundings {
 impl Surroundings {
     fn new(report: &Report, digest: &Digest<'_>, step: Duration, times: TimeFormat, length: Length) -> Self {
         let mut before = Vec::from_iter(notifications::summary(report, length));
+        before.extend(report.score.iter().map(|it| score::text(it, it, times, length)));
         before.push(totals(report, times, length));
         let mut after = Vec::from_iter(noisiest(report, digest, step, length));
         after.push(unseen::text(report, times, length));

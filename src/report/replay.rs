@@ -6,7 +6,7 @@ use super::columns::{Length, padded, width};
 use super::style::{BAD, BOLD, CAUTION, GOOD, paint, section};
 use super::timelines::Detail;
 use super::times::{TimeFormat, rough};
-use super::{budgets, notifications, overview, spread, timelines, unseen, words};
+use super::{budgets, notifications, overview, score, spread, timelines, unseen, words};
 use crate::diagnostic::render::printable;
 use crate::engine::Transition;
 use crate::number::counted;
@@ -28,9 +28,10 @@ pub fn render(report: &Report, step: Duration, detail: Detail) -> String {
     };
     let instances = report.instances().count().max(report.alerts.len());
     let is_few = instances <= FEW_INSTANCES && report.firings() <= FEW_FIRINGS;
-    let is_short = || in_full(opening(report, times), Detail::Summary).lines().count() <= overview::MOST_LINES;
+    let is_short =
+        || in_full(opening(report, times, Length::Bounded), Detail::Summary).lines().count() <= overview::MOST_LINES;
     if is_few || (report.firings() <= overview::MOST_LINES && is_short()) {
-        return in_full(opening(report, times), detail);
+        return in_full(opening(report, times, detail.length()), detail);
     }
     match detail {
         Detail::Summary => overview::sections(report, step, times, Length::Bounded).join("\n"),
@@ -39,7 +40,7 @@ pub fn render(report: &Report, step: Duration, detail: Detail) -> String {
 }
 
 /// Of a small replay: a line for each alert, and the gaps.
-fn opening(report: &Report, times: TimeFormat) -> Vec<String> {
+fn opening(report: &Report, times: TimeFormat, length: Length) -> Vec<String> {
     let severities = spread::severity_counts(report.instances().map(|it| (&it.summary.labels, it.summary.pages)));
     let severities = severities.map(|counts| format!(" ({})", printable(&counts))).unwrap_or_default();
     let mut text =
@@ -69,7 +70,8 @@ fn opening(report: &Report, times: TimeFormat) -> Vec<String> {
         text += &format!("  {}  {}\n", padded(&titles[index], widest), parts.join(", "));
     }
     let gaps = section(unseen::TITLE, unseen::gap_lines(&report.gaps, times, Length::Whole));
-    notifications::summary(report, Length::Bounded).into_iter().chain([text]).chain(gaps).collect()
+    let score = report.score.iter().map(|it| score::text(it, it, times, length));
+    notifications::summary(report, length).into_iter().chain(score).chain([text]).chain(gaps).collect()
 }
 
 fn headline(alert: &AlertSummary, firings: &[&Transition], gaps: usize, times: TimeFormat) -> String {
@@ -121,6 +123,6 @@ fn appendices(report: &Report, times: TimeFormat) -> impl Iterator<Item = String
     [section("Resets", resets), budgets::all(&report.budgets), notes(&report.notes)].into_iter().flatten()
 }
 
-pub(super) fn notes(notes: &[Note]) -> Option<String> {
+pub fn notes(notes: &[Note]) -> Option<String> {
     section("Notes", notes.iter().map(|note| format!("- {}", printable(&note.message))))
 }

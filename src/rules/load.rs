@@ -6,12 +6,14 @@ use rayon::prelude::*;
 
 use super::contents::{Contents, skipped};
 use super::documents::is_helm_template;
+use super::field::Field;
 use super::list::RuleList;
 use super::load_timing::Timing;
 use super::loader::{LoadOptions, Loader, Strictness};
-use super::model::{Field, Group, Rule, RuleFile};
+use super::model::{Expression, Group, Rule, RuleFile};
 use super::object_types;
 use super::schema::{POLICY_KEYS, Part, Schema};
+use super::slo::Slo;
 use crate::diagnostic::{Diagnostic, Level, Origin, Source};
 use crate::time::Duration;
 use crate::yaml::{Fields, Node, Path, Reader, Text};
@@ -87,6 +89,14 @@ impl Loader<'_> {
         for (index, node) in self.yaml.list(fields.get("groups")).iter().enumerate() {
             groups.extend(self.group(node, list, list.path.key("groups").item(index)));
         }
+        let mut place = list.node.items_of("groups").len();
+        for node in list.node.items_of("slos") {
+            let is_own = |slo: &&Slo| node.get("name").and_then(Node::as_str) == Some(&slo.name);
+            if let Some(slo) = self.slos.clone().iter().find(is_own).filter(|slo| slo.is_recorded) {
+                groups.push(self.recording_group(slo, node, list, place));
+                place += 1;
+            }
+        }
         for name in Group::repeated_names(&groups) {
             self.yaml.report(
                 Diagnostic::error(format!("the group name `{}` is repeated", &**name)).at(name.location.clone()),
@@ -114,7 +124,18 @@ impl Loader<'_> {
             return None;
         }
         let rules = self.rules(nodes, &labels);
-        Some(Group { name: name?, list: list.clone(), path, interval, origin, query_offset, read_filter, limit, rules })
+        Some(Group {
+            name: name?,
+            list: list.clone(),
+            path,
+            interval,
+            origin,
+            query_offset,
+            read_filter,
+            limit,
+            rules,
+            is_generated: false,
+        })
     }
 
     /// `compile` leaves such rules as they are, so they must have no extension.
@@ -156,6 +177,9 @@ impl Loader<'_> {
             ["record", "alert"].map(|key| self.yaml.optional_text(fields, key).filter(|name| !name.is_empty()));
         let expr = self.yaml.required_text(fields, "expr").and_then(|text| self.expression(text));
         let mut labels = self.labels(fields.get("labels"));
+        if let Some(expr) = expr.as_ref().filter(|_| self.slos.iter().any(|slo| !slo.labels.is_empty())) {
+            labels = Field::merged(&self.labels_of_slos(expr, &labels), &labels);
+        }
         let (name, alert) = match (record, alert) {
             (Some(name), None) => {
                 self.check_recording(fields, &name);
@@ -170,6 +194,23 @@ impl Loader<'_> {
             (None, None) => return self.yaml.refuse(node, "a rule needs `record` or `alert`"),
         };
         Some(Rule { name, expr: expr?, labels, alert, node: node.clone(), changes: Vec::new() })
+    }
+
+    /// Two SLOs may disagree only on a label that the rule sets itself.
+    fn labels_of_slos(&mut self, expr: &Expression, own: &[Field]) -> Vec<Field> {
+        let mut labels: Vec<Field> = Vec::new();
+        for label in expr.called_slos().flat_map(|slo| &slo.labels) {
+            match labels.iter().find(|earlier| *earlier.name == *label.name) {
+                None => labels.push(label.clone()),
+                Some(earlier) if *earlier.text == *label.text || own.iter().any(|it| *it.name == *label.name) => {}
+                Some(_) => {
+                    let error =
+                        Diagnostic::error(format!("the SLOs of this rule disagree on the label `{}`", &*label.name));
+                    self.yaml.report(error.at(expr.text.location.clone()).with_help("set it in the rule".to_owned()));
+                }
+            }
+        }
+        labels
     }
 
     fn check_recording(&mut self, fields: Fields<'_>, name: &Text) {

@@ -58,12 +58,14 @@ impl Loader<'_> {
     }
 
     fn missing_telemetry(&mut self, node: &Node) -> Option<MissingTelemetry> {
-        let fields = self.switched_on(node, "`missing_telemetry`", &["for", "remember", "labels"])?;
+        let fields = self.switched_on(node, "`missing_telemetry`", &["for", "remember", "labels", "annotations"])?;
         let labels = self.labels(fields.get("labels"));
+        let annotations = self.named_fields(fields.get("annotations"));
         Some(MissingTelemetry {
             pending_for: self.yaml.optional(fields, "for").unwrap_or(Duration::minutes(10)),
             remember: self.positive_duration(fields, "remember").unwrap_or(Duration::hours(24)),
             labels: self.templated(labels),
+            annotations: self.templated(annotations),
         })
     }
 }

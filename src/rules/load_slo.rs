@@ -1,16 +1,21 @@
 //! Reads an SLO.
 
+use super::field::Field;
 use super::loader::Loader;
+use super::recordings::SLO_LABEL;
 use super::slo::{Counted, Slo, budget_of};
-use crate::diagnostic::TextError;
+use crate::diagnostic::{Diagnostic, TextError};
 use crate::promql::{ExprKind, Selector, Timing, parse};
 use crate::time::Duration;
 use crate::yaml::{Fields, Node};
 
 impl Loader<'_> {
     pub(super) fn slo(&mut self, node: &Node) -> Option<Slo> {
-        let fields =
-            self.yaml.fields(node, "an SLO", &["name", "objective", "period", "eligible", "bad", "good", "by"])?;
+        let fields = self.yaml.fields(
+            node,
+            "an SLO",
+            &["name", "objective", "period", "eligible", "bad", "good", "by", "labels", "record"],
+        )?;
         let name = self.yaml.required_text(fields, "name");
         if name.as_ref().is_some_and(|name| self.slo_names.iter().any(|taken| **taken == **name)) {
             self.yaml.error(node, "this file already has an SLO of this name");
@@ -19,6 +24,15 @@ impl Loader<'_> {
         let budget = self.yaml.required(fields, "objective").and_then(|node| self.yaml.parse_with(node, budget_of));
         let period = self.positive_duration(fields, "period").unwrap_or(Duration::hours(30 * 24));
         let by = self.yaml.each(fields.get("by"), |yaml, label| Some(yaml.text(label)?.to_string()));
+        let labels = self.labels(fields.get("labels"));
+        let is_recorded = self.yaml.flag(fields, "record");
+        for Field { name, .. } in labels.iter().filter(|label| by.iter().any(|kept| **kept == *label.name)) {
+            let message = format!("`{}` is in `by`, and this would make all its groups one", &**name);
+            self.yaml.report(Diagnostic::error(message).at(name.location.clone()));
+        }
+        if is_recorded && by.iter().any(|kept| kept == SLO_LABEL) {
+            self.yaml.error(node, format!("`record` sets the label `{SLO_LABEL}`, so it cannot be in `by`"));
+        }
         let eligible = self.selector(fields, "eligible");
         let counted = match (fields.get("bad"), fields.get("good")) {
             (Some(_), None) => Some(Counted::Bad).zip(self.selector(fields, "bad")),
@@ -27,7 +41,17 @@ impl Loader<'_> {
             (None, None) => self.yaml.refuse(node, "an SLO needs `bad` or `good`"),
         };
         let (counted_events, counted) = counted?;
-        Some(Slo { name: name?, budget: budget?, period, eligible: eligible?, counted, counted_events, by })
+        Some(Slo {
+            name: name?,
+            budget: budget?,
+            period,
+            eligible: eligible?,
+            counted,
+            counted_events,
+            by,
+            labels,
+            is_recorded,
+        })
     }
 
     fn selector(&mut self, fields: Fields<'_>, key: &str) -> Option<Selector> {

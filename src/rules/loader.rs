@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::field::Field;
 use super::languages::language_behind;
-use super::model::{Expression, Field};
+use super::model::Expression;
 use super::schema::{Owner, Part, Schema};
 use super::slo::Slo;
 use crate::diagnostic::{Diagnostic, TextError};

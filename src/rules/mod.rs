@@ -2,6 +2,7 @@
 
 mod contents;
 mod documents;
+mod field;
 mod languages;
 mod list;
 mod load;
@@ -13,6 +14,7 @@ mod loader;
 mod model;
 mod object_types;
 mod policy;
+mod recordings;
 mod remarks;
 mod schema;
 mod set;
@@ -20,12 +22,13 @@ mod slo;
 mod vary;
 mod write;
 
+pub(crate) use field::Field;
 pub(crate) use load::load_file;
 pub(crate) use loader::{LoadOptions, Strictness};
 pub use model::Rule;
-pub(crate) use model::{Alert, Expression, Field, Group, MissingTelemetry, RuleFile, RuleId};
+pub(crate) use model::{Alert, Expression, Group, MissingTelemetry, RuleFile, RuleId};
 pub use policy::{Latch, OnUnknown, Policy};
 pub(crate) use schema::{POLICY_KEYS, Schema};
 pub use set::RuleSet;
-pub(crate) use slo::{Counted, Counting, Slo};
+pub(crate) use slo::{Counted, Counting, Slo, SloCall};
 pub(crate) use write::{DocumentRole, FileDraft, StreamDraft};

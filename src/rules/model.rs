@@ -3,12 +3,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::contents::Contents;
+use super::field::Field;
 use super::list::RuleList;
 use super::policy::Policy;
 use super::slo::{Counting, Slo};
 use crate::diagnostic::{Diagnostic, Location, Source};
 use crate::promql::Expr;
-use crate::template::Template;
 use crate::time::{Duration, Timestamp};
 use crate::yaml::{Node, Path, Text};
 
@@ -42,6 +42,8 @@ pub(crate) struct Group {
     pub read_filter: Option<Text>,
     pub limit: Option<usize>,
     pub rules: Vec<Rule>,
+    /// Whether an SLO's `record` has made it. Then its path is where `compile` writes it.
+    pub is_generated: bool,
 }
 
 /// An alerting rule or a recording rule.
@@ -84,14 +86,7 @@ pub(crate) struct MissingTelemetry {
     pub pending_for: Duration,
     pub remember: Duration,
     pub labels: Vec<Field>,
-}
-
-/// A label or an annotation. Only an alert's are templates.
-#[derive(Clone, Debug)]
-pub(crate) struct Field {
-    pub name: Text,
-    pub text: Text,
-    pub template: Option<Template>,
+    pub annotations: Vec<Field>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,6 +100,10 @@ pub(crate) struct Expression {
 }
 
 impl RuleFile {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.groups.iter().flat_map(|group| &group.rules)
+    }
+
     pub fn rule_count(&self) -> usize {
         self.groups.iter().map(|group| group.rules.len()).sum()
     }
@@ -177,6 +176,23 @@ impl Rule {
         self.alert.as_ref().map_or(&[], |alert| &alert.annotations)
     }
 
+    /// Those of one of its alerts.
+    pub(crate) fn annotations_of(&self, alert: &str) -> &[Field] {
+        match self.missing_telemetry() {
+            Some(missing) if alert != &*self.name => &missing.annotations,
+            Some(_) | None => self.annotations(),
+        }
+    }
+
+    pub(crate) fn all_annotations(&self) -> impl Iterator<Item = &Field> {
+        self.annotations().iter().chain(self.missing_telemetry().into_iter().flat_map(|missing| &missing.annotations))
+    }
+
+    /// The SLOs that it calls, each as often as it does.
+    pub(crate) fn slos(&self) -> impl Iterator<Item = &Slo> {
+        self.expr.called_slos()
+    }
+
     /// Where the rule's `key` is written, or else its name.
     pub(crate) fn location_of(&self, key: &str) -> Location {
         let span = self.node.key(key).map_or(self.name.location.span, |key| key.span);
@@ -184,15 +200,11 @@ impl Rule {
     }
 }
 
-impl Field {
-    /// `fields`, with each of `overrides` in place of its namesake.
-    pub fn merged(fields: &[Self], overrides: &[Self]) -> Vec<Self> {
-        let is_kept = |field: &&Self| overrides.iter().all(|other| *other.name != *field.name);
-        fields.iter().filter(is_kept).chain(overrides).cloned().collect()
-    }
-}
-
 impl Expression {
+    pub fn called_slos(&self) -> impl Iterator<Item = &Slo> {
+        self.written.descendants().filter_map(|node| Slo::called_by(&self.slos, node)).map(|call| call.slo)
+    }
+
     /// Plain PromQL, whatever is evaluated in its place.
     pub fn as_written(&self, counting: Counting) -> Expr {
         Slo::lower(&self.slos, &self.written, counting)

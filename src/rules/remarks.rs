@@ -56,8 +56,7 @@ impl RuleFile {
         static ARITHMETIC: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"\[[^\]]*([*/%^(]|[^e\]][-+])[^\]]*\]|\boffset\s*-?\(").expect("the pattern is valid")
         });
-        let rules = self.groups.iter().flat_map(|group| &group.rules);
-        for text in rules.flat_map(Rule::expressions).map(|expression| &expression.text) {
+        for text in self.rules().flat_map(Rule::expressions).map(|expression| &expression.text) {
             if ARITHMETIC.is_match(text)
                 && let Some(found) = ARITHMETIC.find(&syntax_of(text))
             {

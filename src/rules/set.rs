@@ -6,6 +6,7 @@ use super::model::{Group, Rule, RuleFile};
 use super::slo::Slo;
 use crate::diagnostic::{Diagnostic, InputError, Source};
 use crate::promql::Expr;
+use crate::yaml::UnknownFields;
 
 /// The rules of one or more files, validated.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,12 @@ impl RuleSet {
     /// Reads rules from YAML text. `name` stands for the file in errors.
     pub fn parse(name: &str, yaml: &str) -> Result<Self, InputError> {
         Self::from_sources([Ok(Source::new(name, yaml))], &LoadOptions::default())
+    }
+
+    /// For text that burnlatch has made of a file which it loaded, perhaps in spite of unknown keys.
+    pub(crate) fn parse_leniently(name: &str, yaml: &str) -> Result<Self, InputError> {
+        let options = LoadOptions { unknown_fields: UnknownFields::Ignore, ..LoadOptions::default() };
+        Self::from_sources([Ok(Source::new(name, yaml))], &options)
     }
 
     /// Adds the rules of `other`, to run after these.

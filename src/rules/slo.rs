@@ -1,9 +1,11 @@
-//! SLOs, and `burn()` rewritten into plain PromQL.
+//! SLOs, and `burn()` and its siblings rewritten into plain PromQL.
 
+use super::field::Field;
 use crate::diagnostic::{Span, TextError, did_you_mean};
+use crate::labels::{METRIC_NAME, Matcher};
 use crate::promql::{
-    AggregateOp, Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Features, FunctionKind, Grouping,
-    RangeSelector, Selector, SetOp, Timing, parse,
+    AggregateOp, Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Features, Function, FunctionKind, Grouping,
+    RangeSelector, Selector, SetOp, SloFn, Timing, parse,
 };
 use crate::time::Duration;
 use crate::yaml::Text;
@@ -19,6 +21,9 @@ pub struct Slo {
     pub counted: Selector,
     pub counted_events: Counted,
     pub by: Vec<String>,
+    /// For each rule that calls it, and for what it records.
+    pub labels: Vec<Field>,
+    pub is_recorded: bool,
 }
 
 /// Which events an SLO's second selector counts.
@@ -50,37 +55,99 @@ pub fn budget_of(objective: &str) -> Result<f64, String> {
         .ok_or_else(|| format!("the objective `{objective}` must be strictly between 0 and 100%"))
 }
 
-/// The argument of a `burn()` call, if `expr` is one.
-fn burn_argument(expr: &Expr) -> Option<&Expr> {
+/// A call of `burn()` or one of its siblings.
+pub struct SloCall<'a> {
+    pub slo: &'a Slo,
+    pub function: SloFn,
+    /// For `budget_left`, the SLO's period.
+    pub range: DurationExpr,
+    pub timing: &'a Timing,
+    span: Span,
+}
+
+/// The function and the argument of such a call, if `expr` is one.
+fn slo_call(expr: &Expr) -> Option<(SloFn, &'static str, &Expr)> {
     match expr.kind() {
-        ExprKind::Call(function, arguments) if function.kind == FunctionKind::Burn => arguments.first(),
+        ExprKind::Call(Function { kind: FunctionKind::Slo(function), name, .. }, arguments) => {
+            Some((*function, name, arguments.first()?))
+        }
         _ => None,
     }
 }
 
-/// The SLO's name and the window in `checkout[1h]`.
-fn burn_window(argument: &Expr) -> Option<(&str, &RangeSelector)> {
-    match argument.unparenthesized().kind() {
-        ExprKind::Range(range) if range.selector.0.len() == 1 => Some((range.selector.metric_name()?, range)),
-        _ => None,
+/// The SLO's name in `checkout[1h]` or `checkout`.
+fn slo_name(argument: &Expr) -> Option<&str> {
+    argument.unparenthesized().as_selector().filter(|selector| selector.0.len() == 1)?.metric_name()
+}
+
+impl SloCall<'_> {
+    /// The eligible and the bad events of each `by` group.
+    pub fn counts(&self, counting: Counting) -> [Expr; 2] {
+        self.slo.counts(self.range.clone(), self.timing, counting, self.span)
+    }
+
+    fn lowered(&self, counting: Counting) -> Expr {
+        use Arithmetic::{Div, Mul, Sub};
+        let build = Build(self.span);
+        let [eligible, bad] = self.counts(counting);
+        let burn = || {
+            let mut ratio = build.arithmetic(bad.clone(), Div, eligible.clone());
+            if !self.slo.counts_a_subset() {
+                // A separate counter can move without eligible events. Times 0/0, that is NaN instead of infinite.
+                ratio = build.arithmetic(ratio, Mul, build.arithmetic(eligible.clone(), Div, eligible.clone()));
+            }
+            build.arithmetic(ratio, Div, build.number(self.slo.budget))
+        };
+        // Not `round(x, 1e-9)`: that divides by 1 / 1e-9, which is not quite 1e9.
+        let to_nine_places = |value: Expr| {
+            let billionths = build.arithmetic(value, Mul, build.number(1e9));
+            build.arithmetic(build.call("round", [billionths]), Div, build.number(1e9))
+        };
+        match self.function {
+            SloFn::Burn => to_nine_places(burn()),
+            SloFn::BudgetLeft => to_nine_places(build.arithmetic(build.number(1.0), Sub, burn())),
+            SloFn::BadEvents => bad,
+            SloFn::EligibleEvents => eligible,
+        }
     }
 }
 
 impl Slo {
-    /// Checks that each `burn()` in `expr` names one of the file's SLOs.
+    /// Checks that each call in `expr` names one of the file's SLOs.
     pub fn check_calls(expr: &Expr, names: &[&str]) -> Result<(), TextError> {
-        expr.descendants().filter_map(burn_argument).try_for_each(|argument| match burn_window(argument) {
-            Some((name, _)) if names.contains(&name) => Ok(()),
-            Some((name, _)) => Err(TextError::new(argument.span, format!("no SLO named `{name}` is in this file"))
-                .with_help(did_you_mean(name, names.iter().copied()).unwrap_or("define it under `slos:`".to_owned()))),
-            None => Err(TextError::new(argument.span, "burn takes an SLO's name and a window, such as `checkout[1h]`")),
-        })
+        for (function, called, argument) in expr.descendants().filter_map(slo_call) {
+            let Some(name) = slo_name(argument) else {
+                let what = match function {
+                    SloFn::BudgetLeft => "an SLO's name, such as `checkout`",
+                    SloFn::Burn | SloFn::BadEvents | SloFn::EligibleEvents => {
+                        "an SLO's name and a window, such as `checkout[1h]`"
+                    }
+                };
+                return Err(TextError::new(argument.span, format!("{called} takes {what}")));
+            };
+            if !names.contains(&name) {
+                let help = did_you_mean(name, names.iter().copied()).unwrap_or("define it under `slos:`".to_owned());
+                return Err(
+                    TextError::new(argument.span, format!("no SLO named `{name}` is in this file")).with_help(help)
+                );
+            }
+        }
+        Ok(())
     }
 
-    /// The SLO and the window of a `burn()` call.
-    pub fn called_by<'a>(slos: &'a [Self], expr: &'a Expr) -> Option<(&'a Self, &'a RangeSelector)> {
-        let (name, window) = burn_window(burn_argument(expr)?)?;
-        Some((slos.iter().find(|slo| &*slo.name == name)?, window))
+    pub fn called_by<'a>(slos: &'a [Self], expr: &'a Expr) -> Option<SloCall<'a>> {
+        let (function, _, argument) = slo_call(expr)?;
+        let name = slo_name(argument)?;
+        let slo = slos.iter().find(|slo| &*slo.name == name)?;
+        let argument = argument.unparenthesized();
+        let range =
+            if let ExprKind::Range(window) = argument.kind() { window.range.clone() } else { slo.period.into() };
+        Some(SloCall { slo, function, range, timing: argument.timing()?, span: expr.span })
+    }
+
+    /// Its name as the argument of a call.
+    pub fn argument(&self) -> Selector {
+        Selector(vec![Matcher::equal(METRIC_NAME, &self.name)])
     }
 
     /// Parses an expression that belongs to no rule file, into plain PromQL that can be evaluated.
@@ -95,9 +162,7 @@ impl Slo {
         if slos.is_empty() {
             return expr.clone();
         }
-        expr.rewritten(&mut |node| {
-            Self::called_by(slos, node).map(|(slo, window)| slo.burn(window, counting, node.span))
-        })
+        expr.rewritten(&mut |node| Self::called_by(slos, node).map(|call| call.lowered(counting)))
     }
 
     /// The eligible and the bad events of each `by` group in a window.
@@ -128,21 +193,6 @@ impl Slo {
     /// Whether a missing `bad` or `good` series means that there were no such events.
     pub fn counts_a_subset(&self) -> bool {
         self.counted.narrows(&self.eligible)
-    }
-
-    fn burn(&self, window: &RangeSelector, counting: Counting, span: Span) -> Expr {
-        use Arithmetic::{Div, Mul};
-        let build = Build(span);
-        let [eligible, bad] = self.counts(window.range.clone(), &window.timing, counting, span);
-        let mut ratio = build.arithmetic(bad, Div, eligible.clone());
-        if !self.counts_a_subset() {
-            // A separate counter can move without eligible events. Times 0/0, that is NaN instead of infinite.
-            ratio = build.arithmetic(ratio, Mul, build.arithmetic(eligible.clone(), Div, eligible));
-        }
-        // Not `round(x, 1e-9)`: that divides by 1 / 1e-9, which is not quite 1e9.
-        let billionths =
-            build.arithmetic(build.arithmetic(ratio, Div, build.number(self.budget)), Mul, build.number(1e9));
-        build.arithmetic(build.call("round", [billionths]), Div, build.number(1e9))
     }
 }
 

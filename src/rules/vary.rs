@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::field::Field;
 use super::loader::{LoadOptions, Loader};
-use super::model::{Change, Field, Rule};
+use super::model::{Change, Rule};
 use super::policy::{Latch, Policy};
 use super::schema::Schema;
 use super::set::RuleSet;
@@ -139,6 +140,20 @@ impl RuleSet {
     pub fn add_group(&mut self, name: &str, rules: impl IntoIterator<Item = Rule>) -> Result<(), InputError> {
         self.append(group_of(name, rules.into_iter().map(|rule| rule_draft(&rule)).collect())?);
         Ok(())
+    }
+
+    /// A copy with one more alert, which may call any file's SLOs and read what any rule records.
+    pub(crate) fn with_probe(&self, name: &str, expr: &str) -> Result<Self, InputError> {
+        let mut probe = group_of(name, vec![Draft::map([("alert", Draft::text(name)), ("expr", Draft::text("x"))])])?;
+        for rule in probe.rules_mut() {
+            rule.expr.slos = self.slos().into();
+            rule.set_expr(expr)?;
+        }
+        let shortest_interval = self.groups().map(|group| group.interval).min().flatten();
+        probe.files[0].groups[0].interval = shortest_interval;
+        let mut all = self.clone();
+        all.append(probe);
+        Ok(all)
     }
 
     /// The text of each file, with what has been set in its rules. Comments and layout are kept.

@@ -7,7 +7,7 @@ use super::model::{Change, Group, Rule, RuleFile};
 use super::object_types::{STRING_KEYS, STRING_MAP_KEYS};
 use super::policy::{Latch, OnUnknown, Policy};
 use crate::time::Duration;
-use crate::yaml::{self, DocumentText, Draft, Node};
+use crate::yaml::{self, DocumentText, Draft, ListItem, Node};
 
 /// A file's documents as they should become.
 pub struct FileDraft<'f> {
@@ -57,7 +57,17 @@ impl<'f> FileDraft<'f> {
         self.documents_around(&group.list).at(&group.path)
     }
 
-    pub fn remove_slos(&mut self) {
+    /// Writes the groups that they record in their place.
+    pub fn replace_slos(&mut self) {
+        for group in self.file.groups.iter().filter(|group| group.is_generated) {
+            let Some(list) = self.documents_around(&group.list).at(&group.list.path) else { continue };
+            if list.get_mut("groups").is_none_or(|groups| groups.is_null()) {
+                list.set("groups", Draft::List(Vec::new()));
+            }
+            if let Some(Draft::List(groups)) = list.get_mut("groups") {
+                groups.push(ListItem::new(generated_draft(group), Some("Recorded for dashboards.".to_owned())));
+            }
+        }
         for list in &self.file.contents.lists {
             if let Some(draft) = self.documents_around(list).at(&list.path) {
                 draft.remove("slos");
@@ -107,7 +117,7 @@ impl<'f> StreamDraft<'f> {
 
 impl RuleFile {
     pub(super) fn to_yaml(&self) -> String {
-        if self.groups.iter().flat_map(|group| &group.rules).all(|rule| rule.changes.is_empty()) {
+        if self.rules().all(|rule| rule.changes.is_empty()) {
             return self.source.text.clone();
         }
         DocumentText::join(&FileDraft::new(self).into_stream(StreamDraft::rewritten).rewritten())
@@ -133,6 +143,17 @@ pub(super) fn rule_draft(rule: &Rule) -> Draft {
         mapping_under(&mut draft, "labels").set(&label.name, Draft::text(&*label.text));
     }
     draft
+}
+
+fn generated_draft(group: &Group) -> Draft {
+    let mut rules = Vec::new();
+    for rule in &group.rules {
+        let labels = Draft::map(rule.labels.iter().map(|label| (&*label.name, Draft::text(&*label.text))));
+        let entries =
+            [("record", Draft::text(&*rule.name)), ("expr", Draft::text(&*rule.expr.text)), ("labels", labels)];
+        rules.push(ListItem::new(Draft::map(entries), None));
+    }
+    Draft::map([("name", Draft::text(&*group.name)), ("rules", Draft::List(rules))])
 }
 
 fn write_changes(rule: &Rule, draft: &mut Draft) {

@@ -91,7 +91,7 @@ impl Arrivals {
     /// For how much of `window` samples were arriving.
     pub fn time_present(&self, window: Period) -> Duration {
         let missing = window.without(&self.present).into_iter().fold(Duration::ZERO, |sum, it| sum + it.length());
-        window.length() + -missing
+        window.length() - missing
     }
 }
 

@@ -22,7 +22,9 @@ pub(crate) use author::{Author, Turn};
 pub(crate) use builder::Builder;
 pub(crate) use column::Origin;
 pub(crate) use data::{Conflict, STALE, Series, Timeline};
-pub(crate) use read::{ApiAnswer, SeriesReader, TimeReader, Vocabulary, files_at, is_saved, read_api_answer};
+pub(crate) use read::{
+    ApiAnswer, SeriesReader, TimeReader, Vocabulary, csv_layout, files_at, is_saved, read_api_answer,
+};
 pub use read::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
 pub use samples::{Duplicates, NanMeaning};
 pub(crate) use set::Content;

@@ -10,7 +10,7 @@ use super::outcome::TestResult;
 use super::run::Run;
 use crate::alert::State;
 use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::engine::{AlertKind, Expander, History, InstanceSnapshot, Snapshot};
+use crate::engine::{Expander, History, InstanceSnapshot, Snapshot};
 use crate::labels::{ALERT_NAME, Labels, Quoted};
 use crate::report::words::named;
 use crate::time::Timestamp;
@@ -89,12 +89,13 @@ impl<'a> Moment<'a> {
 
     fn annotations(&self, Seen { history, instance }: Seen<'_>) -> Pairs {
         let Some(element) = &instance.last_true else { return Pairs::new() };
-        if self.case.leniency.annotations == AnnotationMatch::Ignore || history.kind != AlertKind::Own {
+        if self.case.leniency.annotations == AnnotationMatch::Ignore {
             return Pairs::new();
         }
         let expander =
             Expander { rule: history.rule, store: &self.run.outcome.store, options: &self.run.setup.options };
-        let expanded = expander.expand(self.run.setup.suite.rules.rule(history.rule).annotations(), element);
+        let expanded =
+            expander.expand(self.run.setup.suite.rules.rule(history.rule).annotations_of(&history.name), element);
         expanded.into_iter().map(|(name, text)| (name.to_owned(), text)).collect()
     }
 

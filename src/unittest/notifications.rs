@@ -12,7 +12,7 @@ use crate::notify::{Delivery, Notification, as_sent};
 use crate::number::counted;
 
 const MOST_STORIES: usize = 5;
-const MOST_FAILURES: usize = 5;
+const MOST_FAILURES: usize = 3;
 
 struct Check<'a> {
     dispatched: &'a Dispatched,
@@ -23,6 +23,10 @@ pub fn check(run: &Run<'_>, dispatched: &Dispatched, case: &NotificationCase, re
     let check = Check { dispatched, case };
     if let Some(failure) = check.unknown_receiver() {
         return result.failures.push(failure);
+    }
+    if !case.labels.is_empty() && !check.picks_some_instance(run) {
+        let warning = Diagnostic::warning("`labels` picks no instance of any alert, so this asserts nothing");
+        result.warnings.push(warning.at(case.location.clone()));
     }
     let sent: Vec<_> = dispatched.outcome.notifications.iter().filter(|it| check.covers(it)).collect();
     let fits = |expected: usize, actual: usize| check.differences(&case.expected[expected], sent[actual]).is_empty();
@@ -76,6 +80,16 @@ impl Check<'_> {
         let unknown = named.find(|name| known().all(|known| known != &***name))?;
         let failure = Diagnostic::error(format!("no receiver is named `{}`", &**unknown));
         Some(failure.at(unknown.location.clone()).with_help(did_you_mean(unknown, known())))
+    }
+
+    /// Of those that had data, whether or not they fired.
+    fn picks_some_instance(&self, run: &Run<'_>) -> bool {
+        let external = &run.setup.options.external.labels;
+        run.outcome.histories.iter().any(|history| {
+            let mut instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
+            history.has_volatile_labels
+                || instances.any(|it| has_all(&as_sent(&it.labels, external), &self.case.labels))
+        })
     }
 
     fn is_about(&self, alert: &Labels) -> bool {
@@ -132,7 +146,10 @@ impl Check<'_> {
         let wanted: Vec<_> = expected.firing.iter().chain(&expected.resolved).flatten().collect();
         let is_wanted = |alert: &Labels| wanted.is_empty() || wanted.iter().any(|pairs| has_all(alert, pairs));
         let related = (0..unclaimed.len()).filter(|place| unclaimed[*place].alerts().any(is_wanted));
-        let nearest = related.min_by_key(|place| self.differences(expected, unclaimed[*place]).len());
+        let nearest = related.min_by_key(|place| {
+            let is_elsewhere = expected.receiver.as_deref().is_some_and(|name| name != unclaimed[*place].receiver);
+            (is_elsewhere, self.differences(expected, unclaimed[*place]).len())
+        });
         let end = self.dispatched.start + self.case.until;
         let fired = || {
             self.dispatched.outcome.deliveries.iter().filter(|it| it.firing.from <= end && self.is_about(&it.labels))

@@ -74,7 +74,7 @@ impl<'a> Suite<'a> {
         groups.sort_by_key(|group| file.group_eval_order.iter().position(|name| **name == *group.name).unwrap_or(0));
         let rules = Analysis::new(groups, Deployment::OneServer);
         let alerts = rules.ids().filter(|id| rules.rule(*id).alert.is_some()).collect();
-        let annotation_reads = Reads::of_templates(tested.running().rules().flat_map(Rule::annotations));
+        let annotation_reads = Reads::of_templates(tested.running().rules().flat_map(Rule::all_annotations));
         Self { file, folder, options, tested, rules, alerts, annotation_reads }
     }
 

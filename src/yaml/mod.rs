@@ -15,7 +15,7 @@ mod text;
 pub use draft::{Draft, ListItem, Path};
 pub use embedding::Embedding;
 pub use node::{Kind, Node, Style};
-pub use parse::{parse, parse_embedded};
+pub use parse::{parse, parse_embedded, parse_unmerged};
 pub use reader::{Fields, Reader, UnknownFields};
 pub use rewrite::{DocumentText, rewrite};
 pub use scalar::{ScalarType, float};

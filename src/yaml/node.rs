@@ -44,6 +44,15 @@ impl Node {
         Self { kind: Kind::Scalar(text.into(), Style::Plain), span, site: span, layout: Layout::default() }
     }
 
+    /// Other content, in this node's place.
+    pub fn with_kind(&self, kind: Kind) -> Self {
+        Self { kind, ..*self }
+    }
+
+    pub fn is_merge_key(&self) -> bool {
+        matches!(&self.kind, Kind::Scalar(name, Style::Plain) if &**name == "<<")
+    }
+
     pub(super) fn is_alias(&self) -> bool {
         self.site.start != self.span.start
     }

@@ -31,11 +31,26 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Merges {
+    Applied,
+    Kept,
+}
+
+/// With each `<<` left as a key, for a program that merges in a way of its own.
+pub fn parse_unmerged(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
+    parse(source)?;
+    let stream = build(&source.text, None, Merges::Kept);
+    stream
+        .map(|stream| stream.documents)
+        .map_err(|error| error.located(|span| Location { source: source.clone(), span }))
+}
+
 /// The documents inside a scalar. Their spans, and that of an error, are in the file that has the scalar.
 pub fn parse_embedded(embedding: &Embedding) -> Result<Vec<Node>, Diagnostic> {
     let locate = |span| Location { source: embedding.location.source.clone(), span };
     refuse_tag_before_comma(&embedding.text).map_err(|error| error.located(|span| locate(embedding.in_file(span))))?;
-    match build(&embedding.text, Some(embedding)) {
+    match build(&embedding.text, Some(embedding), Merges::Applied) {
         Ok(stream) => Ok(stream.documents),
         Err(error) => Err(error.located(locate)),
     }
@@ -43,16 +58,24 @@ pub fn parse_embedded(embedding: &Embedding) -> Result<Vec<Node>, Diagnostic> {
 
 pub(super) fn stream(text: &str) -> Result<Stream, TextError> {
     refuse_tag_before_comma(text)?;
-    build(text, None)
+    build(text, None, Merges::Applied)
 }
 
-fn build(text: &str, embedding: Option<&Embedding>) -> Result<Stream, TextError> {
+fn build(text: &str, embedding: Option<&Embedding>, merges: Merges) -> Result<Stream, TextError> {
     // The scanner needs a line break before the end of its input.
     let terminated = format!("{text}\n");
     let mut parser = Parser::new();
     parser.set_input(terminated.as_bytes());
-    TreeBuilder { parser, text, embedding, anchors: FxHashMap::default(), aliased_size: 0, stream: Stream::default() }
-        .documents()
+    TreeBuilder {
+        parser,
+        text,
+        embedding,
+        merges,
+        anchors: FxHashMap::default(),
+        aliased_size: 0,
+        stream: Stream::default(),
+    }
+    .documents()
 }
 
 /// The scanner panics at `[!tag,`. `@` is like `!` inside text but can start no token, so a trial with it finds the place.
@@ -69,7 +92,7 @@ fn refuse_tag_before_comma(text: &str) -> Result<(), TextError> {
     for &at in &suspects {
         trial.replace_range(at..at + 1, "@");
     }
-    match build(&trial, None) {
+    match build(&trial, None, Merges::Applied) {
         Err(error) if suspects.contains(&error.span.start) => Err(TextError::new(
             error.span,
             "invalid YAML: a tag without a value; text that starts with `!` needs quotes",
@@ -91,6 +114,7 @@ struct TreeBuilder<'a> {
     parser: Parser<&'a [u8]>,
     text: &'a str,
     embedding: Option<&'a Embedding>,
+    merges: Merges,
     anchors: FxHashMap<String, Measured>,
     aliased_size: usize,
     stream: Stream,
@@ -179,7 +203,7 @@ impl TreeBuilder<'_> {
             EventData::MappingStart { anchor, style, .. } => {
                 let layout = Layout { is_flow: style == MappingStyle::Flow, has_merges: false };
                 let keys_and_values = self.collection(span, layout, depth)?;
-                (anchor, Measured { node: mapping(keys_and_values.node)?, ..keys_and_values })
+                (anchor, Measured { node: mapping(keys_and_values.node, self.merges)?, ..keys_and_values })
             }
             _ => return Err(TextError::new(span, "invalid YAML: expected a value")),
         };
@@ -258,13 +282,12 @@ fn scalar_style(style: ScalarStyle, tag: Option<&str>) -> Style {
 }
 
 /// Pairs keys with values. A mapping's own keys win over merged ones, and earlier merges over later.
-fn mapping(keys_and_values: Node) -> Result<Node, TextError> {
+fn mapping(keys_and_values: Node, treatment: Merges) -> Result<Node, TextError> {
     let mut entries = Vec::with_capacity(keys_and_values.items().len() / 2);
     let mut merges = Vec::new();
     let mut children = keys_and_values.items().iter().cloned();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
-        let is_merge = matches!(&key.kind, Kind::Scalar(name, Style::Plain) if &**name == "<<");
-        if !is_merge {
+        if !key.is_merge_key() || treatment == Merges::Kept {
             entries.push((key, value));
         } else if let Kind::Sequence(items) = &value.kind {
             merges.extend_from_slice(items);

@@ -31,6 +31,11 @@ impl Text {
         Self { value: text.into(), style: Style::Plain, location, embedding: None }
     }
 
+    /// Text that is written nowhere, and is reported at this one's place.
+    pub fn standing_for(&self, value: &str) -> Self {
+        Self { value: value.into(), ..self.clone() }
+    }
+
     /// For reading the value as YAML in its turn.
     pub fn as_embedding(&self) -> Embedding {
         let visible = self.char_indices().filter(|(_, c)| is_visible(*c));

@@ -16,19 +16,21 @@ pub const QUEUE_HEADER: &str =
     "seconds,operations_total,useful_total,failed_total,refused_total,bad_total,attempts_total,backlog\n";
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum Kind<'a> {
     CompiledRules,
     EmittedTest,
     Html,
     Junit,
     QueueSeries,
     SavedSeries,
+    /// It has no mark, since it is to become the user's own file. This says whether a text is an earlier result.
+    TunedRules(&'a dyn Fn(&str) -> bool),
 }
 
-impl Kind {
+impl Kind<'_> {
     pub(super) fn flag(self) -> &'static str {
         match self {
-            Self::CompiledRules => "-o",
+            Self::CompiledRules | Self::TunedRules(_) => "-o",
             Self::EmittedTest => "--emit-test",
             Self::Html => "--html",
             Self::Junit => "--junit",
@@ -45,6 +47,7 @@ impl Kind {
             Self::Junit => "a JUnit report",
             Self::QueueSeries => "a file that --emit-series wrote",
             Self::SavedSeries => "a file that --save wrote",
+            Self::TunedRules(_) => "the input with only this alert tuned",
         }
     }
 
@@ -68,6 +71,7 @@ impl Kind {
             Self::Junit => is_junit(&text),
             Self::QueueSeries => text.starts_with(QUEUE_HEADER),
             Self::SavedSeries => series::is_saved(&text) || series::is_saved(&decode(&unzipped(&head))),
+            Self::TunedRules(is_earlier_result) => is_earlier_result(&decode(&std::fs::read(file)?)),
         })
     }
 }

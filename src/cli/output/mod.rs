@@ -28,7 +28,7 @@ pub struct Outputs {
 }
 
 struct Claim {
-    kind: Kind,
+    flag: &'static str,
     file: PathBuf,
 }
 
@@ -45,7 +45,7 @@ impl Outputs {
     }
 
     /// `path` is the flag's value, if the flag was given.
-    pub fn claim(&mut self, kind: Kind, path: Option<&Path>) -> Result<Option<Output>, Stop> {
+    pub fn claim(&mut self, kind: Kind<'_>, path: Option<&Path>) -> Result<Option<Output>, Stop> {
         let Some(path) = path else { return Ok(None) };
         let target = Target::of(path).map_err(|error| unwritable(path, &error))?;
         if !self.is_forced && self.is_input(path) {
@@ -53,19 +53,19 @@ impl Outputs {
         }
         if let Target::File(file) = &target {
             if let Some(earlier) = self.claimed.iter().find(|claim| claim.file == *file) {
-                let flags = [earlier.kind.flag(), kind.flag()].join(" and ");
+                let flags = [earlier.flag, kind.flag()].join(" and ");
                 return Err(Stop::Usage(format!("{flags} would both write {}", path.display())));
             }
             if !self.is_forced && !kind.may_replace(file).map_err(|error| InputError::unreadable(path, error))? {
                 return Err(refusal(kind, &format!("{}, which is not {}", path.display(), kind.description())));
             }
-            self.claimed.push(Claim { kind, file: file.clone() });
+            self.claimed.push(Claim { flag: kind.flag(), file: file.clone() });
         }
         target.try_out().map_err(|error| unwritable(path, &error))?;
         Ok(Some(Output { path: path.to_owned(), target }))
     }
 
-    fn is_input(&self, path: &Path) -> bool {
+    pub fn is_input(&self, path: &Path) -> bool {
         // A terminal or /dev/null can be read and written at no loss.
         if files::is_stdin(path) || !path.is_file() {
             return false;
@@ -80,7 +80,7 @@ fn on_disk(input: &Path) -> &Path {
     if files::is_stdin(input) || input == Path::new(files::STDIN_NAME) { Path::new("/dev/stdin") } else { input }
 }
 
-fn refusal(kind: Kind, what: &str) -> Stop {
+fn refusal(kind: Kind<'_>, what: &str) -> Stop {
     let flag = kind.flag();
     Stop::Usage(format!(
         "{flag} would overwrite {what}. Was its value left out? Give {flag} another file, or add --force to lose this one"
@@ -98,6 +98,10 @@ impl Output {
             Target::File(_) => Some(&self.path),
             Target::Stdout | Target::Stderr | Target::Stream(_) => None,
         }
+    }
+
+    pub fn is_stdout(&self) -> bool {
+        matches!(self.target, Target::Stdout)
     }
 
     pub fn extension(&self) -> Option<&str> {

@@ -214,7 +214,7 @@ impl Lowering<'_, '_> {
                 Ok(relabelling) => self.operation(Op::Relabel(relabelling), [main]),
                 Err(message) => Ok(self.fail(message)),
             },
-            FunctionKind::Burn
+            FunctionKind::Slo(_)
             | FunctionKind::Experimental
             | FunctionKind::Pi
             | FunctionKind::Time

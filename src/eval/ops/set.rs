@@ -168,6 +168,9 @@ impl SetOperation {
             let mut result = out.add(output);
             match left.own.or(right.own) {
                 Some(only) if !(group.left_takes_part && group.right_takes_part) => result.copy_from(only),
+                _ if left_id.is_some() && right_id.is_some() && group.left.len() + group.right.len() == 2 => {
+                    unite_twins(any_left, any_right, &mut result);
+                }
                 _ => unite_rows(left, right, &mut result),
             }
         }
@@ -187,6 +190,17 @@ impl Group {
 
 fn has_no_data(input: View<'_>, element: Option<ElementId>) -> bool {
     element.is_none_or(|id| input.live_row(id).is_none() && input.idle() == Truth::NoData)
+}
+
+/// The usual `or`, whose sides have the same elements. It has no branch, so that steps are done side by side.
+fn unite_twins(left: Row<'_>, right: Row<'_>, out: &mut RowMut<'_>) {
+    for (truth, (left, right)) in out.truths.iter_mut().zip(left.truths.iter().zip(right.truths)) {
+        *truth = if left.is_true() | right.is_true() { Truth::True } else { *left.min(right) };
+    }
+    let cells = left.truths.iter().zip(right.truths).zip(left.values.iter().zip(right.values));
+    for (value, ((left_truth, right_truth), (left, right))) in out.values.iter_mut().zip(cells) {
+        *value = if !left_truth.is_true() & right_truth.is_true() { *right } else { *left };
+    }
 }
 
 fn unite_rows(left: Side<'_>, right: Side<'_>, out: &mut RowMut<'_>) {

@@ -2,7 +2,7 @@ use crate::diagnostic::Level;
 use crate::labels::{MatchOp, Matcher};
 use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::Selector;
-use crate::rules::Slo;
+use crate::rules::{Slo, SloCall};
 
 pub const LINT: Lint = Lint {
     name: "integer-bucket",
@@ -28,7 +28,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     };
     for node in subject.expr().descendants() {
         found.extend(node.as_selector().and_then(message).map(|message| subject.finding(node, message)));
-        if let Some((slo, _)) = Slo::called_by(&subject.rule.expr.slos, node) {
+        if let Some(SloCall { slo, .. }) = Slo::called_by(&subject.rule.expr.slos, node) {
             let messages = slo.selectors().into_iter().filter_map(message);
             found.extend(messages.map(|message| Finding::at(slo.name.location.clone(), message)));
         }

@@ -26,7 +26,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let ExprKind::Call(function, arguments) = node.kind() else { continue };
         let needs_two = matches!(
             function.kind,
-            FunctionKind::Burn
+            FunctionKind::Slo(_)
                 | FunctionKind::Range(
                     Rate | Irate | Increase | Delta | Idelta | Deriv | PredictLinear | Changes | Resets
                 )

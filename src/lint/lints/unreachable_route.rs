@@ -38,7 +38,7 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
             continue;
         }
         let why = if !could_match(&PossibleLabels::ANY, &route.matchers) {
-            "its matchers contradict one another"
+            "its matchers contradict one another; those that `<<` brings in count too"
         } else if !by_any_alert.contains(&id) {
             "whatever it matches is taken by an earlier route, or kept out by one above it"
         } else if routing.alerts.iter().any(|alert| could_match(&alert.labels, &route.matchers)) {

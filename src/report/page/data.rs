@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::curves::Curves;
+use super::incidents::PageScore;
 use super::receivers::{Receiver, receivers};
 use crate::alert::State;
 use crate::diagnostic::render::printable;
@@ -39,6 +40,7 @@ pub struct Page<'r> {
     budget_times: Steps,
     budgets: Vec<Budget<'r>>,
     receivers: Vec<Receiver>,
+    score: Option<PageScore>,
     resets: Vec<Reset>,
     notes: Vec<String>,
     curves: Vec<String>,
@@ -206,6 +208,7 @@ impl<'r> Page<'r> {
             budget_times: charts.budget_times.into(),
             budgets: report.budgets.iter().zip(&charts.budgets).map(|(whole, left)| Budget::new(whole, left)).collect(),
             receivers: receivers(report),
+            score: PageScore::of(report),
             resets: report.resets.iter().map(reset).collect(),
             notes: report.notes.iter().map(|note| text(&note.message)).collect(),
             curves: curves.packed()?,

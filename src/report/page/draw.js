@@ -6,7 +6,7 @@ const WIDTH = 1400, BAND_HEIGHT = 14, CHART_HEIGHT = 100;
 // earlier ones.
 const BANDS = {
   inactive: [0, 14], unknown: [9, 14], pending: [4, 14], held: [0, 14], gap: [0, 9], firing: [0, 14], episode: [3, 11],
-  resolved: [8, 14], notified: [0, 14],
+  resolved: [8, 14], notified: [0, 14], incident: [0, 14], missed: [0, 14],
 };
 const TICKS = [1, 5, 15, 30].map(it => it * SECOND)
   .concat([1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map(it => it * MINUTE), [1, 2, 7, 14, 28, 91, 364].map(it => it * DAY));

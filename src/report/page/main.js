@@ -35,11 +35,13 @@ function draw() {
   const episodes = gathered(rows, "firings", firing => firing.episode);
   const gaps = gathered(rows, "gaps", gap => gap.group);
   const receivers = receiversOf(rows);
+  const incidents = incidentsInView(filter, rows);
   showHeadline(rows);
   showReceivers(receivers);
   showTotals(rows);
   showNotes();
-  showOverview(rows, episodes, gaps, receivers.map(receiverLane));
+  showOverview(rows, episodes, gaps, [...receivers.map(receiverLane), ...incidentLanes(incidents)]);
+  showScore(incidents);
   showEpisodes(episodes, rows);
   showGaps(gaps, rows);
   showNotifications(receivers);

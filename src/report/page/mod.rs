@@ -1,6 +1,7 @@
 //! A replay as one page that needs no network. Its script draws everything from the data that is written here.
 
 mod curves;
+mod incidents;
 mod receivers;
 
 mod data;
@@ -12,7 +13,7 @@ use crate::replay::charts::Charts;
 use crate::time::Duration;
 
 /// Each uses only those before it.
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("format.js"),
     include_str!("curve.js"),
     include_str!("view.js"),
@@ -21,6 +22,7 @@ const SCRIPTS: [&str; 9] = [
     include_str!("overview.js"),
     include_str!("lists.js"),
     include_str!("receivers.js"),
+    include_str!("incidents.js"),
     include_str!("main.js"),
 ];
 

@@ -88,10 +88,10 @@ function instanceRow({ instance, began, timeFiring, timeUnseen }) {
   return isOpen ? [row, detail(instance, id)] : [row];
 }
 
-function showOverview(rows, episodes, gaps, receiverLanes) {
+function showOverview(rows, episodes, gaps, otherLanes) {
   byId("axis").replaceChildren(axis(byId("axis").clientWidth));
   const gapLane = lane("Gaps in the data", "gap", gaps, describeGap);
-  byId("lanes").replaceChildren(...receiverLanes, lane("Episodes", "episode", episodes, describeEpisode), gapLane);
+  byId("lanes").replaceChildren(...otherLanes, lane("Episodes", "episode", episodes, describeEpisode), gapLane);
   const { shown, more } = firstFew("rows", rows, FEW_ROWS, "instance");
   const openBeyond = rows.slice(shown.length).filter(row => view.open.has(row.instance.name));
   const list = element("div", {}, [...shown, ...openBeyond].flatMap(instanceRow), more);

@@ -15,6 +15,7 @@ mod stream;
 mod time;
 mod vocabulary;
 
+pub use self::csv::layout as csv_layout;
 pub use self::exposition::is_saved;
 pub use self::folder::files_at;
 pub use self::json::{ApiAnswer, read_api_answer};

@@ -19,7 +19,7 @@ pub struct Layout {
 }
 
 /// The rows that are not blank or comments.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
+pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
     let reader =
         ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // Text that is flexible in width and already decoded cannot fail to parse.
@@ -58,11 +58,7 @@ fn names_time(header: &str) -> bool {
 
 impl Layout {
     pub fn find(text: &str) -> Option<Self> {
-        let separators = match declared_separator(text) {
-            Some(separator) => vec![separator],
-            None => b",|;\t".to_vec(),
-        };
-        let layouts = separators.into_iter().filter_map(|separator| Self::with_separator(text, separator));
+        let layouts = separators(text).into_iter().filter_map(|separator| Self::with_separator(text, separator));
         layouts.max_by_key(|layout| (layout.has_named_time_column(), layout.header.len()))
     }
 
@@ -112,6 +108,11 @@ impl Layout {
         let is_data = |row: &StringRecord| *row != self.header_record && !cell(row, 0).starts_with("# ");
         rows(text, self.separator).skip(self.rows_before).filter(is_data)
     }
+}
+
+/// Those that the file may have.
+pub fn separators(text: &str) -> Vec<u8> {
+    declared_separator(text).map_or(b",|;\t".to_vec(), |separator| vec![separator])
 }
 
 /// Excel's first line, `sep=;`.

@@ -2,7 +2,7 @@
 
 mod cell;
 mod ending;
-mod layout;
+pub mod layout;
 
 use csv::StringRecord;
 use rustc_hash::FxHashMap;

@@ -1,0 +1,13 @@
+//! How well firings answer to known incidents.
+
+// Each module imports only those above it.
+mod incident;
+
+mod csv;
+
+mod load;
+mod tally;
+
+pub use incident::Incident;
+pub use tally::{IncidentOutcome, IncidentScore, Score};
+pub(crate) use tally::{Judge, Subject};

@@ -1,0 +1,26 @@
+//! Looks for a small change to an alert that makes it quieter, and loses no incident.
+
+// Each module imports only those above it.
+mod edit;
+mod knob;
+mod sites;
+
+mod floor;
+mod ladders;
+mod target;
+mod tries;
+
+mod space;
+
+mod goal;
+
+mod search;
+
+mod holdout;
+
+mod run;
+
+pub mod output;
+
+pub use run::{TuneOptions, Tuner};
+pub use tries::Try;

@@ -1,0 +1,135 @@
+//! The places in an alert's expression where a threshold or a window is written.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::{Analysis, Conditions, NamedWindow, Threshold};
+use crate::diagnostic::Span;
+use crate::promql::{Arithmetic, Binary, BinaryOp, Comparison, Expr, ExprKind, Selector, recurse};
+use crate::rules::{Expression, Rule};
+use crate::time::Duration;
+
+pub struct NumberSite {
+    pub span: Span,
+    pub value: f64,
+}
+
+pub struct WindowSite {
+    pub span: Span,
+    pub window: Duration,
+    /// Where the window is part of a recorded metric's name: the same metric over each window that there is.
+    pub siblings: Option<BTreeMap<Duration, Selector>>,
+}
+
+#[derive(Default)]
+pub struct Sites {
+    pub thresholds: Vec<NumberSite>,
+    pub windows: Vec<WindowSite>,
+    /// Whether a guard holds the alert back while some count is small.
+    pub has_floor: bool,
+}
+
+/// Not only the clock.
+fn reads_series(expr: &Expr) -> bool {
+    expr.selectors().next().is_some()
+}
+
+fn is_floor(guard: &Expr) -> bool {
+    let is_below = |it: Threshold<'_>| matches!(it.comparison, Comparison::Less | Comparison::LessOrEqual);
+    Threshold::of(guard).is_some_and(is_below) && guard.descendants().any(|node| node.window().is_some())
+}
+
+impl Sites {
+    pub fn of(rule: &Rule, rules: &Analysis<'_>) -> Self {
+        let Conditions { conditions, guards } = Conditions::of(&rule.expr.written);
+        let floors: Vec<_> = guards.into_iter().filter(|guard| is_floor(guard.expr)).collect();
+        let mut sites = Self { has_floor: !floors.is_empty(), ..Self::default() };
+        for condition in conditions.iter().chain(&floors).map(|part| part.expr) {
+            let outermost = Threshold::of(condition).map(|threshold| threshold.expr.span);
+            let mut skipped_until = 0;
+            for node in condition.descendants() {
+                // A `> 0` further in keeps a division safe.
+                sites
+                    .thresholds
+                    .extend(threshold_in(node).filter(|it| it.value != 0.0 || Some(node.span) == outermost));
+                // A subquery's own window is the one that smooths.
+                if node.span.start >= skipped_until
+                    && let Some(site) =
+                        written_window(node, &rule.expr).or_else(|| named_window(node, &rule.expr, rules))
+                {
+                    skipped_until = node.span.end;
+                    sites.windows.push(site);
+                }
+            }
+        }
+        sites
+    }
+}
+
+fn threshold_in(node: &Expr) -> Option<NumberSite> {
+    let ExprKind::Binary(Binary { op: BinaryOp::Filter(comparison), lhs, rhs, .. }) = node.kind() else { return None };
+    if matches!(comparison, Comparison::Equal | Comparison::NotEqual) || !reads_series(node) {
+        return None;
+    }
+    leading_number(if lhs.is_scalar() { lhs } else { rhs })
+}
+
+/// The number that sets the size of a limit: the 14.4 of `1 - 14.4 * 0.001`, or the 2 of `2 * other`.
+fn leading_number(limit: &Expr) -> Option<NumberSite> {
+    let limit = limit.unparenthesized();
+    recurse(|| match limit.kind() {
+        ExprKind::Number(value) if value.is_finite() => Some(NumberSite { span: limit.span, value: *value }),
+        ExprKind::Negate(inner) => leading_number(inner),
+        ExprKind::Binary(Binary { op: BinaryOp::Arithmetic(op), lhs, rhs, .. }) => {
+            match (lhs.constant(), op, rhs.constant()) {
+                (Some(budget), Arithmetic::Mul, Some(factor)) if budget < 1.0 && factor >= 1.0 => leading_number(rhs),
+                (Some(1.0 | 100.0), Arithmetic::Sub, _) => leading_number(rhs),
+                (Some(_), Arithmetic::Mul | Arithmetic::Div, _) => leading_number(lhs),
+                (None, Arithmetic::Mul | Arithmetic::Add | Arithmetic::Sub, Some(_)) => leading_number(rhs),
+                _ => None,
+            }
+        }
+        _ => None,
+    })
+}
+
+fn written_window(node: &Expr, source: &Expression) -> Option<WindowSite> {
+    let window = node.window()?;
+    let text = source.text.get(node.span.range())?;
+    let start = text.rfind('[')? + 1;
+    let length = text[start..].find([':', ']'])?;
+    let start = node.span.start + start;
+    Some(WindowSite { span: Span::new(start, start + length), window, siblings: None })
+}
+
+fn named_window(node: &Expr, source: &Expression, rules: &Analysis<'_>) -> Option<WindowSite> {
+    let ExprKind::Instant(selector, _) = node.kind() else { return None };
+    let name = selector.metric_name()?;
+    let own = NamedWindow::of(name)?;
+    let start = node.span.start + source.text.get(node.span.range())?.find(name)?;
+    let mut siblings = BTreeMap::new();
+    let mut add = |name: &str, exists: &dyn Fn(&Selector) -> bool| {
+        if let Some(other) = NamedWindow::of(name).filter(|it| (it.before, it.after) == (own.before, own.after))
+            && exists(&selector.renamed(name))
+        {
+            siblings.insert(other.window, selector.renamed(name));
+        }
+    };
+    for rule in rules.ids().map(|id| rules.rule(id)) {
+        add(&rule.name, &|sibling| !rules.writers().of(sibling).is_empty());
+        // It may be recorded in a file that is not given.
+        for read in rule.expr.written.selectors() {
+            add(read.metric_name().unwrap_or_default(), &|sibling| sibling.narrows(read) && read.narrows(sibling));
+        }
+    }
+    Some(WindowSite { span: Span::new(start, start + name.len()), window: own.window, siblings: Some(siblings) })
+}
+
+impl WindowSite {
+    /// What stands in its place for another window, if it can have that.
+    pub fn text(&self, window: Duration) -> Option<String> {
+        match &self.siblings {
+            Some(siblings) => siblings.get(&window)?.metric_name().map(str::to_owned),
+            None => Some(window.to_string()),
+        }
+    }
+}

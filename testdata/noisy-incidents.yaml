@@ -1,0 +1,6 @@
+- {name: bad deploy, start: 2026-03-02T05:00:00Z, end: 2026-03-02T05:20:00Z, labels: {service: shop}}
+- {name: slow database, start: 2026-03-02T12:40:00Z, end: 2026-03-02T13:30:00Z, labels: {service: shop}}
+- {name: cache outage, start: 2026-03-02T21:40:00Z, end: 2026-03-02T21:55:00Z, labels: {service: shop}}
+- {name: flaky upstream, start: 2026-03-03T05:10:00Z, end: 2026-03-03T06:10:00Z, labels: {service: shop}}
+- {name: expired certificate, start: 2026-03-03T13:30:00Z, end: 2026-03-03T13:42:00Z, labels: {service: shop}}
+- {name: full disk, start: 2026-03-03T20:10:00Z, end: 2026-03-03T20:45:00Z, labels: {service: shop}}
