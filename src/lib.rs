@@ -111,6 +111,7 @@ mod alert;
 mod eval;
 
 mod engine;
+mod probe;
 
 mod notify;
 

@@ -200,3 +200,41 @@ fn tuned_on_one_fleet_the_rule_holds_on_others() {
         }
     }
 }
+
+#[test]
+fn an_alert_that_never_resolves_does_not_win() {
+    let tuning = tune_only(&gauge("expr: x > 5", |_| 20), &["keep_firing_for=2h"], &[]);
+    assert_eq!(tuning["best"], Value::Null);
+}
+
+#[test]
+fn an_incident_that_was_masked_is_not_given_up() {
+    // The second is low, and was written down 18 minutes late.
+    let sandbox = gauge("expr: x > 5", |incident| if incident == 1 { 10 } else { 20 })
+        .file("i.yaml", incidents().replace("start: 300m", "start: 318m"));
+    let tuning = tune_only(&sandbox, &["threshold=8,15"], &[]);
+    assert_eq!(tuning["present"]["score"]["incidents"][1]["outcome"], "masked");
+    assert_eq!(tuning["best"]["changes"], json!([{"knob": "threshold", "from": "5", "to": "8"}]));
+}
+
+#[test]
+fn noise_that_counts_as_an_early_detection_is_pointed_out() {
+    // The blip of minute 480 comes within the grace.
+    let sandbox = gauge("expr: x > 5", |_| 20).file("i.yaml", "- {name: third, start: 490m, end: 520m}\n");
+    tune(&sandbox, &[]).exits(0).says("fires 10m before third").says("--grace 0s");
+}
+
+#[test]
+fn a_label_that_no_instance_can_match_is_named() {
+    let sandbox = gauge("expr: x > 5\n        labels: {severity: page}", |_| 20)
+        .file("i.yaml", "- {start: 100m, end: 120m, labels: {severity: SEV1}}\n");
+    tune(&sandbox, &[]).exits(0).says("cannot be tuned").says("SEV1,").says("always page:");
+}
+
+#[test]
+fn line_endings_and_a_last_comment_stay_where_they_are() {
+    let rules = "groups:\r\n- name: g\r\n  rules:\r\n  - alert: A\r\n    expr: |\r\n      rate(bad[10m]) / rate(all[10m])\r\n      > 0.05 # Five percent.\r\n";
+    let sandbox = counters(rules);
+    tune_only(&sandbox, &["floor=5"], &[]);
+    assert_eq!(sandbox.read("t.yaml"), format!("{rules}      unless increase(bad[10m]) < 5\r\n"));
+}

@@ -1,16 +1,17 @@
 //! Some rules as a whole, and what is known from the place of one of them.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::answer::Answer;
 use super::dependencies::Dependencies;
 use super::label_sets::{Domain, Terms};
 use super::possible_labels::{LabelOrigins, PossibleLabels};
-use super::ratio::{Counts, Ratio};
+use super::ratio::{Counts, NamedWindow, Ratio};
 use super::writers::Writers;
 use crate::promql::{Expr, ExprKind, Selector, recurse};
 use crate::rules::{Counting, Group, Rule, RuleId, Slo};
@@ -29,6 +30,9 @@ pub struct Analysis<'r> {
     groups: IndexVec<RuleId, &'r Group>,
     deployment: Deployment,
     dependencies: OnceLock<Dependencies>,
+    read_by_alerts: OnceLock<FxHashSet<RuleId>>,
+    /// The recorded names that have a window in them, by what stands around it.
+    by_stem: OnceLock<FxHashMap<(String, String), BTreeSet<String>>>,
     recorded: IndexVec<RuleId, OnceLock<Box<Recorded>>>,
     pub(super) terms: Terms,
 }
@@ -63,6 +67,8 @@ impl<'r> Analysis<'r> {
             groups,
             deployment,
             dependencies: OnceLock::new(),
+            read_by_alerts: OnceLock::new(),
+            by_stem: OnceLock::new(),
             terms: Terms::default(),
         }
     }
@@ -85,6 +91,28 @@ impl<'r> Analysis<'r> {
 
     pub fn dependencies(&self) -> &Dependencies {
         self.dependencies.get_or_init(|| Dependencies::new(&self.writers))
+    }
+
+    /// Whether it is an alert, or some alert reads it, directly or not.
+    pub fn bears_on_an_alert(&self, id: RuleId) -> bool {
+        let alerts = || self.ids().filter(|id| self.rule(*id).alert.is_some());
+        self.read_by_alerts.get_or_init(|| self.dependencies().closure(alerts()).into_iter().collect()).contains(&id)
+    }
+
+    /// The recorded names that differ from `name` in no more than their window.
+    pub fn recorded_siblings(&self, name: &str) -> Vec<&str> {
+        let Some(own) = NamedWindow::of(name) else { return Vec::new() };
+        let stem = |named: &NamedWindow<'_>| (named.before.to_owned(), named.after.to_owned());
+        let by_stem = self.by_stem.get_or_init(|| {
+            let mut by_stem = FxHashMap::<_, BTreeSet<_>>::default();
+            for rule in self.ids().map(|id| self.rule(id)).filter(|rule| rule.alert.is_none()) {
+                if let Some(named) = NamedWindow::of(&rule.name) {
+                    by_stem.entry(stem(&named)).or_default().insert(rule.name().to_owned());
+                }
+            }
+            by_stem
+        });
+        by_stem.get(&stem(&own)).into_iter().flatten().map(String::as_str).collect()
     }
 
     pub fn facts(&self, id: RuleId) -> Facts<'_> {

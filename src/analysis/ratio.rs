@@ -84,7 +84,7 @@ impl Counts {
 }
 
 /// `None` for a matcher whose words say nothing about it.
-fn selects_bad_events(matcher: &Matcher) -> Option<bool> {
+pub fn selects_bad_events(matcher: &Matcher) -> Option<bool> {
     let has_any = |text: &str, words: &[&str]| words.iter().any(|word| text.to_lowercase().contains(word));
     let is_status = has_any(&matcher.name, &["code", "status"]);
     let names_bad = match matcher.value.trim_start_matches(['^', '(', '[']).chars().next() {

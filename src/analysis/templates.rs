@@ -46,9 +46,9 @@ pub enum Purpose {
 
 /// Whether `.` and `$` stand for the element. Where they do not, what they hold was counted where it came from.
 #[derive(Clone, Copy)]
-struct Bindings {
-    dot: bool,
-    dollar: bool,
+pub(super) struct Bindings {
+    pub dot: bool,
+    pub dollar: bool,
 }
 
 impl<'a> TemplateUses<'a> {
@@ -167,7 +167,7 @@ impl<'a> TemplateUses<'a> {
     }
 }
 
-fn literal(operand: &Operand) -> Option<&str> {
+pub(super) fn literal(operand: &Operand) -> Option<&str> {
     match &operand.term {
         Term::Literal(Value::Text(text)) => Some(text),
         _ => None,
@@ -175,7 +175,7 @@ fn literal(operand: &Operand) -> Option<&str> {
 }
 
 /// The fields that an operand takes from the element's data: `$labels.job` is `Labels`, `job`.
-fn data_path(operand: &Operand, bindings: Bindings) -> Option<Vec<&str>> {
+pub(super) fn data_path(operand: &Operand, bindings: Bindings) -> Option<Vec<&str>> {
     let mut path = match &operand.term {
         Term::Dot if bindings.dot => Vec::new(),
         Term::Variable(name) if name == "$" && bindings.dollar => Vec::new(),

@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use rayon::prelude::*;
 
+use super::check_data::DataFlags;
 use super::exit::{Outcome, Status, Stop};
 use super::flags::{ExternalLabelFlag, UnknownFieldsFlag, positive_duration};
-use super::{check_routing, files, rule_files, terminal};
+use super::output::{ForceFlag, Kind, Output, Outputs};
+use super::{check_fix, check_routing, files, rule_files, terminal};
 use crate::diagnostic::render::printable;
 use crate::diagnostic::{Diagnostic, InputError, Level, Origin, Source, did_you_mean};
+use crate::lint::baseline::Baseline;
 use crate::lint::output::{self, Contents, FileReport, Report};
-use crate::lint::{self, Dialect, Lint, Linting};
+use crate::lint::{self, Config, Dialect, Lint, Linting};
 use crate::promql::{Feature, Features};
 use crate::rules::{LoadOptions, RuleFile, Strictness, load_file};
 use crate::time::Duration;
@@ -23,13 +26,15 @@ use crate::time::Duration;
   burnlatch check rules alerts.yaml       as `promtool check rules`
   helm template . | burnlatch check       Kubernetes objects on standard input
   burnlatch check slo.yaml --describe     what each burn alert means
+  burnlatch check rules/ --prometheus https://prom.example
+  burnlatch check rules/ --baseline known.json --lint-fatal
   burnlatch check rules/ --alertmanager alertmanager.yml")]
 pub struct Args {
     /// Rule files or directories; standard input if there are none, or for `-`
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// `all`, `none` or names of lints [default: all; for `check rules`, duplicate-rules]
-    #[arg(long, value_delimiter = ',', value_name = "LINT,...")]
+    /// `all`, `none` or names of lints; `-NAME` leaves one out [default: all; for `check rules`, duplicate-rules]
+    #[arg(long, value_delimiter = ',', allow_hyphen_values = true, value_name = "LINT,...")]
     lint: Vec<String>,
     /// Exit with status 3 if there are warnings
     #[arg(long, overrides_with = "no_lint_fatal")]
@@ -61,6 +66,28 @@ pub struct Args {
     /// How to write the result
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Use these settings instead of the nearest .burnlatch.yaml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Use no .burnlatch.yaml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+    /// Report only the findings that this file does not know
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record today's findings, for --baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceFlag,
+    /// Apply the fixes that cannot change when or for what a rule fires
+    #[arg(long)]
+    fix: bool,
+    /// Show those fixes instead of the findings, and change nothing
+    #[arg(long, conflicts_with = "write_baseline")]
+    diff: bool,
+    #[command(flatten)]
+    data: DataFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -71,51 +98,135 @@ enum Format {
     Sarif,
 }
 
+/// The rule files of one run, and what the lints find in them.
+struct Checked {
+    files: Vec<RuleFile>,
+    /// It starts with those of `files`.
+    report: Report,
+    linting: Linting,
+    loading: LoadOptions,
+}
+
 pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     if let Some(name) = &args.explain {
         return explain(name.as_deref());
     }
-    let has_only_config = args.paths.is_empty() && args.alertmanager.is_some();
-    let (dialect, mut inputs) = if has_only_config { Default::default() } else { read_inputs(&args.paths)? };
-    if args.skip_other_files {
-        for source in inputs.iter_mut().filter_map(|(_, source)| source.as_mut().ok()) {
-            source.origin = Origin::Found;
-        }
+    let config = args.config()?;
+    let mut checked = args.check_files(&config, &features)?;
+    if args.diff {
+        check_fix::show(&checked.files, &checked.report, &checked.loading)?;
+        let errors: Vec<_> = checked.report.diagnostics().filter(|it| it.level == Level::Error).cloned().collect();
+        terminal::diagnose(&errors);
+        return Ok(if errors.is_empty() { Status::Success } else { Status::Failure });
     }
-    let options = Linting { lints: selected(&args.lint, dialect)?, dialect, scrape_interval: args.scrape_interval };
-    let load = LoadOptions {
-        unknown_fields: args.unknown_fields.setting(),
-        features: Features::Enabled(features),
-        strictness: match dialect {
-            Dialect::Burnlatch => Strictness::Deployment,
-            Dialect::Promtool => Strictness::Promtool,
-        },
-    };
-    let (mut report, files) = check(inputs, &load, &options, args.describe);
-    if report.files.is_empty() && !args.skip_other_files {
-        report.files.extend(args.paths.iter().filter(|path| path.is_dir()).map(|path| without_rule_files(path)));
+    let mut baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
+    let new_baseline = args.claim_baseline(&checked.files, &config)?;
+    if args.fix {
+        check_fix::apply(&checked.files, &checked.report, &checked.loading)?;
+        checked = args.check_files(&config, &features)?;
     }
+    let Checked { files, mut report, linting, .. } = checked;
     if let Some(path) = &args.alertmanager {
-        check_routing::add(path, &args.external.labels(), &files, &options, &mut report);
+        check_routing::add(path, &args.external.labels(), &files, &linting, &mut report);
+    }
+    if args.data.are_given() {
+        args.data.check(&files, &linting, &mut report)?;
     }
     // The process is about to end, and freeing a large file's trees takes a good part of its time.
     std::mem::forget(files);
+    args.set_levels(&config, &mut report);
+    if let Some((output, path)) = new_baseline.zip(args.write_baseline.as_deref()) {
+        output.write_text(&baseline.insert(Baseline::of(&report, path)).text())?;
+    }
+    if let Some(baseline) = baseline {
+        baseline.excuse(&mut report, |name| args.has_run(name, &linting));
+    }
     match args.format {
         Format::Text => terminal::print(&output::text(&report)),
         Format::Github => terminal::print(&output::github(&report)),
         Format::Json => terminal::print_json(&output::json(&report)),
         Format::Sarif => terminal::print_json(&output::sarif(&report)),
     }?;
-    // Under promtool's spelling, only a lint fails a file that promtool would pass.
-    let is_fatal =
-        |found: &Diagnostic| found.level == Level::Warning && (dialect == Dialect::Burnlatch || found.code.is_some());
-    Ok(if report.count(Level::Error) > 0 {
-        Status::Failure
-    } else if args.lint_fatal && report.diagnostics().any(is_fatal) {
-        Status::LintWarnings
-    } else {
-        Status::Success
-    })
+    Ok(args.status(&report, &config, linting.dialect))
+}
+
+impl Args {
+    fn config(&self) -> Result<Config, InputError> {
+        match (&self.config, std::env::current_dir()) {
+            (Some(path), _) => Config::load(path),
+            (None, Ok(folder)) if !self.no_config => Config::find(&folder),
+            (None, _) => Ok(Config::default()),
+        }
+    }
+
+    fn check_files(&self, config: &Config, features: &[Feature]) -> Result<Checked, Stop> {
+        let has_only_routes = self.paths.is_empty() && self.alertmanager.is_some();
+        let (dialect, mut inputs) = if has_only_routes { Default::default() } else { read_inputs(&self.paths)? };
+        if self.skip_other_files {
+            for source in inputs.iter_mut().filter_map(|(_, source)| source.as_mut().ok()) {
+                source.origin = Origin::Found;
+            }
+        }
+        let given = inputs.len();
+        inputs.retain(|(_, source)| {
+            !source.as_ref().is_ok_and(|it| it.origin == Origin::Found && config.excludes(&it.name))
+        });
+        let may_be_empty = self.skip_other_files || inputs.len() < given;
+        let lints = selected(&self.lint, dialect)?;
+        let linting = Linting { lints, dialect, scrape_interval: self.scrape_interval, house: config.house.clone() };
+        let loading = LoadOptions {
+            unknown_fields: self.unknown_fields.setting(),
+            features: Features::Enabled(features.to_vec()),
+            strictness: match dialect {
+                Dialect::Burnlatch => Strictness::Deployment,
+                Dialect::Promtool => Strictness::Promtool,
+            },
+        };
+        let (mut report, files) = check(inputs, &loading, &linting, self.describe);
+        if report.files.is_empty() && !may_be_empty {
+            report.files.extend(self.paths.iter().filter(|path| path.is_dir()).map(|path| without_rule_files(path)));
+        }
+        self.set_levels(config, &mut report);
+        Ok(Checked { files, report, linting, loading })
+    }
+
+    fn set_levels(&self, config: &Config, report: &mut Report) {
+        let is_asked_for = |lint: &str| self.lint.iter().any(|name| name == lint || name == "all");
+        for file in &mut report.files {
+            config.apply(&file.name, &mut file.diagnostics, is_asked_for);
+        }
+        config.apply("", &mut report.remarks, is_asked_for);
+    }
+
+    fn claim_baseline(&self, files: &[RuleFile], config: &Config) -> Result<Option<Output>, Stop> {
+        let mut inputs = self.data.inputs();
+        inputs.extend(self.alertmanager.iter().chain(&config.path).cloned());
+        inputs.extend(files.iter().map(|file| PathBuf::from(&file.source.name)));
+        Outputs::new(&self.force, inputs).claim(Kind::Baseline, self.write_baseline.as_deref())
+    }
+
+    /// The empty name stands for the warnings that are no lint's.
+    fn has_run(&self, name: &str, linting: &Linting) -> bool {
+        let had_input = |lint: &Lint| {
+            (!lint.is_of_data() || self.data.are_given()) && (!lint.is_of_routing() || self.alertmanager.is_some())
+        };
+        name.is_empty() || linting.lints.iter().any(|lint| lint.name == name && had_input(lint))
+    }
+
+    fn status(&self, report: &Report, config: &Config, dialect: Dialect) -> Status {
+        // Under promtool's spelling, only a lint fails a file that promtool would pass.
+        let is_fatal = |found: &Diagnostic| {
+            found.level == Level::Warning && (dialect == Dialect::Burnlatch || found.code.is_some())
+        };
+        let are_warnings_fatal = self.lint_fatal || (config.is_lint_fatal && !self.no_lint_fatal);
+        if report.count(Level::Error) > 0 {
+            Status::Failure
+        } else if are_warnings_fatal && report.diagnostics().any(is_fatal) {
+            Status::LintWarnings
+        } else {
+            Status::Success
+        }
+    }
 }
 
 fn without_rule_files(folder: &Path) -> FileReport {
@@ -165,7 +276,10 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
     }
     for ((report, file), found) in reports.iter_mut().zip(&files).zip(options.run(&files)) {
         let is_valid = report.diagnostics.is_empty();
-        report.diagnostics.extend(found);
+        // The rule that would record a metric may be the one that failed to load.
+        report
+            .diagnostics
+            .extend(found.into_iter().filter(|it| is_valid || it.code != Some(lint::UNRECORDED_METRIC.name)));
         report.diagnostics.extend(remarks(file, options.dialect));
         if is_valid {
             report.diagnostics.extend(rule_files::lack_of_rules(file));
@@ -173,13 +287,16 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
     }
     reports.append(&mut unreadable);
     let descriptions = describes.then(|| lint::describe(&files));
-    (Report { files: reports, descriptions, destinations: None }, files)
+    (Report { files: reports, descriptions, ..Report::default() }, files)
 }
 
 /// What is worth saying of a file, whichever lints run.
 fn remarks(file: &RuleFile, dialect: Dialect) -> Vec<Diagnostic> {
     let mut remarks = file.skipped.clone();
-    remarks.extend(file.later_documents());
+    // Sloth writes a document for each of its inputs, for its users to split or to hand to a ruler that reads them all.
+    let is_from_sloth = file.source.text.lines().take(3).any(|line| line.starts_with("# Code generated by Sloth"));
+    let level = if is_from_sloth { Level::Note } else { Level::Warning };
+    remarks.extend(file.later_documents().into_iter().map(|remark| Diagnostic { level, ..remark }));
     remarks.extend(file.need_of_new_server());
     if dialect == Dialect::Promtool {
         remarks.extend(file.need_of_compiling());
@@ -187,9 +304,10 @@ fn remarks(file: &RuleFile, dialect: Dialect) -> Vec<Diagnostic> {
     remarks
 }
 
-fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, Stop> {
-    let is_named = |word: &str| names.iter().any(|name| name == word);
-    for name in names.iter().filter(|name| !matches!(name.as_str(), "all" | "none" | "")) {
+fn selected(words: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, Stop> {
+    let left_out: Vec<_> = words.iter().filter_map(|word| word.strip_prefix('-')).collect();
+    let names: Vec<_> = words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).collect();
+    for name in names.iter().filter(|name| !matches!(**name, "all" | "none" | "")).chain(&left_out) {
         match named(name) {
             Err(Stop::Usage(message)) if dialect == Dialect::Promtool => {
                 terminal::diagnose(&[Diagnostic::warning(message)]);
@@ -197,18 +315,18 @@ fn selected(names: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, St
             outcome => outcome.map(|_| ())?,
         }
     }
-    Ok(match dialect {
-        _ if is_named("none") => Vec::new(),
-        Dialect::Promtool if names.is_empty() => {
-            // These run only where Alertmanager's configuration is given, which promtool does not take.
-            lint::PROMTOOL.iter().chain(lint::ALL.iter().filter(|lint| lint.is_of_routing())).copied().collect()
+    let is_usual = |lint: &Lint| match dialect {
+        Dialect::Burnlatch => true,
+        // The others here run only on inputs that promtool does not take.
+        Dialect::Promtool => {
+            lint::PROMTOOL.iter().any(|it| it.name == lint.name) || lint.is_of_routing() || lint.is_of_data()
         }
-        _ => lint::ALL
-            .iter()
-            .copied()
-            .filter(|lint| names.is_empty() || is_named("all") || is_named(lint.name))
-            .collect(),
-    })
+    };
+    let is_wanted = |lint: &Lint| {
+        if names.is_empty() { is_usual(lint) } else { names.contains(&"all") || names.contains(&lint.name) }
+    };
+    let is_refused = |lint: &Lint| names.contains(&"none") || left_out.contains(&lint.name);
+    Ok(lint::ALL.iter().copied().filter(|lint| is_wanted(lint) && !is_refused(lint)).collect())
 }
 
 fn named(name: &str) -> Result<&'static Lint, Stop> {

@@ -24,11 +24,9 @@ pub fn add(path: &Path, external: &Labels, files: &[RuleFile], linting: &Linting
         receivers: config.receivers.len(),
         inhibitions: config.inhibit_rules.len(),
     };
-    let mut own = FileReport { name, contents, diagnostics: Vec::new() };
+    report.files.push(FileReport { name, contents, diagnostics: Vec::new() });
     for found in linting.run_on_routing(&routing, files) {
-        let file = report.files.iter_mut().find(|file| found.file() == Some(&file.name));
-        file.unwrap_or(&mut own).diagnostics.push(found);
+        report.add(found);
     }
-    report.files.push(own);
     report.destinations = Some(routing.destinations());
 }

@@ -2,6 +2,8 @@
 
 mod calc;
 mod check;
+mod check_data;
+mod check_fix;
 mod check_routing;
 mod compile;
 mod emit_test;
@@ -43,7 +45,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Check(check::Args),
+    Check(Box<check::Args>),
     Test(test::Args),
     Replay(Box<replay::Args>),
     Tune(Box<tune::Args>),
@@ -69,7 +71,7 @@ fn completions(shell: clap_complete::Shell) -> Outcome {
 pub fn main() -> ExitCode {
     let Cli { command, features } = Cli::parse();
     let outcome = match command {
-        Command::Check(args) => check::run(args, features.enabled()),
+        Command::Check(args) => check::run(*args, features.enabled()),
         Command::Test(args) => test::run(args, &features),
         Command::Replay(args) => replay::run(*args),
         Command::Tune(args) => tune::run(*args),

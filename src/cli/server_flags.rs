@@ -59,6 +59,10 @@ pub struct ConnectionFlags {
 }
 
 impl ConnectionFlags {
+    pub fn is_given(&self) -> bool {
+        self.prometheus.is_some()
+    }
+
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         self.bearer_token_file.iter().chain(&self.ca_file).chain(&self.cert_file).chain(&self.key_file)
     }

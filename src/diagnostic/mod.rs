@@ -1,5 +1,6 @@
 //! A message about a place in a file, as data. `render` turns it into text.
 
+mod edit;
 mod files;
 pub(crate) mod render;
 mod source;
@@ -10,8 +11,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub(crate) use edit::{Edit, edited};
 pub(crate) use source::{Location, Origin, Source, Span, decode};
-pub(crate) use walk::{FileId, files_below};
+pub(crate) use walk::{FileId, files_below, relative_path};
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -33,13 +35,33 @@ pub struct Diagnostic {
     pub(crate) code: Option<&'static str>,
     pub(crate) message: String,
     pub(crate) location: Option<Location>,
-    pub(crate) why: Option<String>,
+    pub(crate) why: Option<Box<str>>,
     pub(crate) help: Option<String>,
+    pub(crate) particulars: Option<Box<Particulars>>,
+}
+
+/// What a lint's finding has beside its words.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Particulars {
+    /// The name of its rule. With `about`, this tells it from others wherever it is written and however it is worded.
+    pub rule: String,
+    /// The metric, label or annotation at fault, where a rule can have several such findings.
+    pub about: String,
+    /// Edits of its file that remove it, and cannot change when or for what a rule fires.
+    pub fix: Vec<Edit>,
 }
 
 impl Diagnostic {
     pub(crate) fn new(level: Level, message: impl fmt::Display) -> Self {
-        Self { level, code: None, message: message.to_string(), location: None, why: None, help: None }
+        Self {
+            level,
+            code: None,
+            message: message.to_string(),
+            location: None,
+            why: None,
+            help: None,
+            particulars: None,
+        }
     }
 
     pub(crate) fn error(message: impl fmt::Display) -> Self {
@@ -56,7 +78,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn why(mut self, why: impl Into<String>) -> Self {
-        self.why = Some(why.into());
+        self.why = Some(why.into().into_boxed_str());
         self
     }
 
@@ -161,7 +183,7 @@ impl TextError {
 
     pub fn located(self, locate: impl FnOnce(Span) -> Location) -> Diagnostic {
         let location = locate(self.span);
-        let why = location.look_alike();
+        let why = location.look_alike().map(String::into_boxed_str);
         Diagnostic { why, ..Diagnostic::error(self.message).at(location).with_help(self.help) }
     }
 

@@ -70,3 +70,18 @@ fn walk(folder: WalkDir, is_wanted: fn(&Path) -> bool) -> Vec<Result<PathBuf, In
 fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
+
+/// The way from `folder` to `path`, with links resolved where they exist.
+pub fn relative_path(path: &Path, folder: &Path) -> PathBuf {
+    let [path, folder] = [path, folder].map(|it| {
+        let it = Path::new(".").join(it);
+        it.canonicalize().or_else(|_| std::path::absolute(&it)).unwrap_or(it)
+    });
+    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    folder
+        .components()
+        .skip(shared)
+        .map(|_| std::path::Component::ParentDir)
+        .chain(path.components().skip(shared))
+        .collect()
+}

@@ -1,6 +1,7 @@
+use super::evidence::Evidence;
 use super::routing::Routing;
 use super::subject::{Finding, Subject};
-use crate::diagnostic::{Diagnostic, Level};
+use crate::diagnostic::{Diagnostic, Level, Particulars};
 
 pub struct Lint {
     pub name: &'static str,
@@ -19,6 +20,8 @@ pub enum Check {
     Rule(fn(&Subject<'_>, &mut Vec<Finding>)),
     /// Its examples are Alertmanager's configurations.
     Routing(fn(&Routing<'_>, &mut Vec<Finding>)),
+    /// A rule, beside real series.
+    Data(fn(&Subject<'_>, &Evidence<'_>, &mut Vec<Finding>)),
 }
 
 impl Lint {
@@ -27,7 +30,15 @@ impl Lint {
         if let Check::Rule(check) = self.check {
             check(subject, &mut findings);
         }
-        findings.into_iter().map(|finding| self.diagnose(finding)).collect()
+        self.diagnose(findings, &subject.rule.name)
+    }
+
+    pub(super) fn run_on_data(&self, subject: &Subject<'_>, evidence: &Evidence<'_>) -> Vec<Diagnostic> {
+        let mut findings = Vec::new();
+        if let Check::Data(check) = self.check {
+            check(subject, evidence, &mut findings);
+        }
+        self.diagnose(findings, &subject.rule.name)
     }
 
     pub(super) fn run_on_routing(&self, routing: &Routing<'_>) -> Vec<Diagnostic> {
@@ -35,16 +46,28 @@ impl Lint {
         if let Check::Routing(check) = self.check {
             check(routing, &mut findings);
         }
-        findings.into_iter().map(|finding| self.diagnose(finding)).collect()
+        self.diagnose(findings, "")
     }
 
     pub fn is_of_routing(&self) -> bool {
         matches!(self.check, Check::Routing(_))
     }
 
-    fn diagnose(&self, Finding { location, message, is_proved }: Finding) -> Diagnostic {
-        let level = if is_proved { self.level } else { Level::Note };
-        let diagnostic = Diagnostic::new(level, message).at(location).why(self.why).with_help(self.fix.to_owned());
-        Diagnostic { code: Some(self.name), ..diagnostic }
+    pub fn is_of_data(&self) -> bool {
+        matches!(self.check, Check::Data(_))
+    }
+
+    fn diagnose(&self, findings: Vec<Finding>, rule: &str) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for Finding { location, message, is_proved, help, particulars } in findings {
+            let level = if is_proved { self.level } else { Level::Note };
+            let help = help.unwrap_or_else(|| self.fix.to_owned());
+            diagnostics.push(Diagnostic {
+                code: Some(self.name),
+                particulars: Some(Box::new(Particulars { rule: rule.to_owned(), ..particulars })),
+                ..Diagnostic::new(level, message).at(location).why(self.why).with_help(help)
+            });
+        }
+        diagnostics
     }
 }

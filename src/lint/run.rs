@@ -4,11 +4,13 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definition::Lint;
-use super::lints::ALL;
+use super::evidence::Evidence;
+use super::house::HousePolicy;
+use super::lints::{ALL, wrong_source};
 use super::routing::Routing;
 use super::silence::Silences;
 use super::subject::{Dialect, Subject};
-use crate::analysis::{Analysis, BurnAlert, Deployment};
+use crate::analysis::{Analysis, BurnAlert, Deployment, Facts};
 use crate::diagnostic::{Diagnostic, InputError, did_you_mean};
 use crate::rules::{RuleFile, RuleId, RuleSet};
 use crate::time::Duration;
@@ -37,7 +39,12 @@ pub fn check(rules: &RuleSet, options: &CheckOptions) -> Result<Vec<Diagnostic>,
         Some(names) => names.iter().map(named).collect::<Result<_, InputError>>()?,
         None => ALL.to_vec(),
     };
-    let linting = Linting { lints, dialect: Dialect::Burnlatch, scrape_interval: options.scrape_interval };
+    let linting = Linting {
+        lints,
+        dialect: Dialect::Burnlatch,
+        scrape_interval: options.scrape_interval,
+        house: HousePolicy::default(),
+    };
     Ok(linting.run(&rules.files).concat())
 }
 
@@ -45,6 +52,7 @@ pub struct Linting {
     pub lints: Vec<&'static Lint>,
     pub dialect: Dialect,
     pub scrape_interval: Option<Duration>,
+    pub house: HousePolicy,
 }
 
 impl Linting {
@@ -86,23 +94,56 @@ impl Linting {
         }
         found.par_extend(ids.par_iter().with_min_len(RULES_PER_TASK).flat_map_iter(|&id| {
             let alike = &by_identity[&identity(id)];
-            let facts = analysis.facts(id);
-            let subject = Subject {
-                rule: facts.rule(),
-                namesakes: &alike[..alike.partition_point(|other| *other < id)],
-                burn: BurnAlert::of(&facts),
-                facts,
-                dialect: self.dialect,
-                scrape_interval: self.scrape_interval,
-            };
+            let subject = self.subject(analysis.facts(id), &alike[..alike.partition_point(|other| *other < id)]);
             let heard = self.lints.iter().filter(|lint| !silences.cover(lint, subject.rule));
             heard.flat_map(|lint| lint.run(&subject)).collect::<Vec<_>>()
         }));
-        // Rules share the text of an SLO, of a group's labels and of a YAML anchor.
-        let place = |diagnostic: &Diagnostic| diagnostic.location.as_ref().map(|location| location.span);
-        let mut reported = FxHashSet::default();
-        found.retain(|diagnostic| reported.insert((place(diagnostic), diagnostic.message.clone())));
-        found.sort_by_key(place);
+        once_each(found)
+    }
+
+    fn subject<'a>(&'a self, facts: Facts<'a>, namesakes: &'a [RuleId]) -> Subject<'a> {
+        Subject {
+            rule: facts.rule(),
+            nodes: facts.rule().expr.written.descendants().collect(),
+            namesakes,
+            burn: BurnAlert::of(&facts),
+            facts,
+            dialect: self.dialect,
+            scrape_interval: self.scrape_interval,
+            house: &self.house,
+        }
+    }
+
+    /// What the lints that look at series find, file by file. A server gets one question at a time.
+    pub fn run_on_data(&self, files: &[RuleFile], evidence: &Evidence<'_>) -> Vec<Diagnostic> {
+        let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
+        let subjects: Vec<_> = analysis.ids().map(|id| self.subject(analysis.facts(id), &[])).collect();
+        if let Some(warning) = wrong_source(&subjects, evidence) {
+            return vec![warning];
+        }
+        let mut found = Vec::new();
+        let mut subjects = subjects.iter();
+        for file in files {
+            let (silences, _) = Silences::read(file);
+            let mut own = Vec::new();
+            for subject in
+                subjects.by_ref().take(file.rule_count()).filter(|it| !analysis.group(it.facts.id).is_generated)
+            {
+                for lint in self.lints.iter().filter(|lint| !silences.cover(lint, subject.rule)) {
+                    own.extend(lint.run_on_data(subject, evidence));
+                }
+            }
+            found.extend(once_each(own));
+        }
         found
     }
+}
+
+/// In the order of their file. Rules share the text of an SLO, of a group's labels and of a YAML anchor.
+fn once_each(mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let place = |diagnostic: &Diagnostic| diagnostic.location.as_ref().map(|location| location.span);
+    let mut reported = FxHashSet::default();
+    found.retain(|diagnostic| reported.insert((place(diagnostic), diagnostic.message.clone())));
+    found.sort_by_key(place);
+    found
 }

@@ -1,7 +1,8 @@
 //! What a lint looks at, and what it finds.
 
+use super::house::HousePolicy;
 use crate::analysis::{BurnAlert, Facts};
-use crate::diagnostic::Location;
+use crate::diagnostic::{Edit, Location, Particulars};
 use crate::promql::Expr;
 use crate::rules::{Policy, Rule, RuleId};
 use crate::time::Duration;
@@ -23,22 +24,43 @@ pub struct Subject<'a> {
     pub burn: Option<BurnAlert<'a>>,
     pub dialect: Dialect,
     pub scrape_interval: Option<Duration>,
+    pub house: &'a HousePolicy,
+    /// Of its expression, parents first. Most lints look at each.
+    pub nodes: Vec<&'a Expr>,
 }
 
 pub struct Finding {
     pub location: Location,
     pub message: String,
     pub is_proved: bool,
+    /// In place of the lint's own advice.
+    pub help: Option<String>,
+    pub particulars: Particulars,
 }
 
 impl Finding {
     pub fn at(location: Location, message: impl Into<String>) -> Self {
-        Self { location, message: message.into(), is_proved: true }
+        Self { location, message: message.into(), is_proved: true, help: None, particulars: Particulars::default() }
     }
 
-    /// Makes a note of a warning that the files do not prove.
+    /// Makes a note of a warning that the files do not prove, or that authors commonly mean.
     pub fn proved_if(self, is_proved: bool) -> Self {
         Self { is_proved, ..self }
+    }
+
+    /// Baselines hold this, so it must not change between releases.
+    pub fn about(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.particulars.about);
+        self
+    }
+
+    pub fn with_help(self, help: Option<String>) -> Self {
+        Self { help, ..self }
+    }
+
+    pub fn with_fix(mut self, fix: Vec<Edit>) -> Self {
+        self.particulars.fix = fix;
+        self
     }
 }
 

@@ -1,11 +1,18 @@
+use std::sync::Arc;
+
+use super::house::HousePolicy;
 use super::output::level_name;
-use super::{ALL, Dialect, Lint, Linting, Routing};
+use super::{ALL, Dialect, Evidence, Lint, Linting, Routing};
 use crate::diagnostic::render::render;
 use crate::diagnostic::{Diagnostic, Level, Source};
 use crate::labels::Labels;
 use crate::notify::Alertmanager;
+use crate::period::Period;
 use crate::rules::{LoadOptions, load_file};
+use crate::series::{ReadOptions, SeriesSet};
 use crate::time::Duration;
+use crate::yaml::{self, Reader, UnknownFields};
+use crate::zone::Zone;
 
 const EXAMPLE_SLO: &str = r#"slos:
   - name: checkout
@@ -27,26 +34,51 @@ const EXAMPLE_RECEIVERS: &str = r#"receivers:
   - {name: "null"}
 "#;
 
+const EXAMPLE_POLICY: &str = "labels: {severity: {required: false, values: [page, ticket]}}";
+const HOURLY_GROUP: &str = "- {name: hourly, interval: 1h, rules: [{record: 'disk:free:hourly', expr: disk_free}]}";
+
 fn lint(rules: &str) -> Vec<Diagnostic> {
-    lint_with(rules, None)
+    lint_with(rules, None, None)
+}
+
+/// An hour of a gauge in two shards, its limit, and a counter.
+fn example_series() -> SeriesSet {
+    let header = r#"minute;queue_depth{queue="orders",shard="1"};queue_depth{queue="orders",shard="2"};queue_limit{queue="orders"};requests_total"#;
+    let rows: String = (0..=60).map(|minute| format!("{minute};{};{};9;{minute}\n", minute % 2, minute % 3)).collect();
+    SeriesSet::parse("example.csv", format!("{header}\n{rows}"), &ReadOptions::default()).unwrap()
 }
 
 fn lint_example(example: &Lint, text: &str) -> Vec<Diagnostic> {
+    if example.is_of_data() {
+        return lint_with(text, None, Some(&example_series()));
+    }
     if !example.is_of_routing() {
         return lint(text);
     }
     let config = format!("{}\n{EXAMPLE_RECEIVERS}", text.trim_start());
-    lint_with(EXAMPLE_ALERTS, Some(Alertmanager::parse("alertmanager.yml", &config).unwrap()))
+    lint_with(EXAMPLE_ALERTS, Some(Alertmanager::parse("alertmanager.yml", &config).unwrap()), None)
 }
 
-fn lint_with(rules: &str, alertmanager: Option<Alertmanager>) -> Vec<Diagnostic> {
+fn lint_with(rules: &str, alertmanager: Option<Alertmanager>, series: Option<&SeriesSet>) -> Vec<Diagnostic> {
     let rules = rules.trim_start().replace('\n', "\n  ");
-    let text = format!("{EXAMPLE_SLO}groups:\n- name: example\n  rules:\n  {rules}\n");
+    let other_group = if series.is_some() { "" } else { HOURLY_GROUP };
+    let text = format!("{EXAMPLE_SLO}groups:\n- name: example\n  rules:\n  {rules}\n{other_group}\n");
     let (file, errors) = load_file(Source::new("example.yaml", text), &LoadOptions::default());
     assert!(errors.is_empty(), "{errors:?}");
-    let options =
-        Linting { lints: ALL.to_vec(), dialect: Dialect::Burnlatch, scrape_interval: Some(Duration::minutes(1)) };
+    let policy = Arc::new(Source::new("policy.yaml", EXAMPLE_POLICY));
+    let house =
+        HousePolicy::read(&mut Reader::new(&policy, UnknownFields::Refuse), &yaml::parse(&policy).unwrap()[0]).unwrap();
+    let options = Linting {
+        lints: ALL.to_vec(),
+        dialect: Dialect::Burnlatch,
+        scrape_interval: Some(Duration::minutes(1)),
+        house,
+    };
     let files = [file];
+    if let Some(series) = series {
+        let (from, to) = series.span.unwrap();
+        return options.run_on_data(&files, &Evidence::of_files(&series.store, Period { from, to }, Zone::default()));
+    }
     match alertmanager {
         Some(it) => options.run_on_routing(&Routing::new(&it, &files, &Labels::default()), &files),
         None => options.run(&files).concat(),
@@ -81,6 +113,8 @@ fn the_manual_has_the_page_of_every_lint() {
          [`burnlatch check`](check.md) runs these, and `check --explain LINT` prints one section.\n\
          Where the files do not prove a warning's case, it is given as a note.\n\n\
          | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use this SLO:\n\n```yaml\n{EXAMPLE_SLO}```\n\n\
+         The six from `missing-metric` on need [series](check.md#dead-alerts). Their examples have a sample a minute of the counter \
+         `requests_total`, of the gauge `queue_depth` with the labels `queue` and `shard`, and of `queue_limit` with `queue`.\n\n\
          The last three lints need [`--alertmanager`](notifications.md#check). Their examples use these alerts and \
          receivers:\n\n```yaml\n{EXAMPLE_ALERTS}```\n\n```yaml\n{EXAMPLE_RECEIVERS}```\n{pages}"
     );
@@ -123,7 +157,7 @@ fn other_spellings_of_a_mistake_are_found() {
         (r#"rate(x{code="500"}[5m]) / rate(x[5m]) > 5"#, "unreachable-threshold"),
         ("rate(ok[1h]) / rate(all[1h]) < 1 - 14.4 * 0.1", "unreachable-threshold"),
         ("rate(bad[1h]) / rate(all[1h]) / (1 - 0.9) > 14.4", "unreachable-threshold"),
-        ("avg_over_time((rate(a[5m]) / rate(b[5m]))[1h:]) > 0.1", "averaged-ratio"),
+        ("avg_over_time((rate(a[5m]) / rate(b[5m]))[30m:]) > 0.1", "averaged-ratio"),
         ("(sum(rate(a[5m])) / sum(rate(b[5m])) or vector(1)) < 0.99", "missing-as-healthy"),
         ("sum(rate(errors[5m])) or vector(0)", "always-fires"),
         (r#"x{mode="a"} > 1 and x{mode="b"} > 1"#, "labels-never-match"),

@@ -14,7 +14,8 @@ fn operator_name(op: BinaryOp) -> String {
 fn evaluable() -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for name in Function::names() {
-        if Function::named(name).unwrap().kind != FunctionKind::Experimental {
+        // Those of an SLO need a rule file, and are tested with one.
+        if !matches!(Function::named(name).unwrap().kind, FunctionKind::Experimental | FunctionKind::Slo(_)) {
             names.insert(name.to_owned());
         }
     }

@@ -99,9 +99,18 @@ impl Server {
     }
 
     pub(super) fn call(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<ApiAnswer, Refusal> {
+        Self::with_retries(|| self.unless_cut_by_a_limit(self.attempt(endpoint, parameters, read_api_answer)?))
+    }
+
+    /// Of an endpoint whose `data` is a list of names.
+    pub(super) fn list(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<Vec<String>, Refusal> {
+        Self::with_retries(|| self.attempt(endpoint, parameters, read_names))
+    }
+
+    fn with_retries<T>(try_once: impl Fn() -> Result<T, Refusal>) -> Result<T, Refusal> {
         let mut attempt = 1;
         loop {
-            let outcome = self.attempt(endpoint, parameters);
+            let outcome = try_once();
             let Err(Refusal::Passing(why, asked_wait)) = outcome else { return outcome };
             let wait = asked_wait.unwrap_or(FIRST_WAIT * 2_u32.pow(attempt - 1));
             if wait > LONGEST_WAIT {
@@ -117,21 +126,21 @@ impl Server {
 
     /// Those that the server may have samples of between two times. None if it does not say.
     pub(super) fn metric_names(&self, start: Timestamp, end: Timestamp) -> Vec<String> {
-        #[derive(serde::Deserialize)]
-        struct Names {
-            data: Vec<String>,
-        }
         let span = [("start", start.seconds().to_string()), ("end", end.seconds().to_string())];
-        let Ok(reply) = self.send("label/__name__/values", &span) else { return Vec::new() };
-        serde_json::from_str::<Names>(&reply.body).map(|names| names.data).unwrap_or_default()
+        self.attempt("label/__name__/values", &span, read_names).unwrap_or_default()
     }
 
     /// A refusal is judged by the server's own words, before any are hidden or cut.
-    fn attempt(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<ApiAnswer, Refusal> {
+    fn attempt<T>(
+        &self,
+        endpoint: &str,
+        parameters: &[(&str, String)],
+        read: fn(&str) -> Result<T, String>,
+    ) -> Result<T, Refusal> {
         let Reply { status, retry_after, body } = self.send(endpoint, parameters).map_err(broken_connection)?;
         let body = body.trim();
-        let (is_too_large, why) = match read_api_answer(body) {
-            Ok(answer) if status.is_success() => return self.unless_cut_by_a_limit(answer),
+        let (is_too_large, why) = match read(body) {
+            Ok(answer) if status.is_success() => return Ok(answer),
             Err(error) if body.starts_with('{') => {
                 (says_too_large(&error), format!("HTTP {status}: {}", self.redacted(&error)))
             }
@@ -178,6 +187,16 @@ impl Server {
             body: response.body_mut().with_config().limit(MAX_BODY_BYTES).lossy_utf8(true).read_to_string()?,
         })
     }
+}
+
+fn read_names(body: &str) -> Result<Vec<String>, String> {
+    #[derive(serde::Deserialize)]
+    struct Names {
+        data: Option<Vec<String>>,
+        error: Option<String>,
+    }
+    let Names { data, error } = serde_json::from_str(body).map_err(|error| error.to_string())?;
+    error.map_or(Ok(data.unwrap_or_default()), Err)
 }
 
 /// `None` if one of them cannot be sent.

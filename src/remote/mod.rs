@@ -13,6 +13,7 @@ mod tls;
 
 mod client;
 
+mod probe;
 mod slice;
 
 mod request;

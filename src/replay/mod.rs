@@ -37,6 +37,7 @@ mod tests;
 pub(crate) mod trials;
 
 pub(crate) use filter::Filter;
+pub(crate) use hints::what_is_there;
 pub(crate) use notes::unmatched;
 pub use options::ReplayOptions;
 pub(crate) use prepared::Prepared;

@@ -100,8 +100,19 @@ impl<'a> Prepared<'a> {
         if let Some(first) = unmatched.next().filter(|_| !subjects.is_empty()) {
             let others = unmatched.count();
             let others = if others > 0 { format!(", nor {}", counted(others, "other")) } else { String::new() };
-            notes
-                .push(format!("No instance has the labels of the incident `{}` {}{others}.", first.name, first.labels));
+            let mut note =
+                format!("No instance has the labels of the incident `{}` {}{others}.", first.name, first.labels);
+            for (name, value) in first.labels.iter() {
+                let own: BTreeSet<_> = subjects.iter().map(|subject| subject.labels.get(name)).collect();
+                if let (1, Some(Some(own))) = (own.len(), own.first())
+                    && *own != value
+                {
+                    note += &format!(
+                        " Its `{name}` is {value}, and the alert's is always {own}: drop or rename that label."
+                    );
+                }
+            }
+            notes.push(note);
         }
         let names: BTreeSet<_> = judge.incidents.iter().flat_map(|it| it.labels.iter()).map(|(name, _)| name).collect();
         let idle: Vec<_> =

@@ -30,6 +30,43 @@ impl Function {
         NAMES.iter().map(|(_, name)| *name)
     }
 
+    /// How many arguments it takes, a piped one included.
+    pub fn arity(self) -> std::ops::RangeInclusive<usize> {
+        match self {
+            Self::Now | Self::PathPrefix | Self::ExternalUrl => 0..=0,
+            Self::Print | Self::Println | Self::Html | Self::Js | Self::Urlquery | Self::Args => 0..=usize::MAX,
+            Self::And | Self::Or | Self::Call | Self::Index | Self::Slice | Self::Printf => 1..=usize::MAX,
+            Self::Eq => 2..=usize::MAX,
+            Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge | Self::Label | Self::SortByLabel | Self::Match => {
+                2..=2
+            }
+            Self::ReReplaceAll => 3..=3,
+            Self::Not
+            | Self::Len
+            | Self::UrlQueryEscape
+            | Self::Query
+            | Self::First
+            | Self::Value
+            | Self::StrValue
+            | Self::SafeHtml
+            | Self::Title
+            | Self::ToUpper
+            | Self::ToLower
+            | Self::StripPort
+            | Self::StripDomain
+            | Self::GraphLink
+            | Self::TableLink
+            | Self::Humanize
+            | Self::Humanize1024
+            | Self::HumanizeDuration
+            | Self::HumanizePercentage
+            | Self::HumanizeTimestamp
+            | Self::ToTime
+            | Self::ToDuration
+            | Self::ParseDuration => 1..=1,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         NAMES[self as usize].1
     }

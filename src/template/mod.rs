@@ -41,6 +41,10 @@ impl Template {
         &self.0.body
     }
 
+    pub fn defines(&self, name: &str) -> bool {
+        self.0.definitions.iter().any(|(defined, _)| defined == name)
+    }
+
     /// The body of each `{{ define }}`.
     pub fn definitions(&self) -> impl Iterator<Item = &[Item]> {
         self.0.definitions.iter().map(|(_, items)| items.as_slice())

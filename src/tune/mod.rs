@@ -1,7 +1,6 @@
 //! Looks for a small change to an alert that makes it quieter, and loses no incident.
 
 // Each module imports only those above it.
-mod edit;
 mod knob;
 mod sites;
 

@@ -10,6 +10,7 @@ use crate::report::style::{BAD, BOLD, CAUTION, DIM, GOOD, paint, section};
 use crate::report::times::{TimeFormat, rough};
 use crate::report::{replay, score};
 use crate::score::IncidentOutcome;
+use crate::time::Duration;
 use crate::zone::Zone;
 
 pub fn text(tuning: &Tuning, zone: Zone) -> String {
@@ -49,7 +50,8 @@ fn headline(tuning: &Tuning, times: TimeFormat) -> String {
             } else {
                 "no later".to_owned()
             };
-            format!("{alert}: {} → {}, with no incident lost and {delay}", present.cost, counted(best.cost, noun))
+            let which = if tuning.is_narrowed { "no incident that --match selects" } else { "no incident" };
+            format!("{alert}: {} → {}, with {which} lost and {delay}", present.cost, counted(best.cost, noun))
         }
         None if present.score.incidents.is_empty() => format!("{alert} cannot be tuned: there is no incident to keep"),
         None if caught(present) == 0 => {
@@ -66,10 +68,24 @@ fn headline(tuning: &Tuning, times: TimeFormat) -> String {
         String::new()
     };
     let mut text = format!("{}\n  {tried}{}\n", paint(BOLD, verdict), times.whole_span());
-    if let Some(doubt) = doubt(tuning) {
+    for doubt in doubt(tuning).into_iter().chain(early_firing(tuning)) {
         text += &format!("  {}\n", paint(CAUTION, doubt));
     }
     text
+}
+
+/// Noise just before an incident counts as its detection, and then every version has to keep that noise.
+fn early_firing(tuning: &Tuning) -> Option<String> {
+    let incidents = tuning.present.score.incidents.iter();
+    let (lead, incident) =
+        incidents.filter_map(|it| Some((Duration::ZERO - it.detection?, it))).max_by_key(|(lead, _)| *lead)?;
+    (lead > tuning.max_delay).then(|| {
+        format!(
+            "The rule fires {} before {}, so each version must fire early too. If that is noise, add --grace 0s.",
+            rough(lead),
+            printable(&incident.name)
+        )
+    })
 }
 
 /// Why the best version should not simply be trusted.

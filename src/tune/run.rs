@@ -54,7 +54,10 @@ pub struct Tuning {
     /// From the rule's file to the one with the best version.
     pub diff: String,
     pub notes: Vec<Note>,
-    /// That file.
+    /// Whether `--match` was given, so that other instances and their incidents were not judged.
+    #[serde(skip)]
+    pub is_narrowed: bool,
+    /// The rule's file with the best version.
     #[serde(skip)]
     pub text: String,
 }
@@ -145,9 +148,7 @@ impl<'r> Tuner<'r> {
         }
         let parts = holdout::parts(&first.score);
         let present = Measure::of(&first, &parts);
-        let caught = (0..present.detections.len()).filter(|place| present.detections[*place].fired.is_some());
-        let goal =
-            Goal { present: &present, incidents: caught.collect(), left_out: None, max_delay: self.options.max_delay };
+        let goal = Goal::new(&present, &first.score, self.options.max_delay);
         let mut bench =
             Bench { space: &self.space, trials: &trials, parts: &parts, measures: BTreeMap::new(), progress };
         let mut tuning = Tuning {
@@ -164,10 +165,11 @@ impl<'r> Tuner<'r> {
             holdout: None,
             diff: String::new(),
             notes: trials.notes(),
+            is_narrowed: replay.matchers.as_ref().is_some_and(|matchers| !matchers.is_empty()),
             text: self.target.file().source.text.clone(),
         };
         // With nothing to keep, the best rule would be one that never fires.
-        if goal.incidents.is_empty() {
+        if present.caught() == 0 {
             return Ok(tuning);
         }
         let best = Search::best(&mut bench, &goal)?;
@@ -175,7 +177,7 @@ impl<'r> Tuner<'r> {
             tuning.best = Some(self.candidate(Merit::Best, &best, &trials, &goal)?);
             tuning.holdout = hold_out(&mut bench, &goal, &first.score)?;
             tuning.text = self.target.written(&self.space.rule(&best)?, &self.space.edits(&best))?;
-            tuning.diff = self.target.diff(&tuning.text);
+            tuning.diff = self.target.file().source.diff(&tuning.text);
             tuning.notes.extend(self.remarks(&best).into_iter().map(|remark| Note::new(NoteKind::Input, remark)));
         }
         for (merit, choice) in self.trade_offs(&bench, &goal, &best) {

@@ -2,14 +2,13 @@
 
 use index_vec::IndexVec;
 
-use super::edit::{Edit, edited};
 use super::floor::Floor;
 use super::knob::{Choice, Knob, KnobId, KnobKind, Value};
 use super::ladders;
 use super::sites::Sites;
 use super::tries::Try;
 use crate::analysis::{Facts, conditions};
-use crate::diagnostic::{InputError, Span};
+use crate::diagnostic::{Edit, InputError, Span, edited};
 use crate::promql::{Binary, BinaryOp, ExprKind, Selector, SetOp};
 use crate::rules::{Latch, Rule};
 use crate::time::Duration;

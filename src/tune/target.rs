@@ -1,9 +1,8 @@
 //! The rule that is tuned, and its file.
 
-use super::edit::{Edit, edited};
 use crate::analysis::fixed_labels;
 use crate::compile::{CompileOptions, compile};
-use crate::diagnostic::{Diagnostic, InputError, Span, did_you_mean};
+use crate::diagnostic::{Diagnostic, Edit, InputError, Span, did_you_mean, edited};
 use crate::replay::Filter;
 use crate::rules::{Latch, Policy, Rule, RuleFile, RuleSet};
 
@@ -75,9 +74,13 @@ impl<'r> Target<'r> {
                 .is_ok_and(|read| read.rules().map(meaning).eq(wanted.rules().map(meaning)))
         };
         let text = self.edited_in_place(version, edits).into_iter().chain(wanted.to_yaml()).find(is_faithful);
-        text.ok_or_else(|| {
+        text.map(|text| text.replace("\r\n", "\n").replace('\n', self.line_ending())).ok_or_else(|| {
             Diagnostic::error("the change cannot be written to this file").at(self.rule.name.location.clone()).into()
         })
+    }
+
+    fn line_ending(&self) -> &'static str {
+        if self.file().source.text.contains("\r\n") { "\r\n" } else { "\n" }
     }
 
     /// Written afresh, a folded expression would lose its line breaks.
@@ -85,14 +88,19 @@ impl<'r> Target<'r> {
         let source = &self.file().source;
         let expr = &self.rule.expr;
         let (_, column) = expr.text.locate(expr.written.span).position();
-        let line_break =
-            format!("{}{}", if source.text.contains("\r\n") { "\r\n" } else { "\n" }, " ".repeat(column - 1));
+        let line_break = format!("{}{}", self.line_ending(), " ".repeat(column - 1));
         let mut in_file = Vec::new();
         for Edit { span, text } in edits {
             let span = match (span.range().is_empty(), expr.text.locate(expr.written.span).span) {
                 (false, _) => expr.text.locate(*span).span,
                 (true, whole) if span.start == expr.written.span.start => Span::new(whole.start, whole.start),
-                (true, whole) => Span::new(whole.end, whole.end),
+                (true, whole) => {
+                    // A comment at the end of the last line is about that line.
+                    let rest = source.text.get(whole.end..)?.lines().next().unwrap_or_default();
+                    let is_before_comment = text.starts_with('\n') && rest.trim_start().starts_with('#');
+                    let end = if is_before_comment { whole.end + rest.len() } else { whole.end };
+                    Span::new(end, end)
+                }
             };
             in_file.push(Edit { span, text: text.replace('\n', &line_break) });
         }
@@ -103,14 +111,6 @@ impl<'r> Target<'r> {
 
     fn place_in_file(&self) -> usize {
         self.place - self.rules.files[..self.file].iter().map(RuleFile::rule_count).sum::<usize>()
-    }
-
-    pub fn diff(&self, tuned: &str) -> String {
-        let source = &self.file().source;
-        similar::TextDiff::from_lines(source.text.as_str(), tuned)
-            .unified_diff()
-            .header(&source.name, &source.name)
-            .to_string()
     }
 
     /// Whether `text` is its file with nothing changed but this rule, and no comment added.

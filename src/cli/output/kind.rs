@@ -7,6 +7,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::diagnostic::decode;
+use crate::lint::baseline;
 use crate::series;
 
 /// How much of a file its kind is told from.
@@ -17,6 +18,7 @@ pub const QUEUE_HEADER: &str =
 
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
+    Baseline,
     CompiledRules,
     EmittedTest,
     Html,
@@ -31,6 +33,7 @@ impl Kind<'_> {
     pub(super) fn flag(self) -> &'static str {
         match self {
             Self::CompiledRules | Self::TunedRules(_) => "-o",
+            Self::Baseline => "--write-baseline",
             Self::EmittedTest => "--emit-test",
             Self::Html => "--html",
             Self::Junit => "--junit",
@@ -41,6 +44,7 @@ impl Kind<'_> {
 
     pub(super) fn description(self) -> &'static str {
         match self {
+            Self::Baseline => "a baseline",
             Self::CompiledRules => "a file that `compile` wrote",
             Self::EmittedTest => "a test as --emit-test writes it",
             Self::Html => "a page that --html wrote",
@@ -66,6 +70,7 @@ impl Kind<'_> {
         let text = decode(&head).replace("\r\n", "\n");
         Ok(match self {
             Self::CompiledRules => text.starts_with("# Written by `burnlatch compile`."),
+            Self::Baseline => text.trim_start_matches(['{', '"', ' ', '\n']).starts_with(baseline::MARK),
             Self::EmittedTest => is_emitted_test(&text),
             Self::Html => is_replay_page(&text),
             Self::Junit => is_junit(&text),

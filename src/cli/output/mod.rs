@@ -92,6 +92,11 @@ fn unwritable(path: &Path, error: &io::Error) -> InputError {
 }
 
 impl Output {
+    /// For a flag whose very purpose is to change an input.
+    pub fn in_place(path: &Path) -> Result<Self, InputError> {
+        Ok(Self { path: path.to_owned(), target: Target::of(path).map_err(|error| unwritable(path, &error))? })
+    }
+
     /// As the user gave it, unless it is a stream, which cannot be read back.
     pub fn file(&self) -> Option<&Path> {
         match self.target {

@@ -29,6 +29,6 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
             format!("{} reaches only `{}`, which has no integration, by the route at {route}", alert.name, first.name);
         // Such an alert is there to inhibit others, or to show that the pipeline works.
         let is_meant = *alert.labels.get("severity") == Presence::Is("none".to_owned());
-        found.push(Finding::at(alert.rule.name.location.clone(), message).proved_if(!is_meant));
+        found.push(Finding::at(alert.rule.name.location.clone(), message).about(&alert.name).proved_if(!is_meant));
     }
 }

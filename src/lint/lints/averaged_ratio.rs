@@ -1,3 +1,4 @@
+use crate::analysis::Threshold;
 use crate::diagnostic::Level;
 use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{Aggregate, AggregateOp, Cardinality, Expr, ExprKind, Function, FunctionKind, RangeFn};
@@ -20,28 +21,38 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let is_ratio = |expr: &Expr| subject.facts.ratio(expr).is_some_and(|ratio| ratio.divides_rates());
-    for node in subject.expr().descendants() {
+    for &node in &subject.nodes {
         match node.kind() {
             ExprKind::Aggregate(Aggregate {
                 op: op @ (AggregateOp::Sum | AggregateOp::Avg), grouping, expr, ..
-            }) if is_ratio(expr) && !shares_denominator(expr) => {
+            }) if is_ratio(expr) && !shares_denominator(expr) && !is_filtered(expr) => {
                 let labels = subject.facts.labels(expr);
                 let merged = labels.named().find(|(name, presence)| !presence.is_fixed() && !grouping.keeps(name));
                 let across = merged.map_or("series".to_owned(), |(name, _)| format!("`{name}`"));
                 if merged.is_some() || labels.is_open() {
                     let finding = subject.finding(node, format!("`{}` combines ratios across {across}", op.name()));
-                    found.push(finding.proved_if(merged.is_some() || *op == AggregateOp::Avg));
+                    // To add up ratios that are recorded apart, such as those of reads and writes, is meant.
+                    let is_recorded = expr.unparenthesized().as_selector().is_some();
+                    found.push(finding.proved_if(*op == AggregateOp::Avg || (merged.is_some() && !is_recorded)));
                 }
             }
             ExprKind::Call(
                 Function { kind: FunctionKind::Range(RangeFn::Avg | RangeFn::Sum), name, .. },
                 arguments,
             ) if arguments.iter().filter_map(sampled).any(|expr| is_ratio(&expr)) => {
-                found.push(subject.finding(node, format!("`{name}` combines ratios over time")));
+                // Generators do so with a recorded ratio, as a long window over the counters costs too much.
+                let is_recorded = arguments.iter().any(|matrix| matrix.unparenthesized().as_selector().is_some());
+                found
+                    .push(subject.finding(node, format!("`{name}` combines ratios over time")).proved_if(!is_recorded));
             }
             _ => {}
         }
     }
+}
+
+/// Each ratio has been judged by itself, and the aggregation only gathers those that failed.
+fn is_filtered(expr: &Expr) -> bool {
+    Threshold::of(expr).is_some_and(|threshold| threshold.limit.constant() != Some(0.0))
 }
 
 /// Shares of one total add up.

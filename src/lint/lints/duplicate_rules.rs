@@ -70,6 +70,8 @@ fn collides(subject: &Subject<'_>, facts: &Facts<'_>) -> Answer {
         _ if expr.to_string() == other_expr.to_string() => true,
         Some((one, another)) => {
             one.subject.to_string() == another.subject.to_string()
+                && one.limit.is_scalar()
+                && another.limit.is_scalar()
                 && one.comparison == another.comparison
                 && one.comparison != Comparison::Equal
         }

@@ -46,7 +46,7 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
                 (false, true) => "no target of this inhibition",
                 (false, false) => continue,
             };
-            found.push(Finding::at(location.clone(), format!("{whose} can have the label `{label}`")));
+            found.push(Finding::at(location.clone(), format!("{whose} can have the label `{label}`")).about(label));
         }
     }
 }

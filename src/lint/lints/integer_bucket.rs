@@ -26,7 +26,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let is_recorded = !subject.facts.recording_rules(selector).is_empty();
         (!is_recorded).then(|| format!("Prometheus 3 stores `{name}` as a float, which \"{value}\" does not match"))
     };
-    for node in subject.expr().descendants() {
+    for &node in &subject.nodes {
         found.extend(node.as_selector().and_then(message).map(|message| subject.finding(node, message)));
         if let Some(SloCall { slo, .. }) = Slo::called_by(&subject.rule.expr.slos, node) {
             let messages = slo.selectors().into_iter().filter_map(message);

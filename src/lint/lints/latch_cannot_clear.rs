@@ -1,7 +1,7 @@
 use crate::analysis::{BurnAlert, Events, Threshold, conditions};
 use crate::diagnostic::Level;
 use crate::lint::{Check, Finding, Lint, Subject};
-use crate::promql::{BinaryOp, Comparison, Expr, Selector};
+use crate::promql::{BinaryOp, Comparison, Expr, ExprKind, FunctionKind, Selector};
 use crate::rules::Latch;
 
 pub const LINT: Lint = Lint {
@@ -28,14 +28,28 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let is_all_clear = subject.policy().is_some_and(|policy| policy.latch == Some(Latch::AllClear));
-    let (true, Some(burn)) = (is_all_clear, &subject.burn) else { return };
-    for condition in conditions(subject.expr()) {
+    if !is_all_clear {
+        return;
+    }
+    let (of_clock, others): (Vec<_>, Vec<_>) = conditions(subject.expr()).into_iter().partition(|it| is_of_clock(it));
+    for condition in of_clock.into_iter().filter(|_| !others.is_empty()) {
+        let finding =
+            subject.finding(condition, "this condition on the clock stays true for hours, and keeps the latch closed");
+        found.push(finding.with_help(Some("turn it round into a guard, as in `unless on () hour() < 9`".to_owned())));
+    }
+    let Some(burn) = &subject.burn else { return };
+    for condition in others {
         let is_window = burn.windows().any(|window| window.condition.span == condition.span);
         if !is_window && let Some(is_proved) = true_when_healthy(condition, burn, subject) {
             let message = "this condition is true when the service is healthy, and keeps the latch closed";
             found.push(subject.finding(condition, message).proved_if(is_proved));
         }
     }
+}
+
+fn is_of_clock(condition: &Expr) -> bool {
+    let reads_clock = |node: &Expr| matches!(node.kind(), ExprKind::Call(it, _) if matches!(it.kind, FunctionKind::Date(_) | FunctionKind::Time));
+    condition.selectors().next().is_none() && condition.descendants().any(reads_clock)
 }
 
 /// `Some(true)` where the expression proves it, and `Some(false)` where it is likely.

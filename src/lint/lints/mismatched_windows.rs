@@ -18,7 +18,7 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    for node in subject.expr().descendants() {
+    for &node in &subject.nodes {
         let ExprKind::Binary(Binary { op: BinaryOp::Arithmetic(Arithmetic::Div), lhs, rhs, .. }) = node.kind() else {
             continue;
         };

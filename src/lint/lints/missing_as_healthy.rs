@@ -21,7 +21,7 @@ pub const LINT: Lint = Lint {
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let conditions = if subject.policy().is_some() { conditions(subject.expr()) } else { Vec::new() };
     let thresholds: Vec<_> = conditions.into_iter().filter_map(Threshold::of).collect();
-    for node in subject.expr().descendants() {
+    for &node in &subject.nodes {
         let ExprKind::Binary(Binary { op: BinaryOp::Set(SetOp::Or), lhs, rhs, .. }) = node.kind() else { continue };
         let Some(fallback) = subject.facts.constant(rhs) else { continue };
         let Some(ratio) = subject.facts.ratio(lhs) else { continue };

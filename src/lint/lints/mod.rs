@@ -3,28 +3,46 @@
 mod alert_goes_nowhere;
 mod always_fires;
 mod averaged_ratio;
+mod broken_template;
 mod duplicate_rules;
+mod empty_join;
 mod equal_label_missing;
 mod error_series_may_be_absent;
 mod for_exceeds_window;
 mod hold_without_limit;
+mod house_policy;
 mod identical_windows;
+mod impossible_selector;
 mod integer_bucket;
 mod labels_never_match;
 mod latch_cannot_clear;
+mod many_to_many;
 mod mismatched_windows;
 mod missing_as_healthy;
+mod missing_label;
+mod missing_metric;
 mod missing_telemetry_pages;
+mod nan_in_window;
+mod needless_regex;
+mod no_condition;
+mod quantile_without_le;
+mod rate_of_gauge;
 mod rate_of_sum;
 mod reads_later_rule;
 mod reset_without_owner;
 mod short_window;
 mod single_condition_latch;
 mod single_window;
+mod sparse_window;
+mod stale_record;
 mod template_label_dropped;
+mod topk_in_alert;
 mod unreachable_route;
 mod unreachable_threshold;
+mod unrecorded_metric;
 mod value_in_label;
+
+pub use missing_metric::wrong_source;
 
 use super::Lint;
 
@@ -51,10 +69,28 @@ pub const ALL: &[&Lint] = &[
     &hold_without_limit::LINT,
     &missing_telemetry_pages::LINT,
     &reads_later_rule::LINT,
+    &broken_template::LINT,
+    &unrecorded_metric::LINT,
+    &nan_in_window::LINT,
+    &topk_in_alert::LINT,
+    &impossible_selector::LINT,
+    &quantile_without_le::LINT,
+    &stale_record::LINT,
+    &no_condition::LINT,
+    &needless_regex::LINT,
+    &house_policy::LINT,
+    &missing_metric::LINT,
+    &missing_label::LINT,
+    &empty_join::LINT,
+    &many_to_many::LINT,
+    &rate_of_gauge::LINT,
+    &sparse_window::LINT,
     &unreachable_route::LINT,
     &alert_goes_nowhere::LINT,
     &equal_label_missing::LINT,
 ];
+
+pub const UNRECORDED_METRIC: &Lint = &unrecorded_metric::LINT;
 
 /// The lints that promtool has.
 pub const PROMTOOL: &[&Lint] = &[&duplicate_rules::LINT];

@@ -19,7 +19,7 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    for node in subject.expr().descendants() {
+    for &node in &subject.nodes {
         let ExprKind::Call(function, arguments) = node.kind() else { continue };
         if !matches!(function.kind, FunctionKind::Range(RangeFn::Rate | RangeFn::Irate | RangeFn::Increase)) {
             continue;

@@ -26,7 +26,7 @@ pub const LINT: Lint = Lint {
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let Facts { analysis, id, .. } = subject.facts;
     let is_later = |writer: &RuleId| *writer > id && std::ptr::eq(analysis.group(*writer), analysis.group(id));
-    for node in subject.expr().descendants() {
+    for &node in &subject.nodes {
         let Some(selector) = node.as_selector().filter(|selector| selector.metric_name().is_some()) else { continue };
         let writers = subject.facts.recording_rules(selector);
         // Rules that read their own output mean to see the previous evaluation.

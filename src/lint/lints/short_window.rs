@@ -1,6 +1,6 @@
 use crate::diagnostic::Level;
 use crate::lint::{Check, Finding, Lint, Subject};
-use crate::promql::{ExprKind, FunctionKind, RangeFn};
+use crate::promql::{Expr, ExprKind, FunctionKind, RangeFn, RangeSelector};
 
 pub const LINT: Lint = Lint {
     name: "short-window",
@@ -20,9 +20,20 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    use RangeFn::{Changes, Delta, Deriv, Idelta, Increase, Irate, PredictLinear, Rate, Resets};
     let Some(interval) = subject.scrape_interval else { return };
-    for node in subject.expr().descendants() {
+    for (node, range) in two_sample_windows(subject) {
+        let window = range.range.in_rule();
+        if window < interval.times(2) && subject.facts.recording_rules(&range.selector).is_empty() {
+            found.push(subject.finding(node, format!("{window} is less than two scrapes of {interval}")));
+        }
+    }
+}
+
+/// The windows of the functions that need two samples.
+pub fn two_sample_windows<'a>(subject: &Subject<'a>) -> Vec<(&'a Expr, &'a RangeSelector)> {
+    use RangeFn::{Changes, Delta, Deriv, Idelta, Increase, Irate, PredictLinear, Rate, Resets};
+    let mut windows = Vec::new();
+    for &node in &subject.nodes {
         let ExprKind::Call(function, arguments) = node.kind() else { continue };
         let needs_two = matches!(
             function.kind,
@@ -31,16 +42,11 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                     Rate | Irate | Increase | Delta | Idelta | Deriv | PredictLinear | Changes | Resets
                 )
         );
-        if !needs_two {
-            continue;
-        }
-        for argument in arguments {
-            let ExprKind::Range(range) = argument.unparenthesized().kind() else { continue };
-            let window = range.range.in_rule();
-            let is_recorded = !subject.facts.recording_rules(&range.selector).is_empty();
-            if window < interval.times(2) && !is_recorded {
-                found.push(subject.finding(argument, format!("{window} is less than two scrapes of {interval}")));
-            }
+        if let Some(argument) = arguments.first().filter(|_| needs_two)
+            && let ExprKind::Range(range) = argument.unparenthesized().kind()
+        {
+            windows.push((argument, range));
         }
     }
+    windows
 }

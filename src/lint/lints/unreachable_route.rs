@@ -46,6 +46,7 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
         } else {
             "none of these rules can give such labels"
         };
-        found.push(Finding::at(route.location.clone(), format!("no alert can reach {}: {why}", config.path(id))));
+        let path = config.path(id);
+        found.push(Finding::at(route.location.clone(), format!("no alert can reach {path}: {why}")).about(&path));
     }
 }

@@ -24,10 +24,17 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     for window in windows.filter(BurnWindow::is_unreachable) {
         let is_burn = window.budget.is_some() && subject.burn.is_some();
         let Some(ratio) = window.error_ratio else { continue };
-        if !is_burn && !window.ratio.is_share() {
+        // A gauge that is divided by 100 is a percentage, and may well pass 1.
+        let is_scaled_gauge = window.ratio.denominator.selectors.is_empty() && window.ratio.scale != 1.0;
+        if (!is_burn && !window.ratio.is_share()) || is_scaled_gauge {
             continue;
         }
+        // Sloth writes all its arms whatever the objective, and the slower ones still work.
+        let mut matchers = window.condition.selectors().flat_map(|selector| &selector.0);
+        let has_working_arm =
+            subject.burn.iter().flat_map(|it| &it.arms).any(|arm| !arm.iter().any(BurnWindow::is_unreachable));
+        let is_spare = has_working_arm && matchers.any(|matcher| matcher.name == "sloth_id");
         let message = format!("this threshold needs an error ratio above {}", percent(ratio));
-        found.push(subject.finding(window.threshold.limit, message).proved_if(!window.ratio.is_summed));
+        found.push(subject.finding(window.threshold.limit, message).proved_if(!window.ratio.is_summed && !is_spare));
     }
 }

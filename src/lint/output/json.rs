@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::report::{Contents, Region, Report};
@@ -11,6 +13,9 @@ struct Document<'a> {
     errors: usize,
     warnings: usize,
     notes: usize,
+    lints: BTreeMap<&'static str, usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    in_baseline: Option<usize>,
     files: Vec<FileJson<'a>>,
     diagnostics: Vec<DiagnosticJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,8 +57,11 @@ pub fn json(report: &Report) -> impl Serialize {
             diagnostics.push(DiagnosticJson::new(&file.name, diagnostic));
         }
     }
+    diagnostics.extend(report.remarks.iter().map(|remark| DiagnosticJson::new("", remark)));
     Document {
         version: 1,
+        lints: report.counts_by_lint(),
+        in_baseline: report.excused,
         errors: report.count(Level::Error),
         warnings: report.count(Level::Warning),
         notes: report.count(Level::Note),

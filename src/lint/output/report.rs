@@ -1,15 +1,22 @@
 //! What a check found, and what every format says of it.
 
+use std::collections::BTreeMap;
+
 use crate::diagnostic::{Diagnostic, Level, Location};
 use crate::lint::describe::Description;
 use crate::lint::routing::Destinations;
 
+#[derive(Default)]
 pub struct Report {
     pub files: Vec<FileReport>,
     /// `None` unless they were asked for.
     pub descriptions: Option<Vec<Description>>,
     /// `None` unless Alertmanager's configuration was given, and is valid.
     pub destinations: Option<Vec<Destinations>>,
+    /// What is about the run as a whole.
+    pub remarks: Vec<Diagnostic>,
+    /// How many findings a baseline knew, if there is one.
+    pub excused: Option<usize>,
 }
 
 pub struct FileReport {
@@ -32,7 +39,24 @@ impl FileReport {
 
 impl Report {
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.files.iter().flat_map(|file| &file.diagnostics)
+        self.files.iter().flat_map(|file| &file.diagnostics).chain(&self.remarks)
+    }
+
+    /// Gives a finding to the file that it is in.
+    pub fn add(&mut self, found: Diagnostic) {
+        match self.files.iter_mut().find(|file| found.file() == Some(&file.name)) {
+            Some(file) => file.diagnostics.push(found),
+            None => self.remarks.push(found),
+        }
+    }
+
+    /// How many findings each lint has.
+    pub fn counts_by_lint(&self) -> BTreeMap<&'static str, usize> {
+        let mut counts = BTreeMap::new();
+        for lint in self.diagnostics().filter_map(|diagnostic| diagnostic.code) {
+            *counts.entry(lint).or_default() += 1;
+        }
+        counts
     }
 
     pub fn count(&self, level: Level) -> usize {

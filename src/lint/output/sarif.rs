@@ -111,6 +111,9 @@ pub fn sarif(report: &Report) -> impl Serialize {
             results.push(finding(&file.name, diagnostic));
         }
     }
+    // A result needs a place, and the rules are what a remark is about.
+    let first_file = report.files.first().map_or("", |file| &file.name);
+    results.extend(report.remarks.iter().map(|remark| finding(first_file, remark)));
     let driver = Driver { name: "burnlatch", version: env!("CARGO_PKG_VERSION"), rules };
     let run = Run { tool: Tool { driver }, column_kind: "unicodeCodePoints", results };
     Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }

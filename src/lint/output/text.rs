@@ -10,9 +10,13 @@ pub fn text(report: &Report) -> String {
         for diagnostic in &file.diagnostics {
             text += &format!("{}\n\n", render(diagnostic));
         }
-        let is_valid = file.diagnostics.iter().all(|diagnostic| diagnostic.level != Level::Error);
+        let is_valid =
+            file.diagnostics.iter().all(|diagnostic| diagnostic.level != Level::Error || diagnostic.code.is_some());
         let verdict = if is_valid { format!("{} found", found(file.contents)) } else { "invalid".to_owned() };
         text += &format!("{}: {verdict}\n", printable(&file.name));
+    }
+    for remark in &report.remarks {
+        text += &format!("\n{}\n\n", render(remark));
     }
     text + &closing(report)
 }
@@ -48,5 +52,18 @@ pub(super) fn closing(report: &Report) -> String {
     }
     let totals =
         [Level::Error, Level::Warning, Level::Note].map(|level| counted(report.count(level), level_name(level)));
-    format!("{descriptions}Checked {}: {}\n", counted(report.files.len(), "file"), totals.join(", "))
+    let excused = report.excused.map(|count| format!("; {count} in the baseline")).unwrap_or_default();
+    let files = counted(report.files.len(), "file");
+    format!("{descriptions}Checked {files}: {}{excused}\n{}", totals.join(", "), counts(report))
+}
+
+/// The commonest lint first.
+fn counts(report: &Report) -> String {
+    const MANY_FINDINGS: usize = 10;
+    let mut counts: Vec<_> = report.counts_by_lint().into_iter().collect();
+    if counts.iter().map(|(_, count)| count).sum::<usize>() < MANY_FINDINGS {
+        return String::new();
+    }
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts.iter().map(|(lint, count)| format!("{count:>7}  {lint}\n")).collect()
 }

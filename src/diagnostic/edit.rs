@@ -1,7 +1,7 @@
-use crate::diagnostic::Span;
+use super::source::{Source, Span};
 
 /// Other text for a part of some text.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     pub span: Span,
     pub text: String,
@@ -16,4 +16,14 @@ pub fn edited(text: &str, mut edits: Vec<Edit>) -> Option<String> {
         result.replace_range(span.range(), &text);
     }
     Some(result)
+}
+
+impl Source {
+    /// A unified diff from its text to `changed`.
+    pub fn diff(&self, changed: &str) -> String {
+        similar::TextDiff::from_lines(self.text.as_str(), changed)
+            .unified_diff()
+            .header(&self.name, &self.name)
+            .to_string()
+    }
 }

@@ -1,0 +1,103 @@
+use std::collections::BTreeSet;
+
+use crate::analysis::selects_bad_events;
+use crate::diagnostic::Level;
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::labels::{METRIC_NAME, Matcher};
+use crate::lint::evidence::metric;
+use crate::lint::reads::Read;
+use crate::lint::{Check, Evidence, Finding, Lint, Subject};
+use crate::promql::Selector;
+
+pub const LINT: Lint = Lint {
+    name: "missing-metric",
+    level: Level::Warning,
+    summary: "a metric is not among the series, or has vanished from them",
+    why: "the selector finds nothing, so the alert cannot fire",
+    fix: "correct the name, or see whether the metric is still exported and scraped",
+    bad: "
+- alert: QueueDeep
+  expr: queue_dept > 1000",
+    good: "
+- alert: QueueDeep
+  expr: queue_depth > 1000",
+    check: Check::Data(check),
+};
+
+/// With fewer metrics missing than this, each is named however few are found.
+const MANY_MISSING: usize = 4;
+
+fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding>) {
+    let Some(names) = evidence.metric_names() else { return };
+    let exists = |selector: &&Selector| selector.metric_name().is_some_and(|name| names.contains(name));
+    for read in subject.reads() {
+        let name = read.metric;
+        let is_error_series =
+            selects_bad_events(&Matcher::equal(METRIC_NAME, name)) == Some(true) && read.totals.iter().any(exists);
+        let finding = if names.contains(name) {
+            vanished(&read, evidence)
+                .filter(|_| !is_error_series || read.totals.iter().any(|it| it.metric_name() == Some(name)))
+        } else {
+            let others = names
+                .iter()
+                .map(String::as_str)
+                .filter(|it| read.totals.iter().all(|total| total.metric_name() != Some(it)));
+            let near = nearest(name, others);
+            // Many clients create an error counter at its first event.
+            if is_error_series && !near.is_some_and(|near| is_slip(name, near)) {
+                continue;
+            }
+            let message = format!("there is no metric `{name}` in {} {}", evidence.source(), evidence.span_in_words());
+            Some(
+                Finding::at(read.location.clone(), message)
+                    .with_help(near.map(|near| format!("did you mean `{near}`?"))),
+            )
+        };
+        let has_stand_in = read.alternatives.iter().any(|it| it.metric_name() != Some(name) && exists(it));
+        found.extend(finding.map(|finding| finding.about(name).proved_if(!has_stand_in)));
+    }
+}
+
+/// Whether one word is within two keystrokes of the other.
+pub fn is_slip(word: &str, other: &str) -> bool {
+    strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase()) <= (word.len() / 4).min(2)
+}
+
+fn vanished(read: &Read<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
+    if evidence.has_samples(&metric(read.metric), evidence.recent)? {
+        return None;
+    }
+    let last = evidence.last_sample(read.metric).filter(|last| evidence.history.to - *last > read.reach)?;
+    let message = format!(
+        "`{}` has vanished from {}: its last sample is from {}",
+        read.metric,
+        evidence.source(),
+        evidence.zone.exact(last)
+    );
+    let names = evidence.metric_names()?;
+    let successor = nearest(read.metric, names.iter().map(String::as_str).filter(|name| *name != read.metric));
+    let successor = successor.filter(|name| evidence.has_samples(&metric(name), evidence.recent) == Some(true));
+    Some(Finding::at(read.location.clone(), message).with_help(successor.map(|name| format!("is it now `{name}`?"))))
+}
+
+/// One warning in place of all others, if almost none of what the rules read is there.
+pub fn wrong_source(subjects: &[Subject<'_>], evidence: &Evidence<'_>) -> Option<Diagnostic> {
+    let names = evidence.metric_names()?;
+    let read: BTreeSet<_> = subjects.iter().flat_map(Subject::reads).map(|read| read.metric).collect();
+    let missing: Vec<_> = read.iter().copied().filter(|name| !names.contains(*name)).collect();
+    let present = read.len() - missing.len();
+    if missing.len() < MANY_MISSING || 5 * present > read.len() {
+        return None;
+    }
+    let message = format!(
+        "only {present} of the {} metrics that the rules read are in {}: this may be the wrong server or file",
+        read.len(),
+        evidence.source()
+    );
+    let why = format!(
+        "{} and others are missing {}, so no rule was judged",
+        missing[..MANY_MISSING - 1].join(", "),
+        evidence.span_in_words()
+    );
+    Some(Diagnostic { code: Some(LINT.name), ..Diagnostic::warning(message).why(why) })
+}

@@ -1,0 +1,31 @@
+use crate::analysis::Presence;
+use crate::diagnostic::Level;
+use crate::lint::{Check, Finding, Lint, Subject};
+use crate::promql::{ExprKind, FunctionKind, Selector};
+
+pub const LINT: Lint = Lint {
+    name: "quantile-without-le",
+    level: Level::Warning,
+    summary: "`histogram_quantile` gets buckets whose `le` has been aggregated away",
+    why: "without their bounds the buckets are ignored, and the result is empty",
+    fix: "keep `le` in the aggregation",
+    bad: "
+- alert: Slow
+  expr: histogram_quantile(0.9, sum by (job) (rate(latency_bucket[5m]))) > 1",
+    good: "
+- alert: Slow
+  expr: histogram_quantile(0.9, sum by (job, le) (rate(latency_bucket[5m]))) > 1",
+    check: Check::Rule(check),
+};
+
+fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    for &node in &subject.nodes {
+        let ExprKind::Call(function, arguments) = node.kind() else { continue };
+        let (FunctionKind::HistogramQuantile, [_, buckets]) = (function.kind, &arguments[..]) else { continue };
+        // A native histogram has no such label.
+        let is_classic = buckets.selectors().filter_map(Selector::metric_name).any(|name| name.contains("_bucket"));
+        if is_classic && *subject.facts.labels(buckets).get("le") == Presence::Absent {
+            found.push(subject.finding(buckets, "these buckets have no `le` label"));
+        }
+    }
+}
