@@ -102,3 +102,31 @@ fn the_teaching_incident_replays_as_published() {
         json!([660, 42000, 42])
     );
 }
+
+#[test]
+#[ignore = "reads the reference corpus"]
+fn generated_rules_and_sound_look_alikes_draw_no_warning() {
+    let mut paths = [files("corpus/rules/sloth/*.y*ml"), files("corpus/rules/kube-prometheus")].concat();
+    // That one is MetricsQL.
+    paths.retain(|path| !path.contains("victoria"));
+    paths.extend(
+        ["percent", "filtered-average", "disjoint"].map(|name| shared(&format!("cases/faults/lints/{name}.yaml"))),
+    );
+    for path in paths {
+        burnlatch(&["check", &path, "--lint-fatal"]).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "reads the reference corpus"]
+fn known_faults_draw_their_warning() {
+    for (name, lint) in [
+        ("lints/template", "broken-template"),
+        ("lints/unrecorded", "unrecorded-metric"),
+        ("lints/office-hours", "latch-cannot-clear"),
+        ("report/kept-nan", "nan-in-window"),
+    ] {
+        let path = shared(&format!("cases/faults/{name}.yaml"));
+        burnlatch(&["check", &path, "--lint-fatal"]).exits(3).says(&format!("warning[{lint}]")).says("1 warning");
+    }
+}

@@ -23,11 +23,24 @@ fn series() -> String {
     add(r#"limit{queue="mail"}"#, 1, MINUTES, |_| 1000);
     add(r#"backups_total{job="db"}"#, 4, MINUTES, |minute| minute);
     add(r#"retired{job="shop"}"#, 1, 120, |_| 1);
+    add(r#"order_errors_total{job="cart"}"#, 1, MINUTES, |minute| minute / 50);
+    add(r#"lag{queue="mail"}"#, 1, 120, |_| 1);
+    add(r#"lag{topic="mail"}"#, 1, MINUTES, |_| 1);
+    add(r#"paused{queue="post"}"#, 1, MINUTES, |_| 1);
     text + "# EOF\n"
 }
 
 /// An expression, the lint that it draws, and something that the finding says.
-const DEAD: [(&str, &str, &str); 8] = [
+const DEAD: [(&str, &str, &str); 13] = [
+    (r#"rate(orders_total{code="5xx"}[5m]) > 1"#, "missing-label", "200"),
+    (
+        r#"sum(rate(order_total{code="500"}[5m])) / sum(rate(orders_total[5m])) > 0.1"#,
+        "missing-metric",
+        "mean `orders_total`",
+    ),
+    (r#"rate(orders_total{code=~"5.."}[5m]) / rate(order_errors_total[5m]) > 0.1"#, "empty-join", "code"),
+    (r#"lag{queue="mail"} > 5"#, "missing-label", "now `topic`"),
+    (r#"rate(orders_total{jbo!="cart"}[5m]) > 1"#, "missing-label", "`jbo`"),
     ("rate(order_total[5m]) > 1", "missing-metric", "orders_total"),
     ("retired == 0", "missing-metric", "1970-01-01"),
     (r#"depth{queu="mail"} > 99"#, "missing-label", "`queue`"),
@@ -38,7 +51,9 @@ const DEAD: [(&str, &str, &str); 8] = [
     ("rate(backups_total[3m]) == 0", "sparse-window", "4m"),
 ];
 
-const SOUND: [&str; 6] = [
+const SOUND: [&str; 8] = [
+    r#"sum(rate(order_errors_total{job="shop"}[5m])) / sum(rate(orders_total{job="shop"}[5m])) > 0.01"#,
+    "depth > 1000 and on (queue) paused",
     "depth > 1000",
     r#"sum(rate(orders_total{code=~"5.."}[5m])) / sum(rate(orders_total[5m])) > 0.01"#,
     r#"absent(canary{job="shop"})"#,

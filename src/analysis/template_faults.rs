@@ -77,6 +77,34 @@ impl Walk<'_> {
             if let Term::Function(function) = head.term {
                 self.arguments(function, arguments, bindings);
             }
+            if let (Term::Function(Function::Printf), [format, rest @ ..]) = (&head.term, arguments) {
+                let piped = place.checked_sub(1).map(|before| &pipeline.commands[before][..]);
+                self.verb(format, piped.unwrap_or(rest), bindings);
+            }
+        }
+    }
+
+    /// Of a format that has one verb, for what the command `input` gives.
+    fn verb(&mut self, format: &Operand, input: &[Operand], bindings: Bindings) {
+        use Function::{Humanize, Humanize1024, HumanizeDuration, HumanizePercentage};
+        let Some(text) = literal(format).map(|text| text.replace("%%", "")) else { return };
+        let [_, rest] = text.split('%').collect::<Vec<_>>()[..] else { return };
+        let Some(verb) = rest.chars().find(char::is_ascii_alphabetic) else { return };
+        let (what, unfit, help) = match input {
+            [only] if data_path(only, bindings).as_deref() == Some(&["Value"]) => {
+                ("the value is a float", "ds", "%.0f")
+            }
+            [
+                Operand {
+                    term: Term::Function(Humanize | Humanize1024 | HumanizeDuration | HumanizePercentage), ..
+                },
+                ..,
+            ] => ("a humanized value is text", "defg", "%s"),
+            _ => return,
+        };
+        if unfit.contains(verb) {
+            let error = TextError::new(format.span, format!("{what}, so `%{verb}` prints `%!{verb}(…)`"));
+            self.add(error.with_help(format!("write {help}")));
         }
     }
 

@@ -77,7 +77,7 @@ impl<'a> Evidence<'a> {
         if is_current("up") || witnesses.iter().any(|name| is_current(name)) {
             return evidence;
         }
-        if let Some(last) = witnesses.iter().filter_map(|name| evidence.last_sample(name)).max() {
+        if let Some(last) = witnesses.iter().filter_map(|name| evidence.last_sample(metric(name))).max() {
             let note = format!("{} has no current samples, so it is judged as of {}", probe.name(), zone.exact(last));
             evidence.asked.get_mut().notes.push(note);
             evidence.history.to = last;
@@ -183,9 +183,9 @@ impl<'a> Evidence<'a> {
     }
 
     /// To within five minutes.
-    pub fn last_sample(&self, name: &str) -> Option<Timestamp> {
+    pub fn last_sample(&self, selector: Selector) -> Option<Timestamp> {
         let build = Build::default();
-        let times = build.call("timestamp", [build.instant(metric(name))]);
+        let times = build.call("timestamp", [build.instant(selector)]);
         let expr = build.aggregate(AggregateOp::Max, Grouping::By(Vec::new()), times);
         let range = self.history.length() + LOOKBACK;
         let steps = Subquery { expr, range: range.into(), step: Some(LOOKBACK.into()), timing: Timing::default() };

@@ -154,6 +154,7 @@ fn sound_expressions_that_resemble_mistakes_draw_no_warning() {
 fn other_spellings_of_a_mistake_are_found() {
     for (expr, name) in [
         ("burn(checkout[1h]) > 1000", "unreachable-threshold"),
+        ("histogram_quantile(0.9, rate(latency_count[5m])) > 1", "quantile-without-le"),
         (r#"rate(x{code="500"}[5m]) / rate(x[5m]) > 5"#, "unreachable-threshold"),
         ("rate(ok[1h]) / rate(all[1h]) < 1 - 14.4 * 0.1", "unreachable-threshold"),
         ("rate(bad[1h]) / rate(all[1h]) / (1 - 0.9) > 14.4", "unreachable-threshold"),
@@ -163,6 +164,29 @@ fn other_spellings_of_a_mistake_are_found() {
         (r#"x{mode="a"} > 1 and x{mode="b"} > 1"#, "labels-never-match"),
     ] {
         assert_eq!(warnings(expr), [name], "{expr}");
+    }
+}
+
+#[test]
+fn a_template_is_broken_only_if_it_cannot_print_what_it_means() {
+    let is_broken = |template: &str| {
+        let found = lint(&format!("- alert: A\n  expr: x > 1\n  annotations: {{summary: '{{{{ {template} }}}}'}}"));
+        found.iter().any(|found| found.code == Some("broken-template"))
+    };
+    for template in [
+        ".Status",
+        "humanize",
+        "humanize 1 2",
+        r#"$value | printf "%d""#,
+        r#"printf "%s" $value"#,
+        r#"$value | humanize | printf "%.2f""#,
+    ] {
+        assert!(is_broken(template), "{template}");
+    }
+    for template in
+        [".Value", r#"$value | printf "%.1f%%""#, r#"humanize $value | printf "%sB""#, r#"printf "%s" $labels.job"#]
+    {
+        assert!(!is_broken(template), "{template}");
     }
 }
 

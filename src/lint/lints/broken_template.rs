@@ -8,7 +8,7 @@ pub const LINT: Lint = Lint {
     name: "broken-template",
     level: Level::Warning,
     summary: "a template will fail when the alert fires",
-    why: "Prometheus loads it, and then sends an error message in place of the whole text",
+    why: "Prometheus loads it, and then sends an error message in place of what was meant",
     fix: "correct the template",
     bad: "
 - alert: QueueDeep

@@ -1,4 +1,6 @@
-use super::missing_metric::is_slip;
+use std::collections::BTreeSet;
+
+use super::missing_metric::{is_slip, names_errors};
 use crate::analysis::selects_bad_events;
 use crate::diagnostic::{Level, did_you_mean};
 use crate::labels::{METRIC_NAME, MatchOp, Matcher};
@@ -72,9 +74,20 @@ fn idle_matcher(read: &Read<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
 /// Whether it is no surprise that a healthy system has no series with such a value.
 fn may_be_healthy(matcher: &Matcher, read: &Read<'_>) -> bool {
     let is_beyond = |total: &&Selector| read.selector.narrows(total) && !total.0.contains(matcher);
+    // Whether that value is right shows at the total.
+    let is_shared = |total: &&Selector| total.0.contains(matcher) && total.metric_name() != Some(read.metric);
     read.totals.iter().any(is_beyond)
+        || (names_errors(read.metric) && read.totals.iter().any(is_shared))
         || selects_bad_events(matcher) == Some(true)
         || STATES.iter().any(|it| matcher.name.ends_with(it))
+}
+
+/// `code="5xx"` or `code=~"5"`, where each value is a number of three digits.
+fn fits_no_status_code(matcher: &Matcher, values: &BTreeSet<String>) -> bool {
+    let is_code = |value: &String| value.len() == 3 && value.bytes().all(|byte| byte.is_ascii_digit());
+    // Some clients write 0, or a word, when there was no answer.
+    let is_meant_as_code = matcher.value.contains(|it| ('1'..='9').contains(&it));
+    is_meant_as_code && values.iter().all(is_code) && !(100..1000).any(|code| matcher.accepts(&code.to_string()))
 }
 
 /// Of a selector that has no recent series.
@@ -90,7 +103,9 @@ fn unmatched(read: &Read<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
             return no_such_label(read, &matcher.name, evidence);
         }
         let is_slip = matcher.value.contains(char::is_alphabetic) && slip_for(&matcher.value, &*values).is_some();
-        if !values.iter().any(|value| matcher.accepts(value)) && (is_slip || !may_be_healthy(matcher, read)) {
+        if !values.iter().any(|value| matcher.accepts(value))
+            && (is_slip || fits_no_status_code(matcher, &values) || !may_be_healthy(matcher, read))
+        {
             let instead = what_is_there(matcher, values.iter().map(String::as_str).collect());
             let message = format!(
                 "`{}` never has {matcher} in {}{}",
@@ -98,9 +113,7 @@ fn unmatched(read: &Read<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
                 evidence.source(),
                 instead.trim_end_matches('.')
             );
-            return Some(
-                Finding::at(read.location.clone(), message).about(&format!("{} {}", read.metric, matcher.name)),
-            );
+            return Some(Finding::at(read.location.clone(), message).about(&format!("{} {matcher}", read.metric)));
         }
     }
     let can_be_healthy = matchers(read.selector).any(|matcher| may_be_healthy(matcher, read));
@@ -117,13 +130,17 @@ fn lost(read: &Read<'_>, matcher: &Matcher, evidence: &Evidence<'_>) -> Option<F
     if has_samples(&with(asked.clone()))? || !has_samples(&metric(read.metric))? {
         return None;
     }
-    let message = format!(
-        "`{}` once had {asked} in {}, and has had none for {}",
-        read.metric,
-        evidence.source(),
-        evidence.recent
-    );
-    Some(Finding::at(read.location.clone(), message).about(&format!("{} {}", read.metric, matcher.name)))
+    let last = evidence.last_sample(with(asked.clone()))?;
+    let message =
+        format!("`{}` has had no {asked} in {} since {}", read.metric, evidence.source(), evidence.zone.exact(last));
+    let labels = evidence.label_names(&metric(read.metric))?;
+    let mut others = labels.iter().filter(|label| **label != matcher.name && !matcher.value.is_empty());
+    let successor = others.find(|label| {
+        let renamed = Matcher::new((*label).clone(), matcher.op, matcher.value.clone());
+        renamed.is_ok_and(|renamed| has_samples(&with(renamed)) == Some(true))
+    });
+    let finding = Finding::at(read.location.clone(), message).about(&format!("{} {matcher}", read.metric));
+    Some(finding.with_help(successor.map(|label| format!("is the label now `{label}`?"))))
 }
 
 /// `sum by (servce)`. To group by a label that only some installations have is common, so only a slip is reported.

@@ -32,17 +32,17 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     let exists = |selector: &&Selector| selector.metric_name().is_some_and(|name| names.contains(name));
     for read in subject.reads() {
         let name = read.metric;
-        let is_error_series =
-            selects_bad_events(&Matcher::equal(METRIC_NAME, name)) == Some(true) && read.totals.iter().any(exists);
+        let is_error_series = names_errors(name) && read.totals.iter().any(exists);
         let finding = if names.contains(name) {
             vanished(&read, evidence)
                 .filter(|_| !is_error_series || read.totals.iter().any(|it| it.metric_name() == Some(name)))
         } else {
-            let others = names
-                .iter()
-                .map(String::as_str)
-                .filter(|it| read.totals.iter().all(|total| total.metric_name() != Some(it)));
-            let near = nearest(name, others);
+            // To read the total in place of the errors would page on normal traffic.
+            let is_total = |other: &str| {
+                names_errors(name) != names_errors(other)
+                    || read.totals.iter().any(|it| it.metric_name() == Some(other))
+            };
+            let near = nearest(name, names.iter().map(String::as_str).filter(|it| !is_total(it) || is_slip(name, it)));
             // Many clients create an error counter at its first event.
             if is_error_series && !near.is_some_and(|near| is_slip(name, near)) {
                 continue;
@@ -58,16 +58,23 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     }
 }
 
-/// Whether one word is within two keystrokes of the other.
+pub fn names_errors(metric: &str) -> bool {
+    selects_bad_events(&Matcher::equal(METRIC_NAME, metric)) == Some(true)
+}
+
+/// Whether one word is within two keystrokes of the other. In a short one, only swapped letters count.
 pub fn is_slip(word: &str, other: &str) -> bool {
-    strsim::damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase()) <= (word.len() / 4).min(2)
+    let (word, other) = (word.to_lowercase(), other.to_lowercase());
+    let distance = strsim::damerau_levenshtein(&word, &other);
+    let is_swap = distance == 1 && strsim::levenshtein(&word, &other) == 2;
+    is_swap || distance <= (word.len() / 4).min(2)
 }
 
 fn vanished(read: &Read<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
     if evidence.has_samples(&metric(read.metric), evidence.recent)? {
         return None;
     }
-    let last = evidence.last_sample(read.metric).filter(|last| evidence.history.to - *last > read.reach)?;
+    let last = evidence.last_sample(metric(read.metric)).filter(|last| evidence.history.to - *last > read.reach)?;
     let message = format!(
         "`{}` has vanished from {}: its last sample is from {}",
         read.metric,

@@ -24,8 +24,15 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let (FunctionKind::HistogramQuantile, [_, buckets]) = (function.kind, &arguments[..]) else { continue };
         // A native histogram has no such label.
         let is_classic = buckets.selectors().filter_map(Selector::metric_name).any(|name| name.contains("_bucket"));
+        let is_no_bucket =
+            |it: &Selector| it.metric_name().is_some_and(|name| name.ends_with("_count") || name.ends_with("_sum"));
         if is_classic && *subject.facts.labels(buckets).get("le") == Presence::Absent {
             found.push(subject.finding(buckets, "these buckets have no `le` label"));
+        } else if buckets.selectors().all(|it| is_no_bucket(it) && subject.is_scraped(it))
+            && buckets.selectors().next().is_some()
+        {
+            let finding = subject.finding(buckets, "a histogram's count or sum has no `le` label");
+            found.push(finding.with_help(Some("read the metric that ends in `_bucket`".to_owned())));
         }
     }
 }
