@@ -103,7 +103,10 @@ impl Terms {
     }
 
     fn only_term(&self, alternative: &BTreeSet<TermId>) -> Option<Term> {
-        let id = alternative.first().filter(|_| alternative.len() == 1)?;
+        if alternative.len() != 1 {
+            return None;
+        }
+        let id = alternative.first()?;
         Some(self.0.lock().unwrap_or_else(PoisonError::into_inner).terms[*id].clone())
     }
 

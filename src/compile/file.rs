@@ -141,7 +141,10 @@ fn losses(rule: &Rule, plan: &RulePlan) -> Vec<Diagnostic> {
 
 /// Only the server's setup says whether such a group reads what it has recorded.
 fn hidden_helpers(rule: &Rule, group: &Group, plan: &RulePlan) -> Option<Diagnostic> {
-    let filter = group.read_filter.as_ref().filter(|_| !plan.helpers.is_empty())?;
+    if plan.helpers.is_empty() {
+        return None;
+    }
+    let filter = group.read_filter.as_ref()?;
     let message =
         format!("`{}` reads back what its group records, which `{}` may hide or relabel", &*rule.name, &**filter);
     let warning = Diagnostic::warning(message).at(filter.location.clone());

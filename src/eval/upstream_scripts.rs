@@ -76,7 +76,9 @@ impl Script {
             } else if values.contains("{{") {
                 self.histograms.push(labels);
             } else {
-                if let Some(name) = labels.metric_name().strip_suffix("_bucket").filter(|_| kind == "load_with_nhcb") {
+                if kind == "load_with_nhcb"
+                    && let Some(name) = labels.metric_name().strip_suffix("_bucket")
+                {
                     self.histograms.push(labels.with([("le", ""), ("__name__", name)]));
                 }
                 self.floats.push((labels, samples(values, Timestamp::EPOCH, duration(step))));

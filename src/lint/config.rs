@@ -80,7 +80,10 @@ impl Config {
 
     /// A pattern that fits a folder covers all that is below it.
     fn covers(&self, patterns: &[Pattern], file: &str) -> bool {
-        let Some(folder) = self.path.as_deref().and_then(Path::parent).filter(|_| !patterns.is_empty()) else {
+        if patterns.is_empty() {
+            return false;
+        }
+        let Some(folder) = self.path.as_deref().and_then(Path::parent) else {
             return false;
         };
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };

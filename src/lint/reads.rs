@@ -77,7 +77,9 @@ impl<'a> Subject<'a> {
     pub fn reads(&self) -> Vec<Read<'a>> {
         let mut reads = Vec::new();
         let mut add = |selector: &'a Selector, location, Place { reach, totals, alternatives }| {
-            if let Some(metric) = selector.metric_name().filter(|_| self.is_scraped(selector)) {
+            if self.is_scraped(selector)
+                && let Some(metric) = selector.metric_name()
+            {
                 reads.push(Read { selector, metric, location, reach, totals, alternatives });
             }
         };

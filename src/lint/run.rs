@@ -72,9 +72,9 @@ impl Linting {
     pub fn run_on_routing(&self, routing: &Routing<'_>, files: &[RuleFile]) -> Vec<Diagnostic> {
         let silences: Vec<_> = files.iter().map(|file| (file, Silences::read(file).0)).collect();
         let mut found = Vec::new();
-        for lint in &self.lints {
+        for lint in self.lints.iter().filter(|lint| lint.is_of_routing()) {
             let mut own = lint.run_on_routing(routing);
-            for (file, silences) in silences.iter().filter(|_| lint.is_of_routing()) {
+            for (file, silences) in &silences {
                 for rule in file.rules().filter(|rule| silences.cover(lint, rule)) {
                     own.retain(|it| !it.location.as_ref().is_some_and(|at| at.is_same(&rule.name.location)));
                 }

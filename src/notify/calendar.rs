@@ -120,8 +120,10 @@ fn hours(yaml: &mut Reader, node: &Node) -> Option<Range> {
 }
 
 fn minute_of_day(text: &str) -> Result<i64, String> {
-    let number =
-        |digits: &str| digits.parse::<i64>().ok().filter(|_| digits.len() == 2 && !digits.starts_with(['+', '-']));
+    let number = |digits: &str| {
+        let is_two_digits = digits.len() == 2 && !digits.starts_with(['+', '-']);
+        if is_two_digits { digits.parse::<i64>().ok() } else { None }
+    };
     match text.split_once(':').map(|(hour, minute)| (number(hour), number(minute))) {
         Some((Some(hour), Some(minute @ 0..60))) if hour * 60 + minute <= 24 * 60 => Ok(hour * 60 + minute),
         Some(_) | None => Err(format!("`{text}` is not a time from 00:00 to 24:00")),

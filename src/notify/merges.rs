@@ -40,7 +40,12 @@ fn read_section(mapping: &Node, entries: &mut Vec<Entry>) {
         let is_map = value.is_mapping() && MAPS.split_whitespace().any(|map| map == name);
         let value = if is_map { value.with_kind(Kind::Mapping(map_entries(value).into())) } else { applied(value) };
         let is_written_twice = own[..place].iter().any(|(earlier, _)| earlier.as_str() == Some(name));
-        match entries.iter_mut().find(|(earlier, _)| earlier.as_str() == Some(name)).filter(|_| !is_written_twice) {
+        let merged = if is_written_twice {
+            None
+        } else {
+            entries.iter_mut().find(|(earlier, _)| earlier.as_str() == Some(name))
+        };
+        match merged {
             Some((_, earlier)) if is_map => {
                 *earlier = value.with_kind(Kind::Mapping([earlier.entries(), value.entries()].concat().into()));
             }

@@ -97,7 +97,9 @@ impl<'a> Prepared<'a> {
         }
         let mut unmatched =
             judge.incidents.iter().filter(|it| !subjects.iter().any(|subject| it.matches(&subject.labels)));
-        if let Some(first) = unmatched.next().filter(|_| !subjects.is_empty()) {
+        if !subjects.is_empty()
+            && let Some(first) = unmatched.next()
+        {
             let others = unmatched.count();
             let others = if others > 0 { format!(", nor {}", counted(others, "other")) } else { String::new() };
             let mut note =

@@ -166,9 +166,11 @@ impl Judge<'_> {
         for delivery in &sent.deliveries {
             let Some(firings) = by_labels.get_mut(&delivery.labels) else { continue };
             let incidents = self.incidents_of(&delivery.labels, delivery.firing.from);
-            for &place in incidents.iter().filter(|_| delivery.fate().is_known()) {
-                let after = delivery.told.unwrap_or(delivery.firing.from) - self.incidents[place].start;
-                told[place].after = Some(told[place].after.map_or(after, |so_far| so_far.min(after)));
+            if delivery.fate().is_known() {
+                for &place in &incidents {
+                    let after = delivery.told.unwrap_or(delivery.firing.from) - self.incidents[place].start;
+                    told[place].after = Some(told[place].after.map_or(after, |so_far| so_far.min(after)));
+                }
             }
             firings.push((delivery.firing, incidents));
         }

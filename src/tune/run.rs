@@ -242,12 +242,13 @@ impl<'r> Tuner<'r> {
             };
             let rank = |(choice, measure): &(&Choice, &Measure)| {
                 let caught = if merit == Merit::CatchesMore { measure.caught() } else { 0 };
-                let delay = goal.delay(measure).filter(|_| merit == Merit::Later);
+                let delay = if merit == Merit::Later { goal.delay(measure) } else { None };
                 (Reverse(caught), delay, goal.cost(measure), space.changed(choice).len(), space.distance(choice))
             };
             let fitting =
                 bench.measures.iter().filter(|(choice, measure)| is_allowed(measure) && has_merit(choice, measure));
-            if let Some((choice, _)) = fitting.min_by_key(rank).filter(|_| !has_merit(best, of_best))
+            if !has_merit(best, of_best)
+                && let Some((choice, _)) = fitting.min_by_key(rank)
                 && found.iter().all(|(_, shown)| shown != choice)
             {
                 found.push((merit, choice.clone()));

@@ -139,8 +139,11 @@ impl<'r> Space<'r> {
         }
         for site in &self.sites.windows {
             let window = self.new_length(choice, KnobKind::Window, site.window);
-            edits
-                .extend(site.text(window).filter(|_| window != site.window).map(|text| Edit { span: site.span, text }));
+            if window != site.window
+                && let Some(text) = site.text(window)
+            {
+                edits.push(Edit { span: site.span, text });
+            }
         }
         if let (Some(floor), Some(Value::Number(events))) = (&self.floor, self.new_value(choice, KnobKind::Floor, None))
         {

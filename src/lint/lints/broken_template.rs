@@ -33,7 +33,9 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         for fault in template_faults(field) {
             let mut finding = Finding::at(field.text.locate(fault.error.span), fault.error.message).about(&field.name);
             // A label is part of the alert's identity, even as an error message.
-            if let Some(text) = fault.meant.filter(|_| rule.all_annotations().any(|it| std::ptr::eq(it, field))) {
+            if let Some(text) = fault.meant
+                && rule.all_annotations().any(|it| std::ptr::eq(it, field))
+            {
                 let span = finding.location.span;
                 finding = finding.with_fix(vec![Edit { span, text }]);
             }

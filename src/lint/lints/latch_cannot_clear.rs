@@ -32,7 +32,10 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         return;
     }
     let (of_clock, others): (Vec<_>, Vec<_>) = conditions(subject.expr()).into_iter().partition(|it| is_of_clock(it));
-    for condition in of_clock.into_iter().filter(|_| !others.is_empty()) {
+    if others.is_empty() {
+        return;
+    }
+    for condition in of_clock {
         let finding =
             subject.finding(condition, "this condition on the clock stays true for hours, and keeps the latch closed");
         found.push(finding.with_help(Some("turn it round into a guard, as in `unless on () hour() < 9`".to_owned())));

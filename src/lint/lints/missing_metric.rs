@@ -34,8 +34,11 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
         let name = read.metric;
         let is_error_series = names_errors(name) && read.totals.iter().any(exists);
         let finding = if names.contains(name) {
+            let is_own_total = read.totals.iter().any(|it| it.metric_name() == Some(name));
+            if is_error_series && !is_own_total {
+                continue;
+            }
             vanished(&read, evidence)
-                .filter(|_| !is_error_series || read.totals.iter().any(|it| it.metric_name() == Some(name)))
         } else {
             // To read the total in place of the errors would page on normal traffic.
             let is_total = |other: &str| {

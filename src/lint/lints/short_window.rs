@@ -42,7 +42,8 @@ pub fn two_sample_windows<'a>(subject: &Subject<'a>) -> Vec<(&'a Expr, &'a Range
                     Rate | Irate | Increase | Delta | Idelta | Deriv | PredictLinear | Changes | Resets
                 )
         );
-        if let Some(argument) = arguments.first().filter(|_| needs_two)
+        if needs_two
+            && let Some(argument) = arguments.first()
             && let ExprKind::Range(range) = argument.unparenthesized().kind()
         {
             windows.push((argument, range));

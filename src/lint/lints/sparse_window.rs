@@ -24,8 +24,9 @@ const LONGEST: Duration = Duration::minutes(30);
 
 fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding>) {
     for (node, range) in two_sample_windows(subject) {
-        let Some(name) = range.selector.metric_name().filter(|_| subject.is_scraped(&range.selector)) else { continue };
-        if evidence.metric_names().is_some_and(|all| all.contains(name))
+        let Some(name) = range.selector.metric_name() else { continue };
+        if subject.is_scraped(&range.selector)
+            && evidence.metric_names().is_some_and(|all| all.contains(name))
             && let Some(interval) = too_long_interval(range, evidence)
         {
             let message =
