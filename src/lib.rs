@@ -109,9 +109,12 @@ mod series;
 
 mod alert;
 mod eval;
+mod mutate;
 
 mod engine;
 mod probe;
+
+mod cases;
 
 mod notify;
 
@@ -132,6 +135,9 @@ mod compile;
 mod lint;
 
 mod unittest;
+
+#[cfg(feature = "cli")]
+mod scaffold;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -59,6 +59,11 @@ fn without_trailing_zeros(text: &str) -> &str {
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }
 }
 
+/// Without the last digits, where sums of decimals go wrong: 0.3 for 0.1 + 0.2.
+pub fn tidy(value: f64) -> f64 {
+    if value.fract() == 0.0 { value + 0.0 } else { format!("{value:.11e}").parse().unwrap_or(value) }
+}
+
 /// At least `digits` significant digits, and every digit before the point.
 pub fn rounded(value: f64, digits: usize) -> String {
     let whole_digits = if (1.0..1e15).contains(&value.abs()) { value.abs().round().log10() as usize + 1 } else { 0 };

@@ -118,6 +118,11 @@ impl Duration {
         self.0 > 0
     }
 
+    /// How many steps it takes to last at least this long.
+    pub(crate) fn steps_of(self, step: Self) -> usize {
+        (self.0.max(0) as u64).div_ceil(step.0.max(1) as u64) as usize
+    }
+
     pub(crate) fn times(self, count: usize) -> Self {
         Self(self.0.saturating_mul(count as i64))
     }

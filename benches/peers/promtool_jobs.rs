@@ -99,6 +99,16 @@ pub fn suites(work: &str, directory: Option<&Path>) -> Result<()> {
     }
     print_total(&format!("{work}, {} of {} files", races.len(), files.len()), &races);
     print_closest(work, &races);
+    print_mutation(work, &races)
+}
+
+/// All the files in one process, against promtool's plain runs of them.
+fn print_mutation(work: &str, races: &[Race<'_>]) -> Result<()> {
+    let files: Vec<_> = races.iter().map(|race| race.file.to_string_lossy()).collect();
+    let arguments: Vec<_> = ["test", "--mutate"].into_iter().chain(files.iter().map(|file| &**file)).collect();
+    let ours = attempt(&mut burnlatch(Path::new("."), &arguments))?.cost;
+    let theirs = races.iter().filter_map(|race| race.theirs).reduce(Cost::then);
+    print_row(&format!("{work}, with --mutate"), ours, theirs.map(|cost| ("promtool, without", cost)));
     Ok(())
 }
 

@@ -1,7 +1,33 @@
 //! Numbers that are known without data.
 
 use super::facts::Facts;
+use crate::diagnostic::Span;
 use crate::promql::{Arithmetic, Binary, BinaryOp, Expr, ExprKind, FunctionKind, Selector, recurse};
+
+/// A number as it is written in an expression.
+pub struct NumberSite {
+    pub span: Span,
+    pub value: f64,
+}
+
+/// The number that sets the size of a limit: the 14.4 of `1 - 14.4 * 0.001`, or the 2 of `2 * other`.
+pub fn leading_number(limit: &Expr) -> Option<NumberSite> {
+    let limit = limit.unparenthesized();
+    recurse(|| match limit.kind() {
+        ExprKind::Number(value) if value.is_finite() => Some(NumberSite { span: limit.span, value: *value }),
+        ExprKind::Negate(inner) => leading_number(inner),
+        ExprKind::Binary(Binary { op: BinaryOp::Arithmetic(op), lhs, rhs, .. }) => {
+            match (lhs.constant(), op, rhs.constant()) {
+                (Some(budget), Arithmetic::Mul, Some(factor)) if budget < 1.0 && factor >= 1.0 => leading_number(rhs),
+                (Some(1.0 | 100.0), Arithmetic::Sub, _) => leading_number(rhs),
+                (Some(_), Arithmetic::Mul | Arithmetic::Div, _) => leading_number(lhs),
+                (None, Arithmetic::Mul | Arithmetic::Add | Arithmetic::Sub, Some(_)) => leading_number(rhs),
+                _ => None,
+            }
+        }
+        _ => None,
+    })
+}
 
 impl Facts<'_> {
     /// The value of arithmetic on literals and recorded constants, such as an objective.

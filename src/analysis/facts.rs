@@ -8,7 +8,7 @@ use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::answer::Answer;
-use super::dependencies::Dependencies;
+use super::dependencies::{Dependencies, Reads};
 use super::label_sets::{Domain, Terms};
 use super::possible_labels::{LabelOrigins, PossibleLabels};
 use super::ratio::{Counts, NamedWindow, Ratio};
@@ -71,6 +71,28 @@ impl<'r> Analysis<'r> {
             by_stem: OnceLock::new(),
             terms: Terms::default(),
         }
+    }
+
+    /// Just `roots` and the rules that they read, in the same order. A `replacement` is among the roots.
+    pub fn narrowed<'n>(&'n self, roots: &[RuleId], replacement: Option<(RuleId, &'n Rule)>) -> Analysis<'n> {
+        let mut roots = roots.to_vec();
+        if let Some((id, rule)) = replacement {
+            roots.push(id);
+            roots.extend(Reads::of_rule(rule).writers(&self.writers));
+        }
+        let annotations = roots.iter().flat_map(|id| self.rule(*id).all_annotations());
+        roots.extend(Reads::of_templates(annotations).writers(&self.writers));
+        let rule = |id: RuleId| match replacement {
+            Some((replaced, rule)) if replaced == id => rule,
+            Some(_) | None => self.rule(id),
+        };
+        let kept = self.dependencies().closure(roots);
+        Analysis::of_rules(kept.into_iter().map(|id| (self.group(id), rule(id))), self.deployment)
+    }
+
+    /// The rules that raise an alert of this name.
+    pub fn raising(&self, alert: &str) -> Vec<RuleId> {
+        self.ids().filter(|id| self.rule(*id).raises(alert)).collect()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = RuleId> + use<> {

@@ -18,6 +18,7 @@ mod progress;
 mod query;
 mod replay;
 mod rule_files;
+mod scaffold;
 mod series_flags;
 mod server_flags;
 mod source;
@@ -47,6 +48,7 @@ struct Cli {
 enum Command {
     Check(Box<check::Args>),
     Test(test::Args),
+    Scaffold(scaffold::Args),
     Replay(Box<replay::Args>),
     Tune(Box<tune::Args>),
     Query(Box<query::Args>),
@@ -73,6 +75,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Check(args) => check::run(*args, features.enabled()),
         Command::Test(args) => test::run(args, &features),
+        Command::Scaffold(args) => scaffold::run(args),
         Command::Replay(args) => replay::run(*args),
         Command::Tune(args) => tune::run(*args),
         Command::Query(args) => query::run(*args),

@@ -11,17 +11,19 @@ use super::progress::Progress;
 use super::series_flags::SampleFlags;
 use super::{files, terminal};
 use crate::compile::CompileOptions;
-use crate::diagnostic::{Diagnostic, InputError, Source};
+use crate::diagnostic::{Diagnostic, InputError, Level, Source};
 use crate::labels::{Anchoring, Pattern};
 use crate::lint::output::{annotation, without_commands};
-use crate::rules::LoadOptions;
-use crate::unittest::{self, Coverage, TestOptions, TestReport};
+use crate::number::counted;
+use crate::rules::{LoadOptions, RuleSet};
+use crate::unittest::{self, Coverage, Mutation, TestOptions, TestReport};
 
 /// Run unit tests for rules; promtool's test files run unchanged
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   burnlatch test rules alerts_test.yaml
   burnlatch test tests/ --coverage --strict --junit results.xml
+  burnlatch test tests/ --rules rules/ --mutate --min-killed 70
   burnlatch test slo_test.yaml --compiled")]
 pub struct Args {
     /// Test files, or directories of them; promtool's word `rules` may come first
@@ -50,6 +52,15 @@ pub struct Args {
     /// Fail unless at least this share of the alerts was asserted firing
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     min_coverage: Option<f64>,
+    /// The rule files, or directories of them, that coverage and mutants are about [default: those that the tests load]
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+    /// Change each rule in small ways, and show the changes that no test notices
+    #[arg(long, conflicts_with = "compiled")]
+    mutate: bool,
+    /// Mutate, and fail unless the tests notice at least this share of the changes
+    #[arg(long, value_name = "PERCENT", value_parser = percent, conflicts_with = "compiled")]
+    min_killed: Option<f64>,
     /// Test what `compile` makes of the rules, in their place
     #[arg(long)]
     compiled: bool,
@@ -90,31 +101,59 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
         terminal::diagnose(&[Diagnostic::warning(message)]);
     }
     let sources = files::read_sources(args.test_paths()?, &["tests"]);
-    let junit = args.claim_junit(&sources)?;
-    let mut reports = run_all(sources, &args.options());
-    let mut coverage = Coverage::default();
-    for report in &mut reports {
-        coverage.merge(std::mem::take(&mut report.coverage));
-        if args.format != Format::Github {
+    let options = args.options();
+    let within = if args.rules.is_empty() { None } else { Some(args.rules_to_cover(&options)?) };
+    let junit = args.claim_junit(&sources, within.as_ref())?;
+    let mut reports = run_all(sources, &options);
+    if args.format != Format::Github {
+        for report in &reports {
             terminal::diagnose(&report.warnings);
         }
     }
     let mut passed = reports.iter().all(TestReport::passed);
     if !args.run.is_empty() && reports.iter().all(|report| report.tests.is_empty() && report.errors.is_empty()) {
-        args.tell(Diagnostic::warning("no test's name matches --run"))?;
+        args.tell(Diagnostic::warning("no test's name matches --run, so nothing was tested"))?;
         passed &= !args.strict;
     }
-    let unmet_coverage = args.min_coverage.filter(|least| coverage.percent() < *least);
-    passed &= unmet_coverage.is_none();
+    let coverage = args.coverage(&mut reports, within.as_ref())?;
+    let mutation = args.mutates().then(|| {
+        let progress = Progress::new("mutating");
+        unittest::mutate(&reports, within.as_ref(), &options, &|share| progress.set(share))
+    });
+    let mut shortfalls = Vec::new();
+    if let Some(least) = args.min_coverage.filter(|least| coverage.percent() < *least) {
+        shortfalls.push(format!("coverage is below --min-coverage {least}%"));
+    }
+    if let (Some(least), Some(mutation)) = (args.min_killed, &mutation)
+        && mutation.percent() < least
+    {
+        shortfalls.push(format!("fewer mutants were killed than --min-killed {least}%"));
+    }
+    passed &= shortfalls.is_empty();
 
-    args.print(&reports, &coverage, passed)?;
-    if let Some(least) = unmet_coverage {
-        args.tell(Diagnostic::error(format!("coverage is below --min-coverage {least}%")))?;
+    args.print(&reports, args.shows_coverage().then_some(&coverage), mutation.as_ref(), passed)?;
+    if !coverage.not_loaded.is_empty() {
+        args.tell(not_loaded_note(&coverage.not_loaded))?;
+    }
+    for shortfall in shortfalls {
+        args.tell(Diagnostic::error(shortfall))?;
     }
     if let Some(output) = junit {
         output.write_text(&unittest::junit(&reports))?;
     }
     Ok(if passed { Status::Success } else { Status::Failure })
+}
+
+fn not_loaded_note(files: &[String]) -> Diagnostic {
+    const MAX_LISTED: usize = 20;
+    let mut listed: Vec<_> = files.iter().take(MAX_LISTED).cloned().collect();
+    if files.len() > MAX_LISTED {
+        listed.push(format!("and {} more", files.len() - MAX_LISTED));
+    }
+    let count = counted(files.len(), "rule file");
+    Diagnostic::new(Level::Note, format!("not counted: {count} beside the tests that no test has loaded"))
+        .why(listed.join("\n"))
+        .with_help("say what should be covered with --rules PATH".to_owned())
 }
 
 impl Args {
@@ -129,10 +168,46 @@ impl Args {
         }
     }
 
-    fn claim_junit(&self, sources: &[Result<Source, InputError>]) -> Result<Option<Output>, Stop> {
+    fn mutates(&self) -> bool {
+        self.mutate || self.min_killed.is_some()
+    }
+
+    fn shows_coverage(&self) -> bool {
+        self.coverage || self.min_coverage.is_some() || (!self.rules.is_empty() && !self.mutates())
+    }
+
+    fn rules_to_cover(&self, options: &TestOptions) -> Result<RuleSet, InputError> {
+        let rules = RuleSet::from_sources(files::read_sources(&self.rules, &["groups"]), &options.loading)?;
+        // Against no rules at all, any threshold would mean nothing.
+        if rules.rules().next().is_none() {
+            return Err(InputError::new("--rules names no file that has rules"));
+        }
+        Ok(rules)
+    }
+
+    fn coverage(&self, reports: &mut [TestReport], within: Option<&RuleSet>) -> Result<Coverage, Stop> {
+        let mut coverage = Coverage::default();
+        for report in reports {
+            coverage.merge(std::mem::take(&mut report.coverage));
+        }
+        if let Some(rules) = within {
+            return Ok(coverage.within(rules));
+        }
+        if self.shows_coverage() || self.mutates() {
+            coverage.not_loaded = unittest::not_loaded(self.test_paths()?, &coverage);
+        }
+        Ok(coverage)
+    }
+
+    fn claim_junit(
+        &self,
+        sources: &[Result<Source, InputError>],
+        within: Option<&RuleSet>,
+    ) -> Result<Option<Output>, Stop> {
         // To find what the files name, each is parsed once more.
         let Some(path) = &self.junit else { return Ok(None) };
-        let inputs = sources.par_iter().flatten().flat_map_iter(unittest::files_read).collect();
+        let mut inputs: Vec<_> = sources.par_iter().flatten().flat_map_iter(unittest::files_read).collect();
+        inputs.extend(within.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name)));
         Outputs::new(&self.force, inputs).claim(Kind::Junit, Some(path))
     }
 
@@ -150,16 +225,25 @@ impl Args {
         }
     }
 
-    fn print(&self, reports: &[TestReport], coverage: &Coverage, passed: bool) -> Result<(), Stop> {
-        let shown_coverage = (self.coverage || self.min_coverage.is_some()).then_some(coverage);
-        let text = || match shown_coverage {
-            Some(coverage) => format!("{}\n{}", unittest::text(reports), coverage.text()),
-            None => unittest::text(reports),
+    fn print(
+        &self,
+        reports: &[TestReport],
+        coverage: Option<&Coverage>,
+        mutation: Option<&Mutation>,
+        passed: bool,
+    ) -> Result<(), Stop> {
+        let text = || {
+            let parts = [Some(unittest::text(reports)), coverage.map(Coverage::text), mutation.map(Mutation::text)];
+            parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
         };
         match self.format {
             Format::Text => terminal::print(&text()),
-            Format::Json => terminal::print_json(&unittest::json(reports, shown_coverage, passed)),
-            Format::Github => terminal::print(&(unittest::annotations(reports) + &without_commands(&text()))),
+            Format::Json => terminal::print_json(&unittest::json(reports, coverage, mutation, passed)),
+            Format::Github => {
+                let mut annotations = unittest::annotations(reports);
+                annotations.extend(mutation.iter().flat_map(|it| it.warnings()).map(|it| annotation(&it, "mutant")));
+                terminal::print(&(annotations + &without_commands(&text())))
+            }
         }
     }
 

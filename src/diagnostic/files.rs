@@ -32,6 +32,13 @@ impl Source {
         }
         found
     }
+
+    /// The YAML files directly in `folder` that can be read and have one of `keys`.
+    pub fn read_yaml_in(folder: &Path, keys: &[&str]) -> Vec<Self> {
+        let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+        let files = entries.map(|entry| folder.join(entry.file_name())).filter(|file| is_yaml(file) && file.is_file());
+        files.filter_map(|file| Self::read(&file).ok()).filter(|source| has_key(&source.text, keys)).collect()
+    }
 }
 
 /// The key may be in a file that is quoted within this one, as `kubectl` prints a `ConfigMap`.

@@ -48,6 +48,13 @@ pub(crate) struct InstanceHistory {
     pub feeds: Feeds,
 }
 
+impl History {
+    /// The labels of the instances that are firing or held at `time`.
+    pub fn alerting_at(&self, time: Timestamp) -> impl Iterator<Item = &Labels> {
+        self.instances.iter().filter(move |it| it.state_at(time).is_alerting()).map(|it| &it.labels)
+    }
+}
+
 impl InstanceHistory {
     pub fn state_at(&self, time: Timestamp) -> State {
         let before = &self.stretches[..self.stretches.partition_point(|stretch| stretch.start <= time)];

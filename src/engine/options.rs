@@ -43,6 +43,18 @@ pub enum Schedule {
 }
 
 impl Options<'_> {
+    /// As promtool runs a test that sets nothing but its times.
+    pub fn of_test(steps: Grid) -> Self {
+        Self {
+            schedule: Schedule::Together(steps),
+            settings: Settings { interval: steps.step, ..Settings::default() },
+            counting: Counting::default(),
+            external: External::default(),
+            resets: &[],
+            watcher: None,
+        }
+    }
+
     /// The times of the group's evaluations.
     pub fn steps(&self, group: &Group) -> Grid {
         match self.schedule {

@@ -30,6 +30,21 @@ impl Matcher {
         Self { name: name.to_owned(), op: MatchOp::Equal, value: value.to_owned(), pattern: None }
     }
 
+    /// The matcher that accepts just what this one rejects.
+    pub fn negated(&self) -> Self {
+        let op = match self.op {
+            MatchOp::Equal => MatchOp::NotEqual,
+            MatchOp::NotEqual => MatchOp::Equal,
+            MatchOp::Regex => MatchOp::NotRegex,
+            MatchOp::NotRegex => MatchOp::Regex,
+        };
+        Self { op, ..self.clone() }
+    }
+
+    pub fn pattern(&self) -> Option<&Pattern> {
+        self.pattern.as_ref()
+    }
+
     pub fn accepts(&self, value: &str) -> bool {
         let found = self.pattern.as_ref().map_or_else(|| self.value == value, |pattern| pattern.is_match(value));
         found == matches!(self.op, MatchOp::Equal | MatchOp::Regex)

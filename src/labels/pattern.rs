@@ -81,6 +81,10 @@ impl Pattern {
         self.0.compiled.get_or_init(compile).as_ref().ok()
     }
 
+    pub fn syntax(&self) -> Option<regex_syntax::hir::Hir> {
+        regex_syntax::parse(&self.0.translated).ok()
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         match &self.0.words {
             Some(words) => words.iter().any(|word| word == text),

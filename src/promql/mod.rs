@@ -10,6 +10,7 @@ mod operators;
 mod parser;
 mod print;
 mod recursion;
+mod spelling;
 mod value_type;
 
 pub use ast::{
@@ -25,6 +26,7 @@ pub use operators::{AggregateOp, Arithmetic, BinaryOp, Comparison, SetOp};
 pub use parser::parse_labels_prefix;
 pub use parser::{parse_labels, unquote};
 pub use recursion::recurse;
+pub use spelling::Spelling;
 pub use value_type::ValueType;
 
 use crate::diagnostic::TextError;

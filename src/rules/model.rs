@@ -148,6 +148,11 @@ impl Rule {
         own.into_iter().chain(self.missing_telemetry().map(|_| self.missing_telemetry_name())).collect()
     }
 
+    pub(crate) fn raises(&self, alert: &str) -> bool {
+        let is_own = self.alert.is_some() && alert == &*self.name;
+        is_own || (self.missing_telemetry().is_some() && alert == self.missing_telemetry_name())
+    }
+
     /// The labels that it gives one of those alerts.
     pub(crate) fn labels_of(&self, alert: &str) -> Vec<Field> {
         match self.missing_telemetry() {
@@ -193,6 +198,13 @@ impl Rule {
         self.expr.called_slos()
     }
 
+    /// Where its name is written. If it has that from another rule, through an anchor, then its own place in the list.
+    pub(crate) fn own_location(&self) -> Location {
+        let (name, site) = (self.name.location.span, self.node.site);
+        let is_own = site.start <= name.start && name.end <= site.end;
+        Location { span: if is_own { name } else { site }, ..self.name.location.clone() }
+    }
+
     /// Where the rule's `key` is written, or else its name.
     pub(crate) fn location_of(&self, key: &str) -> Location {
         let span = self.node.key(key).map_or(self.name.location.span, |key| key.span);
@@ -213,6 +225,18 @@ impl Expression {
     /// What to evaluate, in plain PromQL. What replaces a `burn()` keeps its span.
     pub fn lowered(&self, counting: Counting) -> Expr {
         self.substitute.clone().unwrap_or_else(|| self.as_written(counting))
+    }
+
+    /// A part of the expression, without its middle if it is too long for a sentence.
+    pub fn brief(&self, part: &Expr) -> String {
+        const HALF: usize = 32;
+        let text = self.quote(part.unparenthesized());
+        let characters: Vec<_> = text.chars().collect();
+        if characters.len() <= 2 * HALF {
+            return text;
+        }
+        let [head, tail] = [&characters[..HALF], &characters[characters.len() - HALF..]].map(String::from_iter);
+        format!("{head}…{tail}")
     }
 
     /// A part of the expression on one line, as its author wrote it where that is possible.

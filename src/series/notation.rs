@@ -8,8 +8,10 @@ use nom::multi::separated_list1;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::data::STALE;
+use super::data::{STALE, Series};
 use crate::diagnostic::{Span, TextError};
+use crate::labels::Labels;
+use crate::time::Grid;
 
 /// A parsed notation. It is expanded only as far as it is read.
 #[derive(Clone, Debug, Default)]
@@ -107,6 +109,20 @@ impl Notation {
             }
         });
         runs.flatten()
+    }
+
+    /// Its samples at `times`.
+    pub fn series(&self, labels: Labels, times: Grid) -> Series {
+        let mut series = Series::new(labels, Default::default(), Vec::with_capacity(self.count(times.len)));
+        for (position, value) in self.samples(times.len) {
+            series.push(times.at(position), value);
+        }
+        series
+    }
+
+    /// How many places it has, gaps included.
+    pub fn len(&self) -> usize {
+        self.0.iter().fold(0, |total, run| total.saturating_add(run.len()))
     }
 
     /// How many samples `samples` would give.

@@ -2,16 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::{Analysis, Conditions, NamedWindow, Threshold};
+use crate::analysis::{Analysis, Conditions, NamedWindow, NumberSite, Threshold, leading_number};
 use crate::diagnostic::Span;
-use crate::promql::{Arithmetic, Binary, BinaryOp, Comparison, Expr, ExprKind, Selector, recurse};
+use crate::promql::{Binary, BinaryOp, Comparison, Expr, ExprKind, Selector, Spelling};
 use crate::rules::{Expression, Rule};
 use crate::time::Duration;
-
-pub struct NumberSite {
-    pub span: Span,
-    pub value: f64,
-}
 
 pub struct WindowSite {
     pub span: Span,
@@ -73,32 +68,8 @@ fn threshold_in(node: &Expr) -> Option<NumberSite> {
     leading_number(if lhs.is_scalar() { lhs } else { rhs })
 }
 
-/// The number that sets the size of a limit: the 14.4 of `1 - 14.4 * 0.001`, or the 2 of `2 * other`.
-fn leading_number(limit: &Expr) -> Option<NumberSite> {
-    let limit = limit.unparenthesized();
-    recurse(|| match limit.kind() {
-        ExprKind::Number(value) if value.is_finite() => Some(NumberSite { span: limit.span, value: *value }),
-        ExprKind::Negate(inner) => leading_number(inner),
-        ExprKind::Binary(Binary { op: BinaryOp::Arithmetic(op), lhs, rhs, .. }) => {
-            match (lhs.constant(), op, rhs.constant()) {
-                (Some(budget), Arithmetic::Mul, Some(factor)) if budget < 1.0 && factor >= 1.0 => leading_number(rhs),
-                (Some(1.0 | 100.0), Arithmetic::Sub, _) => leading_number(rhs),
-                (Some(_), Arithmetic::Mul | Arithmetic::Div, _) => leading_number(lhs),
-                (None, Arithmetic::Mul | Arithmetic::Add | Arithmetic::Sub, Some(_)) => leading_number(rhs),
-                _ => None,
-            }
-        }
-        _ => None,
-    })
-}
-
 fn written_window(node: &Expr, source: &Expression) -> Option<WindowSite> {
-    let window = node.window()?;
-    let text = source.text.get(node.span.range())?;
-    let start = text.rfind('[')? + 1;
-    let length = text[start..].find([':', ']'])?;
-    let start = node.span.start + start;
-    Some(WindowSite { span: Span::new(start, start + length), window, siblings: None })
+    Some(WindowSite { window: node.window()?, span: Spelling::of(&source.text).window(node)?, siblings: None })
 }
 
 fn named_window(node: &Expr, source: &Expression, rules: &Analysis<'_>) -> Option<WindowSite> {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::coverage::Assertion;
-use super::describe;
 use super::diff::line_diff;
 use super::file::{AlertCase, AnnotationMatch, ExpectedAlert, Pairs, pairs};
 use super::outcome::TestResult;
 use super::run::Run;
+use super::{describe, edges};
 use crate::alert::State;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::engine::{Expander, History, InstanceSnapshot, Snapshot};
@@ -60,7 +60,10 @@ pub fn check(run: &Run<'_>, case: &AlertCase, result: &mut TestResult) {
     result.failures.extend(moment.failures(missing, unclaimed));
     if let Some(last) = result.failures.last_mut() {
         last.help = whole;
+        let edges = edges::of_rules(run, run.setup.suite.rules.raising(name), moment.time);
+        last.why = Some(format!("{}{edges}", last.detail().unwrap_or_default().trim_end()).into());
     }
+    result.evidence.extend(run.setup.suite.failed(name));
 }
 
 impl<'a> Moment<'a> {

@@ -1,15 +1,16 @@
-//! What the passing assertions show about each alert.
+//! What the assertions show about each alert.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::rule_key::{Keys, RuleKey, keyed, real_path};
 use crate::diagnostic::Location;
 use crate::diagnostic::render::printable;
 use crate::number;
 use crate::report::style::{BAD, BOLD, CAUTION, GOOD, paint};
-use crate::rules::RuleSet;
+use crate::rules::{Rule, RuleId, RuleSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Assertion {
@@ -17,6 +18,8 @@ pub enum Assertion {
     Silent,
     Hold,
     Release,
+    /// Whatever it was, it did not hold.
+    Failed,
 }
 
 impl Assertion {
@@ -26,24 +29,22 @@ impl Assertion {
             Self::Silent => "silent",
             Self::Hold => "hold",
             Self::Release => "release",
+            Self::Failed => "a test of it fails",
         }
     }
 }
 
-/// An assertion that passed.
+/// What one case shows about one alert.
 #[derive(Debug)]
 pub struct Evidence {
-    /// Of the rule's name.
-    pub rule: Location,
+    pub rule: RuleId,
     pub alert: String,
     pub assertion: Assertion,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct AlertKey {
-    /// With links resolved, as test files may reach one rule file by different paths.
-    file: PathBuf,
-    offset: usize,
+    rule: RuleKey,
     name: String,
 }
 
@@ -66,23 +67,35 @@ impl Alert {
             let list = if self.asserted.contains(&assertion) { &mut asserted } else { &mut lacking };
             list.push(assertion.word());
         }
+        let has_failed = self.asserted.contains(&Assertion::Failed);
         if asserted.is_empty() {
-            paint(BAD, "never tested")
-        } else if lacking.is_empty() {
-            paint(GOOD, format!("asserted {}", asserted.join(", ")))
-        } else {
-            paint(CAUTION, format!("asserted {}; not {}", asserted.join(", "), lacking.join(", ")))
+            return paint(BAD, if has_failed { "its test fails" } else { "never tested" });
         }
+        let mut verdict = format!("asserted {}", asserted.join(", "));
+        if !lacking.is_empty() {
+            verdict += &format!("; not {}", lacking.join(", "));
+        }
+        if has_failed {
+            return paint(BAD, format!("{verdict}; {}", Assertion::Failed.word()));
+        }
+        paint(if lacking.is_empty() { GOOD } else { CAUTION }, verdict)
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Coverage(BTreeMap<AlertKey, Alert>);
+pub struct Coverage {
+    alerts: BTreeMap<AlertKey, Alert>,
+    /// The real paths of the rule files that are counted.
+    files: BTreeSet<PathBuf>,
+    /// Rule files near the tests, which are not.
+    pub not_loaded: Vec<String>,
+}
 
 #[derive(Serialize)]
 pub struct CoverageJson<'a> {
     percent: f64,
     alerts: Vec<AlertJson<'a>>,
+    not_loaded: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -94,63 +107,81 @@ struct AlertJson<'a> {
     silent: bool,
     hold: Option<bool>,
     release: Option<bool>,
+    test_fails: bool,
 }
 
 impl Coverage {
-    pub(super) fn of<'a>(rules: &RuleSet, evidence: impl Iterator<Item = &'a Evidence>) -> Self {
-        let mut real_paths = BTreeMap::new();
-        for name in rules.files.iter().map(|file| file.source.name.as_str()) {
-            real_paths.insert(name, Path::new(name).canonicalize().unwrap_or_else(|_| name.into()));
+    /// `written` gives the one of `rules` that some evidence is about.
+    pub(super) fn of<'a>(
+        rules: &'a RuleSet,
+        evidence: impl Iterator<Item = &'a Evidence>,
+        written: impl Fn(&Evidence) -> &'a Rule,
+    ) -> Self {
+        let mut coverage = Self::untested(rules);
+        let keys = Keys::of(rules);
+        for shown in evidence {
+            let Some(rule) = keys.get(written(shown)).cloned() else { continue };
+            if let Some(alert) = coverage.alerts.get_mut(&AlertKey { rule, name: shown.alert.clone() }) {
+                alert.asserted.insert(shown.assertion);
+            }
         }
-        let key = |location: &Location, name: &str| AlertKey {
-            file: real_paths[&*location.source.name].clone(),
-            offset: location.span.start,
-            name: name.to_owned(),
-        };
+        coverage
+    }
+
+    fn untested(rules: &RuleSet) -> Self {
         let mut alerts = BTreeMap::new();
-        for rule in rules.rules() {
-            let location = &rule.name.location;
+        for (key, rule) in keyed(rules) {
             let has_latch = rule.alert.as_ref().is_some_and(|alert| alert.policy.latch.is_some());
             for name in rule.alert_names() {
                 let is_latched = has_latch && name == *rule.name;
-                let alert = Alert { location: location.clone(), is_latched, asserted: BTreeSet::new() };
-                alerts.insert(key(location, &name), alert);
+                let alert = Alert { location: rule.own_location(), is_latched, asserted: BTreeSet::new() };
+                alerts.insert(AlertKey { rule: key.clone(), name }, alert);
             }
         }
-        for passed in evidence {
-            if let Some(alert) = alerts.get_mut(&key(&passed.rule, &passed.alert)) {
-                alert.asserted.insert(passed.assertion);
-            }
-        }
-        Self(alerts)
+        let files = rules.files.iter().map(|file| real_path(&file.source.name)).collect();
+        Self { alerts, files, not_loaded: Vec::new() }
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (key, alert) in other.0 {
+        self.files.extend(other.files);
+        for (key, alert) in other.alerts {
             let asserted = alert.asserted.clone();
-            self.0.entry(key).or_insert(alert).asserted.extend(asserted);
+            self.alerts.entry(key).or_insert(alert).asserted.extend(asserted);
         }
     }
 
+    /// The coverage of just these rules, whether or not a test loads them.
+    pub fn within(mut self, rules: &RuleSet) -> Self {
+        let mut coverage = Self::untested(rules);
+        for (key, alert) in &mut coverage.alerts {
+            alert.asserted = self.alerts.remove(key).map(|tested| tested.asserted).unwrap_or_default();
+        }
+        coverage
+    }
+
+    pub(super) fn files(&self) -> &BTreeSet<PathBuf> {
+        &self.files
+    }
+
     fn covered(&self) -> usize {
-        self.0.values().filter(|alert| alert.asserted.contains(&Assertion::Firing)).count()
+        self.alerts.values().filter(|alert| alert.asserted.contains(&Assertion::Firing)).count()
     }
 
     /// The share of alerts that were asserted firing. An alert only ever asserted silent may be unable to fire.
     pub fn percent(&self) -> f64 {
-        if self.0.is_empty() { 0.0 } else { 100.0 * self.covered() as f64 / self.0.len() as f64 }
+        if self.alerts.is_empty() { 0.0 } else { 100.0 * self.covered() as f64 / self.alerts.len() as f64 }
     }
 
     pub fn text(&self) -> String {
         let headline = format!(
             "Coverage: {} of {} asserted firing ({}%)",
             self.covered(),
-            number::counted(self.0.len(), "alert"),
+            number::counted(self.alerts.len(), "alert"),
             number::rounded(self.percent(), 3)
         );
         let mut out = paint(BOLD, headline) + "\n";
-        let width = self.0.keys().map(|key| key.name.chars().count()).max().unwrap_or(0);
-        for (key, alert) in &self.0 {
+        let width = self.alerts.keys().map(|key| key.name.chars().count()).max().unwrap_or(0);
+        for (key, alert) in &self.alerts {
             let file = printable(&alert.location.source.name);
             let (line, _) = alert.location.position();
             out += &format!("  {:width$}  {}  ({file}:{line})\n", printable(&key.name), alert.verdict());
@@ -160,7 +191,7 @@ impl Coverage {
 
     pub(super) fn json(&self) -> CoverageJson<'_> {
         let mut alerts = Vec::new();
-        for (key, alert) in &self.0 {
+        for (key, alert) in &self.alerts {
             let has = |assertion| alert.asserted.contains(&assertion);
             alerts.push(AlertJson {
                 alert: &key.name,
@@ -170,8 +201,9 @@ impl Coverage {
                 silent: has(Assertion::Silent),
                 hold: alert.is_latched.then(|| has(Assertion::Hold)),
                 release: alert.is_latched.then(|| has(Assertion::Release)),
+                test_fails: has(Assertion::Failed),
             });
         }
-        CoverageJson { percent: self.percent(), alerts }
+        CoverageJson { percent: self.percent(), alerts, not_loaded: &self.not_loaded }
     }
 }

@@ -175,6 +175,17 @@ impl TestGroup {
         times.chain(ends).chain(self.notification_cases.iter().map(|case| case.until)).max().unwrap_or_default()
     }
 
+    pub fn resets_from(&self, start: Timestamp) -> Vec<Reset> {
+        self.resets.iter().map(|reset| Reset { at: start + (reset.at - Timestamp::EPOCH), ..reset.clone() }).collect()
+    }
+
+    /// Of the alerts that its cases name, each as often as they do.
+    pub fn alert_names(&self) -> impl Iterator<Item = &Text> {
+        let at_one_time = self.alert_cases.iter().filter_map(|case| case.alertname.as_ref());
+        let notified = self.notification_cases.iter().filter_map(|case| case.alertname.as_ref());
+        at_one_time.chain(self.timeline_cases.iter().map(|case| &case.alertname)).chain(notified)
+    }
+
     pub fn case_count(&self) -> usize {
         self.alert_cases.len() + self.expr_cases.len() + self.timeline_cases.len() + self.notification_cases.len()
     }

@@ -6,34 +6,35 @@ use super::inputs::Inputs;
 use super::outcome::TestResult;
 use super::run::{Run, Setup};
 use super::suite::Suite;
+use super::unseen::{ignored_intervals, later_failures};
 use super::{alerts, notifications, samples, timeline};
 use crate::diagnostic::{Diagnostic, InputError};
-use crate::engine::{Failing, Options, Reset, Schedule, Wanted};
-use crate::eval::Settings;
+use crate::engine::{Failing, Wanted};
 use crate::number;
 use crate::promql::Expr;
 use crate::series::Store;
 use crate::time::Timestamp;
 
+/// Runs a test, and warns of what it does not show.
 pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Result<(), InputError> {
-    let inputs = Inputs::read(suite, test, &mut result.warnings)?;
-    let start = inputs.steps.start;
-    let resets: Vec<_> =
-        test.resets.iter().map(|reset| Reset { at: start + (reset.at - Timestamp::EPOCH), ..reset.clone() }).collect();
-    let options = Options {
-        schedule: Schedule::Together(inputs.steps),
-        settings: Settings { interval: inputs.steps.step, ..Settings::default() },
-        counting: test.counting,
-        external: test.external.clone(),
-        resets: &resets,
-        watcher: None,
-    };
-    let setup = Setup { suite, inputs: &inputs, options };
+    let inputs = Inputs::read(suite, test, test.last_time(), &mut result.warnings)?;
+    let resets = test.resets_from(inputs.steps.start);
+    let run = judge(Setup::new(suite, test, &inputs, &resets), test, result)?;
+    if result.failures.is_empty() {
+        result.about_intervals = ignored_intervals(&run, test);
+        result.warnings.extend(later_failures(&run.setup, test));
+    }
+    Ok(())
+}
+
+/// An error is what kept the cases from being checked.
+pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) -> Result<Run<'a>, InputError> {
+    let suite = setup.suite;
     let queries: Vec<_> = test.expr_cases.iter().map(|case| samples::parse(suite, test, case)).collect();
     let outcome = setup.evaluate(&wanted(&setup, test, queries.iter().flatten()));
     let run = Run { setup, outcome };
     if suite.options.dumps_series {
-        result.series = dump(&run.outcome.store, start);
+        result.series = dump(&run.outcome.store, run.setup.start());
     }
     if !run.outcome.failures.is_empty() {
         return Err(first_failures(&run));
@@ -49,15 +50,20 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
     for case in &test.timeline_cases {
         if let Err(failure) = timeline::check(&run, case, result) {
             result.failures.push(failure);
+            result.evidence.extend(suite.failed(&case.alertname));
         }
     }
     if !test.notification_cases.is_empty() {
         let dispatched = Dispatched::new(&run, test)?;
         for case in &test.notification_cases {
+            let earlier_failures = result.failures.len();
             notifications::check(&run, &dispatched, case, result);
+            if result.failures.len() > earlier_failures {
+                result.evidence.extend(case.alertname.iter().flat_map(|name| suite.failed(name)));
+            }
         }
     }
-    Ok(())
+    Ok(run)
 }
 
 /// Every alert, what the annotations and the queries read, and whatever else could fail.

@@ -4,33 +4,41 @@ use super::file::{InputSeries, TestGroup};
 use super::suite::Suite;
 use crate::diagnostic::{Diagnostic, InputError, Level};
 use crate::engine::MAX_STEPS;
-use crate::labels::Labels;
 use crate::promql::parse_labels;
 use crate::series::notation::Notation;
-use crate::series::{ReadOptions, Series, SeriesSet, Store, Vocabulary};
-use crate::time::{Grid, Timestamp};
+use crate::series::{ReadOptions, SeriesSet, Store, Vocabulary};
+use crate::time::{Duration, Grid, Timestamp};
 
 const MAX_INPUT_SAMPLES: usize = 100_000_000;
 
 pub struct Inputs {
     pub series: Store,
     pub steps: Grid,
+    /// From the start to the last sample that the test gives, which may be later than those that are loaded.
+    pub extent: Duration,
 }
 
 impl Inputs {
-    pub fn read(suite: &Suite<'_>, test: &TestGroup, warnings: &mut Vec<Diagnostic>) -> Result<Self, InputError> {
+    /// For evaluations through `until` from the start.
+    pub fn read(
+        suite: &Suite<'_>,
+        test: &TestGroup,
+        until: Duration,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self, InputError> {
         let from_files = series_files(suite, test)?;
         warnings.extend(from_files.notes.iter().map(|note| Diagnostic::new(Level::Note, note)));
         let first_sample = from_files.span.map(|(first, _)| first);
         let start = test.start.or(first_sample).unwrap_or(Timestamp::EPOCH);
-        let steps = Grid::spanning(start, start + test.last_time(), suite.file.evaluation_interval);
+        let steps = Grid::spanning(start, start + until, suite.file.evaluation_interval);
         if steps.len > MAX_STEPS {
             let message = format!("this test needs more than the limit of {MAX_STEPS} evaluations");
             return Err(Diagnostic::error(message).at(test.location.clone()).into());
         }
+        let of_files = from_files.span.map_or(Duration::ZERO, |(_, last)| last - start);
         let mut series = from_files.store;
-        add_input_series(test, steps, &mut series, warnings)?;
-        Ok(Self { series: series.shareable(), steps })
+        let of_listed = add_input_series(test, steps, &mut series, warnings)?;
+        Ok(Self { series: series.shareable(), steps, extent: of_files.max(of_listed) })
     }
 }
 
@@ -53,14 +61,16 @@ fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<SeriesSet, InputE
 }
 
 /// Like promtool, loads nothing later than the last evaluation, and lets a series listed again replace the first.
+/// Returns how long the longest series is.
 fn add_input_series(
     test: &TestGroup,
     steps: Grid,
     store: &mut Store,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<(), Diagnostic> {
+) -> Result<Duration, Diagnostic> {
     let times = Grid::spanning(steps.start, steps.last(), test.interval);
     let mut total = 0;
+    let mut longest = 0;
     for (index, InputSeries { series, values }) in test.input_series.iter().enumerate() {
         let labels = parse_labels(series).map_err(|error| series.diagnose(error))?;
         let notation = match values {
@@ -68,11 +78,12 @@ fn add_input_series(
             None => Notation::default(),
         };
         total += notation.count(times.len);
+        longest = notation.len().clamp(longest, MAX_STEPS);
         if total > MAX_INPUT_SAMPLES {
             let message = format!("the input expands past the limit of {MAX_INPUT_SAMPLES} samples");
             return Err(Diagnostic::error(message).at(series.location.clone()));
         }
-        store.insert(expand(labels, &notation, times));
+        store.insert(notation.series(labels, times));
         if let Some(values) = values
             && values.trim_end_matches(' ').ends_with('\n')
             && index + 1 < test.input_series.len()
@@ -84,13 +95,5 @@ fn add_input_series(
             break;
         }
     }
-    Ok(())
-}
-
-fn expand(labels: Labels, notation: &Notation, times: Grid) -> Series {
-    let mut series = Series::new(labels, Default::default(), Vec::with_capacity(notation.count(times.len)));
-    for (position, value) in notation.samples(times.len) {
-        series.push(times.at(position), value);
-    }
-    series
+    Ok(test.interval.times(longest.saturating_sub(1)))
 }

@@ -1,6 +1,8 @@
 //! Unit tests for rules: promtool's format, and assertions about time.
 
 // Each module imports only those above it.
+mod rule_key;
+
 mod coverage;
 mod diff;
 mod file;
@@ -21,6 +23,8 @@ mod run;
 
 mod describe;
 mod dispatched;
+mod edges;
+mod unseen;
 
 mod alerts;
 mod notifications;
@@ -32,13 +36,19 @@ mod group;
 mod emit;
 mod github;
 mod junit;
-mod output;
+mod not_loaded;
 mod runner;
+
+mod mutation;
+
+mod output;
 
 pub(crate) use coverage::Coverage;
 pub(crate) use emit::{Pin, emit};
 pub(crate) use github::annotations;
 pub(crate) use junit::junit;
+pub(crate) use mutation::{Mutation, mutate};
+pub(crate) use not_loaded::not_loaded;
 pub use options::TestOptions;
 pub use outcome::{TestReport, TestResult};
 pub(crate) use output::{json, text};

@@ -1,7 +1,9 @@
 //! How tests went.
 
+use std::sync::Arc;
+
 use super::coverage::{Coverage, Evidence};
-use crate::diagnostic::{Diagnostic, Level};
+use crate::diagnostic::{Diagnostic, Level, Source};
 
 /// How the tests of one file went.
 #[derive(Debug, Default)]
@@ -15,6 +17,7 @@ pub struct TestReport {
     pub warnings: Vec<Diagnostic>,
     /// Each entry of its `tests` that ran.
     pub tests: Vec<TestResult>,
+    pub(crate) source: Option<Arc<Source>>,
     pub(crate) is_strict: bool,
     pub(crate) coverage: Coverage,
 }
@@ -29,7 +32,10 @@ pub struct TestResult {
     pub cases: usize,
     /// Empty if it passed.
     pub failures: Vec<Diagnostic>,
+    /// Among the tests of its file.
+    pub(super) place: usize,
     pub(super) warnings: Vec<Diagnostic>,
+    pub(super) about_intervals: Option<Diagnostic>,
     pub(super) evidence: Vec<Evidence>,
     /// Every series, if that was asked for.
     pub(super) series: String,

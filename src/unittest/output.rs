@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::coverage::{Coverage, CoverageJson};
+use super::mutation::{Mutation, MutationJson};
 use super::outcome::{TestReport, TestResult};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::render::{printable, render};
@@ -48,6 +49,8 @@ struct RunJson<'a> {
     passed: bool,
     files: Vec<FileJson<'a>>,
     coverage: Option<CoverageJson<'a>>,
+    #[serde(flatten)]
+    mutation: Option<MutationJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -76,8 +79,20 @@ struct ProblemJson<'a> {
     help: Option<&'a str>,
 }
 
-pub fn json<'a>(files: &'a [TestReport], coverage: Option<&'a Coverage>, passed: bool) -> impl Serialize {
-    RunJson { version: 1, passed, files: files.iter().map(file_json).collect(), coverage: coverage.map(Coverage::json) }
+pub fn json<'a>(
+    files: &'a [TestReport],
+    coverage: Option<&'a Coverage>,
+    mutation: Option<&'a Mutation>,
+    passed: bool,
+) -> impl Serialize {
+    let files = files.iter().map(file_json).collect();
+    RunJson {
+        version: 1,
+        passed,
+        files,
+        coverage: coverage.map(Coverage::json),
+        mutation: mutation.map(Mutation::json),
+    }
 }
 
 fn file_json(file: &TestReport) -> FileJson<'_> {

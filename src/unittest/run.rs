@@ -1,9 +1,10 @@
 //! A test whose rules have run.
 
 use super::coverage::{Assertion, Evidence};
+use super::file::TestGroup;
 use super::inputs::Inputs;
 use super::suite::Suite;
-use crate::engine::{self, History, Options, Outcome, Variant, Wanted};
+use crate::engine::{self, History, Options, Outcome, Reset, Variant, Wanted};
 use crate::time::{Duration, Timestamp};
 
 /// All that it takes to run a test's rules.
@@ -13,7 +14,17 @@ pub struct Setup<'a> {
     pub options: Options<'a>,
 }
 
-impl Setup<'_> {
+impl<'a> Setup<'a> {
+    pub fn new(suite: &'a Suite<'a>, test: &TestGroup, inputs: &'a Inputs, resets: &'a [Reset]) -> Self {
+        let options = Options {
+            counting: test.counting,
+            external: test.external.clone(),
+            resets,
+            ..Options::of_test(inputs.steps)
+        };
+        Self { suite, inputs, options }
+    }
+
     pub fn evaluate(&self, wanted: &Wanted) -> Outcome {
         engine::run_one(Variant { rules: &self.suite.rules, series: &self.inputs.series, wanted }, &self.options)
     }
@@ -45,6 +56,6 @@ impl Run<'_> {
     }
 
     pub fn evidence(&self, history: &History, assertion: Assertion) -> Evidence {
-        Evidence { rule: self.setup.suite.written_at(history).clone(), alert: history.name.clone(), assertion }
+        Evidence { rule: history.rule, alert: history.name.clone(), assertion }
     }
 }

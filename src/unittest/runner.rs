@@ -31,7 +31,12 @@ pub fn test(path: impl AsRef<Path>, options: &TestOptions) -> TestReport {
 
 pub fn run_file(source: Source, options: &TestOptions) -> TestReport {
     let source = Arc::new(source);
-    let mut report = TestReport { path: source.name.clone(), is_strict: options.strict, ..TestReport::default() };
+    let mut report = TestReport {
+        path: source.name.clone(),
+        source: Some(Arc::clone(&source)),
+        is_strict: options.strict,
+        ..TestReport::default()
+    };
     if let Err(error) = run(&source, options, &mut report) {
         report.errors = error.0;
     }
@@ -62,7 +67,7 @@ pub fn files_read(source: &Source) -> Vec<PathBuf> {
 }
 
 /// What the paths in a test file are relative to.
-fn folder_of(source: &Source) -> &Path {
+pub(super) fn folder_of(source: &Source) -> &Path {
     Path::new(&source.name).parent().unwrap_or(Path::new(""))
 }
 
@@ -77,8 +82,7 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
     if chosen.is_empty() {
         return Ok(());
     }
-    let sources = rule_files.iter().flat_map(|path| Source::read_yaml(path, &["groups"]));
-    let written = RuleSet::from_sources(sources, &options.loading)?;
+    let written = load_rules(&rule_files, options)?;
     report.warnings.extend(written.warnings());
     report.warnings.extend(written.files.iter().filter_map(RuleFile::unapplied_eval_offset));
     let tested = TestedRules::new(written, options, &mut report.warnings)?;
@@ -88,7 +92,8 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
         [only] => vec![run_test(&suite, only)],
         _ => chosen.par_iter().map(|place| run_test(&suite, *place)).collect(),
     };
-    report.coverage = Coverage::of(&tested.written, report.tests.iter().flat_map(|test| &test.evidence));
+    let evidence = report.tests.iter().flat_map(|test| &test.evidence);
+    report.coverage = Coverage::of(&tested.written, evidence, |shown| suite.written(shown.rule, &shown.alert));
     for result in &mut report.tests {
         for warning in result.warnings.drain(..) {
             // Tests that read the same series file have the same notes.
@@ -99,6 +104,11 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
             }
         }
     }
+    // Once for each group, and as a warning if any test has one.
+    let mut about_intervals: Vec<_> = report.tests.iter_mut().filter_map(|test| test.about_intervals.take()).collect();
+    about_intervals.sort_by_key(|it| (it.message.clone(), it.level == Level::Note));
+    about_intervals.dedup_by(|later, earlier| later.message == earlier.message);
+    report.warnings.extend(about_intervals);
     for (place, result) in chosen.into_iter().zip(&report.tests) {
         report.warnings.extend(empty_assertions(&file.groups[place], &tested.written));
         report.warnings.extend(compiled_differences(&suite, &file.groups[place], result));
@@ -106,19 +116,24 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
     Ok(())
 }
 
+pub(super) fn load_rules(paths: &[PathBuf], options: &TestOptions) -> Result<RuleSet, InputError> {
+    RuleSet::from_sources(paths.iter().flat_map(|path| Source::read_yaml(path, &["groups"])), &options.loading)
+}
+
 fn run_test(suite: &Suite<'_>, place: usize) -> TestResult {
     let started = Instant::now();
     let test = &suite.file.groups[place];
     let name = if test.name.is_empty() { format!("unnamed#{place}") } else { test.name.clone() };
-    let mut result = TestResult { name, cases: test.case_count(), ..TestResult::default() };
+    let mut result = TestResult { name, place, cases: test.case_count(), ..TestResult::default() };
     if let Err(error) = group::run(suite, test, &mut result) {
         result.failures.extend(error.0);
+        result.evidence.extend(test.alert_names().flat_map(|name| suite.failed(name)));
     }
     result.seconds = started.elapsed().as_secs_f64();
     result
 }
 
-fn rule_paths(file: &TestFile, folder: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
+pub(super) fn rule_paths(file: &TestFile, folder: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for entry in &file.rule_files {
         let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(&**entry);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::diff::line_diff;
+use super::edges;
 use super::file::{ExpectedSample, ExprCase, Leniency, TestGroup};
 use super::run::Run;
 use super::suite::Suite;
@@ -58,7 +59,7 @@ pub fn check(run: &Run<'_>, case: &ExprCase, query: &Expr) -> Result<(), Diagnos
     }
     problems.extend(unmatched(query.selectors(), &run.outcome.store));
     Err(Diagnostic::error(format!("the expression gives another result at {}", case.eval_time))
-        .why(problems.join("\n"))
+        .why(problems.join("\n") + &edges::of_query(run, query, time))
         .at(first_at_fault.unwrap_or(&case.location).clone())
         .with_help(setup.suite.options.shows_diff.then(|| line_diff(expected_lines, actual_lines))))
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use super::coverage::{Assertion, Evidence};
 use super::file::TestFile;
 use super::options::TestOptions;
 use crate::analysis::{Analysis, Deployment, Reads};
 use crate::compile::{CompileOptions, compile};
-use crate::diagnostic::{Diagnostic, InputError, Location, Source};
-use crate::engine::History;
+use crate::diagnostic::{Diagnostic, InputError, Source};
 use crate::rules::{LoadOptions, Rule, RuleId, RuleSet};
 
 /// The rules that a test file names.
@@ -33,7 +33,7 @@ impl TestedRules {
     /// The written rule that a running rule's alert stands for. Compiling keeps the order of a file's namesakes.
     fn origin<'a>(&'a self, running: &'a Rule, alert: &str) -> &'a Rule {
         let Some(compiled) = &self.compiled else { return running };
-        let raises = |rule: &&Rule| rule.alert_names().iter().any(|name| name == alert);
+        let raises = |rule: &&Rule| rule.raises(alert);
         let mut pairs = compiled.rules().filter(raises).zip(self.written.rules().filter(raises));
         pairs.find(|(compiled, _)| std::ptr::eq(*compiled, running)).map_or(running, |(_, written)| written)
     }
@@ -72,18 +72,38 @@ impl<'a> Suite<'a> {
         let mut groups: Vec<_> = tested.running().groups().collect();
         // As in promtool, a group that is not listed ranks with the first one that is.
         groups.sort_by_key(|group| file.group_eval_order.iter().position(|name| **name == *group.name).unwrap_or(0));
-        let rules = Analysis::new(groups, Deployment::OneServer);
+        Self::running(file, folder, tested, options, Analysis::new(groups, Deployment::OneServer))
+    }
+
+    /// The same tests over other rules.
+    pub fn with_rules<'b>(&'b self, rules: Analysis<'b>) -> Suite<'b> {
+        Suite::running(self.file, self.folder, self.tested, self.options, rules)
+    }
+
+    fn running(
+        file: &'a TestFile,
+        folder: &'a Path,
+        tested: &'a TestedRules,
+        options: &'a TestOptions,
+        rules: Analysis<'a>,
+    ) -> Self {
         let alerts = rules.ids().filter(|id| rules.rule(*id).alert.is_some()).collect();
-        let annotation_reads = Reads::of_templates(tested.running().rules().flat_map(Rule::all_annotations));
+        let annotation_reads = Reads::of_templates(rules.ids().flat_map(|id| rules.rule(id).all_annotations()));
         Self { file, folder, options, tested, rules, alerts, annotation_reads }
+    }
+
+    /// That a case about this alert has failed.
+    pub fn failed(&self, alert: &str) -> Vec<Evidence> {
+        let evidence = |rule| Evidence { rule, alert: alert.to_owned(), assertion: Assertion::Failed };
+        self.rules.raising(alert).into_iter().map(evidence).collect()
     }
 
     pub fn is_compiled(&self) -> bool {
         self.tested.compiled.is_some()
     }
 
-    /// Where the user wrote the alert's name.
-    pub fn written_at(&self, history: &History) -> &Location {
-        &self.tested.origin(self.rules.rule(history.rule), &history.name).name.location
+    /// The rule that the user wrote, for an alert of one that runs.
+    pub fn written(&self, id: RuleId, alert: &str) -> &'a Rule {
+        self.tested.origin(self.rules.rule(id), alert)
     }
 }

@@ -1,10 +1,10 @@
 //! `alert_timeline_test`: one instance's state at every step.
 
 use super::coverage::Assertion;
-use super::describe;
 use super::file::{TimelineCase, has_all};
 use super::outcome::TestResult;
 use super::run::Run;
+use super::{describe, edges};
 use crate::alert::State;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{AlertKind, History, InstanceHistory, Wanted};
@@ -147,9 +147,10 @@ impl<'a> Timeline<'a> {
             format!("{name} is {} at {}, not {}", state_at(actual, time).word(), time - start, wanted.state.word());
         let listed: Vec<_> =
             actual.iter().map(|(time, state)| format!("{}: {}", *time - start, state.word())).collect();
+        let edges = edges::of_rules(self.run, self.run.setup.suite.rules.raising(name), time);
         Diagnostic::error(message)
             .at(wanted.location.clone())
-            .why(self.strips(time, expected, actual) + &self.explain(chosen, time))
+            .why(self.strips(time, expected, actual) + self.explain(chosen, time).trim_end() + &edges)
             .with_help(format!("what happened, to paste if it is right:\nexp_states: {{{}}}", listed.join(", ")))
     }
 

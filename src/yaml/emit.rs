@@ -11,7 +11,7 @@ pub fn comment_lines(comment: &str, indent: usize) -> String {
 
 impl ListItem {
     /// Whole lines, with the dash at column `indent`.
-    pub(super) fn lines(&self, indent: usize) -> String {
+    pub fn lines(&self, indent: usize) -> String {
         let comment = comment_lines(self.comment.as_deref().unwrap_or(""), indent);
         format!("{comment}{:indent$}- {}\n", "", self.value.block(indent + 2))
     }

@@ -14,6 +14,7 @@ mod text;
 
 pub use draft::{Draft, ListItem, Path};
 pub use embedding::Embedding;
+pub use emit::comment_lines;
 pub use node::{Kind, Node, Style};
 pub use parse::{parse, parse_embedded, parse_unmerged};
 pub use reader::{Fields, Reader, UnknownFields};

@@ -8,7 +8,7 @@ pub struct Node {
     /// Where its content is written. For an alias, that is at the anchor.
     pub span: Span,
     /// The text that stands in its place: for an alias, the `*name`.
-    pub(super) site: Span,
+    pub site: Span,
     pub(super) layout: Layout,
 }
 

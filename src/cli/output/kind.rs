@@ -8,7 +8,7 @@ use flate2::bufread::MultiGzDecoder;
 
 use crate::diagnostic::decode;
 use crate::lint::baseline;
-use crate::series;
+use crate::{scaffold, series};
 
 /// How much of a file its kind is told from.
 const HEAD_LEN: u64 = 1 << 20;
@@ -25,6 +25,7 @@ pub enum Kind<'a> {
     Junit,
     QueueSeries,
     SavedSeries,
+    ScaffoldedTest,
     /// It has no mark, since it is to become the user's own file. This says whether a text is an earlier result.
     TunedRules(&'a dyn Fn(&str) -> bool),
 }
@@ -32,7 +33,7 @@ pub enum Kind<'a> {
 impl Kind<'_> {
     pub(super) fn flag(self) -> &'static str {
         match self {
-            Self::CompiledRules | Self::TunedRules(_) => "-o",
+            Self::CompiledRules | Self::ScaffoldedTest | Self::TunedRules(_) => "-o",
             Self::Baseline => "--write-baseline",
             Self::EmittedTest => "--emit-test",
             Self::Html => "--html",
@@ -51,6 +52,7 @@ impl Kind<'_> {
             Self::Junit => "a JUnit report",
             Self::QueueSeries => "a file that --emit-series wrote",
             Self::SavedSeries => "a file that --save wrote",
+            Self::ScaffoldedTest => "a test as `scaffold` wrote it",
             Self::TunedRules(_) => "the input with only this alert tuned",
         }
     }
@@ -76,6 +78,7 @@ impl Kind<'_> {
             Self::Junit => is_junit(&text),
             Self::QueueSeries => text.starts_with(QUEUE_HEADER),
             Self::SavedSeries => series::is_saved(&text) || series::is_saved(&decode(&unzipped(&head))),
+            Self::ScaffoldedTest => scaffold::is_unedited(&decode(&std::fs::read(file)?).replace("\r\n", "\n")),
             Self::TunedRules(is_earlier_result) => is_earlier_result(&decode(&std::fs::read(file)?)),
         })
     }

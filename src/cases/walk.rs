@@ -1,0 +1,448 @@
+//! Makes a sketch, by walking down an expression and through the recording rules that it reads.
+
+use std::collections::BTreeSet;
+
+use super::lab::Lab;
+use super::sketch::{
+    Conflict, ConflictKind, Crowd, Fork, Goal, Histogram, LabelVars, Leaf, Operand, Recorded, Role, Site, Sketch,
+    Usage, Want, Way,
+};
+use super::variables::{Derivation, Var};
+use crate::analysis::{TemplateUses, vector_argument};
+use crate::labels::{METRIC_NAME, MatchOp, Matcher};
+use crate::promql::{
+    Aggregate, Arithmetic, Binary, BinaryOp, Build, Cardinality, Comparison, Expr, ExprKind, FunctionKind, Grouping,
+    RangeFn, Selector, SetOp, recurse,
+};
+use crate::rules::RuleId;
+
+/// Recording rules that read one another many times over make a tree far larger than their text.
+const MAX_LEAVES: usize = 200;
+/// Labels in which the members of an aggregation can differ, where the rules name none.
+pub const SPARE_LABELS: [&str; 2] = ["instance", "replica"];
+
+/// What is passed down to a node.
+#[derive(Clone, Copy)]
+struct Place {
+    rule: RuleId,
+    want: Want,
+    usage: Usage,
+    /// Of the nearest comparison above.
+    limit: Option<f64>,
+}
+
+struct Walk<'a> {
+    lab: &'a Lab<'a>,
+    subject: RuleId,
+    way: &'a Way,
+    names: BTreeSet<String>,
+    sketch: Sketch,
+    /// Pairs that should be equal if they can, once all that must be are.
+    wishes: Vec<[Var; 2]>,
+}
+
+/// `root` is the expression of the rule `id`, or is made from it.
+pub fn sketch(lab: &Lab<'_>, id: RuleId, root: &Expr, way: &Way) -> Sketch {
+    let rule = lab.rules.rule(id);
+    let templates = rule.all_labels().chain(rule.all_annotations()).map(TemplateUses::of);
+    let shown: Vec<_> = templates.flat_map(|uses| uses.labels).map(|label| label.name).collect();
+    let mut names: BTreeSet<_> = shown.iter().chain(&SPARE_LABELS).map(|name| (*name).to_owned()).collect();
+    add_names(root, &mut names);
+    names.insert(METRIC_NAME.to_owned());
+    for read in lab.rules.dependencies().closure([id]) {
+        add_names(lab.expr(read), &mut names);
+    }
+    let mut walk = Walk { lab, subject: id, way, names, sketch: Sketch::default(), wishes: Vec::new() };
+    let output = walk.walk(root, Place { rule: id, want: way.want, usage: Usage::default(), limit: None });
+    walk.mark_named(&output, &shown);
+    walk.finish()
+}
+
+fn add_names(root: &Expr, names: &mut BTreeSet<String>) {
+    for node in root.descendants() {
+        names.extend(node.as_selector().iter().flat_map(|it| &it.0).map(|matcher| matcher.name.clone()));
+        match node.kind() {
+            ExprKind::Aggregate(aggregate) => {
+                names.extend(aggregate.grouping.names().iter().cloned());
+                names.extend(aggregate.parameter.as_ref().and_then(Expr::as_string).map(str::to_owned));
+            }
+            ExprKind::Binary(Binary { matching, .. }) => {
+                names.extend(matching.labels.names().iter().chain(matching.cardinality.copied_labels()).cloned());
+            }
+            ExprKind::Call(function, arguments) => {
+                let strings: Vec<_> = arguments.iter().filter_map(Expr::as_string).collect();
+                let named = match (function.kind, &strings[..]) {
+                    (FunctionKind::LabelReplace, [target, _, source, _]) => vec![*target, *source],
+                    (FunctionKind::LabelJoin, [target, _, sources @ ..]) => [&[*target], sources].concat(),
+                    (FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction, _) => vec!["le"],
+                    _ => Vec::new(),
+                };
+                names.extend(named.into_iter().filter(|name| !name.is_empty()).map(str::to_owned));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Place {
+    fn wanting(self, want: Want) -> Self {
+        Self { want, ..self }
+    }
+
+    fn as_yardstick(self) -> Self {
+        Self { usage: Usage { is_yardstick: true, ..self.usage }, ..self }
+    }
+
+    /// Below a node that may have a window and an offset.
+    fn within(mut self, node: &Expr) -> Self {
+        self.usage.offset +=
+            node.timing().map(|timing| timing.offset_in_rule()).unwrap_or_default().max(Default::default());
+        if let Some(window) = node.window() {
+            self.usage.window += window;
+            self.usage.own_window = window;
+        }
+        self
+    }
+}
+
+impl Walk<'_> {
+    fn walk(&mut self, node: &Expr, mut place: Place) -> LabelVars {
+        if self.way.flipped == Some(node.address()) {
+            place.want = place.want.opposite();
+        }
+        if node.is_scalar() {
+            for child in node.kind().children() {
+                recurse(|| self.walk(child, place.wanting(Want::Element)));
+            }
+            return LabelVars::new();
+        }
+        let output = recurse(|| match node.kind() {
+            ExprKind::Number(_) | ExprKind::String(_) => LabelVars::new(),
+            ExprKind::Instant(selector, _) => self.selector(node, selector, place.within(node)),
+            ExprKind::Range(range) => self.selector(node, &range.selector, place.within(node)),
+            ExprKind::Subquery(subquery) => self.walk(&subquery.expr, place.within(node)),
+            ExprKind::Paren(inner) | ExprKind::Negate(inner) => self.walk(inner, place),
+            ExprKind::Binary(binary) => self.binary(node, binary, place),
+            ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, place),
+            ExprKind::Call(function, arguments) => self.call(function.kind, arguments, place),
+        });
+        if place.want == Want::Element && node.window().is_none() {
+            self.sketch.needed.push(Site { rule: place.rule, node: node.clone() });
+        }
+        output
+    }
+
+    fn operand(&mut self, node: &Expr, place: Place) -> LabelVars {
+        if place.rule == self.subject {
+            let site = Site { rule: place.rule, node: node.clone() };
+            self.sketch.operands.push(Operand { site, is_needed: place.want == Want::Element });
+        }
+        self.walk(node, place)
+    }
+
+    fn choose(&mut self, node: &Expr, options: usize) -> usize {
+        if options > 1 && self.sketch.forks.iter().all(|fork| fork.address != node.address()) {
+            self.sketch.forks.push(Fork { address: node.address(), options });
+        }
+        self.way.choices.get(&node.address()).copied().unwrap_or(0).min(options - 1)
+    }
+
+    fn note_conflict(&mut self, node: &Expr, place: Place, kind: ConflictKind) {
+        if place.want == Want::Element {
+            self.sketch.conflict.get_or_insert(Conflict { site: Site { rule: place.rule, node: node.clone() }, kind });
+        }
+    }
+
+    fn mark_named(&mut self, labels: &LabelVars, names: &[impl AsRef<str>]) {
+        for var in names.iter().filter_map(|name| labels.get(name.as_ref())) {
+            self.sketch.variables.mark_named(*var);
+        }
+    }
+
+    /// `labels`, where those that `is_kept` rejects are gone.
+    fn keeping(&mut self, labels: &LabelVars, is_kept: impl Fn(&str) -> bool) -> LabelVars {
+        let mut kept = LabelVars::new();
+        for name in &self.names {
+            let var = match labels.get(name) {
+                Some(var) if is_kept(name) => *var,
+                Some(_) | None => self.sketch.variables.fixed(name, ""),
+            };
+            kept.insert(name.clone(), var);
+        }
+        kept
+    }
+
+    fn with_fixed<'n>(
+        &mut self,
+        mut labels: LabelVars,
+        pairs: impl IntoIterator<Item = (&'n str, &'n str)>,
+    ) -> LabelVars {
+        for (name, value) in pairs {
+            if let Some(var) = labels.get_mut(name) {
+                *var = self.sketch.variables.fixed(name, value);
+            }
+        }
+        labels
+    }
+
+    fn selector(&mut self, node: &Expr, selector: &Selector, place: Place) -> LabelVars {
+        let writers = match self.way.recorded {
+            Recorded::Followed => {
+                self.lab.rules.facts(place.rule).sole_writers(selector).iter().map(|it| it.id).collect()
+            }
+            Recorded::Given => Vec::new(),
+        };
+        let labels = if self.sketch.leaves.len() > MAX_LEAVES {
+            self.note_conflict(node, place.wanting(Want::Element), ConflictKind::TooLarge);
+            return self.keeping(&LabelVars::new(), |_| false);
+        } else if writers.is_empty() {
+            let labels: LabelVars =
+                self.names.iter().map(|name| (name.clone(), self.sketch.variables.free(name))).collect();
+            self.mark_named(&labels, &[METRIC_NAME]);
+            let leaf =
+                Leaf { selector: selector.clone(), labels: labels.clone(), want: place.want, usage: place.usage };
+            self.sketch.leaves.push(leaf);
+            labels
+        } else {
+            let writer = writers[self.choose(node, writers.len())];
+            self.sketch.followed.push(writer);
+            let rule = self.lab.rules.rule(writer);
+            let recorded = self.walk(self.lab.expr(writer), Place { rule: writer, ..place });
+            let recorded = self.keeping(&recorded, |_| true);
+            self.with_fixed(recorded, rule.label_pairs().into_iter().chain([(METRIC_NAME, rule.name())]))
+        };
+        for matcher in &selector.0 {
+            if !self.sketch.variables.constrain(labels[&matcher.name], matcher.clone()) {
+                self.note_conflict(node, place, ConflictKind::Matchers(matcher.name.clone()));
+            }
+        }
+        labels
+    }
+
+    fn aggregate(&mut self, Aggregate { op, grouping, parameter, expr }: &Aggregate, place: Place) -> LabelVars {
+        let members = self.walk(expr, place);
+        if let Some(parameter) = parameter {
+            self.walk(parameter, place);
+        }
+        self.mark_named(&members, grouping.names());
+        if op.selects() {
+            return members;
+        }
+        let mut dropped = members.clone();
+        dropped.retain(|name, _| !grouping.keeps(name) && name != METRIC_NAME);
+        self.sketch.crowds.push(Crowd { dropped });
+        let mut output = self.keeping(&members, |name| grouping.keeps(name));
+        if let Some(counted) = parameter.as_ref().and_then(Expr::as_string) {
+            output.insert(counted.to_owned(), self.sketch.variables.free(counted));
+        }
+        output
+    }
+
+    fn call(&mut self, function: FunctionKind, arguments: &[Expr], mut place: Place) -> LabelVars {
+        for scalar in arguments.iter().filter(|argument| argument.is_scalar()) {
+            self.walk(scalar, place);
+        }
+        let Some(input) = vector_argument(arguments) else { return self.keeping(&LabelVars::new(), |_| false) };
+        if matches!(function, FunctionKind::Absent | FunctionKind::AbsentOverTime) {
+            self.operand(input, place.wanting(place.want.opposite()));
+            let pinned = input.unparenthesized().as_selector().map(Selector::pinned_labels).unwrap_or_default();
+            let none = self.keeping(&LabelVars::new(), |_| false);
+            return self.with_fixed(none, pinned.iter());
+        }
+        if let FunctionKind::Range(function) = function {
+            place.usage.role = role_under(function).unwrap_or(place.usage.role);
+        }
+        let mut labels = self.walk(input, place);
+        let strings: Vec<_> = arguments.iter().filter_map(Expr::as_string).collect();
+        match (function, &strings[..]) {
+            (FunctionKind::LabelReplace, [target, replacement, source, regex]) => {
+                if let Some(var) = self.replaced(&labels, [target, replacement, source, regex]) {
+                    labels.insert((*target).to_owned(), var);
+                }
+            }
+            (FunctionKind::LabelJoin, [target, separator, sources @ ..]) => {
+                self.mark_named(&labels, sources);
+                let sources = sources.iter().filter_map(|name| labels.get(*name).copied()).collect();
+                let joined = Derivation::Joined { sources, separator: (*separator).to_owned() };
+                labels.insert((*target).to_owned(), self.sketch.variables.derived(target, joined));
+            }
+            (FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction, _) => {
+                self.sketch.histograms.push(Histogram { le: labels["le"], limit: place.limit });
+                labels = self.with_fixed(labels, [("le", "")]);
+            }
+            _ => {}
+        }
+        labels
+    }
+
+    /// The target of a `label_replace`, unless its pattern cannot match.
+    fn replaced(&mut self, labels: &LabelVars, [target, replacement, source, regex]: [&str; 4]) -> Option<Var> {
+        let variables = &mut self.sketch.variables;
+        let source_var = labels.get(source).copied().unwrap_or_else(|| variables.fixed(source, ""));
+        let matcher = Matcher::new(source.to_owned(), MatchOp::Regex, regex.to_owned()).ok()?;
+        let pattern = matcher.pattern()?.clone();
+        let copies_groups = replacement.contains('$');
+        if (copies_groups || !matcher.accepts("")) && !variables.constrain(source_var, matcher) {
+            return None;
+        }
+        Some(match (replacement, regex) {
+            _ if !copies_groups => variables.fixed(target, replacement),
+            ("$1" | "${1}", "(.*)" | "(.+)") => source_var,
+            _ => {
+                let replaced =
+                    Derivation::Replaced { source: source_var, pattern, replacement: replacement.to_owned() };
+                variables.derived(target, replaced)
+            }
+        })
+    }
+
+    fn binary(&mut self, node: &Expr, binary: &Binary, place: Place) -> LabelVars {
+        match binary.op {
+            BinaryOp::Set(SetOp::Or) => self.or(node, binary, place),
+            BinaryOp::Set(SetOp::And) => {
+                let [left, right] = self.wants_of_both(node, binary, place.want);
+                let labels = self.operand(&binary.lhs, place.wanting(left));
+                let partner = self.operand(&binary.rhs, place.wanting(right));
+                self.join(node, binary, place, [&labels, &partner]);
+                labels
+            }
+            BinaryOp::Set(SetOp::Unless) => self.unless(node, binary, place),
+            BinaryOp::Filter(comparison) => self.comparison(node, binary, comparison, place),
+            BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) => {
+                let want = if place.want == Want::AllClear { Want::NoElement } else { place.want };
+                let [left, right] = self.wants_of_both(node, binary, want);
+                let is_division = binary.op == BinaryOp::Arithmetic(Arithmetic::Div);
+                let of_right = if is_division { place.as_yardstick() } else { place };
+                self.operands(node, binary, [place.wanting(left), of_right.wanting(right)])
+            }
+        }
+    }
+
+    /// For an operator that has an element only where both its sides do.
+    fn wants_of_both(&mut self, node: &Expr, binary: &Binary, want: Want) -> [Want; 2] {
+        if want != Want::NoElement || binary.beside_scalar().is_some() {
+            return [want; 2];
+        }
+        [[Want::NoElement, Want::Element], [Want::Element, Want::NoElement]][self.choose(node, 2)]
+    }
+
+    fn comparison(&mut self, node: &Expr, binary: &Binary, comparison: Comparison, mut place: Place) -> LabelVars {
+        place.limit = binary.rhs.constant().or(binary.lhs.constant());
+        if place.want == Want::NoElement && self.choose(node, 2) == 1 {
+            return self.operands(node, binary, [place, place]);
+        }
+        let first_leaf = self.sketch.leaves.len();
+        let with_elements = place.wanting(Want::Element);
+        let of_right = if binary.lhs.is_scalar() { with_elements } else { with_elements.as_yardstick() };
+        let labels = self.operands(node, binary, [with_elements, of_right]);
+        let margin = Binary { op: BinaryOp::Arithmetic(Arithmetic::Sub), ..binary.clone() };
+        self.sketch.goals.push(Goal {
+            site: Site { rule: place.rule, node: node.clone() },
+            margin: Build(node.span).node(ExprKind::Binary(margin)),
+            comparison,
+            limit: place.limit,
+            must_hold: place.want == Want::Element,
+            leaves: first_leaf..self.sketch.leaves.len(),
+        });
+        labels
+    }
+
+    /// Of arithmetic or a comparison.
+    fn operands(&mut self, node: &Expr, binary: &Binary, [of_left, of_right]: [Place; 2]) -> LabelVars {
+        let left = self.walk(&binary.lhs, of_left);
+        let right = self.walk(&binary.rhs, of_right);
+        if binary.beside_scalar().is_some() {
+            return if binary.lhs.is_scalar() { right } else { left };
+        }
+        self.join(node, binary, of_left, [&left, &right]);
+        let (mut many, one) = match (&binary.matching.cardinality, &binary.matching.labels) {
+            (Cardinality::OneToOne, Grouping::Without(names)) if names.is_empty() => return left,
+            (Cardinality::OneToOne, matching) => return self.keeping(&left, |name| matching.keeps(name)),
+            (Cardinality::ManyToOne(_), _) => (left, right),
+            (Cardinality::OneToMany(_), _) => (right, left),
+        };
+        let copied = binary.matching.cardinality.copied_labels();
+        self.mark_named(&one, copied);
+        many.extend(one.into_iter().filter(|(name, _)| copied.contains(name)));
+        many
+    }
+
+    /// Makes the labels equal that the operator compares.
+    fn join(&mut self, node: &Expr, binary: &Binary, place: Place, [left, right]: [&LabelVars; 2]) {
+        let matching = &binary.matching.labels;
+        self.mark_named(left, matching.names());
+        for (name, [one, other]) in compared(matching, left, right) {
+            if !self.sketch.variables.unify(one, other) {
+                self.note_conflict(node, place, ConflictKind::Sides(name.to_owned()));
+            }
+        }
+    }
+
+    fn wish_to_join(&mut self, binary: &Binary, left: &LabelVars, right: &LabelVars) {
+        self.mark_named(left, binary.matching.labels.names());
+        self.wishes.extend(compared(&binary.matching.labels, left, right).map(|(_, pair)| pair));
+    }
+
+    fn or(&mut self, node: &Expr, binary: &Binary, place: Place) -> LabelVars {
+        if place.want == Want::Element {
+            let arm = [&binary.lhs, &binary.rhs][self.choose(node, 2)];
+            return self.walk(arm, place);
+        }
+        let left = self.walk(&binary.lhs, place);
+        let right = self.walk(&binary.rhs, place);
+        self.wish_to_join(binary, &left, &right);
+        left
+    }
+
+    fn unless(&mut self, node: &Expr, binary: &Binary, place: Place) -> LabelVars {
+        let [left, right] = match place.want {
+            Want::Element | Want::AllClear => [place.want, Want::NoElement],
+            Want::NoElement => [[Want::Element; 2], [Want::NoElement; 2]][self.choose(node, 2)],
+        };
+        let labels = self.walk(&binary.lhs, place.wanting(left));
+        let guard = self.operand(&binary.rhs, place.wanting(right));
+        self.wish_to_join(binary, &labels, &guard);
+        labels
+    }
+
+    fn finish(mut self) -> Sketch {
+        for [one, other] in self.wishes {
+            self.sketch.variables.unify(one, other);
+        }
+        self.sketch.relate_leaves();
+        self.sketch
+    }
+}
+
+fn compared<'l>(
+    matching: &'l Grouping,
+    left: &'l LabelVars,
+    right: &'l LabelVars,
+) -> impl Iterator<Item = (&'l str, [Var; 2])> {
+    let kept = left.iter().filter(|(name, _)| matching.keeps(name));
+    kept.filter_map(|(name, var)| Some((name.as_str(), [*var, *right.get(name)?])))
+}
+
+/// `None` for a function that passes the values on, more or less as they are.
+fn role_under(function: RangeFn) -> Option<Role> {
+    match function {
+        RangeFn::Rate | RangeFn::Increase | RangeFn::Irate => Some(Role::Counter),
+        RangeFn::Resets => Some(Role::Resetting),
+        RangeFn::Delta
+        | RangeFn::Idelta
+        | RangeFn::Changes
+        | RangeFn::Deriv
+        | RangeFn::PredictLinear
+        | RangeFn::Stddev
+        | RangeFn::Stdvar => Some(Role::Moving),
+        RangeFn::Avg
+        | RangeFn::Count
+        | RangeFn::First
+        | RangeFn::Last
+        | RangeFn::Max
+        | RangeFn::Min
+        | RangeFn::Present
+        | RangeFn::Quantile
+        | RangeFn::Sum => None,
+    }
+}
