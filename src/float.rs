@@ -1,6 +1,6 @@
 //! Float arithmetic in the order that Prometheus and Go use, since promtool compares results exactly.
 
-use std::f64::consts::{LOG2_E, LOG10_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_E};
 
 /// A sum that carries its rounding error along (Kahan-Neumaier).
 #[derive(Clone, Copy, Debug, Default)]
@@ -176,10 +176,57 @@ pub fn pow(base: f64, exponent: f64) -> f64 {
     if exponent < 0.0 { libm::ldexp(1.0 / product, -scale) } else { libm::ldexp(product, scale) }
 }
 
+/// ln 2, split so that a small whole number times the first part is exact.
+const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
+const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
+
+fn polynomial(x: f64, coefficients: &[f64]) -> f64 {
+    coefficients.iter().rev().fold(0.0, |higher, coefficient| coefficient + x * higher)
+}
+
+/// The logarithm of a number in `[0.5, 1)`. C's rounds differently just below √½, which is a bucket's bound.
+fn ln_of_mantissa(mantissa: f64) -> f64 {
+    const ODD: [f64; 4] =
+        [0.666_666_666_666_673_5, 0.285_714_287_436_623_9, 0.181_835_721_616_180_5, 0.147_981_986_051_165_86];
+    const EVEN: [f64; 3] = [0.399_999_999_994_094_2, 0.222_221_984_321_497_84, 0.153_138_376_992_093_73];
+    if !(0.5..1.0).contains(&mantissa) {
+        return libm::log(mantissa);
+    }
+    let (halvings, excess) =
+        if mantissa < FRAC_1_SQRT_2 { (-1.0, mantissa * 2.0 - 1.0) } else { (0.0, mantissa - 1.0) };
+    let ratio = excess / (2.0 + excess);
+    let square = ratio * ratio;
+    let fourth = square * square;
+    let series = square * polynomial(fourth, &ODD) + fourth * polynomial(fourth, &EVEN);
+    let half_square = 0.5 * excess * excess;
+    halvings * LN_2_HIGH - ((half_square - (ratio * (half_square + series) + halvings * LN_2_LOW)) - excess)
+}
+
+/// 2 to the power of `exponent`, to the bit as Go has it: histograms' bounds and quantiles are made with it.
+pub fn exp2(exponent: f64) -> f64 {
+    const COEFFICIENTS: [f64; 5] = [
+        1.0 / 6.0,
+        -0.002_777_777_777_701_559_3,
+        6.613_756_321_437_934e-5,
+        -1.653_390_220_546_525_2e-6,
+        4.138_136_797_057_238_5e-8,
+    ];
+    if !(-1074.0..1024.0).contains(&exponent) {
+        return libm::exp2(exponent);
+    }
+    let whole = (exponent + 0.5_f64.copysign(exponent)).trunc();
+    let high = (exponent - whole) * LN_2_HIGH;
+    let low = -(exponent - whole) * LN_2_LOW;
+    let reduced = high - low;
+    let square = reduced * reduced;
+    let correction = reduced - square * polynomial(square, &COEFFICIENTS);
+    libm::ldexp(1.0 - ((low - (reduced * correction) / (2.0 - correction)) - high), whole as i32)
+}
+
 pub fn log2(value: f64) -> f64 {
     match libm::frexp(value) {
         (0.5, scale) => f64::from(scale - 1),
-        (mantissa, scale) => f64::from(scale) + libm::log(mantissa) * LOG2_E,
+        (mantissa, scale) => f64::from(scale) + ln_of_mantissa(mantissa) * LOG2_E,
     }
 }
 

@@ -97,6 +97,8 @@ mod zone;
 
 mod diagnostic;
 
+mod histogram;
+
 mod promql;
 mod yaml;
 
@@ -148,9 +150,11 @@ pub use compile::{CompileOptions, Compiled, compile};
 pub use diagnostic::{Diagnostic, InputError, Level};
 pub use engine::{ConditionReading, Reset, ResetRecord, Transition};
 pub use eval::{Element, QueryResult};
+pub use histogram::{Histogram, HistogramBucket, SampleValue};
 pub use labels::Labels;
 pub use lint::{CheckOptions, check};
 pub use notify::{Alertmanager, Notification, NotificationReason};
+pub use promql::Feature;
 pub use replay::{
     AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay,
     replay_variants,

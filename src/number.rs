@@ -42,6 +42,15 @@ pub fn general(value: f64, digits: Option<usize>) -> String {
     }
 }
 
+/// As Prometheus spells a bucket's bound or a quantile in a label: `1.0`, `0.5`, `1e+06`.
+pub fn open_metrics(value: f64) -> String {
+    if value == 0.0 {
+        return "0.0".to_owned();
+    }
+    let text = general(value, None);
+    if value.is_finite() && !text.contains(['.', 'e']) { text + ".0" } else { text }
+}
+
 fn split_exponent(value: f64, decimals: Option<usize>) -> (String, i32) {
     let text = match decimals {
         Some(decimals) => format!("{value:.decimals$e}"),

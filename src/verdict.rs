@@ -25,6 +25,8 @@ pub enum Gap {
     TooFewSamples,
     /// A NaN was compared; in a ratio of counts, there was no traffic.
     Nan,
+    /// An operation got native histograms where it needs floats, or the reverse, or samples that do not go together.
+    WrongType,
 }
 
 impl Verdict {
@@ -48,6 +50,7 @@ impl Gap {
             Self::NoErrorSeries => Truth::NoErrorSeries,
             Self::TooFewSamples => Truth::TooFewSamples,
             Self::Nan => Truth::Nan,
+            Self::WrongType => Truth::WrongType,
         };
         !truth.has_telemetry()
     }
@@ -65,6 +68,7 @@ impl Serialize for Gap {
             Self::NoData | Self::NoErrorSeries => "no_data",
             Self::TooFewSamples => "too_few_samples",
             Self::Nan => "nan",
+            Self::WrongType => "wrong_type",
         })
     }
 }
@@ -76,9 +80,13 @@ pub(crate) enum Truth {
     #[default]
     NoData,
     TooFewSamples,
+    /// A function or arithmetic dropped the element for the type of its samples.
+    WrongType,
     NoErrorSeries,
     /// A ratio's numerator has too few samples so far, while its denominator has enough.
     NewErrorSeries,
+    /// A comparison dropped it for that reason, or a ratio's numerator was dropped so while its denominator is there.
+    Incomparable,
     Nan,
     False,
     True,
@@ -103,7 +111,7 @@ impl Truth {
 
     /// Whether there was something to compare. A quiet night is data.
     pub fn has_data(self) -> bool {
-        self >= Self::Nan
+        self >= Self::Incomparable
     }
 
     /// Whether samples are arriving, even if a ratio has only its denominator.
@@ -117,7 +125,10 @@ impl Truth {
         match self {
             Self::NoData => Self::NoErrorSeries,
             Self::TooFewSamples => Self::NewErrorSeries,
-            Self::NoErrorSeries | Self::NewErrorSeries | Self::Nan | Self::False | Self::True => self,
+            Self::WrongType => Self::Incomparable,
+            Self::NoErrorSeries | Self::NewErrorSeries | Self::Incomparable | Self::Nan | Self::False | Self::True => {
+                self
+            }
         }
     }
 }
@@ -128,6 +139,7 @@ impl From<Truth> for Verdict {
             Truth::NoData => Self::Unknown(Gap::NoData),
             Truth::NoErrorSeries => Self::Unknown(Gap::NoErrorSeries),
             Truth::TooFewSamples | Truth::NewErrorSeries => Self::Unknown(Gap::TooFewSamples),
+            Truth::WrongType | Truth::Incomparable => Self::Unknown(Gap::WrongType),
             Truth::Nan => Self::Unknown(Gap::Nan),
             Truth::False => Self::False,
             Truth::True => Self::True,

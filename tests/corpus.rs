@@ -41,12 +41,7 @@ fn promtools_own_test_files_get_its_verdicts() {
         for flags in [&[][..], &["--ignore-unknown-fields"], &["--run", "correct"]] {
             let arguments = [&["test", "rules"], flags, &[path]].concat();
             let (ours, theirs) = (burnlatch(&arguments), Sandbox::new().peer("promtool", &arguments));
-            if ours.stdout.contains("native histogram samples are not supported") {
-                let report = burnlatch(&["test", path, "--format", "json"]).json();
-                let failed =
-                    report["files"][0]["tests"].as_array().unwrap().iter().filter(|test| test["passed"] == false);
-                assert_eq!(failed.count(), 1, "only the group with native histograms fails in {path}");
-            } else if theirs.stderr.contains("field start_timestamp not found") {
+            if theirs.stderr.contains("field start_timestamp not found") {
                 // The installed promtool is older than the field.
                 ours.exits(0);
             } else {

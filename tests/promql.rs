@@ -6,11 +6,11 @@ use common::Sandbox;
 use common::queries::{Query, Setting};
 use common::script::{self, Case, Script};
 
-const CASES: usize = 254;
-const CASES_NOT_IN_PROMTOOL: usize = 9;
+const CASES: usize = 318;
+const CASES_NOT_IN_PROMTOOL: usize = 25;
 
 fn setting<'a>(script: &'a Script, rules: &'a str) -> Setting<'a> {
-    Setting { rules, series: &script.series, interval: "1m", end: "1h" }
+    Setting { rules, series: &script.series, interval: "1m", end: "1h", tolerance: 2.0 * f64::EPSILON }
 }
 
 fn query(case: &Case) -> Query<'_> {

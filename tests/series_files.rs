@@ -80,7 +80,7 @@ fn bad_input_is_refused_at_its_line() {
     read("time,x\n46095.3756944,1\n", &[]).exits(1).says("s.csv:2:1").says("day number");
     read("# TYPE x gauge\rx 1 0\r", &[]).exits(1).says("s.csv:1").says("carriage return");
     read("x 1 0\nx 2\n", &[]).exits(1).says("s.csv:2").says("no timestamp");
-    read("{__name__=\"h\"} {count:1, sum:2} 0\n", &[]).exits(1).says("native histogram");
+    read("{__name__=\"h\"} {count:1, sum:2, (2,1]:1} 0\n", &[]).exits(1).says("s.csv:1").says("not in order");
     read("time,x\n0,1\n", &["--per-interval", "y"]).exits(1).says("no series is named `y`");
 }
 

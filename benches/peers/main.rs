@@ -38,6 +38,7 @@ struct Args {
 fn race(args: &Args) -> Result<()> {
     let sections: &[Section<'_>] = &[
         ("slo-tests", &promtool_jobs::slo_tests),
+        ("native-tests", &promtool_jobs::histogram_tests),
         ("suites", &|work| promtool_jobs::suites(work, args.suites.as_deref())),
         ("check", &promtool_jobs::check),
         ("month", &|work| replays::race(work, replays::MONTH)),

@@ -42,6 +42,40 @@ pub fn slo_tests(work: &str) -> Result<()> {
     measure::race_promtool(work, directory, &["test", "rules", "test.yaml"])
 }
 
+/// Every other service is slow for the last hour. A sample has 24 buckets.
+fn histogram_test(services: usize, minutes: usize) -> String {
+    let step =
+        |offset: i32| format!("{{{{schema:3 count:72 sum:9 offset:{offset} buckets:[{}]}}}}", ["3"; 24].join(" "));
+    let mut test =
+        "rule_files: [rules.yaml]\nevaluation_interval: 1m\ntests:\n  - interval: 1m\n    input_series:\n".to_owned();
+    for service in 0..services {
+        let mut values = format!("{{{{schema:3}}}}+{}x{minutes}", step(-45));
+        if service % 2 == 0 {
+            values = format!("{{{{schema:3}}}}+{}x{} {{{{schema:3}}}}+{}x59", step(-45), minutes - 60, step(-20));
+        }
+        for instance in 0..4 {
+            let series = format!(r#"request_seconds{{instance="i{instance}",service="s{service}"}}"#);
+            test += &format!("      - series: '{series}'\n        values: '{values}'\n");
+        }
+    }
+    test += "    alert_rule_test:\n";
+    let firing: Vec<_> =
+        (0..services).step_by(2).map(|service| format!("{{exp_labels: {{service: s{service}}}}}")).collect();
+    for name in ["BurnPage", "BurnTicket", "SlowTail"] {
+        test += &format!("      - {{eval_time: {}m, alertname: {name}}}\n", minutes - 60);
+        test += &format!("      - {{eval_time: {minutes}m, alertname: {name}, exp_alerts: [{}]}}\n", firing.join(", "));
+    }
+    test
+}
+
+pub fn histogram_tests(work: &str) -> Result<()> {
+    let scratch = measure::scratch()?;
+    let directory = scratch.path();
+    std::fs::write(directory.join("rules.yaml"), rules::latency_from_recordings())?;
+    std::fs::write(directory.join("test.yaml"), histogram_test(4, 4 * DAY))?;
+    measure::race_promtool(work, directory, &["test", "rules", "test.yaml"])
+}
+
 fn test_files(directory: &Path) -> Result<Vec<PathBuf>> {
     let pattern = format!("{}/**/*.y*ml", glob::Pattern::escape(&directory.canonicalize()?.to_string_lossy()));
     let is_test = |path: &PathBuf| {

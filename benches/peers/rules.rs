@@ -56,6 +56,19 @@ pub fn burn_from_recordings() -> String {
     file(WINDOWS.map(|window| record(&recorded(window), &ratio(window))).into_iter().chain(burn_alerts(recorded)))
 }
 
+/// The same alerts on the share of slow requests in a native histogram, and one on a quantile of a recorded histogram.
+pub fn latency_from_recordings() -> String {
+    let slow: fn(&str) -> String = |window| format!("service:slow:ratio_rate{window}");
+    let summed = |window: &str| format!("sum by (service) (rate(request_seconds[{window}]))");
+    let mut rules = vec![record("service:request_seconds:rate5m", &summed("5m"))];
+    for window in WINDOWS {
+        rules.push(record(&slow(window), &format!("histogram_fraction(0.25, +Inf, {})", summed(window))));
+    }
+    rules.extend(burn_alerts(slow));
+    rules.push(alert("SlowTail", "histogram_quantile(0.99, service:request_seconds:rate5m) > 0.5"));
+    file(rules)
+}
+
 pub fn latched(_: usize) -> String {
     file(burn_alerts(ratio).map(|alert| alert + "        latch: {until: all_clear}\n"))
 }

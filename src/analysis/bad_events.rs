@@ -85,7 +85,7 @@ impl Facts<'_> {
                     Some(Sides::Division { numerator: binary.lhs.clone(), denominator: binary.rhs.clone() })
                 }
                 (None, BinaryOp::Set(_) | BinaryOp::Filter(_)) => self.sides(&binary.lhs),
-                (None, BinaryOp::Arithmetic(_) | BinaryOp::Bool(_)) => None,
+                (None, BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) | BinaryOp::Trim(_)) => None,
             },
             _ => None,
         })

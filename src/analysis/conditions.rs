@@ -27,7 +27,7 @@ fn as_set_operation(expr: &Expr) -> Option<(SetOp, &Binary)> {
     let binary = expr.as_binary()?;
     match binary.op {
         BinaryOp::Set(op) => Some((op, binary)),
-        BinaryOp::Arithmetic(_) | BinaryOp::Filter(_) | BinaryOp::Bool(_) => None,
+        BinaryOp::Arithmetic(_) | BinaryOp::Filter(_) | BinaryOp::Bool(_) | BinaryOp::Trim(_) => None,
     }
 }
 

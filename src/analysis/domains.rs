@@ -132,12 +132,17 @@ impl Facts<'_> {
             FunctionKind::Math(_)
             | FunctionKind::Date(_)
             | FunctionKind::Range(_)
+            | FunctionKind::NativeHistogram(_)
             | FunctionKind::Sort(_)
+            | FunctionKind::SortByLabel(_)
             | FunctionKind::Timestamp => self.domain(input),
-            FunctionKind::NativeHistogram | FunctionKind::Experimental => self.opaque(call),
-            FunctionKind::Pi | FunctionKind::Scalar | FunctionKind::Time | FunctionKind::Vector => {
-                self.only(Labels::default())
-            }
+            FunctionKind::HistogramQuantiles | FunctionKind::Info | FunctionKind::StartTimestamp => self.opaque(call),
+            FunctionKind::FirstOf(_)
+            | FunctionKind::Pi
+            | FunctionKind::Query(_)
+            | FunctionKind::Scalar
+            | FunctionKind::Time
+            | FunctionKind::Vector => self.only(Labels::default()),
         }
     }
 }

@@ -136,7 +136,7 @@ impl Facts<'_> {
         let Matching { labels: matching, cardinality } = &binary.matching;
         let (many, one) = binary.many_and_one();
         let mut own = self.labels_among(binary.beside_scalar().unwrap_or(many), among);
-        if matches!(binary.op, BinaryOp::Arithmetic(_) | BinaryOp::Bool(_)) {
+        if !binary.op.keeps_name() {
             own = own.without_name();
         }
         if binary.beside_scalar().is_some() {
@@ -203,16 +203,22 @@ impl Facts<'_> {
             FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction => {
                 of_input().with("le", Presence::Absent).without_name()
             }
-            FunctionKind::Sort(_) => of_input(),
+            FunctionKind::Sort(_) | FunctionKind::SortByLabel(_) => of_input(),
             FunctionKind::Range(function) if function.keeps_name() => of_input(),
             FunctionKind::Range(_)
             | FunctionKind::Math(_)
             | FunctionKind::Date(_)
             | FunctionKind::Timestamp
-            | FunctionKind::NativeHistogram => of_input().without_name(),
-            FunctionKind::Experimental if input.value_type == ValueType::Matrix => of_input().without_name(),
-            FunctionKind::Experimental => PossibleLabels::ANY.with(METRIC_NAME, of_input().get(METRIC_NAME).clone()),
-            FunctionKind::Pi | FunctionKind::Scalar | FunctionKind::Time | FunctionKind::Vector => PossibleLabels::NONE,
+            | FunctionKind::StartTimestamp
+            | FunctionKind::NativeHistogram(_) => of_input().without_name(),
+            FunctionKind::HistogramQuantiles => PossibleLabels::ANY.without_name(),
+            FunctionKind::Info => PossibleLabels::ANY.with(METRIC_NAME, of_input().get(METRIC_NAME).clone()),
+            FunctionKind::FirstOf(_)
+            | FunctionKind::Pi
+            | FunctionKind::Query(_)
+            | FunctionKind::Scalar
+            | FunctionKind::Time
+            | FunctionKind::Vector => PossibleLabels::NONE,
         }
     }
 }

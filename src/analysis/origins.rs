@@ -102,10 +102,15 @@ impl Facts<'_> {
             | FunctionKind::Range(_)
             | FunctionKind::Sort(_)
             | FunctionKind::Timestamp
-            | FunctionKind::NativeHistogram => of_input(),
+            | FunctionKind::SortByLabel(_)
+            | FunctionKind::StartTimestamp
+            | FunctionKind::NativeHistogram(_) => of_input(),
             FunctionKind::Absent
             | FunctionKind::AbsentOverTime
-            | FunctionKind::Experimental
+            | FunctionKind::FirstOf(_)
+            | FunctionKind::HistogramQuantiles
+            | FunctionKind::Info
+            | FunctionKind::Query(_)
             | FunctionKind::Pi
             | FunctionKind::Scalar
             | FunctionKind::Time

@@ -6,7 +6,7 @@ use crate::promql::{
     Aggregate, AggregateOp, Arithmetic, Binary, BinaryOp, Expr, ExprKind, Function, FunctionKind, MathFn, RangeFn,
     RangeSelector, Selector, SetOp, SloFn, recurse,
 };
-use crate::rules::{Counted, Slo, SloCall};
+use crate::rules::{Counted, Counters, Events, Slo, SloCall};
 
 impl Facts<'_> {
     pub fn counts(&self, expr: &Expr) -> Counts {
@@ -96,9 +96,13 @@ impl Facts<'_> {
     fn burn_ratio(&self, call: &Expr) -> Option<Ratio> {
         let SloCall { slo, range, .. } = Slo::called_by(&self.rule().expr.slos, call)?;
         let window = Some(range.in_rule());
-        let counted = Counts { has_fallback: slo.counts_a_subset(), ..Counts::reading(&slo.counted, window) };
-        let ratio = Ratio::new(window, counted, Counts::reading(&slo.eligible, window));
-        let ratio = if slo.counted_events == Counted::Good { ratio.mapped(-1.0, 1.0) } else { ratio };
+        let (counted, eligible, counted_events) = match &slo.events {
+            Events::Counters(Counters { eligible, counted, counted_events }) => (counted, eligible, *counted_events),
+            Events::Latency(latency) => (&latency.native, &latency.native, Counted::Bad),
+        };
+        let counted = Counts { has_fallback: slo.counts_a_subset(), ..Counts::reading(counted, window) };
+        let ratio = Ratio::new(window, counted, Counts::reading(eligible, window));
+        let ratio = if counted_events == Counted::Good { ratio.mapped(-1.0, 1.0) } else { ratio };
         Some(Ratio { budget: Some(slo.budget), slo: Some(slo.clone()), ..ratio.mapped(1.0 / slo.budget, 0.0) })
     }
 
@@ -124,7 +128,7 @@ impl Facts<'_> {
         let op = match op {
             BinaryOp::Arithmetic(op) => op,
             BinaryOp::Set(_) | BinaryOp::Filter(_) => return self.ratio(lhs),
-            BinaryOp::Bool(_) => return None,
+            BinaryOp::Bool(_) | BinaryOp::Trim(_) => return None,
         };
         match (self.constant(lhs), op, self.constant(rhs)) {
             (Some(base), Arithmetic::Sub, None) => Some(self.ratio(rhs)?.mapped(-1.0, base)),

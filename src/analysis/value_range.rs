@@ -48,6 +48,7 @@ impl ValueRange {
     fn of_binary(Binary { op, lhs, rhs, .. }: &Binary) -> Self {
         match op {
             BinaryOp::Bool(_) => Self::whole(0.0, 1.0),
+            BinaryOp::Trim(_) => Self::ANY,
             BinaryOp::Filter(_) => Self::of(if lhs.is_scalar() { rhs } else { lhs }),
             BinaryOp::Set(SetOp::And | SetOp::Unless) => Self::of(lhs),
             BinaryOp::Set(SetOp::Or) => {
@@ -98,6 +99,7 @@ impl ValueRange {
             )
             | FunctionKind::Math(MathFn::Abs)
             | FunctionKind::Slo(SloFn::Burn | SloFn::BadEvents | SloFn::EligibleEvents) => Self::NOT_NEGATIVE,
+            FunctionKind::HistogramFraction => Self { is_whole: false, ..Self::whole(0.0, 1.0) },
             FunctionKind::Range(RangeFn::Sum) => of_input().summed(),
             FunctionKind::Range(RangeFn::Min | RangeFn::Max | RangeFn::First | RangeFn::Last)
             | FunctionKind::LabelJoin

@@ -94,7 +94,7 @@ impl Facts<'_> {
         match binary.op {
             BinaryOp::Filter(_) | BinaryOp::Set(SetOp::Unless) => Answer::Yes,
             BinaryOp::Set(SetOp::Or) => by_operand().or(self.displaces(binary)),
-            BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) | BinaryOp::Set(SetOp::And) => by_operand(),
+            BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) | BinaryOp::Set(SetOp::And) | BinaryOp::Trim(_) => by_operand(),
         }
     }
 
@@ -127,10 +127,14 @@ impl Facts<'_> {
             | FunctionKind::HistogramQuantile
             | FunctionKind::LabelJoin
             | FunctionKind::LabelReplace
+            | FunctionKind::NativeHistogram(_)
+            | FunctionKind::SortByLabel(_)
             | FunctionKind::Timestamp => by_argument(),
-            FunctionKind::Experimental => by_argument().and(Answer::CannotTell),
+            FunctionKind::HistogramQuantiles | FunctionKind::Info => Answer::CannotTell,
             FunctionKind::Slo(_)
-            | FunctionKind::NativeHistogram
+            | FunctionKind::FirstOf(_)
+            | FunctionKind::Query(_)
+            | FunctionKind::StartTimestamp
             | FunctionKind::Pi
             | FunctionKind::Scalar
             | FunctionKind::Time
@@ -162,7 +166,7 @@ impl Facts<'_> {
             | ExprKind::Negate(expr)
             | ExprKind::Aggregate(Aggregate { expr, .. }) => self.has_hidden_telemetry(expr),
             ExprKind::Call(function, arguments) => match function.kind {
-                FunctionKind::NativeHistogram => Answer::No,
+                FunctionKind::StartTimestamp => Answer::No,
                 FunctionKind::Slo(_) => self.burn_hides_telemetry(expr),
                 _ => vector_argument(arguments).map_or(Answer::No, |input| self.has_hidden_telemetry(input)),
             },

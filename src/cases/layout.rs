@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::sketch::{Leaf, Role, Sketch, Usage, Want};
+use super::sketch::{HistogramUse, Leaf, Role, Sketch, Usage, Want};
 use super::variables::Var;
 use super::walk::SPARE_LABELS;
 use crate::labels::Labels;
@@ -45,6 +45,8 @@ pub struct Source {
     pub is_yardstick: bool,
     pub dimensions: Vec<DimensionId>,
     pub buckets: Option<BucketsId>,
+    /// Whether those buckets are in one series.
+    pub is_native: bool,
     /// Where another selector needs it not to be there.
     pub absence: Option<Absence>,
 }
@@ -70,6 +72,7 @@ impl Layout {
             values,
         };
         layout.add_sources();
+        layout.add_native_histograms();
         layout.add_buckets();
         layout.add_dimensions();
         layout
@@ -90,6 +93,7 @@ impl Layout {
                 is_yardstick,
                 dimensions: Vec::new(),
                 buckets: None,
+                is_native: false,
                 absence: None,
             };
             let id = *by_labels.entry(self.labels_of(leaf, &[])).or_insert_with(|| self.sources.push(new));
@@ -105,6 +109,26 @@ impl Layout {
         }
     }
 
+    /// Where either kind would do, a metric is taken for classic if its name or the rule's use of `le` says so.
+    fn add_native_histograms(&mut self) {
+        for (leaf, source) in self.sketch.leaves.iter().zip(&self.source_of_leaf) {
+            let name = leaf.selector.metric_name().unwrap_or_default();
+            let names_le = || leaf.labels.get("le").is_some_and(|le| self.sketch.variables.is_named(*le));
+            let limit = match leaf.usage.histogram {
+                Some(HistogramUse::Native { limit }) => limit,
+                Some(HistogramUse::Either { limit }) if !name.contains("bucket") && !names_le() => limit,
+                Some(HistogramUse::Either { .. }) | None => continue,
+            };
+            let Some(source) = source.map(|id| &mut self.sources[id]) else { continue };
+            let edges = *source.buckets.get_or_insert_with(|| self.first_edges.push(first_edge(None)));
+            // A fraction's limit is a better edge than whatever a count is compared with.
+            if !source.is_native || matches!(leaf.usage.histogram, Some(HistogramUse::Either { .. })) {
+                self.first_edges[edges] = first_edge(limit);
+            }
+            source.is_native = true;
+        }
+    }
+
     fn add_buckets(&mut self) {
         for place in 0..self.sketch.histograms.len() {
             let histogram = &self.sketch.histograms[place];
@@ -112,7 +136,7 @@ impl Layout {
                 continue;
             }
             let sources = self.sources_along(self.sketch.variables.origin(histogram.le));
-            let id = self.first_edges.push(histogram.limit.filter(|limit| *limit > 0.0).unwrap_or(1.0));
+            let id = self.first_edges.push(first_edge(histogram.limit));
             for source in sources {
                 self.sources[source].buckets.get_or_insert(id);
             }
@@ -175,4 +199,8 @@ impl Layout {
         };
         leaf.labels.iter().map(|(name, var)| (name, self.sketch.variables.value(*var, &given))).collect()
     }
+}
+
+fn first_edge(limit: Option<f64>) -> f64 {
+    limit.filter(|limit| *limit > 0.0).unwrap_or(1.0)
 }

@@ -9,6 +9,8 @@
 // Each module imports only those above it.
 mod boundary;
 mod example;
+mod track;
+
 mod scenario;
 
 mod lab;

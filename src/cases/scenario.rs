@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use super::track::{Line, Piece, Track};
 use crate::labels::Labels;
-use crate::number::{plain, tidy};
+use crate::number::tidy;
 use crate::series::Store;
 use crate::series::notation::Notation;
 use crate::time::{Duration, Grid, Timestamp};
+
+/// A track with this label is no series. It is the first bucket of the one that has its other labels, which makes that
+/// one a native histogram.
+pub const FIRST_EDGE: &str = "__first_edge__";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
@@ -17,30 +22,6 @@ pub struct Scenario {
     pub series: BTreeMap<Labels, Track>,
     /// When the alert's owner resets it.
     pub reset: Option<Duration>,
-}
-
-/// The values of one series.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Track {
-    /// A counter never jumps: each piece goes on from the one before.
-    pub is_counter: bool,
-    /// In order. Before the first there are no samples.
-    pub pieces: Vec<Piece>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Piece {
-    /// The place of its first sample.
-    pub from: usize,
-    /// `None` while the series is gone.
-    pub line: Option<Line>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Line {
-    pub first: f64,
-    /// From one sample to the next.
-    pub slope: f64,
 }
 
 impl Scenario {
@@ -92,8 +73,23 @@ impl Scenario {
 
     /// Each series that has a sample, with its values in promtool's notation.
     pub fn written(&self) -> Vec<(&Labels, String)> {
-        let all = self.series.iter().map(|(labels, track)| (labels, track.notation(self.sample_count())));
-        all.filter(|(_, values)| !values.is_empty()).collect()
+        let mut first_buckets = BTreeMap::<Labels, (f64, Vec<&Track>)>::new();
+        for (labels, track) in &self.series {
+            if let Some(edge) = labels.get(FIRST_EDGE).and_then(|edge| edge.parse().ok()) {
+                first_buckets.entry(labels.without(FIRST_EDGE)).or_insert((edge, Vec::new())).1.push(track);
+            }
+        }
+        let mut written = Vec::new();
+        for (labels, track) in self.series.iter().filter(|(labels, _)| labels.get(FIRST_EDGE).is_none()) {
+            let values = match first_buckets.get(labels) {
+                Some((edge, tracks)) => track.histogram_notation(*edge, tracks, self.sample_count()),
+                None => track.notation(self.sample_count()),
+            };
+            if !values.is_empty() {
+                written.push((labels, values));
+            }
+        }
+        written
     }
 
     /// By way of the notation, so that the values are rounded as they will be when the test is read.
@@ -106,69 +102,4 @@ impl Scenario {
         }
         store
     }
-}
-
-impl Track {
-    fn notation(&self, sample_count: usize) -> String {
-        let mut words = Vec::new();
-        let mut written = 0;
-        let mut last_value = None;
-        for Run { from, len, line } in self.runs(sample_count) {
-            if written > 0 && from > written {
-                words.push("stale".to_owned());
-                written += 1;
-            }
-            match from - written {
-                0 => {}
-                1 => words.push("_".to_owned()),
-                gap => words.push(format!("_x{gap}")),
-            }
-            let first = match last_value {
-                Some(last) if self.is_counter => tidy(last + line.slope),
-                Some(_) | None => line.first,
-            };
-            words.push(match (len - 1, line.slope) {
-                (0, _) => plain(first),
-                (more, 0.0) => format!("{}x{more}", plain(first)),
-                (more, slope) => {
-                    format!("{}{}{}x{more}", plain(first), if slope > 0.0 { "+" } else { "" }, plain(slope))
-                }
-            });
-            last_value = Some(first + line.slope * (len - 1) as f64);
-            written = from + len;
-        }
-        if written > 0 && written < sample_count {
-            words.push("stale".to_owned());
-        }
-        words.join(" ")
-    }
-
-    /// The stretches that have samples, each as long as it can be.
-    fn runs(&self, sample_count: usize) -> Vec<Run> {
-        let mut runs: Vec<Run> = Vec::new();
-        for (place, piece) in self.pieces.iter().enumerate() {
-            let end = self.pieces.get(place + 1).map_or(sample_count, |next| next.from.min(sample_count));
-            let Some(line) = piece.line else { continue };
-            if piece.from >= end {
-                continue;
-            }
-            let run = Run { from: piece.from, len: end - piece.from, line };
-            match runs.last_mut() {
-                Some(last) if self.goes_on(last, &run) => last.len += run.len,
-                Some(_) | None => runs.push(run),
-            }
-        }
-        runs
-    }
-
-    fn goes_on(&self, run: &Run, next: &Run) -> bool {
-        let has_no_jump = self.is_counter || next.line.first == tidy(run.line.first + run.line.slope * run.len as f64);
-        run.from + run.len == next.from && run.line.slope == next.line.slope && has_no_jump
-    }
-}
-
-struct Run {
-    from: usize,
-    len: usize,
-    line: Line,
 }

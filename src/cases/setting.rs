@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::boundary::Numbers;
 use super::layout::{Absence, BucketsId, DimensionId, Layout, MAX_MEMBERS, SourceId};
-use super::scenario::{Line, Piece, Scenario, Track};
+use super::scenario::{FIRST_EDGE, Scenario};
 use super::sketch::{Goal, Role};
+use super::track::{Line, Piece, Track};
 use crate::number::{plain, tidy};
 use crate::time::Duration;
 
@@ -239,7 +240,13 @@ impl Setting {
                     continue;
                 };
                 let edge = self.get(layout, Dial::FirstEdge(buckets));
-                series.insert(labels.with([("le", plain(edge))]), self.track(layout, id, Part::FirstBucket));
+                let first_bucket = self.track(layout, id, Part::FirstBucket);
+                if source.is_native {
+                    series.insert(labels.with([(FIRST_EDGE, plain(edge))]), first_bucket);
+                    series.insert(labels, all);
+                    continue;
+                }
+                series.insert(labels.with([("le", plain(edge))]), first_bucket);
                 series.insert(labels.with([("le", plain(tidy(2.0 * edge)))]), all.clone());
                 series.insert(labels.with([("le", "+Inf")]), all);
             }

@@ -7,7 +7,7 @@ use index_vec::IndexVec;
 
 use super::variables::{Var, Variables};
 use crate::labels::Matcher;
-use crate::promql::{Comparison, Expr, Selector};
+use crate::promql::{Comparison, Expr, RangeFn, Selector};
 use crate::rules::RuleId;
 use crate::time::Duration;
 
@@ -117,6 +117,14 @@ pub struct Usage {
     pub window: Duration,
     /// The nearest window above it.
     pub own_window: Duration,
+    pub histogram: Option<HistogramUse>,
+}
+
+/// What kind of histogram the function above takes. `limit` makes a good edge for a bucket.
+#[derive(Clone, Copy)]
+pub enum HistogramUse {
+    Native { limit: Option<f64> },
+    Either { limit: Option<f64> },
 }
 
 /// Later ones ask more of a series.
@@ -220,5 +228,37 @@ impl Goal {
     /// A comparison without a margin has no element, and so fails.
     pub fn is_met_by(&self, margin: Option<f64>) -> bool {
         margin.is_some_and(|margin| self.comparison.holds(margin, 0.0)) == self.must_hold
+    }
+}
+
+impl Role {
+    /// `None` for a function that passes the values on, more or less as they are.
+    pub fn under(function: RangeFn) -> Option<Self> {
+        match function {
+            RangeFn::Rate | RangeFn::Increase | RangeFn::Irate => Some(Self::Counter),
+            RangeFn::Resets => Some(Self::Resetting),
+            RangeFn::Delta
+            | RangeFn::Idelta
+            | RangeFn::Changes
+            | RangeFn::Deriv
+            | RangeFn::PredictLinear
+            | RangeFn::Mad
+            | RangeFn::Stddev
+            | RangeFn::Stdvar => Some(Self::Moving),
+            RangeFn::Avg
+            | RangeFn::Count
+            | RangeFn::First
+            | RangeFn::Last
+            | RangeFn::Max
+            | RangeFn::Min
+            | RangeFn::Present
+            | RangeFn::Quantile
+            | RangeFn::Sum
+            | RangeFn::DoubleExponentialSmoothing
+            | RangeFn::TimeOfFirst
+            | RangeFn::TimeOfLast
+            | RangeFn::TimeOfMax
+            | RangeFn::TimeOfMin => None,
+        }
     }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use super::lab::Lab;
 use super::sketch::{
-    Conflict, ConflictKind, Crowd, Fork, Goal, Histogram, LabelVars, Leaf, Operand, Recorded, Role, Site, Sketch,
-    Usage, Want, Way,
+    Conflict, ConflictKind, Crowd, Fork, Goal, Histogram, HistogramUse, LabelVars, Leaf, Operand, Recorded, Role, Site,
+    Sketch, Usage, Want, Way,
 };
 use super::variables::{Derivation, Var};
 use crate::analysis::{TemplateUses, vector_argument};
 use crate::labels::{METRIC_NAME, MatchOp, Matcher};
 use crate::promql::{
     Aggregate, Arithmetic, Binary, BinaryOp, Build, Cardinality, Comparison, Expr, ExprKind, FunctionKind, Grouping,
-    RangeFn, Selector, SetOp, recurse,
+    Selector, SetOp, recurse,
 };
 use crate::rules::RuleId;
 
@@ -250,7 +250,19 @@ impl Walk<'_> {
             return self.with_fixed(none, pinned.iter());
         }
         if let FunctionKind::Range(function) = function {
-            place.usage.role = role_under(function).unwrap_or(place.usage.role);
+            place.usage.role = Role::under(function).unwrap_or(place.usage.role);
+        }
+        match function {
+            FunctionKind::NativeHistogram(_) => {
+                place.usage.histogram = Some(HistogramUse::Native { limit: place.limit })
+            }
+            FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction => {
+                if function == FunctionKind::HistogramFraction {
+                    place.limit = arguments.iter().rev().filter_map(Expr::constant).find(|it| it.is_finite());
+                }
+                place.usage.histogram = Some(HistogramUse::Either { limit: place.limit });
+            }
+            _ => {}
         }
         let mut labels = self.walk(input, place);
         let strings: Vec<_> = arguments.iter().filter_map(Expr::as_string).collect();
@@ -308,11 +320,21 @@ impl Walk<'_> {
             }
             BinaryOp::Set(SetOp::Unless) => self.unless(node, binary, place),
             BinaryOp::Filter(comparison) => self.comparison(node, binary, comparison, place),
+            BinaryOp::Trim(_) => {
+                let histogram = Some(HistogramUse::Native { limit: binary.rhs.constant() });
+                let trimmed = Place { usage: Usage { histogram, ..place.usage }, ..place };
+                let limit = Place { usage: Usage { histogram: None, ..place.usage }, ..place };
+                self.operands(node, binary, [trimmed, limit])
+            }
             BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) => {
                 let want = if place.want == Want::AllClear { Want::NoElement } else { place.want };
                 let [left, right] = self.wants_of_both(node, binary, want);
                 let is_division = binary.op == BinaryOp::Arithmetic(Arithmetic::Div);
-                let of_right = if is_division { place.as_yardstick() } else { place };
+                let mut of_right = if is_division { place.as_yardstick() } else { place };
+                // A histogram is multiplied and divided by floats.
+                if !binary.lhs.is_scalar() && (is_division || binary.op == BinaryOp::Arithmetic(Arithmetic::Mul)) {
+                    of_right.usage.histogram = None;
+                }
                 self.operands(node, binary, [place.wanting(left), of_right.wanting(right)])
             }
         }
@@ -328,6 +350,7 @@ impl Walk<'_> {
 
     fn comparison(&mut self, node: &Expr, binary: &Binary, comparison: Comparison, mut place: Place) -> LabelVars {
         place.limit = binary.rhs.constant().or(binary.lhs.constant());
+        place.usage.histogram = None;
         if place.want == Want::NoElement && self.choose(node, 2) == 1 {
             return self.operands(node, binary, [place, place]);
         }
@@ -421,28 +444,4 @@ fn compared<'l>(
 ) -> impl Iterator<Item = (&'l str, [Var; 2])> {
     let kept = left.iter().filter(|(name, _)| matching.keeps(name));
     kept.filter_map(|(name, var)| Some((name.as_str(), [*var, *right.get(name)?])))
-}
-
-/// `None` for a function that passes the values on, more or less as they are.
-fn role_under(function: RangeFn) -> Option<Role> {
-    match function {
-        RangeFn::Rate | RangeFn::Increase | RangeFn::Irate => Some(Role::Counter),
-        RangeFn::Resets => Some(Role::Resetting),
-        RangeFn::Delta
-        | RangeFn::Idelta
-        | RangeFn::Changes
-        | RangeFn::Deriv
-        | RangeFn::PredictLinear
-        | RangeFn::Stddev
-        | RangeFn::Stdvar => Some(Role::Moving),
-        RangeFn::Avg
-        | RangeFn::Count
-        | RangeFn::First
-        | RangeFn::Last
-        | RangeFn::Max
-        | RangeFn::Min
-        | RangeFn::Present
-        | RangeFn::Quantile
-        | RangeFn::Sum => None,
-    }
 }

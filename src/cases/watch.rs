@@ -124,8 +124,10 @@ impl Subject {
         }
         let mut alerts = Vec::new();
         for history in self.histories(outcome) {
-            let expander = Expander { rule: history.rule, store: &outcome.store, options };
-            let fields = rules.rule(history.rule).annotations_of(&history.name);
+            let rule = rules.rule(history.rule);
+            let expander =
+                Expander { rule: history.rule, features: rule.expr.features, store: &outcome.store, options };
+            let fields = rule.annotations_of(&history.name);
             let instances = history.snapshots.iter().filter(|it| it.time == time).flat_map(|it| &it.instances);
             for instance in instances.filter(|instance| instance.state.is_alerting()) {
                 let expanded = instance.last_true.iter().flat_map(|element| expander.expand(fields, element));

@@ -176,7 +176,7 @@ impl Args {
         let linting = Linting { lints, dialect, scrape_interval: self.scrape_interval, house: config.house.clone() };
         let loading = LoadOptions {
             unknown_fields: self.unknown_fields.setting(),
-            features: Features::Enabled(features.to_vec()),
+            features: Features::served_with(features),
             strictness: match dialect {
                 Dialect::Burnlatch => Strictness::Deployment,
                 Dialect::Promtool => Strictness::Promtool,

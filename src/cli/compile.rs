@@ -54,7 +54,7 @@ enum Wrapper {
 
 pub fn run(args: Args) -> Outcome {
     // Which syntax the server accepts is for `check` to judge.
-    let features = Features::Enabled(vec![Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors]);
+    let features = Features::served_with(&Feature::ALL);
     let mut rules =
         RuleSet::from_sources([files::read_source(&args.rules)], &LoadOptions { features, ..LoadOptions::default() })?;
     terminal::diagnose(&rules.files[0].skipped);

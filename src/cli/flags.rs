@@ -4,9 +4,9 @@ use clap::ValueEnum;
 
 use crate::analysis::conditions;
 use crate::labels::Labels;
-use crate::promql::Feature;
+use crate::promql::{Feature, Features};
 use crate::replay::Filter;
-use crate::rules::{Latch, OnUnknown, RuleSet};
+use crate::rules::{Latch, LoadOptions, OnUnknown, RuleSet};
 use crate::time::Duration;
 use crate::yaml::UnknownFields;
 
@@ -19,7 +19,8 @@ pub enum Format {
 
 #[derive(clap::Args)]
 pub struct FeatureFlags {
-    /// Prometheus feature flags, for `check` and `test`
+    /// Prometheus feature flags. For experimental PromQL: promql-experimental-functions,
+    /// promql-extended-range-selectors, promql-binop-fill-modifiers
     #[arg(long, global = true, value_delimiter = ',', value_name = "NAME,...")]
     enable_feature: Vec<String>,
 }
@@ -27,8 +28,11 @@ pub struct FeatureFlags {
 impl FeatureFlags {
     /// As in promtool, a name that changes nothing here is let through.
     pub fn enabled(&self) -> Vec<Feature> {
-        let features = [Feature::ExperimentalFunctions, Feature::ExtendedRangeSelectors];
-        features.into_iter().filter(|feature| self.names(feature.name())).collect()
+        Feature::ALL.into_iter().filter(|feature| self.names(feature.name())).collect()
+    }
+
+    pub fn evaluated(&self) -> Features {
+        Features::evaluated_with(&self.enabled())
     }
 
     pub fn names(&self, feature: &str) -> bool {
@@ -44,6 +48,10 @@ pub struct UnknownFieldsFlag {
 }
 
 impl UnknownFieldsFlag {
+    pub fn loading(&self, features: Features) -> LoadOptions {
+        LoadOptions { unknown_fields: self.setting(), features, ..LoadOptions::default() }
+    }
+
     pub fn setting(&self) -> UnknownFields {
         if self.ignore_unknown_fields { UnknownFields::Ignore } else { UnknownFields::Refuse }
     }

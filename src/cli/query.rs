@@ -7,10 +7,11 @@ use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::ConnectionFlags;
 use super::{rule_files, terminal};
 use crate::diagnostic::{Diagnostic, InputError, Level};
+use crate::promql::Features;
 use crate::remote::{Request, fetch_for_query};
 use crate::replay::{ReplayOptions, run_query, unmatched};
 use crate::report;
-use crate::rules::{LoadOptions, Slo};
+use crate::rules::LoadOptions;
 use crate::time::Timestamp;
 
 /// Evaluate one expression, false and unknown elements included
@@ -39,13 +40,13 @@ pub struct Args {
     evaluation: EvaluationFlags,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args, features: Features) -> Outcome {
     let reading = args.series.options()?;
     let options = ReplayOptions { zone: reading.zone(), ..args.evaluation.options() };
     let mut at = time_flag("--at", args.at.as_deref(), &reading)?;
-    let rules = rule_files::load(&args.rules, &LoadOptions::default())?;
-    let expr = Slo::parse_query(&args.expr, &rules.slos(), options.counting())
-        .map_err(|error| error.in_text("<expression>", &args.expr))?;
+    let rules = rule_files::load(&args.rules, &LoadOptions { features, ..LoadOptions::default() })?;
+    let expr =
+        rules.parse_query(&args.expr, options.counting()).map_err(|error| error.in_text("<expression>", &args.expr))?;
     let series = match args.server.server()? {
         Some(server) => {
             let time = *at.get_or_insert_with(|| Timestamp::from_millis(chrono::Utc::now().timestamp_millis()));
@@ -69,10 +70,11 @@ pub fn run(args: Args) -> Outcome {
     let answered = run_query(&expr, time, &rules, &series, &options)?;
     let doubts = series.notes.iter().cloned().chain(unmatched(expr.selectors(), &answered.store));
     terminal::diagnose(&doubts.map(|doubt| Diagnostic::new(Level::Note, doubt)).collect::<Vec<_>>());
-    let result = answered.result.map_err(InputError::new)?;
+    let answer = answered.result.map_err(InputError::new)?;
+    terminal::diagnose(&report::query::diagnostics(&answer.annotations));
     match args.format {
-        Format::Text => terminal::print(&report::query::text(&result, expr.looks_like_ratio(), options.zone))?,
-        Format::Json => terminal::print_json(&report::query::json(&result, time))?,
+        Format::Text => terminal::print(&report::query::text(&answer.result, expr.looks_like_ratio(), options.zone))?,
+        Format::Json => terminal::print_json(&report::query::json(&answer, time))?,
     }
     Ok(Status::Success)
 }

@@ -13,6 +13,7 @@ use super::source::Source;
 use super::{emit_test, files, memory, rule_files, terminal};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::Reset;
+use crate::promql::Features;
 use crate::replay::compare::Comparison;
 use crate::replay::{Note, NoteKind, Prepared, ReplayOptions, Report, reports};
 use crate::report::replay::render;
@@ -114,7 +115,7 @@ struct Destinations {
     test: Option<Output>,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args, features: Features) -> Outcome {
     if args.format == Format::Markdown && args.against.is_empty() && args.against_alertmanager.is_none() {
         return Err(Stop::Usage("--format markdown goes with --against".to_owned()));
     }
@@ -123,7 +124,8 @@ pub fn run(args: Args) -> Outcome {
     let old_alertmanager =
         args.against_alertmanager.as_deref().map(|path| args.notify.load(path, &reading)).transpose()?;
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
-    let mut versions = args.load_rules()?;
+    let loading = args.unknown_fields.loading(features);
+    let mut versions = args.load_rules(&loading)?;
     let outputs = args.claim_outputs(&versions)?;
     let given = versions.len();
     versions.extend(args.incidents.probe(&versions[0])?);
@@ -160,7 +162,7 @@ pub fn run(args: Args) -> Outcome {
         args.explain(&replays[0], report, time)?;
     } else if let Some(output) = &outputs.test {
         let pin = args.pin(output, &series, step, &reading, &options);
-        emit_test::write(&pin, report, output, &TestOptions { loading: args.loading(), ..TestOptions::default() })?;
+        emit_test::write(&pin, report, output, &TestOptions { loading, ..TestOptions::default() })?;
     } else if args.format == Format::Json {
         terminal::print_json(report)?;
     } else {
@@ -213,10 +215,6 @@ impl Args {
         }
     }
 
-    fn loading(&self) -> LoadOptions {
-        LoadOptions { unknown_fields: self.unknown_fields.setting(), ..LoadOptions::default() }
-    }
-
     fn options(&self, reading: &ReadOptions) -> Result<ReplayOptions, Stop> {
         let mut options = self.evaluation.options();
         options.from = time_flag("--from", self.from.as_deref(), reading)?;
@@ -234,8 +232,8 @@ impl Args {
     }
 
     /// The rules, and then the old ones if there are any.
-    fn load_rules(&self) -> Result<Vec<RuleSet>, Stop> {
-        let load = |paths| rule_files::load(paths, &self.loading());
+    fn load_rules(&self, loading: &LoadOptions) -> Result<Vec<RuleSet>, Stop> {
+        let load = |paths| rule_files::load(paths, loading);
         let mut versions = vec![load(&self.rules)?];
         self.policies.apply(&mut versions[0]);
         if !self.against.is_empty() {

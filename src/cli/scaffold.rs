@@ -8,7 +8,8 @@ use super::progress::Progress;
 use super::{files, rule_files, terminal};
 use crate::diagnostic::did_you_mean;
 use crate::diagnostic::render::printable;
-use crate::rules::{LoadOptions, Rule, RuleSet};
+use crate::promql::Features;
+use crate::rules::{Rule, RuleSet};
 use crate::scaffold::{Request, scaffold};
 use crate::unittest::TestOptions;
 
@@ -33,13 +34,13 @@ pub struct Args {
     unknown_fields: UnknownFieldsFlag,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args, features: Features) -> Outcome {
     if args.rules.iter().any(|path| files::is_stdin(path)) {
         return Err(Stop::Usage(
             "a test names its rule files, so the rules cannot come from standard input".to_owned(),
         ));
     }
-    let loading = LoadOptions { unknown_fields: args.unknown_fields.setting(), ..LoadOptions::default() };
+    let loading = args.unknown_fields.loading(features);
     let rules = rule_files::load(&args.rules, &loading)?;
     check_names(&args.alert, &rules)?;
     let paths: Vec<_> = rules.files.iter().map(|file| PathBuf::from(&file.source.name)).collect();

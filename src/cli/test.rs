@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, InputError, Level, Source};
 use crate::labels::{Anchoring, Pattern};
 use crate::lint::output::{annotation, without_commands};
 use crate::number::counted;
-use crate::rules::{LoadOptions, RuleSet};
+use crate::rules::RuleSet;
 use crate::unittest::{self, Coverage, Mutation, TestOptions, TestReport};
 
 /// Run unit tests for rules; promtool's test files run unchanged
@@ -101,7 +101,7 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
         terminal::diagnose(&[Diagnostic::warning(message)]);
     }
     let sources = files::read_sources(args.test_paths()?, &["tests"]);
-    let options = args.options();
+    let options = args.options(features);
     let within = if args.rules.is_empty() { None } else { Some(args.rules_to_cover(&options)?) };
     let junit = args.claim_junit(&sources, within.as_ref())?;
     let mut reports = run_all(sources, &options);
@@ -211,14 +211,14 @@ impl Args {
         Outputs::new(&self.force, inputs).claim(Kind::Junit, Some(path))
     }
 
-    fn options(&self) -> TestOptions {
+    fn options(&self, features: &FeatureFlags) -> TestOptions {
         let compiling =
             CompileOptions { anchored: self.anchored, where_possible: self.where_possible, object_name: None };
         TestOptions {
             strict: self.strict,
             compiled: self.compiled.then_some(compiling),
             run: self.run.clone(),
-            loading: LoadOptions { unknown_fields: self.unknown_fields.setting(), ..LoadOptions::default() },
+            loading: self.unknown_fields.loading(features.evaluated()),
             dumps_series: self.debug,
             shows_diff: self.diff,
             reading: self.samples.options(),

@@ -12,8 +12,8 @@ use super::server_flags::{ServerFlags, save};
 use super::source::Source;
 use super::{memory, rule_files, terminal};
 use crate::engine::Reset;
+use crate::promql::Features;
 use crate::replay::ReplayOptions;
-use crate::rules::LoadOptions;
 use crate::series::ReadOptions;
 use crate::time::Duration;
 use crate::tune::{Try, TuneOptions, Tuner, output};
@@ -78,10 +78,10 @@ pub struct Args {
     notify: NotifyFlags,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args, features: Features) -> Outcome {
     let reading = args.series.options()?;
     let mut replay = args.replay_options(&reading)?;
-    let loading = LoadOptions { unknown_fields: args.unknown_fields.setting(), ..LoadOptions::default() };
+    let loading = args.unknown_fields.loading(features);
     let rules = rule_files::load(&args.rules, &loading)?;
     let options = TuneOptions { tries: args.tries.clone(), max_delay: args.max_delay, is_stock: args.stock };
     let tuner = Tuner::new(&rules, &args.alert, &args.matchers.join(","), &options)?;

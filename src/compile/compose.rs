@@ -14,13 +14,14 @@ pub fn metric(name: &str) -> Expr {
     BUILD.instant(named(name, []))
 }
 
-pub fn max(grouping: &Grouping, expr: Expr) -> Expr {
-    BUILD.aggregate(AggregateOp::Max, grouping.clone(), expr.unparenthesized().clone())
+/// Unlike `max`, it takes native histograms too.
+pub fn group(grouping: &Grouping, expr: Expr) -> Expr {
+    BUILD.aggregate(AggregateOp::Group, grouping.clone(), expr.unparenthesized().clone())
 }
 
 /// The labels by which the elements are matched.
 pub fn keys(matching: &Grouping, expr: Expr) -> Expr {
-    if *matching == Grouping::default() { expr } else { max(matching, expr) }
+    if *matching == Grouping::default() { expr } else { group(matching, expr) }
 }
 
 pub fn and(lhs: Expr, rhs: Expr) -> Expr {

@@ -1,7 +1,7 @@
 //! The label sets for which an expression has a false element, as stock PromQL. It mirrors `eval/ops`.
 
 use super::companions::CompanionKind;
-use super::compose::{BUILD, and, keys, max, or, or_also, union, unless};
+use super::compose::{BUILD, and, group, keys, or, or_also, union, unless};
 use super::refusal::Refusal;
 use super::verdicts::{LabelSetQuery, Verdicts, inexact};
 use crate::analysis::{Answer, clamp_drops, is_false_when_missing, uses_metric_name, vector_argument};
@@ -25,6 +25,7 @@ impl Verdicts<'_> {
             }
             // That would be every label set there is.
             ExprKind::Instant(selector, _) if is_false_when_missing(selector) => Err(inexact(expr)),
+            ExprKind::Instant(..) if expr.is_smoothed() => Err(inexact(expr)),
             ExprKind::Instant(selector, timing) => {
                 self.read_companions(selector, timing, CompanionKind::False, |it, expr| it.recorded_falses(expr))
             }
@@ -39,7 +40,7 @@ impl Verdicts<'_> {
     fn recorded_falses(&self, expr: &Expr) -> LabelSetQuery {
         let Some(falses) = self.falses(expr)? else { return Ok(None) };
         Ok(Some(match self.recorded_key() {
-            Some(key) => unless(max(&key, falses), max(&key, expr.clone())),
+            Some(key) => unless(group(&key, falses), group(&key, expr.clone())),
             None => self.distinct(falses),
         }))
     }
@@ -72,15 +73,16 @@ impl Verdicts<'_> {
 
     /// Where a binary operator is false for another reason than its own comparison.
     pub fn operand_falses(&self, expr: &Expr, binary: &Binary) -> LabelSetQuery {
-        let is_filter = match binary.op {
+        let keeps_name = match binary.op {
             BinaryOp::Set(SetOp::And) => return self.and_falses(expr, binary),
             BinaryOp::Set(SetOp::Or) => return self.or_falses(expr, binary),
             BinaryOp::Set(SetOp::Unless) => return self.unless_falses(expr, binary),
-            BinaryOp::Filter(_) => true,
-            BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) => false,
+            BinaryOp::Filter(_) | BinaryOp::Trim(_) | BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) => {
+                binary.op.keeps_name()
+            }
         };
         match binary.beside_scalar() {
-            Some(vector) if is_filter => return self.falses(vector),
+            Some(vector) if keeps_name => return self.falses(vector),
             Some(vector) => return self.merged_falses(vector, &Grouping::default(), expr),
             None => {}
         }
@@ -90,7 +92,7 @@ impl Verdicts<'_> {
         if !own_can_be_false && !other_can_be_false {
             return Ok(None);
         }
-        if is_filter && self.may_differ_by_name(many) {
+        if keeps_name && self.may_differ_by_name(many) {
             return Err(inexact(expr));
         }
         let matching = &binary.matching.labels;
@@ -168,8 +170,11 @@ impl Verdicts<'_> {
             FunctionKind::Math(MathFn::Clamp) if clamp_drops(arguments).is_possible() => {
                 Ok(Some(or_also(unless(input.clone(), call.clone()), of_each_element()?)))
             }
-            FunctionKind::Math(_) | FunctionKind::Date(_) | FunctionKind::Timestamp => of_each_element(),
-            FunctionKind::Sort(_) => self.falses(input),
+            FunctionKind::Math(_)
+            | FunctionKind::Date(_)
+            | FunctionKind::NativeHistogram(_)
+            | FunctionKind::Timestamp => of_each_element(),
+            FunctionKind::Sort(_) | FunctionKind::SortByLabel(_) => self.falses(input),
             FunctionKind::LabelReplace | FunctionKind::LabelJoin if self.may_differ_by_name(input) => {
                 Err(inexact(call))
             }
@@ -190,9 +195,11 @@ impl Verdicts<'_> {
             FunctionKind::HistogramFraction | FunctionKind::HistogramQuantile => {
                 Ok(self.falses(input)?.map(|falses| unless(self.histograms_of(falses), call.clone())))
             }
-            FunctionKind::Experimental => Err(inexact(call)),
+            FunctionKind::HistogramQuantiles | FunctionKind::Info => Err(inexact(call)),
             FunctionKind::Slo(_)
-            | FunctionKind::NativeHistogram
+            | FunctionKind::FirstOf(_)
+            | FunctionKind::Query(_)
+            | FunctionKind::StartTimestamp
             | FunctionKind::Pi
             | FunctionKind::Scalar
             | FunctionKind::Time
@@ -215,9 +222,17 @@ pub fn is_always_true(expr: &Expr) -> bool {
 pub fn failed_comparison(binary: &Binary) -> Option<Expr> {
     let with = |comparison| BUILD.node(ExprKind::Binary(Binary { op: BinaryOp::Filter(comparison), ..binary.clone() }));
     match binary.op {
-        // `!=` would be true for NaN.
-        BinaryOp::Filter(Comparison::Equal) => Some(or(with(Comparison::Less), with(Comparison::Greater))),
+        BinaryOp::Filter(Comparison::Equal) => {
+            // `!=` would be true for NaN.
+            let floats = or(with(Comparison::Less), with(Comparison::Greater));
+            if binary.beside_scalar().is_some() {
+                return Some(floats);
+            }
+            // Only `!=` compares two native histograms, and `sort` drops them.
+            let unequal = with(Comparison::NotEqual);
+            Some(or(floats, unless(unequal.clone(), BUILD.call("sort", [unequal]))))
+        }
         BinaryOp::Filter(comparison) => Some(with(comparison.negated())),
-        BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) | BinaryOp::Set(_) => None,
+        BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) | BinaryOp::Set(_) | BinaryOp::Trim(_) => None,
     }
 }

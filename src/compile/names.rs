@@ -2,7 +2,7 @@
 //!
 //! Files are compiled one at a time but share a server, so each name has a digest of what it stands for.
 
-use crate::rules::{Group, Rule, Slo};
+use crate::rules::{Events, Group, Rule, Slo};
 use crate::time::Duration;
 
 pub struct AlertNames(String);
@@ -21,7 +21,11 @@ impl AlertNames {
 
 /// Each group records its own windows: another group's would be from another time.
 pub fn burn_rate(slo: &Slo, window: Duration, group: &Group) -> String {
-    let definition = format!("{} {} {} {} {}", &*group.name, slo.budget, slo.eligible, slo.counted, slo.by.join(","));
+    let events = match &slo.events {
+        Events::Counters(counters) => format!("{} {}", counters.eligible, counters.counted),
+        Events::Latency(latency) => format!("{} {}", latency.native, latency.under),
+    };
+    let definition = format!("{} {} {events} {}", &*group.name, slo.budget, slo.by.join(","));
     format!("slo:{}:burnrate{window}", stem(&slo.name, &definition))
 }
 

@@ -101,14 +101,20 @@ impl Verdicts<'_> {
             ExprKind::Call(function, arguments) => match (function.kind, vector_argument(arguments)) {
                 (FunctionKind::Math(MathFn::Clamp), _) if clamp_drops(arguments).is_possible() => Err(inexact(expr)),
                 (
-                    FunctionKind::Math(_) | FunctionKind::Date(_) | FunctionKind::Sort(_) | FunctionKind::Timestamp,
+                    FunctionKind::Math(_)
+                    | FunctionKind::Date(_)
+                    | FunctionKind::NativeHistogram(_)
+                    | FunctionKind::Sort(_)
+                    | FunctionKind::Timestamp,
                     Some(input),
                 ) => self.is_false(input, matching),
                 _ => Err(inexact(expr)),
             },
             ExprKind::Binary(binary) => match (binary.op, binary.beside_scalar()) {
                 (BinaryOp::Set(op), _) => self.ask_set_operands(expr, op, binary, matching),
-                (BinaryOp::Arithmetic(_) | BinaryOp::Bool(_), Some(vector)) => self.is_false(vector, matching),
+                (BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) | BinaryOp::Trim(_), Some(vector)) => {
+                    self.is_false(vector, matching)
+                }
                 (BinaryOp::Filter(_), Some(vector)) => {
                     let fails = Question::is_in(failed_comparison(binary), matching);
                     Ok(self.and_none_true(

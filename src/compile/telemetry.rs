@@ -1,7 +1,7 @@
 //! The label sets for which an expression has telemetry, as stock PromQL. It mirrors `eval/ops`.
 
 use super::companions::CompanionKind;
-use super::compose::{BUILD, and, ignoring, keys, max, or, or_also, unless};
+use super::compose::{BUILD, and, group, ignoring, keys, or, or_also, unless};
 use super::falses::is_always_true;
 use super::reach::Asked;
 use super::refusal::Refusal;
@@ -52,6 +52,7 @@ impl Verdicts<'_> {
             }
             // That would be every label set there is.
             ExprKind::Instant(selector, _) if is_false_when_missing(selector) => Err(inexact(expr)),
+            ExprKind::Instant(..) if expr.is_smoothed() => Err(inexact(expr)),
             ExprKind::Instant(selector, timing) => {
                 let kind = CompanionKind::Unfiltered;
                 let hidden = self.read_companions(selector, timing, kind, |it, expr| it.recorded_telemetry(expr))?;
@@ -71,7 +72,7 @@ impl Verdicts<'_> {
         }
         let set = self.with_telemetry(expr)?;
         Ok(Some(match self.recorded_key() {
-            Some(key) => max(&key, set),
+            Some(key) => group(&key, set),
             None => self.distinct(set),
         }))
     }
@@ -114,7 +115,7 @@ impl Verdicts<'_> {
         let overwritten = copied.iter().filter(|name| !binary.matching.labels.keeps(name)).map(String::as_str);
         let mut own = many.clone();
         if self.facts.has_hidden_telemetry(many).is_possible() {
-            own = max(&ignoring(overwritten), self.with_telemetry(many)?);
+            own = group(&ignoring(overwritten), self.with_telemetry(many)?);
         }
         let mut join =
             Binary { op: BinaryOp::Arithmetic(Arithmetic::Mul), lhs: own, rhs: one.clone(), ..binary.clone() };
@@ -148,9 +149,12 @@ impl Verdicts<'_> {
         match function.kind {
             FunctionKind::Absent | FunctionKind::AbsentOverTime => Ok(self.only_element(call)),
             FunctionKind::Slo(_) => self.with_telemetry(&Slo::lower(&self.facts.rule().expr.slos, call, self.counting)),
-            FunctionKind::Math(_) | FunctionKind::Date(_) | FunctionKind::Sort(_) | FunctionKind::Timestamp => {
-                self.with_telemetry(input)
-            }
+            FunctionKind::Math(_)
+            | FunctionKind::Date(_)
+            | FunctionKind::NativeHistogram(_)
+            | FunctionKind::Sort(_)
+            | FunctionKind::SortByLabel(_)
+            | FunctionKind::Timestamp => self.with_telemetry(input),
             FunctionKind::LabelReplace | FunctionKind::LabelJoin => {
                 Ok(self.relabelled(self.with_telemetry(input)?, function, arguments))
             }
@@ -165,8 +169,11 @@ impl Verdicts<'_> {
                 }
                 _ => Err(inexact(call)),
             },
-            FunctionKind::Experimental
-            | FunctionKind::NativeHistogram
+            FunctionKind::FirstOf(_)
+            | FunctionKind::HistogramQuantiles
+            | FunctionKind::Info
+            | FunctionKind::Query(_)
+            | FunctionKind::StartTimestamp
             | FunctionKind::Pi
             | FunctionKind::Scalar
             | FunctionKind::Time

@@ -1,7 +1,7 @@
 //! Prometheus returns only true elements. What is common to the expressions that stand for the others.
 
 use super::companions::{Companion, CompanionKind, Companions};
-use super::compose::{BUILD, ignoring, max, union};
+use super::compose::{BUILD, group, ignoring, union};
 use super::refusal::Refusal;
 use crate::analysis::{Facts, Presence};
 use crate::promql::{Expr, ExprKind, Function, Grouping, Selector, Subquery, Timing};
@@ -36,7 +36,7 @@ impl Verdicts<'_> {
 
     /// The same label sets, each once, so that their metric name can be dropped or replaced.
     pub fn distinct(&self, set: Expr) -> Expr {
-        if self.may_differ_by_name(&set) { max(&Grouping::default(), set) } else { set }
+        if self.may_differ_by_name(&set) { group(&Grouping::default(), set) } else { set }
     }
 
     /// What `label_replace` or `label_join` makes of a set, without the error for two that come out the same.
@@ -46,7 +46,7 @@ impl Verdicts<'_> {
         if self.facts.labels(&set).get(target).is_fixed() {
             return relabel(set);
         }
-        max(&ignoring([SPARE_LABEL]), relabel(BUILD.label_replace(set, [SPARE_LABEL, "$1", target, "(.*)"])))
+        group(&ignoring([SPARE_LABEL]), relabel(BUILD.label_replace(set, [SPARE_LABEL, "$1", target, "(.*)"])))
     }
 
     /// The label sets that are in `set` at some step of the subquery.

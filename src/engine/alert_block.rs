@@ -50,7 +50,7 @@ impl<'a, 'j> AlertBlock<'a, 'j> {
     }
 
     pub fn true_element(&self, element: ElementId, step: usize) -> TrueElement {
-        let value = self.view.row(element).values[step];
+        let value = self.view.row(element).value(step);
         TrueElement { time: self.steps.at(step), labels: self.elements[element].clone(), value }
     }
 

@@ -48,7 +48,7 @@ impl Writer<'_> {
             (None, Some(id)) => (id, STALE),
             (None, None) => return,
         };
-        self.conflicts.extend(self.store.get_mut(id).write(self.time, value, self.author).err());
+        self.conflicts.extend(self.store.get_mut(id).write(self.time, value.into(), self.author).err());
     }
 
     fn series(&mut self, naming: &[(&str, &str)]) -> SeriesId {

@@ -6,6 +6,7 @@ use super::curve::Curve;
 use super::readings::{ConditionReading, Readings};
 use super::reset::ResetRecord;
 use crate::alert::{Reason, State};
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::period::Period;
 use crate::rules::{Policy, RuleId};
@@ -174,5 +175,5 @@ pub(crate) struct InstanceSnapshot {
 pub(crate) struct TrueElement {
     pub time: Timestamp,
     pub labels: Labels,
-    pub value: f64,
+    pub value: SampleValue,
 }

@@ -135,8 +135,12 @@ impl<'a> Engine<'a> {
             progress: Progress { watcher: options.watcher, done: 0, total: 0 },
         };
         for (variant, program) in variants.iter().zip(programs) {
-            let outcome =
-                Outcome { histories: Vec::new(), store: variant.series.clone(), failures: Default::default() };
+            let outcome = Outcome {
+                histories: Vec::new(),
+                store: variant.series.clone(),
+                failures: Default::default(),
+                annotations: Default::default(),
+            };
             let records_alerts = records_alerts(variant, program);
             let id = engine.worlds.push(World { options, wanted: variant.wanted, records_alerts, outcome });
             let none = index_vec![false; program.jobs.len()];

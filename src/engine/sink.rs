@@ -89,6 +89,9 @@ impl<'j> Sink<'j> {
         let Some(binder) = &self.binder else { return };
         let view = frame.view(binder.root);
         let steps = frame.steps.shifted(self.job.group.query_offset);
+        if !view.annotations().is_empty() {
+            world.outcome.annotations.entry(self.job.id).or_default().include(view.annotations());
+        }
         let mut failed = vec![false; view.width()];
         for (step, message) in failures(self.job, binder, frame) {
             if !failed[step] {

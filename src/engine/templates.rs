@@ -3,6 +3,7 @@
 use super::history::TrueElement;
 use super::options::Options;
 use crate::eval::{QueryResult, Viewpoint, instant_query};
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::promql::{self, Features};
 use crate::rules::{Field, RuleId};
@@ -13,6 +14,8 @@ use crate::time::Timestamp;
 /// What the templates of one rule can see.
 pub struct Expander<'a> {
     pub rule: RuleId,
+    /// What a query may use.
+    pub features: Features,
     pub store: &'a Store,
     pub options: &'a Options<'a>,
 }
@@ -22,7 +25,7 @@ impl Expander<'_> {
     pub fn expand<'f>(&self, fields: &'f [Field], element: &TrueElement) -> Vec<(&'f str, String)> {
         let context = Context {
             labels: &element.labels,
-            value: element.value,
+            value: &element.value,
             time: element.time,
             external: &self.options.external,
             query: &|text| self.query(text, element.time),
@@ -34,11 +37,11 @@ impl Expander<'_> {
         fields.iter().map(|field| (&*field.name, text(field))).collect()
     }
 
-    fn query(&self, text: &str, time: Timestamp) -> Result<Vec<(Labels, f64)>, String> {
+    fn query(&self, text: &str, time: Timestamp) -> Result<Vec<(Labels, SampleValue)>, String> {
         let expr = promql::parse(text).map_err(|error| error.message)?;
-        Features::Evaluable.check(&expr).map_err(|error| error.message)?;
+        self.features.check(&expr).map_err(|error| error.message)?;
         let viewpoint = Viewpoint { now: time, turn: Turn::Rule(self.rule) };
         let result = instant_query(self.store, &expr, time, viewpoint, self.options.settings);
-        result.and_then(QueryResult::into_samples).map_err(|failure| failure.to_string())
+        result.and_then(QueryResult::into_values).map_err(|failure| failure.to_string())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::history::History;
 use super::options::{Options, Wanted};
-use crate::eval::Failure;
+use crate::eval::{Annotations, Failure};
 use crate::rules::RuleId;
 use crate::series::{Conflict, Store, Turn};
 use crate::time::Timestamp;
@@ -16,6 +16,7 @@ pub struct Outcome {
     /// The given series, and those that the rules wrote.
     pub store: Store,
     pub failures: BTreeMap<RuleId, Failures>,
+    pub annotations: BTreeMap<RuleId, Annotations>,
 }
 
 /// The steps at which one rule failed.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::annotation::Annotations;
+use super::row::{HistogramCell, Row, RowMut, absorb_truths, count_true};
 use crate::verdict::Truth;
 
 index_vec::define_index_type! {
@@ -27,8 +29,11 @@ pub struct Block {
     /// The rows, one after another. The first is the idle row.
     truths: Vec<Truth>,
     values: Vec<f64>,
+    /// Empty while no element has had one, so that floats pay nothing.
+    histograms: Vec<HistogramCell>,
     /// At most one for a step, in order of step.
     failures: Vec<(usize, Failure)>,
+    pub annotations: Annotations,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,62 +43,6 @@ struct LiveElement {
     start: usize,
 }
 
-/// A false element keeps the value that failed its test. Values of unknown elements mean nothing.
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    pub truths: &'a [Truth],
-    pub values: &'a [f64],
-}
-
-pub struct RowMut<'a> {
-    pub truths: &'a mut [Truth],
-    pub values: &'a mut [f64],
-}
-
-impl RowMut<'_> {
-    #[inline]
-    pub fn set(&mut self, step: usize, value: f64) {
-        self.truths[step] = Truth::True;
-        self.values[step] = value;
-    }
-
-    pub fn copy_from(&mut self, row: Row<'_>) {
-        self.truths.copy_from_slice(row.truths);
-        self.values.copy_from_slice(row.values);
-    }
-
-    /// Has `fill` compute the first step, and repeats it.
-    pub fn fill_like_first(&mut self, fill: impl FnOnce(&mut RowMut<'_>)) {
-        fill(&mut RowMut { truths: &mut self.truths[..1], values: &mut self.values[..1] });
-        self.truths.fill(self.truths[0]);
-        self.values.fill(self.values[0]);
-    }
-
-    /// Takes over each step at which `row` knows more.
-    pub fn absorb(&mut self, row: Row<'_>) {
-        let own = self.truths.iter_mut().zip(&mut *self.values);
-        for ((truth, value), (new_truth, new_value)) in own.zip(row.truths.iter().zip(row.values)) {
-            // Without a branch, so that steps are done side by side.
-            *value = if *new_truth > *truth { *new_value } else { *value };
-            *truth = (*truth).max(*new_truth);
-        }
-    }
-}
-
-impl Row<'_> {
-    /// It has no early exit, which would keep the steps from being checked side by side.
-    pub fn any(self, test: impl Fn(Truth) -> bool) -> bool {
-        self.truths.iter().fold(false, |any, truth| any | test(*truth))
-    }
-}
-
-/// Raises each of `truths` to its counterpart, where that knows more.
-pub fn absorb_truths(truths: &mut [Truth], others: &[Truth]) {
-    for (truth, other) in truths.iter_mut().zip(others) {
-        *truth = (*truth).max(*other);
-    }
-}
-
 impl Block {
     pub fn new(width: usize, idle: Truth) -> Self {
         Self {
@@ -101,7 +50,9 @@ impl Block {
             index: Vec::new(),
             truths: vec![idle; width],
             values: vec![f64::NAN; width],
+            histograms: Vec::new(),
             failures: Vec::new(),
+            annotations: Annotations::default(),
         }
     }
 
@@ -123,21 +74,35 @@ impl Block {
         self.values.reserve(rows * self.width);
     }
 
+    /// From now on its rows can hold histograms.
+    pub fn make_room_for_histograms(&mut self) {
+        self.histograms.resize(self.truths.len(), None);
+    }
+
     /// Adds a row that starts out idle. Rows may be added in any order of id.
     pub fn add(&mut self, id: ElementId) -> RowMut<'_> {
-        let start = self.truths.len();
-        self.index.push(LiveElement { id, start });
         self.truths.extend_from_within(..self.width);
         self.values.extend_from_within(..self.width);
-        RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..] }
+        self.last_row_as(id)
     }
 
     pub fn add_copy(&mut self, id: ElementId, row: Row<'_>) -> RowMut<'_> {
-        let start = self.truths.len();
-        self.index.push(LiveElement { id, start });
         self.truths.extend_from_slice(row.truths);
         self.values.extend_from_slice(row.values);
-        RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..] }
+        let mut copy = self.last_row_as(id);
+        copy.copy_histograms_from(row);
+        copy
+    }
+
+    #[inline]
+    fn last_row_as(&mut self, id: ElementId) -> RowMut<'_> {
+        let start = self.truths.len() - self.width;
+        self.index.push(LiveElement { id, start });
+        if !self.histograms.is_empty() {
+            self.make_room_for_histograms();
+        }
+        let histograms = self.histograms.get_mut(start..).unwrap_or_default();
+        RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..], histograms }
     }
 
     /// For a block that will have verdicts and no values.
@@ -154,6 +119,8 @@ impl Block {
         self.truths.extend_from_slice(&other.truths[self.width..]);
         other.truths.truncate(self.width);
         other.values.truncate(self.width);
+        other.histograms.clear();
+        self.annotations.include(&other.annotations);
     }
 
     pub fn fail(&mut self, step: usize, message: impl Into<Failure>) {
@@ -164,11 +131,15 @@ impl Block {
         self.index.sort_unstable_by_key(|element| element.id);
         self.failures.sort_by_key(|(step, _)| *step);
         self.failures.dedup_by_key(|(step, _)| *step);
+        if self.histograms.iter().all(Option::is_none) {
+            self.histograms = Vec::new();
+        }
     }
 
     /// Verdicts stay, to explain an unknown result by.
     pub fn release_values(&mut self) {
         self.values = Vec::new();
+        self.histograms = Vec::new();
     }
 
     pub fn view(&self) -> View<'_> {
@@ -197,10 +168,23 @@ impl<'a> View<'a> {
         self.block.idle()
     }
 
+    pub fn has_histograms(self) -> bool {
+        !self.block.histograms.is_empty()
+    }
+
+    /// Those of the whole block.
+    pub fn annotations(self) -> &'a Annotations {
+        &self.block.annotations
+    }
+
     #[inline]
     fn row_at(self, start: usize) -> Row<'a> {
         let range = start + self.first..start + self.first + self.len;
-        Row { truths: &self.block.truths[range.clone()], values: self.block.values.get(range).unwrap_or(&[]) }
+        Row {
+            truths: &self.block.truths[range.clone()],
+            values: self.block.values.get(range.clone()).unwrap_or(&[]),
+            histograms: self.block.histograms.get(range).unwrap_or(&[]),
+        }
     }
 
     pub fn idle_row(self) -> Row<'a> {
@@ -278,7 +262,12 @@ impl<'a> View<'a> {
         scratch.truths.resize(self.len, Truth::NoData);
         scratch.values.clear();
         scratch.values.resize(self.len, f64::NAN);
-        let mut out = RowMut { truths: &mut scratch.truths, values: &mut scratch.values };
+        scratch.histograms.clear();
+        if self.has_histograms() {
+            scratch.histograms.resize(self.len, None);
+        }
+        let mut out =
+            RowMut { truths: &mut scratch.truths, values: &mut scratch.values, histograms: &mut scratch.histograms };
         let live = self.live_among(ids);
         for row in &live {
             out.absorb(*row);
@@ -286,27 +275,13 @@ impl<'a> View<'a> {
         if live.len() < ids.len() {
             out.absorb(self.idle_row());
         }
-        Row { truths: &scratch.truths, values: &scratch.values }
+        Row { truths: &scratch.truths, values: &scratch.values, histograms: &scratch.histograms }
     }
-}
-
-/// For each of `width` steps, how many of `rows` are true.
-pub fn count_true<'a>(width: usize, rows: impl IntoIterator<Item = Row<'a>>) -> Vec<usize> {
-    let mut counts = vec![0; width];
-    for row in rows {
-        for (count, truth) in counts.iter_mut().zip(row.truths) {
-            *count += usize::from(truth.is_true());
-        }
-    }
-    counts
-}
-
-pub fn true_steps(truths: &[Truth]) -> impl Iterator<Item = usize> + '_ {
-    (0..truths.len()).filter(|step| truths[*step].is_true())
 }
 
 #[derive(Default)]
 pub struct Scratch {
     truths: Vec<Truth>,
     values: Vec<f64>,
+    histograms: Vec<HistogramCell>,
 }

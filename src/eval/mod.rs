@@ -5,8 +5,13 @@
 //! parallel and consumed in order.
 
 // Each module imports only those above it.
-mod block;
+mod annotation;
+mod row;
 mod settings;
+
+mod block;
+mod combining;
+
 mod shape;
 
 mod life;
@@ -25,14 +30,16 @@ mod physical;
 
 mod query;
 
-pub(crate) use block::{Block, ElementId, Failure, Row, Scratch, View};
+pub(crate) use annotation::{Annotation, Annotations};
+pub(crate) use block::{Block, ElementId, Failure, Scratch, View};
 pub(crate) use logical::{LogicalPlan, Lowering, OutputId, Reader, Stepwise};
 pub(crate) use physical::{Elements, FeedFinder, Frame, NodeId, Plan};
+pub(crate) use query::{Annotated, Viewpoint, annotated_query, instant_query, outline};
 pub use query::{Element, QueryResult};
-pub(crate) use query::{Viewpoint, instant_query, outline};
 pub(crate) use recorder::{Recorder, Recording, Visibility};
 pub(crate) use room::{check_room, is_trying_for_room};
-pub(crate) use settings::{Clock, Lineage, Precision, Settings};
+pub(crate) use row::Row;
+pub(crate) use settings::{Clock, Lineage, NameHints, Precision, Settings};
 pub(crate) use shape::ByElement;
 
 #[cfg(test)]

@@ -1,11 +1,16 @@
 //! One expression at one time.
 
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::annotation::Annotations;
 use super::block::{ElementId, Failure};
 use super::logical::{LogicalPlan, Lowering, Op, Optimized, Reader, Stepwise};
 use super::ops::rank::compare;
 use super::physical::{Elements, Frame, NodeId, Plan, evaluate_subquery};
 use super::settings::{Clock, Settings};
 use super::window::Windows;
+use crate::histogram::{Histogram, SampleValue};
 use crate::labels::Labels;
 use crate::promql::{AggregateOp, BinaryOp, Expr, ExprKind, FunctionKind, QuerySpan, SortOrder, ValueType};
 use crate::series::{Series, Store, Turn};
@@ -24,6 +29,8 @@ pub enum QueryResult {
     Vector(Vec<Element>),
     /// The samples of each series in a window.
     Matrix(Vec<(Labels, Vec<(Timestamp, f64)>)>),
+    /// The same, where some of the samples are native histograms.
+    MixedMatrix(Vec<(Labels, Vec<(Timestamp, SampleValue)>)>),
 }
 
 /// One label set of an instant vector. Prometheus would return those that are true.
@@ -36,21 +43,36 @@ pub struct Element {
     pub verdict: Verdict,
     /// Its value. For a false element that is the one that failed its test, and NaN where there is none.
     pub value: f64,
+    /// Its value, if that is a native histogram.
+    pub histogram: Option<Arc<Histogram>>,
     /// The selector at fault, for an unknown element.
     pub selector: Option<String>,
 }
 
 impl QueryResult {
     /// What Prometheus gives a rule or a template.
-    pub(crate) fn into_samples(self) -> Result<Vec<(Labels, f64)>, Failure> {
+    pub(crate) fn into_values(self) -> Result<Vec<(Labels, SampleValue)>, Failure> {
         match self {
-            Self::Scalar(value) => Ok(vec![(Labels::default(), value)]),
+            Self::Scalar(value) => Ok(vec![(Labels::default(), value.into())]),
             Self::Vector(all) => {
-                Ok(all.into_iter().filter(|it| it.verdict == Verdict::True).map(|it| (it.labels, it.value)).collect())
+                let present = all.into_iter().filter(|it| it.verdict == Verdict::True);
+                Ok(present.map(|it| (it.labels, SampleValue::of(it.value, it.histogram.as_ref()))).collect())
             }
-            Self::String(_) | Self::Matrix(_) => Err("rule result is not a vector or scalar".into()),
+            Self::String(_) | Self::Matrix(_) | Self::MixedMatrix(_) => {
+                Err("rule result is not a vector or scalar".into())
+            }
         }
     }
+
+    /// The same with NaN for a histogram.
+    pub(crate) fn into_samples(self) -> Result<Vec<(Labels, f64)>, Failure> {
+        Ok(self.into_values()?.into_iter().map(|(labels, value)| (labels, value.float())).collect())
+    }
+}
+
+pub struct Annotated {
+    pub result: QueryResult,
+    pub annotations: Annotations,
 }
 
 /// When a query is made, and by whom. That settles which of the rules' samples it sees.
@@ -72,8 +94,18 @@ pub fn instant_query(
     viewpoint: Viewpoint,
     settings: Settings,
 ) -> Result<QueryResult, Failure> {
+    Ok(annotated_query(store, expr, time, viewpoint, settings)?.result)
+}
+
+pub fn annotated_query(
+    store: &Store,
+    expr: &Expr,
+    time: Timestamp,
+    viewpoint: Viewpoint,
+    settings: Settings,
+) -> Result<Annotated, Failure> {
     if let Some(text) = expr.as_string() {
-        return Ok(QueryResult::String(text.to_owned()));
+        return Ok(Annotated { result: QueryResult::String(text.to_owned()), annotations: Annotations::default() });
     }
     let steps = Grid::single(time);
     let mut logical = LogicalPlan::new(Clock::Stopped(viewpoint.now, QuerySpan::instant(time)), settings);
@@ -90,14 +122,15 @@ pub fn instant_query(
     if let Some((_, failure)) = frame.view(root).failures().next() {
         return Err(failure.clone());
     }
+    let annotations = frame.view(root).annotations().clone();
     if expr.is_scalar() {
-        return Ok(QueryResult::Scalar(frame.view(root).scalar()[0]));
+        return Ok(Annotated { result: QueryResult::Scalar(frame.view(root).scalar()[0]), annotations });
     }
     let mut elements: Vec<_> = plan.labels(root).indices().map(|id| element(&plan, &frame, root, id)).collect();
-    if let Some(order) = order_of(expr) {
-        elements.sort_by(|a, b| compare(order, a.value, b.value));
+    if let Some(order) = Order::of(expr) {
+        elements.sort_by(|a, b| order.compare(a, b));
     }
-    Ok(QueryResult::Vector(elements))
+    Ok(Annotated { result: QueryResult::Vector(elements), annotations })
 }
 
 /// What is known of an expression's result from the labels of the series alone.
@@ -120,16 +153,19 @@ fn element(plan: &Plan, frame: &Frame<'_>, node: NodeId, id: ElementId) -> Eleme
     let row = frame.view(node).row(id);
     let labels = plan.labels(node)[id].clone();
     match Verdict::from(row.truths[0]) {
-        verdict @ (Verdict::True | Verdict::False) => Element { labels, verdict, value: row.values[0], selector: None },
+        verdict @ (Verdict::True | Verdict::False) => {
+            Element { labels, verdict, value: row.values[0], histogram: row.histogram(0).cloned(), selector: None }
+        }
         verdict @ Verdict::Unknown(_) => {
             let selector = plan.blame(Elements { node, ids: vec![id] }, frame, 0).map(ToString::to_string);
-            Element { labels, verdict, value: f64::NAN, selector }
+            Element { labels, verdict, value: f64::NAN, histogram: None, selector }
         }
     }
 }
 
 /// The samples in the window that is the plan's one output.
-fn matrix(logical: &Optimized, steps: Grid) -> Result<QueryResult, Failure> {
+fn matrix(logical: &Optimized, steps: Grid) -> Result<Annotated, Failure> {
+    let mut annotations = Annotations::default();
     let (selection, placement) = match &logical.graph.nodes[logical.graph.outputs[0]].op {
         Op::Select(scan, _) => (logical.selected[scan.selection].selection.clone(), scan.placement),
         Op::Subquery(scan, ..) => {
@@ -137,6 +173,7 @@ fn matrix(logical: &Optimized, steps: Grid) -> Result<QueryResult, Failure> {
             if let Some((_, failure)) = result.failures.first() {
                 return Err(failure.clone());
             }
+            annotations = result.annotations;
             (result.selection, scan.placement)
         }
         Op::Fail(message) => return Err(message.as_str().into()),
@@ -150,29 +187,59 @@ fn matrix(logical: &Optimized, steps: Grid) -> Result<QueryResult, Failure> {
             all.push((series.labels.clone(), samples));
         }
     }
-    Ok(QueryResult::Matrix(all))
+    if all.iter().flat_map(|(_, samples)| samples).any(|(_, value)| value.histogram().is_some()) {
+        return Ok(Annotated { result: QueryResult::MixedMatrix(all), annotations });
+    }
+    let floats =
+        |samples: Vec<(Timestamp, SampleValue)>| samples.iter().map(|(time, it)| (*time, it.float())).collect();
+    let all = all.into_iter().map(|(labels, samples)| (labels, floats(samples))).collect();
+    Ok(Annotated { result: QueryResult::Matrix(all), annotations })
 }
 
-fn samples_in(windows: &mut Windows, series: &Series) -> Vec<(Timestamp, f64)> {
+fn samples_in(windows: &mut Windows, series: &Series) -> Vec<(Timestamp, SampleValue)> {
     windows.locate(&series.samples);
-    windows.ranges().flatten().map(|index| (series.samples.times.at(index), series.values[index])).collect()
+    windows.ranges().flatten().map(|index| (series.samples.times.at(index), series.value(index))).collect()
 }
 
-/// The order that `sort` or `topk` gives the result, through operations that keep it.
-fn order_of(mut expr: &Expr) -> Option<SortOrder> {
-    loop {
-        expr = match expr.unparenthesized().kind() {
-            ExprKind::Call(function, arguments) => match function.kind {
-                FunctionKind::Sort(order) => return Some(order),
-                FunctionKind::LabelReplace | FunctionKind::LabelJoin => arguments.first()?,
+enum Order<'e> {
+    ByValue(SortOrder),
+    ByLabels(SortOrder, Vec<&'e str>),
+}
+
+impl<'e> Order<'e> {
+    /// The order that `sort` or `topk` gives the result, through operations that keep it.
+    fn of(mut expr: &'e Expr) -> Option<Self> {
+        loop {
+            expr = match expr.unparenthesized().kind() {
+                ExprKind::Call(function, arguments) => match function.kind {
+                    FunctionKind::Sort(order) => return Some(Self::ByValue(order)),
+                    FunctionKind::SortByLabel(order) => {
+                        return Some(Self::ByLabels(order, arguments.iter().filter_map(Expr::as_string).collect()));
+                    }
+                    FunctionKind::LabelReplace | FunctionKind::LabelJoin => arguments.first()?,
+                    _ => return None,
+                },
+                ExprKind::Aggregate(aggregate) if aggregate.op == AggregateOp::Topk => {
+                    return Some(Self::ByValue(SortOrder::Descending));
+                }
+                ExprKind::Aggregate(aggregate) if aggregate.op == AggregateOp::Bottomk => {
+                    return Some(Self::ByValue(SortOrder::Ascending));
+                }
+                ExprKind::Binary(binary) if matches!(binary.op, BinaryOp::Filter(_)) => &binary.lhs,
                 _ => return None,
-            },
-            ExprKind::Aggregate(aggregate) if aggregate.op == AggregateOp::Topk => return Some(SortOrder::Descending),
-            ExprKind::Aggregate(aggregate) if aggregate.op == AggregateOp::Bottomk => {
-                return Some(SortOrder::Ascending);
+            };
+        }
+    }
+
+    /// Numbers in label values are compared as numbers.
+    fn compare(&self, a: &Element, b: &Element) -> Ordering {
+        match self {
+            Self::ByValue(order) => compare(*order, a.value, b.value),
+            Self::ByLabels(order, names) => {
+                let by_name = names.iter().map(|name| natord::compare(a.labels.value(name), b.labels.value(name)));
+                let ascending = by_name.fold(Ordering::Equal, Ordering::then).then_with(|| a.labels.cmp(&b.labels));
+                if *order == SortOrder::Ascending { ascending } else { ascending.reverse() }
             }
-            ExprKind::Binary(binary) if matches!(binary.op, BinaryOp::Filter(_)) => &binary.lhs,
-            _ => return None,
-        };
+        }
     }
 }

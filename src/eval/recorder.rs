@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::block::{ElementId, Row, View};
+use super::block::{ElementId, View};
+use super::row::Row;
 use super::shape::ByElement;
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::series::{Author, Conflict, Feeds, STALE, SeriesId, Store};
 use crate::time::{Grid, Timestamp};
@@ -18,7 +20,7 @@ pub struct Recorder {
     unsettled: Vec<ElementId>,
     visibility: Visibility,
     /// What belongs among the entries that another rule has written. One at a time, each would move all the later ones.
-    held_back: FxHashMap<SeriesId, Vec<(Timestamp, f64)>>,
+    held_back: FxHashMap<SeriesId, Vec<(Timestamp, SampleValue)>>,
 }
 
 /// When what is recorded has to be in the store.
@@ -118,7 +120,7 @@ impl Recorder {
     pub fn finish(self, store: &mut Store) -> Vec<Conflict> {
         let mut conflicts = Vec::new();
         for (series, entries) in self.held_back {
-            conflicts.extend(store.get_mut(series).write_among(&entries, self.author));
+            conflicts.extend(store.get_mut(series).write_among(entries, self.author));
         }
         conflicts
     }
@@ -149,17 +151,25 @@ impl Recorder {
                 series.note_verdict(self.author, self.timeline, steps.at(start), truth);
                 if target.latest.is_true() {
                     match &mut held_back {
-                        Some(entries) => entries.push((steps.at(start), STALE)),
-                        None => conflicts.extend(series.write(steps.at(start), STALE, self.author).err()),
+                        Some(entries) => entries.push((steps.at(start), STALE.into())),
+                        None => conflicts.extend(series.write(steps.at(start), STALE.into(), self.author).err()),
                     }
                 }
                 target.latest = truth;
             }
             if truth.is_true() {
-                let (times, values) = (steps.slice(start, len), &row.values[start..][..len]);
+                let samples = (start..start + len).map(|step| (steps.at(step), row.value(step)));
                 match &mut held_back {
-                    Some(entries) => entries.extend(times.times().zip(values.iter().copied())),
-                    None => conflicts.extend(series.write_run(times, values, self.author)),
+                    Some(entries) => entries.extend(samples),
+                    None if row.histograms.is_empty() => {
+                        let values = &row.values[start..][..len];
+                        conflicts.extend(series.write_run(steps.slice(start, len), values, self.author));
+                    }
+                    None => {
+                        for (time, value) in samples {
+                            conflicts.extend(series.write(time, value, self.author).err());
+                        }
+                    }
                 }
             }
             start += len;

@@ -12,6 +12,14 @@ pub struct Settings {
     pub block_len: Option<usize>,
     pub precision: Precision,
     pub lineage: Lineage,
+    pub name_hints: NameHints,
+}
+
+/// Whether `rate` of a metric whose name is not a counter's gets Prometheus's info. That costs a look at every name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NameHints {
+    Skipped,
+    Given,
 }
 
 /// Whether recorded series and alert instances are told which given series they are computed from.
@@ -37,6 +45,7 @@ impl Default for Settings {
             block_len: None,
             precision: Precision::Exact,
             lineage: Lineage::Ignored,
+            name_hints: NameHints::Skipped,
         }
     }
 }

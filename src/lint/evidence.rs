@@ -7,6 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, InputError, Level};
+use crate::histogram::SampleType;
 use crate::labels::{Labels, METRIC_NAME, Matcher};
 use crate::number::counted;
 use crate::period::Period;
@@ -180,6 +181,15 @@ impl<'a> Evidence<'a> {
             self.total(AggregateOp::Count, Build::default().over_time("last_over_time", selector.clone(), within))?
                 > 0.0,
         )
+    }
+
+    /// The one type that the metric's recent samples have, if they have one.
+    pub fn sample_type(&self, name: &str) -> Option<SampleType> {
+        let latest = Build::default().over_time("last_over_time", metric(name), self.recent);
+        let all = self.total(AggregateOp::Count, latest.clone()).filter(|count| *count > 0.0)?;
+        // It drops histograms, and unlike `histogram_count` every server has it.
+        let floats = self.total(AggregateOp::Count, Build::default().call("abs", [latest]))?;
+        if floats == 0.0 { Some(SampleType::Histogram) } else { (floats == all).then_some(SampleType::Float) }
     }
 
     /// To within five minutes.

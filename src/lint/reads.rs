@@ -1,10 +1,12 @@
 //! The selectors of a rule that must find series for it to work.
 
 use super::subject::Subject;
+use std::collections::BTreeSet;
+
 use crate::analysis::{is_false_when_missing, is_ratio};
 use crate::diagnostic::Location;
 use crate::promql::{Binary, BinaryOp, Expr, ExprKind, FunctionKind, Selector, SetOp};
-use crate::rules::{Counted, Slo};
+use crate::rules::{Counted, Counters, Events, Slo};
 use crate::time::Duration;
 
 pub struct Read<'a> {
@@ -17,6 +19,16 @@ pub struct Read<'a> {
     pub totals: Vec<&'a Selector>,
     /// The selectors on the other side of an `or`, which may stand in for it.
     pub alternatives: Vec<&'a Selector>,
+    /// In a latency SLO: the same histogram in its other kind. One of the two is enough.
+    pub twin: Option<&'a Selector>,
+}
+
+impl Read<'_> {
+    /// Whether it is a kind of histogram that is not among `metrics`, and its twin speaks for both.
+    pub fn yields_to_twin(&self, metrics: &BTreeSet<String>) -> bool {
+        let Some(twin) = self.twin.and_then(Selector::metric_name) else { return false };
+        !metrics.contains(self.metric) && (metrics.contains(twin) || self.metric.starts_with(twin))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -24,6 +36,7 @@ struct Place<'a> {
     reach: Duration,
     totals: Vec<&'a Selector>,
     alternatives: Vec<&'a Selector>,
+    twin: Option<&'a Selector>,
 }
 
 /// Of a long chain of `or`, so many selectors are enough to find one that has series.
@@ -76,21 +89,32 @@ impl<'a> Subject<'a> {
 
     pub fn reads(&self) -> Vec<Read<'a>> {
         let mut reads = Vec::new();
-        let mut add = |selector: &'a Selector, location, Place { reach, totals, alternatives }| {
+        let mut add = |selector: &'a Selector, location, Place { reach, totals, alternatives, twin }| {
             if self.is_scraped(selector)
                 && let Some(metric) = selector.metric_name()
             {
-                reads.push(Read { selector, metric, location, reach, totals, alternatives });
+                reads.push(Read { selector, metric, location, reach, totals, alternatives, twin });
             }
         };
         for (node, place) in walk(self.expr()) {
             if let Some(selector) = node.as_selector() {
                 add(selector, self.rule.expr.text.locate(node.span), place);
             } else if let Some(call) = Slo::called_by(&self.rule.expr.slos, node) {
-                let slo = call.slo;
-                let totals = if slo.counted_events == Counted::Bad { vec![&slo.eligible] } else { Vec::new() };
-                add(&slo.eligible, slo.name.location.clone(), Place::default());
-                add(&slo.counted, slo.name.location.clone(), Place { totals, ..Place::default() });
+                let location = || call.slo.name.location.clone();
+                match &call.slo.events {
+                    Events::Counters(Counters { eligible, counted, counted_events }) => {
+                        let totals = if *counted_events == Counted::Bad { vec![eligible] } else { Vec::new() };
+                        add(eligible, location(), Place::default());
+                        add(counted, location(), Place { totals, ..Place::default() });
+                    }
+                    Events::Latency(latency) => {
+                        for [selector, twin] in
+                            [[&latency.native, &latency.buckets], [&latency.buckets, &latency.native]]
+                        {
+                            add(selector, location(), Place { twin: Some(twin), ..Place::default() });
+                        }
+                    }
+                }
             }
         }
         reads

@@ -9,8 +9,9 @@ use crate::labels::Labels;
 use crate::notify::Alertmanager;
 use crate::period::Period;
 use crate::rules::{LoadOptions, load_file};
+use crate::series::notation::Notation;
 use crate::series::{ReadOptions, SeriesSet};
-use crate::time::Duration;
+use crate::time::{Duration, Grid};
 use crate::yaml::{self, Reader, UnknownFields};
 use crate::zone::Zone;
 
@@ -19,6 +20,8 @@ const EXAMPLE_SLO: &str = r#"slos:
     objective: 99.9%
     eligible: requests_total
     bad: requests_total{code=~"5.."}
+  - {name: under_250ms, objective: 99%, histogram: request_seconds, under: 250ms}
+  - {name: under_300ms, objective: 99%, histogram: request_seconds, under: 300ms}
 "#;
 
 const EXAMPLE_ALERTS: &str = r#"- alert: Down
@@ -41,11 +44,16 @@ fn lint(rules: &str) -> Vec<Diagnostic> {
     lint_with(rules, None, None)
 }
 
-/// An hour of a gauge in two shards, its limit, and a counter.
+/// An hour of a gauge in two shards, its limit, a counter and a native histogram.
 fn example_series() -> SeriesSet {
     let header = r#"minute;queue_depth{queue="orders",shard="1"};queue_depth{queue="orders",shard="2"};queue_limit{queue="orders"};requests_total"#;
     let rows: String = (0..=60).map(|minute| format!("{minute};{};{};9;{minute}\n", minute % 2, minute % 3)).collect();
-    SeriesSet::parse("example.csv", format!("{header}\n{rows}"), &ReadOptions::default()).unwrap()
+    let mut series = SeriesSet::parse("example.csv", format!("{header}\n{rows}"), &ReadOptions::default()).unwrap();
+    let histograms = Notation::parse("{{}}+{{count:3 sum:1 offset:-2 buckets:[2 1]}}x60").unwrap();
+    let (from, to) = series.span.unwrap();
+    let labels = [("__name__", "request_seconds")].into_iter().collect();
+    series.store.insert(histograms.series(labels, Grid::spanning(from, to, Duration::minutes(1))));
+    series
 }
 
 fn lint_example(example: &Lint, text: &str) -> Vec<Diagnostic> {
@@ -112,9 +120,10 @@ fn the_manual_has_the_page_of_every_lint() {
         "# Lints\n\n<!-- Written from src/lint/lints by `UPDATE_DOCS=1 cargo test --lib lint`. -->\n\n\
          [`burnlatch check`](check.md) runs these, and `check --explain LINT` prints one section.\n\
          Where the files do not prove a warning's case, it is given as a note.\n\n\
-         | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use this SLO:\n\n```yaml\n{EXAMPLE_SLO}```\n\n\
-         The six from `missing-metric` on need [series](check.md#dead-alerts). Their examples have a sample a minute of the counter \
-         `requests_total`, of the gauge `queue_depth` with the labels `queue` and `shard`, and of `queue_limit` with `queue`.\n\n\
+         | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use these SLOs:\n\n```yaml\n{EXAMPLE_SLO}```\n\n\
+         The eight from `missing-metric` on need [series](check.md#dead-alerts). Their examples have a sample a minute of the counter \
+         `requests_total`, of the gauge `queue_depth` with the labels `queue` and `shard`, of `queue_limit` with `queue`, \
+         and of the native histogram `request_seconds`, whose edges are powers of two.\n\n\
          The last three lints need [`--alertmanager`](notifications.md#check). Their examples use these alerts and \
          receivers:\n\n```yaml\n{EXAMPLE_ALERTS}```\n\n```yaml\n{EXAMPLE_RECEIVERS}```\n{pages}"
     );

@@ -46,11 +46,21 @@ pub enum ExprKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Selector(pub Vec<Matcher>);
 
-/// The `offset` and `@` modifiers.
+/// The `offset` and `@` modifiers, and `smoothed` on an instant selector.
 #[derive(Clone, Debug, Default)]
 pub struct Timing {
     pub offset: Option<DurationExpr>,
     pub at: Option<At>,
+    pub sampling: Sampling,
+}
+
+/// How an instant selector gets its value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sampling {
+    #[default]
+    Latest,
+    /// Between the samples on either side.
+    Smoothed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +100,14 @@ pub struct Binary {
     pub lhs: Expr,
     pub rhs: Expr,
     pub matching: Matching,
+    pub fill: Fill,
+}
+
+/// `fill_left (0) fill_right (1)`: the value of an element that one side lacks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fill {
+    pub left: Option<f64>,
+    pub right: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -126,6 +144,12 @@ pub struct Aggregate {
 impl Timing {
     pub fn offset_in_rule(&self) -> Duration {
         self.offset.as_ref().map(DurationExpr::in_rule).unwrap_or_default()
+    }
+}
+
+impl Fill {
+    pub fn is_given(self) -> bool {
+        self.left.is_some() || self.right.is_some()
     }
 }
 
@@ -306,6 +330,15 @@ impl Expr {
             | ExprKind::Range(RangeSelector { timing, .. })
             | ExprKind::Subquery(Subquery { timing, .. }) => Some(timing),
             _ => None,
+        }
+    }
+
+    /// Whether it is a selector that also reads the first sample after its time.
+    pub fn is_smoothed(&self) -> bool {
+        match self.kind() {
+            ExprKind::Instant(_, timing) => timing.sampling == Sampling::Smoothed,
+            ExprKind::Range(range) => range.edges == Edges::Smoothed,
+            _ => false,
         }
     }
 

@@ -1,7 +1,7 @@
 //! Building trees in code.
 
 use super::ast::{
-    Aggregate, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Selector, Timing,
+    Aggregate, Binary, Cardinality, Edges, Expr, ExprKind, Fill, Grouping, Matching, RangeSelector, Selector, Timing,
 };
 use super::functions::Function;
 use super::operators::{AggregateOp, Arithmetic, BinaryOp, SetOp};
@@ -38,7 +38,7 @@ impl Build {
 
     pub fn binary(self, lhs: Expr, op: BinaryOp, labels: Grouping, rhs: Expr) -> Expr {
         let matching = Matching { labels, cardinality: Cardinality::OneToOne };
-        self.node(ExprKind::Binary(Binary { op, lhs, rhs, matching }))
+        self.node(ExprKind::Binary(Binary { op, lhs, rhs, matching, fill: Fill::default() }))
     }
 
     pub fn arithmetic(self, lhs: Expr, op: Arithmetic, rhs: Expr) -> Expr {

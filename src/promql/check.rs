@@ -7,6 +7,7 @@ use super::functions::{Function, FunctionKind, LastParameter};
 use super::operators::{AggregateOp, BinaryOp};
 use super::value_type::ValueType;
 use crate::diagnostic::TextError;
+use crate::labels::METRIC_NAME;
 
 impl fmt::Display for ValueType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -46,7 +47,7 @@ fn check_selector(root: &Expr, expr: &Expr, selector: &Selector) -> Result<(), T
 /// The second argument of `info` has the form of a selector, but selects nothing.
 fn is_info_filter_of(call: &Expr, selector: &Expr) -> bool {
     let ExprKind::Call(function, arguments) = call.kind() else { return false };
-    function.name == "info" && arguments.get(1).is_some_and(|second| second.span == selector.span)
+    function.kind == FunctionKind::Info && arguments.get(1).is_some_and(|second| second.span == selector.span)
 }
 
 fn check_aggregate(Aggregate { op, parameter, expr, .. }: &Aggregate) -> Result<(), TextError> {
@@ -80,7 +81,8 @@ fn numeric(operand: &Expr, by: &str) -> Result<(), TextError> {
     }
 }
 
-fn check_binary(expr: &Expr, Binary { op, lhs, rhs, matching }: &Binary) -> Result<(), TextError> {
+fn check_binary(expr: &Expr, binary: &Binary) -> Result<(), TextError> {
+    let Binary { op, lhs, rhs, matching, .. } = binary;
     let refuse = |message: &str| Err(TextError::new(expr.span, message));
     let name = format!("`{}`", op.symbol());
     for operand in [lhs, rhs] {
@@ -93,6 +95,10 @@ fn check_binary(expr: &Expr, Binary { op, lhs, rhs, matching }: &Binary) -> Resu
     if matches!(op, BinaryOp::Filter(_)) && expr.is_scalar() {
         return refuse("a comparison between scalars needs `bool`");
     }
+    if matches!(op, BinaryOp::Trim(_)) && expr.is_scalar() {
+        return refuse(&format!("{name} trims native histograms, and these are scalars"));
+    }
+    check_fill(expr, binary)?;
     if (lhs.is_scalar() || rhs.is_scalar()) && !matching.labels.names().is_empty() {
         return refuse("`on` and `ignoring` apply only between two instant vectors");
     }
@@ -108,13 +114,59 @@ fn check_binary(expr: &Expr, Binary { op, lhs, rhs, matching }: &Binary) -> Resu
     Ok(())
 }
 
+fn check_fill(expr: &Expr, binary: &Binary) -> Result<(), TextError> {
+    /// Each doubles the size of the expression that it stands for.
+    const MOST_FILLS: usize = 10;
+    let has_fill = |node: &&Expr| matches!(node.kind(), ExprKind::Binary(inner) if inner.fill.is_given());
+    let message = if !binary.fill.is_given() {
+        return Ok(());
+    } else if binary.beside_scalar().is_some() {
+        "`fill` applies only between two instant vectors".to_owned()
+    } else if matches!(binary.op, BinaryOp::Set(_)) {
+        format!("`{}` takes no `fill`", binary.op.symbol())
+    } else if binary.matching.labels.keeps(METRIC_NAME) {
+        format!("burnlatch does not evaluate `fill` with `on ({METRIC_NAME})`")
+    } else if expr.descendants().filter(has_fill).count() > MOST_FILLS {
+        format!("this has more than the limit of {MOST_FILLS} operators with `fill`")
+    } else {
+        return Ok(());
+    };
+    Err(TextError::new(expr.span, message))
+}
+
 fn check_call(expr: &Expr, function: &Function, arguments: &[Expr]) -> Result<(), TextError> {
     check_argument_count(expr, function, arguments.len())?;
+    if let (FunctionKind::Info, [_, filter]) = (function.kind, arguments)
+        && !matches!(filter.kind(), ExprKind::Instant(..))
+    {
+        return Err(TextError::new(filter.span, "info expects label matchers here, such as `{region=~\".+\"}`"));
+    }
+    if function.kind == FunctionKind::HistogramQuantiles {
+        check_quantiles(&arguments[2..])?;
+    }
     for (index, argument) in arguments.iter().enumerate() {
         // The last parameter may repeat.
         let wanted = function.parameters[index.min(function.parameters.len() - 1)];
         expect(argument, wanted, function.name)?;
         check_edges(function, argument)?;
+    }
+    Ok(())
+}
+
+/// Each becomes the value of a label.
+fn check_quantiles(quantiles: &[Expr]) -> Result<(), TextError> {
+    const MOST_QUANTILES: usize = 10;
+    for (place, quantile) in quantiles.iter().enumerate() {
+        let message = if place == MOST_QUANTILES {
+            format!("histogram_quantiles takes at most {MOST_QUANTILES} quantiles")
+        } else if quantile.constant().is_none() {
+            "burnlatch evaluates histogram_quantiles only with quantiles that are written as numbers".to_owned()
+        } else if quantiles[..place].iter().any(|earlier| earlier.constant() == quantile.constant()) {
+            "this quantile is given twice, so two results would have the same labels".to_owned()
+        } else {
+            continue;
+        };
+        return Err(TextError::new(quantile.span, message));
     }
     Ok(())
 }

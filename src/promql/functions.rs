@@ -9,6 +9,13 @@ pub struct Function {
     pub(super) parameters: &'static [ValueType],
     pub(super) last: LastParameter,
     pub(super) returns: ValueType,
+    pub(super) stability: Stability,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stability {
+    Stable,
+    Experimental,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,22 +35,37 @@ pub enum FunctionKind {
     AbsentOverTime,
     HistogramFraction,
     HistogramQuantile,
-    /// Reads native histograms, and ignores float samples.
-    NativeHistogram,
+    /// Several quantiles at once, told apart by a label.
+    HistogramQuantiles,
+    /// Reads native histograms, and drops float samples.
+    NativeHistogram(HistogramFn),
+    /// Adds the labels of info metrics.
+    Info,
     LabelJoin,
     LabelReplace,
+    /// `max_of` and `min_of`: the first of two scalars in that order.
+    FirstOf(SortOrder),
     Pi,
+    Query(QueryFn),
     Scalar,
+    SortByLabel(SortOrder),
+    StartTimestamp,
     Time,
     Timestamp,
     Vector,
     /// Our extensions, which the rule loader rewrites.
     Slo(SloFn),
-    /// Parsed and checked, never evaluated.
-    Experimental,
 }
 
-/// A function of each element's value and of scalar arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[rustfmt::skip]
+pub enum HistogramFn { Avg, Count, Stddev, Stdvar, Sum }
+
+/// A time or a length of the query itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[rustfmt::skip]
+pub enum QueryFn { Start, End, Range, Step }
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SloFn {
     Burn,
@@ -52,6 +74,7 @@ pub enum SloFn {
     BudgetLeft,
 }
 
+/// A function of each element's value and of scalar arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub enum MathFn {
@@ -69,6 +92,7 @@ pub enum DateFn { DayOfMonth, DayOfWeek, DayOfYear, DaysInMonth, Hour, Minute, M
 pub enum RangeFn {
     Rate, Increase, Delta, Irate, Idelta, Changes, Resets, Deriv, PredictLinear,
     Avg, Count, First, Last, Max, Min, Present, Quantile, Stddev, Stdvar, Sum,
+    DoubleExponentialSmoothing, Mad, TimeOfFirst, TimeOfLast, TimeOfMax, TimeOfMin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +104,24 @@ pub enum SortOrder {
 impl RangeFn {
     pub fn keeps_name(self) -> bool {
         matches!(self, Self::First | Self::Last)
+    }
+
+    /// Whether it reads a window's float samples alone.
+    pub fn passes_over_histograms(self) -> bool {
+        matches!(
+            self,
+            Self::Deriv
+                | Self::PredictLinear
+                | Self::Max
+                | Self::Min
+                | Self::Quantile
+                | Self::Stddev
+                | Self::Stdvar
+                | Self::DoubleExponentialSmoothing
+                | Self::Mad
+                | Self::TimeOfMax
+                | Self::TimeOfMin
+        )
     }
 
     pub(super) fn allows_smoothed(self) -> bool {
@@ -107,10 +149,14 @@ impl Function {
     const fn scalar(self) -> Self {
         Self { returns: Scalar, ..self }
     }
+
+    const fn experimental(self) -> Self {
+        Self { stability: Stability::Experimental, ..self }
+    }
 }
 
 const fn function(name: &'static str, kind: FunctionKind, parameters: &'static [ValueType]) -> Function {
-    Function { name, kind, parameters, last: LastParameter::Required, returns: Vector }
+    Function { name, kind, parameters, last: LastParameter::Required, returns: Vector, stability: Stability::Stable }
 }
 
 const fn math(name: &'static str, kind: MathFn) -> Function {
@@ -125,8 +171,12 @@ const fn range(name: &'static str, kind: RangeFn) -> Function {
     function(name, FunctionKind::Range(kind), &[Matrix])
 }
 
-const fn experimental(name: &'static str, parameters: &'static [ValueType]) -> Function {
-    function(name, FunctionKind::Experimental, parameters)
+const fn native(name: &'static str, kind: HistogramFn) -> Function {
+    function(name, FunctionKind::NativeHistogram(kind), &[Vector])
+}
+
+const fn query(name: &'static str, kind: QueryFn) -> Function {
+    function(name, FunctionKind::Query(kind), &[]).scalar().experimental()
 }
 
 static FUNCTIONS: &[Function] = &[
@@ -167,11 +217,11 @@ static FUNCTIONS: &[Function] = &[
     function("label_join", FunctionKind::LabelJoin, &[Vector, String, String, String]).last(LastParameter::Repeated),
     function("histogram_quantile", FunctionKind::HistogramQuantile, &[Scalar, Vector]),
     function("histogram_fraction", FunctionKind::HistogramFraction, &[Scalar, Scalar, Vector]),
-    function("histogram_avg", FunctionKind::NativeHistogram, &[Vector]),
-    function("histogram_count", FunctionKind::NativeHistogram, &[Vector]),
-    function("histogram_stddev", FunctionKind::NativeHistogram, &[Vector]),
-    function("histogram_stdvar", FunctionKind::NativeHistogram, &[Vector]),
-    function("histogram_sum", FunctionKind::NativeHistogram, &[Vector]),
+    native("histogram_avg", HistogramFn::Avg),
+    native("histogram_count", HistogramFn::Count),
+    native("histogram_stddev", HistogramFn::Stddev),
+    native("histogram_stdvar", HistogramFn::Stdvar),
+    native("histogram_sum", HistogramFn::Sum),
     function("clamp", FunctionKind::Math(MathFn::Clamp), &[Vector, Scalar, Scalar]),
     function("clamp_max", FunctionKind::Math(MathFn::ClampMax), &[Vector, Scalar]),
     function("clamp_min", FunctionKind::Math(MathFn::ClampMin), &[Vector, Scalar]),
@@ -207,21 +257,32 @@ static FUNCTIONS: &[Function] = &[
     date("minute", DateFn::Minute),
     date("month", DateFn::Month),
     date("year", DateFn::Year),
-    experimental("double_exponential_smoothing", &[Matrix, Scalar, Scalar]),
-    experimental("histogram_quantiles", &[Vector, String, Scalar, Scalar]).last(LastParameter::Repeated),
-    experimental("info", &[Vector, Vector]).last(LastParameter::Optional),
-    experimental("mad_over_time", &[Matrix]),
-    experimental("sort_by_label", &[Vector, String]).last(LastParameter::Repeated),
-    experimental("sort_by_label_desc", &[Vector, String]).last(LastParameter::Repeated),
-    experimental("start_timestamp", &[Vector]),
-    experimental("ts_of_first_over_time", &[Matrix]),
-    experimental("ts_of_last_over_time", &[Matrix]),
-    experimental("ts_of_max_over_time", &[Matrix]),
-    experimental("ts_of_min_over_time", &[Matrix]),
-    experimental("max_of", &[Scalar, Scalar]).scalar(),
-    experimental("min_of", &[Scalar, Scalar]).scalar(),
-    experimental("start", &[]).scalar(),
-    experimental("end", &[]).scalar(),
-    experimental("range", &[]).scalar(),
-    experimental("step", &[]).scalar(),
+    function(
+        "double_exponential_smoothing",
+        FunctionKind::Range(RangeFn::DoubleExponentialSmoothing),
+        &[Matrix, Scalar, Scalar],
+    )
+    .experimental(),
+    function("histogram_quantiles", FunctionKind::HistogramQuantiles, &[Vector, String, Scalar, Scalar])
+        .last(LastParameter::Repeated)
+        .experimental(),
+    function("info", FunctionKind::Info, &[Vector, Vector]).last(LastParameter::Optional).experimental(),
+    range("mad_over_time", RangeFn::Mad).experimental(),
+    function("sort_by_label", FunctionKind::SortByLabel(SortOrder::Ascending), &[Vector, String])
+        .last(LastParameter::Repeated)
+        .experimental(),
+    function("sort_by_label_desc", FunctionKind::SortByLabel(SortOrder::Descending), &[Vector, String])
+        .last(LastParameter::Repeated)
+        .experimental(),
+    function("start_timestamp", FunctionKind::StartTimestamp, &[Vector]).experimental(),
+    range("ts_of_first_over_time", RangeFn::TimeOfFirst).experimental(),
+    range("ts_of_last_over_time", RangeFn::TimeOfLast).experimental(),
+    range("ts_of_max_over_time", RangeFn::TimeOfMax).experimental(),
+    range("ts_of_min_over_time", RangeFn::TimeOfMin).experimental(),
+    function("max_of", FunctionKind::FirstOf(SortOrder::Descending), &[Scalar, Scalar]).scalar().experimental(),
+    function("min_of", FunctionKind::FirstOf(SortOrder::Ascending), &[Scalar, Scalar]).scalar().experimental(),
+    query("start", QueryFn::Start),
+    query("end", QueryFn::End),
+    query("range", QueryFn::Range),
+    query("step", QueryFn::Step),
 ];

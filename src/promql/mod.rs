@@ -6,6 +6,7 @@ mod check;
 mod duration;
 mod features;
 mod functions;
+mod implied;
 mod operators;
 mod parser;
 mod print;
@@ -14,13 +15,13 @@ mod spelling;
 mod value_type;
 
 pub use ast::{
-    Aggregate, At, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Selector, Subquery,
-    Timing,
+    Aggregate, At, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Sampling, Selector,
+    Subquery, Timing,
 };
 pub use build::Build;
 pub use duration::{DurationExpr, QuerySpan};
 pub use features::{Feature, Features};
-pub use functions::{DateFn, Function, FunctionKind, MathFn, RangeFn, SloFn, SortOrder};
+pub use functions::{DateFn, Function, FunctionKind, HistogramFn, MathFn, QueryFn, RangeFn, SloFn, SortOrder};
 pub use operators::{AggregateOp, Arithmetic, BinaryOp, Comparison, SetOp};
 #[cfg(test)]
 pub use parser::parse_labels_prefix;

@@ -1,5 +1,7 @@
 //! The binary and aggregation operators: their spellings, precedence and arithmetic.
 
+use crate::histogram::Kept;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Arithmetic(Arithmetic),
@@ -8,6 +10,8 @@ pub enum BinaryOp {
     /// `a > bool b`: gives 1 or 0.
     Bool(Comparison),
     Set(SetOp),
+    /// `h </ 0.3`: the part of a native histogram on one side of a limit.
+    Trim(Kept),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +44,7 @@ pub enum SetOp {
 
 impl BinaryOp {
     /// Longer spellings come before their prefixes.
-    pub(super) const SPELLINGS: [(&str, Self); 16] = [
+    pub(super) const SPELLINGS: [(&str, Self); 18] = [
         ("+", Self::Arithmetic(Arithmetic::Add)),
         ("-", Self::Arithmetic(Arithmetic::Sub)),
         ("*", Self::Arithmetic(Arithmetic::Mul)),
@@ -50,6 +54,8 @@ impl BinaryOp {
         ("atan2", Self::Arithmetic(Arithmetic::Atan2)),
         ("==", Self::Filter(Comparison::Equal)),
         ("!=", Self::Filter(Comparison::NotEqual)),
+        ("</", Self::Trim(Kept::Below)),
+        (">/", Self::Trim(Kept::Above)),
         (">=", Self::Filter(Comparison::GreaterOrEqual)),
         (">", Self::Filter(Comparison::Greater)),
         ("<=", Self::Filter(Comparison::LessOrEqual)),
@@ -65,11 +71,16 @@ impl BinaryOp {
         Self::SPELLINGS.iter().find(|(_, op)| *op == plain).map_or("", |(symbol, _)| symbol)
     }
 
+    /// Whether the result has the metric name of the operand whose labels it takes.
+    pub fn keeps_name(self) -> bool {
+        matches!(self, Self::Filter(_) | Self::Set(_) | Self::Trim(_))
+    }
+
     pub fn precedence(self) -> u8 {
         match self {
             Self::Set(SetOp::Or) => 1,
             Self::Set(SetOp::And | SetOp::Unless) => 2,
-            Self::Filter(_) | Self::Bool(_) => 3,
+            Self::Filter(_) | Self::Bool(_) | Self::Trim(_) => 3,
             Self::Arithmetic(Arithmetic::Add | Arithmetic::Sub) => 4,
             Self::Arithmetic(Arithmetic::Mul | Arithmetic::Div | Arithmetic::Mod | Arithmetic::Atan2) => 5,
             Self::Arithmetic(Arithmetic::Pow) => Self::POWER_PRECEDENCE,

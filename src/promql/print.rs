@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::ast::{
-    Aggregate, At, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Selector, Subquery,
-    Timing,
+    Aggregate, At, Binary, Cardinality, Edges, Expr, ExprKind, Grouping, Matching, RangeSelector, Sampling, Selector,
+    Subquery, Timing,
 };
 use super::operators::BinaryOp;
 use super::parser::is_reserved;
@@ -57,6 +57,9 @@ impl Display for RangeSelector {
 
 impl Display for Timing {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.sampling == Sampling::Smoothed {
+            f.write_str(" smoothed")?;
+        }
         match self.at {
             Some(At::Time(time)) => write!(f, " @ {}", time.seconds())?,
             Some(At::Start) => f.write_str(" @ start()")?,
@@ -95,10 +98,16 @@ impl Binary {
             text += &format!(" {keyword} {}", label_list(self.matching.labels.names()));
         }
         match &self.matching.cardinality {
-            Cardinality::OneToOne => text,
-            Cardinality::ManyToOne(extra) => format!("{text} group_left {}", label_list(extra)),
-            Cardinality::OneToMany(extra) => format!("{text} group_right {}", label_list(extra)),
+            Cardinality::OneToOne => {}
+            Cardinality::ManyToOne(extra) => text += &format!(" group_left {}", label_list(extra)),
+            Cardinality::OneToMany(extra) => text += &format!(" group_right {}", label_list(extra)),
         }
+        for (keyword, value) in [("fill_left", self.fill.left), ("fill_right", self.fill.right)] {
+            if let Some(value) = value {
+                text += &format!(" {keyword} ({})", number_literal(value));
+            }
+        }
+        text
     }
 
     /// The operands, in parentheses where precedence demands them.
@@ -166,7 +175,11 @@ impl Display for Expr {
                 write!(f, "{lhs} {} {rhs}", binary.operator())
             }
             ExprKind::Aggregate(aggregate) => write!(f, "{}({})", aggregate.head(), joined(self.kind().children())),
-            ExprKind::Call(function, arguments) => write!(f, "{}({})", function.name, joined(arguments)),
+            ExprKind::Call(function, arguments) => match self.info_filter() {
+                // Prometheus takes no metric name before these braces.
+                Some(filter) => write!(f, "info({}, {{{}}})", arguments[0], joined(&filter.0)),
+                None => write!(f, "{}({})", function.name, joined(arguments)),
+            },
         })
     }
 }

@@ -15,15 +15,11 @@ fn evaluable() -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for name in Function::names() {
         // Those of an SLO need a rule file, and are tested with one.
-        if !matches!(Function::named(name).unwrap().kind, FunctionKind::Experimental | FunctionKind::Slo(_)) {
+        if !matches!(Function::named(name).unwrap().kind, FunctionKind::Slo(_)) {
             names.insert(name.to_owned());
         }
     }
-    for name in AggregateOp::names() {
-        if !matches!(AggregateOp::named(name).unwrap(), AggregateOp::Limitk | AggregateOp::LimitRatio) {
-            names.insert(name.to_owned());
-        }
-    }
+    names.extend(AggregateOp::names().map(str::to_owned));
     for (_, op) in BinaryOp::SPELLINGS {
         names.insert(operator_name(op));
         if let BinaryOp::Filter(comparison) = op {

@@ -8,7 +8,7 @@ use crate::diagnostic::InputError;
 use crate::labels::Labels;
 use crate::promql::{Expr, Selector};
 use crate::rules::RuleSet;
-use crate::series::{Builder, Origin, ReadOptions, SeriesSet};
+use crate::series::{Builder, Origin, ReadOptions, ReadSamples, SeriesSet};
 use crate::time::Timestamp;
 
 const ADVICE: &str = "Check the server, the tenant and the times.";
@@ -98,11 +98,8 @@ impl Collected {
         Self { builder, origin }
     }
 
-    pub fn add(&mut self, labels: Labels, samples: impl IntoIterator<Item = (Timestamp, f64)>) {
-        let id = self.builder.series(labels);
-        for (time, value) in samples {
-            self.builder.push(id, time, value, self.origin);
-        }
+    pub fn add(&mut self, labels: Labels, samples: impl Into<ReadSamples>) {
+        self.builder.push_all(labels, samples.into(), self.origin);
     }
 
     /// The samples of `selectors` from the start on, and those that `@` names.

@@ -38,7 +38,12 @@ impl Probe for Server {
         let parameters =
             [("query", expr.to_string()), ("time", time.seconds().to_string()), ("timeout", TIMEOUT.to_owned())];
         let answer = self.call("query", &parameters).map_err(|refusal| error(self, refusal))?;
-        Ok(answer.series.into_iter().filter_map(|(labels, samples)| Some((labels, samples.last()?.1))).collect())
+        let mut elements = Vec::new();
+        for (labels, samples) in answer.series {
+            let of_histogram = samples.histograms.last().map(|_| f64::NAN);
+            elements.extend(samples.floats.last().map(|(_, value)| *value).or(of_histogram).map(|it| (labels, it)));
+        }
+        Ok(elements)
     }
 
     fn listing(

@@ -10,6 +10,7 @@ use super::slice::{MAX_SLICES, Slice};
 use crate::diagnostic::InputError;
 use crate::engine::{Options, Scope};
 use crate::labels::Labels;
+use crate::series::ReadSamples;
 use crate::time::Timestamp;
 use crate::zone::Zone;
 
@@ -34,7 +35,7 @@ pub struct Received {
     /// The place of the slice that asked for it.
     pub slice: usize,
     pub labels: Labels,
-    pub samples: Vec<(Timestamp, f64)>,
+    pub samples: ReadSamples,
 }
 
 /// The calls made for one request.

@@ -50,7 +50,7 @@ pub fn first_sample(
     }
     let mut first = None;
     calls.run(&Slice::each(selectors, Ask::Samples, after, through), |received| {
-        first = received.samples.iter().map(|(time, _)| *time).chain(first).min();
+        first = received.samples.times().into_iter().chain(first).min();
     })?;
     Ok(first)
 }

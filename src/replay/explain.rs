@@ -109,6 +109,7 @@ impl Walk<'_> {
         match &mut result {
             Ok(QueryResult::Vector(elements)) => elements.retain(|element| self.filter.allows(&element.labels)),
             Ok(QueryResult::Matrix(series)) => series.retain(|(labels, _)| self.filter.allows(labels)),
+            Ok(QueryResult::MixedMatrix(series)) => series.retain(|(labels, _)| self.filter.allows(labels)),
             Ok(QueryResult::Scalar(_) | QueryResult::String(_)) | Err(_) => {}
         }
         Branch { expr: title, is_ratio: plain.looks_like_ratio(), result, children: Vec::new() }

@@ -38,7 +38,7 @@ pub(crate) mod trials;
 
 pub(crate) use filter::Filter;
 pub(crate) use hints::what_is_there;
-pub(crate) use notes::unmatched;
+pub(crate) use notes::{bound_off_edge, unmatched};
 pub use options::ReplayOptions;
 pub(crate) use prepared::Prepared;
 pub use query::query;

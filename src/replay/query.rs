@@ -5,9 +5,9 @@ use super::prepared::Prepared;
 use crate::analysis::Reads;
 use crate::diagnostic::InputError;
 use crate::engine::Wanted;
-use crate::eval::{Failure, QueryResult, Viewpoint, instant_query};
+use crate::eval::{Annotated, Failure, NameHints, QueryResult, Settings, Viewpoint, annotated_query};
 use crate::promql::Expr;
-use crate::rules::{RuleSet, Slo};
+use crate::rules::RuleSet;
 use crate::series::{SeriesSet, Store};
 use crate::time::Timestamp;
 
@@ -21,13 +21,13 @@ pub fn query(
     series: &SeriesSet,
     options: &ReplayOptions,
 ) -> Result<QueryResult, InputError> {
-    let parsed = Slo::parse_query(expr, &rules.slos(), options.counting());
+    let parsed = rules.parse_query(expr, options.counting());
     let parsed = parsed.map_err(|error| error.in_text("<expression>", expr))?;
-    run_query(&parsed, time, rules, series, options)?.result.map_err(InputError::new)
+    Ok(run_query(&parsed, time, rules, series, options)?.result.map_err(InputError::new)?.result)
 }
 
 pub struct Answered {
-    pub result: Result<QueryResult, Failure>,
+    pub result: Result<Annotated, Failure>,
     /// The series that the expression could see.
     pub store: Store,
 }
@@ -44,6 +44,7 @@ pub fn run_query(
     let mut reads = Reads::default();
     reads.add(expr);
     let store = prepared.run(&Wanted { reads, ..Wanted::default() }).store;
-    let result = instant_query(&store, expr, time, Viewpoint::HINDSIGHT, prepared.engine.settings);
+    let settings = Settings { name_hints: NameHints::Given, ..prepared.engine.settings };
+    let result = annotated_query(&store, expr, time, Viewpoint::HINDSIGHT, settings);
     Ok(Answered { result, store })
 }

@@ -218,7 +218,8 @@ impl InstanceSummary {
     }
 }
 
-/// Time in each state. `blind` and `no_error_series` add up to `unknown`, and `no_traffic` is part of `blind`.
+/// Time in each state. `blind` and `no_error_series` add up to `unknown`, and `no_traffic` and `wrong_type` are
+/// parts of `blind`.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Tally {
     pub inactive: Duration,
@@ -229,6 +230,7 @@ pub(crate) struct Tally {
     pub blind: Duration,
     pub no_error_series: Duration,
     pub no_traffic: Duration,
+    pub wrong_type: Duration,
 }
 
 impl Tally {
@@ -256,6 +258,10 @@ impl Tally {
             Some(Gap::Nan) => {
                 self.blind += length;
                 self.no_traffic += length;
+            }
+            Some(Gap::WrongType) => {
+                self.blind += length;
+                self.wrong_type += length;
             }
             Some(Gap::NoData | Gap::TooFewSamples) | None => self.blind += length,
         }
@@ -302,6 +308,10 @@ pub enum NoteKind {
     UnusedReset,
     /// A long window holds a NaN, and is NaN itself for as long.
     KeptNan,
+    /// Prometheus would warn of a rule's result, or say that it left samples out.
+    EvaluationWarning,
+    /// A latency SLO's bound lies inside a bucket, so its bad events are an estimate.
+    BoundBetweenEdges,
 }
 
 impl Note {

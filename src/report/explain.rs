@@ -7,6 +7,7 @@ use super::query::{self, ResultJson};
 use super::style::{BAD, BOLD, paint};
 use super::times::TimeFormat;
 use crate::eval::QueryResult;
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::number::{counted, plain};
 use crate::period::Period;
@@ -65,14 +66,21 @@ fn results(branch: &Branch) -> String {
         Ok(QueryResult::Matrix(series)) if !series.is_empty() => {
             series.iter().map(|(labels, samples)| window(labels, samples)).collect()
         }
+        Ok(QueryResult::MixedMatrix(series)) if !series.is_empty() => {
+            series.iter().map(|(labels, samples)| window(labels, samples)).collect()
+        }
         Ok(result) => query::text(result, branch.is_ratio, Zone::default()),
         Err(failure) => paint(BAD, failure),
     }
 }
 
-fn window(labels: &Labels, samples: &[(Timestamp, f64)]) -> String {
-    let first = samples.first().map(|(_, value)| plain(*value)).unwrap_or_default();
-    let last = samples.last().map(|(_, value)| plain(*value)).unwrap_or_default();
+fn window<T: Clone + Into<SampleValue>>(labels: &Labels, samples: &[(Timestamp, T)]) -> String {
+    let shown = |(_, value): &(Timestamp, T)| match value.clone().into() {
+        SampleValue::Float(value) => plain(value),
+        SampleValue::Histogram(histogram) => histogram.totals().to_string(),
+    };
+    let first = samples.first().map(shown).unwrap_or_default();
+    let last = samples.last().map(shown).unwrap_or_default();
     format!("{labels}  {}, from {first} to {last}\n", counted(samples.len(), "sample"))
 }
 

@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::style::{of_verdict, paint};
 use super::words;
 use crate::diagnostic::render::printable;
-use crate::eval::{Element, QueryResult};
+use crate::diagnostic::{Diagnostic, Level};
+use crate::eval::{Annotated, Annotation, Annotations, Element, QueryResult};
+use crate::histogram::{HistogramBucket, SampleValue};
 use crate::labels::{Labels, Quoted};
 use crate::number::{self, JsonNumber};
 use crate::time::Timestamp;
@@ -21,14 +23,23 @@ pub fn text(result: &QueryResult, is_ratio: bool, zone: Zone) -> String {
         QueryResult::Matrix(series) => {
             series.iter().map(|(labels, samples)| series_lines(labels, samples, zone)).collect()
         }
+        QueryResult::MixedMatrix(series) => {
+            series.iter().map(|(labels, samples)| series_lines(labels, samples, zone)).collect()
+        }
     };
     if text.is_empty() { "no elements\n".to_owned() } else { text }
+}
+
+/// Prometheus's warnings as warnings, and its infos as notes.
+pub fn diagnostics(annotations: &Annotations) -> Vec<Diagnostic> {
+    let level = |annotation: &Annotation| if annotation.is_warning() { Level::Warning } else { Level::Note };
+    annotations.iter().map(|annotation| Diagnostic::new(level(annotation), annotation.message())).collect()
 }
 
 fn element_line(element: &Element, is_ratio: bool) -> String {
     let detail = match element.verdict {
         Verdict::False if element.value.is_nan() => String::new(),
-        Verdict::True | Verdict::False => number::plain(element.value),
+        Verdict::True | Verdict::False => SampleValue::of(element.value, element.histogram.as_ref()).to_string(),
         Verdict::Unknown(gap) => words::gap(gap, element.selector.as_deref(), is_ratio),
     };
     let verdict = paint(of_verdict(element.verdict), format!("{:7}", element.verdict.word()));
@@ -36,10 +47,10 @@ fn element_line(element: &Element, is_ratio: bool) -> String {
     format!("{}\n", line.trim_end())
 }
 
-fn series_lines(labels: &Labels, samples: &[(Timestamp, f64)], zone: Zone) -> String {
+fn series_lines(labels: &Labels, samples: &[(Timestamp, impl Clone + Into<SampleValue>)], zone: Zone) -> String {
     let mut lines = format!("{labels}\n");
     for (time, value) in samples {
-        lines += &format!("  {}  {}\n", zone.exact(*time), number::plain(*value));
+        lines += &format!("  {}  {}\n", zone.exact(*time), value.clone().into());
     }
     lines
 }
@@ -50,6 +61,10 @@ struct Document<'a> {
     time: Timestamp,
     r#type: &'static str,
     result: ResultJson<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    infos: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -65,7 +80,8 @@ pub(super) enum ResultJson<'a> {
 pub(super) struct ElementJson<'a> {
     labels: &'a Labels,
     verdict: Verdict,
-    value: Option<JsonNumber>,
+    #[serde(flatten)]
+    value: ValueJson,
     #[serde(flatten)]
     unknown: Option<UnknownJson<'a>>,
 }
@@ -85,7 +101,50 @@ pub(super) struct SeriesJson<'a> {
 #[derive(Serialize)]
 struct SampleJson {
     time: Timestamp,
-    value: JsonNumber,
+    #[serde(flatten)]
+    value: ValueJson,
+}
+
+#[derive(Default, Serialize)]
+struct ValueJson {
+    value: Option<JsonNumber>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    histogram: Option<HistogramJson>,
+}
+
+#[derive(Serialize)]
+struct HistogramJson {
+    count: JsonNumber,
+    sum: JsonNumber,
+    schema: i32,
+    buckets: Vec<BucketJson>,
+}
+
+#[derive(Serialize)]
+struct BucketJson {
+    lower: JsonNumber,
+    upper: JsonNumber,
+    count: JsonNumber,
+}
+
+impl ValueJson {
+    fn new(value: SampleValue) -> Self {
+        let SampleValue::Histogram(histogram) = value else {
+            return Self { value: Some(JsonNumber(value.float())), histogram: None };
+        };
+        let bucket = |HistogramBucket { lower, upper, count }| BucketJson {
+            lower: JsonNumber(lower),
+            upper: JsonNumber(upper),
+            count: JsonNumber(count),
+        };
+        let histogram = HistogramJson {
+            count: JsonNumber(histogram.count()),
+            sum: JsonNumber(histogram.sum()),
+            schema: histogram.schema().number(),
+            buckets: histogram.buckets().map(bucket).collect(),
+        };
+        Self { value: None, histogram: Some(histogram) }
+    }
 }
 
 impl<'a> ResultJson<'a> {
@@ -97,35 +156,46 @@ impl<'a> ResultJson<'a> {
             QueryResult::Matrix(series) => {
                 Self::Matrix(series.iter().map(|(labels, samples)| SeriesJson::new(labels, samples)).collect())
             }
+            QueryResult::MixedMatrix(series) => {
+                Self::Matrix(series.iter().map(|(labels, samples)| SeriesJson::new(labels, samples)).collect())
+            }
         }
     }
 }
 
 impl<'a> ElementJson<'a> {
-    fn new(Element { labels, verdict, value, selector }: &'a Element) -> Self {
+    fn new(Element { labels, verdict, value, histogram, selector }: &'a Element) -> Self {
         match verdict.gap() {
             Some(reason) => {
                 let unknown = UnknownJson { reason, selector: selector.as_deref() };
-                Self { labels, verdict: *verdict, value: None, unknown: Some(unknown) }
+                Self { labels, verdict: *verdict, value: ValueJson::default(), unknown: Some(unknown) }
             }
-            None => Self { labels, verdict: *verdict, value: Some(JsonNumber(*value)), unknown: None },
+            None => {
+                let value = ValueJson::new(SampleValue::of(*value, histogram.as_ref()));
+                Self { labels, verdict: *verdict, value, unknown: None }
+            }
         }
     }
 }
 
 impl<'a> SeriesJson<'a> {
-    fn new(labels: &'a Labels, samples: &[(Timestamp, f64)]) -> Self {
-        let samples = samples.iter().map(|&(time, value)| SampleJson { time, value: JsonNumber(value) }).collect();
+    fn new(labels: &'a Labels, samples: &[(Timestamp, impl Clone + Into<SampleValue>)]) -> Self {
+        let samples = samples
+            .iter()
+            .map(|(time, value)| SampleJson { time: *time, value: ValueJson::new(value.clone().into()) })
+            .collect();
         Self { labels, samples }
     }
 }
 
-pub fn json(result: &QueryResult, time: Timestamp) -> impl Serialize {
+pub fn json(Annotated { result, annotations }: &Annotated, time: Timestamp) -> impl Serialize {
     let r#type = match result {
         QueryResult::Scalar(_) => "scalar",
         QueryResult::String(_) => "string",
         QueryResult::Vector(_) => "vector",
-        QueryResult::Matrix(_) => "matrix",
+        QueryResult::Matrix(_) | QueryResult::MixedMatrix(_) => "matrix",
     };
-    Document { version: 1, time, r#type, result: ResultJson::new(result) }
+    let warnings = annotations.iter().filter(|it| it.is_warning()).map(Annotation::to_string).collect();
+    let infos = annotations.iter().filter(|it| !it.is_warning()).map(Annotation::to_string).collect();
+    Document { version: 1, time, r#type, result: ResultJson::new(result), warnings, infos }
 }

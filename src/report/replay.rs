@@ -94,7 +94,7 @@ fn headline(alert: &AlertSummary, firings: &[&Transition], gaps: usize, times: T
 
 /// Time spent alerting and unable to tell.
 fn totals(alert: &AlertSummary, report: &Report) -> Vec<String> {
-    let Tally { firing, held, blind, no_traffic, no_error_series, .. } = alert.seconds;
+    let Tally { firing, held, blind, no_traffic, no_error_series, wrong_type, .. } = alert.seconds;
     let mut parts = Vec::new();
     if firing.is_positive() {
         parts.push(format!("firing {}", rough(firing)));
@@ -102,7 +102,9 @@ fn totals(alert: &AlertSummary, report: &Report) -> Vec<String> {
     if held.is_positive() {
         parts.push(format!("held {}", rough(held)));
     }
-    if blind.is_positive() && no_traffic.is_positive() {
+    if wrong_type.is_positive() {
+        parts.push(format!("blind {} ({} with samples of the wrong type)", rough(blind), rough(wrong_type)));
+    } else if blind.is_positive() && no_traffic.is_positive() {
         let cause = if report.kept_nan(alert).is_some() { "a NaN; see the notes" } else { "no traffic" };
         parts.push(format!("blind {} ({} with {cause})", rough(blind), rough(no_traffic)));
     } else if blind.is_positive() {

@@ -118,7 +118,8 @@ pub struct Blindness {
     time: fn(&Tally) -> Duration,
 }
 
-pub const BLINDNESS: [Blindness; 2] = [
+pub const BLINDNESS: [Blindness; 3] = [
+    Blindness { gap: Gap::WrongType, words: "unknown with samples of the wrong type", time: |it| it.wrong_type },
     Blindness { gap: Gap::Nan, words: "unknown with no traffic, or a NaN", time: |it| it.no_traffic },
     Blindness { gap: Gap::NoErrorSeries, words: "unknown with no error series", time: |it| it.no_error_series },
 ];

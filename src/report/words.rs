@@ -21,6 +21,8 @@ pub fn gap(gap: Gap, selector: Option<&str>, is_ratio: bool) -> String {
         (Gap::NoErrorSeries, None) => "no error series".to_owned(),
         (Gap::TooFewSamples, Some(selector)) => format!("too few samples of {selector}"),
         (Gap::TooFewSamples, None) => "too few samples".to_owned(),
+        (Gap::WrongType, Some(selector)) => format!("samples of the wrong type ({selector})"),
+        (Gap::WrongType, None) => "samples of the wrong type".to_owned(),
         (Gap::Nan, _) if is_ratio => "no traffic".to_owned(),
         (Gap::Nan, _) => "the value is NaN".to_owned(),
     }

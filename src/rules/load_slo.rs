@@ -1,11 +1,12 @@
 //! Reads an SLO.
 
 use super::field::Field;
+use super::latency::Latency;
 use super::loader::Loader;
 use super::recordings::SLO_LABEL;
-use super::slo::{Counted, Slo, budget_of};
+use super::slo::{Counted, Counters, Events, Slo, budget_of};
 use crate::diagnostic::{Diagnostic, TextError};
-use crate::promql::{ExprKind, Selector, Timing, parse};
+use crate::promql::{ExprKind, Sampling, Selector, Timing, parse};
 use crate::time::Duration;
 use crate::yaml::{Fields, Node};
 
@@ -14,7 +15,7 @@ impl Loader<'_> {
         let fields = self.yaml.fields(
             node,
             "an SLO",
-            &["name", "objective", "period", "eligible", "bad", "good", "by", "labels", "record"],
+            &["name", "objective", "period", "eligible", "bad", "good", "histogram", "under", "by", "labels", "record"],
         )?;
         let name = self.yaml.required_text(fields, "name");
         if name.as_ref().is_some_and(|name| self.slo_names.iter().any(|taken| **taken == **name)) {
@@ -33,32 +34,42 @@ impl Loader<'_> {
         if is_recorded && by.iter().any(|kept| kept == SLO_LABEL) {
             self.yaml.error(node, format!("`record` sets the label `{SLO_LABEL}`, so it cannot be in `by`"));
         }
-        let eligible = self.selector(fields, "eligible");
-        let counted = match (fields.get("bad"), fields.get("good")) {
-            (Some(_), None) => Some(Counted::Bad).zip(self.selector(fields, "bad")),
-            (None, Some(_)) => Some(Counted::Good).zip(self.selector(fields, "good")),
-            (Some(_), Some(good)) => self.yaml.refuse(good, "an SLO has `bad` or `good`, never both"),
-            (None, None) => self.yaml.refuse(node, "an SLO needs `bad` or `good`"),
-        };
-        let (counted_events, counted) = counted?;
-        Some(Slo {
-            name: name?,
-            budget: budget?,
-            period,
-            eligible: eligible?,
-            counted,
-            counted_events,
-            by,
-            labels,
-            is_recorded,
-        })
+        let is_latency = fields.get("histogram").or(fields.get("under")).is_some();
+        let events = if is_latency { self.latency(fields) } else { self.counters(node, fields) };
+        Some(Slo { name: name?, budget: budget?, period, events: events?, by, labels, is_recorded })
     }
 
-    fn selector(&mut self, fields: Fields<'_>, key: &str) -> Option<Selector> {
+    fn counters(&mut self, node: &Node, fields: Fields<'_>) -> Option<Events> {
+        let eligible = self.selector(fields, "eligible", "counters");
+        let (counted_events, counted) = match (fields.get("bad"), fields.get("good")) {
+            (Some(_), None) => (Counted::Bad, self.selector(fields, "bad", "counters")?),
+            (None, Some(_)) => (Counted::Good, self.selector(fields, "good", "counters")?),
+            (Some(_), Some(good)) => self.yaml.refuse(good, "an SLO has `bad` or `good`, never both")?,
+            (None, None) => self.yaml.refuse(node, "an SLO needs `bad` or `good`, or else `histogram` and `under`")?,
+        };
+        Some(Events::Counters(Counters { eligible: eligible?, counted, counted_events }))
+    }
+
+    fn latency(&mut self, fields: Fields<'_>) -> Option<Events> {
+        if let Some(counter) = ["eligible", "bad", "good"].into_iter().find_map(|key| fields.get(key)) {
+            return self.yaml.refuse(counter, "`histogram` and `under` stand in place of `eligible`, `bad` and `good`");
+        }
+        let written = self.selector(fields, "histogram", "a histogram");
+        let under = self.yaml.required(fields, "under")?;
+        let native = match Latency::native_selector(&written?) {
+            Ok(native) => native,
+            Err(message) => self.yaml.refuse(fields.get("histogram")?, message)?,
+        };
+        self.yaml.parse_with(under, |text| Latency::new(native.clone(), text)).map(Events::Latency)
+    }
+
+    fn selector(&mut self, fields: Fields<'_>, key: &str, what: &str) -> Option<Selector> {
         let text = self.yaml.required_text(fields, key)?;
         let selector = parse(&text).and_then(|expr| match expr.unparenthesized().kind() {
-            ExprKind::Instant(selector, Timing { offset: None, at: None }) => Ok(selector.clone()),
-            _ => Err(TextError::new(expr.span, format!("`{key}` must be a selector of counters"))
+            ExprKind::Instant(selector, Timing { offset: None, at: None, sampling: Sampling::Latest }) => {
+                Ok(selector.clone())
+            }
+            _ => Err(TextError::new(expr.span, format!("`{key}` must be a selector of {what}"))
                 .with_help("for a sum or a difference, record it with a rule and select that".to_owned())),
         });
         selector.map_err(|error| self.yaml.report(text.diagnose(error))).ok()

@@ -90,7 +90,8 @@ impl Loader<'_> {
         let names: Vec<&str> = self.slo_names.iter().map(|name| &**name).collect();
         let checked = self.options.features.check(&parsed).and_then(|()| Slo::check_calls(&parsed, &names));
         checked.map_err(|error| self.yaml.report(text.diagnose(error))).ok()?;
-        Some(Expression { text, written: parsed, slos: self.slos.clone(), substitute: None })
+        let features = self.options.features;
+        Some(Expression { text, written: parsed.spelled_out(), slos: self.slos.clone(), features, substitute: None })
     }
 
     fn report_syntax(&mut self, error: TextError, text: &Text) {

@@ -4,6 +4,7 @@ mod contents;
 mod documents;
 mod field;
 mod languages;
+mod latency;
 mod list;
 mod load;
 mod load_policy;
@@ -23,6 +24,7 @@ mod vary;
 mod write;
 
 pub(crate) use field::Field;
+pub(crate) use latency::Latency;
 pub(crate) use load::load_file;
 pub(crate) use loader::{LoadOptions, Strictness};
 pub use model::Rule;
@@ -30,5 +32,5 @@ pub(crate) use model::{Alert, Expression, Group, MissingTelemetry, RuleFile, Rul
 pub use policy::{Latch, OnUnknown, Policy};
 pub(crate) use schema::{POLICY_KEYS, Schema};
 pub use set::RuleSet;
-pub(crate) use slo::{Counted, Counting, Slo, SloCall};
+pub(crate) use slo::{Counted, Counters, Counting, Events, Slo, SloCall};
 pub(crate) use write::{DocumentRole, FileDraft, StreamDraft};

@@ -8,7 +8,7 @@ use super::list::RuleList;
 use super::policy::Policy;
 use super::slo::{Counting, Slo};
 use crate::diagnostic::{Diagnostic, Location, Source};
-use crate::promql::Expr;
+use crate::promql::{Expr, Features};
 use crate::time::{Duration, Timestamp};
 use crate::yaml::{Node, Path, Text};
 
@@ -97,6 +97,8 @@ pub(crate) struct Expression {
     pub slos: Arc<[Slo]>,
     /// What to evaluate in its place, over results that a server computed.
     pub substitute: Option<Expr>,
+    /// Those that it was loaded with.
+    pub features: Features,
 }
 
 impl RuleFile {

@@ -3,15 +3,17 @@ use std::path::Path;
 use super::load::load_file;
 use super::loader::LoadOptions;
 use super::model::{Group, Rule, RuleFile};
-use super::slo::Slo;
-use crate::diagnostic::{Diagnostic, InputError, Source};
-use crate::promql::Expr;
+use super::slo::{Counting, Slo};
+use crate::diagnostic::{Diagnostic, InputError, Source, TextError};
+use crate::promql::{Expr, Feature, Features, parse};
 use crate::yaml::UnknownFields;
 
 /// The rules of one or more files, validated.
 #[derive(Clone, Debug, Default)]
 pub struct RuleSet {
     pub(crate) files: Vec<RuleFile>,
+    /// For expressions that belong to no file.
+    pub(crate) features: Features,
 }
 
 impl RuleSet {
@@ -22,12 +24,19 @@ impl RuleSet {
 
     /// Reads rules from YAML text. `name` stands for the file in errors.
     pub fn parse(name: &str, yaml: &str) -> Result<Self, InputError> {
-        Self::from_sources([Ok(Source::new(name, yaml))], &LoadOptions::default())
+        Self::parse_with_features(name, yaml, &[])
+    }
+
+    /// The same, for rules that use experimental PromQL. A [`query`](crate::query) over them may use it too.
+    pub fn parse_with_features(name: &str, yaml: &str, features: &[Feature]) -> Result<Self, InputError> {
+        let options = LoadOptions { features: Features::evaluated_with(features), ..LoadOptions::default() };
+        Self::from_sources([Ok(Source::new(name, yaml))], &options)
     }
 
     /// For text that burnlatch has made of a file which it loaded, perhaps in spite of unknown keys.
     pub(crate) fn parse_leniently(name: &str, yaml: &str) -> Result<Self, InputError> {
-        let options = LoadOptions { unknown_fields: UnknownFields::Ignore, ..LoadOptions::default() };
+        let features = Features::evaluated_with(&Feature::ALL);
+        let options = LoadOptions { unknown_fields: UnknownFields::Ignore, features, ..LoadOptions::default() };
         Self::from_sources([Ok(Source::new(name, yaml))], &options)
     }
 
@@ -58,7 +67,7 @@ impl RuleSet {
                 Err(error) => errors.extend(error.0),
             }
         }
-        if errors.is_empty() { Ok(Self { files }) } else { Err(InputError(errors)) }
+        if errors.is_empty() { Ok(Self { files, features: options.features }) } else { Err(InputError(errors)) }
     }
 
     pub(crate) fn groups(&self) -> impl Iterator<Item = &Group> {
@@ -78,6 +87,15 @@ impl RuleSet {
     /// Every expression, as plain PromQL.
     pub(crate) fn queries(&self) -> impl Iterator<Item = Expr> {
         self.groups().flat_map(Group::queries)
+    }
+
+    /// Parses an expression that belongs to no rule file, into plain PromQL that can be evaluated.
+    pub(crate) fn parse_query(&self, text: &str, counting: Counting) -> Result<Expr, TextError> {
+        let expr = parse(text)?;
+        self.features.check(&expr)?;
+        let slos = self.slos();
+        Slo::check_calls(&expr, &slos.iter().map(|slo| &*slo.name).collect::<Vec<_>>())?;
+        Ok(Slo::lower(&slos, &expr.spelled_out(), counting))
     }
 
     /// Those of every file, for an expression that belongs to none.

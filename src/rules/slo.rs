@@ -1,11 +1,12 @@
 //! SLOs, and `burn()` and its siblings rewritten into plain PromQL.
 
 use super::field::Field;
+use super::latency::Latency;
 use crate::diagnostic::{Span, TextError, did_you_mean};
 use crate::labels::{METRIC_NAME, Matcher};
 use crate::promql::{
-    AggregateOp, Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Features, Function, FunctionKind, Grouping,
-    RangeSelector, Selector, SetOp, SloFn, Timing, parse,
+    AggregateOp, Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Function, FunctionKind, Grouping,
+    RangeSelector, Selector, SetOp, SloFn, Timing,
 };
 use crate::time::Duration;
 use crate::yaml::Text;
@@ -16,14 +17,25 @@ pub struct Slo {
     /// `1 - objective`, taken in decimal.
     pub budget: f64,
     pub period: Duration,
-    pub eligible: Selector,
-    /// The `bad` or the `good` selector.
-    pub counted: Selector,
-    pub counted_events: Counted,
+    pub events: Events,
     pub by: Vec<String>,
     /// For each rule that calls it, and for what it records.
     pub labels: Vec<Field>,
     pub is_recorded: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Events {
+    Counters(Counters),
+    Latency(Latency),
+}
+
+#[derive(Clone, Debug)]
+pub struct Counters {
+    pub eligible: Selector,
+    /// The `bad` or the `good` selector.
+    pub counted: Selector,
+    pub counted_events: Counted,
 }
 
 /// Which events an SLO's second selector counts.
@@ -150,14 +162,6 @@ impl Slo {
         Selector(vec![Matcher::equal(METRIC_NAME, &self.name)])
     }
 
-    /// Parses an expression that belongs to no rule file, into plain PromQL that can be evaluated.
-    pub fn parse_query(text: &str, slos: &[Self], counting: Counting) -> Result<Expr, TextError> {
-        let expr = parse(text)?;
-        Features::Evaluable.check(&expr)?;
-        Self::check_calls(&expr, &slos.iter().map(|slo| &*slo.name).collect::<Vec<_>>())?;
-        Ok(Self::lower(slos, &expr, counting))
-    }
-
     pub fn lower(slos: &[Self], expr: &Expr, counting: Counting) -> Expr {
         if slos.is_empty() {
             return expr.clone();
@@ -169,30 +173,44 @@ impl Slo {
     pub fn counts(&self, range: DurationExpr, timing: &Timing, counting: Counting, span: Span) -> [Expr; 2] {
         let build = Build(span);
         let edges = if counting == Counting::Exact { Edges::Anchored } else { Edges::Plain };
-        let total = |selector: &Selector| {
+        let increase = |selector: &Selector| {
             let window =
                 RangeSelector { selector: selector.clone(), range: range.clone(), edges, timing: timing.clone() };
-            let increase = build.call("increase", [build.node(ExprKind::Range(window))]);
-            build.aggregate(AggregateOp::Sum, Grouping::By(self.by.clone()), increase)
+            build.call("increase", [build.node(ExprKind::Range(window))])
         };
-        let (eligible, mut counted) = (total(&self.eligible), total(&self.counted));
+        let (of_series, counted_events) = match &self.events {
+            Events::Counters(it) => ([increase(&it.eligible), increase(&it.counted)], it.counted_events),
+            Events::Latency(latency) => (latency.counts(increase, build), Counted::Bad),
+        };
+        let [eligible, mut counted] =
+            of_series.map(|counts| build.aggregate(AggregateOp::Sum, Grouping::By(self.by.clone()), counts));
         if self.counts_a_subset() {
             let none = build.arithmetic(build.number(0.0), Arithmetic::Mul, eligible.clone());
             counted = build.set(counted, SetOp::Or, Grouping::default(), none);
         }
-        match self.counted_events {
+        match counted_events {
             Counted::Bad => [eligible, counted],
             Counted::Good => [eligible.clone(), build.arithmetic(eligible, Arithmetic::Sub, counted)],
         }
     }
 
     pub fn selectors(&self) -> [&Selector; 2] {
-        [&self.eligible, &self.counted]
+        match &self.events {
+            Events::Counters(counters) => [&counters.eligible, &counters.counted],
+            Events::Latency(latency) => [&latency.native, &latency.buckets],
+        }
+    }
+
+    pub fn latency(&self) -> Option<&Latency> {
+        if let Events::Latency(latency) = &self.events { Some(latency) } else { None }
     }
 
     /// Whether a missing `bad` or `good` series means that there were no such events.
     pub fn counts_a_subset(&self) -> bool {
-        self.counted.narrows(&self.eligible)
+        match &self.events {
+            Events::Counters(counters) => counters.counted.narrows(&counters.eligible),
+            Events::Latency(_) => true,
+        }
     }
 }
 

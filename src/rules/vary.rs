@@ -49,7 +49,7 @@ impl Rule {
     /// Replaces its expression. `burn()` may name the SLOs of the rule's file.
     pub fn set_expr(&mut self, expr: &str) -> Result<(), InputError> {
         let text = Text::standalone("<expression>", expr);
-        let options = LoadOptions::default();
+        let options = LoadOptions { features: self.expr.features, ..LoadOptions::default() };
         let mut loader = self.loader(&text, &options);
         let expression = loader.expression(text);
         if let Some(expression) = loader.yaml.finish(expression)? {

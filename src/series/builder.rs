@@ -1,17 +1,19 @@
 //! Collects samples in any order, and makes sorted series of them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use index_vec::IndexVec;
 
 use super::column::{Bookmark, Clash, Column, Constants, Origin};
 use super::data::Series;
+use super::histogram_column::{HistogramColumn, settle_layouts};
 use super::samples::Duplicates;
 use super::shared_times::SharedTimes;
 use super::store::{Index, Store};
 use crate::diagnostic::{Diagnostic, InputError};
+use crate::histogram::Outline;
 use crate::labels::{LabelIndex, Labels};
-use crate::number;
 use crate::time::Timestamp;
 
 index_vec::define_index_type! {
@@ -26,7 +28,7 @@ struct File {
 
 impl File {
     fn error(&self, series: &Labels, Clash { time, values, origin }: &Clash) -> Diagnostic {
-        let values = values.map(number::plain).join(" and ");
+        let values = format!("{} and {}", values[0], values[1]);
         let settle = "say which to keep with --duplicates first, last or max";
         let help = match self.clash_help {
             Some(other) => format!("{settle}; or, {other}"),
@@ -37,10 +39,34 @@ impl File {
     }
 }
 
+/// Some samples of one series, as an answer of the HTTP API lists them.
+#[derive(Default)]
+pub struct ReadSamples {
+    pub floats: Vec<(Timestamp, f64)>,
+    pub histograms: Vec<(Timestamp, Outline)>,
+}
+
+impl From<Vec<(Timestamp, f64)>> for ReadSamples {
+    fn from(floats: Vec<(Timestamp, f64)>) -> Self {
+        Self { floats, histograms: Vec::new() }
+    }
+}
+
+impl ReadSamples {
+    /// Of both kinds, in order.
+    pub fn times(&self) -> Vec<Timestamp> {
+        let mut times: Vec<_> = self.floats.iter().map(|(time, _)| *time).collect();
+        times.extend(self.histograms.iter().map(|(time, _)| *time));
+        times.sort();
+        times
+    }
+}
+
 #[derive(Default)]
 pub struct Builder {
     index: LabelIndex<ColumnId>,
     columns: IndexVec<ColumnId, Column>,
+    histograms: BTreeMap<ColumnId, HistogramColumn>,
     times: SharedTimes,
     files: Vec<File>,
     pub notes: Vec<String>,
@@ -63,6 +89,26 @@ impl Builder {
     #[inline(always)]
     pub fn push(&mut self, id: ColumnId, time: Timestamp, value: f64, origin: Origin) {
         self.columns[id].push(&mut self.times, time, value, origin);
+    }
+
+    pub fn push_histogram(&mut self, id: ColumnId, time: Timestamp, outline: Outline, origin: Origin) {
+        self.histograms.entry(id).or_default().push(time, outline, origin);
+    }
+
+    pub fn push_all(&mut self, labels: Labels, samples: ReadSamples, origin: Origin) {
+        let id = self.series(labels);
+        for (time, value) in samples.floats {
+            self.push(id, time, value, origin);
+        }
+        for (time, outline) in samples.histograms {
+            self.push_histogram(id, time, outline, origin);
+        }
+    }
+
+    /// Call it once all histograms have come.
+    pub fn settle_histograms(&mut self) {
+        let labels = self.index.sets();
+        self.notes.extend(settle_layouts(self.histograms.iter_mut().map(|(id, column)| (&labels[*id], column))));
     }
 
     /// Adds the samples of consecutive lines, the first of which is at `origin`.
@@ -92,7 +138,7 @@ impl Builder {
 
     pub fn finish(self, duplicates: Option<Duplicates>) -> Result<Store, InputError> {
         const SERIES_WORTH_THREADS: usize = 10_000;
-        let Self { index, columns, mut times, files, .. } = self;
+        let Self { index, columns, histograms, mut times, files, .. } = self;
         let mut labels = Vec::new();
         let mut filled = columns.raw;
         for (column, own) in filled.iter().zip(index.sets()) {
@@ -101,6 +147,9 @@ impl Builder {
             }
         }
         filled.retain(|column| column.len() > 0);
+        let histograms: Vec<_> =
+            histograms.into_iter().map(|(id, column)| (index.sets()[id].clone(), column)).collect();
+        let error = |labels: &Labels, clash: Clash| files[clash.origin.file as usize].error(labels, &clash);
         drop(index);
         let finish_all = || {
             let mut constants = Constants::default();
@@ -108,7 +157,7 @@ impl Builder {
             for (column, labels) in filled.into_iter().zip(&labels) {
                 match column.finish(labels.clone(), &mut times, &mut constants, duplicates) {
                     Ok(series) => all.push(Arc::new(series)),
-                    Err(clash) => return Err(files[clash.origin.file as usize].error(labels, &clash)),
+                    Err(clash) => return Err(error(labels, clash)),
                 }
             }
             Ok(all)
@@ -118,6 +167,11 @@ impl Builder {
         } else {
             (finish_all(), Index::of(&labels))
         };
-        Ok(Store::indexed(series?, index))
+        let mut store = Store::indexed(series?, index);
+        for (labels, column) in histograms {
+            let id = store.intern(&labels);
+            store.insert(column.merged_with(store.get(id), duplicates).map_err(|clash| error(&labels, clash))?);
+        }
+        Ok(store)
     }
 }

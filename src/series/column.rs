@@ -8,6 +8,7 @@ use super::data::{STALE, Series, is_stale};
 use super::samples::Duplicates;
 use super::shared_times::{Prefix, SharedTimes};
 use super::values::Values;
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::time::Timestamp;
 
@@ -21,7 +22,7 @@ pub struct Origin {
 /// Two values at one time. `origin` is the second one's.
 pub struct Clash {
     pub time: Timestamp,
-    pub values: [f64; 2],
+    pub values: [SampleValue; 2],
     pub origin: Origin,
 }
 
@@ -222,7 +223,13 @@ fn settle(same_time: &[Sample], duplicates: Option<Duplicates>) -> Result<Option
         }
         match duplicates {
             Some(which) => value = which.choose(value, other.value),
-            None => return Err(Clash { time: other.time, values: [value, other.value], origin: other.origin }),
+            None => {
+                return Err(Clash {
+                    time: other.time,
+                    values: [value.into(), other.value.into()],
+                    origin: other.origin,
+                });
+            }
         }
     }
     Ok(Some(value))

@@ -1,12 +1,14 @@
 //! One series, and who wrote each of its samples.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::arrivals::Feeds;
 use super::author::Author;
+use super::histograms::Histograms;
 use super::times::Times;
 use super::values::Values;
+use crate::histogram::{Histogram, SampleValue};
 use crate::labels::Labels;
 use crate::time::{Grid, Timestamp};
 use crate::verdict::Truth;
@@ -86,12 +88,21 @@ pub struct VerdictTrack {
 pub struct Series {
     pub labels: Labels,
     pub samples: Timeline,
+    /// NaN for a sample that is a native histogram.
     pub values: Values,
+    /// Nothing while all samples are floats.
+    mixture: Option<Box<Mixture>>,
     pub stale_markers: Timeline,
     pub verdicts: Vec<VerdictTrack>,
     /// What a rule or a subquery made it from, if gaps are looked for.
     pub feeds: Option<Feeds>,
     resets: OnceLock<Vec<usize>>,
+}
+
+#[derive(Clone, Debug)]
+struct Mixture {
+    histograms: Histograms,
+    floats: OnceLock<Series>,
 }
 
 /// Two authors gave one series different values at one time. The later one loses.
@@ -104,7 +115,7 @@ pub struct Conflict {
 /// A sample or a marker, and its place among its own kind.
 struct Entry {
     index: usize,
-    value: f64,
+    value: SampleValue,
     author: Author,
 }
 
@@ -118,7 +129,46 @@ impl Series {
         Self { labels, ..Self::default() }
     }
 
-    /// The indexes of the samples that are lower than the one before.
+    pub fn histograms(&self) -> Option<&Histograms> {
+        self.mixture.as_ref().map(|mixture| &mixture.histograms)
+    }
+
+    pub fn histogram(&self, index: usize) -> Option<&Arc<Histogram>> {
+        self.histograms()?.get(index)
+    }
+
+    pub fn value(&self, index: usize) -> SampleValue {
+        SampleValue::of(self.values[index], self.histogram(index))
+    }
+
+    /// Its samples and markers, in order of time.
+    pub fn entries(&self) -> impl Iterator<Item = (Timestamp, SampleValue)> {
+        let mut markers = self.stale_markers.times.iter().peekable();
+        let mut samples = self.samples.times.iter().enumerate().peekable();
+        std::iter::from_fn(move || {
+            let next_sample = samples.peek().map_or(Timestamp::MAX, |(_, time)| *time);
+            match markers.next_if(|marker| *marker < next_sample) {
+                Some(marker) => Some((marker, STALE.into())),
+                None => samples.next().map(|(index, time)| (time, self.value(index))),
+            }
+        })
+    }
+
+    /// Its float samples alone, for the functions that pass over histograms.
+    pub fn floats(&self) -> &Self {
+        let Some(mixture) = &self.mixture else { return self };
+        mixture.floats.get_or_init(|| {
+            let mut floats = Self::empty(self.labels.clone());
+            for (index, time) in self.samples.times.iter().enumerate() {
+                if mixture.histograms.get(index).is_none() {
+                    floats.insert(time, self.values[index].into(), self.samples.author_of(index));
+                }
+            }
+            floats
+        })
+    }
+
+    /// The indexes of the float samples that are lower than the one before.
     pub fn resets(&self) -> &[usize] {
         self.resets.get_or_init(|| {
             let mut resets = Vec::new();
@@ -157,22 +207,20 @@ impl Series {
     }
 
     /// Adds a sample or a marker, as Prometheus's storage would have if the authors had run in turn.
-    pub fn write(&mut self, time: Timestamp, value: f64, author: Author) -> Result<(), Conflict> {
+    pub fn write(&mut self, time: Timestamp, value: SampleValue, author: Author) -> Result<(), Conflict> {
         let Some(old) = self.entry_at(time) else {
             self.insert(time, value, author);
             return Ok(());
         };
         // A rule marks a series stale only if none of its own results has it.
-        let wins = author.turn < old.author.turn || (author == old.author && is_stale(old.value));
+        let wins = author.turn < old.author.turn || (author == old.author && is_stale(old.value.float()));
+        let (loser, lost_value) = if wins { (old.author, &old.value) } else { (author, &value) };
+        let is_harmless = is_stale(lost_value.float()) || value.repeats(&old.value);
         if wins {
             self.remove(&old);
             self.insert(time, value, author);
         }
-        let (loser, lost_value) = if wins { (old.author, old.value) } else { (author, value) };
-        if is_stale(lost_value) || value.to_bits() == old.value.to_bits() {
-            return Ok(());
-        }
-        Err(Conflict { loser, time, series: self.labels.clone() })
+        if is_harmless { Ok(()) } else { Err(Conflict { loser, time, series: self.labels.clone() }) }
     }
 
     /// The time of its last sample or marker.
@@ -181,15 +229,17 @@ impl Series {
     }
 
     /// Does what `write` would for each of `entries`, which are in order of time, in one pass over the series.
-    pub fn write_among(&mut self, entries: &[(Timestamp, f64)], author: Author) -> Vec<Conflict> {
-        let samples = std::mem::take(&mut self.samples);
-        let markers = std::mem::take(&mut self.stale_markers);
-        let values = std::mem::take(&mut self.values);
-        self.resets.take();
-        let mut all = Vec::with_capacity(values.len() + markers.times.len() + entries.len());
-        all.extend(samples.times.iter().enumerate().map(|(at, time)| (time, values[at], samples.author_of(at))));
-        all.extend(markers.times.iter().enumerate().map(|(at, time)| (time, STALE, markers.author_of(at))));
-        all.extend(entries.iter().map(|&(time, value)| (time, value, author)));
+    pub fn write_among(&mut self, entries: Vec<(Timestamp, SampleValue)>, author: Author) -> Vec<Conflict> {
+        let mut all = Vec::with_capacity(self.values.len() + self.stale_markers.times.len() + entries.len());
+        for (index, time) in self.samples.times.iter().enumerate() {
+            all.push((time, self.value(index), self.samples.author_of(index)));
+        }
+        for (index, time) in self.stale_markers.times.iter().enumerate() {
+            all.push((time, STALE.into(), self.stale_markers.author_of(index)));
+        }
+        all.extend(entries.into_iter().map(|(time, value)| (time, value, author)));
+        let verdicts = std::mem::take(&mut self.verdicts);
+        *self = Self { verdicts, feeds: self.feeds.take(), ..Self::empty(self.labels.clone()) };
         // The sort is stable, so at one time what was there is still written first.
         all.sort_by_key(|(time, ..)| *time);
         let mut conflicts = Vec::new();
@@ -201,23 +251,27 @@ impl Series {
 
     fn entry_at(&self, time: Timestamp) -> Option<Entry> {
         if let Some(index) = self.samples.position(time) {
-            return Some(Entry { index, value: self.values[index], author: self.samples.author_of(index) });
+            return Some(Entry { index, value: self.value(index), author: self.samples.author_of(index) });
         }
         let index = self.stale_markers.position(time)?;
-        Some(Entry { index, value: STALE, author: self.stale_markers.author_of(index) })
+        Some(Entry { index, value: STALE.into(), author: self.stale_markers.author_of(index) })
     }
 
     fn remove(&mut self, entry: &Entry) {
-        if is_stale(entry.value) {
+        if is_stale(entry.value.float()) {
             self.stale_markers.remove(entry.index);
         } else {
             self.samples.remove(entry.index);
             self.values.to_mut().remove(entry.index);
+            if let Some(mixture) = &mut self.mixture {
+                mixture.histograms.remove(entry.index);
+                mixture.floats.take();
+            }
             self.resets.take();
         }
     }
 
-    /// Adds to an input series that nothing has read yet. `time` must be its latest.
+    /// Adds to an input series that has no histograms, and that nothing has read yet. `time` must be its latest.
     #[inline(always)]
     pub fn push(&mut self, time: Timestamp, value: f64) {
         if is_stale(value) {
@@ -229,12 +283,18 @@ impl Series {
     }
 
     /// `time` must not have a sample or a marker yet.
-    fn insert(&mut self, time: Timestamp, value: f64, author: Author) {
+    pub(super) fn insert(&mut self, time: Timestamp, sample: SampleValue, author: Author) {
+        let value = sample.float();
         if is_stale(value) {
             self.stale_markers.insert(time, author);
             return;
         }
         let index = self.samples.insert(time, author);
+        match sample {
+            SampleValue::Histogram(histogram) => self.insert_histogram(index, Some(self.stored(index, histogram))),
+            SampleValue::Float(_) if self.mixture.is_some() => self.insert_histogram(index, None),
+            SampleValue::Float(_) => {}
+        }
         if index < self.values.len() {
             self.resets.take();
         } else if self.values.last().is_some_and(|last| value < *last)
@@ -245,12 +305,34 @@ impl Series {
         self.values.to_mut().insert(index, value);
     }
 
-    /// Adds samples at each of `times`, and returns the conflicts.
+    fn insert_histogram(&mut self, index: usize, histogram: Option<Arc<Histogram>>) {
+        let first = || Mixture { histograms: Histograms::after_floats(self.values.len()), floats: OnceLock::new() };
+        let mixture = self.mixture.get_or_insert_with(|| Box::new(first()));
+        mixture.histograms.insert(index, histogram);
+        mixture.floats.take();
+    }
+
+    /// The histogram as storage would give it back, as the sample at `index`, whose time is there already.
+    fn stored(&self, index: usize, mut histogram: Arc<Histogram>) -> Arc<Histogram> {
+        let markers_through = |index: usize| self.stale_markers.times.count_through(self.samples.times.at(index));
+        let follows_closely = index > 0 && markers_through(index - 1) == markers_through(index);
+        let earlier = if follows_closely { self.histogram(index - 1) } else { None };
+        let hint = histogram.hint_once_stored(earlier.map(Arc::as_ref));
+        if hint != histogram.hint {
+            Arc::make_mut(&mut histogram).hint = hint;
+        }
+        if let Some((own, earlier)) = Arc::get_mut(&mut histogram).zip(earlier) {
+            own.share_layout_with(earlier);
+        }
+        histogram
+    }
+
+    /// Adds float samples at each of `times`, and returns the conflicts.
     pub fn write_run(&mut self, times: Grid, values: &[f64], author: Author) -> Vec<Conflict> {
         let is_latest = self.latest().is_none_or(|last| last < times.start);
         let timeline = &mut self.samples;
         let is_alone = timeline.authors.is_empty() && (timeline.author == author || timeline.times.len() == 0);
-        if is_alone && is_latest && values.len() > 1 {
+        if is_alone && is_latest && values.len() > 1 && self.mixture.is_none() {
             timeline.author = author;
             timeline.times.append(&Times::Even(times));
             self.values.to_mut().extend_from_slice(values);
@@ -259,7 +341,7 @@ impl Series {
         }
         let mut conflicts = Vec::new();
         for (time, value) in times.times().zip(values) {
-            conflicts.extend(self.write(time, *value, author).err());
+            conflicts.extend(self.write(time, (*value).into(), author).err());
         }
         conflicts
     }

@@ -5,6 +5,9 @@ mod author;
 mod builder;
 mod column;
 mod data;
+mod histogram_column;
+mod histogram_run;
+mod histograms;
 pub(crate) mod notation;
 mod per_interval;
 mod read;
@@ -19,9 +22,10 @@ mod write;
 
 pub(crate) use arrivals::{Arrivals, Feed, Feeds, SHORTEST_GAP};
 pub(crate) use author::{Author, Turn};
-pub(crate) use builder::Builder;
+pub(crate) use builder::{Builder, ReadSamples};
 pub(crate) use column::Origin;
 pub(crate) use data::{Conflict, STALE, Series, Timeline};
+pub(crate) use histograms::{Histograms, Types, inside};
 pub(crate) use read::{
     ApiAnswer, SeriesReader, TimeReader, Vocabulary, csv_layout, files_at, is_saved, read_api_answer,
 };

@@ -1,4 +1,6 @@
-//! promtool's expanding notation: `0+10x5 _ stale 7x2`.
+//! promtool's expanding notation: `0+10x5 _ stale 7x2`, and `{{count:1}}+{{count:2}}x5` for native histograms.
+
+use std::ops::Range;
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};
@@ -8,8 +10,11 @@ use nom::multi::separated_list1;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
+use super::author::Author;
 use super::data::{STALE, Series};
+use super::histogram_run::HistogramRun;
 use crate::diagnostic::{Span, TextError};
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::time::Grid;
 
@@ -17,18 +22,21 @@ use crate::time::Grid;
 #[derive(Clone, Debug, Default)]
 pub struct Notation(Vec<Run>);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 enum Run {
     /// `_x3`
     Gap(usize),
     /// `1+2x3`, which is four samples
     Samples { first: f64, increment: Option<f64>, len: usize },
+    /// `{{count:1}}+{{count:2}}x3`
+    Histograms(Box<HistogramRun>),
 }
 
 impl Run {
-    fn len(self) -> usize {
+    fn len(&self) -> usize {
         match self {
-            Self::Gap(len) | Self::Samples { len, .. } => len,
+            Self::Gap(len) | Self::Samples { len, .. } => *len,
+            Self::Histograms(run) => run.len,
         }
     }
 }
@@ -68,9 +76,6 @@ fn run(input: &str) -> IResult<&str, Run, ()> {
 }
 
 fn not_a_value(word: &str, span: Span) -> TextError {
-    if word.contains("{{") {
-        return TextError::new(span, "native histogram samples are not supported");
-    }
     if word.contains('\n') {
         let help = "write the values on one line, or start them with `>-`".to_owned();
         return TextError::new(span, "series values cannot have a line break").with_help(help);
@@ -82,40 +87,62 @@ fn not_a_value(word: &str, span: Span) -> TextError {
 impl Notation {
     pub fn parse(text: &str) -> Result<Self, TextError> {
         let mut runs = Vec::new();
-        let mut start = 0;
         // Only spaces and tabs separate values: promtool takes a line break for a mistake.
-        for word in text.split([' ', '\t']) {
-            let span = Span::new(start, start + word.len());
-            start = span.end + 1;
-            if !word.is_empty() {
-                let (_, found) = run(word).map_err(|_| not_a_value(word, span))?;
-                runs.push(found);
+        let mut rest = text.trim_start_matches(SEPARATORS);
+        while !rest.is_empty() {
+            let (word, after) = rest.split_at(word_len(rest));
+            let span = Span::new(text.len() - rest.len(), text.len() - after.len());
+            if word.starts_with("{{") {
+                let run = HistogramRun::parse(word).map_err(|message| TextError::new(span, message))?;
+                runs.push(Run::Histograms(Box::new(run)));
+            } else {
+                runs.push(run(word).map_err(|_| not_a_value(word, span))?.1);
             }
+            rest = after.trim_start_matches(SEPARATORS);
         }
         Ok(Self(runs))
     }
 
-    /// The samples among the first `positions` places, each with its place.
-    pub fn samples(&self, positions: usize) -> impl Iterator<Item = (usize, f64)> {
+    /// The runs that begin among the first `positions` places, each with those of the places that it has.
+    fn placed(&self, positions: usize) -> impl Iterator<Item = (Range<usize>, &Run)> {
         let mut next = 0_usize;
-        let runs = self.0.iter().filter_map(move |run| {
+        self.0.iter().map_while(move |run| {
             let start = next;
             next = next.saturating_add(run.len());
-            match *run {
-                Run::Gap(_) => None,
+            (start < positions).then_some((start..next.min(positions), run))
+        })
+    }
+
+    /// The samples among the first `positions` places, each with its place.
+    pub fn samples(&self, positions: usize) -> Vec<(usize, SampleValue)> {
+        let mut samples = Vec::new();
+        for (places, run) in self.placed(positions) {
+            match run {
+                Run::Gap(_) => {}
                 Run::Samples { first, increment, .. } => {
-                    Some((start..next.min(positions)).zip(values(first, increment)))
+                    samples.extend(places.zip(values(*first, *increment).map(SampleValue::from)));
                 }
+                Run::Histograms(run) => samples.extend(places.zip(run.histograms().map(SampleValue::from))),
             }
-        });
-        runs.flatten()
+        }
+        samples
     }
 
     /// Its samples at `times`.
     pub fn series(&self, labels: Labels, times: Grid) -> Series {
         let mut series = Series::new(labels, Default::default(), Vec::with_capacity(self.count(times.len)));
-        for (position, value) in self.samples(times.len) {
-            series.push(times.at(position), value);
+        if self.0.iter().any(|run| matches!(run, Run::Histograms(_))) {
+            for (place, value) in self.samples(times.len) {
+                series.insert(times.at(place), value, Author::INPUT);
+            }
+            return series;
+        }
+        for (places, run) in self.placed(times.len) {
+            if let Run::Samples { first, increment, .. } = run {
+                for (place, value) in places.zip(values(*first, *increment)) {
+                    series.push(times.at(place), value);
+                }
+            }
         }
         series
     }
@@ -127,16 +154,37 @@ impl Notation {
 
     /// How many samples `samples` would give.
     pub fn count(&self, positions: usize) -> usize {
-        let mut left = positions;
-        let mut count = 0;
-        for run in &self.0 {
-            if let Run::Samples { len, .. } = *run {
-                count += len.min(left);
-            }
-            left = left.saturating_sub(run.len());
-        }
-        count
+        self.placed(positions).filter(|(_, run)| !matches!(run, Run::Gap(_))).map(|(places, _)| places.len()).sum()
     }
+
+    /// How many floats take as much memory as those samples.
+    pub fn size(&self, positions: usize) -> usize {
+        let mut size = 0_usize;
+        for (places, run) in self.placed(positions) {
+            size = size.saturating_add(match run {
+                Run::Gap(_) => 0,
+                Run::Samples { .. } => places.len(),
+                Run::Histograms(run) => places.len().saturating_mul(run.size_of_one()),
+            });
+        }
+        size
+    }
+}
+
+const SEPARATORS: [char; 2] = [' ', '\t'];
+
+/// A histogram has spaces between its braces.
+fn word_len(text: &str) -> usize {
+    let mut is_in_braces = false;
+    for (at, character) in text.char_indices() {
+        match character {
+            '{' => is_in_braces = true,
+            '}' => is_in_braces = false,
+            _ if SEPARATORS.contains(&character) && !is_in_braces => return at,
+            _ => {}
+        }
+    }
+    text.len()
 }
 
 /// Adding step by step, not multiplying, rounds as promtool does. Adding even zero would spoil a staleness marker.
@@ -151,18 +199,33 @@ fn values(first: f64, increment: Option<f64>) -> impl Iterator<Item = f64> {
 mod tests {
     use super::Notation;
 
+    fn samples(text: &str, positions: usize) -> Vec<String> {
+        let samples = Notation::parse(text).unwrap().samples(positions);
+        samples.iter().map(|(place, value)| format!("{place}: {value}")).collect()
+    }
+
     #[test]
     fn a_fraction_at_the_end_is_kept() {
-        assert_eq!(
-            Notation::parse("1. .5 2.25").unwrap().samples(9).collect::<Vec<_>>(),
-            [(0, 1.0), (1, 0.5), (2, 2.25)]
-        );
+        assert_eq!(samples("1. .5 2.25", 9), ["0: 1", "1: 0.5", "2: 2.25"]);
     }
 
     #[test]
     fn runs_expand_only_as_far_as_they_are_read() {
-        let notation = Notation::parse("1-2x1 _x2  0x10000000000").unwrap();
-        assert_eq!(notation.samples(6).collect::<Vec<_>>(), [(0, 1.0), (1, -1.0), (4, 0.0), (5, 0.0)]);
-        assert_eq!(notation.count(6), 4);
+        let text = "1-2x1 _x2  0x10000000000";
+        assert_eq!(samples(text, 6), ["0: 1", "1: -1", "4: 0", "5: 0"]);
+        assert_eq!(Notation::parse(text).unwrap().count(6), 4);
+    }
+
+    #[test]
+    fn histograms_mix_with_floats_and_gaps() {
+        assert_eq!(
+            samples("7 {{count:1 buckets:[1]}}+{{count:2 offset:1 buckets:[2]}}x1 _ {{ sum:3 }}x9", 5),
+            [
+                "0: 7",
+                "1: {count:1, sum:0, (0.5,1]:1}",
+                "2: {count:3, sum:0, (0.5,1]:1, (1,2]:2}",
+                "4: {count:0, sum:3}"
+            ]
+        );
     }
 }

@@ -37,6 +37,12 @@ fn as_spelled_in(store: &Store, name: &str) -> String {
 
 /// The totals start from zero, one `spacing` before the first row.
 fn totals(rows: &Series, spacing: Duration) -> Result<Series, InputError> {
+    if rows.histograms().is_some() {
+        return Err(InputError::new(format!(
+            "{} has native histograms, so it cannot be read per interval",
+            rows.labels
+        )));
+    }
     let mut totals = Series::empty(rows.labels.clone());
     totals.stale_markers = rows.stale_markers.clone();
     if let Some(first) = rows.samples.times.first() {

@@ -77,7 +77,7 @@ impl SeriesSet {
 
     /// For samples from a server, whose answers do not say what NaN stands for.
     pub(crate) fn note_doubtful_nan(&mut self, options: &ReadOptions) {
-        let has_nan = || self.store.iter().any(|series| series.values.iter().any(|value| value.is_nan()));
+        let has_nan = || self.store.iter().any(|series| series.floats().values.iter().any(|value| value.is_nan()));
         if options.nan.is_none() && has_nan() {
             let note = "The server returned NaN, which was read as a sample. If it is VictoriaMetrics, which returns a \
                         staleness marker as NaN, add --nan stale.";
@@ -86,6 +86,7 @@ impl SeriesSet {
     }
 
     pub(crate) fn build(mut builder: Builder, options: &ReadOptions) -> Result<Self, InputError> {
+        builder.settle_histograms();
         let notes = std::mem::take(&mut builder.notes);
         if options.nan == Some(NanMeaning::Stale) {
             builder.mark_nan_stale();

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::data::is_stale;
+use crate::histogram::SampleValue;
 use crate::labels::{Labels, METRIC_NAME, is_plain_label_name, is_plain_metric_name};
 use crate::number;
 use crate::time::Timestamp;
@@ -31,9 +32,13 @@ pub fn series(labels: &Labels) -> String {
     if in_braces.is_empty() { before_braces.to_owned() } else { format!("{before_braces}{{{}}}", in_braces.join(",")) }
 }
 
-/// OpenMetrics has no word for a marker, so that one is ours.
-pub fn write_sample(out: &mut dyn Write, series: &str, time: Timestamp, value: f64) -> io::Result<()> {
-    let value = if is_stale(value) { "stale".to_owned() } else { number::plain(value) };
+/// OpenMetrics has no word for a marker or a native histogram, so those are as in a test's `input_series`.
+pub fn write_sample(out: &mut dyn Write, series: &str, time: Timestamp, value: &SampleValue) -> io::Result<()> {
+    let value = match value {
+        SampleValue::Float(value) if is_stale(*value) => "stale".to_owned(),
+        SampleValue::Float(value) => number::plain(*value),
+        SampleValue::Histogram(histogram) => histogram.notation(),
+    };
     writeln!(out, "{series} {value} {}", time.seconds())
 }
 

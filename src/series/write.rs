@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use super::data::STALE;
 use super::set::SeriesSet;
 use super::spelling;
 
@@ -17,15 +16,8 @@ impl SeriesSet {
                 writeln!(out, "{}", spelling::metadata(metric))?;
             }
             let series = spelling::series(&one.labels);
-            let mut markers = one.stale_markers.times.iter().peekable();
-            for (time, value) in one.samples.times.iter().zip(&one.values) {
-                while let Some(marker) = markers.next_if(|marker| *marker < time) {
-                    spelling::write_sample(out, &series, marker, STALE)?;
-                }
-                spelling::write_sample(out, &series, time, *value)?;
-            }
-            for marker in markers {
-                spelling::write_sample(out, &series, marker, STALE)?;
+            for (time, value) in one.entries() {
+                spelling::write_sample(out, &series, time, &value)?;
             }
         }
         writeln!(out, "# EOF")

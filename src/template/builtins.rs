@@ -41,6 +41,7 @@ pub fn index(collection: Value, key: &Value) -> Result<Value, String> {
         | Value::Bool(_)
         | Value::Int(_)
         | Value::Float(_)
+        | Value::Histogram { .. }
         | Value::Record(_)
         | Value::Time(_)
         | Value::Typed(..)

@@ -44,7 +44,7 @@ impl Function {
 
             (Self::Query, [expr]) => {
                 let sample = |(labels, value)| {
-                    Value::Record([("Labels", Value::Labels(labels)), ("Value", Value::Float(value))].into())
+                    Value::Record([("Labels", Value::Labels(labels)), ("Value", Value::from(&value))].into())
                 };
                 Ok(Value::List((context.query)(expr.as_text()?)?.into_iter().map(sample).collect()))
             }

@@ -1,5 +1,6 @@
 //! What a template is expanded with.
 
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::time::Timestamp;
 
@@ -10,12 +11,12 @@ pub struct External {
     pub url: String,
 }
 
-pub type QueryFn<'a> = dyn Fn(&str) -> Result<Vec<(Labels, f64)>, String> + 'a;
+pub type QueryFn<'a> = dyn Fn(&str) -> Result<Vec<(Labels, SampleValue)>, String> + 'a;
 
 /// The element that a template is expanded for.
 pub struct Context<'a> {
     pub labels: &'a Labels,
-    pub value: f64,
+    pub value: &'a SampleValue,
     pub time: Timestamp,
     pub external: &'a External,
     pub query: &'a QueryFn<'a>,

@@ -25,7 +25,7 @@ pub fn run(program: &Program, context: &Context<'_>) -> Result<String, String> {
             ("Labels", Value::Labels(context.labels.clone())),
             ("ExternalLabels", Value::Labels(context.external.labels.clone())),
             ("ExternalURL", context.external.url.as_str().into()),
-            ("Value", Value::Float(context.value)),
+            ("Value", context.value.into()),
         ]
         .into(),
     );

@@ -149,7 +149,9 @@ impl Directive {
             Value::Time(time) if self.wants_go_syntax() => Some(self.padded("", &go_syntax(*time))),
             Value::Pointer(target) if matches!(**target, Value::Time(_)) => Some(self.format(target)),
             Value::Float(value) => self.float(*value),
-            Value::Text(_) | Value::Time(_) | Value::Location | Value::Pointer(_) => self.text(&value.to_string()),
+            Value::Text(_) | Value::Histogram { .. } | Value::Time(_) | Value::Location | Value::Pointer(_) => {
+                self.text(&value.to_string())
+            }
             Value::Labels(_) | Value::List(_) | Value::Map(_) | Value::Record(_) => {
                 value.collection(|item| self.format(item))
             }

@@ -3,10 +3,16 @@ use crate::time::Timestamp;
 
 fn expand(text: &str) -> String {
     let labels = [("a", "b"), ("instance", "db.example.org:9100")].into_iter().collect();
-    let query =
-        |_: &str| Ok(vec![([("i", "2")].into_iter().collect(), 20.0), ([("i", "1")].into_iter().collect(), 10.0)]);
-    let context =
-        Context { labels: &labels, value: 5e10, time: Timestamp::EPOCH, external: &External::default(), query: &query };
+    let query = |_: &str| {
+        Ok(vec![([("i", "2")].into_iter().collect(), 20.0.into()), ([("i", "1")].into_iter().collect(), 10.0.into())])
+    };
+    let context = Context {
+        labels: &labels,
+        value: &5e10.into(),
+        time: Timestamp::EPOCH,
+        external: &External::default(),
+        query: &query,
+    };
     Template::parse(text).unwrap().expand(&context)
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 
 use super::layout;
+use crate::histogram::SampleValue;
 use crate::labels::Labels;
 use crate::number;
 
@@ -24,6 +25,12 @@ pub enum Value {
     Int(i64),
     Float(f64),
     Text(String),
+    /// A native histogram, as it prints, with its `Count` and `Sum`.
+    Histogram {
+        text: Arc<str>,
+        count: f64,
+        sum: f64,
+    },
     Labels(Labels),
     List(Arc<[Value]>),
     /// What `args` builds.
@@ -56,6 +63,17 @@ impl From<&str> for Value {
     }
 }
 
+impl From<&SampleValue> for Value {
+    fn from(value: &SampleValue) -> Self {
+        match value {
+            SampleValue::Float(value) => Self::Float(*value),
+            SampleValue::Histogram(histogram) => {
+                Self::Histogram { text: histogram.to_string().into(), count: histogram.count(), sum: histogram.sum() }
+            }
+        }
+    }
+}
+
 impl Value {
     pub fn is_true(&self) -> bool {
         match self {
@@ -64,7 +82,7 @@ impl Value {
             Self::Int(whole) | Self::Typed(_, whole) => *whole != 0,
             Self::Float(value) => *value != 0.0,
             Self::Text(_) | Self::Labels(_) | Self::List(_) | Self::Map(_) => self.len() != Some(0),
-            Self::Record(_) | Self::Time(_) | Self::Location | Self::Pointer(_) => true,
+            Self::Histogram { .. } | Self::Record(_) | Self::Time(_) | Self::Location | Self::Pointer(_) => true,
         }
     }
 
@@ -78,6 +96,7 @@ impl Value {
             | Self::Bool(_)
             | Self::Int(_)
             | Self::Float(_)
+            | Self::Histogram { .. }
             | Self::Record(_)
             | Self::Time(_)
             | Self::Typed(..)
@@ -92,6 +111,7 @@ impl Value {
             Self::Bool(_) => "bool",
             Self::Int(_) => "int",
             Self::Float(_) => "float64",
+            Self::Histogram { .. } => "*histogram.FloatHistogram",
             Self::Text(_) => "string",
             Self::Labels(_) => "map[string]string",
             Self::List(_) => "template.queryResult",
@@ -135,6 +155,7 @@ impl Value {
             | Self::Bool(_)
             | Self::Int(_)
             | Self::Float(_)
+            | Self::Histogram { .. }
             | Self::Text(_)
             | Self::Record(_)
             | Self::Time(_)
@@ -148,12 +169,15 @@ impl Value {
     pub fn field(&self, name: &str) -> Result<Self, String> {
         let found = match self {
             Self::Nil => Some(Self::Nil),
+            Self::Histogram { count, .. } if name == "Count" => Some(Self::Float(*count)),
+            Self::Histogram { sum, .. } if name == "Sum" => Some(Self::Float(*sum)),
             Self::Labels(labels) => Some(labels.value(name).into()),
             Self::Map(entries) => Some(entries.get(name).cloned().unwrap_or(Self::Nil)),
             Self::Record(fields) => fields.iter().find(|(field, _)| *field == name).map(|(_, value)| value.clone()),
             Self::Bool(_)
             | Self::Int(_)
             | Self::Float(_)
+            | Self::Histogram { .. }
             | Self::Text(_)
             | Self::List(_)
             | Self::Time(_)
@@ -184,6 +208,7 @@ impl Value {
             | Self::Bool(_)
             | Self::Int(_)
             | Self::Float(_)
+            | Self::Histogram { .. }
             | Self::Text(_)
             | Self::Time(_)
             | Self::Typed(..)
@@ -201,6 +226,7 @@ impl fmt::Display for Value {
             Self::Int(whole) | Self::Typed(IntType::Int64, whole) => write!(f, "{whole}"),
             Self::Float(value) => f.write_str(&number::general(*value, None)),
             Self::Text(text) => f.write_str(text),
+            Self::Histogram { text, .. } => f.write_str(text),
             Self::Time(time) => f.write_str(&layout::time(*time)),
             Self::Typed(IntType::Duration, nanos) => f.write_str(&layout::duration(*nanos)),
             Self::Typed(IntType::Month, month) => f.write_str(MONTHS[*month as usize - 1]),

@@ -53,7 +53,8 @@ impl<'r> Target<'r> {
     }
 
     fn file_with(&self, version: Rule) -> RuleSet {
-        RuleSet { files: vec![self.replaced_by(version).files.swap_remove(self.file)] }
+        let mut all = self.replaced_by(version);
+        RuleSet { files: vec![all.files.swap_remove(self.file)], ..all }
     }
 
     /// Whether the rule could still be deployed with a latch.

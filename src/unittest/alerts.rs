@@ -95,10 +95,15 @@ impl<'a> Moment<'a> {
         if self.case.leniency.annotations == AnnotationMatch::Ignore {
             return Pairs::new();
         }
-        let expander =
-            Expander { rule: history.rule, store: &self.run.outcome.store, options: &self.run.setup.options };
-        let expanded =
-            expander.expand(self.run.setup.suite.rules.rule(history.rule).annotations_of(&history.name), element);
+        let Run { setup, outcome, .. } = self.run;
+        let rule = setup.suite.rules.rule(history.rule);
+        let expander = Expander {
+            rule: history.rule,
+            features: rule.expr.features,
+            store: &outcome.store,
+            options: &setup.options,
+        };
+        let expanded = expander.expand(rule.annotations_of(&history.name), element);
         expanded.into_iter().map(|(name, text)| (name.to_owned(), text)).collect()
     }
 

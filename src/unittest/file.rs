@@ -118,7 +118,8 @@ pub struct ExpectedSample {
     pub location: Location,
     pub labels: Option<Text>,
     pub value: f64,
-    pub is_histogram: bool,
+    /// In place of `value`.
+    pub histogram: Option<Text>,
 }
 
 pub struct TimelineCase {

@@ -10,8 +10,8 @@ use super::unseen::{ignored_intervals, later_failures};
 use super::{alerts, notifications, samples, timeline};
 use crate::diagnostic::{Diagnostic, InputError};
 use crate::engine::{Failing, Wanted};
-use crate::number;
 use crate::promql::Expr;
+use crate::replay::bound_off_edge;
 use crate::series::Store;
 use crate::time::Timestamp;
 
@@ -23,6 +23,10 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
     if result.failures.is_empty() {
         result.about_intervals = ignored_intervals(&run, test);
         result.warnings.extend(later_failures(&run.setup, test));
+    }
+    for slo in suite.tested.written.slos() {
+        let off_edge = bound_off_edge(&slo, &run.outcome.store);
+        result.warnings.extend(off_edge.map(|message| Diagnostic::warning(message).at(slo.name.location.clone())));
     }
     Ok(())
 }
@@ -43,7 +47,7 @@ pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) ->
         alerts::check(&run, case, result);
     }
     for (case, query) in test.expr_cases.iter().zip(queries) {
-        if let Err(failure) = query.and_then(|query| samples::check(&run, case, &query)) {
+        if let Err(failure) = query.and_then(|query| samples::check(&run, case, &query, test.interval)) {
             result.failures.push(failure);
         }
     }
@@ -106,8 +110,8 @@ fn dump(store: &Store, start: Timestamp) -> String {
     let mut out = String::new();
     for series in all {
         out += &format!("    {} ", series.labels);
-        for (time, value) in series.samples.times.iter().zip(&series.values) {
-            out += &format!(" {}@{}", number::plain(*value), time - start);
+        for (index, time) in series.samples.times.iter().enumerate() {
+            out += &format!(" {}@{}", series.value(index), time - start);
         }
         out.push('\n');
     }

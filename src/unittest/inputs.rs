@@ -6,7 +6,7 @@ use crate::diagnostic::{Diagnostic, InputError, Level};
 use crate::engine::MAX_STEPS;
 use crate::promql::parse_labels;
 use crate::series::notation::Notation;
-use crate::series::{ReadOptions, SeriesSet, Store, Vocabulary};
+use crate::series::{Histograms, ReadOptions, SeriesSet, Store, Vocabulary};
 use crate::time::{Duration, Grid, Timestamp};
 
 const MAX_INPUT_SAMPLES: usize = 100_000_000;
@@ -77,13 +77,17 @@ fn add_input_series(
             Some(values) => Notation::parse(values.trim_end()).map_err(|error| values.diagnose(error))?,
             None => Notation::default(),
         };
-        total += notation.count(times.len);
+        total += notation.size(times.len);
         longest = notation.len().clamp(longest, MAX_STEPS);
         if total > MAX_INPUT_SAMPLES {
-            let message = format!("the input expands past the limit of {MAX_INPUT_SAMPLES} samples");
+            let message = format!("the input expands past the limit of {MAX_INPUT_SAMPLES} samples or buckets");
             return Err(Diagnostic::error(message).at(series.location.clone()));
         }
-        store.insert(notation.series(labels, times));
+        let expanded = notation.series(labels, times);
+        if let Some(fault) = expanded.histograms().and_then(Histograms::fault) {
+            return Err(Diagnostic::error(fault).at(values.as_ref().unwrap_or(series).location.clone()));
+        }
+        store.insert(expanded);
         if let Some(values) = values
             && values.trim_end_matches(' ').ends_with('\n')
             && index + 1 < test.input_series.len()

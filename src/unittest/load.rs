@@ -239,7 +239,7 @@ fn expected_sample(yaml: &mut Reader, node: &Node) -> Option<ExpectedSample> {
         location: yaml.location(node),
         labels: yaml.optional_text(fields, "labels"),
         value: fields.get("value").and_then(|node| yaml.parse_with(node, float)).unwrap_or(0.0),
-        is_histogram: fields.get("histogram").is_some_and(|node| node.as_str() != Some("")),
+        histogram: yaml.optional_text(fields, "histogram").filter(|text| !text.is_empty()),
     })
 }
 

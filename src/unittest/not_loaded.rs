@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::coverage::Coverage;
 use super::rule_key::real_path;
 use crate::diagnostic::{Source, relative_path};
+use crate::promql::{Feature, Features};
 use crate::rules::{LoadOptions, load_file};
 
 /// The files with rules that lie below the `given` directories, or beside a given file or a loaded rule file.
@@ -26,7 +27,15 @@ pub fn not_loaded(given: &[PathBuf], coverage: &Coverage) -> Vec<String> {
     let mut names = Vec::new();
     for source in sources {
         let name = source.name.clone();
-        if seen.insert(real_path(&name)) && load_file(source, &LoadOptions::default()).0.rule_count() > 0 {
+        if seen.insert(real_path(&name))
+            && load_file(
+                source,
+                &LoadOptions { features: Features::evaluated_with(&Feature::ALL), ..LoadOptions::default() },
+            )
+            .0
+            .rule_count()
+                > 0
+        {
             names.push(name);
         }
     }

@@ -1,5 +1,6 @@
 use crate::compile::CompileOptions;
 use crate::labels::Pattern;
+use crate::promql::{Feature, Features};
 use crate::rules::LoadOptions;
 use crate::series::ReadOptions;
 
@@ -23,6 +24,11 @@ pub struct TestOptions {
 }
 
 impl TestOptions {
+    /// Lets the rules and the tests' expressions use this experimental PromQL.
+    pub fn enable_features(&mut self, features: &[Feature]) {
+        self.loading.features = Features::evaluated_with(features);
+    }
+
     pub(super) fn includes(&self, test_name: &str) -> bool {
         self.run.is_empty() || self.run.iter().any(|pattern| pattern.is_match(test_name))
     }

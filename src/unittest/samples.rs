@@ -9,23 +9,28 @@ use super::run::Run;
 use super::suite::Suite;
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Element, QueryResult, Viewpoint, instant_query};
+use crate::histogram::{Histogram, ResetHint, SampleValue};
 use crate::labels::Labels;
 use crate::number;
 use crate::promql::{Expr, parse_labels};
 use crate::replay::unmatched;
 use crate::report::words;
-use crate::rules::Slo;
 use crate::series::Turn;
+use crate::time::Duration;
 use crate::verdict::Verdict;
+
+/// Prometheus fills a chunk with at least so many histograms.
+const FEWEST_IN_CHUNK: usize = 10;
 
 pub fn parse(suite: &Suite<'_>, test: &TestGroup, case: &ExprCase) -> Result<Expr, Diagnostic> {
     let Some(text) = &case.expr else {
         return Err(Diagnostic::error("an expression test needs `expr`").at(case.location.clone()));
     };
-    Slo::parse_query(text, &suite.tested.written.slos(), test.counting).map_err(|error| text.diagnose(error))
+    suite.tested.written.parse_query(text, test.counting).map_err(|error| text.diagnose(error))
 }
 
-pub fn check(run: &Run<'_>, case: &ExprCase, query: &Expr) -> Result<(), Diagnostic> {
+/// `interval` is that of the input series.
+pub fn check(run: &Run<'_>, case: &ExprCase, query: &Expr, interval: Duration) -> Result<(), Diagnostic> {
     let setup = &run.setup;
     let failed = |failure| {
         Diagnostic::error(format!("the expression failed at {}: {failure}", case.eval_time)).at(case.location.clone())
@@ -34,25 +39,31 @@ pub fn check(run: &Run<'_>, case: &ExprCase, query: &Expr) -> Result<(), Diagnos
     let time = setup.start() + case.eval_time;
     let result = instant_query(&run.outcome.store, query, time, viewpoint, setup.options.settings).map_err(failed)?;
     let elements = if let QueryResult::Vector(elements) = &result { elements.clone() } else { Vec::new() };
-    let mut unclaimed: BTreeMap<_, _> = result.into_samples().map_err(failed)?.into_iter().collect();
-    let actual_lines = unclaimed.iter().map(|(labels, value)| line(labels, *value)).collect();
+    let mut unclaimed: BTreeMap<_, _> = result.into_values().map_err(failed)?.into_iter().collect();
+    let actual_lines = unclaimed.iter().map(|(labels, value)| line(labels, value)).collect();
 
+    let may_begin_chunk = case.eval_time >= setup.inputs.steps.step.min(interval).times(FEWEST_IN_CHUNK);
     let mut expected_lines = Vec::new();
     let mut problems = Vec::new();
     let mut first_at_fault = None;
     for sample in &case.expected {
         let labels = labels_of(sample)?;
-        expected_lines.push(line(&labels, sample.value));
-        let instead = match unclaimed.remove(&labels) {
-            Some(value) if is_close(sample.value, value, case.leniency) => continue,
-            Some(value) => other_value(sample.value, value, case.leniency),
-            None => why_absent(elements.iter().find(|element| element.labels == labels), query),
+        let expected = value_of(sample)?;
+        expected_lines.push(line(&labels, &expected));
+        let problem = match unclaimed.remove(&labels) {
+            Some(actual) if may_begin_chunk && lacks_only_the_hint(&expected, &actual, case.leniency) => None,
+            Some(actual) => difference(&expected, &actual, case.leniency),
+            None => {
+                let why = why_absent(elements.iter().find(|element| element.labels == labels), query);
+                Some(format!("expected {}, {why}", written(&expected)))
+            }
         };
-        problems.push(format!("{labels}: expected {}, {instead}", number::plain(sample.value)));
+        let Some(problem) = problem else { continue };
+        problems.push(format!("{labels}: {problem}"));
         first_at_fault.get_or_insert(&sample.location);
     }
     for (labels, value) in unclaimed {
-        problems.push(format!("{labels}: not expected, got {}", number::plain(value)));
+        problems.push(format!("{labels}: not expected, got {}", written(&value)));
     }
     if problems.is_empty() {
         return Ok(());
@@ -64,14 +75,58 @@ pub fn check(run: &Run<'_>, case: &ExprCase, query: &Expr) -> Result<(), Diagnos
         .with_help(setup.suite.options.shows_diff.then(|| line_diff(expected_lines, actual_lines))))
 }
 
-fn line(labels: &Labels, value: f64) -> String {
-    format!("{labels} {}\n", number::plain(value))
+fn line(labels: &Labels, value: &SampleValue) -> String {
+    format!("{labels} {}\n", written(value))
+}
+
+/// As a test file would have it.
+fn written(value: &SampleValue) -> String {
+    value.histogram().map_or_else(|| value.to_string(), |histogram| histogram.notation())
+}
+
+fn value_of(sample: &ExpectedSample) -> Result<SampleValue, Diagnostic> {
+    let Some(text) = &sample.histogram else { return Ok(sample.value.into()) };
+    let refuse = |message: &str| Diagnostic::error(message).at(text.location.clone());
+    if sample.value != 0.0 {
+        return Err(refuse("a sample has `value` or `histogram`, never both"));
+    }
+    match Histogram::from_notation(text.trim()).map_err(|message| refuse(&message))? {
+        (histogram, "") => Ok(histogram.into()),
+        _ => Err(refuse("`histogram` takes one histogram, with nothing after its braces")),
+    }
+}
+
+/// Under promtool, the first sample of a chunk has no `not_reset`. Where a chunk ends depends on how well it compresses.
+fn lacks_only_the_hint(expected: &SampleValue, actual: &SampleValue, leniency: Leniency) -> bool {
+    let Some(histogram) = expected.histogram().filter(|it| it.hint == ResetHint::Unknown) else { return false };
+    difference(&Histogram::clone(histogram).with_hint(ResetHint::NotReset).into(), actual, leniency).is_none()
+}
+
+/// Nothing if `actual` is as expected.
+fn difference(expected: &SampleValue, actual: &SampleValue, leniency: Leniency) -> Option<String> {
+    match (expected, actual) {
+        (SampleValue::Float(expected), SampleValue::Float(actual)) if is_close(*expected, *actual, leniency) => None,
+        (SampleValue::Float(expected), SampleValue::Float(actual)) => {
+            Some(format!("expected {}, {}", number::plain(*expected), other_value(*expected, *actual, leniency)))
+        }
+        (SampleValue::Histogram(expected), SampleValue::Histogram(actual)) => {
+            // promtool compares histograms as text: NaN matches NaN, and `fuzzy_compare` does not apply.
+            let leniency = Leniency { allows_last_bit: false, ..leniency };
+            let differences =
+                expected.differences(actual, |a, b| (a.is_nan() && b.is_nan()) || is_close(a, b, leniency));
+            if differences.is_empty() {
+                return None;
+            }
+            let lines = differences.iter().map(|it| format!("\n  {}: expected {}, got {}", it.what, it.own, it.other));
+            Some(format!("got {}{}", actual.notation(), lines.collect::<String>()))
+        }
+        (SampleValue::Float(_) | SampleValue::Histogram(_), _) => {
+            Some(format!("expected {}, got {}", written(expected), written(actual)))
+        }
+    }
 }
 
 fn labels_of(sample: &ExpectedSample) -> Result<Labels, Diagnostic> {
-    if sample.is_histogram {
-        return Err(Diagnostic::error("native histogram samples are not supported").at(sample.location.clone()));
-    }
     match &sample.labels {
         Some(text) => parse_labels(text).map_err(|error| text.diagnose(error)),
         None => Ok(Labels::default()),

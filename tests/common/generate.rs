@@ -12,11 +12,25 @@ pub struct Case {
 
 pub struct Column {
     pub name: String,
-    /// One for each minute: a number, `NaN`, `stale` or nothing.
+    /// One for each minute: a number, `NaN`, `stale`, a native histogram or nothing.
     pub cells: Vec<String>,
 }
 
 impl Case {
+    /// CSV, unless there are native histograms, which it cannot hold.
+    pub fn series_file(&self) -> String {
+        if !self.series.iter().flat_map(|column| &column.cells).any(|cell| cell.starts_with("{{")) {
+            return self.csv();
+        }
+        let mut text = String::new();
+        for column in &self.series {
+            for (step, cell) in column.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+                text += &format!("{} {cell} {}\n", column.name, step * 60);
+            }
+        }
+        text + "# EOF\n"
+    }
+
     pub fn csv(&self) -> String {
         let mut csv = "minute".to_owned();
         for column in &self.series {

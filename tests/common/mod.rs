@@ -6,6 +6,7 @@ pub mod generate;
 pub mod mock;
 pub mod queries;
 pub mod random;
+mod random_histograms;
 pub mod script;
 pub mod server;
 

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 use super::Sandbox;
 use super::script::{Answer, Sample, Series};
 
+const FEATURES: &str =
+    "--enable-feature=promql-experimental-functions,promql-extended-range-selectors,promql-binop-fill-modifiers";
+
 pub struct Query<'a> {
     pub expr: &'a str,
     pub time: &'a str,
@@ -19,6 +22,8 @@ pub struct Setting<'a> {
     pub interval: &'a str,
     /// Every test runs to this time, since a query can read samples up to the last evaluation.
     pub end: &'a str,
+    /// For samples that are marked as approximate.
+    pub tolerance: f64,
 }
 
 impl Setting<'_> {
@@ -28,13 +33,13 @@ impl Setting<'_> {
         let impossible = json!([{"labels": "impossible", "value": 1}]);
         let cases = queries.iter().map(|query| case(query, &impossible)).collect();
         let sandbox = self.write(json!({"rule_files": ["rules.yaml"], "tests": [self.group(cases)]}));
-        let said = sandbox.peer("promtool", &["test", "rules", "test.yaml"]).stderr;
+        let said = sandbox.peer("promtool", &[FEATURES, "test", "rules", "test.yaml"]).stderr;
         if said.contains("rule: ") {
             return None;
         }
         let complaints: Vec<_> = said.split("    expr: \"").skip(1).collect();
         assert_eq!(complaints.len(), queries.len(), "promtool did not answer every query:\n{said}");
-        let sample = Regex::new(r#"(\{(?:"[^"]*"|[^}"])*\}) ([^,\s]+)"#).unwrap();
+        let sample = Regex::new(r#"(\{(?:"[^"]*"|[^}"])*\}) (\{\{[^}]*\}\}|[^,\s]+)"#).unwrap();
         Some(complaints.into_iter().map(|complaint| answer_in(complaint, &sample)).collect())
     }
 
@@ -44,7 +49,7 @@ impl Setting<'_> {
         for (query, expected) in expectations {
             let mut case = case(query, &expected_samples(expected));
             if matches!(expected, Answer::Samples(samples) if samples.iter().any(|sample| sample.is_approximate)) {
-                case["match"] = json!({"tolerance": 2.0 * f64::EPSILON});
+                case["match"] = json!({"tolerance": self.tolerance});
             }
             groups.push(self.group(vec![case]));
         }
@@ -62,7 +67,7 @@ impl Setting<'_> {
         // The smallest tolerance is exact, but lets NaN match NaN.
         let sandbox =
             self.write(json!({"rule_files": ["rules.yaml"], "match": {"tolerance": 1e-300}, "tests": groups}));
-        let report = sandbox.run(&["test", "test.yaml", "--format", "json"]).json();
+        let report = sandbox.run(&["test", "test.yaml", FEATURES, "--format", "json"]).json();
         let results = report["files"][0]["tests"].as_array().unwrap();
         assert_eq!(results.len(), groups.len(), "{report:#}");
         results.clone()
@@ -85,7 +90,11 @@ fn case(query: &Query<'_>, samples: &Value) -> Value {
 
 fn expected_samples(answer: &Answer) -> Value {
     let Answer::Samples(samples) = answer else { return json!([]) };
-    samples.iter().map(|sample| json!({"labels": sample.labels, "value": format!("{:?}", sample.value)})).collect()
+    let entry = |sample: &Sample| match &sample.histogram {
+        Some(histogram) => json!({"labels": sample.labels, "histogram": histogram}),
+        None => json!({"labels": sample.labels, "value": format!("{:?}", sample.value)}),
+    };
+    samples.iter().map(entry).collect()
 }
 
 fn first_failure(result: &Value) -> Option<&str> {
@@ -101,14 +110,16 @@ fn difference(expected: &Answer, result: &Value) -> Option<String> {
 }
 
 fn answer_in(complaint: &str, sample: &Regex) -> Answer {
-    let Some((_, rest)) = complaint.split_once("got: ") else {
+    let Some((_, rest)) = complaint.split_once("  got: ") else {
         assert!(complaint.contains(" err: "), "{complaint}");
         return Answer::Fails;
     };
     let mut samples = Vec::new();
     for found in sample.captures_iter(rest.lines().next().unwrap()) {
         let labels = with_name_in_front(&found[1]);
-        samples.push(Sample { labels, value: found[2].parse().unwrap(), is_approximate: false });
+        let histogram = found[2].starts_with("{{").then(|| found[2].to_owned());
+        let value = if histogram.is_some() { 0.0 } else { found[2].parse().unwrap() };
+        samples.push(Sample { labels, value, histogram, is_approximate: false });
     }
     Answer::Samples(samples)
 }

@@ -6,6 +6,7 @@
 //! slo {name: api, objective: 99%, ...}    an SLO for `burn()`, as in a rule file
 //! at 2m: sum by (job) (up)                a query, over every series of its script
 //!   {job="a"} 2                           each element of its result, to the last bit
+//!   {job="b"} {{count:1 sum:2}}           or a native histogram
 //! ```
 //!
 //! In place of elements a result can be `nothing` or `fails`. Above it, `not in promtool: REASON` marks a query that
@@ -47,6 +48,8 @@ pub struct Sample {
     /// `up{job="a"}`, with the labels in order of name.
     pub labels: String,
     pub value: f64,
+    /// In promtool's notation, in place of the value.
+    pub histogram: Option<String>,
     /// Written with `~`.
     pub is_approximate: bool,
 }
@@ -54,7 +57,7 @@ pub struct Sample {
 impl PartialEq for Sample {
     fn eq(&self, other: &Self) -> bool {
         let are_both_nan = self.value.is_nan() && other.value.is_nan();
-        self.labels == other.labels && (self.value == other.value || are_both_nan)
+        self.labels == other.labels && self.histogram == other.histogram && (self.value == other.value || are_both_nan)
     }
 }
 
@@ -92,7 +95,7 @@ fn parse(file: &str, text: &str) -> Script {
 }
 
 fn series(text: &str) -> Series {
-    let name_len = match text.find('}') {
+    let name_len = match text.split("{{").next().unwrap().find('}') {
         Some(brace) => brace + 1,
         None => text.find(' ').expect("a series has values"),
     };
@@ -116,8 +119,12 @@ fn case(place: String, heading: &str, mut result: &[&str]) -> Case {
 }
 
 fn sample(place: &str, line: &str) -> Sample {
+    let is_approximate = line.contains(" ~");
+    if let Some(start) = line.find("{{") {
+        let labels = line[..start].trim_end_matches([' ', '~']).to_owned();
+        return Sample { labels, value: 0.0, histogram: Some(line[start..].to_owned()), is_approximate };
+    }
     let (labels, value) = line.rsplit_once(' ').unwrap_or_else(|| panic!("{place}: expected labels and a value"));
-    let is_approximate = value.starts_with('~');
     let value = value.trim_start_matches('~').parse().unwrap_or_else(|_| panic!("{place}: `{value}` is not a number"));
-    Sample { labels: labels.to_owned(), value, is_approximate }
+    Sample { labels: labels.to_owned(), value, histogram: None, is_approximate }
 }

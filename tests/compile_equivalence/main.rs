@@ -4,6 +4,7 @@ mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod everyday;
+mod histograms;
 
 use std::collections::BTreeSet;
 
@@ -61,7 +62,7 @@ enum Outcome {
 }
 
 fn run(rules: &RuleSet, case: &Case) -> Report {
-    let series = SeriesSet::parse("series.csv", case.csv(), &ReadOptions::default()).unwrap();
+    let series = SeriesSet::parse("series", case.series_file(), &ReadOptions::default()).unwrap();
     let mut options = ReplayOptions::default();
     options.extrapolate = true;
     replay(rules, &series, &options).unwrap()
@@ -148,6 +149,13 @@ fn everyday_rules_all_compile_and_alert_as_their_source_does() {
     let outcomes = outcomes(0..200, everyday::case);
     assert_eq!(count(&outcomes, Outcome::Refused) + count(&outcomes, Outcome::SourceFails), 0);
     assert!(count(&outcomes, Outcome::EqualWhereItMatters) > outcomes.len() / 2);
+}
+
+#[test]
+fn rules_over_native_histograms_alert_as_their_source_does() {
+    let outcomes = outcomes(0..seeds(400).end.min(20_000), histograms::case);
+    assert!(count(&outcomes, Outcome::Refused) < outcomes.len() / 4, "{outcomes:?}");
+    assert!(count(&outcomes, Outcome::EqualWhereItMatters) > outcomes.len() / 3, "{outcomes:?}");
 }
 
 #[test]

@@ -106,15 +106,22 @@ impl<'j> Instances<'j> {
         if let Some(id) = self.by_element_labels.get(element) {
             return *id;
         }
-        let id =
-            self.instance_for(&TrueElement { time: Timestamp::EPOCH, labels: element.clone(), value: f64::NAN }, world);
+        let id = self.instance_for(
+            &TrueElement { time: Timestamp::EPOCH, labels: element.clone(), value: f64::NAN.into() },
+            world,
+        );
         self.by_element_labels.insert(element.clone(), id);
         id
     }
 
     /// The instance that the element raises, which is added if it is new.
     pub(super) fn instance_for(&mut self, element: &TrueElement, world: &World<'_>) -> InstanceId {
-        let expander = Expander { rule: self.job.id, store: &world.outcome.store, options: world.options };
+        let expander = Expander {
+            rule: self.job.id,
+            features: self.job.rule.expr.features,
+            store: &world.outcome.store,
+            options: world.options,
+        };
         let mut added = expander.expand(&self.labels, element);
         added.push((ALERT_NAME, self.history.name.clone()));
         let labels = element.labels.without_name().with(added);

@@ -6,10 +6,11 @@ use super::catalog::SelectionId;
 use crate::eval::ops::aggregate::Reducer;
 use crate::eval::ops::arithmetic::Join;
 use crate::eval::ops::elementwise::{Number, Transform};
-use crate::eval::ops::select::Reading;
+use crate::eval::ops::rank::Choice;
+use crate::eval::ops::select::{Detail, Reading};
 use crate::eval::window::Placement;
 use crate::labels::{Labels, Pattern};
-use crate::promql::{Grouping, Selector, SetOp, SortOrder};
+use crate::promql::{Grouping, Selector, SetOp};
 use crate::time::Duration;
 
 index_vec::define_index_type! {
@@ -45,7 +46,11 @@ pub enum Op {
     /// `sum by (job) (x)`
     Aggregate(Reducer, Grouping),
     /// `topk(3, x)`
-    Rank(SortOrder, Grouping),
+    Rank(Choice, Grouping),
+    /// `limit_ratio(0.1, x)`
+    Sample,
+    /// `info(x)`, with the selector of the info series
+    Info(Selector),
     /// `count_values("version", x)`
     CountValues(String, Grouping),
     /// `histogram_quantile(0.9, x)`
@@ -54,7 +59,7 @@ pub enum Op {
     OnlyElement,
     /// `absent(x)`
     Absent(Labels),
-    /// `histogram_count(x)` of float samples
+    /// `start_timestamp(x)`, since no sample has one
     Nothing,
     /// What Prometheus refuses only when it runs.
     Fail(String),
@@ -64,6 +69,7 @@ pub enum Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scan {
     pub selection: SelectionId,
+    pub detail: Detail,
     pub placement: Placement,
 }
 

@@ -1,7 +1,8 @@
 //! Lowers selectors and subqueries: what they match, and which of it each step is allowed to see.
 
 use super::graph::Scan;
-use super::lowering::{Lowering, Stepwise};
+use super::lowering::{BucketNeed, Lowering, Stepwise};
+use crate::eval::ops::select::Detail;
 use crate::eval::settings::Clock;
 use crate::eval::window::Placement;
 use crate::promql::{At, DurationExpr, Expr, ExprKind, Selector, Subquery, Timing};
@@ -30,7 +31,11 @@ impl Lowering<'_, '_> {
             None => Some(Duration::ZERO),
         };
         let (Some(range), Some(offset)) = (range, offset) else { return Ok(invalid()) };
-        let placement = Placement { range, offset, at, turn: self.reader.turn };
+        let mut placement = Placement { range, offset, at, turn: self.reader.turn };
+        if expr.is_smoothed() {
+            let own_range = if expr.window().is_some() { range } else { Duration::ZERO };
+            placement = Placement { range: own_range, ..placement }.widened(self.plan.settings.lookback);
+        }
         match (expr.as_selector(), expr.kind()) {
             (Some(selector), _) => self.selector(selector, placement).map(Leaf::Selector),
             (None, ExprKind::Subquery(subquery)) => match self.subquery_step(subquery) {
@@ -77,11 +82,12 @@ impl Lowering<'_, '_> {
 
     fn selector(&mut self, selector: &Selector, placement: Placement) -> Result<Scan, Stepwise> {
         let turn = self.reader.turn;
+        let detail = if self.need == BucketNeed::OnlyTotals { Detail::Totals } else { Detail::Buckets };
         if self.reads_cycle(selector) {
             if self.margin.is_some() {
                 return Err(Stepwise);
             }
-            return Ok(Scan { selection: self.plan.catalog.growing(selector, self.reader.store), placement });
+            return Ok(Scan { selection: self.plan.catalog.growing(selector, self.reader.store), detail, placement });
         }
         let selection = self.plan.catalog.complete(selector, self.reader.store);
         let authors = &self.plan.catalog.selected[selection].selection.authors;
@@ -92,7 +98,11 @@ impl Lowering<'_, '_> {
         }
         // Rules that come after the same writers see the same thing, and can share the node.
         let last_writer = authors.iter().map(|author| author.turn).filter(|writer| *writer < turn).max();
-        Ok(Scan { selection, placement: Placement { turn: last_writer.unwrap_or(Turn::Input).next(), ..placement } })
+        Ok(Scan {
+            selection,
+            detail,
+            placement: Placement { turn: last_writer.unwrap_or(Turn::Input).next(), ..placement },
+        })
     }
 
     /// A subquery is computed once for all the steps of the plan. That is right only if each of its own steps sees

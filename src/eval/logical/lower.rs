@@ -2,17 +2,18 @@
 
 use super::graph::{LogicalId, Op, OutputId, Relabelling, SubqueryScan};
 use super::leaves::Leaf;
-use super::lowering::{Lowered, Lowering, Stepwise};
+use super::lowering::{BucketNeed, Lowered, Lowering, Stepwise};
 use crate::analysis::is_ratio;
 use crate::eval::ops::aggregate::Reducer;
 use crate::eval::ops::arithmetic::{Join, MissingLeft};
 use crate::eval::ops::elementwise::{Argument, ElementFn, Number, Transform};
+use crate::eval::ops::rank::Choice;
 use crate::eval::ops::select::Reading;
-use crate::eval::settings::Precision;
+use crate::eval::settings::{Clock, Precision};
 use crate::labels::{Anchoring, Labels, Pattern};
 use crate::promql::{
-    Aggregate, AggregateOp, Binary, BinaryOp, Edges, Expr, ExprKind, Function, FunctionKind, RangeFn, Selector,
-    SortOrder, ValueType, recurse,
+    Aggregate, AggregateOp, Binary, BinaryOp, Edges, Expr, ExprKind, Function, FunctionKind, HistogramFn, QueryFn,
+    RangeFn, Selector, SortOrder, ValueType, recurse,
 };
 
 /// A call's arguments by type. The parser has checked that the function has those that it needs.
@@ -64,7 +65,12 @@ impl Lowering<'_, '_> {
 
     /// Adds a range selector or a subquery whose samples will be read as they are.
     pub(in crate::eval) fn matrix_output(&mut self, expr: &Expr) -> Result<OutputId, Stepwise> {
-        let id = self.read(expr.unparenthesized(), Reading::Latest, None)?;
+        let window = expr.unparenthesized();
+        let id = if window.is_smoothed() {
+            self.fail("a `smoothed` window goes into delta, increase or rate")
+        } else {
+            self.read(window, Reading::Latest, &[])?
+        };
         Ok(self.plan.graph.outputs.push(id))
     }
 
@@ -79,27 +85,35 @@ impl Lowering<'_, '_> {
         if let Some(value) = expr.constant() {
             return Ok(self.constant(value));
         }
-        if let Some((_, id)) = self.lowered.get(&expr.address()) {
+        if let Some((_, id)) = self.lowered.get(&(expr.address(), self.need)) {
             return Ok(*id);
         }
         let id = recurse(|| match expr.kind() {
             ExprKind::Paren(inner) => self.expr(inner),
-            ExprKind::Instant(..) => self.read(expr, Reading::Latest, None),
+            ExprKind::Instant(..) if expr.is_smoothed() => self.read(expr, Reading::Smoothed, &[]),
+            ExprKind::Instant(..) => self.read(expr, Reading::Latest, &[]),
             ExprKind::Negate(inner) => self.elementwise(ElementFn::Negate, inner, &[]),
+            ExprKind::Binary(binary) if binary.fill.is_given() => self.expr(&expr.spelled_out()),
+            ExprKind::Binary(binary @ Binary { op: BinaryOp::Trim(_), .. }) => {
+                self.needing(BucketNeed::Buckets, |lowering| lowering.binary(binary))
+            }
             ExprKind::Binary(binary) => self.binary(binary),
             ExprKind::Aggregate(aggregate) => self.aggregate(aggregate),
-            ExprKind::Call(function, arguments) => self.call(function, &Arguments::of(arguments)),
+            ExprKind::Call(function, arguments) => self.call(expr, function, &Arguments::of(arguments)),
             ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Range(_) | ExprKind::Subquery(_) => {
                 Ok(self.fail(format!("{} cannot be evaluated here", expr.value_type)))
             }
         })?;
-        self.lowered.insert(expr.address(), (expr.clone(), id));
+        self.lowered.insert((expr.address(), self.need), (expr.clone(), id));
         Ok(id)
     }
 
-    /// `parameter` is the scalar argument of a function over the window.
-    fn read(&mut self, expr: &Expr, reading: Reading, parameter: Option<LogicalId>) -> Lowered {
-        let inputs = Vec::from_iter(parameter);
+    /// `scalars` are the other arguments of a function over the window.
+    fn read(&mut self, expr: &Expr, reading: Reading, scalars: &[&Expr]) -> Lowered {
+        let mut inputs = Vec::new();
+        for scalar in scalars {
+            inputs.push(self.expr(scalar)?);
+        }
         Ok(match self.leaf(expr)? {
             Leaf::Selector(scan) => {
                 let id = self.add(Op::Select(scan, reading), inputs);
@@ -107,7 +121,8 @@ impl Lowering<'_, '_> {
                 id
             }
             Leaf::Subquery { expr, placement, step, margin } => {
-                let inner = Lowering { margin, ..Lowering::new(self.plan, self.reader) }.expr(expr)?;
+                let inner = Lowering { margin, need: BucketNeed::Buckets, ..Lowering::new(self.plan, self.reader) }
+                    .expr(expr)?;
                 let scan = SubqueryScan { inner, placement, step };
                 self.add(Op::Subquery(scan, reading, expr.selectors().next().cloned()), inputs)
             }
@@ -142,7 +157,7 @@ impl Lowering<'_, '_> {
     }
 
     fn binary(&mut self, binary: &Binary) -> Lowered {
-        let Binary { op, lhs, rhs, matching } = binary;
+        let Binary { op, lhs, rhs, matching, .. } = binary;
         if rhs.is_scalar() {
             return self.elementwise(ElementFn::ScalarRight(*op), lhs, &[rhs]);
         }
@@ -169,10 +184,11 @@ impl Lowering<'_, '_> {
             AggregateOp::Stddev => reduce(Reducer::Stddev),
             AggregateOp::Stdvar => reduce(Reducer::Stdvar),
             AggregateOp::Quantile => reduce(Reducer::Quantile),
-            AggregateOp::Topk => Op::Rank(SortOrder::Descending, grouping.clone()),
-            AggregateOp::Bottomk => Op::Rank(SortOrder::Ascending, grouping.clone()),
+            AggregateOp::Topk => Op::Rank(Choice::ByValue(SortOrder::Descending), grouping.clone()),
+            AggregateOp::Bottomk => Op::Rank(Choice::ByValue(SortOrder::Ascending), grouping.clone()),
             AggregateOp::CountValues => return self.count_values(aggregate),
-            AggregateOp::Limitk | AggregateOp::LimitRatio => return Ok(self.unsupported(op.name())),
+            AggregateOp::Limitk => Op::Rank(Choice::First, grouping.clone()),
+            AggregateOp::LimitRatio => Op::Sample,
         };
         self.operation(op, [expr].into_iter().chain(parameter))
     }
@@ -190,33 +206,48 @@ impl Lowering<'_, '_> {
         Ok(self.add(Op::CountValues(label.to_owned(), aggregate.grouping.clone()), vec![input]))
     }
 
-    fn call(&mut self, function: &Function, arguments: &Arguments<'_>) -> Lowered {
+    fn call(&mut self, call: &Expr, function: &Function, arguments: &Arguments<'_>) -> Lowered {
         let Arguments { main, scalars, strings } = arguments;
         let Some(main) = *main else { return self.call_without_series(function, scalars) };
         match function.kind {
-            FunctionKind::Range(function) => self.over_window(function, main, scalars.first().copied()),
+            FunctionKind::Range(function) => self.over_window(function, main, scalars),
             FunctionKind::AbsentOverTime => {
-                let present = self.over_window(RangeFn::Present, main, None)?;
+                // `present_over_time` would drop the names, and fail on series that differ in nothing else.
+                let present = self.over_window(RangeFn::Last, main, &[])?;
                 Ok(self.add(Op::Absent(absent_labels(main)), vec![present]))
             }
             FunctionKind::Absent => self.operation(Op::Absent(absent_labels(main)), [main]),
             FunctionKind::Math(function) => self.elementwise(ElementFn::Math(function), main, scalars),
             FunctionKind::Date(function) => self.elementwise(ElementFn::Date(function), main, &[]),
-            FunctionKind::Sort(_) => self.expr(main),
-            FunctionKind::Timestamp if main.as_selector().is_some() => self.read(main, Reading::LatestTime, None),
+            FunctionKind::Sort(_) => self.elementwise(ElementFn::OnlyFloats, main, &[]),
+            FunctionKind::SortByLabel(_) => self.expr(main),
+            FunctionKind::Timestamp if main.as_selector().is_some() && !main.is_smoothed() => {
+                self.read(main, Reading::LatestTime, &[])
+            }
             FunctionKind::Timestamp => self.operation(Op::StepTime, [main]),
             FunctionKind::Scalar => self.operation(Op::OnlyElement, [main]),
             FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction => {
-                self.operation(Op::Histogram, [main].into_iter().chain(scalars.iter().copied()))
+                let operands = [main].into_iter().chain(scalars.iter().copied());
+                self.needing(BucketNeed::Buckets, |lowering| lowering.operation(Op::Histogram, operands))
             }
-            FunctionKind::NativeHistogram => Ok(self.add(Op::Nothing, Vec::new())),
+            FunctionKind::HistogramQuantiles => self.expr(&call.spelled_out()),
+            FunctionKind::NativeHistogram(function) => {
+                let need = match function {
+                    HistogramFn::Avg | HistogramFn::Count | HistogramFn::Sum => BucketNeed::OnlyTotals,
+                    HistogramFn::Stddev | HistogramFn::Stdvar => BucketNeed::Buckets,
+                };
+                self.needing(need, |lowering| lowering.elementwise(ElementFn::OfHistogram(function), main, &[]))
+            }
+            FunctionKind::Info => self.info(&call.spelled_out()),
+            FunctionKind::StartTimestamp => Ok(self.add(Op::Nothing, Vec::new())),
             FunctionKind::LabelReplace | FunctionKind::LabelJoin => match relabelling(function, strings) {
                 Ok(relabelling) => self.operation(Op::Relabel(relabelling), [main]),
                 Err(message) => Ok(self.fail(message)),
             },
             FunctionKind::Slo(_)
-            | FunctionKind::Experimental
+            | FunctionKind::FirstOf(_)
             | FunctionKind::Pi
+            | FunctionKind::Query(_)
             | FunctionKind::Time
             | FunctionKind::Vector => Ok(self.unsupported(function.name)),
         }
@@ -227,6 +258,8 @@ impl Lowering<'_, '_> {
             (FunctionKind::Vector, [scalar]) => self.expr(scalar),
             (FunctionKind::Pi, _) => Ok(self.constant(std::f64::consts::PI)),
             (FunctionKind::Time, _) => Ok(self.add(Op::Time, Vec::new())),
+            (FunctionKind::FirstOf(order), [one, other]) => self.elementwise(ElementFn::FirstOf(order), one, &[other]),
+            (FunctionKind::Query(function), _) => self.of_query(function),
             (FunctionKind::Date(function), _) => {
                 let time = self.add(Op::Time, Vec::new());
                 let transform = Transform { function: ElementFn::Date(function), arguments: Vec::new() };
@@ -236,13 +269,37 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn over_window(&mut self, function: RangeFn, window: &Expr, parameter: Option<&Expr>) -> Lowered {
-        let edges = if let ExprKind::Range(range) = window.kind() { range.edges } else { Edges::Plain };
-        if edges == Edges::Smoothed {
-            return Ok(self.unsupported("smoothed"));
+    /// A rule is an instant query at each of its steps.
+    fn of_query(&mut self, function: QueryFn) -> Lowered {
+        let span = self.plan.clock.query_span();
+        Ok(match (function, self.plan.clock) {
+            (QueryFn::Range, _) => self.constant((span.end - span.start).seconds()),
+            (QueryFn::Step, _) => self.constant(span.step.seconds()),
+            (QueryFn::Start | QueryFn::End, Clock::Following(_)) if self.margin.is_some() => return Err(Stepwise),
+            (QueryFn::Start | QueryFn::End, Clock::Following(_)) => self.add(Op::Time, Vec::new()),
+            (QueryFn::Start, Clock::Stopped(..)) => self.constant(span.start.seconds()),
+            (QueryFn::End, Clock::Stopped(..)) => self.constant(span.end.seconds()),
+        })
+    }
+
+    /// The call must have been spelled out.
+    fn info(&mut self, call: &Expr) -> Lowered {
+        let (ExprKind::Call(_, arguments), Some(filter)) = (call.kind(), call.info_filter()) else {
+            return Ok(self.unsupported("info"));
+        };
+        let vector = self.expr(&arguments[0])?;
+        let infos = self.read(&arguments[1], Reading::Latest, &[])?;
+        let times = self.read(&arguments[1], Reading::NamedLatestTime, &[])?;
+        // Its labels are found by evaluating the inputs beforehand.
+        if self.is_looped(vector) || self.is_looped(infos) {
+            return Err(Stepwise);
         }
-        let parameter = parameter.map(|parameter| self.expr(parameter)).transpose()?;
-        self.read(window, Reading::Function(function, edges), parameter)
+        Ok(self.add(Op::Info(filter.clone()), vec![vector, infos, times]))
+    }
+
+    fn over_window(&mut self, function: RangeFn, window: &Expr, scalars: &[&Expr]) -> Lowered {
+        let edges = if let ExprKind::Range(range) = window.kind() { range.edges } else { Edges::Plain };
+        self.read(window, Reading::Function(function, edges), scalars)
     }
 
     fn unsupported(&mut self, name: &str) -> LogicalId {

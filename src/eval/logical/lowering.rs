@@ -30,23 +30,42 @@ pub struct Stepwise;
 
 pub(super) type Lowered = Result<LogicalId, Stepwise>;
 
+/// What the operations above a selector need of its histograms. Prometheus reads less where it can, and that shows in
+/// its warnings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum BucketNeed {
+    Unsaid,
+    OnlyTotals,
+    Buckets,
+}
+
 pub struct Lowering<'p, 'a> {
     pub(super) plan: &'p mut LogicalPlan<'a>,
     pub(super) reader: Reader<'a>,
     /// In a subquery that is computed once for all outer steps: how far behind their clock its steps are, at least.
     pub(super) margin: Option<Duration>,
+    pub(super) need: BucketNeed,
     /// By address, so that a rule's conditions are not lowered again. The clone keeps the address from being reused.
-    pub(super) lowered: FxHashMap<usize, (Expr, LogicalId)>,
+    pub(super) lowered: FxHashMap<(usize, BucketNeed), (Expr, LogicalId)>,
 }
 
 impl<'p, 'a> Lowering<'p, 'a> {
     pub fn new(plan: &'p mut LogicalPlan<'a>, reader: Reader<'a>) -> Self {
-        Self { plan, reader, margin: None, lowered: FxHashMap::default() }
+        Self { plan, reader, margin: None, need: BucketNeed::Unsaid, lowered: FxHashMap::default() }
     }
 
     pub(super) fn add(&mut self, op: Op, inputs: Vec<LogicalId>) -> LogicalId {
         let is_looped = inputs.iter().any(|input| self.is_looped(*input));
         self.plan.graph.nodes.push(Node { op, inputs, is_looped })
+    }
+
+    /// Lowers something below an operation that has this need.
+    pub(super) fn needing(&mut self, need: BucketNeed, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        let outer = self.need;
+        self.need = outer.max(need);
+        let lowered = lower(self);
+        self.need = outer;
+        lowered
     }
 
     pub(super) fn is_looped(&self, id: LogicalId) -> bool {

@@ -68,7 +68,7 @@ impl Need {
             BinaryOp::Arithmetic(Arithmetic::Div) if transform.function == ElementFn::ScalarRight(op) => {
                 self.before_multiplying(1.0 / constant)
             }
-            BinaryOp::Arithmetic(_) | BinaryOp::Set(_) => Self::Exact,
+            BinaryOp::Arithmetic(_) | BinaryOp::Set(_) | BinaryOp::Trim(_) => Self::Exact,
         }
     }
 
@@ -87,6 +87,8 @@ impl Need {
             | Op::Join(_)
             | Op::Aggregate(..)
             | Op::Rank(..)
+            | Op::Sample
+            | Op::Info(_)
             | Op::CountValues(..)
             | Op::Histogram
             | Op::OnlyElement

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use multiversion::multiversion;
 
-use super::groups::{LiveGroups, Member, true_at};
+use super::groups::{LiveGroup, LiveGroups, Member, floats_at};
 use super::operator::{Context, Operator, Sources, optional_scalar};
-use crate::eval::block::{Block, ElementId, RowMut, View, true_steps};
+use crate::eval::annotation::{Annotations, Remark};
+use crate::eval::block::{Block, ElementId, View};
+use crate::eval::combining::{Summary, summarise};
 use crate::eval::life::{Life, Lives};
+use crate::eval::row::{Outcome, RowMut, count_true, true_steps};
 use crate::eval::shape::Groups;
 use crate::float::{self, CompensatedSum};
 
@@ -38,6 +41,10 @@ impl Operator for Aggregation {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
         let parameter = optional_scalar(inputs.get(1));
         let scratch = &mut Vec::new();
+        let mut annotations = Annotations::default();
+        if self.reducer == Reducer::Quantile {
+            annotations.check_quantiles(parameter);
+        }
         for group in LiveGroups::new(&self.groups, inputs[0]).iter() {
             let members = group.members;
             let row = &mut out.add(group.id);
@@ -46,7 +53,7 @@ impl Operator for Aggregation {
                 Reducer::Sum => sum(members, row, scratch),
                 Reducer::Max => extreme(members, row, |best, value| best < value),
                 Reducer::Min => extreme(members, row, |best, value| best > value),
-                Reducer::Count => by_step(members, row, scratch, |_, values| values.len() as f64),
+                Reducer::Count => count(members, row),
                 Reducer::Group => by_step(members, row, scratch, |_, _| 1.0),
                 Reducer::Avg => by_step(members, row, scratch, |_, values| float::mean(values)),
                 Reducer::Stdvar => by_step(members, row, scratch, |_, values| variance(values)),
@@ -55,7 +62,15 @@ impl Operator for Aggregation {
                     by_step(members, row, scratch, |step, values| float::quantile(parameter[step], values))
                 }
             }
+            if inputs[0].has_histograms() {
+                for step in (0..row.truths.len()).filter(|step| group.histograms_at(*step).next().is_some()) {
+                    if let Some(outcome) = self.reducer.with_histograms(&group, step, &mut annotations) {
+                        row.put(step, outcome);
+                    }
+                }
+            }
         }
+        out.annotations.include(&annotations);
     }
 
     fn sources(&self, id: ElementId) -> Sources {
@@ -67,7 +82,44 @@ impl Operator for Aggregation {
     }
 }
 
-/// Gives `reduce` each step at which the group is true, with the values of the true members.
+impl Reducer {
+    /// The result at a step where some members are histograms. Nothing if it is that of the floats.
+    fn with_histograms(self, group: &LiveGroup<'_>, step: usize, annotations: &mut Annotations) -> Option<Outcome> {
+        let has_floats = floats_at(group.members, step).next().is_some();
+        let mut summarised = |summary: Summary| {
+            let why = if has_floats {
+                Remark::MixedTypesInAggregation
+            } else if let Ok(histogram) = summarise(summary, group.histograms_at(step), annotations) {
+                return Ok(histogram.without_empty_buckets().into());
+            } else {
+                Remark::MixedSchemas
+            };
+            annotations.add(why, "");
+            Err(group.dropped_at(step))
+        };
+        let name = match self {
+            Self::Count | Self::Group => return None,
+            Self::Sum => return Some(summarised(Summary::Sum)),
+            Self::Avg => return Some(summarised(Summary::Mean)),
+            Self::Max => "max",
+            Self::Min => "min",
+            Self::Stdvar => "stdvar",
+            Self::Stddev => "stddev",
+            Self::Quantile => "quantile",
+        };
+        annotations.add(Remark::IgnoredInAggregation(name), "");
+        if has_floats { None } else { Some(Err(group.dropped_at(step))) }
+    }
+}
+
+fn count(members: &[Member<'_>], out: &mut RowMut<'_>) {
+    let counts = count_true(out.truths.len(), members.iter().map(|member| member.row));
+    for step in true_steps(out.truths) {
+        out.values[step] = counts[step] as f64;
+    }
+}
+
+/// Gives `reduce` each step at which the group is true, with the values of the true members that are floats.
 fn by_step(
     members: &[Member<'_>],
     out: &mut RowMut<'_>,
@@ -76,7 +128,7 @@ fn by_step(
 ) {
     for step in true_steps(out.truths) {
         values.clear();
-        values.extend(true_at(members, step).map(|(_, value)| value));
+        values.extend(floats_at(members, step).map(|(_, value)| value));
         out.values[step] = reduce(step, values);
     }
 }

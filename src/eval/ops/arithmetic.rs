@@ -8,9 +8,11 @@ use rustc_hash::FxHashMap;
 use super::elementwise::apply_to_rows;
 use super::operator::{Context, Operator, Sources};
 use super::pairing::{Contemporaries, is_large};
-use crate::eval::block::{Block, ElementId, Failure, Row, Scratch, View, count_true, true_steps};
+use crate::eval::annotation::Annotations;
+use crate::eval::block::{Block, ElementId, Failure, Scratch, View};
 use crate::eval::life::{Life, Lives};
 use crate::eval::room::check_room;
+use crate::eval::row::{Row, count_true, true_steps};
 use crate::eval::shape::{ByElement, ElementKind, MatchGroup, MatchGroupId, Shape, match_groups};
 use crate::labels::{LabelIndex, Labels, METRIC_NAME};
 use crate::promql::{BinaryOp, Cardinality, Grouping, Matching};
@@ -106,7 +108,7 @@ impl Join {
 
     /// Whether the result keeps this label of the many side.
     fn keeps(&self, name: &str) -> bool {
-        if name == METRIC_NAME && !matches!(self.op, BinaryOp::Filter(_)) {
+        if name == METRIC_NAME && !self.op.keeps_name() {
             return false;
         }
         if !self.is_one_to_one() {
@@ -295,13 +297,15 @@ impl VectorArithmetic {
     fn add_output(&self, output: ElementId, many: View<'_>, partner: Row<'_>, out: &mut Block) {
         let own = self.pairs[output].many.map_or(many.idle_row(), |id| many.row(id));
         let (lhs, rhs) = self.join.swapped_if_many_is_right(own, partner);
+        let mut annotations = Annotations::default();
         let mut result = out.add(output);
-        apply_to_rows(self.join.op, lhs, rhs, &mut result);
+        apply_to_rows(self.join.op, lhs, rhs, &mut result, &mut annotations);
         if self.join.missing_left == MissingLeft::NoErrorSeries {
             for (truth, divisor) in result.truths.iter_mut().zip(rhs.truths) {
                 *truth = if divisor.is_true() { truth.over_live_denominator() } else { *truth };
             }
         }
+        out.annotations.include(&annotations);
     }
 
     fn fail_where_ambiguous(&self, many: View<'_>, one: View<'_>, out: &mut Block) {

@@ -3,15 +3,38 @@
 use rustc_hash::FxHashMap;
 
 use super::operator::{Context, Operator, Sources};
-use crate::eval::block::{Block, ElementId, View, true_steps};
+use crate::eval::block::{Block, ElementId, View};
 use crate::eval::life::{Life, Lives};
+use crate::eval::row::{Row, true_steps};
 use crate::eval::shape::{ByElement, ElementKind, Shape};
 use crate::number;
 use crate::promql::Grouping;
 use crate::time::Grid;
 
-/// An input element, and the bits of a value that it has.
-type Sighting = (ElementId, u64);
+/// An input element, and a value that it has.
+type Sighting = (ElementId, Seen);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Seen {
+    FloatBits(u64),
+    Histogram(Box<str>),
+}
+
+impl Seen {
+    fn at(row: Row<'_>, step: usize) -> Self {
+        match row.histogram(step) {
+            Some(histogram) => Self::Histogram(histogram.to_string().into()),
+            None => Self::FloatBits(row.values[step].to_bits()),
+        }
+    }
+
+    fn label_value(&self) -> String {
+        match self {
+            Self::FloatBits(bits) => number::plain(f64::from_bits(*bits)),
+            Self::Histogram(text) => text.to_string(),
+        }
+    }
+}
 
 /// The values that the input takes.
 #[derive(Default)]
@@ -25,11 +48,11 @@ pub struct Sightings {
 impl Sightings {
     pub fn add(&mut self, input: View<'_>, steps: Grid) {
         for (id, row) in input.rows() {
-            let seen: Vec<_> = true_steps(row.truths).map(|step| (step, row.values[step].to_bits())).collect();
+            let seen: Vec<_> = true_steps(row.truths).map(|step| (step, Seen::at(row, step))).collect();
             self.cells += seen.len();
             for run in seen.chunk_by(|a, b| a.1 == b.1) {
                 self.runs += 1;
-                let life = self.lives.entry((id, run[0].1)).or_insert(Life::NEVER);
+                let life = self.lives.entry((id, run[0].1.clone())).or_insert(Life::NEVER);
                 *life = life.or(Life { first: steps.at(run[0].0), last: steps.at(run[run.len() - 1].0) });
             }
         }
@@ -55,12 +78,12 @@ impl CountValues {
             Grouping::Without(_) => grouping.clone(),
         };
         let mut in_order: Vec<_> = sightings.lives.into_iter().collect();
-        in_order.sort_unstable_by_key(|(sighting, _)| *sighting);
+        in_order.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         let mut operator = Self::default();
         let mut shape = Shape::default();
         let mut by_labels = FxHashMap::default();
-        for ((id, bits), life) in in_order {
-            let labels = grouping.key(&input.labels[id].with([(label, number::plain(f64::from_bits(bits)))]));
+        for ((id, seen), life) in in_order {
+            let labels = grouping.key(&input.labels[id].with([(label, seen.label_value())]));
             let output = *by_labels.entry(labels.clone()).or_insert_with(|| {
                 operator.lives.push(Life::NEVER);
                 operator.members.push(Vec::new());
@@ -68,7 +91,7 @@ impl CountValues {
             });
             operator.lives[output] = operator.lives[output].or(life);
             operator.members[output].push(id);
-            operator.outputs.insert((id, bits), output);
+            operator.outputs.insert((id, seen), output);
         }
         (operator, shape)
     }
@@ -79,7 +102,7 @@ impl Operator for CountValues {
         let mut hits = Vec::new();
         for (id, row) in inputs[0].rows() {
             for step in true_steps(row.truths) {
-                if let Some(output) = self.outputs.get(&(id, row.values[step].to_bits())) {
+                if let Some(output) = self.outputs.get(&(id, Seen::at(row, step))) {
                     hits.push((*output, step));
                 }
             }

@@ -1,7 +1,9 @@
 //! The live rows of a block, by group.
 
-use crate::eval::block::{ElementId, Row, View, absorb_truths};
+use crate::eval::block::{ElementId, View};
+use crate::eval::row::{Row, absorb_truths};
 use crate::eval::shape::Groups;
+use crate::histogram::Histogram;
 use crate::verdict::Truth;
 
 #[derive(Clone, Copy)]
@@ -47,7 +49,7 @@ impl<'a> LiveGroups<'a> {
     }
 }
 
-impl LiveGroup<'_> {
+impl<'a> LiveGroup<'a> {
     /// At each step, the verdict of the member that knows most.
     pub fn write_truths(&self, truths: &mut [Truth]) {
         truths.fill(self.of_the_rest);
@@ -55,10 +57,26 @@ impl LiveGroup<'_> {
             absorb_truths(truths, member.row.truths);
         }
     }
+
+    /// The same group, with its `members` in another order.
+    pub fn in_order(self, members: &'a [Member<'a>]) -> Self {
+        Self { members, ..self }
+    }
+
+    pub fn histograms_at(&self, step: usize) -> impl Iterator<Item = &'a Histogram> + Clone + use<'a> {
+        self.members.iter().filter_map(move |member| member.row.histogram(step).map(|it| &**it))
+    }
+
+    /// The group's verdict at a step where it is dropped for the types of its true members.
+    pub fn dropped_at(&self, step: usize) -> Truth {
+        let of_others = self.members.iter().map(|member| member.row.truths[step]).filter(|truth| !truth.is_true());
+        of_others.fold(self.of_the_rest.max(Truth::WrongType), Truth::max)
+    }
 }
 
-/// The ids and values of the members that are true at `step`.
-pub fn true_at<'a>(members: &'a [Member<'_>], step: usize) -> impl Iterator<Item = (ElementId, f64)> + 'a {
-    let true_members = members.iter().filter(move |member| member.row.truths[step].is_true());
+/// The ids and values of the members that are true at `step`, unless they are histograms there.
+pub fn floats_at<'a>(members: &'a [Member<'_>], step: usize) -> impl Iterator<Item = (ElementId, f64)> + 'a {
+    let true_members =
+        members.iter().filter(move |member| member.row.truths[step].is_true() && member.row.histogram(step).is_none());
     true_members.map(move |member| (member.id, member.row.values[step]))
 }

@@ -1,60 +1,126 @@
-//! `histogram_quantile` and `histogram_fraction` over classic buckets.
+//! `histogram_quantile` and `histogram_fraction`, over native histograms and classic buckets.
 
-use super::groups::{LiveGroups, true_at};
-use super::operator::{Context, Operator, Sources, optional_scalar};
-use crate::eval::block::{Block, ElementId, View, true_steps};
+use super::classic::{self, Bucket};
+use super::groups::{LiveGroup, LiveGroups, floats_at};
+use super::operator::{Context, Operator, Sources};
+use crate::eval::annotation::{Annotations, Remark};
+use crate::eval::block::{Block, ElementId, View};
 use crate::eval::life::{Life, Lives};
+use crate::eval::row::Outcome;
 use crate::eval::shape::{ByElement, Groups, Shape};
+use crate::histogram::Histogram;
 use crate::labels::Labels;
 
 const UPPER_BOUND: &str = "le";
 
 /// Takes one scalar input for a quantile, or two for the fraction between them.
-pub struct Histogram {
+pub struct Distribution {
+    /// Each is one histogram: its classic buckets, and the element that has its very labels, which may be a native one.
     groups: Groups,
-    bounds: ByElement<f64>,
+    /// Nothing for an element that is no bucket.
+    bounds: ByElement<Option<f64>>,
+    labels: ByElement<Labels>,
 }
 
 #[derive(Clone, Copy)]
-struct Bucket {
-    bound: f64,
-    /// Of this bucket and all below it.
-    count: f64,
+enum Question {
+    Quantile(f64),
+    Fraction { lower: f64, upper: f64 },
 }
 
-impl Histogram {
+impl Distribution {
     pub fn new(input: &Shape) -> (Self, Shape) {
         let bound = |labels: &Labels| labels.value(UPPER_BOUND).parse::<f64>().ok();
-        let (groups, shape) = input.grouped(|labels| bound(labels).map(|_| labels.without(UPPER_BOUND)));
-        let bounds = input.labels.iter().map(|labels| bound(labels).unwrap_or(f64::NAN)).collect();
-        (Self { groups, bounds }, shape.relabelled(Labels::without_name))
+        let histogram =
+            |labels: &Labels| if bound(labels).is_some() { labels.without(UPPER_BOUND) } else { labels.clone() };
+        let (groups, shape) = input.grouped(|labels| Some(histogram(labels)));
+        let bounds = input.labels.iter().map(bound).collect();
+        (Self { groups, bounds, labels: input.labels.clone() }, shape.relabelled(Labels::without_name))
+    }
+
+    /// The members must be in order of their bounds. `buckets` is scratch space.
+    fn answer(
+        &self,
+        question: Question,
+        group: &LiveGroup<'_>,
+        step: usize,
+        buckets: &mut Vec<Bucket>,
+        annotations: &mut Annotations,
+    ) -> Outcome {
+        let metric = || self.labels[group.members[0].id].metric_name();
+        buckets.clear();
+        for (id, count) in floats_at(group.members, step) {
+            match (self.bounds[id], buckets.last_mut()) {
+                (Some(bound), Some(last)) if last.bound == bound => last.count += count,
+                (Some(bound), _) => buckets.push(Bucket { bound, count }),
+                (None, _) => {
+                    annotations.add(Remark::BadBucketLabel(self.labels[id].value(UPPER_BOUND).to_owned()), metric())
+                }
+            }
+        }
+        let value = match (group.histograms_at(step).next(), question) {
+            (Some(native), _) if buckets.is_empty() => of_native(question, native, metric(), annotations),
+            (Some(_), _) => {
+                annotations.add(Remark::MixedClassicAndNative, metric());
+                return Err(group.dropped_at(step));
+            }
+            (None, _) if buckets.is_empty() => return Err(group.dropped_at(step)),
+            (None, Question::Fraction { lower, upper }) => classic::fraction(lower, upper, buckets),
+            (None, Question::Quantile(quantile)) => {
+                if classic::make_monotonic(buckets) {
+                    annotations.add(Remark::ForcedMonotonic, metric());
+                }
+                classic::quantile(quantile, buckets)
+            }
+        };
+        Ok(value.into())
     }
 }
 
-impl Operator for Histogram {
+fn of_native(question: Question, histogram: &Histogram, metric: &str, annotations: &mut Annotations) -> f64 {
+    let estimate = match question {
+        Question::Quantile(quantile) => histogram.quantile(quantile),
+        Question::Fraction { lower, upper } => histogram.fraction(lower, upper),
+    };
+    if estimate.is_skewed_by_nan {
+        let remark = match question {
+            Question::Quantile(_) if estimate.value.is_nan() => Remark::QuantileIsNan,
+            Question::Quantile(_) => Remark::QuantileIsSkewed,
+            Question::Fraction { .. } => Remark::FractionLeavesOutNan,
+        };
+        annotations.add(remark, metric);
+    }
+    estimate.value
+}
+
+impl Operator for Distribution {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
         let first = inputs[1].scalar();
-        let second = optional_scalar(inputs.get(2));
-        let mut buckets = Vec::<Bucket>::new();
+        let second = inputs.get(2).map(|input| input.scalar());
+        let mut annotations = Annotations::default();
+        if second.is_none() {
+            annotations.check_quantiles(first);
+        }
+        let mut buckets = Vec::new();
         for group in LiveGroups::new(&self.groups, inputs[0]).iter() {
             let mut members = group.members.to_vec();
-            members.sort_by(|a, b| self.bounds[a.id].total_cmp(&self.bounds[b.id]));
-            let result = out.add(group.id);
+            let bound = |id: ElementId| self.bounds[id].unwrap_or(f64::NAN);
+            members.sort_by(|a, b| bound(a.id).total_cmp(&bound(b.id)));
+            let group = group.in_order(&members);
+            let mut result = out.add(group.id);
             group.write_truths(result.truths);
-            for step in true_steps(result.truths) {
-                buckets.clear();
-                for (id, count) in true_at(&members, step) {
-                    match buckets.last_mut() {
-                        Some(last) if last.bound == self.bounds[id] => last.count += count,
-                        _ => buckets.push(Bucket { bound: self.bounds[id], count }),
-                    }
+            for step in 0..result.truths.len() {
+                if !result.truths[step].is_true() {
+                    continue;
                 }
-                result.values[step] = match second.get(step) {
-                    Some(upper) => fraction(first[step], *upper, &buckets),
-                    None => quantile(first[step], &mut buckets),
+                let question = match second {
+                    Some(uppers) => Question::Fraction { lower: first[step], upper: uppers[step] },
+                    None => Question::Quantile(first[step]),
                 };
+                result.put(step, self.answer(question, &group, step, &mut buckets, &mut annotations));
             }
         }
+        out.annotations.include(&annotations);
     }
 
     fn sources(&self, id: ElementId) -> Sources {
@@ -64,71 +130,4 @@ impl Operator for Histogram {
     fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
         Life::of_any(&self.groups.members[id], inputs[0])
     }
-}
-
-/// The number of observations, if there are any and the last bucket is `+Inf`.
-fn total(buckets: &[Bucket]) -> Option<f64> {
-    buckets.last().filter(|last| last.bound == f64::INFINITY && last.count != 0.0).map(|last| last.count)
-}
-
-/// Flattens falls, and rises too small to be more than rounding.
-fn make_monotonic(buckets: &mut [Bucket]) {
-    for index in 1..buckets.len() {
-        let (below, count) = (buckets[index - 1].count, buckets[index].count);
-        if count < below || (count - below).abs() / (count.abs() + below.abs()).min(f64::MAX) < 1e-12 {
-            buckets[index].count = below;
-        }
-    }
-}
-
-fn quantile(q: f64, buckets: &mut [Bucket]) -> f64 {
-    if !q.is_nan() && !(0.0..=1.0).contains(&q) {
-        return f64::INFINITY.copysign(q);
-    }
-    make_monotonic(buckets);
-    let Some(total) = total(buckets) else { return f64::NAN };
-    if buckets.len() < 2 || q.is_nan() {
-        return f64::NAN;
-    }
-    let rank = q * total;
-    let finite = &buckets[..buckets.len() - 1];
-    // Go's bisection, because with NaN counts the answer depends on which buckets are probed.
-    let mut index = 0;
-    let mut end = finite.len();
-    while index < end {
-        let middle = (index + end) / 2;
-        if finite[middle].count >= rank { end = middle } else { index = middle + 1 }
-    }
-    let below = index.checked_sub(1).map_or(Bucket { bound: 0.0, count: 0.0 }, |below| finite[below]);
-    match finite.get(index) {
-        None => below.bound,
-        Some(bucket) if index == 0 && bucket.bound <= 0.0 => bucket.bound,
-        Some(bucket) => {
-            below.bound + (bucket.bound - below.bound) * ((rank - below.count) / (bucket.count - below.count))
-        }
-    }
-}
-
-fn fraction(lower: f64, upper: f64, buckets: &[Bucket]) -> f64 {
-    let Some(total) = total(buckets) else { return f64::NAN };
-    if lower.is_nan() || upper.is_nan() {
-        return f64::NAN;
-    }
-    let rank = |limit: f64| {
-        let mut below = Bucket { bound: if buckets[0].bound > 0.0 { 0.0 } else { f64::NEG_INFINITY }, count: 0.0 };
-        for bucket in buckets {
-            if below.bound >= limit {
-                return below.count;
-            } else if bucket.bound > limit && below.bound == f64::NEG_INFINITY {
-                return bucket.count;
-            } else if bucket.bound > limit {
-                return below.count
-                    + (bucket.count - below.count) * (limit - below.bound) / (bucket.bound - below.bound);
-            }
-            below = *bucket;
-        }
-        total
-    };
-    let capped = |rank: f64| if rank > total { total } else { rank };
-    if lower >= upper { 0.0 } else { (capped(rank(upper)) - capped(rank(lower))) / total }
 }

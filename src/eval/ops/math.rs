@@ -4,13 +4,13 @@ use std::f64::consts::PI;
 
 use chrono::{DateTime, Datelike, Timelike};
 
-use crate::eval::block::RowMut;
+use crate::eval::row::RowMut;
 use crate::float;
 use crate::promql::{DateFn, MathFn};
 use crate::verdict::Truth;
 
 /// Go's `math.Max`, for which only an infinity outranks NaN.
-fn larger(a: f64, b: f64) -> f64 {
+pub fn larger(a: f64, b: f64) -> f64 {
     match (a, b) {
         (f64::INFINITY, _) | (_, f64::INFINITY) => f64::INFINITY,
         _ if a.is_nan() || b.is_nan() => f64::NAN,
@@ -18,7 +18,7 @@ fn larger(a: f64, b: f64) -> f64 {
     }
 }
 
-fn smaller(a: f64, b: f64) -> f64 {
+pub fn smaller(a: f64, b: f64) -> f64 {
     -larger(-a, -b)
 }
 

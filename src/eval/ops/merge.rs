@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::groups::LiveGroups;
 use super::operator::{Context, Operator, Sources};
-use crate::eval::block::{Block, ElementId, View, count_true};
+use crate::eval::block::{Block, ElementId, View};
 use crate::eval::life::{Life, Lives};
+use crate::eval::row::count_true;
 use crate::eval::shape::{Groups, Shape};
 
 pub struct Merge {

@@ -2,12 +2,16 @@
 
 pub mod aggregate;
 pub mod arithmetic;
+mod classic;
 pub mod count_values;
 pub mod elementwise;
 mod groups;
 pub mod histogram;
+pub mod info;
+mod inherited;
 pub mod math;
 pub mod merge;
+mod mixed;
 pub mod operator;
 mod pairing;
 mod pieces;

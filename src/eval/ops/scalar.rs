@@ -1,8 +1,9 @@
 //! Operators that need next to nothing of their input: scalars, `absent`, and the expression that always fails.
 
 use super::operator::{Context, Operator, Sources};
-use crate::eval::block::{Block, ElementId, Failure, View, true_steps};
+use crate::eval::block::{Block, ElementId, Failure, View};
 use crate::eval::life::{Life, Lives};
+use crate::eval::row::true_steps;
 use crate::time::Grid;
 use crate::verdict::Truth;
 
@@ -33,7 +34,9 @@ pub struct StepTime;
 impl Operator for StepTime {
     fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
         for (id, row) in inputs[0].rows() {
-            write_times(context.steps, out.add_copy(id, row).values);
+            let result = out.add_copy(id, row);
+            result.histograms.fill(None);
+            write_times(context.steps, result.values);
         }
     }
 
@@ -48,17 +51,18 @@ fn write_times(steps: Grid, values: &mut [f64]) {
     }
 }
 
-/// `scalar()`: the value of the only true element, or else NaN.
+/// `scalar()`: the value of the only true float element, or else NaN.
 pub struct OnlyElement;
 
 impl Operator for OnlyElement {
     fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
-        let counts = inputs[0].count_true();
+        let mut counts = vec![0; out.width()];
         let only = out.add(ElementId::ONLY);
         only.truths.fill(Truth::True);
         for (_, row) in inputs[0].rows() {
-            for step in true_steps(row.truths).filter(|step| counts[*step] == 1) {
-                only.values[step] = row.values[step];
+            for step in true_steps(row.truths).filter(|step| row.histogram(*step).is_none()) {
+                counts[step] += 1;
+                only.values[step] = if counts[step] == 1 { row.values[step] } else { f64::NAN };
             }
         }
     }

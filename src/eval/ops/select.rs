@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
+use super::inherited::{forget_reset_hints, inherit_failures, inherit_verdicts, recorded_verdict};
 use super::operator::{Context, Operator, Sources, optional_scalar};
 use super::pieces;
-use crate::eval::block::{Block, ElementId, Failure, RowMut, View};
+use crate::eval::annotation::{Annotations, Remark};
+use crate::eval::block::{Block, ElementId, Failure, View};
 use crate::eval::life::{Life, Lives};
+use crate::eval::row::RowMut;
 use crate::eval::selection::{LiveSeries, Selection};
-use crate::eval::settings::Clock;
+use crate::eval::settings::{Clock, NameHints};
 use crate::eval::shape::Groups;
-use crate::eval::window::{self, Placement, Shortcuts, Tolerance, Windows};
+use crate::eval::window::{self, Call, Mixed, Placement, Reach, Shortcuts, Tolerance, Windows};
 use crate::promql::{Edges, RangeFn};
-use crate::series::Series;
+use crate::series::{Histograms, Series};
 use crate::time::{Duration, Timestamp};
 use crate::verdict::Truth;
 
@@ -22,13 +25,24 @@ pub enum Reading {
     Latest,
     /// `timestamp(selector)`
     LatestTime,
+    /// The same with the metric's name, for `info`.
+    NamedLatestTime,
+    /// `selector smoothed`
+    Smoothed,
     Function(RangeFn, Edges),
+}
+
+/// How much of a native histogram is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Detail {
+    Buckets,
+    Totals,
 }
 
 impl Reading {
     pub fn keeps_name(self) -> bool {
         match self {
-            Self::Latest => true,
+            Self::Latest | Self::NamedLatestTime | Self::Smoothed => true,
             Self::LatestTime => false,
             Self::Function(function, _) => function.keeps_name(),
         }
@@ -42,6 +56,7 @@ pub struct SubqueryResult {
     /// In order of time.
     pub failures: Vec<(Timestamp, Failure)>,
     pub can_fail: bool,
+    pub annotations: Annotations,
 }
 
 pub struct Select {
@@ -50,7 +65,9 @@ pub struct Select {
     pub subquery: Option<Arc<SubqueryResult>>,
     pub placement: Placement,
     pub reading: Reading,
+    pub detail: Detail,
     pub lookback: Duration,
+    pub name_hints: NameHints,
     /// Without one, results are exact.
     pub tolerance: Option<Tolerance>,
 }
@@ -69,35 +86,99 @@ impl Select {
         windows: &mut Windows,
         out: &mut Block,
     ) {
-        let clock = self.clock(context);
+        let [first, second] = [0, 1].map(|place| optional_scalar(inputs.get(place)));
+        let mut annotations = Annotations::default();
         out.reserve(live.len());
+        if self.name_hints == NameHints::Given {
+            self.check_names(&live, windows, &mut annotations);
+        }
         // A short-lived series in a long window has one result for most of the steps that see it.
         if let (Reading::Function(function, Edges::Plain), [], None) = (self.reading, inputs, &self.subquery) {
-            let mut first_step = Windows::new(self.placement, context.steps.slice(0, 1), clock);
-            for LiveSeries { id, series } in live.extract_if(.., |it| windows.all_hold_whole(&it.series.samples)) {
+            let mut first_step = Windows::new(self.placement, context.steps.slice(0, 1), self.clock(context));
+            let is_settled = |it: &mut LiveSeries<'_>| {
+                windows.all_hold_whole(&it.series.samples) && it.series.histograms().is_none()
+            };
+            for LiveSeries { id, series } in live.extract_if(.., is_settled) {
                 first_step.locate(&series.samples);
                 let shortcuts = self.shortcuts(function, id, context);
-                out.add(id)
-                    .fill_like_first(|row| window::apply(function, series, &mut first_step, &[], shortcuts, row));
+                let call = Call { function, first, second };
+                out.add(id).fill_like_first(|row| window::apply(call, series, &mut first_step, shortcuts, row));
             }
         }
         // Series that were scraped together come together, and share their windows.
         live.sort_by_cached_key(|it| it.series.samples.times.identity());
         for LiveSeries { id, series } in live {
             windows.locate(&series.samples);
+            if series.histograms().is_some() {
+                out.make_room_for_histograms();
+            }
             let mut row = out.add(id);
-            match self.reading {
-                Reading::Latest | Reading::LatestTime => self.latest(series, windows, &mut row),
-                Reading::Function(function, Edges::Plain) => {
-                    let shortcuts = self.shortcuts(function, id, context);
-                    window::apply(function, series, windows, optional_scalar(inputs.first()), shortcuts, &mut row);
+            match (self.reading, self.histograms_of(series)) {
+                (Reading::Latest | Reading::LatestTime | Reading::NamedLatestTime, _) => {
+                    self.latest(series, windows, &mut row);
                 }
-                Reading::Function(function, Edges::Anchored | Edges::Smoothed) => {
+                (Reading::Smoothed, _) => self.smoothed(series, windows, &mut row, &mut annotations),
+                (Reading::Function(function, Edges::Plain), None) => {
+                    let shortcuts = self.shortcuts(function, id, context);
+                    window::apply(Call { function, first, second }, series, windows, shortcuts, &mut row);
+                }
+                (Reading::Function(function, Edges::Plain), Some(histograms)) => {
+                    let call = Call { function, first, second };
+                    Mixed::new(series, histograms, &mut annotations).apply(call, windows, &mut row);
+                }
+                (Reading::Function(function, Edges::Anchored), None) => {
                     window::apply_anchored(function, series, windows, self.lookback, &mut row);
+                }
+                (Reading::Function(function, edges), _) => {
+                    self.extended(function, edges, series, windows, &mut row, &mut annotations);
                 }
             }
             if self.subquery.is_some() {
                 inherit_verdicts(series, windows, &mut row);
+                forget_reset_hints(&mut row);
+            }
+        }
+        out.annotations.include(&annotations);
+    }
+
+    fn inherit(&self, windows: &Windows, out: &mut Block) {
+        if let Some(subquery) = &self.subquery {
+            inherit_failures(&subquery.failures, windows, out);
+            out.annotations.include(&subquery.annotations);
+        }
+    }
+
+    /// Prometheus looks at a function's scalars only where a window has samples.
+    fn check_scalars(&self, inputs: &[View<'_>], out: &mut Block) {
+        let Reading::Function(function, _) = self.reading else { return };
+        if function == RangeFn::Quantile && out.view().rows().any(|(_, row)| row.any(Truth::is_true)) {
+            out.annotations.check_quantiles(inputs[0].scalar());
+        }
+        if function != RangeFn::DoubleExponentialSmoothing {
+            return;
+        }
+        for (input, name, short) in [(inputs[0], "smoothing", "sf"), (inputs[1], "trend", "tf")] {
+            for (step, factor) in input.scalar().iter().enumerate() {
+                let has_samples = || out.view().rows().any(|(_, row)| row.truths[step] != Truth::NoData);
+                if (*factor <= 0.0 || *factor >= 1.0) && has_samples() {
+                    out.fail(step, format!("invalid {name} factor. Expected: 0 < {short} < 1, got: {factor:.6}"));
+                }
+            }
+        }
+    }
+
+    fn check_names(&self, live: &[LiveSeries<'_>], windows: &Windows, annotations: &mut Annotations) {
+        const ENDINGS_OF_COUNTERS: [&str; 4] = ["_total", "_sum", "_count", "_bucket"];
+        if !matches!(self.reading, Reading::Function(RangeFn::Rate | RangeFn::Increase, _)) {
+            return;
+        }
+        let (from, through) = windows.extent();
+        for LiveSeries { series, .. } in live {
+            let name = series.labels.metric_name();
+            let times = &series.floats().samples.times;
+            let has_rate = times.count_through(through) - times.count_through(from) > 1;
+            if has_rate && !name.is_empty() && !ENDINGS_OF_COUNTERS.iter().any(|ending| name.ends_with(ending)) {
+                annotations.add(Remark::MaybeNotCounter, name);
             }
         }
     }
@@ -108,9 +189,8 @@ impl Operator for Select {
         let mut windows = Windows::new(self.placement, context.steps, self.clock(context));
         let (from, through) = windows.extent();
         self.add_rows(context, inputs, self.selection.live(context.growing, from, through), &mut windows, out);
-        if let Some(subquery) = &self.subquery {
-            inherit_failures(&subquery.failures, &windows, out);
-        }
+        self.inherit(&windows, out);
+        self.check_scalars(inputs, out);
     }
 
     fn evaluate_by_groups(
@@ -122,9 +202,7 @@ impl Operator for Select {
     ) {
         let mut windows = Windows::new(self.placement, context.steps, self.clock(context));
         let (from, through) = windows.extent();
-        if let Some(subquery) = &self.subquery {
-            inherit_failures(&subquery.failures, &windows, out);
-        }
+        self.inherit(&windows, out);
         let live = self.selection.live(context.growing, from, through);
         let Some(pieces) = pieces::cut(&live, groups, out.width()) else {
             self.add_rows(context, &[], live, &mut windows, out);
@@ -152,6 +230,7 @@ impl Operator for Select {
 
     fn can_fail(&self) -> bool {
         self.subquery.as_ref().is_some_and(|subquery| subquery.can_fail)
+            || matches!(self.reading, Reading::Function(RangeFn::DoubleExponentialSmoothing, _))
     }
 
     fn release_series(&mut self) {
@@ -180,13 +259,50 @@ impl Select {
         Shortcuts { summaries: self.selection.summaries(id), tolerance: self.tolerance.as_ref() }
     }
 
+    fn histograms_of<'s>(&self, series: &'s Series) -> Option<&'s Histograms> {
+        let histograms = series.histograms()?;
+        Some(if self.detail == Detail::Totals { histograms.totals() } else { histograms })
+    }
+
+    fn extended(
+        &self,
+        function: RangeFn,
+        edges: Edges,
+        series: &Series,
+        windows: &Windows,
+        out: &mut RowMut<'_>,
+        annotations: &mut Annotations,
+    ) {
+        let mut mixed = self.histograms_of(series).map(|histograms| Mixed::new(series, histograms, annotations));
+        for step in 0..out.truths.len() {
+            let Some(reach) = Reach::of(edges, &series.samples.times, windows, step, self.lookback) else { continue };
+            match &mut mixed {
+                Some(mixed) => out.put(step, mixed.extended(function, &reach)),
+                None => out.set(step, reach.float_change(function, series)),
+            }
+        }
+    }
+
+    fn smoothed(&self, series: &Series, windows: &Windows, out: &mut RowMut<'_>, annotations: &mut Annotations) {
+        let mut mixed = self.histograms_of(series).map(|histograms| Mixed::new(series, histograms, annotations));
+        for (step, window) in windows.ranges().enumerate().filter(|(_, window)| !window.is_empty()) {
+            let time = windows.end(step) - self.lookback;
+            if let Some(mixed) = &mut mixed {
+                out.put(step, mixed.smoothed(&window, time));
+            } else if let Some(value) = window::smoothed_value(series, &window, time) {
+                out.set(step, value);
+            }
+        }
+    }
+
     fn latest(&self, series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
         let samples = &series.samples.times;
         let markers = &series.stale_markers.times;
         let (from, through) = windows.extent();
         let has_markers = markers.count_through(from) != markers.count_through(through);
+        let histograms = self.histograms_of(series);
         // Each step then sees the sample after the one that the step before saw.
-        if windows.slides && self.reading == Reading::Latest && !has_markers {
+        if windows.slides && self.reading == Reading::Latest && !has_markers && histograms.is_none() {
             let first = windows.ranges().next().map_or(0, |window| window.end - 1);
             out.truths.fill(Truth::True);
             out.values.copy_from_slice(&series.values[first..][..out.truths.len()]);
@@ -199,61 +315,15 @@ impl Select {
             }
             let is_fresh = |latest: &usize| markers_seen == 0 || markers.at(markers_seen - 1) < samples.at(*latest);
             match window.last().filter(is_fresh) {
-                Some(latest) if self.reading == Reading::Latest => out.set(step, series.values[latest]),
+                Some(latest) if self.reading == Reading::Latest => {
+                    out.set(step, series.values[latest]);
+                    if let Some(histograms) = histograms {
+                        out.histograms[step] = histograms.get(latest).cloned();
+                    }
+                }
                 Some(latest) => out.set(step, samples.at(latest).seconds()),
                 None => out.truths[step] = out.truths[step].max(recorded_verdict(series, windows, step)),
             }
-        }
-    }
-}
-
-/// What the rules that record `series` last made of it, within the lookback.
-fn recorded_verdict(series: &Series, windows: &Windows, step: usize) -> Truth {
-    let mut best = Truth::NoData;
-    for track in &series.verdicts {
-        let evaluations = track.steps.count_through(windows.visible_end(step, track.author));
-        if evaluations == 0 {
-            continue;
-        }
-        let evaluated = track.steps.at(evaluations - 1);
-        let changes = &track.changes[..track.changes.partition_point(|(time, _)| *time <= evaluated)];
-        if let Some((_, truth)) = changes.last()
-            && evaluated > windows.start(step)
-            && !truth.is_true()
-        {
-            best = best.max(*truth);
-        }
-    }
-    best
-}
-
-/// A subquery's window is false if one of its steps is.
-fn inherit_verdicts(series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
-    let Some(track) = series.verdicts.first() else { return };
-    for (step, truth) in out.truths.iter_mut().enumerate().filter(|(_, truth)| !truth.is_true()) {
-        let first = (windows.start(step) + Duration::MILLISECOND).ceil_to(track.steps.step);
-        let from = track.changes.partition_point(|(time, _)| *time <= first).saturating_sub(1);
-        let within = track.changes[from..].iter().take_while(|(time, _)| first.max(*time) <= windows.end(step));
-        for (_, member) in within.filter(|(_, member)| !member.is_true()) {
-            *truth = (*truth).max(*member);
-            if *truth == Truth::False {
-                break;
-            }
-        }
-    }
-}
-
-/// A subquery's window fails if one of its steps does.
-fn inherit_failures(failures: &[(Timestamp, Failure)], windows: &Windows, out: &mut Block) {
-    if failures.is_empty() {
-        return;
-    }
-    for step in 0..out.width() {
-        let first = failures.partition_point(|(time, _)| *time <= windows.start(step));
-        if let Some((time, failure)) = failures.get(first)
-            && *time <= windows.end(step)
-        {
-            out.fail(step, failure.clone());
         }
     }
 }

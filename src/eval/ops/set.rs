@@ -4,8 +4,9 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::operator::{Context, Operator, Sources};
-use crate::eval::block::{Block, ElementId, Row, RowMut, Scratch, View};
+use crate::eval::block::{Block, ElementId, Scratch, View};
 use crate::eval::life::{Life, Lives};
+use crate::eval::row::{Row, RowMut};
 use crate::eval::shape::{ByElement, ElementKind, MatchGroup, MatchGroupId, Shape, match_groups};
 use crate::promql::{Grouping, SetOp};
 use crate::verdict::Truth;
@@ -172,6 +173,10 @@ impl SetOperation {
                     unite_twins(any_left, any_right, &mut result);
                 }
                 _ => unite_rows(left, right, &mut result),
+            }
+            for (step, cell) in result.histograms.iter_mut().enumerate() {
+                let chosen = left.own.into_iter().chain(right.own).find(|row| row.truths[step].is_true());
+                *cell = chosen.and_then(|row| row.histogram(step)).cloned();
             }
         }
     }

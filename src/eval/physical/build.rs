@@ -16,12 +16,13 @@ use crate::eval::ops::aggregate::Aggregation;
 use crate::eval::ops::arithmetic::{Join, JoinDraft};
 use crate::eval::ops::count_values::{CountValues, Sightings};
 use crate::eval::ops::elementwise::{Elementwise, Transform};
-use crate::eval::ops::histogram::Histogram;
+use crate::eval::ops::histogram::Distribution;
+use crate::eval::ops::info::Info;
 use crate::eval::ops::merge::Merge;
 use crate::eval::ops::operator::Operator;
-use crate::eval::ops::rank::Rank;
+use crate::eval::ops::rank::{Rank, Sample};
 use crate::eval::ops::scalar::{Absent, Constant, Nothing, OnlyElement, StepTime, Time};
-use crate::eval::ops::select::{Reading, Select, SubqueryResult};
+use crate::eval::ops::select::{Detail, Reading, Select, SubqueryResult};
 use crate::eval::ops::set::SetOperation;
 use crate::eval::room::check_room;
 use crate::eval::settings::Clock;
@@ -143,16 +144,21 @@ impl<'a> Builder<'a> {
                 let Grouped { groups, shape } = self.shapes.grouped(&self.plan.nodes[inputs[0]].shape, grouping);
                 self.add(Aggregation { reducer: *reducer, groups }, inputs, shape)
             }
-            Op::Rank(order, grouping) => {
+            Op::Rank(choice, grouping) => {
                 let shape = self.shape(inputs[0]).clone();
                 let groups = self.shapes.grouped(&shape, grouping).groups;
                 let k = &self.logical.graph.nodes[node.inputs[1]].op;
                 let constant_k = if let Op::Constant(k) = k { Some(k.get()) } else { None };
-                self.add(Rank { order: *order, groups, constant_k }, inputs, shape)
+                self.add(Rank { choice: *choice, groups, constant_k }, inputs, shape)
             }
+            Op::Sample => {
+                let shape = self.shape(inputs[0]).clone();
+                self.add(Sample::new(&shape), inputs, shape)
+            }
+            Op::Info(filter) => self.info(filter, inputs),
             Op::CountValues(label, grouping) => self.count_values(label, grouping, inputs[0]),
             Op::Histogram => {
-                let (operator, shape) = Histogram::new(self.shape(inputs[0]));
+                let (operator, shape) = Distribution::new(self.shape(inputs[0]));
                 self.add_merged(operator, inputs, shape)
             }
         }
@@ -254,6 +260,19 @@ impl<'a> Builder<'a> {
         self.lives.insert(id, lives);
     }
 
+    fn info(&mut self, filter: &Selector, inputs: Vec<NodeId>) -> NodeId {
+        let vector = self.shape(inputs[0]).clone();
+        let mut info = Info::new(filter.clone(), &vector, self.shape(inputs[1]));
+        for input in &inputs {
+            self.plan.nodes[*input].is_kept = true;
+        }
+        for frame in self.plan.frames(self.timeline) {
+            info.learn(frame.view(inputs[0]), frame.view(inputs[2]), &vector);
+        }
+        let shape = std::mem::take(&mut info.shape);
+        self.add_merged(info, inputs, shape)
+    }
+
     fn count_values(&mut self, label: &str, grouping: &Grouping, input: NodeId) -> NodeId {
         self.plan.nodes[input].is_kept = true;
         let mut sightings = Sightings::default();
@@ -286,7 +305,9 @@ impl<'a> Builder<'a> {
             subquery: None,
             placement: scan.placement,
             reading,
+            detail: scan.detail,
             lookback: self.plan.settings.lookback,
+            name_hints: self.plan.settings.name_hints,
             tolerance: self.logical.tolerances[id].clone(),
         };
         self.leaf(select, if is_known { Truth::False } else { Truth::NoData }, Some(selected.selector.clone()), inputs)
@@ -307,7 +328,9 @@ impl<'a> Builder<'a> {
             subquery: Some(result),
             placement: scan.placement,
             reading,
+            detail: Detail::Buckets,
             lookback: self.plan.settings.lookback,
+            name_hints: self.plan.settings.name_hints,
             tolerance: self.logical.tolerances[id].clone(),
         };
         self.leaf(select, Truth::NoData, selector.map(Arc::new), inputs)

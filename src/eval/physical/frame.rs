@@ -135,11 +135,17 @@ impl Plan {
         let context = Context { steps, clock: self.clock, growing: None };
         let mut rows = Block::new(steps.len, leaf.shape.idle);
         let mut aggregated = Block::new(steps.len, reader.shape.idle);
-        let mut aggregate = |piece: View<'_>| reader.operator.evaluate(&context, &[piece], &mut aggregated);
+        let mut aggregate = |piece: View<'_>| {
+            if piece.has_histograms() {
+                aggregated.make_room_for_histograms();
+            }
+            reader.operator.evaluate(&context, &[piece], &mut aggregated);
+        };
         leaf.operator.evaluate_by_groups(&context, groups, &mut rows, &mut aggregate);
         for (step, failure) in rows.view().failures() {
             aggregated.fail(step, failure.clone());
         }
+        aggregated.annotations.include(&rows.annotations);
         aggregated.finish();
         Some([rows, aggregated])
     }
@@ -157,8 +163,14 @@ impl Plan {
     fn evaluate_node(&self, node: &Node, frame: &Frame<'_>, growing: Option<&Store>) -> Block {
         let inputs: Vec<_> = node.inputs.iter().map(|input| frame.view(*input)).collect();
         let mut block = Block::new(frame.steps.len, node.shape.idle);
-        for (step, failure) in inputs.iter().flat_map(|input| input.failures()) {
-            block.fail(step, failure.clone());
+        for input in &inputs {
+            for (step, failure) in input.failures() {
+                block.fail(step, failure.clone());
+            }
+            block.annotations.include(input.annotations());
+            if input.has_histograms() {
+                block.make_room_for_histograms();
+            }
         }
         node.operator.evaluate(&Context { steps: frame.steps, clock: self.clock, growing }, &inputs, &mut block);
         block.finish();

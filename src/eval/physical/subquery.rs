@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::feeds::FeedFinder;
 use super::plan::{NodeId, Plan};
+use crate::eval::annotation::Annotations;
 use crate::eval::block::Failure;
 use crate::eval::logical::SubqueryScan;
 use crate::eval::ops::select::SubqueryResult;
@@ -38,7 +39,7 @@ pub fn timeline(scan: SubqueryScan, outer: &[Grid]) -> Result<Vec<Grid>, Subquer
     let failure = Failure::from(format!("the subquery has more than the limit of {MAX_STEPS} steps"));
     let ends = outer.iter().flat_map(|grid| grid.times()).map(|time| placement.end(time));
     let failures = ends.map(|end| (end, failure.clone())).collect();
-    Err(SubqueryResult { selection: Arc::default(), failures, can_fail: true })
+    Err(SubqueryResult { selection: Arc::default(), failures, can_fail: true, annotations: Annotations::default() })
 }
 
 /// Evaluates `root` at each step of `timeline`, whose grids lie on one.
@@ -49,6 +50,7 @@ pub fn record(plan: &Plan, root: NodeId, timeline: &[Grid]) -> SubqueryResult {
     };
     let mut store = Store::default();
     let mut failures = Vec::new();
+    let mut annotations = Annotations::default();
     let mut recorder = Recorder::new(Author::INPUT, whole, Visibility::AtOnce);
     recorder.bind(plan.labels(root), &mut store);
     if plan.settings.lineage == Lineage::Kept {
@@ -57,8 +59,9 @@ pub fn record(plan: &Plan, root: NodeId, timeline: &[Grid]) -> SubqueryResult {
     for frame in plan.frames(timeline) {
         let view = frame.view(root);
         failures.extend(view.failures().map(|(step, failure)| (frame.steps.at(step), failure.clone())));
+        annotations.include(view.annotations());
         recorder.record(Recording { view, steps: frame.steps, is_skipped: &vec![false; view.width()] }, &mut store);
     }
     let selection = Arc::new(Selection::complete(store.iter().cloned().collect()));
-    SubqueryResult { selection, failures, can_fail: plan.can_fail(root) }
+    SubqueryResult { selection, failures, can_fail: plan.can_fail(root), annotations }
 }

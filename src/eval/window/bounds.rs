@@ -53,6 +53,11 @@ impl Windows {
         }
     }
 
+    /// The same windows, to be located among other samples.
+    pub(super) fn unlocated(&self) -> Self {
+        Self::new(self.placement, self.steps, self.clock)
+    }
+
     pub fn step_time(&self, step: usize) -> Timestamp {
         self.steps.at(step)
     }

@@ -1,6 +1,10 @@
 //! The part of `rate`'s extrapolation that depends only on timestamps, which series scraped together share.
 
-use crate::time::Duration;
+use std::ops::Range;
+
+use crate::promql::RangeFn;
+use crate::series::Times;
+use crate::time::{Duration, Timestamp};
 use crate::verdict::Truth;
 
 /// Where two or more samples lie in their window.
@@ -15,13 +19,28 @@ pub struct Spread {
     pub after: Duration,
 }
 
+impl Spread {
+    /// Of the samples at the indexes `window`, between the times `bounds`.
+    #[inline]
+    pub fn of(times: &Times, window: Range<usize>, bounds: Range<Timestamp>) -> Self {
+        let first = times.at(window.start);
+        let last = times.at(window.end - 1);
+        Self { count: window.len(), before: first - bounds.start, sampled: last - first, after: bounds.end - last }
+    }
+}
+
+/// What `rate` divides by. Go adds the whole seconds and the fraction, which can round differently from one division.
+pub fn divisor(function: RangeFn, range: Duration) -> f64 {
+    if function == RangeFn::Rate { (range.0 / 1000) as f64 + (range.0 % 1000) as f64 / 1000.0 } else { 1.0 }
+}
+
 /// How far one window's change is extended. Lengths are in seconds.
 #[derive(Clone, Copy)]
 pub struct Extension {
-    sampled: f64,
-    before: f64,
-    after: f64,
-    factor: f64,
+    pub sampled: f64,
+    pub before: f64,
+    pub after: f64,
+    pub factor: f64,
 }
 
 impl Extension {
@@ -36,6 +55,15 @@ impl Extension {
         let before = reach(spread.before);
         let after = reach(spread.after);
         Self { sampled, before, after, factor: (sampled + before + after) / sampled / divisor }
+    }
+
+    /// For a counter that was at `first` and rose by `change`. It is not extrapolated back past zero.
+    #[inline(always)]
+    pub fn factor_for_counter(self, first: f64, change: f64, divisor: f64) -> f64 {
+        let to_zero = self.sampled * (first / change);
+        let is_cut = (change > 0.0) & (first >= 0.0) & (to_zero < self.before);
+        let cut_factor = (self.sampled + to_zero + self.after) / self.sampled / divisor;
+        if is_cut { cut_factor } else { self.factor }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bounds::Windows;
-use crate::eval::block::RowMut;
+use crate::eval::row::RowMut;
 use crate::float::{self, Position};
 
 /// A window that changes by more than one sample in this many is sooner taken afresh.

@@ -6,16 +6,16 @@ use std::ops::Range;
 use multiversion::multiversion;
 
 use super::bounds::Windows;
-use super::extrapolation::{Extension, Extrapolation, Spread};
+use super::extrapolation::{Extension, Extrapolation, Spread, divisor};
 use super::sliding;
-use crate::eval::block::RowMut;
+use crate::eval::row::RowMut;
 use crate::promql::RangeFn;
-use crate::series::{Series, Times};
+use crate::series::{Series, Times, inside};
 use crate::time::Duration;
 use crate::verdict::Truth;
 
 fn extrapolation(function: RangeFn, times: &Times, windows: &Windows) -> Extrapolation {
-    let divisor = if function == RangeFn::Rate { go_seconds(windows.placement.range) } else { 1.0 };
+    let divisor = divisor(function, windows.placement.range);
     let mut plan = Extrapolation { divisor, ..Extrapolation::default() };
     // Neighbouring windows are mostly alike, and so can spare the divisions.
     let mut latest_spread = None;
@@ -24,15 +24,8 @@ fn extrapolation(function: RangeFn, times: &Times, windows: &Windows) -> Extrapo
         match window.len() {
             0 => plan.push(Truth::NoData, Extension::NONE),
             1 => plan.push(Truth::TooFewSamples, Extension::NONE),
-            count => {
-                let first = times.at(window.start);
-                let last = times.at(window.end - 1);
-                let spread = Spread {
-                    count,
-                    before: first - windows.start(step),
-                    sampled: last - first,
-                    after: windows.end(step) - last,
-                };
+            _ => {
+                let spread = Spread::of(times, window, windows.start(step)..windows.end(step));
                 if latest_spread != Some(spread) {
                     latest_spread = Some(spread);
                     extension = Extension::new(spread, divisor);
@@ -48,16 +41,9 @@ fn extrapolation(function: RangeFn, times: &Times, windows: &Windows) -> Extrapo
     plan
 }
 
-/// Go adds the whole seconds and the fraction, which can round differently from one division.
-fn go_seconds(duration: Duration) -> f64 {
-    (duration.0 / 1000) as f64 + (duration.0 % 1000) as f64 / 1000.0
-}
-
 /// The indexes, after a window's first, at which the counter fell.
 pub fn resets_in<'a>(series: &'a Series, window: &Range<usize>) -> &'a [usize] {
-    let all = series.resets();
-    let later = &all[all.partition_point(|reset| *reset <= window.start)..];
-    &later[..later.partition_point(|reset| *reset < window.end)]
+    inside(series.resets(), window)
 }
 
 /// `irate`, from the sample at `last` and the one before it.
@@ -129,15 +115,12 @@ fn may_reach_zero(changes: &[f64], firsts: &[f64], plan: &Extrapolation) -> bool
     may_reach
 }
 
-/// A counter is not extrapolated back past zero.
 #[inline(always)]
 fn extend_no_further_than_zero(changes: &mut [f64], firsts: &[f64], plan: &Extrapolation) {
     let gaps = plan.before.iter().zip(&plan.after).zip(&plan.sampled).zip(&plan.factors);
     for ((change, first), (((before, after), sampled), factor)) in changes.iter_mut().zip(firsts).zip(gaps) {
-        let to_zero = sampled * (first / *change);
-        let is_cut = (*change > 0.0) & (*first >= 0.0) & (to_zero < *before);
-        let cut_factor = (sampled + to_zero + after) / sampled / plan.divisor;
-        *change *= if is_cut { cut_factor } else { *factor };
+        let extension = Extension { sampled: *sampled, before: *before, after: *after, factor: *factor };
+        *change *= extension.factor_for_counter(*first, *change, plan.divisor);
     }
 }
 
@@ -167,7 +150,7 @@ fn anchored_value(function: RangeFn, series: &Series, window: &Range<usize>, ran
         RangeFn::Resets => resets_in(series, window).len() as f64,
         RangeFn::Delta => change,
         RangeFn::Increase => increase(),
-        RangeFn::Rate => increase() / go_seconds(range),
+        RangeFn::Rate => increase() / divisor(function, range),
         RangeFn::Changes => unreachable!("changes are carried from one window to the next"),
         RangeFn::Irate
         | RangeFn::Idelta
@@ -183,6 +166,12 @@ fn anchored_value(function: RangeFn, series: &Series, window: &Range<usize>, ran
         | RangeFn::Quantile
         | RangeFn::Stddev
         | RangeFn::Stdvar
-        | RangeFn::Sum => unreachable!("the type check refuses `anchored` with {function:?}"),
+        | RangeFn::Sum
+        | RangeFn::DoubleExponentialSmoothing
+        | RangeFn::Mad
+        | RangeFn::TimeOfFirst
+        | RangeFn::TimeOfLast
+        | RangeFn::TimeOfMax
+        | RangeFn::TimeOfMin => unreachable!("the type check refuses `anchored` with {function:?}"),
     }
 }

@@ -5,7 +5,7 @@ use multiversion::multiversion;
 
 use super::afresh::{LANES, Lanes, StepWindow, Sums};
 use super::bounds::Windows;
-use crate::eval::block::RowMut;
+use crate::eval::row::RowMut;
 use crate::float::CompensatedSum;
 use crate::series::Series;
 use crate::verdict::Truth;

@@ -7,7 +7,7 @@ use multiversion::multiversion;
 
 use super::afresh::LANES;
 use super::bounds::Windows;
-use crate::eval::block::RowMut;
+use crate::eval::row::RowMut;
 
 /// Sums of whole numbers below this are exact in any order.
 const EXACT_LIMIT: f64 = (1_u64 << 53) as f64;

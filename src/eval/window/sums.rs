@@ -10,7 +10,7 @@ use super::sliding;
 use super::summary::{Moments, Summary, Totals};
 use super::tolerance::Tolerance;
 use super::tree::{Cursor, LONG_WINDOW, Tree};
-use crate::eval::block::RowMut;
+use crate::eval::row::RowMut;
 use crate::float::{self, CompensatedSum, Variance};
 
 /// What all blocks share of one series. Each is made when a long window first asks.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{Placement, Shortcuts, Summaries, Tolerance, Windows, apply};
+use super::{Call, Placement, Shortcuts, Summaries, Tolerance, Windows, apply};
 use crate::eval::block::{Block, ElementId};
 use crate::eval::settings::Clock;
 use crate::float::{self, CompensatedSum, Variance};
@@ -104,7 +104,7 @@ impl Case {
             let mut block = Block::new(steps.len, Truth::NoData);
             let mut row = block.add(ElementId::ONLY);
             let shortcuts = Shortcuts { summaries: Some(&summaries), tolerance };
-            apply(function, &self.series, &mut windows, quantiles, shortcuts, &mut row);
+            apply(Call { function, first: quantiles, second: &[] }, &self.series, &mut windows, shortcuts, &mut row);
             results.extend(row.truths.iter().zip(&*row.values).map(|(truth, value)| truth.is_true().then_some(*value)));
         }
         results

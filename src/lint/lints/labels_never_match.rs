@@ -20,7 +20,7 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     for &node in &subject.nodes {
-        let ExprKind::Binary(Binary { op, lhs, rhs, matching }) = node.kind() else { continue };
+        let ExprKind::Binary(Binary { op, lhs, rhs, matching, .. }) = node.kind() else { continue };
         if *op == BinaryOp::Set(SetOp::Or) || lhs.is_scalar() || rhs.is_scalar() {
             continue;
         }

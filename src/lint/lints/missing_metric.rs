@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
-use crate::analysis::selects_bad_events;
+use crate::analysis::{native_in_place_of, selects_bad_events};
 use crate::diagnostic::Level;
 use crate::diagnostic::{Diagnostic, nearest};
+use crate::histogram::SampleType;
 use crate::labels::{METRIC_NAME, Matcher};
 use crate::lint::evidence::metric;
 use crate::lint::reads::Read;
@@ -30,7 +31,7 @@ const MANY_MISSING: usize = 4;
 fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding>) {
     let Some(names) = evidence.metric_names() else { return };
     let exists = |selector: &&Selector| selector.metric_name().is_some_and(|name| names.contains(name));
-    for read in subject.reads() {
+    for read in subject.reads().into_iter().filter(|read| !read.yields_to_twin(&names)) {
         let name = read.metric;
         let is_error_series = names_errors(name) && read.totals.iter().any(exists);
         let finding = if names.contains(name) {
@@ -51,12 +52,16 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
                 continue;
             }
             let message = format!("there is no metric `{name}` in {} {}", evidence.source(), evidence.span_in_words());
-            Some(
-                Finding::at(read.location.clone(), message)
-                    .with_help(near.map(|near| format!("did you mean `{near}`?"))),
-            )
+            let help = match native_in_place_of(name).filter(|(native, _)| names.contains(*native)) {
+                Some((native, instead)) if evidence.sample_type(native) == Some(SampleType::Histogram) => {
+                    Some(format!("`{native}` is a native histogram: {instead}"))
+                }
+                Some(_) | None => near.map(|near| format!("did you mean `{near}`?")),
+            };
+            Some(Finding::at(read.location.clone(), message).with_help(help))
         };
         let has_stand_in = read.alternatives.iter().any(|it| it.metric_name() != Some(name) && exists(it));
+        let has_stand_in = has_stand_in || read.twin.as_ref().is_some_and(exists);
         found.extend(finding.map(|finding| finding.about(name).proved_if(!has_stand_in)));
     }
 }
@@ -93,7 +98,12 @@ fn vanished(read: &Read<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
 /// One warning in place of all others, if almost none of what the rules read is there.
 pub fn wrong_source(subjects: &[Subject<'_>], evidence: &Evidence<'_>) -> Option<Diagnostic> {
     let names = evidence.metric_names()?;
-    let read: BTreeSet<_> = subjects.iter().flat_map(Subject::reads).map(|read| read.metric).collect();
+    let read: BTreeSet<_> = subjects
+        .iter()
+        .flat_map(Subject::reads)
+        .filter(|read| !read.yields_to_twin(&names))
+        .map(|read| read.metric)
+        .collect();
     let missing: Vec<_> = read.iter().copied().filter(|name| !names.contains(*name)).collect();
     let present = read.len() - missing.len();
     if missing.len() < MANY_MISSING || 5 * present > read.len() {

@@ -3,6 +3,7 @@
 mod alert_goes_nowhere;
 mod always_fires;
 mod averaged_ratio;
+mod bound_between_edges;
 mod broken_template;
 mod duplicate_rules;
 mod empty_join;
@@ -41,6 +42,7 @@ mod unreachable_route;
 mod unreachable_threshold;
 mod unrecorded_metric;
 mod value_in_label;
+mod wrong_sample_type;
 
 pub use missing_metric::wrong_source;
 
@@ -85,6 +87,8 @@ pub const ALL: &[&Lint] = &[
     &many_to_many::LINT,
     &rate_of_gauge::LINT,
     &sparse_window::LINT,
+    &wrong_sample_type::LINT,
+    &bound_between_edges::LINT,
     &unreachable_route::LINT,
     &alert_goes_nowhere::LINT,
     &equal_label_missing::LINT,

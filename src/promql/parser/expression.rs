@@ -84,7 +84,7 @@ impl Grammar {
             }
             let (after, operator) = with_modifiers(after, op)?;
             let (after, rhs) = self.expr(after, op.right_operand_precedence())?;
-            let binary = Binary { op: operator.op, lhs, rhs, matching: operator.matching };
+            let binary = Binary { op: operator.op, lhs, rhs, matching: operator.matching, fill: operator.fill };
             (rest, lhs) = self.node(input, after, ExprKind::Binary(binary))?;
         }
         Ok((rest, lhs))

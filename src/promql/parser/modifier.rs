@@ -1,4 +1,4 @@
-//! What can follow a term: a window, a subquery, `offset`, `@` and `anchored`.
+//! What can follow a term: a window, a subquery, `offset`, `@`, `anchored` and `smoothed`.
 
 use nom::Parser;
 use nom::branch::alt;
@@ -6,7 +6,7 @@ use nom::combinator::{opt, value};
 
 use super::duration;
 use super::token::{Fault, Parsed, expect, keyword, number, symbol};
-use crate::promql::ast::{At, Edges, Expr, ExprKind, RangeSelector, Subquery, Timing};
+use crate::promql::ast::{At, Edges, Expr, ExprKind, RangeSelector, Sampling, Subquery, Timing};
 use crate::promql::duration::DurationExpr;
 use crate::time::Timestamp;
 
@@ -95,8 +95,12 @@ fn with_edges<'a>(opening: Opening<'a>, expr: &Expr, edges: Edges) -> Parsed<'a,
     {
         return Ok((opening.after, ExprKind::Range(RangeSelector { edges, ..range.clone() })));
     }
-    if edges == Edges::Smoothed && matches!(expr.kind(), ExprKind::Instant(..)) {
-        return opening.refuse("`smoothed` on an instant selector is experimental in Prometheus, and not supported");
+    if let ExprKind::Instant(selector, timing) = expr.kind()
+        && edges == Edges::Smoothed
+        && timing.sampling == Sampling::Latest
+    {
+        let timing = Timing { sampling: Sampling::Smoothed, ..timing.clone() };
+        return Ok((opening.after, ExprKind::Instant(selector.clone(), timing)));
     }
     opening.refuse("this modifier goes once after a range selector")
 }
@@ -113,8 +117,8 @@ fn brackets<'a>(opening: Opening<'a>, expr: &Expr) -> Parsed<'a, ExprKind> {
         let help = format!("for a subquery, write `[{range}:]`");
         return Fault::between(opening.input, rest, "only a selector can take a window").with_help(help).fail();
     };
-    if timing.offset.is_some() || timing.at.is_some() {
-        return Fault::between(opening.input, rest, "the window goes before `offset` and `@`").fail();
+    if timing.offset.is_some() || timing.at.is_some() || expr.is_smoothed() {
+        return Fault::between(opening.input, rest, "the window goes before `offset`, `@` and `smoothed`").fail();
     }
     let selector = selector.clone();
     Ok((rest, ExprKind::Range(RangeSelector { selector, range, edges: Edges::Plain, timing: Timing::default() })))

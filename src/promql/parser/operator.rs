@@ -2,27 +2,22 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::combinator::{fail, opt};
-use nom::sequence::preceded;
+use nom::combinator::{fail, opt, value};
+use nom::sequence::{preceded, terminated};
 
 use super::selector::{grouping, label_list};
-use super::token::{Fault, Parsed, keyword, skip, symbol};
-use crate::promql::ast::{Cardinality, Matching};
+use super::token::{Fault, Parsed, expect, keyword, number, skip, symbol};
+use crate::promql::ast::{Cardinality, Fill, Matching};
 use crate::promql::operators::BinaryOp;
 
 pub struct Operator {
     pub op: BinaryOp,
     pub matching: Matching,
+    pub fill: Fill,
 }
 
 pub fn binary_op(input: &str) -> Parsed<'_, BinaryOp> {
     let input = skip(input);
-    for trim in ["</", ">/"] {
-        if let Some(rest) = input.strip_prefix(trim) {
-            let message = format!("`{trim}` trims native histograms, which burnlatch does not evaluate");
-            return Fault::between(input, rest, message).fail();
-        }
-    }
     for (spelling, op) in BinaryOp::SPELLINGS {
         let is_word = spelling.starts_with(char::is_alphabetic);
         let found = if is_word { keyword(spelling)(input) } else { symbol(spelling)(input) };
@@ -33,16 +28,30 @@ pub fn binary_op(input: &str) -> Parsed<'_, BinaryOp> {
     fail().parse(input)
 }
 
-/// Reads `bool`, `on`, `ignoring`, `group_left` and `group_right` after `op`.
+/// Reads `bool`, `on`, `ignoring`, `group_left`, `group_right` and `fill` after `op`.
 pub fn with_modifiers(input: &str, op: BinaryOp) -> Parsed<'_, Operator> {
     let (rest, op) = with_bool(input, op)?;
     let (rest, matching) = matching(rest)?;
-    let fill = alt((keyword("fill"), keyword("fill_left"), keyword("fill_right")));
-    if let Ok((after, (name, _))) = (fill, symbol("(")).parse(rest) {
-        let message = format!("`{name}` is experimental in Prometheus, and not supported");
-        return Fault::between(rest, after, message).fail();
+    let (rest, fill) = fill(rest)?;
+    Ok((rest, Operator { op, matching, fill }))
+}
+
+/// Without a bracket after it, such a word names a metric.
+fn fill<'a>(input: &'a str) -> Parsed<'a, Fill> {
+    let named = |name| opt(preceded((keyword(name), symbol("(")), fill_value));
+    if let (rest, Some(value)) = named("fill").parse(input)? {
+        return Ok((rest, Fill { left: Some(value), right: Some(value) }));
     }
-    Ok((rest, Operator { op, matching }))
+    let (rest, (left, right)) = (named("fill_left"), named("fill_right")).parse(input)?;
+    let (rest, left) = if left.is_none() { named("fill_left").parse(rest)? } else { (rest, left) };
+    Ok((rest, Fill { left, right }))
+}
+
+fn fill_value(input: &str) -> Parsed<'_, f64> {
+    let size = alt((number, value(f64::INFINITY, keyword("inf")), value(f64::NAN, keyword("nan"))));
+    let signed =
+        (opt(alt((symbol("-"), symbol("+")))), size).map(|(sign, size)| if sign == Some("-") { -size } else { size });
+    terminated(expect("a number", signed), expect("`)`", symbol(")"))).parse(input)
 }
 
 fn with_bool(input: &str, op: BinaryOp) -> Parsed<'_, BinaryOp> {

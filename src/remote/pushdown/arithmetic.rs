@@ -13,5 +13,5 @@ pub fn is_as_in_prometheus(request: &Request<'_>) -> bool {
     let seconds = request.to.millis() / minute * 60;
     let parameters = [("query", PROBE.to_owned()), ("time", seconds.to_string())];
     let Ok(answer) = request.server.call("query", &parameters) else { return false };
-    answer.series.iter().flat_map(|(_, samples)| samples).any(|(_, value)| (value - RIGHT_ANSWER).abs() < 1e-6)
+    answer.series.iter().flat_map(|(_, samples)| &samples.floats).any(|(_, value)| (value - RIGHT_ANSWER).abs() < 1e-6)
 }

@@ -1,7 +1,7 @@
 //! An SLO's counters, thinned to the few samples that give the same error budget.
 //!
 //! The reported span is cut into parts. Where a counter does not reset within a part, its lowest value there is its first,
-//! so that and its last stand for all the others. A part with a reset is fetched raw.
+//! so that and its last stand for all the others. A part with a reset is fetched raw, as is one with native histograms.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,6 +22,7 @@ struct Summary {
     lowest: f64,
     last: f64,
     resets: f64,
+    has_histograms: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -66,26 +67,26 @@ pub fn fetch_thinned(
     wanted: &BTreeSet<&Labels>,
     collected: &mut Collected,
 ) -> Result<(), InputError> {
-    let mut with_resets = Vec::new();
+    let mut raw_parts = Vec::new();
     for (part, summary) in summaries(calls, selectors)? {
         if !wanted.contains(&part.labels) {
             continue;
         }
-        if summary.resets > 0.0 {
-            with_resets.push(part);
+        if summary.resets > 0.0 || summary.has_histograms {
+            raw_parts.push(part);
         } else {
             let first = (part.after + Duration::MILLISECOND, summary.lowest);
-            collected.add(part.labels, [first, (part.through, summary.last)]);
+            collected.add(part.labels, vec![first, (part.through, summary.last)]);
         }
     }
-    let queries: Vec<_> = with_resets.iter().map(|part| selector_of(&part.labels).to_string()).collect();
+    let queries: Vec<_> = raw_parts.iter().map(|part| selector_of(&part.labels).to_string()).collect();
     let mut slices = Vec::new();
-    for (part, query) in with_resets.iter().zip(&queries) {
+    for (part, query) in raw_parts.iter().zip(&queries) {
         slices.push(Slice { query, ask: Ask::Samples, after: part.after, through: part.through });
     }
     calls.run(&slices, |received| {
         // The selector also matches series that have more labels.
-        if received.labels == with_resets[received.slice].labels {
+        if received.labels == raw_parts[received.slice].labels {
             collected.add(received.labels, received.samples);
         }
     })
@@ -111,9 +112,12 @@ fn summaries(calls: &mut Calls<'_>, selectors: &[Selector]) -> Result<BTreeMap<P
     calls.run(&slices, |received| {
         let question = &questions[received.slice];
         let labels = received.labels.with([(METRIC_NAME, question.metric)]);
-        for (through, value) in received.samples {
-            let part = Part { labels: labels.clone(), after: through - question.ends.step, through };
-            let summary = summaries.entry(part).or_default();
+        let part = |through| Part { labels: labels.clone(), after: through - question.ends.step, through };
+        for (through, _) in received.samples.histograms {
+            summaries.entry(part(through)).or_default().has_histograms = true;
+        }
+        for (through, value) in received.samples.floats {
+            let summary = summaries.entry(part(through)).or_default();
             match question.statistic {
                 Statistic::Lowest => summary.lowest = value,
                 Statistic::Last => summary.last = value,

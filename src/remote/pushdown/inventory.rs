@@ -21,7 +21,7 @@ impl Inventory {
         let mut first_seen: Option<Timestamp> = None;
         calls.run(&Slice::each(&queries, Ask::LastValues, needs.start, calls.request.to), |received| {
             series.intern(&received.labels);
-            first_seen = received.samples.iter().map(|(time, _)| *time).chain(first_seen).min();
+            first_seen = received.samples.times().into_iter().chain(first_seen).min();
         })?;
         let first_sample = match first_seen {
             Some(seen) => first_sample(calls, &queries, needs.start, seen)?.or(first_seen),

@@ -81,17 +81,17 @@ impl Results {
             let Pushed { name, steps, .. } = &self.pushed[received.slice];
             let labels = kept_labels(name, &received.labels);
             let mut next = due.get(&labels).copied();
-            let mut entries = Vec::new();
-            for (time, value) in received.samples {
-                entries.extend(next.filter(|next| *next < time).map(|missed| (missed, STALE)));
-                entries.push((time, value));
+            let mut samples = received.samples;
+            for time in samples.times() {
+                samples.floats.extend(next.filter(|next| *next < time).map(|missed| (missed, STALE)));
                 next = Some(time + steps.step);
             }
+            samples.floats.sort_by_key(|(time, _)| *time);
             due.extend(next.map(|next| (labels.clone(), next)));
-            collected.add(labels, entries);
+            collected.add(labels, samples);
         })?;
         for (labels, missed) in due {
-            collected.add(labels, [(missed, STALE)]);
+            collected.add(labels, vec![(missed, STALE)]);
         }
         Ok(())
     }

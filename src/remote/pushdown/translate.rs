@@ -58,12 +58,16 @@ impl Translator {
     }
 
     fn is_sendable(self, node: &Expr, nesting: Nesting) -> bool {
+        // The server may not have the feature, and some of these mean another thing in a range query.
+        if node.is_experimental() {
+            return false;
+        }
         match node.kind() {
             ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Paren(_) | ExprKind::Negate(_) => true,
             ExprKind::Instant(_, timing) | ExprKind::Subquery(Subquery { timing, .. }) => {
                 follows_steps(timing, nesting)
             }
-            ExprKind::Range(range) => range.edges == Edges::Plain && follows_steps(&range.timing, nesting),
+            ExprKind::Range(range) => follows_steps(&range.timing, nesting),
             // What one side of a join lacks is unknown, and the server would not say which.
             ExprKind::Binary(binary) => binary.beside_scalar().is_some(),
             // Its labels depend on the samples, so nothing can be checked beforehand.
@@ -79,7 +83,7 @@ impl Translator {
     /// A selector or a subquery, with nothing left for the server's settings to decide.
     fn leaf(self, node: &Expr) -> Option<Expr> {
         let build = Build(node.span);
-        let timing = Timing { offset: node.timing()?.offset.as_ref().map(constant), at: None };
+        let timing = Timing { offset: node.timing()?.offset.as_ref().map(constant), ..Timing::default() };
         Some(match node.kind() {
             ExprKind::Instant(selector, _) if self.lookback == Lookback::Fixed => {
                 let range = self.settings.lookback.into();

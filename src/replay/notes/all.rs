@@ -1,8 +1,9 @@
 //! Every note of a replay, the gravest first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::counters::{counters, falling_counters};
+use super::latency::bound_off_edge;
 use super::unmatched::unmatched;
 use crate::engine::{Outcome, Reset};
 use crate::number::counted;
@@ -25,9 +26,12 @@ impl Prepared<'_> {
         let mut notes = Vec::new();
         add(&mut notes, NoteKind::EvaluationError, self.errors(outcome));
         notes.extend(self.kept_nans(outcome));
+        add(&mut notes, NoteKind::EvaluationWarning, self.warnings(outcome));
         add(&mut notes, NoteKind::Input, self.series.warnings.iter().cloned());
         add(&mut notes, NoteKind::Input, self.series.notes.iter().cloned().chain(self.idle_run(&needed)));
         add(&mut notes, NoteKind::NoMatch, self.unmatched_selectors(&expressions, &outcome.store));
+        let off_edge = self.roster.slos.iter().filter_map(|slo| bound_off_edge(slo, &outcome.store));
+        add(&mut notes, NoteKind::BoundBetweenEdges, off_edge.map(|clause| format!("T{}.", &clause[1..])));
         add(&mut notes, NoteKind::RecordingGiven, self.given_recordings());
         add(&mut notes, NoteKind::ShortHistory, self.short_history(&expressions));
         if let Content::RawSamples = self.series.content {
@@ -59,6 +63,26 @@ impl Prepared<'_> {
         errors
     }
 
+    /// One for each thing that Prometheus would say, with the rules that it would say it of.
+    fn warnings(&self, outcome: &Outcome) -> Vec<String> {
+        let mut rules_by_message = BTreeMap::<String, Vec<RuleId>>::new();
+        for (rule, annotations) in &outcome.annotations {
+            for annotation in annotations.iter().filter(|annotation| annotation.is_grave()) {
+                rules_by_message.entry(annotation.message()).or_default().push(*rule);
+            }
+        }
+        let describe = |(message, rules): (String, Vec<RuleId>)| {
+            let name = &self.roster.rules.rule(rules[0]).name;
+            let others = if rules.len() > 1 {
+                format!(" and {}", counted(rules.len() - 1, "other rule"))
+            } else {
+                String::new()
+            };
+            format!("Of {} ({}){others}, Prometheus would say: {message}.", &**name, name.location)
+        };
+        rules_by_message.into_iter().map(describe).collect()
+    }
+
     fn idle_run(&self, needed: &[RuleId]) -> Option<String> {
         if needed.is_empty() {
             return self.scope.alerts.is_none().then(|| "The rules have no alerts.".to_owned());
@@ -79,7 +103,14 @@ impl Prepared<'_> {
         };
         let of_slos = self.roster.slos.iter().flat_map(|slo| slo.selectors());
         let selectors = expressions.iter().flat_map(Expr::selectors).chain(of_slos);
-        unmatched(selectors.filter(|selector| !is_recorded(selector)), store)
+        // A latency SLO reads both kinds of histogram, and needs only one.
+        let latencies: Vec<_> = self.roster.slos.iter().filter_map(|slo| slo.latency()).collect();
+        let is_spare = |selector: &Selector| {
+            latencies.iter().any(|it| {
+                selector.narrows(&it.buckets) || (*selector == it.native && !store.matching(&it.buckets).is_empty())
+            })
+        };
+        unmatched(selectors.filter(|selector| !is_recorded(selector) && !is_spare(selector)), store)
     }
 
     fn given_recordings(&self) -> Vec<String> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::number;
 use crate::promql::{Arithmetic, Build, Expr, ExprKind, FunctionKind, RangeFn, Selector, Subquery, Timing};
 use crate::replay::prepared::Prepared;
-use crate::rules::{Counted, Counting, Slo};
+use crate::rules::{Counted, Counting, Events, Slo};
 use crate::series::{Series, Store};
 
 /// The given series that the expressions treat as counters, by metric.
@@ -54,27 +54,32 @@ pub fn falling_counters(counters: &[&Series]) -> Vec<String> {
     })
 }
 
+fn first_count(series: &Series) -> f64 {
+    series.histogram(0).map_or(series.values[0], |histogram| histogram.count())
+}
+
 impl Prepared<'_> {
     pub(super) fn late_counters(&self, counters: &[&Series]) -> Vec<String> {
         let is_late = |series: &Series| {
             let scrape = series.samples.times.gaps().next().unwrap_or(self.engine.settings.interval);
-            series.samples.times.first().is_some_and(|first| first - self.start > scrape) && series.values[0] > 0.0
+            series.samples.times.first().is_some_and(|first| first - self.start > scrape) && first_count(series) > 0.0
         };
         for_each_metric(counters, is_late, |series, others| {
             format!(
                 "{}{others} first appears at {}, already at {}. No window counts those first events.",
                 series.labels,
                 self.zone.exact(series.samples.times.at(0)),
-                number::grouped(series.values[0])
+                number::grouped(first_count(series))
             )
         })
     }
 
     pub(super) fn impossible_counts(&self, slo: &Slo, store: &Store) -> Option<String> {
+        let Events::Counters(counters) = &slo.events else { return None };
         let build = Build::default();
         let step = self.engine.settings.interval.max(self.engine.settings.lookback);
         let [eligible, bad] = slo.counts(step.into(), &Timing::default(), Counting::Exact, build.0);
-        let (word, slack) = match slo.counted_events {
+        let (word, slack) = match counters.counted_events {
             Counted::Good => ("good", bad),
             Counted::Bad => ("bad", build.arithmetic(eligible, Arithmetic::Sub, bad)),
         };
@@ -83,7 +88,7 @@ impl Prepared<'_> {
             expr: slack,
             range: (self.to - self.from + step).into(),
             step: Some(step.into()),
-            timing: Timing { offset: Some((-step).into()), at: None },
+            timing: Timing { offset: Some((-step).into()), ..Timing::default() },
         };
         let least = build.call("min_over_time", [build.node(ExprKind::Subquery(every_step))]);
         if !self.samples_at(self.to, store, &least).iter().any(|(_, least)| *least < -1e-6) {

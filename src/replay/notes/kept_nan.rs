@@ -63,6 +63,7 @@ impl Prepared<'_> {
         let mut spoiled = Vec::new();
         for id in argument.selectors().flat_map(|selector| store.matching(selector)) {
             let series = store.get(id);
+            let series = series.floats();
             if series.values.iter().any(|value| value.is_nan()) {
                 let samples = series.samples.times.iter().zip(series.values.iter().copied());
                 spoiled.extend(self.spoiled(&series.labels, samples, window));

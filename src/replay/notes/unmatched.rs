@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::is_false_when_missing;
+use crate::analysis::{is_false_when_missing, native_in_place_of};
 use crate::diagnostic::nearest;
 use crate::labels::{METRIC_NAME, Matcher};
 use crate::promql::Selector;
@@ -24,6 +24,11 @@ pub fn unmatched<'s>(selectors: impl Iterator<Item = &'s Selector>, store: &Stor
 fn hint(selector: &Selector, store: &Store) -> Option<String> {
     let name = selector.metric_name().unwrap_or("");
     if !store.has_metric(name) {
+        if let Some((native, instead)) = native_in_place_of(name)
+            && store.named(native).any(|series| series.histograms().is_some())
+        {
+            return Some(format!(" {native} is a native histogram: {instead}."));
+        }
         return nearest(name, store.names()).map(|near| format!(" The nearest name is {near}."));
     }
     let named = || store.named(name).map(|series| &series.labels);

@@ -1,7 +1,7 @@
 // Unpacks what `engine/curve.rs` packs.
 
-const VERDICTS = ["no data", "too few samples", "no error series", "NaN", "false", "true"];
-const SKIP = 6, EXACT = 7;
+const VERDICTS = ["no data", "too few samples", "no error series", "samples of the wrong type", "NaN", "false", "true"];
+const SKIP = VERDICTS.length, EXACT = SKIP + 1;
 const EXPONENT_BIAS = 400;
 
 const unpacked = new Map();

@@ -7,13 +7,14 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 
 use super::nan::{Exporter, Markers};
 use super::options::ReadOptions;
 use crate::diagnostic::InputError;
+use crate::histogram::{Interval, Outline};
 use crate::labels::Labels;
-use crate::series::builder::Builder;
+use crate::series::builder::{Builder, ReadSamples};
 use crate::series::column::Origin;
 use crate::series::data::STALE;
 use crate::time::{Duration, Timestamp};
@@ -46,9 +47,22 @@ struct Series {
     #[serde(default)]
     values: Vec<Option<Point>>,
     timestamps: Option<Vec<i64>>,
-    #[serde(alias = "histogram")]
-    histograms: Option<IgnoredAny>,
+    histogram: Option<(Number, Histogram)>,
+    #[serde(default)]
+    histograms: Vec<(Number, Histogram)>,
 }
+
+#[derive(Deserialize)]
+struct Histogram {
+    count: Number,
+    sum: Number,
+    #[serde(default)]
+    buckets: Vec<Bucket>,
+}
+
+/// Which of its bounds it includes, its lower and upper bound, and its count.
+#[derive(Deserialize)]
+struct Bucket(u8, Number, Number, Number);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a sample: a number, or [time, \"value\"]")]
@@ -70,6 +84,26 @@ impl Number {
             Self::Plain(value) => Ok(*value),
             Self::Quoted(text) => text.parse().map_err(|_| format!("`{text}` is not a number")),
         }
+    }
+
+    fn time(&self) -> Result<Timestamp, String> {
+        Ok(Timestamp::from_seconds(self.value()?).ok_or("a timestamp is out of range")?)
+    }
+}
+
+impl Histogram {
+    fn outline(&self) -> Result<Outline, String> {
+        const CLOSED_BELOW: [u8; 2] = [1, 3];
+        let mut intervals = Vec::with_capacity(self.buckets.len());
+        for Bucket(closed, lower, upper, count) in &self.buckets {
+            intervals.push(Interval {
+                lower: lower.value()?,
+                upper: upper.value()?,
+                includes_lower: CLOSED_BELOW.contains(closed),
+                count: count.value()?,
+            });
+        }
+        Outline::new(self.count.value()?, self.sum.value()?, &intervals)
     }
 }
 
@@ -140,7 +174,7 @@ fn read_each<T: DeserializeOwned + Into<Document>>(
 
 /// One reply of the HTTP API, or one line of an export.
 pub struct ApiAnswer {
-    pub series: Vec<(Labels, Vec<(Timestamp, f64)>)>,
+    pub series: Vec<(Labels, ReadSamples)>,
     pub warnings: Vec<String>,
 }
 
@@ -187,35 +221,35 @@ fn add(
         builder.notes.push(format!("{name} carries the server's warning: {warning}"));
     }
     let range_query = if is_api { RangeQuery::behind(&answer) } else { None };
-    for (labels, samples) in answer.series {
-        let id = builder.series(labels);
-        for (index, &(time, value)) in samples.iter().enumerate() {
-            let value = if is_export { markers.read(value) } else { value };
-            builder.push(id, time, value, origin);
-            let Some(RangeQuery { step, end }) = range_query else { continue };
-            let misses_next_step = samples.get(index + 1).is_none_or(|(next, _)| *next > time + step);
-            if time < end && misses_next_step {
-                builder.push(id, time + step, STALE, origin);
+    for (labels, mut samples) in answer.series {
+        if is_export {
+            for (_, value) in &mut samples.floats {
+                *value = markers.read(*value);
             }
         }
+        if let Some(range_query) = range_query {
+            samples.floats.extend(range_query.first_missed_steps(&samples.times()).into_iter().map(|it| (it, STALE)));
+            samples.floats.sort_by_key(|(time, _)| *time);
+        }
+        builder.push_all(labels, samples, origin);
     }
     Ok(())
 }
 
 impl Series {
-    fn samples(&self) -> Result<Vec<(Timestamp, f64)>, String> {
-        if self.histograms.is_some() {
-            return Err("native histogram samples are not supported".to_owned());
-        }
+    fn samples(&self) -> Result<ReadSamples, String> {
         if self.timestamps.as_ref().is_some_and(|times| times.len() != self.values.len()) {
             return Err("`values` and `timestamps` differ in length".to_owned());
         }
-        let mut samples = Vec::with_capacity(self.values.len());
+        let mut samples = ReadSamples::from(Vec::with_capacity(self.values.len()));
         for (index, point) in self.values.iter().enumerate() {
-            samples.push(sample(point.as_ref(), self.exported_time(index))?);
+            samples.floats.push(sample(point.as_ref(), self.exported_time(index))?);
         }
         if let Some(point) = &self.value {
-            samples.push(sample(Some(point), None)?);
+            samples.floats.push(sample(Some(point), None)?);
+        }
+        for (time, histogram) in self.histograms.iter().chain(&self.histogram) {
+            samples.histograms.push((time.time()?, histogram.outline()?));
         }
         Ok(samples)
     }
@@ -230,10 +264,7 @@ impl Series {
 
 fn sample(point: Option<&Point>, exported_time: Option<Timestamp>) -> Result<(Timestamp, f64), String> {
     match (point, exported_time) {
-        (Some(Point::Timed(time, value)), _) => {
-            let time = Timestamp::from_seconds(time.value()?).ok_or("a timestamp is out of range")?;
-            Ok((time, value.value()?))
-        }
+        (Some(Point::Timed(time, value)), _) => Ok((time.time()?, value.value()?)),
         (Some(Point::Bare(value)), Some(time)) => Ok((time, value.value()?)),
         // JSON has no NaN, so VictoriaMetrics writes null.
         (None, Some(time)) => Ok((time, f64::NAN)),
@@ -250,16 +281,27 @@ struct RangeQuery {
 impl RangeQuery {
     /// The query that gave `answer`, if every sample lies on one grid. Raw samples, from a range selector, seldom do.
     fn behind(answer: &ApiAnswer) -> Option<Self> {
-        let all = || answer.series.iter().map(|(_, samples)| samples);
-        let gaps = all().flat_map(|samples| samples.windows(2)).map(|pair| pair[1].0 - pair[0].0);
+        let all: Vec<_> = answer.series.iter().map(|(_, samples)| samples.times()).collect();
+        let gaps = all.iter().flat_map(|times| times.windows(2)).map(|pair| pair[1] - pair[0]);
         let step = gaps.filter(|gap| gap.is_positive()).min()?;
 
-        let mut times: Vec<_> = all().flatten().map(|(time, _)| *time).collect();
+        let mut times = all.concat();
         times.sort_unstable();
         times.dedup();
         if times.windows(2).any(|pair| (pair[1] - pair[0]).millis() % step.millis() != 0) {
             return None;
         }
         Some(Self { step, end: *times.last()? })
+    }
+
+    /// The steps at which a series with samples at `times` goes stale.
+    fn first_missed_steps(self, times: &[Timestamp]) -> Vec<Timestamp> {
+        let mut missed = Vec::new();
+        for (index, &time) in times.iter().enumerate() {
+            if time < self.end && times.get(index + 1).is_none_or(|next| *next > time + self.step) {
+                missed.push(time + self.step);
+            }
+        }
+        missed
     }
 }

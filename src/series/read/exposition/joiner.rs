@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::{Catalog, TextId};
 use super::line::series_len;
 use super::metric_type::MetricType;
-use super::part::{Fault, Part, Run};
+use super::part::{Fault, HistogramLine, Part};
 use super::writer::Writer;
 use crate::diagnostic::{Diagnostic, InputError, Location, Span, decode};
 use crate::labels::Interner;
@@ -66,10 +66,7 @@ impl<'a> Joiner<'a> {
         let watches_nan = !self.markers.is_overridden() && part.has_nan;
         let mut start = 0;
         for run in &part.runs {
-            let column = match self.bindings.by_text[run.series] {
-                Some(binding) if binding.file == self.origin.file => binding.column,
-                Some(_) | None => self.bind(run, part, catalog)?,
-            };
+            let column = self.column(run.series, run.first_line, part, catalog)?;
             let samples = start..start + run.len as usize;
             if watches_nan && part.values[samples.clone()].iter().any(|value| value.is_nan() && !is_stale(*value)) {
                 self.nan_starts.entry(column).or_insert(self.builder.column(column).bookmark());
@@ -82,30 +79,43 @@ impl<'a> Joiner<'a> {
             }
             start = samples.end;
         }
+        for HistogramLine { series, line, time, outline } in &part.histograms {
+            let column = self.column(*series, *line, part, catalog)?;
+            let origin = Origin { line: self.origin.line + *line as usize, ..self.origin };
+            self.builder.push_histogram(column, *time, outline.clone(), origin);
+        }
         if let Some(Fault { line, message }) = &part.fault {
             let span = Span::new(series_len(line.as_bytes()), line.len());
-            return Err(Diagnostic::error(*message).at(self.location(part.lines, line, span)).into());
+            return Err(Diagnostic::error(message).at(self.location(part.lines, line, span)).into());
         }
         self.origin.line += part.lines as usize;
         self.metric_type = part.declarations.last().map_or(self.metric_type, |last| last.metric_type);
         Ok(())
     }
 
+    #[inline(always)]
+    fn column(&mut self, series: TextId, line: u32, part: &Part, catalog: &Catalog) -> Result<ColumnId, InputError> {
+        match self.bindings.by_text[series] {
+            Some(binding) if binding.file == self.origin.file => Ok(binding.column),
+            Some(_) | None => self.bind(series, line, part, catalog),
+        }
+    }
+
     /// For a series' first sample in this file.
     #[cold]
-    fn bind(&mut self, run: &Run, part: &Part, catalog: &Catalog) -> Result<ColumnId, InputError> {
-        let above = &part.declarations[..part.declarations.partition_point(|it| it.line < run.first_line)];
+    fn bind(&mut self, series: TextId, line: u32, part: &Part, catalog: &Catalog) -> Result<ColumnId, InputError> {
+        let above = &part.declarations[..part.declarations.partition_point(|it| it.line < line)];
         let metric_type = above.last().map_or(self.metric_type, |last| last.metric_type);
-        let column = match self.bindings.by_text[run.series] {
+        let column = match self.bindings.by_text[series] {
             Some(earlier) if earlier.metric_type == metric_type => earlier.column,
             Some(_) | None => {
-                let text = decode(catalog.text(run.series));
+                let text = decode(catalog.text(series));
                 let labels = series_text::parse_interned(&text, self.escapes, &mut self.bindings.strings)
-                    .map_err(|error| error.located(|span| self.location(run.first_line, &text, span)))?;
+                    .map_err(|error| error.located(|span| self.location(line, &text, span)))?;
                 self.builder.series(metric_type.normalised(labels))
             }
         };
-        self.bindings.by_text[run.series] = Some(Binding { column, file: self.origin.file, metric_type });
+        self.bindings.by_text[series] = Some(Binding { column, file: self.origin.file, metric_type });
         Ok(column)
     }
 

@@ -1,5 +1,6 @@
 //! One line: where its series ends, and its value and timestamp.
 
+use crate::histogram::{Histogram, Outline};
 use crate::series::data::STALE;
 use crate::time::Timestamp;
 
@@ -14,7 +15,7 @@ pub enum Unit {
 pub fn series_len(line: &[u8]) -> usize {
     let name_len = line.iter().position(|byte| matches!(byte, b' ' | b'\t' | b'{')).unwrap_or(line.len());
     let after_name = line[name_len..].trim_ascii_start();
-    let is_native_histogram = after_name.starts_with(b"{count:");
+    let is_native_histogram = after_name.starts_with(b"{count:") || after_name.starts_with(b"{{");
     if is_native_histogram || !(after_name.starts_with(b"{") || name_goes_on(after_name)) {
         return name_len;
     }
@@ -49,17 +50,49 @@ pub fn series(line: &str) -> &str {
 
 /// The value and the timestamp, as text.
 pub fn fields(line: &str) -> impl Iterator<Item = &str> {
-    line[series_len(line.as_bytes())..].split_whitespace()
+    let fields = line[series_len(line.as_bytes())..].trim_start();
+    let (histogram, rest) = fields.split_at(histogram_len(fields.as_bytes()));
+    [histogram].into_iter().filter(|text| !text.is_empty()).chain(rest.split_whitespace())
+}
+
+/// The length of the native histogram that `fields` start with, or 0.
+fn histogram_len(fields: &[u8]) -> usize {
+    if !fields.starts_with(b"{") {
+        return 0;
+    }
+    match memchr::memchr(b'}', fields) {
+        Some(at) if fields.get(at + 1) == Some(&b'}') => at + 2,
+        Some(at) => at + 1,
+        None => fields.len(),
+    }
+}
+
+/// As `--save` writes one, or as `promtool tsdb dump` does.
+pub fn histogram_sample(fields: &str, unit: Unit) -> Result<(Timestamp, Outline), String> {
+    let (outline, rest) = if fields.starts_with("{{") {
+        let (histogram, rest) = Histogram::from_notation(fields)?;
+        (histogram.into(), rest)
+    } else {
+        Outline::from_text(fields)?
+    };
+    Ok((timestamp(words(rest.as_bytes()), unit)?, outline))
+}
+
+fn words(fields: &[u8]) -> impl Iterator<Item = &[u8]> {
+    fields.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty()).take_while(|field| field[0] != b'#')
 }
 
 pub fn sample(fields: &[u8], unit: Unit) -> Result<(Timestamp, f64), &'static str> {
-    let mut fields =
-        fields.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty()).take_while(|field| field[0] != b'#');
+    let mut fields = words(fields);
     let value = match fields.next().ok_or("this line has no value")? {
         b"stale" => STALE,
-        [b'{', ..] => return Err("native histogram samples are not supported"),
         text => fast_float2::parse(text).map_err(|_| "this sample's value is not a number")?,
     };
+    Ok((timestamp(fields, unit)?, value))
+}
+
+/// `fields` are those after the value.
+fn timestamp<'a>(mut fields: impl Iterator<Item = &'a [u8]>, unit: Unit) -> Result<Timestamp, &'static str> {
     let written: f64 = fast_float2::parse(fields.next().ok_or("this sample has no timestamp")?).unwrap_or(f64::NAN);
     let seconds = match unit {
         Unit::Seconds => written,
@@ -69,7 +102,7 @@ pub fn sample(fields: &[u8], unit: Unit) -> Result<(Timestamp, f64), &'static st
     if fields.next().is_some() {
         return Err("expected only a value and a timestamp");
     }
-    Ok((time, value))
+    Ok(time)
 }
 
 /// The commonest shape, ` value 1767225600\n`, and what follows it. Any other is left to `sample`.

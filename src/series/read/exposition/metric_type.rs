@@ -46,9 +46,5 @@ fn stored_spelling(written: &str) -> Option<String> {
     if value.is_infinite() && written.contains(|character: char| character.is_ascii_digit()) {
         return None;
     }
-    if value == 0.0 {
-        return Some("0.0".to_owned());
-    }
-    let text = number::general(value, None);
-    if value.is_finite() && !text.contains(['.', 'e']) { Some(text + ".0") } else { Some(text) }
+    Some(number::open_metrics(value))
 }

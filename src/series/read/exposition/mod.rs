@@ -39,7 +39,9 @@ fn is_metadata(line: &str) -> bool {
 
 fn is_sample(line: &str) -> bool {
     let series = line::series(line);
-    let is_value = |value: &str| value.parse::<f64>().is_ok() || value == "stale" || value.starts_with("{count:");
+    let is_value = |value: &str| {
+        value.parse::<f64>().is_ok() || value == "stale" || value.starts_with("{count:") || value.starts_with("{{")
+    };
     if series_text::parse(series, Escapes::Exposition).is_err() || !line::fields(line).next().is_some_and(is_value) {
         return false;
     }

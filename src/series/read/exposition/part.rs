@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::catalog::{Catalog, TextId};
-use super::line::{Unit, plain_sample, sample, series_len};
+use super::line::{Unit, histogram_sample, plain_sample, sample, series_len};
 use super::metric_type::MetricType;
 use crate::diagnostic::{InputError, decode};
+use crate::histogram::Outline;
 use crate::series::column::has_nan;
 use crate::series::read::input::Input;
 use crate::time::Timestamp;
@@ -32,7 +33,15 @@ pub struct Declaration {
 /// The line at which reading stopped, and why.
 pub struct Fault {
     pub line: String,
-    pub message: &'static str,
+    pub message: String,
+}
+
+/// A line whose value is a native histogram.
+pub struct HistogramLine {
+    pub series: TextId,
+    pub line: u32,
+    pub time: Timestamp,
+    pub outline: Outline,
 }
 
 /// A series that came after another one than the catalog said.
@@ -48,6 +57,7 @@ pub struct Part {
     pub times: Vec<Timestamp>,
     pub values: Vec<f64>,
     pub has_nan: bool,
+    pub histograms: Vec<HistogramLine>,
     pub declarations: Vec<Declaration>,
     pub lines: u32,
     pub fault: Option<Fault>,
@@ -105,6 +115,9 @@ impl Part {
         }
         for place in std::mem::take(&mut self.unknown_runs) {
             self.runs[place].series = lasting(self.runs[place].series);
+        }
+        for histogram in &mut self.histograms {
+            histogram.series = lasting(histogram.series);
         }
     }
 
@@ -200,6 +213,10 @@ impl Parser<'_> {
         let known = through_brace.and_then(|text| Some((text, self.find(text)?)));
         let text = known.map_or_else(|| &line[..series_len(line)], |(text, _)| text);
         let fields = &line[text.len()..];
+        if fields.trim_ascii_start().starts_with(b"{") {
+            self.take_histogram(line, text);
+            return tail;
+        }
         let plain = rest.strip_prefix(text).and_then(|fields| plain_sample(fields, self.unit));
         match plain.map_or_else(|| sample(fields, self.unit), |(_, time, value)| Ok((time, value))) {
             Ok((time, value)) => {
@@ -213,12 +230,26 @@ impl Parser<'_> {
                     self.part.unknown_runs.push(place);
                 }
             }
-            Err(message) => {
-                self.part.lines += 1;
-                self.part.fault = Some(Fault { line: decode(line).into_owned(), message });
-            }
+            Err(message) => self.stop_at(line, message.to_owned()),
         }
         tail
+    }
+
+    /// `text` is the series that the line starts with.
+    fn take_histogram(&mut self, line: &[u8], text: &[u8]) {
+        match histogram_sample(decode(&line[text.len()..]).trim_start(), self.unit) {
+            Ok((time, outline)) => {
+                let series = self.intern(text);
+                self.part.lines += 1;
+                self.part.histograms.push(HistogramLine { series, line: self.part.lines, time, outline });
+            }
+            Err(message) => self.stop_at(line, message),
+        }
+    }
+
+    fn stop_at(&mut self, line: &[u8], message: String) {
+        self.part.lines += 1;
+        self.part.fault = Some(Fault { line: decode(line).into_owned(), message });
     }
 
     fn find(&self, text: &[u8]) -> Option<TextId> {

@@ -131,9 +131,12 @@ impl Speller {
             let Ok(labels) = series_text::parse(series, Escapes::Exposition) else { return false };
             self.series = spelling::series(&labels);
         }
+        if fields.starts_with(" {{") {
+            return true;
+        }
         let Ok((time, value)) = line::sample(fields.as_bytes(), Unit::Seconds) else { return false };
         self.line.clear();
-        spelling::write_sample(&mut self.line, &self.series, time, value).is_ok()
+        spelling::write_sample(&mut self.line, &self.series, time, &value.into()).is_ok()
             && self.line.strip_suffix(b"\n") == Some(line.as_bytes())
     }
 }

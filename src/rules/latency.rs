@@ -1,0 +1,130 @@
+//! The events of a latency SLO: a histogram's observations, of which those above a bound are bad.
+
+use crate::labels::Matcher;
+use crate::number;
+use crate::promql::{AggregateOp, Arithmetic, BinaryOp, Build, Comparison, Expr, Grouping, Selector, SetOp};
+use crate::time::Duration;
+
+const BUCKETS_ENDING: &str = "_bucket";
+const UPPER_BOUND: &str = "le";
+
+/// Each ending of a metric's name, with the power of ten of its unit in seconds.
+const METRIC_UNITS: [(&str, i32); 7] = [
+    ("_milliseconds", -3),
+    ("_millis", -3),
+    ("_ms", -3),
+    ("_microseconds", -6),
+    ("_us", -6),
+    ("_nanoseconds", -9),
+    ("_ns", -9),
+];
+const WRITTEN_UNITS: [(&str, i32); 6] = [("s", 0), ("ms", -3), ("us", -6), ("µs", -6), ("μs", -6), ("ns", -9)];
+
+/// Either selector may find the histogram, or for some targets one and for some the other.
+#[derive(Clone, Debug)]
+pub struct Latency {
+    pub native: Selector,
+    /// The series of its classic buckets.
+    pub buckets: Selector,
+    /// In the metric's own unit. An observation of just this much is good.
+    pub under: f64,
+}
+
+impl Latency {
+    /// The selector of the native histogram, from that of either kind.
+    pub fn native_selector(written: &Selector) -> Result<Selector, &'static str> {
+        let name = written.metric_name().ok_or("`histogram` must name its metric")?;
+        if written.0.iter().any(|matcher| matcher.name == UPPER_BOUND) {
+            return Err("`histogram` takes no `le`: give the bound as `under`");
+        }
+        Ok(written.renamed(name.strip_suffix(BUCKETS_ENDING).unwrap_or(name)))
+    }
+
+    /// `under` is a duration, or a number in the metric's own unit.
+    pub fn new(native: Selector, under: &str) -> Result<Self, String> {
+        let name = native.metric_name().unwrap_or_default();
+        let bound = match under.trim().parse::<f64>() {
+            Ok(number) => Some(number),
+            Err(_) if name.ends_with("_bytes") => {
+                return Err(format!("{name} is in bytes, so `under` is a plain number"));
+            }
+            Err(_) => in_unit_of(name, &under.replace(' ', "").to_lowercase()),
+        };
+        let Some(under) = bound.filter(|bound| bound.is_finite() && *bound > 0.0) else {
+            return Err(format!(
+                "`{under}` is not a bound: write 300ms, 1.5s, or a number above 0 in the metric's unit"
+            ));
+        };
+        Ok(Self { buckets: native.renamed(&format!("{name}{BUCKETS_ENDING}")), native, under })
+    }
+
+    /// All events and the bad ones, for each series. One that is there in both kinds is counted once, as native.
+    pub(super) fn counts(&self, increase: impl Fn(&Selector) -> Expr, build: Build) -> [Expr; 2] {
+        let either = |native, classic| build.set(native, SetOp::Or, Grouping::default(), classic);
+        let mut last_bucket = self.buckets.clone();
+        last_bucket.0.push(Matcher::equal(UPPER_BOUND, "+Inf"));
+        let without_bound = Grouping::Without(vec![UPPER_BOUND.to_owned()]);
+        let all = either(
+            build.call("histogram_count", [increase(&self.native)]),
+            build.aggregate(AggregateOp::Sum, without_bound, increase(&last_bucket)),
+        );
+        let above = |selector| {
+            build
+                .call("histogram_fraction", [build.number(self.under), build.number(f64::INFINITY), increase(selector)])
+        };
+        let share = either(above(&self.native), above(&self.buckets));
+        // A share times its total is a whole number only to within rounding.
+        let bad = build.call("round", [build.arithmetic(share, Arithmetic::Mul, all.clone()), build.number(1e-6)]);
+        // The share of an idle series is NaN, which would spoil the sum.
+        let is_number = BinaryOp::Filter(Comparison::Greater);
+        [all, build.binary(bad, is_number, Grouping::default(), build.number(f64::NEG_INFINITY))]
+    }
+
+    /// The edges on either side of the bound, unless it is one of these values of `le` itself.
+    pub fn between_classic_edges<'a>(&self, written: impl Iterator<Item = &'a str>) -> Option<[f64; 2]> {
+        let edges: Vec<f64> = written.filter_map(|edge| edge.parse().ok()).collect();
+        if edges.is_empty() || edges.contains(&self.under) {
+            return None;
+        }
+        let below = edges.iter().copied().filter(|edge| *edge < self.under).fold(0.0, f64::max);
+        Some([below, edges.iter().copied().filter(|edge| *edge > self.under).fold(f64::INFINITY, f64::min)])
+    }
+
+    /// What to say when the bound lies inside the bucket between `edges`.
+    pub fn off_edge(&self, slo: &str, [below, above]: [f64; 2]) -> String {
+        let metric = self.native.metric_name().unwrap_or_default();
+        let opening =
+            format!("the bound of the SLO {slo}, {}, is not a bucket's edge in {metric}", number::plain(self.under));
+        let [lower, upper] = [below, above].map(number::plain);
+        if above.is_infinite() {
+            format!("{opening}: the last edge is {lower}, and all that is above it counts as bad")
+        } else if below <= 0.0 {
+            format!("{opening}: the first edge is {upper}, and how much below it is bad is an estimate")
+        } else {
+            format!("{opening}: the nearest are {lower} and {upper}, and how much between them is bad is an estimate")
+        }
+    }
+}
+
+/// By way of decimal text, so that 300ms is the very float that `le="0.3"` is.
+fn in_unit_of(metric: &str, duration: &str) -> Option<f64> {
+    let own = METRIC_UNITS.iter().find(|(ending, _)| metric.ends_with(ending)).map_or(0, |(_, power)| *power);
+    let (digits, unit) = duration.split_at(duration.find(char::is_alphabetic)?);
+    match WRITTEN_UNITS.iter().find(|(name, _)| *name == unit) {
+        Some((_, power)) => format!("{digits}e{}", power - own).parse().ok(),
+        None => format!("{}e{}", duration.parse::<Duration>().ok()?.millis(), -3 - own).parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::in_unit_of;
+
+    #[test]
+    fn a_bound_is_turned_into_the_unit_that_the_metric_is_named_for() {
+        let in_seconds = ["300ms", "0.3s", "300000us", "1m30s"].map(|text| in_unit_of("took_seconds", text));
+        assert_eq!(in_seconds, [Some(0.3), Some(0.3), Some(0.3), Some(90.0)]);
+        assert_eq!(in_unit_of("took_milliseconds", "1.1s"), Some(1100.0));
+        assert_eq!(in_unit_of("took_seconds", "fast"), None);
+    }
+}
