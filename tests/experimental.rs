@@ -65,3 +65,10 @@ fn a_smoothed_rule_sees_no_sample_that_came_after_its_evaluation() {
     let fired = report.transitions.iter().find(|transition| transition.to == State::Firing).unwrap();
     assert_eq!(fired.time.millis(), 240_000);
 }
+
+#[test]
+fn a_scaffolded_test_gives_a_target_its_info_series() {
+    let sandbox = Sandbox::new().file("rules.yaml", rules(r#"info(load, {cluster=~".+"}) > 5"#));
+    let flag = "--enable-feature=promql-experimental-functions";
+    sandbox.run(&["scaffold", "rules.yaml", flag]).exits(0).says("target_info{cluster=").says("cluster: cluster-1");
+}

@@ -125,3 +125,15 @@ tests:
     sandbox.run(&["compile", "rules.yaml", "-o", "stock.yaml"]).exits(0);
     sandbox.peer("promtool", &["test", "rules", "t.yaml"]).exits(0);
 }
+
+#[test]
+fn a_scaffolded_test_has_the_kind_of_histogram_that_is_named_with_an_edge_at_the_bound() {
+    for (metric, shown) in [("took_seconds", "custom_values:[0.3 0.6]"), ("took_seconds_bucket", "le=\"0.3\"")] {
+        let latched = rules(&format!("histogram: {metric}, under: 300ms"))
+            .replace("> 6'", "> 6 and burn(fast[1h]) > 6', latch: true");
+        let sandbox = Sandbox::new().file("rules.yaml", latched);
+        sandbox.run(&["scaffold", "rules.yaml"]).exits(0).says(shown).says("holds, and then lets go");
+        sandbox.run(&["scaffold", "rules.yaml", "-o", "t.yaml"]).exits(0);
+        sandbox.run(&["test", "t.yaml", "--strict", "--min-killed", "80"]).exits(0);
+    }
+}

@@ -95,6 +95,17 @@ impl<'r> Analysis<'r> {
         self.ids().filter(|id| self.rule(*id).raises(alert)).collect()
     }
 
+    /// By these rules, or by those that they read.
+    pub fn slos_called_by(&self, roots: &[RuleId]) -> Vec<&'r Slo> {
+        let mut called = Vec::new();
+        for id in self.dependencies().closure(roots.iter().copied()) {
+            for expression in self.rule(id).expressions() {
+                called.extend(expression.called_slos());
+            }
+        }
+        called
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = RuleId> + use<> {
         (0..self.groups.len()).map(RuleId::new)
     }

@@ -47,6 +47,7 @@ pub struct Source {
     pub buckets: Option<BucketsId>,
     /// Whether those buckets are in one series.
     pub is_native: bool,
+    pub has_fixed_edges: bool,
     /// Where another selector needs it not to be there.
     pub absence: Option<Absence>,
 }
@@ -73,6 +74,7 @@ impl Layout {
         };
         layout.add_sources();
         layout.add_native_histograms();
+        layout.add_slo_histograms();
         layout.add_buckets();
         layout.add_dimensions();
         layout
@@ -94,6 +96,7 @@ impl Layout {
                 dimensions: Vec::new(),
                 buckets: None,
                 is_native: false,
+                has_fixed_edges: false,
                 absence: None,
             };
             let id = *by_labels.entry(self.labels_of(leaf, &[])).or_insert_with(|| self.sources.push(new));
@@ -112,12 +115,11 @@ impl Layout {
     /// Where either kind would do, a metric is taken for classic if its name or the rule's use of `le` says so.
     fn add_native_histograms(&mut self) {
         for (leaf, source) in self.sketch.leaves.iter().zip(&self.source_of_leaf) {
-            let name = leaf.selector.metric_name().unwrap_or_default();
             let names_le = || leaf.labels.get("le").is_some_and(|le| self.sketch.variables.is_named(*le));
             let limit = match leaf.usage.histogram {
                 Some(HistogramUse::Native { limit }) => limit,
-                Some(HistogramUse::Either { limit }) if !name.contains("bucket") && !names_le() => limit,
-                Some(HistogramUse::Either { .. }) | None => continue,
+                Some(HistogramUse::Either { limit }) if !is_named_as_classic(leaf) && !names_le() => limit,
+                Some(HistogramUse::Either { .. } | HistogramUse::OfSlo { .. }) | None => continue,
             };
             let Some(source) = source.map(|id| &mut self.sources[id]) else { continue };
             let edges = *source.buckets.get_or_insert_with(|| self.first_edges.push(first_edge(None)));
@@ -126,6 +128,16 @@ impl Layout {
                 self.first_edges[edges] = first_edge(limit);
             }
             source.is_native = true;
+        }
+    }
+
+    fn add_slo_histograms(&mut self) {
+        for (leaf, source) in self.sketch.leaves.iter().zip(&self.source_of_leaf) {
+            let (Some(HistogramUse::OfSlo { bound }), Some(id)) = (leaf.usage.histogram, source) else { continue };
+            let source = &mut self.sources[*id];
+            source.buckets = Some(self.first_edges.push(bound));
+            source.is_native = !is_named_as_classic(leaf);
+            source.has_fixed_edges = true;
         }
     }
 
@@ -203,4 +215,8 @@ impl Layout {
 
 fn first_edge(limit: Option<f64>) -> f64 {
     limit.filter(|limit| *limit > 0.0).unwrap_or(1.0)
+}
+
+fn is_named_as_classic(leaf: &Leaf) -> bool {
+    leaf.selector.metric_name().is_some_and(|name| name.contains("bucket"))
 }

@@ -222,7 +222,9 @@ impl Setting {
                 }
             }
             structural.extend(source.dimensions.iter().map(|dimension| Dial::Members(*dimension)));
-            structural.extend(source.buckets.map(Dial::FirstEdge));
+            if !source.has_fixed_edges {
+                structural.extend(source.buckets.map(Dial::FirstEdge));
+            }
         }
         structural.sort();
         structural.dedup();

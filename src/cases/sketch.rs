@@ -123,8 +123,16 @@ pub struct Usage {
 /// What kind of histogram the function above takes. `limit` makes a good edge for a bucket.
 #[derive(Clone, Copy)]
 pub enum HistogramUse {
-    Native { limit: Option<f64> },
-    Either { limit: Option<f64> },
+    Native {
+        limit: Option<f64>,
+    },
+    Either {
+        limit: Option<f64>,
+    },
+    /// Either kind too, but a test in which the bound is no edge draws a warning.
+    OfSlo {
+        bound: f64,
+    },
 }
 
 /// Later ones ask more of a series.

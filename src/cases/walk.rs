@@ -12,7 +12,7 @@ use crate::analysis::{TemplateUses, vector_argument};
 use crate::labels::{METRIC_NAME, MatchOp, Matcher};
 use crate::promql::{
     Aggregate, Arithmetic, Binary, BinaryOp, Build, Cardinality, Comparison, Expr, ExprKind, FunctionKind, Grouping,
-    Selector, SetOp, recurse,
+    Selector, SetOp, TARGET_LABELS, recurse,
 };
 use crate::rules::RuleId;
 
@@ -75,6 +75,7 @@ fn add_names(root: &Expr, names: &mut BTreeSet<String>) {
                     (FunctionKind::LabelReplace, [target, _, source, _]) => vec![*target, *source],
                     (FunctionKind::LabelJoin, [target, _, sources @ ..]) => [&[*target], sources].concat(),
                     (FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction, _) => vec!["le"],
+                    (FunctionKind::Info, _) => TARGET_LABELS.to_vec(),
                     _ => Vec::new(),
                 };
                 names.extend(named.into_iter().filter(|name| !name.is_empty()).map(str::to_owned));
@@ -116,7 +117,18 @@ impl Walk<'_> {
             }
             return LabelVars::new();
         }
-        let output = recurse(|| match node.kind() {
+        let output = match self.latency_call(node, place) {
+            Some(labels) => labels,
+            None => recurse(|| self.by_kind(node, place)),
+        };
+        if place.want == Want::Element && node.window().is_none() {
+            self.sketch.needed.push(Site { rule: place.rule, node: node.clone() });
+        }
+        output
+    }
+
+    fn by_kind(&mut self, node: &Expr, place: Place) -> LabelVars {
+        match node.kind() {
             ExprKind::Number(_) | ExprKind::String(_) => LabelVars::new(),
             ExprKind::Instant(selector, _) => self.selector(node, selector, place.within(node)),
             ExprKind::Range(range) => self.selector(node, &range.selector, place.within(node)),
@@ -125,11 +137,23 @@ impl Walk<'_> {
             ExprKind::Binary(binary) => self.binary(node, binary, place),
             ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, place),
             ExprKind::Call(function, arguments) => self.call(function.kind, arguments, place),
-        });
-        if place.want == Want::Element && node.window().is_none() {
-            self.sketch.needed.push(Site { rule: place.rule, node: node.clone() });
         }
-        output
+    }
+
+    /// What a call on a latency SLO is lowered to allows for both kinds of histogram. A test needs only one.
+    fn latency_call(&mut self, node: &Expr, mut place: Place) -> Option<LabelVars> {
+        let expression = &self.lab.rules.rule(place.rule).expr;
+        if expression.slos.is_empty() {
+            return None;
+        }
+        let call = expression.slo_calls().find(|call| call.span == node.span)?;
+        let latency = call.slo.latency()?;
+        place = place.within(node.descendants().find(|below| below.window().is_some())?);
+        place.usage.role = Role::Counter;
+        place.usage.histogram = Some(HistogramUse::OfSlo { bound: latency.under });
+        let members = self.selector(node, &latency.written, place);
+        self.mark_named(&members, &call.slo.by);
+        Some(self.keeping(&members, |name| call.slo.by.iter().any(|kept| kept == name)))
     }
 
     fn operand(&mut self, node: &Expr, place: Place) -> LabelVars {
@@ -282,9 +306,23 @@ impl Walk<'_> {
                 self.sketch.histograms.push(Histogram { le: labels["le"], limit: place.limit });
                 labels = self.with_fixed(labels, [("le", "")]);
             }
+            (FunctionKind::Info, _) if place.want == Want::Element => self.add_info(&mut labels, &arguments[1], place),
             _ => {}
         }
         labels
+    }
+
+    /// Gives the target an info series, and copies the labels that its selector asks for.
+    fn add_info(&mut self, labels: &mut LabelVars, info: &Expr, place: Place) {
+        let of_info =
+            self.walk(info, Place { usage: Usage { offset: place.usage.offset, ..Usage::default() }, ..place });
+        self.mark_named(labels, &TARGET_LABELS);
+        for name in TARGET_LABELS {
+            self.sketch.variables.unify(labels[name], of_info[name]);
+        }
+        for matcher in info.as_selector().iter().flat_map(|it| &it.0).filter(|it| it.name != METRIC_NAME) {
+            labels.insert(matcher.name.clone(), of_info[&matcher.name]);
+        }
     }
 
     /// The target of a `label_replace`, unless its pattern cannot match.

@@ -74,7 +74,7 @@ impl<'r> Roster<'r> {
         let asked_for: Vec<_> = rules.ids().filter(is_asked_for).collect();
         let mut slos: Vec<_> = rule_set.files.iter().flat_map(|file| file.slos.iter()).collect();
         if scope.alerts.is_some() {
-            let used = slos_called_by(&rules, &asked_for);
+            let used = rules.slos_called_by(&asked_for);
             slos.retain(|slo| used.iter().any(|called| std::ptr::eq(*called, *slo)));
         }
         Self { rules, places, not_run, series, asked_for, slos }
@@ -121,14 +121,4 @@ fn given_alerts<'s>(rule_set: &RuleSet, given: &'s Store) -> Vec<&'s Labels> {
         alerts.retain(|labels| names.contains(labels.value(ALERT_NAME)));
     }
     alerts
-}
-
-fn slos_called_by<'r>(rules: &Analysis<'r>, roots: &[RuleId]) -> Vec<&'r Slo> {
-    let mut called = Vec::new();
-    for id in rules.dependencies().closure(roots.iter().copied()) {
-        for expression in rules.rule(id).expressions() {
-            called.extend(expression.called_slos());
-        }
-    }
-    called
 }

@@ -9,6 +9,8 @@ use crate::labels::{METRIC_NAME, MatchOp, Matcher};
 use crate::number;
 use crate::time::Duration;
 
+/// Those by which `info` finds the info series of an element.
+pub const TARGET_LABELS: [&str; 2] = ["instance", "job"];
 const USUAL_INFO_METRIC: &str = "target_info";
 const ANY_INFO_METRIC: &str = ".+_info";
 

@@ -22,6 +22,7 @@ pub use build::Build;
 pub use duration::{DurationExpr, QuerySpan};
 pub use features::{Feature, Features};
 pub use functions::{DateFn, Function, FunctionKind, HistogramFn, MathFn, QueryFn, RangeFn, SloFn, SortOrder};
+pub use implied::TARGET_LABELS;
 pub use operators::{AggregateOp, Arithmetic, BinaryOp, Comparison, SetOp};
 #[cfg(test)]
 pub use parser::parse_labels_prefix;

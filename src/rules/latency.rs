@@ -28,21 +28,23 @@ pub struct Latency {
     pub buckets: Selector,
     /// In the metric's own unit. An observation of just this much is good.
     pub under: f64,
+    /// One of the two.
+    pub written: Selector,
 }
 
 impl Latency {
-    /// The selector of the native histogram, from that of either kind.
-    pub fn native_selector(written: &Selector) -> Result<Selector, &'static str> {
-        let name = written.metric_name().ok_or("`histogram` must name its metric")?;
+    pub fn check_selector(written: &Selector) -> Result<(), &'static str> {
+        written.metric_name().ok_or("`histogram` must name its metric")?;
         if written.0.iter().any(|matcher| matcher.name == UPPER_BOUND) {
             return Err("`histogram` takes no `le`: give the bound as `under`");
         }
-        Ok(written.renamed(name.strip_suffix(BUCKETS_ENDING).unwrap_or(name)))
+        Ok(())
     }
 
     /// `under` is a duration, or a number in the metric's own unit.
-    pub fn new(native: Selector, under: &str) -> Result<Self, String> {
-        let name = native.metric_name().unwrap_or_default();
+    pub fn new(written: &Selector, under: &str) -> Result<Self, String> {
+        let name = written.metric_name().unwrap_or_default();
+        let name = name.strip_suffix(BUCKETS_ENDING).unwrap_or(name);
         let bound = match under.trim().parse::<f64>() {
             Ok(number) => Some(number),
             Err(_) if name.ends_with("_bytes") => {
@@ -55,7 +57,8 @@ impl Latency {
                 "`{under}` is not a bound: write 300ms, 1.5s, or a number above 0 in the metric's unit"
             ));
         };
-        Ok(Self { buckets: native.renamed(&format!("{name}{BUCKETS_ENDING}")), native, under })
+        let buckets = written.renamed(&format!("{name}{BUCKETS_ENDING}"));
+        Ok(Self { native: written.renamed(name), buckets, under, written: written.clone() })
     }
 
     /// All events and the bad ones, for each series. One that is there in both kinds is counted once, as native.

@@ -56,11 +56,11 @@ impl Loader<'_> {
         }
         let written = self.selector(fields, "histogram", "a histogram");
         let under = self.yaml.required(fields, "under")?;
-        let native = match Latency::native_selector(&written?) {
-            Ok(native) => native,
-            Err(message) => self.yaml.refuse(fields.get("histogram")?, message)?,
-        };
-        self.yaml.parse_with(under, |text| Latency::new(native.clone(), text)).map(Events::Latency)
+        let written = written?;
+        if let Err(message) = Latency::check_selector(&written) {
+            return self.yaml.refuse(fields.get("histogram")?, message);
+        }
+        self.yaml.parse_with(under, |text| Latency::new(&written, text)).map(Events::Latency)
     }
 
     fn selector(&mut self, fields: Fields<'_>, key: &str, what: &str) -> Option<Selector> {

@@ -6,7 +6,7 @@ use super::contents::Contents;
 use super::field::Field;
 use super::list::RuleList;
 use super::policy::Policy;
-use super::slo::{Counting, Slo};
+use super::slo::{Counting, Slo, SloCall};
 use crate::diagnostic::{Diagnostic, Location, Source};
 use crate::promql::{Expr, Features};
 use crate::time::{Duration, Timestamp};
@@ -215,8 +215,12 @@ impl Rule {
 }
 
 impl Expression {
+    pub fn slo_calls(&self) -> impl Iterator<Item = SloCall<'_>> {
+        self.written.descendants().filter_map(|node| Slo::called_by(&self.slos, node))
+    }
+
     pub fn called_slos(&self) -> impl Iterator<Item = &Slo> {
-        self.written.descendants().filter_map(|node| Slo::called_by(&self.slos, node)).map(|call| call.slo)
+        self.slo_calls().map(|call| call.slo)
     }
 
     /// Plain PromQL, whatever is evaluated in its place.

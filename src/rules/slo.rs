@@ -74,7 +74,8 @@ pub struct SloCall<'a> {
     /// For `budget_left`, the SLO's period.
     pub range: DurationExpr,
     pub timing: &'a Timing,
-    span: Span,
+    /// Every node that it is lowered to has this span too.
+    pub span: Span,
 }
 
 /// The function and the argument of such a call, if `expr` is one.

@@ -24,8 +24,13 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
         result.about_intervals = ignored_intervals(&run, test);
         result.warnings.extend(later_failures(&run.setup, test));
     }
-    for slo in suite.tested.written.slos() {
-        let off_edge = bound_off_edge(&slo, &run.outcome.store);
+    // Series that were made for other alerts say nothing of an SLO.
+    let mut asked_about: Vec<_> = test.alert_names().flat_map(|name| suite.rules.raising(name)).collect();
+    if asked_about.is_empty() {
+        asked_about.extend(suite.rules.ids());
+    }
+    for slo in suite.rules.slos_called_by(&asked_about) {
+        let off_edge = bound_off_edge(slo, &run.outcome.store);
         result.warnings.extend(off_edge.map(|message| Diagnostic::warning(message).at(slo.name.location.clone())));
     }
     Ok(())

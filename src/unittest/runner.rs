@@ -96,10 +96,12 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
     report.coverage = Coverage::of(&tested.written, evidence, |shown| suite.written(shown.rule, &shown.alert));
     for result in &mut report.tests {
         for warning in result.warnings.drain(..) {
-            // Tests that read the same series file have the same notes.
-            let is_repeated_note = warning.level == Level::Note
-                && report.warnings.iter().any(|earlier| earlier.message == warning.message);
-            if !is_repeated_note {
+            // Tests that read like series have the same notes, and the same warnings about a rule file.
+            let repeats = |earlier: &Diagnostic| {
+                earlier.message == warning.message
+                    && (warning.level == Level::Note || is_at_one_place(earlier, &warning))
+            };
+            if !report.warnings.iter().any(repeats) {
                 report.warnings.push(warning);
             }
         }
@@ -114,6 +116,10 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
         report.warnings.extend(compiled_differences(&suite, &file.groups[place], result));
     }
     Ok(())
+}
+
+fn is_at_one_place(one: &Diagnostic, other: &Diagnostic) -> bool {
+    one.file() == other.file() && one.position() == other.position()
 }
 
 pub(super) fn load_rules(paths: &[PathBuf], options: &TestOptions) -> Result<RuleSet, InputError> {

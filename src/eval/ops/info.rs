@@ -10,10 +10,8 @@ use crate::eval::life::{Life, Lives};
 use crate::eval::row::Row;
 use crate::eval::shape::{ByElement, Shape};
 use crate::labels::{Labels, METRIC_NAME};
-use crate::promql::Selector;
+use crate::promql::{Selector, TARGET_LABELS};
 use crate::verdict::Truth;
-
-const IDENTIFYING_LABELS: [&str; 2] = ["instance", "job"];
 
 /// Its inputs are the vector, the info series, and the times of their latest samples.
 pub struct Info {
@@ -35,7 +33,7 @@ struct Output {
 
 impl Info {
     pub fn new(filter: Selector, vector: &Shape, infos: &Shape) -> Self {
-        let target = |labels: &Labels| labels.filtered(|name| IDENTIFYING_LABELS.contains(&name));
+        let target = |labels: &Labels| labels.filtered(|name| TARGET_LABELS.contains(&name));
         let mut by_target = FxHashMap::<Labels, Vec<ElementId>>::default();
         for (id, labels) in infos.labels.iter_enumerated() {
             by_target.entry(target(labels)).or_default().push(id);
