@@ -61,7 +61,7 @@ fn histogram_test(services: usize, minutes: usize) -> String {
     test += "    alert_rule_test:\n";
     let firing: Vec<_> =
         (0..services).step_by(2).map(|service| format!("{{exp_labels: {{service: s{service}}}}}")).collect();
-    for name in ["BurnPage", "BurnTicket", "SlowTail"] {
+    for name in ["BurnPage", "SlowTail"] {
         test += &format!("      - {{eval_time: {}m, alertname: {name}}}\n", minutes - 60);
         test += &format!("      - {{eval_time: {minutes}m, alertname: {name}, exp_alerts: [{}]}}\n", firing.join(", "));
     }

@@ -40,11 +40,15 @@ fn recorded(window: &str) -> String {
     format!("service:errors:ratio_rate{window}")
 }
 
-fn burn_alerts(ratio: fn(&str) -> String) -> [String; 2] {
+fn burn_alert(name: &str, tiers: [Tier; 2], ratio: fn(&str) -> String) -> String {
     let arm = |Tier { long, short, factor }| {
         format!("({} > {factor} * 0.001 and {} > {factor} * 0.001)", ratio(long), ratio(short))
     };
-    [alert("BurnPage", &PAGE_TIERS.map(arm).join(" or ")), alert("BurnTicket", &TICKET_TIERS.map(arm).join(" or "))]
+    alert(name, &tiers.map(arm).join(" or "))
+}
+
+fn burn_alerts(ratio: fn(&str) -> String) -> [String; 2] {
+    [burn_alert("BurnPage", PAGE_TIERS, ratio), burn_alert("BurnTicket", TICKET_TIERS, ratio)]
 }
 
 /// Two alerts, each of two pairs of windows.
@@ -56,15 +60,16 @@ pub fn burn_from_recordings() -> String {
     file(WINDOWS.map(|window| record(&recorded(window), &ratio(window))).into_iter().chain(burn_alerts(recorded)))
 }
 
-/// The same alerts on the share of slow requests in a native histogram, and one on a quantile of a recorded histogram.
+/// The page on the share of slow requests in a native histogram, and an alert on a quantile of a recorded histogram.
+/// The ticket's windows would pass promtool's cap on the samples of a query, towards which buckets count.
 pub fn latency_from_recordings() -> String {
     let slow: fn(&str) -> String = |window| format!("service:slow:ratio_rate{window}");
     let summed = |window: &str| format!("sum by (service) (rate(request_seconds[{window}]))");
     let mut rules = vec![record("service:request_seconds:rate5m", &summed("5m"))];
-    for window in WINDOWS {
+    for window in PAGE_TIERS.iter().flat_map(|tier| [tier.short, tier.long]) {
         rules.push(record(&slow(window), &format!("histogram_fraction(0.25, +Inf, {})", summed(window))));
     }
-    rules.extend(burn_alerts(slow));
+    rules.push(burn_alert("BurnPage", PAGE_TIERS, slow));
     rules.push(alert("SlowTail", "histogram_quantile(0.99, service:request_seconds:rate5m) > 0.5"));
     file(rules)
 }
