@@ -129,13 +129,12 @@ mod replay;
 
 mod report;
 
-#[cfg(feature = "cli")]
-mod tune;
-
 mod calc;
 mod compile;
 mod lint;
 
+#[cfg(feature = "cli")]
+mod tune;
 mod unittest;
 
 #[cfg(feature = "cli")]

@@ -39,7 +39,7 @@ impl Probe for Store {
 
     fn query(&self, expr: &Expr, time: Timestamp) -> Result<Vec<(Labels, f64)>, ProbeError> {
         let result = instant_query(self, expr, time, Viewpoint::HINDSIGHT, Settings::default());
-        result.and_then(QueryResult::into_samples).map_err(|failure| ProbeError::Refused(failure.to_string()))
+        result.and_then(QueryResult::into_floats).map_err(|failure| ProbeError::Refused(failure.to_string()))
     }
 
     fn listing(

@@ -3,7 +3,7 @@
 use super::facts::Facts;
 use super::possible_labels::{PossibleLabels, Presence};
 use super::templates::{CopiedLabel, fixed_text};
-use crate::labels::{ALERT_NAME, ALERT_STATE, ALERTS, ALERTS_FOR_STATE, Labels, METRIC_NAME, MatchOp};
+use crate::labels::{ALERT_NAME, ALERT_STATE, ALERTS, ALERTS_FOR_STATE, BUCKET_BOUND, Labels, METRIC_NAME, MatchOp};
 use crate::promql::{
     Aggregate, Binary, BinaryOp, Cardinality, Expr, ExprKind, Function, FunctionKind, Grouping, Matching,
     RangeSelector, Selector, SetOp, Subquery, ValueType,
@@ -201,7 +201,7 @@ impl Facts<'_> {
                 of_input().with(target, Presence::Possible)
             }
             FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction => {
-                of_input().with("le", Presence::Absent).without_name()
+                of_input().with(BUCKET_BOUND, Presence::Absent).without_name()
             }
             FunctionKind::Sort(_) | FunctionKind::SortByLabel(_) => of_input(),
             FunctionKind::Range(function) if function.keeps_name() => of_input(),

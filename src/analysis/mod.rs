@@ -36,4 +36,4 @@ pub use template_faults::template_faults;
 pub use templates::{CopiedLabel, Purpose, TemplateUses, fixed_labels, fixed_text};
 pub use value_range::ValueRange;
 pub use verdicts::{clamp_drops, is_always_known, is_false_when_missing, is_ratio};
-pub use writers::writes;
+pub use writers::{writes, written_metrics};

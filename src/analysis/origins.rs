@@ -6,6 +6,7 @@ use super::facts::Facts;
 use super::labels::vector_argument;
 use super::possible_labels::LabelOrigins;
 use super::verdicts::is_false_when_missing;
+use crate::labels::BUCKET_BOUND;
 use crate::promql::{
     Aggregate, Binary, BinaryOp, Cardinality, Expr, ExprKind, Function, FunctionKind, Grouping, RangeSelector,
     Selector, SetOp, Subquery, recurse,
@@ -96,7 +97,7 @@ impl Facts<'_> {
             FunctionKind::LabelReplace | FunctionKind::LabelJoin => {
                 of_input().without(arguments.get(1).and_then(Expr::as_string))
             }
-            FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction => of_input().without(["le"]),
+            FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction => of_input().without([BUCKET_BOUND]),
             FunctionKind::Math(_)
             | FunctionKind::Date(_)
             | FunctionKind::Range(_)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::labels::{METRIC_NAME, MatchOp, Matcher};
+use crate::labels::{BUCKET_BOUND, METRIC_NAME, MatchOp, Matcher};
 use crate::promql::Selector;
 use crate::rules::Slo;
 use crate::time::Duration;
@@ -90,7 +90,7 @@ pub fn selects_bad_events(matcher: &Matcher) -> Option<bool> {
     let names_bad = match matcher.value.trim_start_matches(['^', '(', '[']).chars().next() {
         Some('4' | '5') if is_status => true,
         Some('2' | '3') if is_status => false,
-        _ if matcher.name == "le" => false,
+        _ if matcher.name == BUCKET_BOUND => false,
         _ if has_any(&matcher.value, &["err", "fail", "bad", "drop", "timeout", "unavail"]) => true,
         _ if has_any(&matcher.value, &["succe", "good", "availab"]) => false,
         _ => return None,

@@ -9,10 +9,14 @@ use crate::labels::{ALERT_NAME, ALERT_STATE, ALERTS, ALERTS_FOR_STATE, METRIC_NA
 use crate::promql::Selector;
 use crate::rules::{Rule, RuleId};
 
+pub fn written_metrics(rule: &Rule) -> impl Iterator<Item = &str> {
+    let metrics = if rule.alert.is_some() { [Some(ALERTS), Some(ALERTS_FOR_STATE)] } else { [Some(rule.name()), None] };
+    metrics.into_iter().flatten()
+}
+
 /// Whether what `rule` writes matches `selector`. Only the labels that the rule fixes can settle that.
 pub fn writes(rule: &Rule, selector: &Selector) -> Answer {
-    let metrics = if rule.alert.is_some() { &[ALERTS, ALERTS_FOR_STATE][..] } else { &[&*rule.name] };
-    let mut answer = Answer::from(metrics.iter().any(|metric| selector.accepts_name(metric)));
+    let mut answer = Answer::from(written_metrics(rule).any(|metric| selector.accepts_name(metric)));
     for matcher in selector.0.iter().filter(|matcher| matcher.name != METRIC_NAME) {
         if answer.is_no() {
             break;

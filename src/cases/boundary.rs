@@ -16,7 +16,7 @@ const NEAR: f64 = 0.04;
 const LARGEST_STEP_CLOSER: f64 = 1e6;
 
 /// A comparison whose margin, its left side less its right, depends on one number.
-pub struct Search<F> {
+pub struct BoundarySearch<F> {
     measure: F,
     comparison: Comparison,
     /// The right side, if that is a constant.
@@ -57,7 +57,7 @@ pub fn slack(comparison: Comparison, margin: f64) -> f64 {
     }
 }
 
-impl<F: FnMut(f64) -> Option<f64>> Search<F> {
+impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
     pub fn new(measure: F, comparison: Comparison, limit: Option<f64>, ladder: Vec<f64>, numbers: Numbers) -> Self {
         let decimals = if numbers == Numbers::Whole { 0 } else { MAX_DECIMALS };
         Self { measure, comparison, limit, ladder, decimals, known: FxHashMap::default() }

@@ -2,7 +2,7 @@
 
 use super::picker::{Offer, Picker};
 use super::scenario::Scenario;
-use super::test::Timeline;
+use super::test::{StateChange, Timeline};
 use super::transitions::Ends;
 use crate::alert::State;
 use crate::labels::ALERT_NAME;
@@ -36,8 +36,10 @@ pub fn offer_hold_and_release(
         let length = to_begin_hold + lab.step_from(max_hold) + a_while;
         let mut scenarios = ends.calms.iter().map(|calm| ends.firing.then(calm, length));
         let is_held_to_the_limit = |scenario: &Scenario| {
-            let states = timeline(picker, scenario).map(|timeline| timeline.states).unwrap_or_default();
-            states.windows(2).any(|pair| pair[0].1 == State::Held && pair[1].0 - pair[0].0 + lab.step >= max_hold)
+            let changes = timeline(picker, scenario).map(|timeline| timeline.changes).unwrap_or_default();
+            changes
+                .windows(2)
+                .any(|pair| pair[0].state == State::Held && pair[1].at - pair[0].at + lab.step >= max_hold)
         };
         if let Some(scenario) = scenarios.find(is_held_to_the_limit) {
             has_offered |= offer_timeline(picker, &format!("holds for no more than {max_hold}"), scenario);
@@ -49,7 +51,7 @@ pub fn offer_hold_and_release(
 /// It ends with the release.
 fn offer_timeline(picker: &mut Picker<'_>, claim: &str, scenario: Scenario) -> bool {
     let Some(timeline) = timeline(picker, &scenario) else { return false };
-    let end = timeline.states.last().map_or(scenario.end, |(released, _)| *released);
+    let end = timeline.changes.last().map_or(scenario.end, |release| release.at);
     picker.offer(Offer { timeline: Some(timeline), ..Offer::optional(claim, scenario.until(end)) })
 }
 
@@ -57,12 +59,17 @@ fn offer_timeline(picker: &mut Picker<'_>, claim: &str, scenario: Scenario) -> b
 fn timeline(picker: &Picker<'_>, scenario: &Scenario) -> Option<Timeline> {
     let outcome = picker.outcome(scenario);
     for instance in picker.subject.histories(&outcome).into_iter().flat_map(|history| &history.instances) {
-        let mut states: Vec<(Duration, State)> =
-            instance.stretches.iter().map(|it| (it.start - Timestamp::EPOCH, it.state)).collect();
-        states.dedup_by_key(|(_, state)| *state);
-        if let Some(held) = states.windows(2).position(|pair| pair[0].1 == State::Held && !pair[1].1.is_alerting()) {
-            states.truncate(held + 2);
-            return Some(Timeline { labels: instance.labels.without(ALERT_NAME), states });
+        let mut changes: Vec<_> = instance
+            .stretches
+            .iter()
+            .map(|it| StateChange { at: it.start - Timestamp::EPOCH, state: it.state })
+            .collect();
+        changes.dedup_by_key(|change| change.state);
+        if let Some(held) =
+            changes.windows(2).position(|pair| pair[0].state == State::Held && !pair[1].state.is_alerting())
+        {
+            changes.truncate(held + 2);
+            return Some(Timeline { labels: instance.labels.without(ALERT_NAME), changes });
         }
     }
     None

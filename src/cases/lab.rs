@@ -6,11 +6,10 @@ use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scenario::Scenario;
-use crate::analysis::{Analysis, Reads};
+use crate::analysis::{Analysis, Reads, written_metrics};
 use crate::engine::{self, Failing, Options, Outcome, Reset, Variant, Wanted};
-use crate::labels::ALERTS;
 use crate::promql::Expr;
-use crate::rules::{Counting, Rule, RuleId};
+use crate::rules::{Counting, RuleId};
 use crate::series::Store;
 use crate::time::{Duration, Grid, Timestamp};
 
@@ -99,17 +98,15 @@ impl<'a> Lab<'a> {
         let mut found = FxHashSet::default();
         let mut recorded = FxHashSet::default();
         while let Some(id) = waiting.pop() {
-            let rule = self.rules.rule(id);
-            if found.insert(id) && recorded.insert(written_metric(rule)) {
-                waiting.extend(of_metric(written_metric(rule)));
+            found.insert(id);
+            for metric in written_metrics(self.rules.rule(id)) {
+                if recorded.insert(metric) {
+                    waiting.extend(of_metric(metric));
+                }
             }
         }
         found.into_iter().collect()
     }
-}
-
-fn written_metric(rule: &Rule) -> &str {
-    if rule.alert.is_some() { ALERTS } else { rule.name() }
 }
 
 impl Readers {

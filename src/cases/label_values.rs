@@ -3,7 +3,7 @@
 use regex_syntax::hir::Hir;
 
 use super::example::{Recipe, example};
-use crate::labels::{METRIC_NAME, MatchOp, Matcher, Pattern};
+use crate::labels::{BUCKET_BOUND, METRIC_NAME, MatchOp, Matcher, Pattern};
 
 /// How many more candidates than are needed are made, as some will be rejected.
 const SPARE_VARIANTS: usize = 12;
@@ -47,7 +47,7 @@ pub fn accepts_absence(matchers: &[Matcher]) -> bool {
 fn plain_value(name: &str, variant: usize) -> String {
     match name {
         METRIC_NAME => format!("metric_{}", variant + 1),
-        "le" | "quantile" => (variant + 1).to_string(),
+        BUCKET_BOUND | "quantile" => (variant + 1).to_string(),
         _ => format!("{name}-{}", variant + 1),
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::sketch::{HistogramUse, Leaf, Role, Sketch, Usage, Want};
 use super::variables::Var;
 use super::walk::SPARE_LABELS;
-use crate::labels::Labels;
+use crate::labels::{BUCKET_BOUND, Labels, is_named_as_buckets};
 
 /// The most members that an aggregation is given.
 pub const MAX_MEMBERS: usize = 300;
@@ -42,7 +42,7 @@ pub struct Source {
     leaf: usize,
     pub role: Role,
     pub is_read_as_gauge: bool,
-    pub is_yardstick: bool,
+    pub is_reference: bool,
     pub dimensions: Vec<DimensionId>,
     pub buckets: Option<BucketsId>,
     /// Whether those buckets are in one series.
@@ -87,12 +87,12 @@ impl Layout {
                 self.source_of_leaf.push(None);
                 continue;
             }
-            let Usage { role, is_yardstick, .. } = leaf.usage;
+            let Usage { role, is_reference, .. } = leaf.usage;
             let new = Source {
                 leaf: place,
                 role,
                 is_read_as_gauge: false,
-                is_yardstick,
+                is_reference,
                 dimensions: Vec::new(),
                 buckets: None,
                 is_native: false,
@@ -115,7 +115,7 @@ impl Layout {
     /// Where either kind would do, a metric is taken for classic if its name or the rule's use of `le` says so.
     fn add_native_histograms(&mut self) {
         for (leaf, source) in self.sketch.leaves.iter().zip(&self.source_of_leaf) {
-            let names_le = || leaf.labels.get("le").is_some_and(|le| self.sketch.variables.is_named(*le));
+            let names_le = || leaf.labels.get(BUCKET_BOUND).is_some_and(|le| self.sketch.variables.is_named(*le));
             let limit = match leaf.usage.histogram {
                 Some(HistogramUse::Native { limit }) => limit,
                 Some(HistogramUse::Either { limit }) if !is_named_as_classic(leaf) && !names_le() => limit,
@@ -157,10 +157,10 @@ impl Layout {
 
     /// An aggregation's members differ in a label that an inner one groups by, if there is one.
     fn add_dimensions(&mut self) {
-        for place in 0..self.sketch.crowds.len() {
+        for place in 0..self.sketch.aggregations.len() {
             let variables = &self.sketch.variables;
-            let dropped = &self.sketch.crowds[place].dropped;
-            let named = dropped.iter().filter(|(name, var)| variables.is_named(**var) && *name != "le");
+            let dropped = &self.sketch.aggregations[place].dropped;
+            let named = dropped.iter().filter(|(name, var)| variables.is_named(**var) && *name != BUCKET_BOUND);
             let spare = SPARE_LABELS.iter().filter_map(|name| dropped.get(*name));
             let mut classes: Vec<_> =
                 named.map(|(_, var)| var).chain(spare).map(|var| variables.origin(*var)).collect();
@@ -218,5 +218,5 @@ fn first_edge(limit: Option<f64>) -> f64 {
 }
 
 fn is_named_as_classic(leaf: &Leaf) -> bool {
-    leaf.selector.metric_name().is_some_and(|name| name.contains("bucket"))
+    leaf.selector.metric_name().is_some_and(is_named_as_buckets)
 }

@@ -25,6 +25,7 @@ mod walk;
 
 mod layout;
 mod watch;
+mod write;
 
 mod setting;
 
@@ -37,8 +38,8 @@ mod solve;
 mod obstacle;
 mod variations;
 
+mod decoys;
 mod holds;
-mod strangers;
 mod transitions;
 
 mod search;

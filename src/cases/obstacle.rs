@@ -72,7 +72,7 @@ pub fn of_silence(trial: &Trial<'_>, setting: &Setting) -> String {
         None if rule.alert.is_some() => {
             "its conditions were met, but not without a break for as long as its `for`".to_owned()
         }
-        None => "all that it recorded is NaN or infinite".to_owned(),
+        None => "all that it recorded is NaN, infinite or a histogram".to_owned(),
     }
 }
 

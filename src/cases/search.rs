@@ -12,7 +12,7 @@ use super::test::{Subject, Test};
 use super::transitions::Ends;
 use super::trial::{Budget, Trial};
 use super::variations::{Sides, far_short, sides, tightened};
-use super::{holds, obstacle, strangers, transitions};
+use super::{decoys, holds, obstacle, transitions};
 use crate::mutate::{Mutant, Target};
 use crate::promql::{Build, Expr, Grouping, SetOp};
 use crate::rules::{Latch, RuleId};
@@ -90,8 +90,7 @@ pub fn find(lab: &Lab<'_>, id: RuleId, mutants: &[&Mutant], aim: Aim) -> Found {
         search.found.obstacle = None;
     }
     // Given directly, the windows of a burn alert can be moved one at a time, and in a test of one step.
-    let is_done = search.has_fired && !search.needs_silence && search.picker.has_killed_all();
-    if !is_done && !is_hopeless && !lab.rules.dependencies().read_by(id).is_empty() {
+    if !search.is_done() && !is_hopeless && !lab.rules.dependencies().read_by(id).is_empty() {
         let obstacle = search.found.obstacle.take();
         search.picker.circumstance = ", with recorded series as input";
         search.try_ways(Recorded::Given);
@@ -100,14 +99,18 @@ pub fn find(lab: &Lab<'_>, id: RuleId, mutants: &[&Mutant], aim: Aim) -> Found {
     if search.has_fired && search.needs_silence {
         search.found.omissions.push("no series were found on which it is just short of firing".to_owned());
     }
-    let extra = std::mem::replace(&mut search.found.tests, search.picker.tests);
-    search.found.tests.extend(extra);
-    search.found
+    let mut tests = search.picker.tests;
+    tests.extend(search.found.tests);
+    Found { tests, ..search.found }
 }
 
 impl<'a> Search<'a> {
     fn trial(&self, root: &Expr, way: Way, queries: usize) -> Trial<'a> {
         Trial::new(self.lab, self.id, root, way, Budget::of(queries), self.pending_for)
+    }
+
+    fn is_done(&self) -> bool {
+        self.has_fired && !self.needs_silence && self.picker.has_killed_all()
     }
 
     /// Returns whether the labels alone rule out every way.
@@ -135,7 +138,7 @@ impl<'a> Search<'a> {
                 self.stop_waiting_if_slow(&mut firing);
                 self.explore(&firing);
             }
-            if self.has_fired && !self.needs_silence && self.picker.has_killed_all() {
+            if self.is_done() {
                 break;
             }
         }
@@ -227,7 +230,7 @@ impl<'a> Search<'a> {
 
         let selectors: Vec<_> = trial.layout.sketch.leaves.iter().map(|leaf| &leaf.selector).collect();
         let bases: Vec<_> = [scenario].into_iter().chain(&calms.near).take(2 * MAX_CALMS).collect();
-        strangers::offer(&mut self.picker, &selectors, &bases);
+        decoys::offer(&mut self.picker, &selectors, &bases);
 
         let mut all_calms = [calms.far, calms.near].concat();
         all_calms.dedup();
@@ -243,7 +246,7 @@ impl<'a> Search<'a> {
             pending_for: trial.pending_for,
         };
         self.with_holds(firing, &ends, is_first_description);
-        let has_own_window = self.picker.targets().iter().any(|target| matches!(target, Target::Window(_)));
+        let has_own_window = self.picker.targets().contains(&Target::Window);
         if has_own_window || trial.layout.sketch.followed.is_empty() {
             transitions::offer(&mut self.picker, &ends);
         }

@@ -7,6 +7,7 @@ use super::layout::{Absence, BucketsId, DimensionId, Layout, MAX_MEMBERS, Source
 use super::scenario::{FIRST_EDGE, Scenario};
 use super::sketch::{Goal, Role};
 use super::track::{Line, Piece, Track};
+use crate::labels::BUCKET_BOUND;
 use crate::number::{plain, tidy};
 use crate::time::Duration;
 
@@ -15,7 +16,7 @@ const MAGNITUDES: [f64; 14] = [0.0, 1e-6, 1e-3, 0.01, 0.1, 1.0, 2.0, 10.0, 100.0
 const LARGEST: f64 = 1e15;
 const COUNTS: [f64; 9] = [1.0, 2.0, 3.0, 4.0, 5.0, 10.0, 30.0, 100.0, MAX_MEMBERS as f64];
 /// Against it, a value reads as a percentage.
-const YARDSTICK: f64 = 100.0;
+const REFERENCE_VALUE: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Dial {
@@ -155,8 +156,8 @@ impl Setting {
                 tidy(line.first + line.slope * self.change_place() as f64)
             }
             (Part::FirstBucket, ..) | (_, _, Role::Counter) => 0.0,
-            (_, _, Role::Resetting) => 10.0 * YARDSTICK,
-            _ if source.is_yardstick || source.buckets.is_some() => YARDSTICK,
+            (_, _, Role::Resetting) => 10.0 * REFERENCE_VALUE,
+            _ if source.is_reference || source.buckets.is_some() => REFERENCE_VALUE,
             (Part::Main, Phase::Initial, Role::Gauge | Role::Moving) => 1.0,
         }
     }
@@ -169,7 +170,7 @@ impl Setting {
             (_, Phase::Changed, _) => self.get(layout, Dial::Slope(Slot { phase: Phase::Initial, ..slot })),
             (Part::FirstBucket, ..) | (_, _, Role::Gauge | Role::Moving) => 0.0,
             (_, _, Role::Resetting) => -1.0,
-            (_, _, Role::Counter) if source.is_yardstick || source.buckets.is_some() => YARDSTICK * one_a_second,
+            (_, _, Role::Counter) if source.is_reference || source.buckets.is_some() => REFERENCE_VALUE * one_a_second,
             (_, _, Role::Counter) => one_a_second,
         }
     }
@@ -193,7 +194,7 @@ impl Setting {
     }
 
     pub fn dials_of(&self, layout: &Layout, mut sources: Vec<SourceId>) -> Vec<Dial> {
-        sources.sort_by_key(|id| (layout.sources[*id].is_yardstick, *id));
+        sources.sort_by_key(|id| (layout.sources[*id].is_reference, *id));
         sources.dedup();
         let mut usual = Vec::new();
         let mut structural = Vec::new();
@@ -248,9 +249,9 @@ impl Setting {
                     series.insert(labels, all);
                     continue;
                 }
-                series.insert(labels.with([("le", plain(edge))]), first_bucket);
-                series.insert(labels.with([("le", plain(tidy(2.0 * edge)))]), all.clone());
-                series.insert(labels.with([("le", "+Inf")]), all);
+                series.insert(labels.with([(BUCKET_BOUND, plain(edge))]), first_bucket);
+                series.insert(labels.with([(BUCKET_BOUND, plain(tidy(2.0 * edge)))]), all.clone());
+                series.insert(labels.with([(BUCKET_BOUND, "+Inf")]), all);
             }
         }
         Scenario { interval: self.timing.interval, end, series, reset: None }

@@ -57,8 +57,8 @@ pub struct Sketch {
     pub leaves: Vec<Leaf>,
     /// Inner ones first.
     pub goals: IndexVec<GoalId, Goal>,
-    pub crowds: Vec<Crowd>,
-    pub histograms: Vec<Histogram>,
+    pub aggregations: Vec<Aggregation>,
+    pub histograms: Vec<QuantileInput>,
     pub forks: Vec<Fork>,
     /// The recording rules that it passes through.
     pub followed: Vec<RuleId>,
@@ -111,7 +111,7 @@ pub struct Leaf {
 pub struct Usage {
     pub role: Role,
     /// Whether other values are measured against it, so that it is best left large and round.
-    pub is_yardstick: bool,
+    pub is_reference: bool,
     /// Of all the nodes above it together.
     pub offset: Duration,
     pub window: Duration,
@@ -160,13 +160,13 @@ pub struct Goal {
 }
 
 /// An aggregation, which can be given more than one member.
-pub struct Crowd {
+pub struct Aggregation {
     /// The labels in which its members can differ.
     pub dropped: LabelVars,
 }
 
 /// The input of `histogram_quantile` or `histogram_fraction`.
-pub struct Histogram {
+pub struct QuantileInput {
     pub le: Var,
     /// What the result is compared with, which makes a good edge for a bucket.
     pub limit: Option<f64>,

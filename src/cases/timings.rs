@@ -3,7 +3,7 @@
 use super::setting::{Setting, Timing};
 use super::sketch::{Role, Usage};
 use super::trial::Trial;
-use crate::promql::{Expr, ExprKind, FunctionKind};
+use crate::promql::{DEFAULT_LOOKBACK, Expr, ExprKind, FunctionKind};
 use crate::time::Duration;
 
 const INTERVAL_SECONDS: [i64; 6] = [60, 30, 15, 10, 5, 1];
@@ -15,7 +15,7 @@ const LATEST_ONSET: Duration = Duration::hours(15 * 24);
 /// promtool refuses a query that holds more than 10,000 samples.
 const MAX_SAMPLES_IN_A_WINDOW: usize = 4000;
 /// Samples this far apart are just within the lookback.
-const LONGEST_INTERVAL: Duration = Duration::minutes(5);
+const LONGEST_INTERVAL: Duration = DEFAULT_LOOKBACK;
 
 /// Those worth trying, the likeliest and shortest first.
 pub fn timings(trial: &Trial<'_>) -> Vec<Timing> {

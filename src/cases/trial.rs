@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::boundary::{Finding, Search, slack};
+use super::boundary::{BoundarySearch, Finding, slack};
 use super::lab::Lab;
 use super::layout::Layout;
 use super::scenario::Scenario;
@@ -54,7 +54,7 @@ pub struct Trial<'a> {
 }
 
 /// The given and the recorded series of one setting.
-pub struct Sample {
+pub struct Simulated {
     store: Store,
     scenario: Scenario,
     /// The first and the last at which the expression has to come out as wanted.
@@ -86,7 +86,7 @@ impl<'a> Trial<'a> {
         setting.scenario(&self.layout, setting.timing.onset + self.pending_for + delay)
     }
 
-    pub fn sample(&self, setting: &Setting) -> Sample {
+    pub fn sample(&self, setting: &Setting) -> Simulated {
         let mut times = vec![setting.timing.onset, setting.timing.onset + self.pending_for];
         let scenario = setting.scenario(&self.layout, times[1]);
         times.dedup();
@@ -98,16 +98,16 @@ impl<'a> Trial<'a> {
         let samples = scenario.series.len().max(1) * (scenario.sample_count() + self.subquery_steps);
         let cost = 1 + samples / SAMPLES_PER_QUERY + scenario.series.len() / SERIES_PER_QUERY;
         self.budget.spend((1 + recordings) * cost);
-        Sample { store, scenario, times, cost }
+        Simulated { store, scenario, times, cost }
     }
 
     /// The values of an expression's elements at each of the sample's times. One that fails has none.
-    pub fn values(&self, sample: &Sample, expr: &Expr) -> Vec<Vec<f64>> {
+    pub fn values(&self, sample: &Simulated, expr: &Expr) -> Vec<Vec<f64>> {
         let settings = self.lab.options(&sample.scenario, &[]).settings;
         let mut all = Vec::new();
         for time in &sample.times {
             let result = instant_query(&sample.store, expr, Timestamp::EPOCH + *time, Viewpoint::HINDSIGHT, settings);
-            let elements = result.and_then(QueryResult::into_samples).unwrap_or_default();
+            let elements = result.and_then(QueryResult::into_floats).unwrap_or_default();
             all.push(elements.into_iter().map(|(_, value)| value).collect());
         }
         self.budget.spend(all.len() * sample.cost);
@@ -115,7 +115,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Of the element that passes best, at the time that is worst for the goal.
-    pub fn margin(&self, sample: &Sample, goal: &Goal) -> Option<f64> {
+    pub fn margin(&self, sample: &Simulated, goal: &Goal) -> Option<f64> {
         let by_slack = |one: &f64, other: &f64| slack(goal.comparison, *one).total_cmp(&slack(goal.comparison, *other));
         let mut margins = Vec::new();
         for values in self.values(sample, &goal.margin) {
@@ -139,7 +139,7 @@ impl<'a> Trial<'a> {
         let measure = |value| {
             if self.budget.is_spent() { None } else { self.margin(&self.sample(&setting.with(dial, value)), goal) }
         };
-        Search::new(measure, goal.comparison, goal.limit, setting.ladder(&self.layout, dial), dial.numbers())
+        BoundarySearch::new(measure, goal.comparison, goal.limit, setting.ladder(&self.layout, dial), dial.numbers())
             .run(setting.get(&self.layout, dial))
     }
 }

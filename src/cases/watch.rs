@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::test::{Check, ExpectedAlert, Subject, Verdicts};
+use super::test::{Check, Expected, ExpectedAlert, Subject};
 use crate::analysis::Analysis;
 use crate::engine::{Expander, History, Options, Outcome, Variant, Wanted, run_one};
 use crate::eval::{QueryResult, Viewpoint, instant_query};
@@ -116,11 +116,11 @@ impl Subject {
     }
 
     /// What is to be seen at `time`. The run has to have taken a snapshot of the alert there.
-    fn verdicts(&self, rules: &Analysis<'_>, outcome: &Outcome, options: &Options<'_>, time: Timestamp) -> Verdicts {
+    fn expected(&self, rules: &Analysis<'_>, outcome: &Outcome, options: &Options<'_>, time: Timestamp) -> Expected {
         if let Some(selector) = self.selector() {
             let expr = Build::default().instant(selector.clone());
             let result = instant_query(&outcome.store, &expr, time, Viewpoint::HINDSIGHT, options.settings);
-            return Verdicts::Samples(result.and_then(QueryResult::into_samples).unwrap_or_default());
+            return Expected::Samples(result.and_then(QueryResult::into_floats).unwrap_or_default());
         }
         let mut alerts = Vec::new();
         for history in self.histories(outcome) {
@@ -136,7 +136,7 @@ impl Subject {
             }
         }
         alerts.sort_by(|a, b| a.labels.cmp(&b.labels));
-        Verdicts::Alerts(alerts)
+        Expected::Alerts(alerts)
     }
 
     /// A case at each of `times`, which are in order.
@@ -154,7 +154,7 @@ impl Subject {
         let outcome = run_one(Variant { rules, series, wanted: &wanted }, options);
         times
             .iter()
-            .map(|time| Check { at: *time - start, verdicts: self.verdicts(rules, &outcome, options, *time) })
+            .map(|time| Check { at: *time - start, expected: self.expected(rules, &outcome, options, *time) })
             .collect()
     }
 }

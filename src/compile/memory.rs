@@ -3,10 +3,8 @@
 use super::compose::{BUILD, named};
 use super::identity::Identity;
 use super::names::AlertNames;
-use crate::promql::{Expr, Selector};
+use crate::promql::{DEFAULT_LOOKBACK, Expr, Selector};
 use crate::time::Duration;
-
-const LOOKBACK: Duration = Duration::minutes(5);
 
 /// A recording rule that the source does not have.
 pub struct Helper {
@@ -40,7 +38,7 @@ impl Memory<'_> {
     /// What the group's previous evaluation wrote, even if that is further back than the lookback reaches.
     fn previous(&self, selector: Selector) -> Expr {
         match self.interval {
-            Some(interval) if interval >= LOOKBACK => {
+            Some(interval) if interval >= DEFAULT_LOOKBACK => {
                 BUILD.over_time("last_over_time", selector, interval + Duration::minutes(1))
             }
             _ => BUILD.instant(selector),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::InputError;
+use super::message::InputError;
 use super::source::{Origin, Source, decode};
 use super::walk::files_below;
 

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
+use super::message::{Diagnostic, Level};
 use super::source::Location;
-use super::{Diagnostic, Level};
 use crate::characters::is_unprintable;
 
 pub fn render(diagnostic: &Diagnostic) -> String {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::InputError;
+use super::message::InputError;
 
 /// Equal for all the names of one file.
 #[derive(PartialEq, Eq, Hash)]

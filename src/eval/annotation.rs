@@ -111,7 +111,7 @@ impl Annotation {
     }
 
     /// Whether it is a warning, or says that samples were left out.
-    pub fn is_grave(&self) -> bool {
+    pub fn is_worth_showing(&self) -> bool {
         self.is_warning()
             || matches!(
                 self.remark,

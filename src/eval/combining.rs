@@ -4,7 +4,7 @@ use super::annotation::{Annotations, Operation, Remark};
 use crate::histogram::{Combined, Histogram, Incompatible, Reconciled, Sum};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Summary {
+pub enum Reduction {
     Sum,
     Mean,
 }
@@ -27,7 +27,7 @@ pub fn subtract(one: &Histogram, other: &Histogram, annotations: &mut Annotation
 }
 
 pub fn summarise<'a>(
-    summary: Summary,
+    summary: Reduction,
     terms: impl Iterator<Item = &'a Histogram> + Clone,
     annotations: &mut Annotations,
 ) -> Result<Histogram, Incompatible> {
@@ -39,7 +39,7 @@ pub fn summarise<'a>(
         annotations.add(Remark::ReconciledBounds(Operation::Aggregation), "");
     }
     Ok(match summary {
-        Summary::Sum => sum.total(),
-        Summary::Mean => sum.mean(terms),
+        Reduction::Sum => sum.total(),
+        Reduction::Mean => sum.mean(terms),
     })
 }

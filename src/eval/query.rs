@@ -65,7 +65,7 @@ impl QueryResult {
     }
 
     /// The same with NaN for a histogram.
-    pub(crate) fn into_samples(self) -> Result<Vec<(Labels, f64)>, Failure> {
+    pub(crate) fn into_floats(self) -> Result<Vec<(Labels, f64)>, Failure> {
         Ok(self.into_values()?.into_iter().map(|(labels, value)| (labels, value.float())).collect())
     }
 }
@@ -134,19 +134,19 @@ pub fn annotated_query(
 }
 
 /// What is known of an expression's result from the labels of the series alone.
-pub struct Outline {
+pub struct ResultShape {
     /// The label sets that it has an element for, in the order in which operators see them.
     pub labels: Vec<Labels>,
     pub can_fail: bool,
 }
 
 /// Of a rule's expression at `steps`, where one plan serves them all.
-pub fn outline(store: &Store, expr: &Expr, steps: Grid, delay: Duration, settings: Settings) -> Option<Outline> {
+pub fn outline(store: &Store, expr: &Expr, steps: Grid, delay: Duration, settings: Settings) -> Option<ResultShape> {
     let mut logical = LogicalPlan::new(Clock::Following(delay), settings);
     let output = Lowering::new(&mut logical, Reader::of(store, Turn::Last)).output(expr).ok()?;
     let plan = Plan::new(logical, steps.shifted(-delay));
     let root = plan.node(output);
-    Some(Outline { labels: plan.labels(root).raw.clone(), can_fail: plan.can_fail(root) })
+    Some(ResultShape { labels: plan.labels(root).raw.clone(), can_fail: plan.can_fail(root) })
 }
 
 fn element(plan: &Plan, frame: &Frame<'_>, node: NodeId, id: ElementId) -> Element {

@@ -9,7 +9,7 @@ use crate::verdict::Truth;
 pub type HistogramCell = Option<Arc<Histogram>>;
 
 /// An element's result at one step, or the verdict with which it was dropped.
-pub type Outcome = Result<SampleValue, Truth>;
+pub type StepResult = Result<SampleValue, Truth>;
 
 /// A false element keeps the value that failed its test. Values of unknown elements mean nothing.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl RowMut<'_> {
     }
 
     /// Replaces whatever the step holds. For a histogram, the block must have room.
-    pub fn put(&mut self, step: usize, outcome: Outcome) {
+    pub fn put(&mut self, step: usize, outcome: StepResult) {
         let cell;
         (self.truths[step], self.values[step], cell) = match outcome {
             Ok(SampleValue::Float(value)) => (Truth::True, value, None),

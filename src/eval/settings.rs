@@ -1,6 +1,6 @@
 //! What an evaluation depends on besides its expression and its series.
 
-use crate::promql::QuerySpan;
+use crate::promql::{DEFAULT_LOOKBACK, QuerySpan};
 use crate::time::{Duration, Timestamp};
 
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +40,7 @@ pub enum Precision {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            lookback: Duration::minutes(5),
+            lookback: DEFAULT_LOOKBACK,
             interval: Duration::minutes(1),
             block_len: None,
             precision: Precision::Exact,

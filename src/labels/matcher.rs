@@ -1,6 +1,8 @@
 use std::fmt;
 
-use super::{Anchoring, LabelName, Labels, Pattern, PatternError, Quoted};
+use super::names::{LabelName, Quoted};
+use super::pattern::{Anchoring, Pattern, PatternError};
+use super::set::Labels;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MatchOp {

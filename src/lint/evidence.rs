@@ -12,13 +12,12 @@ use crate::labels::{Labels, METRIC_NAME, Matcher};
 use crate::number::counted;
 use crate::period::Period;
 use crate::probe::{Probe, ProbeError};
-use crate::promql::{AggregateOp, Build, Expr, ExprKind, Grouping, Selector, Subquery, Timing};
+use crate::promql::{AggregateOp, Build, DEFAULT_LOOKBACK, Expr, ExprKind, Grouping, Selector, Subquery, Timing};
 use crate::time::{Duration, Timestamp};
 use crate::zone::Zone;
 
 /// A server is asked no more than this.
 const MOST_QUESTIONS: usize = 10_000;
-const LOOKBACK: Duration = Duration::minutes(5);
 /// Of so many metrics, the last samples show when a source that has stopped was last current.
 const MOST_WITNESSES: usize = 5;
 
@@ -55,7 +54,7 @@ pub fn metric(name: &str) -> Selector {
 impl<'a> Evidence<'a> {
     /// `span` is that of their samples.
     pub fn of_files(probe: &'a dyn Probe, span: Period, zone: Zone) -> Self {
-        let recent = Duration(span.length().millis() / 4).clamp(LOOKBACK.times(2), Duration::hours(1));
+        let recent = Duration(span.length().millis() / 4).clamp(DEFAULT_LOOKBACK.times(2), Duration::hours(1));
         let reach = span.length() + Duration::minutes(1);
         Self { probe, history: span, recent, reach, zone, most_questions: usize::MAX, asked: RefCell::default() }
     }
@@ -74,7 +73,7 @@ impl<'a> Evidence<'a> {
         };
         let Some(names) = evidence.metric_names() else { return evidence };
         let witnesses: Vec<_> = metrics.iter().filter(|name| names.contains(**name)).take(MOST_WITNESSES).collect();
-        let is_current = |name: &str| evidence.has_samples(&metric(name), LOOKBACK) != Some(false);
+        let is_current = |name: &str| evidence.has_samples(&metric(name), DEFAULT_LOOKBACK) != Some(false);
         if is_current("up") || witnesses.iter().any(|name| is_current(name)) {
             return evidence;
         }
@@ -197,8 +196,9 @@ impl<'a> Evidence<'a> {
         let build = Build::default();
         let times = build.call("timestamp", [build.instant(selector)]);
         let expr = build.aggregate(AggregateOp::Max, Grouping::By(Vec::new()), times);
-        let range = self.history.length() + LOOKBACK;
-        let steps = Subquery { expr, range: range.into(), step: Some(LOOKBACK.into()), timing: Timing::default() };
+        let range = self.history.length() + DEFAULT_LOOKBACK;
+        let steps =
+            Subquery { expr, range: range.into(), step: Some(DEFAULT_LOOKBACK.into()), timing: Timing::default() };
         let latest = self.query(&build.call("max_over_time", [build.node(ExprKind::Subquery(steps))]))?;
         Timestamp::from_seconds(latest.first()?.1)
     }

@@ -2,6 +2,7 @@
 
 use super::reads::needed_nodes;
 use super::subject::Subject;
+use crate::labels::BUCKET_BOUND;
 use crate::promql::{
     Aggregate, AggregateOp, Binary, BinaryOp, Build, Cardinality, Expr, ExprKind, FunctionKind, Grouping, SetOp,
     recurse,
@@ -106,7 +107,9 @@ impl Outline {
                     FunctionKind::LabelReplace | FunctionKind::LabelJoin => {
                         build.node(ExprKind::Call(function, [&[input.expr], &arguments[1..]].concat()))
                     }
-                    FunctionKind::HistogramQuantile => count_by(&Grouping::Without(vec!["le".to_owned()]), input.expr),
+                    FunctionKind::HistogramQuantile => {
+                        count_by(&Grouping::Without(vec![BUCKET_BOUND.to_owned()]), input.expr)
+                    }
                     _ => return None,
                 };
                 Some(Self { expr, ..input })

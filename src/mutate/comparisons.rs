@@ -1,7 +1,7 @@
 //! A threshold up and down, `>` for `>=`, and a comparison reversed.
 
 use super::guards::is_needless_guard;
-use super::mutant::{Breeder, Target};
+use super::mutant::{MutantBuilder, Target};
 use crate::analysis::{NumberSite, ValueRange, leading_number};
 use crate::diagnostic::Edit;
 use crate::number;
@@ -25,8 +25,8 @@ struct Sieve {
     limit: f64,
 }
 
-pub fn mutate(breeder: &mut Breeder<'_>) {
-    for node in breeder.root().descendants() {
+pub fn mutate(builder: &mut MutantBuilder<'_>) {
+    for node in builder.root().descendants() {
         let ExprKind::Binary(binary @ Binary { op: BinaryOp::Filter(written) | BinaryOp::Bool(written), lhs, rhs, .. }) =
             node.kind()
         else {
@@ -41,13 +41,13 @@ pub fn mutate(breeder: &mut Breeder<'_>) {
             comparison: as_read(*written),
             limit,
             range: ValueRange::of(subject),
-            is_needless_guard: is_needless_guard(breeder.facts, node),
+            is_needless_guard: is_needless_guard(builder.facts, node),
         };
-        move_threshold(breeder, &site);
+        move_threshold(builder, &site);
         for other in other_operators(*written) {
             let differs_only_at_limit = other.holds(0.0, 1.0) == written.holds(0.0, 1.0);
             if !site.is_alike(as_read(other), limit) && (!differs_only_at_limit || can_be_hit(limit)) {
-                replace_operator(breeder, &site, other);
+                replace_operator(builder, &site, other);
             }
         }
     }
@@ -68,13 +68,13 @@ fn can_be_hit(limit: &Expr) -> bool {
     limit.constant().is_none_or(|limit| number::tidy(limit) == limit)
 }
 
-fn replace_operator(breeder: &mut Breeder<'_>, site: &Site<'_>, other: Comparison) {
-    let Some(span) = breeder.spelling.operator(site.binary) else { return };
-    let change = format!("`{}` becomes `{}` in {}", site.binary.op.symbol(), other.symbol(), breeder.quote(site.node));
-    breeder.change_expr(Target::Comparison, change, vec![Edit { span, text: other.symbol().to_owned() }]);
+fn replace_operator(builder: &mut MutantBuilder<'_>, site: &Site<'_>, other: Comparison) {
+    let Some(span) = builder.spelling.operator(site.binary) else { return };
+    let change = format!("`{}` becomes `{}` in {}", site.binary.op.symbol(), other.symbol(), builder.quote(site.node));
+    builder.change_expr(Target::Comparison, change, vec![Edit { span, text: other.symbol().to_owned() }]);
 }
 
-fn move_threshold(breeder: &mut Breeder<'_>, site: &Site<'_>) {
+fn move_threshold(builder: &mut MutantBuilder<'_>, site: &Site<'_>) {
     let Some(NumberSite { span, value }) = leading_number(site.limit) else { return };
     let step = threshold_step(value);
     for (direction, moved) in [("up", value + step), ("down", value - step)] {
@@ -86,8 +86,8 @@ fn move_threshold(breeder: &mut Breeder<'_>, site: &Site<'_>) {
         }
         let text = number::plain(moved);
         let change =
-            format!("threshold {direction} from {} to {text} in {}", number::plain(value), breeder.quote(site.node));
-        breeder.change_expr(Target::Comparison, change, vec![Edit { span, text }]);
+            format!("threshold {direction} from {} to {text} in {}", number::plain(value), builder.quote(site.node));
+        builder.change_expr(Target::Comparison, change, vec![Edit { span, text }]);
     }
 }
 

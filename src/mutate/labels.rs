@@ -1,7 +1,7 @@
 //! A matcher or a grouping label dropped. Each goes wherever the rule has it: dropped from one side of a ratio alone,
 //! a matcher is implied by the other side, and a grouping label leaves nothing to match.
 
-use super::mutant::{Breeder, Target};
+use super::mutant::{MutantBuilder, Target};
 use crate::analysis::{Facts, Presence};
 use crate::diagnostic::Edit;
 use crate::labels::{METRIC_NAME, MatchOp, Matcher};
@@ -28,18 +28,18 @@ impl Drops {
         &mut self.0[place]
     }
 
-    fn breed(self, breeder: &mut Breeder<'_>) {
+    fn breed(self, builder: &mut MutantBuilder<'_>) {
         for dropped in self.0.into_iter().filter(|dropped| dropped.matters) {
-            breeder.change_expr(dropped.target, dropped.change, dropped.edits);
+            builder.change_expr(dropped.target, dropped.change, dropped.edits);
         }
     }
 }
 
-pub fn drop_matchers(breeder: &mut Breeder<'_>) {
+pub fn drop_matchers(builder: &mut MutantBuilder<'_>) {
     let mut drops = Drops::default();
-    for node in breeder.root().descendants() {
+    for node in builder.root().descendants() {
         let Some(selector) = node.as_selector() else { continue };
-        let Some(list) = breeder.spelling.matchers(node) else { continue };
+        let Some(list) = builder.spelling.matchers(node) else { continue };
         // A name before the braces is the first matcher.
         let in_braces = &selector.0[selector.0.len().saturating_sub(list.items.len())..];
         for (place, matcher) in in_braces.iter().enumerate() {
@@ -49,10 +49,10 @@ pub fn drop_matchers(breeder: &mut Breeder<'_>) {
             let span = if list.items.len() == 1 { list.whole } else { list.with_comma(place) };
             let dropped = drops.entry(Target::Matcher(matcher.clone()), format!("matcher `{matcher}` dropped"));
             dropped.edits.push(Edit { span, text: String::new() });
-            dropped.matters |= !is_implied(breeder.facts, selector, matcher);
+            dropped.matters |= !is_implied(builder.facts, selector, matcher);
         }
     }
-    drops.breed(breeder);
+    drops.breed(builder);
 }
 
 /// By the other matchers, or by the rules that record the metric.
@@ -73,11 +73,11 @@ fn is_implied(facts: &Facts<'_>, selector: &Selector, matcher: &Matcher) -> bool
     }
 }
 
-pub fn drop_grouping_labels(breeder: &mut Breeder<'_>) {
+pub fn drop_grouping_labels(builder: &mut MutantBuilder<'_>) {
     let mut drops = Drops::default();
-    for node in breeder.root().descendants() {
+    for node in builder.root().descendants() {
         let ExprKind::Aggregate(aggregate) = node.kind() else { continue };
-        let Some(list) = breeder.spelling.grouping(node, aggregate) else { continue };
+        let Some(list) = builder.spelling.grouping(node, aggregate) else { continue };
         let names = aggregate.grouping.names();
         let keyword = match aggregate.grouping {
             Grouping::By(_) => "by",
@@ -90,10 +90,10 @@ pub fn drop_grouping_labels(breeder: &mut Breeder<'_>) {
             if !names[..place].contains(name) {
                 dropped.edits.push(Edit { span: list.with_comma(place), text: String::new() });
             }
-            dropped.matters |= !is_repeated && groups_otherwise(breeder.facts, node, aggregate, name);
+            dropped.matters |= !is_repeated && groups_otherwise(builder.facts, node, aggregate, name);
         }
     }
-    drops.breed(breeder);
+    drops.breed(builder);
 }
 
 /// Whether it may matter to the rule's result if this aggregation keeps the label.

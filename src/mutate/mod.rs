@@ -14,7 +14,7 @@ mod policy;
 mod windows;
 
 use crate::analysis::Facts;
-use mutant::Breeder;
+use mutant::MutantBuilder;
 pub use mutant::{Mutant, Pace, Target};
 
 /// The mutants of the rule that `facts` are about, in the order of their places in its file.
@@ -23,14 +23,14 @@ pub fn mutants(facts: &Facts<'_>, pace: Pace) -> Vec<Mutant> {
     if facts.analysis.group(facts.id).is_generated {
         return Vec::new();
     }
-    let mut breeder = Breeder::new(facts, pace);
-    comparisons::mutate(&mut breeder);
-    windows::mutate(&mut breeder);
-    labels::drop_matchers(&mut breeder);
-    labels::drop_grouping_labels(&mut breeder);
-    conditions::mutate(&mut breeder);
-    policy::mutate(&mut breeder);
-    breeder.finish()
+    let mut builder = MutantBuilder::new(facts, pace);
+    comparisons::mutate(&mut builder);
+    windows::mutate(&mut builder);
+    labels::drop_matchers(&mut builder);
+    labels::drop_grouping_labels(&mut builder);
+    conditions::mutate(&mut builder);
+    policy::mutate(&mut builder);
+    builder.finish()
 }
 
 #[cfg(test)]

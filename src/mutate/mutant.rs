@@ -32,8 +32,7 @@ pub struct Mutant {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Comparison,
-    /// Of this length.
-    Window(Duration),
+    Window,
     Matcher(Matcher),
     GroupingLabel(String),
     Condition,
@@ -77,7 +76,7 @@ impl Mutant {
 }
 
 /// Collects the mutants of one rule.
-pub struct Breeder<'a> {
+pub struct MutantBuilder<'a> {
     pub facts: &'a Facts<'a>,
     pub pace: Pace,
     pub spelling: Spelling,
@@ -85,7 +84,7 @@ pub struct Breeder<'a> {
     mutants: Vec<Mutant>,
 }
 
-impl<'a> Breeder<'a> {
+impl<'a> MutantBuilder<'a> {
     pub fn new(facts: &'a Facts<'a>, pace: Pace) -> Self {
         let expr = &facts.rule().expr;
         let expressions_seen = FxHashSet::from_iter([expr.written.to_string()]);

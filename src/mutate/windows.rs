@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::mutant::{Breeder, Target};
+use super::mutant::{MutantBuilder, Target};
 use crate::diagnostic::{Edit, Span};
 use crate::promql::ExprKind;
 use crate::time::Duration;
@@ -15,13 +15,13 @@ struct Window {
     step: Duration,
 }
 
-pub fn mutate(breeder: &mut Breeder<'_>) {
+pub fn mutate(builder: &mut MutantBuilder<'_>) {
     let mut windows: BTreeMap<Duration, Window> = BTreeMap::new();
-    for node in breeder.root().descendants() {
-        let (Some(length), Some(span)) = (node.window(), breeder.spelling.window(node)) else { continue };
+    for node in builder.root().descendants() {
+        let (Some(length), Some(span)) = (node.window(), builder.spelling.window(node)) else { continue };
         let window = windows.entry(length).or_default();
         window.spans.push(span);
-        window.step = window.step.max(breeder.pace.samples).max(breeder.pace.evaluations);
+        window.step = window.step.max(builder.pace.samples).max(builder.pace.evaluations);
         if let ExprKind::Subquery(subquery) = node.kind() {
             window.step = window.step.max(subquery.step.as_ref().map(|step| step.in_rule()).unwrap_or_default());
         }
@@ -32,11 +32,7 @@ pub fn mutate(breeder: &mut Breeder<'_>) {
         for (direction, other) in [("longer", longer), ("shorter", shorter)] {
             if other.is_positive() {
                 let edits = spans.iter().map(|span| Edit { span: *span, text: other.to_string() }).collect();
-                breeder.change_expr(
-                    Target::Window(length),
-                    format!("window {direction}, from {length} to {other}"),
-                    edits,
-                );
+                builder.change_expr(Target::Window, format!("window {direction}, from {length} to {other}"), edits);
             }
         }
     }

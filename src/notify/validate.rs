@@ -99,7 +99,8 @@ impl Validator<'_> {
             "jira" if node.key("api_type").is_some() && node.get("api_type").is_none() => Some("`api_type` is empty"),
             "telegram" if text("chat_id") == Some("0") && !has("chat_id_file") => Some("`chat_id` cannot be 0"),
             "slack" if has("update_message") => {
-                let url = text("api_url").or(text("global.slack_api_url").filter(|_| !has("app_token app_token_file")));
+                let inherited = if has("app_token app_token_file") { None } else { text("global.slack_api_url") };
+                let url = text("api_url").or(inherited);
                 url.is_some_and(|url| url != SLACK_BOT_URL)
                     .then_some("`update_message` needs a bot's token, not a webhook")
             }

@@ -5,6 +5,9 @@ use std::fmt;
 use super::operators::{Arithmetic, BinaryOp};
 use crate::time::{Duration, Timestamp};
 
+/// How far back an instant selector looks, unless the server is told otherwise.
+pub const DEFAULT_LOOKBACK: Duration = Duration::minutes(5);
+
 /// In seconds. Arithmetic on literals is folded as it is parsed.
 #[derive(Clone, Debug)]
 pub enum DurationExpr {

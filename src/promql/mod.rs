@@ -19,7 +19,7 @@ pub use ast::{
     Subquery, Timing,
 };
 pub use build::Build;
-pub use duration::{DurationExpr, QuerySpan};
+pub use duration::{DEFAULT_LOOKBACK, DurationExpr, QuerySpan};
 pub use features::{Feature, Features};
 pub use functions::{DateFn, Function, FunctionKind, HistogramFn, MathFn, QueryFn, RangeFn, SloFn, SortOrder};
 pub use implied::TARGET_LABELS;

@@ -132,6 +132,6 @@ impl<'a> Prepared<'a> {
     /// The true elements of one of our own expressions, which cannot fail.
     pub(super) fn samples_at(&self, time: Timestamp, store: &Store, expr: &Expr) -> Vec<(Labels, f64)> {
         let result = instant_query(store, expr, time, Viewpoint::HINDSIGHT, self.engine.settings);
-        result.and_then(QueryResult::into_samples).unwrap_or_default()
+        result.and_then(QueryResult::into_floats).unwrap_or_default()
     }
 }

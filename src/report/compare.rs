@@ -72,16 +72,17 @@ fn listed<'c>(alert: &'c AlertDifference, comparison: &Comparison, length: Lengt
         return (listed, 0);
     }
     let time = |firings: &[Firing]| firings.iter().map(|it| it.period(comparison.to).length().millis()).sum::<i64>();
-    let is_grave = |change: &FiringChange| {
+    let is_worth_showing = |change: &FiringChange| {
         change.kind == ChangeKind::Lost || change.began_later_seconds.is_some_and(Duration::is_positive)
     };
-    listed.sort_by_key(|it| (it.kind != ChangeKind::Lost, !is_grave(it), -(time(&it.new) - time(&it.old)).abs()));
+    listed
+        .sort_by_key(|it| (it.kind != ChangeKind::Lost, !is_worth_showing(it), -(time(&it.new) - time(&it.old)).abs()));
     // One noisy instance must not take every line.
     let mut turns = FxHashMap::<_, usize>::default();
     let mut in_turns = Vec::new();
     for change in listed {
         let turn = turns.entry(&change.labels).or_default();
-        in_turns.push((!is_grave(change), *turn, change));
+        in_turns.push((!is_worth_showing(change), *turn, change));
         *turn += 1;
     }
     in_turns.sort_by_key(|(is_mild, turn, _)| (*is_mild, *turn));

@@ -1,12 +1,9 @@
 //! The events of a latency SLO: a histogram's observations, of which those above a bound are bad.
 
-use crate::labels::Matcher;
+use crate::labels::{BUCKET_BOUND, BUCKETS_ENDING, Matcher};
 use crate::number;
 use crate::promql::{AggregateOp, Arithmetic, BinaryOp, Build, Comparison, Expr, Grouping, Selector, SetOp};
 use crate::time::Duration;
-
-const BUCKETS_ENDING: &str = "_bucket";
-const UPPER_BOUND: &str = "le";
 
 /// Each ending of a metric's name, with the power of ten of its unit in seconds.
 const METRIC_UNITS: [(&str, i32); 7] = [
@@ -35,7 +32,7 @@ pub struct Latency {
 impl Latency {
     pub fn check_selector(written: &Selector) -> Result<(), &'static str> {
         written.metric_name().ok_or("`histogram` must name its metric")?;
-        if written.0.iter().any(|matcher| matcher.name == UPPER_BOUND) {
+        if written.0.iter().any(|matcher| matcher.name == BUCKET_BOUND) {
             return Err("`histogram` takes no `le`: give the bound as `under`");
         }
         Ok(())
@@ -65,8 +62,8 @@ impl Latency {
     pub(super) fn counts(&self, increase: impl Fn(&Selector) -> Expr, build: Build) -> [Expr; 2] {
         let either = |native, classic| build.set(native, SetOp::Or, Grouping::default(), classic);
         let mut last_bucket = self.buckets.clone();
-        last_bucket.0.push(Matcher::equal(UPPER_BOUND, "+Inf"));
-        let without_bound = Grouping::Without(vec![UPPER_BOUND.to_owned()]);
+        last_bucket.0.push(Matcher::equal(BUCKET_BOUND, "+Inf"));
+        let without_bound = Grouping::Without(vec![BUCKET_BOUND.to_owned()]);
         let all = either(
             build.call("histogram_count", [increase(&self.native)]),
             build.aggregate(AggregateOp::Sum, without_bound, increase(&last_bucket)),

@@ -177,7 +177,9 @@ impl Loader<'_> {
             ["record", "alert"].map(|key| self.yaml.optional_text(fields, key).filter(|name| !name.is_empty()));
         let expr = self.yaml.required_text(fields, "expr").and_then(|text| self.expression(text));
         let mut labels = self.labels(fields.get("labels"));
-        if let Some(expr) = expr.as_ref().filter(|_| self.slos.iter().any(|slo| !slo.labels.is_empty())) {
+        if let Some(expr) = &expr
+            && self.slos.iter().any(|slo| !slo.labels.is_empty())
+        {
             labels = Field::merged(&self.labels_of_slos(expr, &labels), &labels);
         }
         let (name, alert) = match (record, alert) {

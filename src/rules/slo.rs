@@ -58,8 +58,10 @@ pub enum Counting {
 pub fn budget_of(objective: &str) -> Result<f64, String> {
     let digits = objective.trim().trim_end_matches('%').trim_end();
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let units = format!("{whole}{fraction}").parse::<u128>().ok().filter(|_| fraction.len() <= 30);
-    let units = units.ok_or_else(|| format!("`{objective}` is not an objective: write 99.9%, 99.9 or 0.999"))?;
+    let units = match format!("{whole}{fraction}").parse::<u128>() {
+        Ok(units) if fraction.len() <= 30 => units,
+        Ok(_) | Err(_) => return Err(format!("`{objective}` is not an objective: write 99.9%, 99.9 or 0.999")),
+    };
     let is_percent = objective.contains('%') || units > 10_u128.pow(fraction.len() as u32);
     let places = fraction.len() as u32 + if is_percent { 2 } else { 0 };
     let rest = 10_u128.pow(places).checked_sub(units).filter(|rest| *rest > 0 && units > 0);

@@ -11,13 +11,14 @@ use crate::cases::{Aim, Lab, find};
 use crate::diagnostic::{Diagnostic, InputError, Source};
 use crate::mutate::{Pace, mutants};
 use crate::number::counted;
+use crate::promql::DEFAULT_LOOKBACK;
 use crate::rules::{Counting, RuleId, RuleSet};
 use crate::time::Duration;
 use crate::unittest::{self, TestOptions};
 
 const USUAL_STEP: Duration = Duration::minutes(1);
 /// Beyond the lookback, a group sees nothing of what a slower one records.
-const LONGEST_STEP: Duration = Duration::minutes(5);
+const LONGEST_STEP: Duration = DEFAULT_LOOKBACK;
 
 pub struct Request<'a> {
     pub rules: &'a RuleSet,

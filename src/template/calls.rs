@@ -141,9 +141,10 @@ fn float(value: &Value) -> Result<f64, String> {
 
 fn time(seconds: f64) -> Result<Value, String> {
     let nanos = seconds * 1e9;
-    let utc =
-        chrono::DateTime::from_timestamp_millis(nanos as i64 / 1_000_000).filter(|_| nanos.abs() < i64::MAX as f64);
-    utc.map(Value::Time).ok_or_else(|| format!("{} cannot be represented as a timestamp", Value::Float(seconds)))
+    match chrono::DateTime::from_timestamp_millis(nanos as i64 / 1_000_000) {
+        Some(utc) if nanos.abs() < i64::MAX as f64 => Ok(Value::Time(utc)),
+        Some(_) | None => Err(format!("{} cannot be represented as a timestamp", Value::Float(seconds))),
+    }
 }
 
 fn split_port(address: &str) -> Option<(&str, &str)> {

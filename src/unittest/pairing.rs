@@ -24,7 +24,10 @@ impl<F: Fn(usize, usize) -> bool> Pairing<F> {
             return true;
         }
         for result in 0..tried.len() {
-            if let Some(owner) = self.owners[result].filter(|_| !tried[result] && (self.fits)(expectation, result)) {
+            if let Some(owner) = self.owners[result]
+                && !tried[result]
+                && (self.fits)(expectation, result)
+            {
                 tried[result] = true;
                 if self.find_result(owner, tried) {
                     self.owners[result] = Some(expectation);

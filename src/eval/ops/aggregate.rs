@@ -8,9 +8,9 @@ use super::groups::{LiveGroup, LiveGroups, Member, floats_at};
 use super::operator::{Context, Operator, Sources, optional_scalar};
 use crate::eval::annotation::{Annotations, Remark};
 use crate::eval::block::{Block, ElementId, View};
-use crate::eval::combining::{Summary, summarise};
+use crate::eval::combining::{Reduction, summarise};
 use crate::eval::life::{Life, Lives};
-use crate::eval::row::{Outcome, RowMut, count_true, true_steps};
+use crate::eval::row::{RowMut, StepResult, count_true, true_steps};
 use crate::eval::shape::Groups;
 use crate::float::{self, CompensatedSum};
 
@@ -84,9 +84,9 @@ impl Operator for Aggregation {
 
 impl Reducer {
     /// The result at a step where some members are histograms. Nothing if it is that of the floats.
-    fn with_histograms(self, group: &LiveGroup<'_>, step: usize, annotations: &mut Annotations) -> Option<Outcome> {
+    fn with_histograms(self, group: &LiveGroup<'_>, step: usize, annotations: &mut Annotations) -> Option<StepResult> {
         let has_floats = floats_at(group.members, step).next().is_some();
-        let mut summarised = |summary: Summary| {
+        let mut summarised = |summary: Reduction| {
             let why = if has_floats {
                 Remark::MixedTypesInAggregation
             } else if let Ok(histogram) = summarise(summary, group.histograms_at(step), annotations) {
@@ -99,8 +99,8 @@ impl Reducer {
         };
         let name = match self {
             Self::Count | Self::Group => return None,
-            Self::Sum => return Some(summarised(Summary::Sum)),
-            Self::Avg => return Some(summarised(Summary::Mean)),
+            Self::Sum => return Some(summarised(Reduction::Sum)),
+            Self::Avg => return Some(summarised(Reduction::Mean)),
             Self::Max => "max",
             Self::Min => "min",
             Self::Stdvar => "stdvar",

@@ -11,7 +11,7 @@ use super::operator::{Context, Operator};
 use crate::eval::annotation::{Annotations, Remark};
 use crate::eval::block::{Block, ElementId, View};
 use crate::eval::life::{Life, Lives};
-use crate::eval::row::{Outcome, Row, RowMut};
+use crate::eval::row::{Row, RowMut, StepResult};
 use crate::histogram::{Histogram, SampleType, SampleValue};
 use crate::promql::{Arithmetic, BinaryOp, Comparison, DateFn, HistogramFn, MathFn, SortOrder};
 use crate::verdict::Truth;
@@ -85,7 +85,7 @@ impl ElementFn {
         }
     }
 
-    fn of_histogram(self, histogram: Arc<Histogram>, scalar: f64, annotations: &mut Annotations) -> Outcome {
+    fn of_histogram(self, histogram: Arc<Histogram>, scalar: f64, annotations: &mut Annotations) -> StepResult {
         match self {
             Self::Negate => Ok(Arc::unwrap_or_clone(histogram).times(-1.0).into()),
             Self::OfHistogram(function) => Ok(SampleValue::Float(match function {

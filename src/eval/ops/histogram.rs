@@ -6,12 +6,10 @@ use super::operator::{Context, Operator, Sources};
 use crate::eval::annotation::{Annotations, Remark};
 use crate::eval::block::{Block, ElementId, View};
 use crate::eval::life::{Life, Lives};
-use crate::eval::row::Outcome;
+use crate::eval::row::StepResult;
 use crate::eval::shape::{ByElement, Groups, Shape};
 use crate::histogram::Histogram;
-use crate::labels::Labels;
-
-const UPPER_BOUND: &str = "le";
+use crate::labels::{BUCKET_BOUND, Labels};
 
 /// Takes one scalar input for a quantile, or two for the fraction between them.
 pub struct Distribution {
@@ -30,9 +28,9 @@ enum Question {
 
 impl Distribution {
     pub fn new(input: &Shape) -> (Self, Shape) {
-        let bound = |labels: &Labels| labels.value(UPPER_BOUND).parse::<f64>().ok();
+        let bound = |labels: &Labels| labels.value(BUCKET_BOUND).parse::<f64>().ok();
         let histogram =
-            |labels: &Labels| if bound(labels).is_some() { labels.without(UPPER_BOUND) } else { labels.clone() };
+            |labels: &Labels| if bound(labels).is_some() { labels.without(BUCKET_BOUND) } else { labels.clone() };
         let (groups, shape) = input.grouped(|labels| Some(histogram(labels)));
         let bounds = input.labels.iter().map(bound).collect();
         (Self { groups, bounds, labels: input.labels.clone() }, shape.relabelled(Labels::without_name))
@@ -46,7 +44,7 @@ impl Distribution {
         step: usize,
         buckets: &mut Vec<Bucket>,
         annotations: &mut Annotations,
-    ) -> Outcome {
+    ) -> StepResult {
         let metric = || self.labels[group.members[0].id].metric_name();
         buckets.clear();
         for (id, count) in floats_at(group.members, step) {
@@ -54,7 +52,7 @@ impl Distribution {
                 (Some(bound), Some(last)) if last.bound == bound => last.count += count,
                 (Some(bound), _) => buckets.push(Bucket { bound, count }),
                 (None, _) => {
-                    annotations.add(Remark::BadBucketLabel(self.labels[id].value(UPPER_BOUND).to_owned()), metric())
+                    annotations.add(Remark::BadBucketLabel(self.labels[id].value(BUCKET_BOUND).to_owned()), metric())
                 }
             }
         }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use crate::eval::annotation::{Annotations, Operation, Remark};
 use crate::eval::combining::{add, subtract};
-use crate::eval::row::Outcome;
+use crate::eval::row::StepResult;
 use crate::histogram::{Histogram, Incompatible, SampleValue};
 use crate::promql::{Arithmetic, BinaryOp, Comparison};
 use crate::verdict::Truth;
 
 /// Two floats come here only to be trimmed, which they cannot be.
-pub fn operate(op: BinaryOp, lhs: SampleValue, rhs: SampleValue, annotations: &mut Annotations) -> Outcome {
+pub fn operate(op: BinaryOp, lhs: SampleValue, rhs: SampleValue, annotations: &mut Annotations) -> StepResult {
     use SampleValue::{Float, Histogram as Buckets};
     let types = Remark::IncompatibleTypes(lhs.sample_type(), op, rhs.sample_type());
     let result = match (lhs, op, rhs) {

@@ -13,6 +13,7 @@ use crate::eval::selection::{LiveSeries, Selection};
 use crate::eval::settings::{Clock, NameHints};
 use crate::eval::shape::Groups;
 use crate::eval::window::{self, Call, Mixed, Placement, Reach, Shortcuts, Tolerance, Windows};
+use crate::labels::is_named_as_counter;
 use crate::promql::{Edges, RangeFn};
 use crate::series::{Histograms, Series};
 use crate::time::{Duration, Timestamp};
@@ -92,18 +93,8 @@ impl Select {
         if self.name_hints == NameHints::Given {
             self.check_names(&live, windows, &mut annotations);
         }
-        // A short-lived series in a long window has one result for most of the steps that see it.
         if let (Reading::Function(function, Edges::Plain), [], None) = (self.reading, inputs, &self.subquery) {
-            let mut first_step = Windows::new(self.placement, context.steps.slice(0, 1), self.clock(context));
-            let is_settled = |it: &mut LiveSeries<'_>| {
-                windows.all_hold_whole(&it.series.samples) && it.series.histograms().is_none()
-            };
-            for LiveSeries { id, series } in live.extract_if(.., is_settled) {
-                first_step.locate(&series.samples);
-                let shortcuts = self.shortcuts(function, id, context);
-                let call = Call { function, first, second };
-                out.add(id).fill_like_first(|row| window::apply(call, series, &mut first_step, shortcuts, row));
-            }
+            self.add_settled_rows(context, Call { function, first, second }, &mut live, windows, out);
         }
         // Series that were scraped together come together, and share their windows.
         live.sort_by_cached_key(|it| it.series.samples.times.identity());
@@ -141,6 +132,25 @@ impl Select {
         out.annotations.include(&annotations);
     }
 
+    /// A short-lived series in a long window has one result for most of the steps that see it. Takes those from `live`.
+    fn add_settled_rows(
+        &self,
+        context: &Context<'_>,
+        call: Call<'_>,
+        live: &mut Vec<LiveSeries<'_>>,
+        windows: &Windows,
+        out: &mut Block,
+    ) {
+        let mut first_step = Windows::new(self.placement, context.steps.slice(0, 1), self.clock(context));
+        let is_settled =
+            |it: &mut LiveSeries<'_>| windows.all_hold_whole(&it.series.samples) && it.series.histograms().is_none();
+        for LiveSeries { id, series } in live.extract_if(.., is_settled) {
+            first_step.locate(&series.samples);
+            let shortcuts = self.shortcuts(call.function, id, context);
+            out.add(id).fill_like_first(|row| window::apply(call, series, &mut first_step, shortcuts, row));
+        }
+    }
+
     fn inherit(&self, windows: &Windows, out: &mut Block) {
         if let Some(subquery) = &self.subquery {
             inherit_failures(&subquery.failures, windows, out);
@@ -168,7 +178,6 @@ impl Select {
     }
 
     fn check_names(&self, live: &[LiveSeries<'_>], windows: &Windows, annotations: &mut Annotations) {
-        const ENDINGS_OF_COUNTERS: [&str; 4] = ["_total", "_sum", "_count", "_bucket"];
         if !matches!(self.reading, Reading::Function(RangeFn::Rate | RangeFn::Increase, _)) {
             return;
         }
@@ -177,7 +186,7 @@ impl Select {
             let name = series.labels.metric_name();
             let times = &series.floats().samples.times;
             let has_rate = times.count_through(through) - times.count_through(from) > 1;
-            if has_rate && !name.is_empty() && !ENDINGS_OF_COUNTERS.iter().any(|ending| name.ends_with(ending)) {
+            if has_rate && !name.is_empty() && !is_named_as_counter(name) {
                 annotations.add(Remark::MaybeNotCounter, name);
             }
         }

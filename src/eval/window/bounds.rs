@@ -116,7 +116,7 @@ impl Windows {
         }
         self.starts.clear();
         self.ends.clear();
-        let regular = self.regular(timeline).filter(|_| is_single);
+        let regular = if is_single { self.regular(timeline) } else { None };
         self.is_regular = regular.is_some();
         if let Some((first, stride)) = regular {
             self.starts.extend((0..self.steps.len).map(|step| first.start + step * stride));

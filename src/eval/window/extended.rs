@@ -8,7 +8,7 @@ use super::histogram_rate::{Samples, Takes};
 use super::mixed::Mixed;
 use crate::eval::annotation::Remark;
 use crate::eval::combining::{add, subtract};
-use crate::eval::row::Outcome;
+use crate::eval::row::StepResult;
 use crate::histogram::{Histogram, Incompatible, ResetHint};
 use crate::promql::{Edges, RangeFn};
 use crate::series::{Series, Times, Types, inside};
@@ -208,7 +208,7 @@ pub fn smoothed_value(series: &Series, window: &Range<usize>, time: Timestamp) -
 }
 
 impl Mixed<'_> {
-    pub fn extended(&mut self, function: RangeFn, reach: &Reach) -> Outcome {
+    pub fn extended(&mut self, function: RangeFn, reach: &Reach) -> StepResult {
         match (function, self.samples.histograms.types_in(&reach.selected)) {
             (RangeFn::Changes, _) => Ok(self.changes(&reach.samples).into()),
             (RangeFn::Resets, _) => Ok(self.resets(&reach.samples).into()),
@@ -222,7 +222,7 @@ impl Mixed<'_> {
     }
 
     /// The window must not be empty.
-    pub fn smoothed(&mut self, window: &Range<usize>, time: Timestamp) -> Outcome {
+    pub fn smoothed(&mut self, window: &Range<usize>, time: Timestamp) -> StepResult {
         let times = &self.series.samples.times;
         match (self.samples.histograms.types_in(window), spot(times, window, time)) {
             (Types::Both, _) => self.dropped(Remark::MixedTypes),

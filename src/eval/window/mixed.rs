@@ -8,8 +8,8 @@ use super::floats::{self, Call};
 use super::histogram_rate::{Samples, Takes};
 use super::sums::Shortcuts;
 use crate::eval::annotation::{Annotations, Remark};
-use crate::eval::combining::{Summary, summarise};
-use crate::eval::row::{Outcome, RowMut};
+use crate::eval::combining::{Reduction, summarise};
+use crate::eval::row::{RowMut, StepResult};
 use crate::histogram::{Histogram, Incompatible, SampleValue};
 use crate::promql::RangeFn;
 use crate::series::{Histograms, Series, Types, inside};
@@ -52,7 +52,7 @@ impl<'a> Mixed<'a> {
         window: Range<usize>,
         windows: &Windows,
         step: usize,
-    ) -> Option<Outcome> {
+    ) -> Option<StepResult> {
         let float = |value: f64| Some(Ok(value.into()));
         let time_of = |index: usize| self.series.samples.times.at(index).seconds();
         match function {
@@ -74,11 +74,21 @@ impl<'a> Mixed<'a> {
                 Some(self.extrapolated(function, window, windows, step))
             }
             RangeFn::Sum | RangeFn::Avg => {
-                let summary = if function == RangeFn::Sum { Summary::Sum } else { Summary::Mean };
+                let summary = if function == RangeFn::Sum { Reduction::Sum } else { Reduction::Mean };
                 let result = summarise(summary, self.samples.histograms.within(window), self.samples.annotations);
                 Some(self.outcome(result))
             }
-            _ => {
+            RangeFn::Deriv
+            | RangeFn::PredictLinear
+            | RangeFn::Max
+            | RangeFn::Min
+            | RangeFn::Quantile
+            | RangeFn::Stddev
+            | RangeFn::Stdvar
+            | RangeFn::DoubleExponentialSmoothing
+            | RangeFn::Mad
+            | RangeFn::TimeOfMax
+            | RangeFn::TimeOfMin => {
                 debug_assert!(function.passes_over_histograms());
                 if types == Types::Histograms {
                     return Some(Err(Truth::WrongType));
@@ -93,12 +103,12 @@ impl<'a> Mixed<'a> {
         SampleValue::of(self.series.values[index], self.samples.histograms.get(index))
     }
 
-    pub(super) fn dropped(&mut self, why: Remark) -> Outcome {
+    pub(super) fn dropped(&mut self, why: Remark) -> StepResult {
         self.samples.annotations.add(why, self.samples.metric);
         Err(Truth::WrongType)
     }
 
-    pub(super) fn outcome(&mut self, result: Result<Histogram, Incompatible>) -> Outcome {
+    pub(super) fn outcome(&mut self, result: Result<Histogram, Incompatible>) -> StepResult {
         match result {
             Ok(histogram) => Ok(histogram.into()),
             Err(Incompatible) => self.dropped(Remark::MixedSchemas),
@@ -122,7 +132,7 @@ impl<'a> Mixed<'a> {
         count as f64
     }
 
-    fn instant_change(&mut self, function: RangeFn, window: &Range<usize>) -> Option<Outcome> {
+    fn instant_change(&mut self, function: RangeFn, window: &Range<usize>) -> Option<StepResult> {
         if window.len() < 2 {
             return Some(Err(Truth::TooFewSamples));
         }
@@ -140,7 +150,7 @@ impl<'a> Mixed<'a> {
         Some(self.outcome(change))
     }
 
-    fn extrapolated(&mut self, function: RangeFn, window: Range<usize>, windows: &Windows, step: usize) -> Outcome {
+    fn extrapolated(&mut self, function: RangeFn, window: Range<usize>, windows: &Windows, step: usize) -> StepResult {
         if window.len() < 2 {
             return Err(Truth::TooFewSamples);
         }

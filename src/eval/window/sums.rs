@@ -39,8 +39,12 @@ fn summarised<'a, S: Summary>(
     windows: &'a Windows,
     tree: Option<&'a OnceLock<Tree<S>>>,
 ) -> impl Iterator<Item = (StepWindow, Option<S>)> {
-    let tree = tree.filter(|_| windows.ranges().any(|window| window.len() >= LONG_WINDOW));
-    let mut cursor = tree.map(|tree| Cursor::new(values, tree.get_or_init(|| Tree::new(values))));
+    let mut cursor = None;
+    if let Some(tree) = tree
+        && windows.ranges().any(|window| window.len() >= LONG_WINDOW)
+    {
+        cursor = Some(Cursor::new(values, tree.get_or_init(|| Tree::new(values))));
+    }
     windows.ranges().enumerate().filter(|(_, window)| !window.is_empty()).map(move |(step, window)| {
         let summary = match &mut cursor {
             Some(cursor) if window.len() >= LONG_WINDOW => Some(cursor.summary(&window)),

@@ -1,5 +1,6 @@
 use crate::diagnostic::Level;
 use crate::histogram::Outline;
+use crate::labels::BUCKET_BOUND;
 use crate::lint::{Check, Evidence, Finding, Lint, Subject};
 use crate::promql::{Aggregate, AggregateOp, Build, ExprKind, Grouping};
 use crate::rules::Latency;
@@ -35,7 +36,7 @@ fn edges_around(latency: &Latency, evidence: &Evidence<'_>) -> Option<[f64; 2]> 
     const TEXT: &str = "histogram";
     if !evidence.ever_matches(&latency.native)? {
         return latency
-            .between_classic_edges(evidence.label_values(&latency.buckets, "le")?.iter().map(String::as_str));
+            .between_classic_edges(evidence.label_values(&latency.buckets, BUCKET_BOUND)?.iter().map(String::as_str));
     }
     // Answers hold only floats, and `count_values` puts a histogram's buckets into a label.
     let build = Build::default();

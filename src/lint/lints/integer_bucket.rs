@@ -1,5 +1,5 @@
 use crate::diagnostic::Level;
-use crate::labels::{MatchOp, Matcher};
+use crate::labels::{BUCKET_BOUND, MatchOp, Matcher};
 use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::Selector;
 use crate::rules::{Slo, SloCall};
@@ -37,7 +37,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
 
 fn misses_float(matcher: &Matcher) -> bool {
     let is_whole = |value: &str| value.parse::<i64>().is_ok() && !matcher.accepts(&format!("{value}.0"));
-    matches!(matcher.name.as_str(), "le" | "quantile")
+    matches!(matcher.name.as_str(), BUCKET_BOUND | "quantile")
         && matches!(matcher.op, MatchOp::Equal | MatchOp::Regex)
         && matcher.value.split('|').any(is_whole)
 }

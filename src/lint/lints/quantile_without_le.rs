@@ -1,5 +1,6 @@
 use crate::analysis::Presence;
 use crate::diagnostic::Level;
+use crate::labels::{BUCKET_BOUND, is_named_as_buckets};
 use crate::lint::{Check, Finding, Lint, Subject};
 use crate::promql::{ExprKind, FunctionKind, Selector};
 
@@ -23,10 +24,10 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let ExprKind::Call(function, arguments) = node.kind() else { continue };
         let (FunctionKind::HistogramQuantile, [_, buckets]) = (function.kind, &arguments[..]) else { continue };
         // A native histogram has no such label.
-        let is_classic = buckets.selectors().filter_map(Selector::metric_name).any(|name| name.contains("_bucket"));
+        let is_classic = buckets.selectors().filter_map(Selector::metric_name).any(is_named_as_buckets);
         let is_no_bucket =
             |it: &Selector| it.metric_name().is_some_and(|name| name.ends_with("_count") || name.ends_with("_sum"));
-        if is_classic && *subject.facts.labels(buckets).get("le") == Presence::Absent {
+        if is_classic && *subject.facts.labels(buckets).get(BUCKET_BOUND) == Presence::Absent {
             found.push(subject.finding(buckets, "these buckets have no `le` label"));
         } else if buckets.selectors().all(|it| is_no_bucket(it) && subject.is_scraped(it))
             && buckets.selectors().next().is_some()

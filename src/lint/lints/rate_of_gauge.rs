@@ -1,4 +1,5 @@
 use crate::diagnostic::Level;
+use crate::labels::is_named_as_counter;
 use crate::lint::{Check, Evidence, Finding, Lint, Subject};
 use crate::number::grouped;
 use crate::promql::{AggregateOp, Build, Expr, ExprKind, FunctionKind, RangeFn};
@@ -18,7 +19,6 @@ pub const LINT: Lint = Lint {
     check: Check::Data(check),
 };
 
-const COUNTER_ENDINGS: [&str; 4] = ["_total", "_count", "_sum", "_bucket"];
 /// For each series. Fewer falls may be restarts.
 const FEWEST_FALLS: f64 = 3.0;
 
@@ -39,7 +39,7 @@ fn falling(node: &Expr, subject: &Subject<'_>, evidence: &Evidence<'_>) -> Optio
     let falls = total(AggregateOp::Sum, "resets")?;
     let changes = total(AggregateOp::Sum, "changes")?;
     // A counter that seldom counts and often restarts also falls in many of its changes.
-    let is_named_counter = COUNTER_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    let is_named_counter = is_named_as_counter(name);
     if 4.0 * falls < changes || (is_named_counter && 8.0 * falls < total(AggregateOp::Sum, "count_over_time")?) {
         return None;
     }

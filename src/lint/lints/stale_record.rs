@@ -1,7 +1,6 @@
 use crate::diagnostic::Level;
 use crate::lint::{Check, Finding, Lint, Subject};
-use crate::promql::ExprKind;
-use crate::time::Duration;
+use crate::promql::{DEFAULT_LOOKBACK, ExprKind};
 
 pub const LINT: Lint = Lint {
     name: "stale-record",
@@ -20,8 +19,6 @@ pub const LINT: Lint = Lint {
     check: Check::Rule(check),
 };
 
-const LOOKBACK: Duration = Duration::minutes(5);
-
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let analysis = subject.facts.analysis;
     let own = analysis.group(subject.facts.id);
@@ -34,7 +31,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let shortest = groups.iter().map(|group| group.interval).min().flatten();
         // In one group, the reader runs just after the writer.
         if let Some(interval) =
-            shortest.filter(|it| *it > LOOKBACK && !groups.iter().any(|group| std::ptr::eq(*group, own)))
+            shortest.filter(|it| *it > DEFAULT_LOOKBACK && !groups.iter().any(|group| std::ptr::eq(*group, own)))
         {
             let finding = subject.finding(node, format!("`{name}` is recorded only every {interval}")).about(name);
             found.push(finding.proved_if(analysis.bears_on_an_alert(subject.facts.id)));

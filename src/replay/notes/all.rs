@@ -67,7 +67,7 @@ impl Prepared<'_> {
     fn warnings(&self, outcome: &Outcome) -> Vec<String> {
         let mut rules_by_message = BTreeMap::<String, Vec<RuleId>>::new();
         for (rule, annotations) in &outcome.annotations {
-            for annotation in annotations.iter().filter(|annotation| annotation.is_grave()) {
+            for annotation in annotations.iter().filter(|annotation| annotation.is_worth_showing()) {
                 rules_by_message.entry(annotation.message()).or_default().push(*rule);
             }
         }

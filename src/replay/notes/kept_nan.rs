@@ -32,7 +32,7 @@ fn spoilable_window(expr: &Expr) -> Option<&Expr> {
         function,
         RangeFn::Sum | RangeFn::Avg | RangeFn::Stddev | RangeFn::Stdvar | RangeFn::Deriv | RangeFn::PredictLinear
     );
-    arguments.first().map(Expr::unparenthesized).filter(|_| adds_all)
+    if adds_all { arguments.first().map(Expr::unparenthesized) } else { None }
 }
 
 impl Prepared<'_> {
@@ -123,7 +123,7 @@ impl Prepared<'_> {
                 is_kept |= found.is_some() && time >= self.from;
             }
         }
-        found.filter(|_| is_kept)
+        if is_kept { found } else { None }
     }
 
     fn describe(

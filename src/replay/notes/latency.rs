@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::labels::Labels;
+use crate::labels::{BUCKET_BOUND, Labels};
 use crate::rules::{Latency, Slo};
 use crate::series::Store;
 
@@ -27,7 +27,7 @@ fn of_native(latency: &Latency, store: &Store) -> Option<[f64; 2]> {
 fn of_classic(latency: &Latency, store: &Store) -> Option<[f64; 2]> {
     let mut edges = BTreeMap::<Labels, Vec<&str>>::new();
     for labels in store.matching(&latency.buckets).into_iter().map(|id| &store.get(id).labels) {
-        edges.entry(labels.without("le").without_name()).or_default().push(labels.value("le"));
+        edges.entry(labels.without(BUCKET_BOUND).without_name()).or_default().push(labels.value(BUCKET_BOUND));
     }
     for id in store.matching(&latency.native) {
         edges.remove(&store.get(id).labels.without_name());

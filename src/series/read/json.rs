@@ -72,7 +72,7 @@ enum Point {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected a number")]
 enum Number {
     Plain(f64),
     Quoted(String),

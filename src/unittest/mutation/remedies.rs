@@ -1,7 +1,7 @@
 //! The cases that would kill a rule's survivors.
 
 use super::outcome::Remedy;
-use super::suites::Probe;
+use super::suites::RanTest;
 use crate::cases::{self, Aim, Lab, Subject};
 use crate::engine::Wanted;
 use crate::mutate::Mutant;
@@ -13,7 +13,7 @@ use crate::yaml::{DocumentText, Draft, ListItem};
 /// A rule as one test file has it, and a test that asks about it.
 #[derive(Clone, Copy)]
 pub struct Tester<'a> {
-    pub probe: &'a Probe<'a>,
+    pub probe: &'a RanTest<'a>,
     pub id: RuleId,
 }
 
@@ -43,7 +43,7 @@ pub fn remedies(tests: &[Tester<'_>], mutants: &[Mutant], mut survivors: Vec<usi
 
 /// At times that the test runs through, and does not ask about. Takes those that they kill from `survivors`.
 fn more_cases(Tester { probe, id }: Tester<'_>, mutants: &[Mutant], survivors: &mut Vec<usize>) -> Vec<Remedy> {
-    let Probe { suite, test, .. } = *probe;
+    let RanTest { suite, test, .. } = *probe;
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return Vec::new() };
     let resets = test.resets_from(inputs.steps.start);
     let subject = Subject::of(suite.rules.rule(id));

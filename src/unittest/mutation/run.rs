@@ -7,20 +7,18 @@ use rayon::prelude::*;
 
 use super::outcome::{Fate, MutatedRule, Mutation, Tested};
 use super::remedies::{Tester, remedies};
-use super::suites::{Loaded, Probe};
+use super::suites::{Loaded, RanTest};
 use crate::analysis::{Analysis, Deployment};
 use crate::mutate::{Mutant, Pace, mutants};
 use crate::rules::{RuleId, RuleSet};
 use crate::time::Duration;
 use crate::unittest::group;
 use crate::unittest::inputs::Inputs;
+use crate::unittest::load::DEFAULT_INTERVAL;
 use crate::unittest::options::TestOptions;
 use crate::unittest::outcome::{TestReport, TestResult};
 use crate::unittest::rule_key::{RuleKey, keyed};
 use crate::unittest::run::Setup;
-
-/// promtool's default, for a rule that no test asks about.
-const USUAL_STEP: Duration = Duration::minutes(1);
 
 /// One rule, with all the tests that ask about it.
 struct Candidate<'a> {
@@ -91,7 +89,7 @@ fn restrict<'a>(candidates: &mut BTreeMap<RuleKey, Candidate<'a>>, rules: &RuleS
     candidates.retain(|key, _| keys.contains(key));
 }
 
-fn address(probe: &Probe<'_>) -> usize {
+fn address(probe: &RanTest<'_>) -> usize {
     std::ptr::from_ref(probe).addr()
 }
 
@@ -106,8 +104,8 @@ fn candidates_by_probe<'s, 'a>(candidates: &'s [Candidate<'a>]) -> BTreeMap<usiz
     by_probe
 }
 
-fn try_mutants(probe: &Probe<'_>, candidates: &[(&Candidate<'_>, RuleId)]) {
-    let Probe { suite, test, .. } = *probe;
+fn try_mutants(probe: &RanTest<'_>, candidates: &[(&Candidate<'_>, RuleId)]) {
+    let RanTest { suite, test, .. } = *probe;
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return };
     let resets = test.resets_from(inputs.steps.start);
     for &(candidate, id) in candidates {
@@ -141,8 +139,9 @@ impl<'a> Candidate<'a> {
 
     /// At the pace of its coarsest test, so that any of its tests could tell.
     fn breed(&mut self) {
-        let coarsest =
-            |of: fn(&Probe<'_>) -> Duration| self.testers.iter().map(|it| of(it.probe)).max().unwrap_or(USUAL_STEP);
+        let coarsest = |of: fn(&RanTest<'_>) -> Duration| {
+            self.testers.iter().map(|it| of(it.probe)).max().unwrap_or(DEFAULT_INTERVAL)
+        };
         let pace = Pace {
             evaluations: coarsest(|it| it.suite.file.evaluation_interval),
             samples: coarsest(|it| it.test.interval),

@@ -22,7 +22,7 @@ pub struct Loaded<'r> {
 }
 
 /// One test that has run.
-pub struct Probe<'a> {
+pub struct RanTest<'a> {
     pub suite: &'a Suite<'a>,
     pub path: &'a str,
     pub test: &'a TestGroup,
@@ -52,11 +52,11 @@ impl<'r> Loaded<'r> {
         self.keys.get(suite.rules.rule(id))
     }
 
-    pub fn probes<'a>(&'a self, suite: &'a Suite<'a>) -> Vec<Probe<'a>> {
+    pub fn probes<'a>(&'a self, suite: &'a Suite<'a>) -> Vec<RanTest<'a>> {
         let mut probes = Vec::new();
         for result in &self.report.tests {
             let test = &self.file.groups[result.place];
-            probes.push(Probe { suite, path: &self.report.path, test, result, roots: roots(suite, test) });
+            probes.push(RanTest { suite, path: &self.report.path, test, result, roots: roots(suite, test) });
         }
         probes
     }
@@ -78,7 +78,7 @@ fn roots(suite: &Suite<'_>, test: &TestGroup) -> Vec<RuleId> {
     roots
 }
 
-impl Probe<'_> {
+impl RanTest<'_> {
     pub fn has_passed(&self) -> bool {
         self.result.failures.is_empty()
     }

@@ -1,6 +1,6 @@
 //! `# TYPE`, which decides how Prometheus 3 stores `le` and `quantile`.
 
-use crate::labels::Labels;
+use crate::labels::{BUCKET_BOUND, Labels};
 use crate::number;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -29,7 +29,7 @@ impl MetricType {
     /// A bucket's bound or a quantile is stored in one spelling: `1` as `1.0`, and `0.50` as `0.5`.
     pub fn normalised(self, labels: Labels) -> Labels {
         let name = match self {
-            Self::Histogram => "le",
+            Self::Histogram => BUCKET_BOUND,
             Self::Summary => "quantile",
             Self::Other => return labels,
         };
