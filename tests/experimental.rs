@@ -72,3 +72,20 @@ fn a_scaffolded_test_gives_a_target_its_info_series() {
     let flag = "--enable-feature=promql-experimental-functions";
     sandbox.run(&["scaffold", "rules.yaml", flag]).exits(0).says("target_info{cluster=").says("cluster: cluster-1");
 }
+
+#[test]
+fn a_misspelt_feature_draws_a_warning_and_one_of_no_concern_does_not() {
+    let sandbox = Sandbox::new().file("rules.yaml", rules("load > 5"));
+    let check = |feature| sandbox.run(&["check", "rules.yaml", "--enable-feature", feature]).exits(0).stderr;
+    assert!(check("promql-experimental-function").contains("did you mean `promql-experimental-functions`"));
+    assert_eq!(check("native-histograms"), "");
+}
+
+#[test]
+fn the_library_runs_a_test_with_the_features_that_it_is_given() {
+    let sandbox = Sandbox::new().file("t.yaml", "tests: [{promql_expr_test: [{expr: 'limitk(1, up)'}]}]");
+    let mut options = burnlatch::TestOptions::default();
+    assert!(!burnlatch::test(sandbox.path("t.yaml"), &options).passed());
+    options.enable_features(&[burnlatch::Feature::ExperimentalFunctions]);
+    assert!(burnlatch::test(sandbox.path("t.yaml"), &options).passed());
+}

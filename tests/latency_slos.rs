@@ -3,7 +3,7 @@
 mod common;
 
 use common::Sandbox;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 fn rules(slo: &str) -> String {
     format!(
@@ -136,4 +136,64 @@ fn a_scaffolded_test_has_the_kind_of_histogram_that_is_named_with_an_edge_at_the
         sandbox.run(&["scaffold", "rules.yaml", "-o", "t.yaml"]).exits(0);
         sandbox.run(&["test", "t.yaml", "--strict", "--min-killed", "80"]).exits(0);
     }
+}
+
+/// The lines of `series` from one minute through another.
+fn during(series: &str, minutes: std::ops::RangeInclusive<u32>) -> String {
+    let minute = |line: &&str| line.rsplit(' ').next().unwrap().parse::<u32>().unwrap() / 60;
+    series.lines().filter(|line| minutes.contains(&minute(line))).map(|line| format!("{line}\n")).collect()
+}
+
+#[test]
+fn the_kind_that_fills_a_window_is_counted_while_the_other_comes_or_goes() {
+    let [classic, native] = [classic("a", 7), native("a", 7)];
+    for (whole, partial) in [(&classic, &native), (&native, &classic)] {
+        for minutes in [0..=2, 0..=7, 8..=10] {
+            let sandbox = sandbox(AT_AN_EDGE, &(whole.clone() + &during(partial, minutes.clone())));
+            assert_eq!(value(&sandbox, "bad_events(fast[10m])"), 70, "{minutes:?}");
+            let report = sandbox.run(&["replay", "rules.yaml", "--series", "s.om", "--format", "json"]).json();
+            assert_eq!([&report["notes"], &report["gaps"]], [&json!([]); 2], "{minutes:?}");
+        }
+    }
+}
+
+#[test]
+fn after_a_switch_of_kind_the_present_counts_and_a_note_says_what_does_not() {
+    let [classic, native] = [classic("a", 7), native("a", 7)];
+    for (before, after) in [(&classic, &native), (&native, &classic)] {
+        let stopped = |line: &str| format!("{} stale 480\n", line.split(' ').next().unwrap());
+        let markers: String = during(before, 7..=7).lines().map(stopped).collect();
+        let sandbox = sandbox(AT_AN_EDGE, &[during(before, 0..=7), markers, during(after, 8..=10)].concat());
+        assert_eq!(value(&sandbox, "bad_events(fast[10m])"), 14);
+        let note = &notes(&sandbox)[0];
+        assert_eq!(note["kind"], "histogram_changed");
+        assert!(note["message"].as_str().unwrap().contains("00:08:00Z"), "{note}");
+    }
+}
+
+#[test]
+fn a_new_bucket_at_the_bound_and_a_new_kind_of_buckets_are_noted() {
+    let is_early_edge = |line: &&str| line.contains("le=\"0.5\"") && line.ends_with(" 0");
+    let late_edge: String =
+        classic("a", 7).lines().filter(|it| !is_early_edge(it)).map(|it| format!("{it}\n")).collect();
+    let custom = "took_seconds{job=\"api\",pod=\"a\"} {{schema:-53 count:1 custom_values:[0.5] buckets:[1]}} 0\n";
+    let new_schema = custom.to_owned() + &during(&native("a", 7), 1..=10);
+    for (series, said) in [(late_edge, "gains or loses a bucket"), (new_schema, "custom and exponential")] {
+        let note = &notes(&sandbox(AT_AN_EDGE, &series))[0];
+        assert!(note["kind"] == "histogram_changed" && note["message"].as_str().unwrap().contains(said), "{note}");
+    }
+}
+
+#[test]
+fn check_sees_the_classic_edges_beside_native_ones_and_a_metric_that_is_no_histogram() {
+    let check = ["check", "rules.yaml", "--series", "s.om"];
+    let mixed = classic("a", 7) + &native("b", 7);
+    sandbox("histogram: took_seconds, under: 125ms", &mixed).run(&check).says("the first edge is 0.25");
+    let count = "took_seconds_count 1 0\ntook_seconds_count 2 60\n";
+    sandbox("histogram: took_seconds_count, under: 1s", count).run(&check).says("is no histogram");
+
+    let sandbox = sandbox(AT_AN_EDGE, &native("a", 7));
+    sandbox.run(&["compile", "rules.yaml", "-o", "stock.yaml"]).exits(0);
+    let output = sandbox.run(&["check", "stock.yaml", "--series", "s.om"]).exits(0);
+    assert!(!output.stdout.contains("missing-metric"), "{}", output.stdout);
 }

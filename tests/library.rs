@@ -188,3 +188,25 @@ tests:
 
     assert!(!burnlatch::test(sandbox.path("missing.yaml"), &TestOptions::default()).passed());
 }
+
+#[test]
+fn each_module_imports_only_those_above_it() {
+    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let root = std::fs::read_to_string(source.join("lib.rs")).unwrap();
+    let declared =
+        |line: &str| Some(line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')?.to_owned());
+    let modules: Vec<_> = root.lines().filter_map(declared).collect();
+    assert!(modules.len() > 20);
+    for (place, module) in modules.iter().enumerate() {
+        let files = walkdir::WalkDir::new(&source).into_iter().flatten().map(walkdir::DirEntry::into_path);
+        let is_own = |path: &std::path::PathBuf| {
+            path.is_file() && path.with_extension("").starts_with(source.join(module)) && !path.ends_with("tests.rs")
+        };
+        for path in files.filter(is_own) {
+            let text = std::fs::read_to_string(&path).unwrap();
+            for later in &modules[place + 1..] {
+                assert!(!text.contains(&format!("\nuse crate::{later}::")), "{} uses {later}", path.display());
+            }
+        }
+    }
+}

@@ -6,7 +6,7 @@ use common::Sandbox;
 use common::queries::{Query, Setting};
 use common::script::{self, Case, Script};
 
-const CASES: usize = 318;
+const CASES: usize = 319;
 const CASES_NOT_IN_PROMTOOL: usize = 25;
 
 fn setting<'a>(script: &'a Script, rules: &'a str) -> Setting<'a> {

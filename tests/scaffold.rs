@@ -196,3 +196,44 @@ fn other_peoples_alerts_fire_under_promtool_and_most_of_their_mutants_die() {
         share(&mutants)
     );
 }
+
+/// Rules on which promtool's result is a matter of chance, or has other words, unless their tests take care.
+const FICKLE: &str = r#"groups: [{name: g, rules: [
+    {alert: Tie, expr: 'topk(2, cpu) > 0.9 and on () count(cpu) > 4'},
+    {alert: Lists, expr: count(up == 0) > 4, annotations: {s: '{{ range query "up" }}{{ .Labels.instance }}{{ end }}'}},
+    {alert: Fails, expr: load > 1, annotations: {s: '{{ $labels.host | humanize }}'}},
+    {alert: Twice, expr: 'absent(x{a="b", a!="c"})', for: 5m},
+    {alert: Named, expr: 'histogram_quantile(0.9, sum(rate(s3_bucket_wait_seconds[5m]))) > 1'}]}]"#;
+
+#[test]
+fn what_promtool_would_not_repeat_is_not_asserted() {
+    let output = Sandbox::new().file("rules.yaml", FICKLE).run(&["scaffold", "rules.yaml"]).exits(0);
+    let output = output.says("without `sortByLabel`").says("annotation `s` fails").says("series: unrelated");
+    assert!(!output.stdout.contains("exp_annotations") && !output.stdout.contains("could not make"));
+}
+
+#[test]
+#[ignore = "needs promtool"]
+fn such_rules_pass_under_promtool_every_time() {
+    let sandbox = Sandbox::new().file("rules.yaml", FICKLE);
+    sandbox.run(&["scaffold", "rules.yaml", "--alert", "Twice", "-o", "twice.yaml"]).exits(0);
+    sandbox.run(&["scaffold", "rules.yaml", "-o", "test.yaml"]).exits(0);
+    for _ in 0..5 {
+        sandbox.peer("promtool", &["test", "rules", "twice.yaml", "test.yaml"]).exits(0);
+    }
+}
+
+#[test]
+fn a_join_that_real_series_would_break_and_a_time_that_never_comes_are_reported() {
+    let rules = "groups: [{name: g, rules: [{alert: A, expr: 'sum by (job, code) (a) / sum by (job) (b) > 1'}, \
+                 {alert: B, expr: 'errors > 0 and on () (hour() > 22 and hour() < 6)'}]}]";
+    let output = Sandbox::new().file("rules.yaml", rules).run(&["scaffold", "rules.yaml"]).exits(0);
+    output.says("only on series that lack a label").says("`hour() > 22` true and `hour() < 6` true");
+}
+
+#[test]
+fn the_rules_of_a_file_without_tests_count_as_untested() {
+    let sandbox = Sandbox::new().file("rules.yaml", DISK).file("test.yaml", "rule_files: [rules.yaml]\ntests: []\n");
+    sandbox.run(&["test", "test.yaml", "--min-coverage", "100"]).exits(1).says("0 of 1 alert");
+    sandbox.run(&["test", "test.yaml", "--min-killed", "0.7"]).exits(1).says("never tested").says("is a percentage");
+}

@@ -43,6 +43,7 @@ pub struct Source {
     pub role: Role,
     pub is_read_as_gauge: bool,
     pub is_reference: bool,
+    pub is_ranked: bool,
     pub dimensions: Vec<DimensionId>,
     pub buckets: Option<BucketsId>,
     /// Whether those buckets are in one series.
@@ -93,6 +94,7 @@ impl Layout {
                 role,
                 is_read_as_gauge: false,
                 is_reference,
+                is_ranked: false,
                 dimensions: Vec::new(),
                 buckets: None,
                 is_native: false,
@@ -102,6 +104,7 @@ impl Layout {
             let id = *by_labels.entry(self.labels_of(leaf, &[])).or_insert_with(|| self.sources.push(new));
             self.sources[id].role = self.sources[id].role.max(role);
             self.sources[id].is_read_as_gauge |= role == Role::Gauge;
+            self.sources[id].is_ranked |= leaf.usage.is_ranked;
             self.source_of_leaf.push(Some(id));
         }
         for unwanted in self.sketch.leaves.iter().filter(|leaf| leaf.want != Want::Element) {

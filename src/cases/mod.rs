@@ -40,6 +40,7 @@ mod variations;
 
 mod decoys;
 mod holds;
+mod portable;
 mod transitions;
 
 mod search;

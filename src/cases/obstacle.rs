@@ -5,7 +5,8 @@ use super::setting::Setting;
 use super::sketch::{Conflict, ConflictKind, Goal, Site};
 use super::solve::Stuck;
 use super::trial::Trial;
-use crate::analysis::{TemplateUses, Threshold, ValueRange};
+use crate::analysis::{Presence, TemplateUses, Threshold, ValueRange};
+use crate::promql::{Binary, BinaryOp, SetOp};
 use crate::rules::RuleId;
 
 /// In backticks, with the name of its rule if that is not `id`.
@@ -30,11 +31,31 @@ pub fn of_conflict(trial: &Trial<'_>, Conflict { site, kind }: &Conflict) -> Str
     }
 }
 
+/// A join that works only because the series were made without a label that one side groups by.
+pub fn lacking_label(trial: &Trial<'_>) -> Option<String> {
+    for site in &trial.layout.sketch.needed {
+        let Some(Binary { op, lhs, rhs, matching, .. }) = site.node.as_binary() else { continue };
+        if matches!(op, BinaryOp::Set(SetOp::Or | SetOp::Unless)) || lhs.is_scalar() || rhs.is_scalar() {
+            continue;
+        }
+        let facts = trial.lab.rules.facts(site.rule);
+        if let Some(label) = facts.labels(lhs).conflict(&facts.labels(rhs), &matching.labels, &Presence::Expected) {
+            let quoted = quoted(trial.lab, trial.id, site);
+            return Some(format!("only one side of {quoted} has `{label}`, so series with that label match nothing"));
+        }
+    }
+    None
+}
+
 pub fn of_stuck(trial: &Trial<'_>, stuck: &Stuck) -> String {
     let goal = trial.goal(stuck.goal);
     let wanted = |goal: &Goal| {
         format!("{} {}", quoted(trial.lab, trial.id, &goal.site), if goal.must_hold { "true" } else { "false" })
     };
+    if goal.leaves.is_empty() {
+        let of_clock: Vec<_> = trial.layout.sketch.goals.iter().filter(|it| it.leaves.is_empty()).map(wanted).collect();
+        return format!("no time in a test's first week, from 1 January 1970, makes {}", of_clock.join(" and "));
+    }
     if let Some(rival) = stuck.rival {
         return format!("no values were found that make {} and {} at once", wanted(trial.goal(rival)), wanted(goal));
     }

@@ -1,6 +1,6 @@
 //! The input series of one test.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::track::{Line, Piece, Track};
 use crate::labels::Labels;
@@ -61,6 +61,11 @@ impl Scenario {
     pub fn relabelled(&self, mut change: impl FnMut(&Labels) -> Labels) -> Self {
         let series = self.series.iter().map(|(labels, track)| (change(labels), track.clone())).collect();
         Self { series, ..self.without_series() }
+    }
+
+    pub fn has_several_series_of_a_metric(&self) -> bool {
+        let metrics: BTreeSet<_> = self.series.keys().map(Labels::metric_name).collect();
+        metrics.len() < self.series.len()
     }
 
     pub fn sample_count(&self) -> usize {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::lab::Lab;
 use super::picker::{Offer, Picker};
+use super::portable::make_portable;
 use super::scenario::Scenario;
 use super::setting::Setting;
 use super::sketch::{ConflictKind, Operand, Recorded, Site, Want, Way};
@@ -41,6 +42,8 @@ pub struct Found {
     pub obstacle: Option<String>,
     /// What else the tests should show, and do not.
     pub omissions: Vec<String>,
+    /// Why real series are unlikely to do what those of the tests do.
+    pub doubt: Option<String>,
 }
 
 struct Search<'a> {
@@ -101,6 +104,9 @@ pub fn find(lab: &Lab<'_>, id: RuleId, mutants: &[&Mutant], aim: Aim) -> Found {
     }
     let mut tests = search.picker.tests;
     tests.extend(search.found.tests);
+    if aim == Aim::Describe {
+        search.found.omissions.extend(make_portable(rule, &mut tests));
+    }
     Found { tests, ..search.found }
 }
 
@@ -218,6 +224,10 @@ impl<'a> Search<'a> {
 
     fn explore(&mut self, firing: &Firing<'a>) {
         let is_first_description = self.aim == Aim::Describe && !self.has_fired;
+        // One way that is beyond doubt is enough.
+        if !self.has_fired || self.found.doubt.is_some() {
+            self.found.doubt = obstacle::lacking_label(&firing.trial);
+        }
         self.has_fired = true;
         let mut calms = Calms::default();
         self.around_thresholds(firing, &mut calms);

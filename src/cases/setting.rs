@@ -237,7 +237,10 @@ impl Setting {
         for (id, source) in layout.sources.iter_enumerated() {
             let members = layout.members(id, |dimension| self.get(layout, Dial::Members(dimension)) as usize);
             for (place, labels) in members.into_iter().enumerate() {
-                let all = self.track(layout, id, if place == 0 { Part::Main } else { Part::Others });
+                let mut all = self.track(layout, id, if place == 0 { Part::Main } else { Part::Others });
+                if source.is_ranked && place > 0 {
+                    all.scale(1.0 + place as f64 / 1000.0);
+                }
                 let Some(buckets) = source.buckets else {
                     series.insert(labels, all);
                     continue;

@@ -112,6 +112,8 @@ pub struct Usage {
     pub role: Role,
     /// Whether other values are measured against it, so that it is best left large and round.
     pub is_reference: bool,
+    /// By `topk` or `bottomk`, whose ties promtool breaks at random.
+    pub is_ranked: bool,
     /// Of all the nodes above it together.
     pub offset: Duration,
     pub window: Duration,

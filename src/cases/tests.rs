@@ -1,10 +1,11 @@
-use super::boundary::{Finding, Numbers, Search};
+use super::boundary::{BoundarySearch, Finding, Numbers};
 use super::label_values::accepted_values;
 use crate::promql::{Comparison, parse};
 
 fn boundary(comparison: Comparison, limit: f64, subject: impl Fn(f64) -> f64) -> Finding {
     let ladder = vec![-1e12, -1.0, 0.0, 1e-3, 1.0, 100.0, 1e4, 1e12];
-    Search::new(|value| Some(subject(value) - limit), comparison, Some(limit), ladder, Numbers::Decimal).run(1.0)
+    BoundarySearch::new(|value| Some(subject(value) - limit), comparison, Some(limit), ladder, Numbers::Decimal)
+        .run(1.0)
 }
 
 #[test]

@@ -29,6 +29,12 @@ pub struct Line {
 }
 
 impl Track {
+    pub fn scale(&mut self, factor: f64) {
+        for line in self.pieces.iter_mut().filter_map(|piece| piece.line.as_mut()) {
+            *line = Line { first: tidy(line.first * factor), slope: tidy(line.slope * factor) };
+        }
+    }
+
     pub fn notation(&self, sample_count: usize) -> String {
         let word = |Run { len, line, .. }: &Run| match (len - 1, line.slope) {
             (0, _) => plain(line.first),

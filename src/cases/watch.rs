@@ -8,7 +8,7 @@ use super::test::{Check, Expected, ExpectedAlert, Subject};
 use crate::analysis::Analysis;
 use crate::engine::{Expander, History, Options, Outcome, Variant, Wanted, run_one};
 use crate::eval::{QueryResult, Viewpoint, instant_query};
-use crate::labels::{ALERT_NAME, ALERTS, METRIC_NAME, Matcher};
+use crate::labels::{ALERT_NAME, ALERT_STATE, ALERTS, METRIC_NAME, Matcher};
 use crate::number::tidy;
 use crate::promql::{Build, Selector};
 use crate::rules::{Rule, RuleId};
@@ -66,6 +66,13 @@ impl Subject {
 
     pub fn pending(alert: &str) -> Self {
         let selector = Selector(vec![Matcher::equal(METRIC_NAME, ALERTS), Matcher::equal(ALERT_NAME, alert)]);
+        Self::Pending { name: alert.to_owned(), selector }
+    }
+
+    /// As `ALERTS` shows it, without its annotations.
+    pub fn firing(alert: &str) -> Self {
+        let pairs = [(METRIC_NAME, ALERTS), (ALERT_NAME, alert), (ALERT_STATE, "firing")];
+        let selector = Selector(pairs.map(|(name, value)| Matcher::equal(name, value)).into());
         Self::Pending { name: alert.to_owned(), selector }
     }
 

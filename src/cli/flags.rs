@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use crate::analysis::conditions;
+use crate::diagnostic::did_you_mean;
 use crate::labels::Labels;
 use crate::promql::{Feature, Features};
 use crate::replay::Filter;
@@ -29,6 +30,15 @@ impl FeatureFlags {
     /// As in promtool, a name that changes nothing here is let through.
     pub fn enabled(&self) -> Vec<Feature> {
         Feature::ALL.into_iter().filter(|feature| self.names(feature.name())).collect()
+    }
+
+    pub fn slips(&self) -> Vec<String> {
+        let known = Feature::ALL.map(Feature::name);
+        let mut warnings = Vec::new();
+        for name in self.enable_feature.iter().filter(|name| !known.contains(&name.as_str())) {
+            warnings.extend(did_you_mean(name, known).map(|help| format!("there is no feature `{name}`; {help}")));
+        }
+        warnings
     }
 
     pub fn evaluated(&self) -> Features {

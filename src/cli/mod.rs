@@ -72,6 +72,7 @@ fn completions(shell: clap_complete::Shell) -> Outcome {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let Cli { command, features } = Cli::parse();
+    terminal::warn(&features.slips());
     let outcome = match command {
         Command::Check(args) => check::run(*args, features.enabled()),
         Command::Test(args) => test::run(args, &features),

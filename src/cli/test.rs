@@ -120,6 +120,9 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
         let progress = Progress::new("mutating");
         unittest::mutate(&reports, within.as_ref(), &options, &|share| progress.set(share))
     });
+    for least in [args.min_coverage, args.min_killed].into_iter().flatten().filter(|it| 0.0 < *it && *it < 1.0) {
+        args.tell(Diagnostic::warning(format!("a minimum of {least} is a percentage, and asks for less than 1%")))?;
+    }
     let mut shortfalls = Vec::new();
     if let Some(least) = args.min_coverage.filter(|least| coverage.percent() < *least) {
         shortfalls.push(format!("coverage is below --min-coverage {least}%"));

@@ -26,6 +26,7 @@ pub(crate) use model::ResetHint;
 pub use model::{Histogram, HistogramBucket};
 pub(crate) use outline::{Interval, Outline};
 pub(crate) use reconstruct::{Reconstruction, reconstruct};
+pub(crate) use statistics::BucketEdges;
 pub(crate) use sum::Sum;
 pub(crate) use trim::Kept;
 pub(crate) use value::SampleType;

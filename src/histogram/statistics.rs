@@ -35,6 +35,18 @@ impl HistogramBucket {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct BucketEdges {
+    pub lower: f64,
+    pub upper: f64,
+}
+
+impl BucketEdges {
+    pub fn by_width(&self, other: &Self) -> std::cmp::Ordering {
+        (self.upper - self.lower).total_cmp(&(other.upper - other.lower))
+    }
+}
+
 impl Histogram {
     fn estimate(&self, value: f64) -> Estimate {
         Estimate { value, is_skewed_by_nan: self.count_in_buckets() < self.count }
@@ -130,14 +142,14 @@ impl Histogram {
 
     /// The ends of the bucket that `value`, which is positive, lies inside. Nothing if it is an edge itself. Custom
     /// edges between empty buckets may not be known, so of those only a bucket that holds something counts.
-    pub(crate) fn edges_around(&self, value: f64) -> Option<[f64; 2]> {
+    pub(crate) fn edges_around(&self, value: f64) -> Option<BucketEdges> {
         if value <= self.zero_threshold {
-            return (value < self.zero_threshold).then_some([0.0, self.zero_threshold]);
+            return (value < self.zero_threshold).then_some(BucketEdges { lower: 0.0, upper: self.zero_threshold });
         }
         let index = self.schema.index_of(value);
-        let edges = [self.schema.bound(index - 1), self.schema.bound(index)];
+        let edges = BucketEdges { lower: self.schema.bound(index - 1), upper: self.schema.bound(index) };
         let is_known = !self.schema.is_custom() || self.positive.populated().any(|bucket| bucket.index == index);
-        (is_known && edges[1] != value && self.count != 0.0).then_some(edges)
+        (is_known && edges.upper != value && self.count != 0.0).then_some(edges)
     }
 
     /// Each observation is taken to lie in the middle of its bucket.

@@ -18,6 +18,11 @@ pub(crate) fn is_named_as_counter(metric: &str) -> bool {
     ["_total", "_count", "_sum", BUCKETS_ENDING].iter().any(|ending| metric.ends_with(ending))
 }
 
+/// Whether the two metrics are one histogram, as native and as classic buckets.
+pub(crate) fn are_twins(one: &str, other: &str) -> bool {
+    one.strip_suffix(BUCKETS_ENDING) == Some(other) || other.strip_suffix(BUCKETS_ENDING) == Some(one)
+}
+
 /// Of a classic histogram, as scraped or as recorded: `took_bucket`, `job:took_bucket:rate5m`, `took_bucket_rate5m`.
 pub(crate) fn is_named_as_buckets(metric: &str) -> bool {
     metric.match_indices(BUCKETS_ENDING).any(|(place, _)| {

@@ -1,8 +1,8 @@
 //! The selectors of a rule that must find series for it to work.
 
-use super::subject::Subject;
 use std::collections::BTreeSet;
 
+use super::subject::Subject;
 use crate::analysis::{is_false_when_missing, is_ratio};
 use crate::diagnostic::Location;
 use crate::promql::{Binary, BinaryOp, Expr, ExprKind, FunctionKind, Selector, SetOp};
@@ -19,7 +19,7 @@ pub struct Read<'a> {
     pub totals: Vec<&'a Selector>,
     /// The selectors on the other side of an `or`, which may stand in for it.
     pub alternatives: Vec<&'a Selector>,
-    /// In a latency SLO: the same histogram in its other kind. One of the two is enough.
+    /// In a latency SLO, or beside `or`: the same histogram in its other kind. One of the two is enough.
     pub twin: Option<&'a Selector>,
 }
 
@@ -98,7 +98,8 @@ impl<'a> Subject<'a> {
         };
         for (node, place) in walk(self.expr()) {
             if let Some(selector) = node.as_selector() {
-                add(selector, self.rule.expr.text.locate(node.span), place);
+                let twin = place.alternatives.iter().copied().find(|other| selector.is_twin_of(other));
+                add(selector, self.rule.expr.text.locate(node.span), Place { twin, ..place });
             } else if let Some(call) = Slo::called_by(&self.rule.expr.slos, node) {
                 let location = || call.slo.name.location.clone();
                 match &call.slo.events {

@@ -28,7 +28,7 @@ impl Drops {
         &mut self.0[place]
     }
 
-    fn breed(self, builder: &mut MutantBuilder<'_>) {
+    fn make_mutants(self, builder: &mut MutantBuilder<'_>) {
         for dropped in self.0.into_iter().filter(|dropped| dropped.matters) {
             builder.change_expr(dropped.target, dropped.change, dropped.edits);
         }
@@ -52,7 +52,7 @@ pub fn drop_matchers(builder: &mut MutantBuilder<'_>) {
             dropped.matters |= !is_implied(builder.facts, selector, matcher);
         }
     }
-    drops.breed(builder);
+    drops.make_mutants(builder);
 }
 
 /// By the other matchers, or by the rules that record the metric.
@@ -93,7 +93,7 @@ pub fn drop_grouping_labels(builder: &mut MutantBuilder<'_>) {
             dropped.matters |= !is_repeated && groups_otherwise(builder.facts, node, aggregate, name);
         }
     }
-    drops.breed(builder);
+    drops.make_mutants(builder);
 }
 
 /// Whether it may matter to the rule's result if this aggregation keeps the label.

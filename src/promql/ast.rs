@@ -6,7 +6,7 @@ use super::operators::{AggregateOp, Arithmetic, BinaryOp};
 use super::recursion::recurse;
 use super::value_type::ValueType;
 use crate::diagnostic::Span;
-use crate::labels::{Labels, METRIC_NAME, MatchOp, Matcher};
+use crate::labels::{Labels, METRIC_NAME, MatchOp, Matcher, are_twins};
 use crate::time::{Duration, Timestamp};
 
 /// A node of the tree. Clones share their children.
@@ -226,16 +226,27 @@ impl Binary {
 }
 
 impl Selector {
-    /// The labels that `absent` gives: those that the selector pins to one value.
+    /// The labels that `absent` gives in a rule: those that the selector pins to one value.
     pub fn pinned_labels(&self) -> Labels {
-        let mut labels = Labels::default();
-        for (index, matcher) in self.0.iter().enumerate().filter(|(_, matcher)| matcher.name != METRIC_NAME) {
-            let is_pinned_earlier =
-                self.0[..index].iter().any(|earlier| earlier.name == matcher.name && earlier.op == MatchOp::Equal);
-            let value = if matcher.op == MatchOp::Equal && !is_pinned_earlier { &*matcher.value } else { "" };
-            labels = labels.with([(&*matcher.name, value)]);
-        }
-        labels
+        // Prometheus keeps a label whose last matcher is its only `=`. It sorts a rule's matchers as text, and its
+        // storage then moves those to the end that only take series away.
+        let comes_later = |other: &Matcher| match other.op {
+            MatchOp::Equal | MatchOp::Regex => true,
+            MatchOp::NotEqual | MatchOp::NotRegex => other.accepts(""),
+        };
+        let is_last = |pin: &&Matcher| self.0.iter().filter(|it| it.name == pin.name && comes_later(it)).count() == 1;
+        let pins = self.0.iter().filter(|matcher| matcher.op == MatchOp::Equal && matcher.name != METRIC_NAME);
+        pins.filter(is_last).map(|pin| (&pin.name, &pin.value)).collect()
+    }
+
+    /// Whether it has two matchers on one label.
+    pub fn repeats_a_label(&self) -> bool {
+        (1..self.0.len()).any(|place| self.0[..place].iter().any(|earlier| earlier.name == self.0[place].name))
+    }
+
+    /// Whether the two read one histogram, as native and as classic buckets.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        self.metric_name().zip(other.metric_name()).is_some_and(|(one, other)| are_twins(one, other))
     }
 
     /// Whether its matchers on the metric name let `name` through.

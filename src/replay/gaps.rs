@@ -53,7 +53,7 @@ impl Prepared<'_> {
                     GapKind::Partial => feed.arrivals.holes().to_vec(),
                 };
                 let mut new = Vec::new();
-                for period in periods {
+                for period in periods.into_iter().filter(|period| !is_made_up_for(feed, *period, feeds)) {
                     let mut pieces = period.without(&covered);
                     pieces.retain(|piece| piece.length() >= SHORTEST_GAP || *piece == period);
                     match kind {
@@ -68,4 +68,10 @@ impl Prepared<'_> {
         }
         found
     }
+}
+
+/// Nothing is missing while the same histogram arrives in its other kind.
+fn is_made_up_for(feed: &Feed, period: Period, feeds: &Feeds) -> bool {
+    let mut twins = feeds.iter().filter(|other| other.selector.is_twin_of(&feed.selector));
+    twins.any(|twin| period.length() - twin.arrivals.time_present(period) < SHORTEST_GAP)
 }

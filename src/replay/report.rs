@@ -312,6 +312,8 @@ pub enum NoteKind {
     EvaluationWarning,
     /// A latency SLO's bound lies inside a bucket, so its bad events are an estimate.
     BoundBetweenEdges,
+    /// A latency SLO's histogram changes its kind or its buckets, so counts across that time are wrong.
+    HistogramChanged,
 }
 
 impl Note {

@@ -1,9 +1,17 @@
 //! The events of a latency SLO: a histogram's observations, of which those above a bound are bad.
 
+use std::fmt::Display;
+
+use crate::histogram::BucketEdges;
 use crate::labels::{BUCKET_BOUND, BUCKETS_ENDING, Matcher};
 use crate::number;
-use crate::promql::{AggregateOp, Arithmetic, BinaryOp, Build, Comparison, Expr, Grouping, Selector, SetOp};
+use crate::promql::{
+    AggregateOp, Arithmetic, BinaryOp, Build, Comparison, Expr, ExprKind, Grouping, Selector, SetOp, Timing,
+};
 use crate::time::Duration;
+
+/// Two counts of the same events differ by less than this factor.
+const BEYOND_ROUNDING: f64 = 1.000001;
 
 /// Each ending of a metric's name, with the power of ten of its unit in seconds.
 const METRIC_UNITS: [(&str, i32); 7] = [
@@ -58,47 +66,65 @@ impl Latency {
         Ok(Self { native: written.renamed(name), buckets, under, written: written.clone() })
     }
 
-    /// All events and the bad ones, for each series. One that is there in both kinds is counted once, as native.
-    pub(super) fn counts(&self, increase: impl Fn(&Selector) -> Expr, build: Build) -> [Expr; 2] {
-        let either = |native, classic| build.set(native, SetOp::Or, Grouping::default(), classic);
-        let mut last_bucket = self.buckets.clone();
-        last_bucket.0.push(Matcher::equal(BUCKET_BOUND, "+Inf"));
-        let without_bound = Grouping::Without(vec![BUCKET_BOUND.to_owned()]);
-        let all = either(
-            build.call("histogram_count", [increase(&self.native)]),
-            build.aggregate(AggregateOp::Sum, without_bound, increase(&last_bucket)),
-        );
-        let above = |selector| {
-            build
-                .call("histogram_fraction", [build.number(self.under), build.number(f64::INFINITY), increase(selector)])
-        };
-        let share = either(above(&self.native), above(&self.buckets));
-        // A share times its total is a whole number only to within rounding.
-        let bad = build.call("round", [build.arithmetic(share, Arithmetic::Mul, all.clone()), build.number(1e-6)]);
-        // The share of an idle series is NaN, which would spoil the sum.
-        let is_number = BinaryOp::Filter(Comparison::Greater);
-        [all, build.binary(bad, is_number, Grouping::default(), build.number(f64::NEG_INFINITY))]
+    /// The series of the classic bucket that counts every observation.
+    pub fn last_bucket(&self) -> Selector {
+        let mut selector = self.buckets.clone();
+        selector.0.push(Matcher::equal(BUCKET_BOUND, "+Inf"));
+        selector
     }
 
-    /// The edges on either side of the bound, unless it is one of these values of `le` itself.
-    pub fn between_classic_edges<'a>(&self, written: impl Iterator<Item = &'a str>) -> Option<[f64; 2]> {
+    /// All events and the bad ones, for each series. Of one that is there in both kinds, only one kind is counted.
+    pub(super) fn counts(&self, increase: impl Fn(&Selector) -> Expr, timing: &Timing, build: Build) -> [Expr; 2] {
+        let but_for_bound = || Grouping::Without(vec![BUCKET_BOUND.to_owned()]);
+        let unless = |kept, removed| build.set(kept, SetOp::Unless, but_for_bound(), removed);
+        let or = |first, second| build.set(first, SetOp::Or, Grouping::default(), second);
+        let is_above =
+            |value, limit| build.binary(value, BinaryOp::Filter(Comparison::Greater), Grouping::default(), limit);
+        let in_native = build.call("histogram_count", [increase(&self.native)]);
+        let in_classic = build.aggregate(AggregateOp::Sum, but_for_bound(), increase(&self.last_bucket()));
+
+        // The kind that is still scraped wins, since it has the latest events. If both are, the one with more of them does.
+        let [native_now, classic_now] =
+            [self.native.clone(), self.last_bucket()].map(|it| build.node(ExprKind::Instant(it, timing.clone())));
+        let with_margin = build.arithmetic(in_native.clone(), Arithmetic::Mul, build.number(BEYOND_ROUNDING));
+        let classic_wins = or(
+            unless(is_above(in_classic.clone(), with_margin), unless(native_now.clone(), classic_now.clone())),
+            unless(classic_now, native_now),
+        );
+        let either = |native, classic| or(unless(native, classic_wins.clone()), classic);
+
+        let slow = |selector, all| {
+            let bounds = [self.under, f64::INFINITY].map(|bound| build.number(bound));
+            let share = build.call("histogram_fraction", [&bounds[..], &[increase(selector)]].concat());
+            build.arithmetic(share, Arithmetic::Mul, all)
+        };
+        let bad = either(slow(&self.native, in_native.clone()), slow(&self.buckets, in_classic.clone()));
+        // A share times its total is a whole number only to within rounding.
+        let bad = build.call("round", [bad, build.number(1e-6)]);
+        // The share of an idle series is NaN, which would spoil the sum.
+        [either(in_native, in_classic), is_above(bad, build.number(f64::NEG_INFINITY))]
+    }
+
+    /// The bucket that the bound lies inside, unless it is one of these values of `le` itself.
+    pub fn classic_bucket<'a>(&self, written: impl Iterator<Item = &'a str>) -> Option<BucketEdges> {
         let edges: Vec<f64> = written.filter_map(|edge| edge.parse().ok()).collect();
         if edges.is_empty() || edges.contains(&self.under) {
             return None;
         }
-        let below = edges.iter().copied().filter(|edge| *edge < self.under).fold(0.0, f64::max);
-        Some([below, edges.iter().copied().filter(|edge| *edge > self.under).fold(f64::INFINITY, f64::min)])
+        Some(BucketEdges {
+            lower: edges.iter().copied().filter(|edge| *edge < self.under).fold(0.0, f64::max),
+            upper: edges.iter().copied().filter(|edge| *edge > self.under).fold(f64::INFINITY, f64::min),
+        })
     }
 
-    /// What to say when the bound lies inside the bucket between `edges`.
-    pub fn off_edge(&self, slo: &str, [below, above]: [f64; 2]) -> String {
-        let metric = self.native.metric_name().unwrap_or_default();
+    /// What to say when the bound lies inside a bucket of `place`, which is the metric or one of its series.
+    pub fn off_edge(&self, slo: &str, place: impl Display, edges: BucketEdges) -> String {
         let opening =
-            format!("the bound of the SLO {slo}, {}, is not a bucket's edge in {metric}", number::plain(self.under));
-        let [lower, upper] = [below, above].map(number::plain);
-        if above.is_infinite() {
+            format!("the bound of the SLO {slo}, {}, is not a bucket's edge in {place}", number::plain(self.under));
+        let [lower, upper] = [edges.lower, edges.upper].map(number::plain);
+        if edges.upper.is_infinite() {
             format!("{opening}: the last edge is {lower}, and all that is above it counts as bad")
-        } else if below <= 0.0 {
+        } else if edges.lower <= 0.0 {
             format!("{opening}: the first edge is {upper}, and how much below it is bad is an estimate")
         } else {
             format!("{opening}: the nearest are {lower} and {upper}, and how much between them is bad is an estimate")

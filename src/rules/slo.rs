@@ -183,7 +183,7 @@ impl Slo {
         };
         let (of_series, counted_events) = match &self.events {
             Events::Counters(it) => ([increase(&it.eligible), increase(&it.counted)], it.counted_events),
-            Events::Latency(latency) => (latency.counts(increase, build), Counted::Bad),
+            Events::Latency(latency) => (latency.counts(increase, timing, build), Counted::Bad),
         };
         let [eligible, mut counted] =
             of_series.map(|counts| build.aggregate(AggregateOp::Sum, Grouping::By(self.by.clone()), counts));

@@ -19,7 +19,7 @@ impl Entry<'_> {
         let name = self.rule.name();
         let level = if self.is_alert() { Level::Warning } else { Level::Note };
         let verb = if self.is_alert() { "fire" } else { "record anything" };
-        let Found { tests, obstacle, omissions } = &self.found;
+        let Found { tests, obstacle, omissions, doubt } = &self.found;
         let diagnostic = match obstacle {
             _ if tests.is_empty() => {
                 let reason =
@@ -29,6 +29,11 @@ impl Entry<'_> {
             Some(reason) => {
                 let message = format!("could make {name} {verb} only by giving it recorded series as input");
                 Diagnostic::new(level, message).why(format!("through its recording rules, {reason}"))
+            }
+            None if doubt.is_some() => {
+                let reasons: Vec<_> = doubt.iter().chain(omissions).map(String::as_str).collect();
+                Diagnostic::new(level, format!("could make {name} {verb} only on series that lack a label"))
+                    .why(reasons.join("; "))
             }
             None if omissions.is_empty() => return None,
             None => {

@@ -24,6 +24,9 @@ pub use self::functions::Function;
 pub use self::value::Value;
 use crate::diagnostic::TextError;
 
+/// How the text of a template that fails begins.
+pub const FAILURE_OPENING: &str = "<error expanding template: ";
+
 #[derive(Clone, Debug)]
 pub struct Template(Arc<Program>);
 
@@ -34,7 +37,7 @@ impl Template {
 
     /// As in Prometheus, a failure becomes the text of the label or annotation.
     pub fn expand(&self, context: &Context<'_>) -> String {
-        exec::run(&self.0, context).unwrap_or_else(|error| format!("<error expanding template: {error}>"))
+        exec::run(&self.0, context).unwrap_or_else(|error| format!("{FAILURE_OPENING}{error}>"))
     }
 
     pub fn body(&self) -> &[Item] {

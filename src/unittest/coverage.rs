@@ -128,7 +128,7 @@ impl Coverage {
         coverage
     }
 
-    fn untested(rules: &RuleSet) -> Self {
+    pub(super) fn untested(rules: &RuleSet) -> Self {
         let mut alerts = BTreeMap::new();
         for (key, rule) in keyed(rules) {
             let has_latch = rule.alert.as_ref().is_some_and(|alert| alert.policy.latch.is_some());

@@ -77,6 +77,10 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
     let rule_files = rule_paths(&file, folder, &mut report.warnings);
     if file.groups.is_empty() {
         report.warnings.push(Diagnostic::warning(format!("{} has no tests", source.name)));
+        // promtool passes such a file without a look at its rules.
+        if let Ok(written) = load_rules(&rule_files, options) {
+            report.coverage = Coverage::untested(&written);
+        }
     }
     let chosen: Vec<_> = (0..file.groups.len()).filter(|place| options.includes(&file.groups[*place].name)).collect();
     if chosen.is_empty() {

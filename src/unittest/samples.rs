@@ -17,7 +17,7 @@ use crate::replay::unmatched;
 use crate::report::words;
 use crate::series::Turn;
 use crate::time::Duration;
-use crate::verdict::Verdict;
+use crate::verdict::{Gap, Verdict};
 
 /// Prometheus fills a chunk with at least so many histograms.
 const FEWEST_IN_CHUNK: usize = 10;
@@ -54,7 +54,9 @@ pub fn check(run: &Run<'_>, case: &ExprCase, query: &Expr, interval: Duration) -
             Some(actual) if may_begin_chunk && lacks_only_the_hint(&expected, &actual, case.leniency) => None,
             Some(actual) => difference(&expected, &actual, case.leniency),
             None => {
-                let why = why_absent(elements.iter().find(|element| element.labels == labels), query);
+                let dropped_for_type = || elements.iter().find(|it| it.verdict == Verdict::Unknown(Gap::WrongType));
+                let element = elements.iter().find(|element| element.labels == labels).or_else(dropped_for_type);
+                let why = why_absent(element, query);
                 Some(format!("expected {}, {why}", written(&expected)))
             }
         };

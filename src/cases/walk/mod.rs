@@ -242,7 +242,8 @@ impl Walk<'_> {
         labels
     }
 
-    fn aggregate(&mut self, Aggregate { op, grouping, parameter, expr }: &Aggregate, place: Place) -> LabelVars {
+    fn aggregate(&mut self, Aggregate { op, grouping, parameter, expr }: &Aggregate, mut place: Place) -> LabelVars {
+        place.usage.is_ranked |= op.selects();
         let members = self.walk(expr, place);
         if let Some(parameter) = parameter {
             self.walk(parameter, place);

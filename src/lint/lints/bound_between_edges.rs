@@ -1,9 +1,9 @@
 use crate::diagnostic::Level;
-use crate::histogram::Outline;
-use crate::labels::BUCKET_BOUND;
+use crate::histogram::{BucketEdges, Outline};
+use crate::labels::{BUCKET_BOUND, Labels};
 use crate::lint::{Check, Evidence, Finding, Lint, Subject};
-use crate::promql::{Aggregate, AggregateOp, Build, ExprKind, Grouping};
-use crate::rules::Latency;
+use crate::promql::{Aggregate, AggregateOp, Build, Expr, ExprKind, Grouping, Selector, SetOp};
+use crate::rules::{Latency, Slo};
 
 pub const LINT: Lint = Lint {
     name: "bound-between-edges",
@@ -26,29 +26,53 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     slos.dedup_by_key(|slo| &*slo.name);
     for slo in slos {
         let Some(latency) = slo.latency() else { continue };
-        if let Some(edges) = edges_around(latency, evidence) {
-            found.push(Finding::at(slo.name.location.clone(), latency.off_edge(&slo.name, edges)).about(&slo.name));
+        let buckets = native_buckets(slo, latency, evidence).into_iter().chain(classic_bucket(latency, evidence));
+        if let Some(widest) = buckets.max_by(BucketEdges::by_width) {
+            let message = latency.off_edge(&slo.name, latency.native.metric_name().unwrap_or_default(), widest);
+            found.push(Finding::at(slo.name.location.clone(), message).about(&slo.name));
         }
     }
 }
 
-fn edges_around(latency: &Latency, evidence: &Evidence<'_>) -> Option<[f64; 2]> {
-    const TEXT: &str = "histogram";
-    if !evidence.ever_matches(&latency.native)? {
-        return latency
-            .between_classic_edges(evidence.label_values(&latency.buckets, BUCKET_BOUND)?.iter().map(String::as_str));
-    }
+fn latest(selector: &Selector, evidence: &Evidence<'_>) -> Expr {
+    Build::default().over_time("last_over_time", selector.clone(), evidence.recent)
+}
+
+/// Of the sum for each job and each of the SLO's groups, or of its series where custom and exponential buckets have none.
+fn native_buckets(slo: &Slo, latency: &Latency, evidence: &Evidence<'_>) -> Vec<BucketEdges> {
     // Answers hold only floats, and `count_values` puts a histogram's buckets into a label.
+    const TEXT: &str = "histogram";
     let build = Build::default();
-    let all = Grouping::By(Vec::new());
-    let latest = build.over_time("last_over_time", latency.native.clone(), evidence.recent);
+    let groups = Grouping::By(slo.by.iter().cloned().chain(["job".to_owned()]).collect());
+    let each = latest(&latency.native, evidence);
+    let sums = build.aggregate(AggregateOp::Sum, groups.clone(), each.clone());
     let as_label = Aggregate {
         op: AggregateOp::CountValues,
         parameter: Some(build.node(ExprKind::String(TEXT.to_owned()))),
-        expr: build.aggregate(AggregateOp::Sum, all.clone(), latest),
-        grouping: all,
+        expr: build.set(sums, SetOp::Or, groups, each),
+        grouping: Grouping::By(Vec::new()),
     };
-    let answer = evidence.query(&build.node(ExprKind::Aggregate(as_label)))?;
-    let (outline, _) = Outline::from_text(answer.first()?.0.get(TEXT)?).ok()?;
-    outline.into_histogram().edges_around(latency.under)
+    let mut buckets = Vec::new();
+    for (labels, _) in evidence.query(&build.node(ExprKind::Aggregate(as_label))).iter().flat_map(|all| all.iter()) {
+        if let Ok((outline, _)) = Outline::from_text(labels.value(TEXT)) {
+            buckets.extend(outline.into_histogram().edges_around(latency.under));
+        }
+    }
+    buckets
+}
+
+/// Between the edges that all the histograms have that are not native too.
+fn classic_bucket(latency: &Latency, evidence: &Evidence<'_>) -> Option<BucketEdges> {
+    let build = Build::default();
+    let bound = || vec![BUCKET_BOUND.to_owned()];
+    let [buckets, native] = [&latency.buckets, &latency.native].map(|selector| latest(selector, evidence));
+    let only_classic = build.set(buckets, SetOp::Unless, Grouping::Without(bound()), native);
+    let counts = evidence.query(&build.aggregate(AggregateOp::Count, Grouping::By(bound()), only_classic))?;
+    // `1` and `1.0` are one edge.
+    let having = |edge: &str| -> f64 {
+        let is_same = |labels: &Labels| labels.value(BUCKET_BOUND).parse::<f64>() == edge.parse();
+        counts.iter().filter(|(labels, _)| is_same(labels)).map(|(_, count)| count).sum()
+    };
+    let edges = counts.iter().map(|(labels, _)| labels.value(BUCKET_BOUND));
+    latency.classic_bucket(edges.filter(|edge| having(edge) >= having("+Inf")))
 }

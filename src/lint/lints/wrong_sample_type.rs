@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use crate::analysis::type_needs;
 use crate::diagnostic::Level;
 use crate::histogram::SampleType;
@@ -20,6 +22,7 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding>) {
     let Some(names) = evidence.metric_names() else { return };
+    check_slos(subject, evidence, &names, found);
     for (node, need) in type_needs(subject.expr()) {
         let scraped = node.as_selector().filter(|selector| subject.is_scraped(selector));
         let Some(name) = scraped.and_then(|it| it.metric_name()).filter(|name| names.contains(*name)) else { continue };
@@ -34,5 +37,18 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
             (Some(SampleType::Float | SampleType::Histogram) | None, _) => continue,
         };
         found.push(finding.about(name));
+    }
+}
+
+fn check_slos(subject: &Subject<'_>, evidence: &Evidence<'_>, names: &BTreeSet<String>, found: &mut Vec<Finding>) {
+    for slo in subject.rule.expr.called_slos() {
+        let Some(latency) = slo.latency() else { continue };
+        let [native, buckets] = [&latency.native, &latency.buckets].map(|it| it.metric_name().unwrap_or_default());
+        if names.contains(native) && !names.contains(buckets) && evidence.sample_type(native) == Some(SampleType::Float)
+        {
+            let message = format!("`{native}` is no histogram: it has floats, and there is no `{buckets}`");
+            let help = "name the histogram itself, without `_count` or `_sum`. A summary has no buckets to count";
+            found.push(Finding::at(slo.name.location.clone(), message).with_help(Some(help.to_owned())).about(native));
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::counters::{counters, falling_counters};
-use super::latency::bound_off_edge;
+use super::latency::{bound_off_edge, changes_of_form};
 use super::unmatched::unmatched;
 use crate::engine::{Outcome, Reset};
 use crate::number::counted;
@@ -26,6 +26,8 @@ impl Prepared<'_> {
         let mut notes = Vec::new();
         add(&mut notes, NoteKind::EvaluationError, self.errors(outcome));
         notes.extend(self.kept_nans(outcome));
+        let changes = self.roster.slos.iter().flat_map(|slo| changes_of_form(slo, &outcome.store, self.zone));
+        add(&mut notes, NoteKind::HistogramChanged, changes);
         add(&mut notes, NoteKind::EvaluationWarning, self.warnings(outcome));
         add(&mut notes, NoteKind::Input, self.series.warnings.iter().cloned());
         add(&mut notes, NoteKind::Input, self.series.notes.iter().cloned().chain(self.idle_run(&needed)));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use crate::labels::are_twins;
 use crate::number;
 use crate::promql::{Arithmetic, Build, Expr, ExprKind, FunctionKind, RangeFn, Selector, Subquery, Timing};
 use crate::replay::prepared::Prepared;
@@ -60,9 +61,14 @@ fn first_count(series: &Series) -> f64 {
 
 impl Prepared<'_> {
     pub(super) fn late_counters(&self, counters: &[&Series]) -> Vec<String> {
+        // A histogram that changes its kind has a note of its own.
+        let metrics: BTreeSet<_> = counters.iter().map(|series| series.labels.metric_name()).collect();
+        let has_twin = |series: &Series| metrics.iter().any(|other| are_twins(series.labels.metric_name(), other));
         let is_late = |series: &Series| {
             let scrape = series.samples.times.gaps().next().unwrap_or(self.engine.settings.interval);
-            series.samples.times.first().is_some_and(|first| first - self.start > scrape) && first_count(series) > 0.0
+            series.samples.times.first().is_some_and(|first| first - self.start > scrape)
+                && first_count(series) > 0.0
+                && !has_twin(series)
         };
         for_each_metric(counters, is_late, |series, others| {
             format!(

@@ -1,36 +1,159 @@
-//! Latency SLOs whose bound cuts through a bucket.
+//! What makes a latency SLO's counts an estimate, or wrong: a bound inside a bucket, and a histogram that changes its form.
 
 use std::collections::BTreeMap;
 
-use crate::labels::{BUCKET_BOUND, Labels};
+use crate::histogram::BucketEdges;
+use crate::labels::{BUCKET_BOUND, Labels, METRIC_NAME};
+use crate::number::counted;
+use crate::period::Period;
 use crate::rules::{Latency, Slo};
-use crate::series::Store;
+use crate::series::{Series, Store};
+use crate::time::Timestamp;
+use crate::zone::Zone;
 
-/// A sentence without its capital and its full stop, if the SLO's bad events are an estimate in some series.
-pub fn bound_off_edge(slo: &Slo, store: &Store) -> Option<String> {
-    let latency = slo.latency()?;
-    let edges = of_native(latency, store).or_else(|| of_classic(latency, store))?;
-    Some(latency.off_edge(&slo.name, edges))
+/// One histogram, in the kinds in which it was scraped.
+#[derive(Default)]
+struct Scraped<'s> {
+    native: Option<&'s Series>,
+    buckets: Vec<&'s Series>,
 }
 
-fn of_native(latency: &Latency, store: &Store) -> Option<[f64; 2]> {
+/// By their labels, with the native histogram's name.
+fn histograms<'s>(latency: &Latency, store: &'s Store) -> BTreeMap<Labels, Scraped<'s>> {
+    let name = latency.native.metric_name().unwrap_or_default();
+    let mut all = BTreeMap::<Labels, Scraped<'_>>::new();
     for series in store.select(&latency.native).into_iter().map(|id| store.get(id)) {
-        let mut samples = series.histograms().into_iter().flat_map(|all| all.within(0..series.values.len()));
-        if let Some(edges) = samples.find_map(|histogram| histogram.edges_around(latency.under)) {
-            return Some(edges);
+        if series.histograms().is_some() {
+            all.entry(series.labels.clone()).or_default().native = Some(series);
         }
     }
-    None
+    for series in store.select(&latency.buckets).into_iter().map(|id| store.get(id)) {
+        all.entry(series.labels.with([(BUCKET_BOUND, ""), (METRIC_NAME, name)])).or_default().buckets.push(series);
+    }
+    all
 }
 
-/// Of the histograms that are not there as native ones too.
-fn of_classic(latency: &Latency, store: &Store) -> Option<[f64; 2]> {
-    let mut edges = BTreeMap::<Labels, Vec<&str>>::new();
-    for labels in store.matching(&latency.buckets).into_iter().map(|id| &store.get(id).labels) {
-        edges.entry(labels.without(BUCKET_BOUND).without_name()).or_default().push(labels.value(BUCKET_BOUND));
+/// A sentence without its capital and its full stop, about the series whose bad events are the roughest estimate.
+pub fn bound_off_edge(slo: &Slo, store: &Store) -> Option<String> {
+    let latency = slo.latency()?;
+    let all = histograms(latency, store);
+    let off_edge: Vec<_> = all.iter().filter_map(|(labels, it)| Some((labels, it.bucket_around(latency)?))).collect();
+    let (labels, widest) = off_edge.iter().rev().max_by(|one, other| one.1.by_width(&other.1))?;
+    let place = if off_edge.len() == all.len() { labels.metric_name().to_owned() } else { labels.to_string() };
+    Some(latency.off_edge(&slo.name, place, *widest))
+}
+
+/// A sentence for each way in which some of the SLO's histograms change, about the first that does.
+pub fn changes_of_form(slo: &Slo, store: &Store, zone: Zone) -> Vec<String> {
+    let Some(latency) = slo.latency() else { return Vec::new() };
+    let mut by_kind = BTreeMap::<Change, Vec<(Labels, Timestamp)>>::new();
+    for (labels, scraped) in histograms(latency, store) {
+        for change in Change::ALL {
+            if let Some(time) = scraped.time_of(change, latency) {
+                by_kind.entry(change).or_default().push((labels.clone(), time));
+            }
+        }
     }
-    for id in store.matching(&latency.native) {
-        edges.remove(&store.get(id).labels.without_name());
+    let mut sentences = Vec::new();
+    for (change, changed) in by_kind {
+        let (labels, time) = &changed[0];
+        let others = match changed.len() - 1 {
+            0 => String::new(),
+            more => format!(" (and {})", counted(more, "other")),
+        };
+        let (what, effect) = change.words();
+        sentences.push(format!(
+            "At {}, {labels}{others} {what}. In the SLO {}, the budget and any window across that time {effect}.",
+            zone.exact(*time),
+            &*slo.name
+        ));
     }
-    edges.into_values().find_map(|edges| latency.between_classic_edges(edges.into_iter()))
+    sentences
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Change {
+    /// Neither kind of histogram has all the events.
+    Kind,
+    ClassicEdge,
+    /// Between custom and exponential buckets.
+    Schema,
+}
+
+impl Change {
+    const ALL: [Self; 3] = [Self::Kind, Self::ClassicEdge, Self::Schema];
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Kind => ("changes between classic and native", "count only one kind's events"),
+            Self::ClassicEdge => ("gains or loses a bucket at the bound", "count fast events as bad"),
+            Self::Schema => ("changes between custom and exponential buckets", "leave that series out"),
+        }
+    }
+}
+
+fn life(series: &Series) -> Option<Period> {
+    Some(Period { from: series.samples.times.first()?, to: series.samples.times.last()? })
+}
+
+fn covers(outer: Period, inner: Period) -> bool {
+    outer.from <= inner.from && inner.to <= outer.to
+}
+
+fn bound(bucket: &Series) -> Option<f64> {
+    bucket.labels.value(BUCKET_BOUND).parse().ok()
+}
+
+impl Scraped<'_> {
+    fn classic_life(&self) -> Option<Period> {
+        life(self.buckets.iter().find(|bucket| bound(bucket) == Some(f64::INFINITY))?)
+    }
+
+    /// Unless the native histogram has all that they have.
+    fn are_buckets_read(&self) -> bool {
+        match (self.native.and_then(life), self.classic_life()) {
+            (Some(native), Some(classic)) => !covers(native, classic),
+            (native, _) => native.is_none(),
+        }
+    }
+
+    fn bucket_around(&self, latency: &Latency) -> Option<BucketEdges> {
+        let mut found = Vec::new();
+        if let Some(series) = self.native {
+            let mut samples = series.histograms().into_iter().flat_map(|all| all.within(0..series.values.len()));
+            found.extend(samples.find_map(|histogram| histogram.edges_around(latency.under)));
+        }
+        if self.are_buckets_read() {
+            found.extend(latency.classic_bucket(self.buckets.iter().map(|it| it.labels.value(BUCKET_BOUND))));
+        }
+        found.into_iter().max_by(BucketEdges::by_width)
+    }
+
+    fn time_of(&self, change: Change, latency: &Latency) -> Option<Timestamp> {
+        match change {
+            Change::Kind => {
+                let (native, classic) = (life(self.native?)?, self.classic_life()?);
+                (!covers(native, classic) && !covers(classic, native)).then_some(native.from.max(classic.from))
+            }
+            Change::ClassicEdge if self.are_buckets_read() => self.change_of_edge(latency),
+            Change::ClassicEdge => None,
+            Change::Schema => {
+                let series = self.native?;
+                let histograms = series.histograms()?;
+                let is_custom = |place: usize| histograms.get(place).map(|it| it.schema().is_custom());
+                let place = histograms.changes_of_kind().iter().find(|at| is_custom(**at) != is_custom(**at - 1))?;
+                Some(series.samples.times.at(*place))
+            }
+        }
+    }
+
+    /// Of the buckets from which the share below the bound is read.
+    fn change_of_edge(&self, latency: &Latency) -> Option<Timestamp> {
+        let whole = self.classic_life()?;
+        let around = latency.classic_bucket(self.buckets.iter().map(|it| it.labels.value(BUCKET_BOUND)));
+        let read = around.map_or([latency.under; 2], |edges| [edges.lower, edges.upper]);
+        let buckets = self.buckets.iter().filter(|bucket| bound(bucket).is_some_and(|edge| read.contains(&edge)));
+        let partial = buckets.filter_map(|bucket| life(bucket)).find(|own| !covers(*own, whole))?;
+        Some(if partial.from > whole.from { partial.from } else { partial.to })
+    }
 }

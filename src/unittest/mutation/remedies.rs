@@ -13,7 +13,7 @@ use crate::yaml::{DocumentText, Draft, ListItem};
 /// A rule as one test file has it, and a test that asks about it.
 #[derive(Clone, Copy)]
 pub struct Tester<'a> {
-    pub probe: &'a RanTest<'a>,
+    pub ran: &'a RanTest<'a>,
     pub id: RuleId,
 }
 
@@ -25,15 +25,15 @@ pub fn remedies(tests: &[Tester<'_>], mutants: &[Mutant], mut survivors: Vec<usi
             remedies.extend(more_cases(*test, mutants, &mut survivors));
         }
     }
-    if let Some(Tester { probe, id }) = tests.first()
+    if let Some(Tester { ran, id }) = tests.first()
         && !survivors.is_empty()
     {
-        let lab = Lab::new(&probe.suite.rules, probe.suite.file.evaluation_interval, probe.test.counting);
+        let lab = Lab::new(&ran.suite.rules, ran.suite.file.evaluation_interval, ran.test.counting);
         let alive: Vec<_> = survivors.iter().map(|place| &mutants[*place]).collect();
         for test in cases::find(&lab, *id, &alive, Aim::Kill).tests.into_iter().filter(|test| !test.kills.is_empty()) {
             remedies.push(Remedy {
                 kills: test.kills.iter().map(|place| survivors[*place]).collect(),
-                place: format!("to the `tests` of {}", probe.path),
+                place: format!("to the `tests` of {}", ran.path),
                 yaml: as_list_item(test.draft(&test.full_name())),
             });
         }
@@ -42,8 +42,8 @@ pub fn remedies(tests: &[Tester<'_>], mutants: &[Mutant], mut survivors: Vec<usi
 }
 
 /// At times that the test runs through, and does not ask about. Takes those that they kill from `survivors`.
-fn more_cases(Tester { probe, id }: Tester<'_>, mutants: &[Mutant], survivors: &mut Vec<usize>) -> Vec<Remedy> {
-    let RanTest { suite, test, .. } = *probe;
+fn more_cases(Tester { ran, id }: Tester<'_>, mutants: &[Mutant], survivors: &mut Vec<usize>) -> Vec<Remedy> {
+    let RanTest { suite, test, .. } = *ran;
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return Vec::new() };
     let resets = test.resets_from(inputs.steps.start);
     let subject = Subject::of(suite.rules.rule(id));
@@ -69,7 +69,7 @@ fn more_cases(Tester { probe, id }: Tester<'_>, mutants: &[Mutant], survivors: &
         let line = test.location.position().0;
         remedies.push(Remedy {
             kills,
-            place: format!("to the `{}` of the test at {}:{line}", subject.key(), probe.path),
+            place: format!("to the `{}` of the test at {}:{line}", subject.key(), ran.path),
             yaml: checks.iter().map(|check| as_list_item(subject.draft(check))).collect(),
         });
     }

@@ -42,20 +42,20 @@ pub fn mutate(
     let options = &TestOptions { dumps_series: false, shows_diff: false, ..options.clone() };
     let files: Vec<_> = reports.par_iter().filter_map(|report| Loaded::new(report, options)).collect();
     let suites: Vec<_> = files.iter().map(|file| file.suite(options)).collect();
-    let probes: Vec<_> = files.iter().zip(&suites).map(|(file, suite)| file.probes(suite)).collect();
+    let ran_tests: Vec<_> = files.iter().zip(&suites).map(|(file, suite)| file.ran_tests(suite)).collect();
     let asked_for = within.map(|rules| Analysis::new(rules.groups(), Deployment::Unknown));
 
     let mut candidates = BTreeMap::new();
-    for ((file, suite), probes) in files.iter().zip(&suites).zip(&probes) {
+    for ((file, suite), ran_tests) in files.iter().zip(&suites).zip(&ran_tests) {
         for id in suite.rules.ids() {
             if let Some(key) = file.key(suite, id) {
                 candidates.entry(key.clone()).or_insert_with(|| Candidate::new(&suite.rules, id));
             }
         }
-        for probe in probes {
-            for id in probe.bearing_rules() {
+        for ran in ran_tests {
+            for id in ran.bearing_rules() {
                 if let Some(candidate) = file.key(suite, id).and_then(|key| candidates.get_mut(key)) {
-                    candidate.add_test(Tester { probe, id });
+                    candidate.add_test(Tester { ran, id });
                 }
             }
         }
@@ -64,16 +64,16 @@ pub fn mutate(
         restrict(&mut candidates, rules, analysis);
     }
     let mut candidates: Vec<_> = candidates.into_values().collect();
-    candidates.par_iter_mut().for_each(Candidate::breed);
+    candidates.par_iter_mut().for_each(Candidate::make_mutants);
 
-    let probes: Vec<_> = probes.iter().flatten().collect();
+    let ran_tests: Vec<_> = ran_tests.iter().flatten().collect();
     let done = AtomicUsize::new(0);
-    let total = probes.len() + candidates.len();
+    let total = ran_tests.len() + candidates.len();
     let advance = || progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / total as f64);
-    let by_probe = candidates_by_probe(&candidates);
-    probes.par_iter().for_each(|probe| {
-        if let Some(candidates) = by_probe.get(&address(probe)) {
-            try_mutants(probe, candidates);
+    let by_test = candidates_by_test(&candidates);
+    ran_tests.par_iter().for_each(|ran| {
+        if let Some(candidates) = by_test.get(&address(ran)) {
+            try_mutants(ran, candidates);
         }
         advance();
     });
@@ -89,23 +89,23 @@ fn restrict<'a>(candidates: &mut BTreeMap<RuleKey, Candidate<'a>>, rules: &RuleS
     candidates.retain(|key, _| keys.contains(key));
 }
 
-fn address(probe: &RanTest<'_>) -> usize {
-    std::ptr::from_ref(probe).addr()
+fn address(ran: &RanTest<'_>) -> usize {
+    std::ptr::from_ref(ran).addr()
 }
 
 /// Each with its id in that test's file. A test's series are then read once, and held only while it runs.
-fn candidates_by_probe<'s, 'a>(candidates: &'s [Candidate<'a>]) -> BTreeMap<usize, Vec<(&'s Candidate<'a>, RuleId)>> {
-    let mut by_probe: BTreeMap<_, Vec<_>> = BTreeMap::new();
+fn candidates_by_test<'s, 'a>(candidates: &'s [Candidate<'a>]) -> BTreeMap<usize, Vec<(&'s Candidate<'a>, RuleId)>> {
+    let mut by_test: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for candidate in candidates {
         for tester in &candidate.testers {
-            by_probe.entry(address(tester.probe)).or_default().push((candidate, tester.id));
+            by_test.entry(address(tester.ran)).or_default().push((candidate, tester.id));
         }
     }
-    by_probe
+    by_test
 }
 
-fn try_mutants(probe: &RanTest<'_>, candidates: &[(&Candidate<'_>, RuleId)]) {
-    let RanTest { suite, test, .. } = *probe;
+fn try_mutants(ran: &RanTest<'_>, candidates: &[(&Candidate<'_>, RuleId)]) {
+    let RanTest { suite, test, .. } = *ran;
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return };
     let resets = test.resets_from(inputs.steps.start);
     for &(candidate, id) in candidates {
@@ -113,7 +113,7 @@ fn try_mutants(probe: &RanTest<'_>, candidates: &[(&Candidate<'_>, RuleId)]) {
             if is_killed.load(Ordering::Relaxed) {
                 return;
             }
-            let mutated = suite.with_rules(suite.rules.narrowed(&probe.roots, Some((id, &mutant.rule))));
+            let mutated = suite.with_rules(suite.rules.narrowed(&ran.roots, Some((id, &mutant.rule))));
             let mut result = TestResult::default();
             let run = group::judge(Setup::new(&mutated, test, &inputs, &resets), test, &mut result);
             if run.is_err() || !result.failures.is_empty() {
@@ -129,7 +129,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn add_test(&mut self, tester: Tester<'a>) {
-        if tester.probe.has_passed() {
+        if tester.ran.has_passed() {
             self.tested = Tested::ByPassingTests;
             self.testers.push(tester);
         } else {
@@ -138,9 +138,9 @@ impl<'a> Candidate<'a> {
     }
 
     /// At the pace of its coarsest test, so that any of its tests could tell.
-    fn breed(&mut self) {
+    fn make_mutants(&mut self) {
         let coarsest = |of: fn(&RanTest<'_>) -> Duration| {
-            self.testers.iter().map(|it| of(it.probe)).max().unwrap_or(DEFAULT_INTERVAL)
+            self.testers.iter().map(|it| of(it.ran)).max().unwrap_or(DEFAULT_INTERVAL)
         };
         let pace = Pace {
             evaluations: coarsest(|it| it.suite.file.evaluation_interval),

@@ -32,13 +32,13 @@ pub struct RanTest<'a> {
 }
 
 impl<'r> Loaded<'r> {
-    /// Nothing for a file of which no test ran.
+    /// Nothing for a file that has tests, of which none ran.
     pub fn new(report: &'r TestReport, options: &TestOptions) -> Option<Self> {
-        if report.tests.is_empty() {
-            return None;
-        }
         let source = report.source.as_ref()?;
         let file = load::load(source).ok()?;
+        if report.tests.is_empty() && !file.groups.is_empty() {
+            return None;
+        }
         let written = load_rules(&rule_paths(&file, folder_of(source), &mut Vec::new()), options).ok()?;
         let keys = Keys::of(&written);
         Some(Self { report, source, file, rules: TestedRules { written, compiled: None }, keys })
@@ -52,13 +52,13 @@ impl<'r> Loaded<'r> {
         self.keys.get(suite.rules.rule(id))
     }
 
-    pub fn probes<'a>(&'a self, suite: &'a Suite<'a>) -> Vec<RanTest<'a>> {
-        let mut probes = Vec::new();
+    pub fn ran_tests<'a>(&'a self, suite: &'a Suite<'a>) -> Vec<RanTest<'a>> {
+        let mut ran_tests = Vec::new();
         for result in &self.report.tests {
             let test = &self.file.groups[result.place];
-            probes.push(RanTest { suite, path: &self.report.path, test, result, roots: roots(suite, test) });
+            ran_tests.push(RanTest { suite, path: &self.report.path, test, result, roots: roots(suite, test) });
         }
-        probes
+        ran_tests
     }
 }
 
