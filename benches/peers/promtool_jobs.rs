@@ -8,10 +8,33 @@ use crate::measure::{self, Cost, attempt, burnlatch, medians, peer, print_row, r
 use crate::rules;
 use crate::series::DAY;
 
+const TEST_HEAD: &str =
+    "rule_files: [rules.yaml]\nevaluation_interval: 1m\ntests:\n  - interval: 1m\n    input_series:\n";
+
+/// Each alert is silent an hour before the end, and at the end fires for the `failing` services.
+fn last_hour_cases(alerts: [&str; 2], failing: impl Iterator<Item = usize>, minutes: usize) -> String {
+    let firing: Vec<_> = failing.map(|service| format!("{{exp_labels: {{service: s{service}}}}}")).collect();
+    let mut cases = "    alert_rule_test:\n".to_owned();
+    for name in alerts {
+        cases += &format!("      - {{eval_time: {}m, alertname: {name}}}\n", minutes - 60);
+        cases +=
+            &format!("      - {{eval_time: {minutes}m, alertname: {name}, exp_alerts: [{}]}}\n", firing.join(", "));
+    }
+    cases
+}
+
+/// Both programs must pass, so the peer's first run is also the check that they agree.
+fn race_test(work: &str, rules: &str, test: &str) -> Result<()> {
+    let scratch = measure::scratch()?;
+    let directory = scratch.path();
+    std::fs::write(directory.join("rules.yaml"), rules)?;
+    std::fs::write(directory.join("test.yaml"), test)?;
+    measure::race_promtool(work, directory, &["test", "rules", "test.yaml"])
+}
+
 /// Every fourth service fails a tenth of its requests for the last hour.
 fn slo_test(services: usize, minutes: usize) -> String {
-    let mut test =
-        "rule_files: [rules.yaml]\nevaluation_interval: 1m\ntests:\n  - interval: 1m\n    input_series:\n".to_owned();
+    let mut test = TEST_HEAD.to_owned();
     for service in 0..services {
         let successes = format!("0+900x{minutes}");
         let errors = if service % 4 == 0 { format!("0x{} 100+100x59", minutes - 60) } else { format!("0x{minutes}") };
@@ -23,31 +46,18 @@ fn slo_test(services: usize, minutes: usize) -> String {
             }
         }
     }
-    test += "    alert_rule_test:\n";
-    let firing: Vec<_> =
-        (0..services).step_by(4).map(|service| format!("{{exp_labels: {{service: s{service}}}}}")).collect();
-    for name in ["BurnPage", "BurnTicket"] {
-        test += &format!("      - {{eval_time: {}m, alertname: {name}}}\n", minutes - 60);
-        test += &format!("      - {{eval_time: {minutes}m, alertname: {name}, exp_alerts: [{}]}}\n", firing.join(", "));
-    }
-    test
+    test + &last_hour_cases(["BurnPage", "BurnTicket"], (0..services).step_by(4), minutes)
 }
 
-/// Both programs must pass, so the peer's first run is also the check that they agree.
 pub fn slo_tests(work: &str) -> Result<()> {
-    let scratch = measure::scratch()?;
-    let directory = scratch.path();
-    std::fs::write(directory.join("rules.yaml"), rules::burn_from_recordings())?;
-    std::fs::write(directory.join("test.yaml"), slo_test(4, 4 * DAY))?;
-    measure::race_promtool(work, directory, &["test", "rules", "test.yaml"])
+    race_test(work, &rules::burn_from_recordings(), &slo_test(4, 4 * DAY))
 }
 
 /// Every other service is slow for the last hour. A sample has 24 buckets.
 fn histogram_test(services: usize, minutes: usize) -> String {
     let step =
         |offset: i32| format!("{{{{schema:3 count:72 sum:9 offset:{offset} buckets:[{}]}}}}", ["3"; 24].join(" "));
-    let mut test =
-        "rule_files: [rules.yaml]\nevaluation_interval: 1m\ntests:\n  - interval: 1m\n    input_series:\n".to_owned();
+    let mut test = TEST_HEAD.to_owned();
     for service in 0..services {
         let mut values = format!("{{{{schema:3}}}}+{}x{minutes}", step(-45));
         if service % 2 == 0 {
@@ -58,22 +68,11 @@ fn histogram_test(services: usize, minutes: usize) -> String {
             test += &format!("      - series: '{series}'\n        values: '{values}'\n");
         }
     }
-    test += "    alert_rule_test:\n";
-    let firing: Vec<_> =
-        (0..services).step_by(2).map(|service| format!("{{exp_labels: {{service: s{service}}}}}")).collect();
-    for name in ["BurnPage", "SlowTail"] {
-        test += &format!("      - {{eval_time: {}m, alertname: {name}}}\n", minutes - 60);
-        test += &format!("      - {{eval_time: {minutes}m, alertname: {name}, exp_alerts: [{}]}}\n", firing.join(", "));
-    }
-    test
+    test + &last_hour_cases(["BurnPage", "SlowTail"], (0..services).step_by(2), minutes)
 }
 
 pub fn histogram_tests(work: &str) -> Result<()> {
-    let scratch = measure::scratch()?;
-    let directory = scratch.path();
-    std::fs::write(directory.join("rules.yaml"), rules::latency_from_recordings())?;
-    std::fs::write(directory.join("test.yaml"), histogram_test(4, 4 * DAY))?;
-    measure::race_promtool(work, directory, &["test", "rules", "test.yaml"])
+    race_test(work, &rules::latency_from_recordings(), &histogram_test(4, 4 * DAY))
 }
 
 fn test_files(directory: &Path) -> Result<Vec<PathBuf>> {

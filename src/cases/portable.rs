@@ -10,9 +10,10 @@ use crate::template::FAILURE_OPENING;
 
 /// Returns what the rule's owner should know of that.
 pub fn make_portable(rule: &Rule, tests: &mut [Test]) -> Option<String> {
+    let needs_a_stored_sample = rule.expr.written.descendants().any(has_labels_that_storage_changes);
     let mut remark = None;
     for test in tests {
-        if rule.expr.written.descendants().any(has_labels_that_storage_changes) {
+        if needs_a_stored_sample {
             add_unrelated_series(test);
         }
         if test.timeline.is_none()
@@ -67,5 +68,5 @@ fn leave_annotations_out(test: &mut Test) {
             check.expected = Expected::Samples(alerts.iter().map(|alert| (alert.labels.with(fixed), 1.0)).collect());
         }
     }
-    test.subject = Subject::firing(&name);
+    test.subject = Subject::series_of_alert(&name, &fixed);
 }

@@ -24,6 +24,13 @@ pub struct Scenario {
     pub reset: Option<Duration>,
 }
 
+/// Of one native histogram.
+struct FirstBucket<'t> {
+    edge: f64,
+    /// Its counts. Joined scenarios whose edges differ bring a track each.
+    tracks: Vec<&'t Track>,
+}
+
 impl Scenario {
     pub fn without_series(&self) -> Self {
         Self { series: BTreeMap::new(), ..self.clone() }
@@ -78,16 +85,17 @@ impl Scenario {
 
     /// Each series that has a sample, with its values in promtool's notation.
     pub fn written(&self) -> Vec<(&Labels, String)> {
-        let mut first_buckets = BTreeMap::<Labels, (f64, Vec<&Track>)>::new();
+        let mut first_buckets = BTreeMap::<Labels, FirstBucket<'_>>::new();
         for (labels, track) in &self.series {
             if let Some(edge) = labels.get(FIRST_EDGE).and_then(|edge| edge.parse().ok()) {
-                first_buckets.entry(labels.without(FIRST_EDGE)).or_insert((edge, Vec::new())).1.push(track);
+                let empty = FirstBucket { edge, tracks: Vec::new() };
+                first_buckets.entry(labels.without(FIRST_EDGE)).or_insert(empty).tracks.push(track);
             }
         }
         let mut written = Vec::new();
         for (labels, track) in self.series.iter().filter(|(labels, _)| labels.get(FIRST_EDGE).is_none()) {
             let values = match first_buckets.get(labels) {
-                Some((edge, tracks)) => track.histogram_notation(*edge, tracks, self.sample_count()),
+                Some(FirstBucket { edge, tracks }) => track.histogram_notation(*edge, tracks, self.sample_count()),
                 None => track.notation(self.sample_count()),
             };
             if !values.is_empty() {

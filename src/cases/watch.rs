@@ -8,7 +8,7 @@ use super::test::{Check, Expected, ExpectedAlert, Subject};
 use crate::analysis::Analysis;
 use crate::engine::{Expander, History, Options, Outcome, Variant, Wanted, run_one};
 use crate::eval::{QueryResult, Viewpoint, instant_query};
-use crate::labels::{ALERT_NAME, ALERT_STATE, ALERTS, METRIC_NAME, Matcher};
+use crate::labels::{ALERT_NAME, ALERTS, METRIC_NAME, Matcher};
 use crate::number::tidy;
 use crate::promql::{Build, Selector};
 use crate::rules::{Rule, RuleId};
@@ -65,14 +65,12 @@ impl Subject {
     }
 
     pub fn pending(alert: &str) -> Self {
-        let selector = Selector(vec![Matcher::equal(METRIC_NAME, ALERTS), Matcher::equal(ALERT_NAME, alert)]);
-        Self::Pending { name: alert.to_owned(), selector }
+        Self::series_of_alert(alert, &[(METRIC_NAME, ALERTS), (ALERT_NAME, alert)])
     }
 
-    /// As `ALERTS` shows it, without its annotations.
-    pub fn firing(alert: &str) -> Self {
-        let pairs = [(METRIC_NAME, ALERTS), (ALERT_NAME, alert), (ALERT_STATE, "firing")];
-        let selector = Selector(pairs.map(|(name, value)| Matcher::equal(name, value)).into());
+    /// The alert as the series with these labels show it, without its annotations.
+    pub fn series_of_alert(alert: &str, labels: &[(&str, &str)]) -> Self {
+        let selector = Selector(labels.iter().map(|(name, value)| Matcher::equal(name, value)).collect());
         Self::Pending { name: alert.to_owned(), selector }
     }
 

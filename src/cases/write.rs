@@ -4,11 +4,7 @@ use super::test::{ANYONE, Check, Expected, ExpectedAlert, Subject, Test, Timelin
 use crate::labels::Labels;
 use crate::number;
 use crate::promql::Selector;
-use crate::yaml::{Draft, ListItem};
-
-fn list(items: impl IntoIterator<Item = Draft>) -> Draft {
-    Draft::List(items.into_iter().map(|item| ListItem::new(item, None)).collect())
-}
+use crate::yaml::Draft;
 
 fn mapping<'p>(pairs: impl Iterator<Item = (&'p str, &'p str)>) -> Draft {
     Draft::map(pairs.map(|(name, value)| (name, Draft::text(value))))
@@ -29,7 +25,7 @@ impl Subject {
             Expected::Alerts(alerts) => Draft::map([
                 eval_time,
                 ("alertname", Draft::text(self.name())),
-                ("exp_alerts", list(alerts.iter().map(ExpectedAlert::draft))),
+                ("exp_alerts", Draft::list(alerts.iter().map(ExpectedAlert::draft))),
             ]),
             Expected::Samples(samples) => {
                 let sample = |(labels, value): &(Labels, f64)| {
@@ -38,7 +34,7 @@ impl Subject {
                 Draft::map([
                     eval_time,
                     ("expr", Draft::text(self.selector().map(Selector::to_string).unwrap_or_default())),
-                    ("exp_samples", list(samples.iter().map(sample))),
+                    ("exp_samples", Draft::list(samples.iter().map(sample))),
                 ])
             }
         }
@@ -62,15 +58,15 @@ impl Test {
         let mut entries = vec![
             ("name", Draft::text(name)),
             ("interval", Draft::text(self.scenario.interval)),
-            ("input_series", list(self.scenario.written().into_iter().map(series))),
+            ("input_series", Draft::list(self.scenario.written().into_iter().map(series))),
         ];
         if let (Some(at), Subject::Alert { name, owner }) = (self.scenario.reset, &self.subject) {
             let at = at.to_string();
             let reset = [("at", &*at), ("alertname", name), ("by", owner.as_deref().unwrap_or(ANYONE))];
-            entries.push(("resets", list([mapping(reset.into_iter())])));
+            entries.push(("resets", Draft::list([mapping(reset.into_iter())])));
         }
         if !self.checks.is_empty() {
-            entries.push((self.subject.key(), list(self.checks.iter().map(|check| self.subject.draft(check)))));
+            entries.push((self.subject.key(), Draft::list(self.checks.iter().map(|check| self.subject.draft(check)))));
         }
         if let Some(Timeline { labels, changes }) = &self.timeline {
             let states = changes.iter().map(|change| (Draft::text(change.at), Draft::text(change.state.word())));
@@ -80,7 +76,7 @@ impl Test {
                 ("until", Draft::text(self.scenario.end)),
                 ("exp_states", Draft::Map(states.collect())),
             ]);
-            entries.push(("alert_timeline_test", list([timeline])));
+            entries.push(("alert_timeline_test", Draft::list([timeline])));
         }
         Draft::map(entries)
     }

@@ -182,9 +182,14 @@ impl<'a> Evidence<'a> {
         )
     }
 
+    /// The last sample of each series that has a recent one.
+    pub fn latest(&self, selector: Selector) -> Expr {
+        Build::default().over_time("last_over_time", selector, self.recent)
+    }
+
     /// The one type that the metric's recent samples have, if they have one.
     pub fn sample_type(&self, name: &str) -> Option<SampleType> {
-        let latest = Build::default().over_time("last_over_time", metric(name), self.recent);
+        let latest = self.latest(metric(name));
         let all = self.total(AggregateOp::Count, latest.clone()).filter(|count| *count > 0.0)?;
         // It drops histograms, and unlike `histogram_count` every server has it.
         let floats = self.total(AggregateOp::Count, Build::default().call("abs", [latest]))?;

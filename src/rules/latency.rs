@@ -94,8 +94,8 @@ impl Latency {
         let either = |native, classic| or(unless(native, classic_wins.clone()), classic);
 
         let slow = |selector, all| {
-            let bounds = [self.under, f64::INFINITY].map(|bound| build.number(bound));
-            let share = build.call("histogram_fraction", [&bounds[..], &[increase(selector)]].concat());
+            let arguments = [build.number(self.under), build.number(f64::INFINITY), increase(selector)];
+            let share = build.call("histogram_fraction", arguments);
             build.arithmetic(share, Arithmetic::Mul, all)
         };
         let bad = either(slow(&self.native, in_native.clone()), slow(&self.buckets, in_classic.clone()));

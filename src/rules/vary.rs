@@ -12,7 +12,7 @@ use super::write::rule_draft;
 use crate::diagnostic::InputError;
 use crate::labels::METRIC_NAME;
 use crate::time::Duration;
-use crate::yaml::{DocumentText, Draft, ListItem, Reader, Text, UnknownFields};
+use crate::yaml::{DocumentText, Draft, Reader, Text, UnknownFields};
 
 impl Rule {
     /// An alerting rule without labels, and with Prometheus's default policy.
@@ -163,8 +163,7 @@ impl RuleSet {
 }
 
 fn group_of(name: &str, rules: Vec<Draft>) -> Result<RuleSet, InputError> {
-    let list = |items: Vec<Draft>| Draft::List(items.into_iter().map(|item| ListItem::new(item, None)).collect());
-    let group = Draft::map([("name", Draft::text(name)), ("rules", list(rules))]);
-    let document = DocumentText::new(Draft::map([("groups", list(vec![group]))]));
+    let group = Draft::map([("name", Draft::text(name)), ("rules", Draft::list(rules))]);
+    let document = DocumentText::new(Draft::map([("groups", Draft::list(vec![group]))]));
     RuleSet::parse(&format!("<{name}>"), &DocumentText::join(&[document]))
 }

@@ -24,13 +24,12 @@ pub fn text(head: &Head<'_>, entries: &[Entry<'_>]) -> String {
         let line = format!("To look into: {}: {}", shortfall.message(), shortfall.detail().unwrap_or_default());
         text += &format!("#\n{}", comment_lines(&line, 0));
     }
-    let list = |texts: Vec<Draft>| Draft::List(texts.into_iter().map(|text| ListItem::new(text, None)).collect());
     let mut top = vec![
-        ("rule_files", list(head.rule_files.iter().map(|path| Draft::text(as_pattern(path))).collect())),
+        ("rule_files", Draft::list(head.rule_files.iter().map(|path| Draft::text(as_pattern(path))))),
         ("evaluation_interval", Draft::text(head.step)),
     ];
     if !head.group_order.is_empty() {
-        top.push(("group_eval_order", list(head.group_order.iter().map(Draft::text).collect())));
+        top.push(("group_eval_order", Draft::list(head.group_order.iter().map(Draft::text))));
     }
     text += &format!("\n{}", DocumentText::join(&[DocumentText::new(Draft::map(top))]));
 

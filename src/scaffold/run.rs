@@ -14,9 +14,8 @@ use crate::number::counted;
 use crate::promql::DEFAULT_LOOKBACK;
 use crate::rules::{Counting, RuleId, RuleSet};
 use crate::time::Duration;
-use crate::unittest::{self, TestOptions};
+use crate::unittest::{self, DEFAULT_INTERVAL, TestOptions};
 
-const USUAL_STEP: Duration = Duration::minutes(1);
 /// Beyond the lookback, a group sees nothing of what a slower one records.
 const LONGEST_STEP: Duration = DEFAULT_LOOKBACK;
 
@@ -56,7 +55,7 @@ pub fn scaffold(request: &Request<'_>, progress: &(dyn Fn(f64) + Sync)) -> Resul
     let chosen: Vec<_> = rules.ids().filter(|id| is_chosen(&rules, *id, request.alerts)).collect();
     let done = AtomicUsize::new(0);
     let entry = |id: &RuleId| {
-        let mutants = mutants(&rules.facts(*id), Pace { evaluations: step, samples: USUAL_STEP });
+        let mutants = mutants(&rules.facts(*id), Pace { evaluations: step, samples: DEFAULT_INTERVAL });
         let found = find(&lab, *id, &Vec::from_iter(&mutants), Aim::Describe);
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / chosen.len() as f64);
         Entry { rule: rules.rule(*id), found }
@@ -80,8 +79,8 @@ fn is_chosen(rules: &Analysis<'_>, id: RuleId, alerts: &[String]) -> bool {
 
 /// The groups' own, where they agree on a slow one.
 fn step(rules: &Analysis<'_>) -> Duration {
-    let shortest = rules.ids().map(|id| rules.group(id).interval.unwrap_or(USUAL_STEP)).min();
-    shortest.unwrap_or(USUAL_STEP).clamp(USUAL_STEP, LONGEST_STEP)
+    let shortest = rules.ids().map(|id| rules.group(id).interval.unwrap_or(DEFAULT_INTERVAL)).min();
+    shortest.unwrap_or(DEFAULT_INTERVAL).clamp(DEFAULT_INTERVAL, LONGEST_STEP)
 }
 
 /// promtool runs the groups in a random order unless it is given one.

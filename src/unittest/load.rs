@@ -50,7 +50,8 @@ const GROUP_KEYS: [&str; 18] = [
     "notification_test",
 ];
 
-pub(super) const DEFAULT_INTERVAL: Duration = Duration::minutes(1);
+/// promtool's.
+pub const DEFAULT_INTERVAL: Duration = Duration::minutes(1);
 const ANNOTATION_MATCHES: [(&str, AnnotationMatch); 3] =
     [("exact", AnnotationMatch::Exact), ("subset", AnnotationMatch::Subset), ("ignore", AnnotationMatch::Ignore)];
 

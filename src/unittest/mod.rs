@@ -47,6 +47,7 @@ pub(crate) use coverage::Coverage;
 pub(crate) use emit::{Pin, emit};
 pub(crate) use github::annotations;
 pub(crate) use junit::junit;
+pub(crate) use load::DEFAULT_INTERVAL;
 pub(crate) use mutation::{Mutation, mutate};
 pub(crate) use not_loaded::not_loaded;
 pub use options::TestOptions;

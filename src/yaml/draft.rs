@@ -72,6 +72,11 @@ impl From<&Node> for Draft {
 }
 
 impl Draft {
+    /// Of items without comments.
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::List(items.into_iter().map(|item| ListItem::new(item, None)).collect())
+    }
+
     pub fn list_of(nodes: &[Node]) -> Self {
         Self::List(nodes.iter().map(|node| ListItem { value: node.into(), comment: None, is_original: true }).collect())
     }

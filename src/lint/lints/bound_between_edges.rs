@@ -2,7 +2,7 @@ use crate::diagnostic::Level;
 use crate::histogram::{BucketEdges, Outline};
 use crate::labels::{BUCKET_BOUND, Labels};
 use crate::lint::{Check, Evidence, Finding, Lint, Subject};
-use crate::promql::{Aggregate, AggregateOp, Build, Expr, ExprKind, Grouping, Selector, SetOp};
+use crate::promql::{Aggregate, AggregateOp, Build, ExprKind, Grouping, SetOp};
 use crate::rules::{Latency, Slo};
 
 pub const LINT: Lint = Lint {
@@ -34,17 +34,13 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     }
 }
 
-fn latest(selector: &Selector, evidence: &Evidence<'_>) -> Expr {
-    Build::default().over_time("last_over_time", selector.clone(), evidence.recent)
-}
-
 /// Of the sum for each job and each of the SLO's groups, or of its series where custom and exponential buckets have none.
 fn native_buckets(slo: &Slo, latency: &Latency, evidence: &Evidence<'_>) -> Vec<BucketEdges> {
     // Answers hold only floats, and `count_values` puts a histogram's buckets into a label.
     const TEXT: &str = "histogram";
     let build = Build::default();
     let groups = Grouping::By(slo.by.iter().cloned().chain(["job".to_owned()]).collect());
-    let each = latest(&latency.native, evidence);
+    let each = evidence.latest(latency.native.clone());
     let sums = build.aggregate(AggregateOp::Sum, groups.clone(), each.clone());
     let as_label = Aggregate {
         op: AggregateOp::CountValues,
@@ -65,7 +61,7 @@ fn native_buckets(slo: &Slo, latency: &Latency, evidence: &Evidence<'_>) -> Vec<
 fn classic_bucket(latency: &Latency, evidence: &Evidence<'_>) -> Option<BucketEdges> {
     let build = Build::default();
     let bound = || vec![BUCKET_BOUND.to_owned()];
-    let [buckets, native] = [&latency.buckets, &latency.native].map(|selector| latest(selector, evidence));
+    let [buckets, native] = [&latency.buckets, &latency.native].map(|selector| evidence.latest(selector.clone()));
     let only_classic = build.set(buckets, SetOp::Unless, Grouping::Without(bound()), native);
     let counts = evidence.query(&build.aggregate(AggregateOp::Count, Grouping::By(bound()), only_classic))?;
     // `1` and `1.0` are one edge.

@@ -37,10 +37,20 @@ fn histograms<'s>(latency: &Latency, store: &'s Store) -> BTreeMap<Labels, Scrap
 pub fn bound_off_edge(slo: &Slo, store: &Store) -> Option<String> {
     let latency = slo.latency()?;
     let all = histograms(latency, store);
-    let off_edge: Vec<_> = all.iter().filter_map(|(labels, it)| Some((labels, it.bucket_around(latency)?))).collect();
-    let (labels, widest) = off_edge.iter().rev().max_by(|one, other| one.1.by_width(&other.1))?;
-    let place = if off_edge.len() == all.len() { labels.metric_name().to_owned() } else { labels.to_string() };
-    Some(latency.off_edge(&slo.name, place, *widest))
+    let mut widest: Option<(&Labels, BucketEdges)> = None;
+    let mut is_every_series = true;
+    for (labels, scraped) in &all {
+        let Some(edges) = scraped.bucket_around(latency) else {
+            is_every_series = false;
+            continue;
+        };
+        if widest.is_none_or(|(_, so_far)| edges.by_width(&so_far).is_gt()) {
+            widest = Some((labels, edges));
+        }
+    }
+    let (labels, edges) = widest?;
+    let place = if is_every_series { labels.metric_name().to_owned() } else { labels.to_string() };
+    Some(latency.off_edge(&slo.name, place, edges))
 }
 
 /// A sentence for each way in which some of the SLO's histograms change, about the first that does.
@@ -117,6 +127,10 @@ impl Scraped<'_> {
         }
     }
 
+    fn classic_bucket_around(&self, latency: &Latency) -> Option<BucketEdges> {
+        latency.classic_bucket(self.buckets.iter().map(|bucket| bucket.labels.value(BUCKET_BOUND)))
+    }
+
     fn bucket_around(&self, latency: &Latency) -> Option<BucketEdges> {
         let mut found = Vec::new();
         if let Some(series) = self.native {
@@ -124,7 +138,7 @@ impl Scraped<'_> {
             found.extend(samples.find_map(|histogram| histogram.edges_around(latency.under)));
         }
         if self.are_buckets_read() {
-            found.extend(latency.classic_bucket(self.buckets.iter().map(|it| it.labels.value(BUCKET_BOUND))));
+            found.extend(self.classic_bucket_around(latency));
         }
         found.into_iter().max_by(BucketEdges::by_width)
     }
@@ -150,7 +164,7 @@ impl Scraped<'_> {
     /// Of the buckets from which the share below the bound is read.
     fn change_of_edge(&self, latency: &Latency) -> Option<Timestamp> {
         let whole = self.classic_life()?;
-        let around = latency.classic_bucket(self.buckets.iter().map(|it| it.labels.value(BUCKET_BOUND)));
+        let around = self.classic_bucket_around(latency);
         let read = around.map_or([latency.under; 2], |edges| [edges.lower, edges.upper]);
         let buckets = self.buckets.iter().filter(|bucket| bound(bucket).is_some_and(|edge| read.contains(&edge)));
         let partial = buckets.filter_map(|bucket| life(bucket)).find(|own| !covers(*own, whole))?;
