@@ -12,6 +12,7 @@ use super::dependencies::{Dependencies, Reads};
 use super::label_sets::{Domain, Terms};
 use super::possible_labels::{LabelOrigins, PossibleLabels};
 use super::ratio::{Counts, NamedWindow, Ratio};
+use super::readers::Readers;
 use super::writers::Writers;
 use crate::promql::{Expr, ExprKind, Selector, recurse};
 use crate::rules::{Counting, Group, Rule, RuleId, Slo};
@@ -30,6 +31,7 @@ pub struct Analysis<'r> {
     groups: IndexVec<RuleId, &'r Group>,
     deployment: Deployment,
     dependencies: OnceLock<Dependencies>,
+    readers: OnceLock<Readers>,
     read_by_alerts: OnceLock<FxHashSet<RuleId>>,
     /// The recorded names that have a window in them, by what stands around it.
     by_stem: OnceLock<FxHashMap<(String, String), BTreeSet<String>>>,
@@ -67,6 +69,7 @@ impl<'r> Analysis<'r> {
             groups,
             deployment,
             dependencies: OnceLock::new(),
+            readers: OnceLock::new(),
             read_by_alerts: OnceLock::new(),
             by_stem: OnceLock::new(),
             terms: Terms::default(),
@@ -124,6 +127,20 @@ impl<'r> Analysis<'r> {
 
     pub fn dependencies(&self) -> &Dependencies {
         self.dependencies.get_or_init(|| Dependencies::new(&self.writers))
+    }
+
+    /// The rules that may see series of these metrics, at any remove, in order.
+    pub fn readers_of<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
+        self.readers().downstream(&[], metrics, &self.writers)
+    }
+
+    /// The rules that may have a result, or fail, when only these metrics are given, in order.
+    pub fn stirred_by<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
+        self.readers().downstream(self.readers().self_starting(), metrics, &self.writers)
+    }
+
+    fn readers(&self) -> &Readers {
+        self.readers.get_or_init(|| Readers::new(&self.writers))
     }
 
     /// Whether it is an alert, or some alert reads it, directly or not.

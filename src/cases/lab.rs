@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use index_vec::IndexVec;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scenario::Scenario;
-use crate::analysis::{Analysis, Reads, written_metrics};
-use crate::engine::{self, Failing, Options, Outcome, Reset, Variant, Wanted};
+use crate::analysis::Analysis;
+use crate::engine::{self, Options, Outcome, Reset, Variant, Wanted};
+use crate::labels::Labels;
 use crate::promql::Expr;
 use crate::rules::{Counting, RuleId};
 use crate::series::Store;
@@ -24,24 +24,11 @@ pub struct Lab<'a> {
     pub counting: Counting,
     /// A node's address names it, so each expression is lowered only once.
     lowered: IndexVec<RuleId, OnceLock<Expr>>,
-    readers: OnceLock<Readers>,
-}
-
-#[derive(Default)]
-struct Readers {
-    by_metric: FxHashMap<String, Vec<RuleId>>,
-    of_any_metric: Vec<RuleId>,
 }
 
 impl<'a> Lab<'a> {
     pub fn new(rules: &'a Analysis<'a>, step: Duration, counting: Counting) -> Self {
-        Self {
-            rules,
-            step,
-            counting,
-            lowered: rules.ids().map(|_| OnceLock::new()).collect(),
-            readers: OnceLock::new(),
-        }
+        Self { rules, step, counting, lowered: rules.ids().map(|_| OnceLock::new()).collect() }
     }
 
     pub(super) fn expr(&self, id: RuleId) -> &Expr {
@@ -82,44 +69,11 @@ impl<'a> Lab<'a> {
 
     /// A test fails if any rule does on its series, whether or not it asks about that rule.
     pub(super) fn failure_on(&self, scenario: &Scenario) -> Option<String> {
-        let rules = self.rules.narrowed(&self.readers_of(scenario), None);
-        let wanted = Wanted { failing: Failing::AnyRule, ..Wanted::default() };
+        let readers = self.rules.readers_of(scenario.series.keys().map(Labels::metric_name));
+        let rules = self.rules.narrowed(&readers, None);
+        let wanted = Wanted { may_fail: rules.ids().collect(), ..Wanted::default() };
         let outcome = self.run(&rules, &scenario.store(), &self.options(scenario, &[]), wanted);
         let (id, failures) = outcome.failures.first_key_value()?;
         Some(format!("the rule `{}` fails: {}", rules.rule(*id).name(), failures.message))
-    }
-
-    /// The rules that may see the series, at any remove.
-    fn readers_of(&self, scenario: &Scenario) -> Vec<RuleId> {
-        let readers = self.readers.get_or_init(|| Readers::of(self.rules));
-        let of_metric = |name: &str| readers.by_metric.get(name).into_iter().flatten().copied();
-        let mut waiting = readers.of_any_metric.clone();
-        waiting.extend(scenario.series.keys().flat_map(|labels| of_metric(labels.metric_name())));
-        let mut found = FxHashSet::default();
-        let mut recorded = FxHashSet::default();
-        while let Some(id) = waiting.pop() {
-            found.insert(id);
-            for metric in written_metrics(self.rules.rule(id)) {
-                if recorded.insert(metric) {
-                    waiting.extend(of_metric(metric));
-                }
-            }
-        }
-        found.into_iter().collect()
-    }
-}
-
-impl Readers {
-    fn of(rules: &Analysis<'_>) -> Self {
-        let mut readers = Self::default();
-        for id in rules.ids() {
-            for selector in Reads::of_rule(rules.rule(id)).selectors {
-                match selector.metric_name() {
-                    Some(name) => readers.by_metric.entry(name.to_owned()).or_default().push(id),
-                    None => readers.of_any_metric.push(id),
-                }
-            }
-        }
-        readers
     }
 }

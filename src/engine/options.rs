@@ -73,21 +73,13 @@ pub struct Wanted {
     pub rules: Vec<RuleId>,
     /// What will be read of the series afterwards.
     pub reads: Reads,
-    pub failing: Failing,
+    /// Rules that are of interest only if they fail, in order. Each runs, unless its plan shows that no data could make it.
+    pub may_fail: Vec<RuleId>,
     /// From when to keep transitions, with their causes. Without it only states are kept.
     pub transitions_from: Option<Timestamp>,
     /// For each alert's name, the evaluations at which to take a snapshot.
     pub snapshots: FxHashMap<String, Vec<Timestamp>>,
     pub tracing: Option<Tracing>,
-}
-
-/// Whose failures are of interest.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Failing {
-    #[default]
-    RulesThatRun,
-    /// A rule that nothing reads runs too, unless its plan shows that no data could make it fail.
-    AnyRule,
 }
 
 /// The instances to trace, by their labels with `alertname`, and how many digits of each value to keep.

@@ -7,7 +7,7 @@ use super::borrowing::{Program, borrowed};
 use super::conditions::RuleOutputs;
 use super::cycle::run_in_steps;
 use super::job::Job;
-use super::options::{Failing, Options, Wanted, Watcher};
+use super::options::{Options, Wanted, Watcher};
 use super::sink::Sink;
 use super::world::{Outcome, World};
 use crate::analysis::{Analysis, Stage};
@@ -44,9 +44,7 @@ pub fn run(variants: &[Variant<'_>], options: &Options<'_>) -> Vec<Outcome> {
     }
     engine.run(tasks);
     for variant in programs.indices() {
-        if engine.worlds[variant].wanted.failing == Failing::AnyRule {
-            engine.run_what_may_fail(variant);
-        }
+        engine.run_what_may_fail(variant);
     }
     engine.finish()
 }
@@ -69,16 +67,16 @@ fn program<'r>(variant: &Variant<'r>, options: &Options<'_>) -> Program<'r> {
 /// Whether anything can tell if `ALERTS` is written.
 fn records_alerts(variant: &Variant<'_>, program: &Program<'_>) -> bool {
     let Variant { rules, series, wanted } = *variant;
-    let may_run = rules.ids().filter(|id| program.is_needed[*id] || wanted.failing == Failing::AnyRule);
+    let may_run = rules.ids().filter(|id| program.is_needed[*id]).chain(wanted.may_fail.iter().copied());
     let read_by_rules = may_run.flat_map(|id| rules.dependencies().read_by(id)).copied();
     if read_by_rules.chain(wanted.reads.writers(rules.writers())).any(|read| rules.rule(read).alert.is_some()) {
         return true;
     }
-    if wanted.failing == Failing::RulesThatRun {
+    if wanted.may_fail.is_empty() {
         return false;
     }
     // Alerts of one name, or a given series, can claim one series with different values, which fails the rule.
-    let names: Vec<_> = rules.ids().flat_map(|id| rules.rule(id).alert_names()).collect();
+    let names: Vec<_> = wanted.may_fail.iter().flat_map(|id| rules.rule(*id).alert_names()).collect();
     FxHashSet::from_iter(&names).len() < names.len() || series.has_metric(ALERTS) || series.has_metric(ALERTS_FOR_STATE)
 }
 
@@ -258,7 +256,9 @@ impl<'a> Engine<'a> {
     fn run_what_may_fail(&mut self, variant: VariantId) {
         let Program { rules, jobs, .. } = &self.programs[variant];
         let dependencies = rules.dependencies();
-        for stage in &dependencies.stages {
+        let may_fail = &self.worlds[variant].wanted.may_fail;
+        let is_suspect = |stage: &&Stage| stage.rules.iter().any(|id| may_fail.binary_search(id).is_ok());
+        for stage in dependencies.stages.iter().filter(is_suspect) {
             let job = &jobs[stage.rules[0]];
             if self.has_run[variant][job.id] || (!stage.is_cycle && self.declare_if_harmless(variant, job)) {
                 continue;

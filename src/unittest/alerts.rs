@@ -7,6 +7,7 @@ use super::diff::line_diff;
 use super::file::{AlertCase, AnnotationMatch, ExpectedAlert, Pairs, pairs};
 use super::outcome::TestResult;
 use super::run::Run;
+use super::warnings::alert_names;
 use super::{describe, edges};
 use crate::alert::State;
 use crate::diagnostic::{Diagnostic, did_you_mean};
@@ -172,8 +173,8 @@ impl<'a> Moment<'a> {
             return self.with_wait(*seen);
         }
         let Some((_, snapshot)) = self.snapshots().next() else {
-            let names = self.run.outcome.histories.iter().map(|history| history.name.as_str());
-            return match did_you_mean(self.name, names) {
+            let names = alert_names(&self.run.setup.suite.tested.written);
+            return match did_you_mean(self.name, names.iter().map(String::as_str)) {
                 Some(guess) => format!("no rule has this alert; {guess}"),
                 None => "no rule has this alert".to_owned(),
             };

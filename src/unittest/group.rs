@@ -9,7 +9,7 @@ use super::suite::Suite;
 use super::unseen::{ignored_intervals, later_failures};
 use super::{alerts, notifications, samples, timeline};
 use crate::diagnostic::{Diagnostic, InputError};
-use crate::engine::{Failing, Wanted};
+use crate::engine::Wanted;
 use crate::promql::Expr;
 use crate::replay::bound_off_edge;
 use crate::series::Store;
@@ -75,15 +75,14 @@ pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) ->
     Ok(run)
 }
 
-/// Every alert, what the annotations and the queries read, and whatever else could fail.
+/// The alerts that the cases name or that could fire, what the annotations and the queries read, and whatever else could fail.
 fn wanted<'q>(setup: &Setup<'_>, test: &TestGroup, queries: impl Iterator<Item = &'q Expr>) -> Wanted {
     let suite = setup.suite;
-    let mut wanted = Wanted {
-        rules: suite.alerts.clone(),
-        reads: suite.annotation_reads.clone(),
-        failing: Failing::AnyRule,
-        ..Wanted::default()
-    };
+    let stirred = suite.rules.stirred_by(setup.inputs.series.names());
+    let mut alerts: Vec<_> = stirred.iter().copied().filter(|id| suite.rules.rule(*id).alert.is_some()).collect();
+    alerts.extend(test.alert_names().flat_map(|name| suite.rules.raising(name)));
+    let mut wanted =
+        Wanted { rules: alerts, reads: suite.annotation_reads.clone(), may_fail: stirred, ..Wanted::default() };
     wanted.reads.is_open_ended |= suite.options.dumps_series;
     for query in queries {
         wanted.reads.add(query);

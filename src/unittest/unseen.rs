@@ -4,7 +4,7 @@ use super::file::TestGroup;
 use super::inputs::Inputs;
 use super::run::{Run, Setup};
 use crate::diagnostic::{Diagnostic, Level, Location};
-use crate::engine::{Failing, Options, Outcome, Schedule, Wanted};
+use crate::engine::{Options, Outcome, Schedule, Wanted};
 use crate::labels::Labels;
 use crate::rules::{Group, RuleId};
 use crate::time::{Duration, Timestamp};
@@ -99,7 +99,7 @@ pub fn later_failures(setup: &Setup<'_>, test: &TestGroup) -> Vec<Diagnostic> {
     }
     let until = inputs.extent.min(last_step + inputs.steps.step.times(MAX_LATER_STEPS));
     let Ok(longer) = Inputs::read(suite, test, until, &mut Vec::new()) else { return Vec::new() };
-    let wanted = Wanted { failing: Failing::AnyRule, ..Wanted::default() };
+    let wanted = Wanted { may_fail: suite.rules.stirred_by(longer.series.names()), ..Wanted::default() };
     let outcome = Setup::new(suite, test, &longer, setup.options.resets).evaluate(&wanted);
     let mut warnings = Vec::new();
     for (id, failures) in &outcome.failures {

@@ -1,17 +1,22 @@
 //! What makes a test show less than its author thinks.
 
+use std::collections::BTreeSet;
+
 use super::file::TestGroup;
 use super::outcome::TestResult;
 use super::suite::Suite;
 use crate::diagnostic::{Diagnostic, Location, did_you_mean};
 use crate::rules::{Counting, Rule, RuleSet};
 
-/// What would pass whatever the rules did.
-pub fn empty_assertions(test: &TestGroup, rules: &RuleSet) -> Vec<Diagnostic> {
-    let names: Vec<_> = rules.rules().flat_map(Rule::alert_names).collect();
+pub fn alert_names(rules: &RuleSet) -> BTreeSet<String> {
+    rules.rules().flat_map(Rule::alert_names).collect()
+}
+
+/// What would pass whatever the rules did. `names` are those of their alerts.
+pub fn empty_assertions(test: &TestGroup, names: &BTreeSet<String>) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let mut check = |name: &str, location: &Location, consequence: &str| {
-        if names.iter().all(|known| known != name) {
+        if !names.contains(name) {
             let warning = Diagnostic::warning(format!("no rule has the alert `{name}`, so {consequence}"));
             warnings.push(warning.at(location.clone()).with_help(did_you_mean(name, names.iter().map(String::as_str))));
         }
