@@ -116,6 +116,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as f64), if count == 1 || noun.ends_with('s') { "" } else { "s" })
 }
 
+/// `1,200 of 5,000 rules`.
+pub fn out_of(part: usize, whole: usize, noun: &str) -> String {
+    format!("{} of {}", grouped(part as f64), counted(whole, noun))
+}
+
 /// Writes whole numbers without a fraction, NaN as `null`, and the infinities, which JSON lacks, as strings.
 pub fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     match special(*value) {
@@ -142,7 +147,7 @@ impl Serialize for JsonNumber {
 
 #[cfg(test)]
 mod tests {
-    use super::{general, grouped};
+    use super::{general, grouped, out_of};
 
     #[test]
     fn general_matches_go() {
@@ -150,6 +155,11 @@ mod tests {
         assert_eq!(shortest, ["5e+10", "123456", "1.234567e+06", "0.0001", "1.234e-05", "-0"]);
         let four_digits = [1234.5, 12345.0, 0.5, 9999.9, 100.0].map(|value| general(value, Some(4)));
         assert_eq!(four_digits, ["1234", "1.234e+04", "0.5", "1e+04", "100"]);
+    }
+
+    #[test]
+    fn a_part_is_grouped_like_its_whole() {
+        assert_eq!(out_of(1200, 5000, "rule"), "1,200 of 5,000 rules");
     }
 
     #[test]

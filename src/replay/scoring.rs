@@ -9,7 +9,7 @@ use crate::diagnostic::InputError;
 use crate::engine::{Firing, History, Wanted};
 use crate::labels::ALERT_NAME;
 use crate::notify::as_sent;
-use crate::number::counted;
+use crate::number::{counted, out_of};
 use crate::rules::RuleSet;
 use crate::score::{Incident, Judge, Subject};
 use crate::series::SeriesSet;
@@ -82,18 +82,12 @@ impl<'a> Prepared<'a> {
         let mut notes = Vec::new();
         let outside = all.iter().filter(|incident| !self.is_within_span(incident)).count();
         if outside > 0 {
-            notes.push(format!(
-                "Not scored, as outside the replay: {} of {}.",
-                outside,
-                counted(all.len(), "incident")
-            ));
+            notes.push(format!("Not scored, as outside the replay: {}.", out_of(outside, all.len(), "incident")));
         }
         let unselected = all.len() - outside - judge.incidents.len();
         if unselected > 0 {
-            notes.push(format!(
-                "Not scored, as --match rules them out: {unselected} of {}.",
-                counted(all.len(), "incident")
-            ));
+            notes
+                .push(format!("Not scored, as --match rules them out: {}.", out_of(unselected, all.len(), "incident")));
         }
         let mut unmatched =
             judge.incidents.iter().filter(|it| !subjects.iter().any(|subject| it.matches(&subject.labels)));

@@ -10,7 +10,7 @@ use crate::analysis::{Analysis, Deployment};
 use crate::cases::{Aim, Lab, find};
 use crate::diagnostic::{Diagnostic, InputError, Source};
 use crate::mutate::{Pace, mutants};
-use crate::number::counted;
+use crate::number::{counted, out_of};
 use crate::promql::DEFAULT_LOOKBACK;
 use crate::rules::{Counting, RuleId, RuleSet};
 use crate::time::Duration;
@@ -113,7 +113,7 @@ fn summary(entries: &[Entry<'_>]) -> String {
     let share = |is_alert: bool, noun: &str| {
         let all: Vec<_> = entries.iter().filter(|entry| entry.is_alert() == is_alert).collect();
         let tested = all.iter().filter(|entry| !entry.found.tests.is_empty()).count();
-        (!all.is_empty()).then(|| format!("{tested} of {}", counted(all.len(), noun)))
+        (!all.is_empty()).then(|| out_of(tested, all.len(), noun))
     };
     let shares: Vec<_> = [share(true, "alert"), share(false, "recording rule")].into_iter().flatten().collect();
     let tests = counted(entries.iter().map(|entry| entry.found.tests.len()).sum(), "test");

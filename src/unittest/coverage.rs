@@ -174,9 +174,8 @@ impl Coverage {
 
     pub fn text(&self) -> String {
         let headline = format!(
-            "Coverage: {} of {} asserted firing ({}%)",
-            self.covered(),
-            number::counted(self.alerts.len(), "alert"),
+            "Coverage: {} asserted firing ({}%)",
+            number::out_of(self.covered(), self.alerts.len(), "alert"),
             number::rounded(self.percent(), 3)
         );
         let mut out = paint(BOLD, headline) + "\n";

@@ -7,7 +7,7 @@ use super::mutation::{Mutation, MutationJson};
 use super::outcome::{TestReport, TestResult};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::render::{printable, render};
-use crate::number::counted;
+use crate::number::{counted, out_of};
 use crate::report::style::{BAD, BOLD, GOOD, paint};
 
 pub fn text(files: &[TestReport]) -> String {
@@ -27,7 +27,7 @@ pub fn text(files: &[TestReport]) -> String {
     }
     if files.len() > 1 {
         let passed = files.iter().filter(|file| file.passed()).count();
-        out += &format!("\n{passed} of {} passed\n", counted(files.len(), "file"));
+        out += &format!("\n{} passed\n", out_of(passed, files.len(), "file"));
     }
     out
 }

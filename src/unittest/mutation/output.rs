@@ -6,7 +6,7 @@ use super::outcome::{Fate, MutatedRule, Mutation, Remedy, Tested};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::render::printable;
 use crate::mutate::Mutant;
-use crate::number::{counted, rounded};
+use crate::number::{out_of, rounded};
 use crate::report::style::{BAD, BOLD, CAUTION, DIM, GOOD, paint};
 
 #[derive(Serialize)]
@@ -108,7 +108,7 @@ impl MutatedRule {
 
     fn survivors_text(&self) -> String {
         let mut survivors = self.survivors();
-        let count = format!("{} of {} survived", survivors.len(), counted(self.mutants.len(), "mutant"));
+        let count = format!("{} survived", out_of(survivors.len(), self.mutants.len(), "mutant"));
         let mut out =
             format!("{}: {}  ({})\n\n", paint(BOLD, printable(&self.name)), paint(CAUTION, count), self.place());
         for Remedy { kills, place, yaml } in &self.remedies {
