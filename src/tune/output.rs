@@ -3,7 +3,7 @@
 use super::holdout::{FEWEST_IN_A_PART, Holdout, LeftOut};
 use super::run::{Candidate, Change, Merit, Objective, Tuning};
 use crate::diagnostic::render::printable;
-use crate::number::{counted, grouped};
+use crate::number::{counted, grouped, out_of};
 use crate::period::Period;
 use crate::report::columns::{Length, table, wrap};
 use crate::report::style::{BAD, BOLD, CAUTION, DIM, GOOD, paint, section};
@@ -172,11 +172,10 @@ fn holdout_lines(tuning: &Tuning, times: TimeFormat) -> Vec<String> {
     };
     let failures = failures(holdout, tuning);
     let summary = format!(
-        "The search ran again {} times, each time without one part of the span. On the parts left out, its choices caught {} of {} \
+        "The search ran again {} times, each time without one part of the span. On the parts left out, its choices caught {} \
          within {}, with {} → {}.",
         holdout.parts,
-        holdout.incidents.len() - failures.len(),
-        counted(holdout.incidents.len(), "incident"),
+        out_of(holdout.incidents.len() - failures.len(), holdout.incidents.len(), "incident"),
         tuning.max_delay,
         holdout.present_cost,
         counted(holdout.cost, noun(tuning.objective)),
