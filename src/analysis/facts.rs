@@ -113,6 +113,11 @@ impl<'r> Analysis<'r> {
         (0..self.groups.len()).map(RuleId::new)
     }
 
+    /// The alerting rules.
+    pub fn alerts(&self) -> impl Iterator<Item = RuleId> {
+        self.ids().filter(|id| self.rule(*id).alert.is_some())
+    }
+
     pub fn rule(&self, id: RuleId) -> &'r Rule {
         self.writers.rules()[id]
     }
@@ -145,8 +150,9 @@ impl<'r> Analysis<'r> {
 
     /// Whether it is an alert, or some alert reads it, directly or not.
     pub fn bears_on_an_alert(&self, id: RuleId) -> bool {
-        let alerts = || self.ids().filter(|id| self.rule(*id).alert.is_some());
-        self.read_by_alerts.get_or_init(|| self.dependencies().closure(alerts()).into_iter().collect()).contains(&id)
+        self.read_by_alerts
+            .get_or_init(|| self.dependencies().closure(self.alerts()).into_iter().collect())
+            .contains(&id)
     }
 
     /// The recorded names that differ from `name` in no more than their window.

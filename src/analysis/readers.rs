@@ -70,15 +70,16 @@ fn needs_series(rule: &Rule) -> bool {
     }
     for expression in rule.expressions() {
         let expr = expression.lowered(Counting::Extrapolated);
-        if expr.is_scalar() || !expr.descendants().all(makes_nothing_of_nothing) {
+        if expr.is_scalar() || !expr.descendants().all(keeps_empty) {
             return false;
         }
     }
     true
 }
 
-/// Of one node, whatever its operands are. A name or a parameter that is not valid fails a rule even without series.
-fn makes_nothing_of_nothing(node: &Expr) -> bool {
+/// Whether this one node adds no element and no failure to operands that are empty.
+/// Strings and parameters are not trusted: one that is not valid fails a rule even without series.
+fn keeps_empty(node: &Expr) -> bool {
     match node.kind() {
         ExprKind::Number(_) | ExprKind::Paren(_) | ExprKind::Negate(_) | ExprKind::Binary(_) => true,
         ExprKind::String(_) | ExprKind::Subquery(_) => false,

@@ -9,7 +9,7 @@ use super::{files, rule_files, terminal};
 use crate::diagnostic::did_you_mean;
 use crate::diagnostic::render::printable;
 use crate::promql::Features;
-use crate::rules::{Rule, RuleSet};
+use crate::rules::RuleSet;
 use crate::scaffold::{Request, scaffold};
 use crate::unittest::TestOptions;
 
@@ -79,8 +79,8 @@ pub fn run(args: Args, features: Features) -> Outcome {
 }
 
 fn check_names(asked_for: &[String], rules: &RuleSet) -> Result<(), Stop> {
-    let names: Vec<_> = rules.rules().flat_map(Rule::alert_names).collect();
-    let Some(unknown) = asked_for.iter().find(|name| !names.contains(name)) else { return Ok(()) };
+    let names = rules.alert_names();
+    let Some(unknown) = asked_for.iter().find(|name| !names.contains(*name)) else { return Ok(()) };
     let guess = did_you_mean(unknown, names.iter().map(String::as_str)).map(|guess| format!("; {guess}"));
     Err(Stop::Usage(format!("no rule has the alert `{unknown}`{}", guess.unwrap_or_default())))
 }

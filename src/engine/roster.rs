@@ -117,7 +117,7 @@ fn is_output_among(namesakes: &[&Labels], group: &Group, rule: &Rule, given: &St
 fn given_alerts<'s>(rule_set: &RuleSet, given: &'s Store) -> Vec<&'s Labels> {
     let mut alerts: Vec<_> = given.named(ALERTS).chain(given.named(ALERTS_FOR_STATE)).map(|it| &it.labels).collect();
     if !alerts.is_empty() {
-        let names: FxHashSet<_> = rule_set.rules().flat_map(Rule::alert_names).collect();
+        let names = rule_set.alert_names();
         alerts.retain(|labels| names.contains(labels.value(ALERT_NAME)));
     }
     alerts

@@ -71,8 +71,7 @@ impl Prepared<'_> {
     fn wanted_for_report(&self) -> Wanted {
         let mut wanted = Wanted { transitions_from: Some(self.from), ..self.roster.wanted() };
         if self.alertmanager.is_some() {
-            let rules = &self.roster.rules;
-            wanted.rules = rules.ids().filter(|id| rules.rule(*id).alert.is_some()).collect();
+            wanted.rules = self.roster.rules.alerts().collect();
         }
         wanted
     }

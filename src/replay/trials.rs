@@ -44,9 +44,8 @@ impl<'a> Trials<'a> {
         let mut roots: Vec<_> = may_read.iter().flat_map(|selector| rules.writers().of(selector)).chain([id]).collect();
         let mut bystanders = Vec::new();
         if prepared.alertmanager.is_some() {
-            let alerts = rules.ids().filter(|other| rules.rule(*other).alert.is_some());
             let (readers, others): (Vec<_>, _) =
-                alerts.partition(|it| rules.dependencies().closure([*it]).contains(&id));
+                rules.alerts().partition(|it| rules.dependencies().closure([*it]).contains(&id));
             roots.extend(readers);
             let wanted = Wanted { rules: others, ..Wanted::default() };
             bystanders = engine::run_one(prepared.variant(&wanted), &prepared.engine).histories;

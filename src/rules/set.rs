@@ -1,5 +1,7 @@
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::load::load_file;
 use super::loader::LoadOptions;
 use super::model::{Group, Rule, RuleFile};
@@ -77,6 +79,10 @@ impl RuleSet {
     /// The rules, in the order in which they run.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.groups().flat_map(|group| &group.rules)
+    }
+
+    pub(crate) fn alert_names(&self) -> FxHashSet<String> {
+        self.rules().flat_map(Rule::alert_names).collect()
     }
 
     /// The rules, in the order in which they run, to be changed in place.

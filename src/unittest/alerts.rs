@@ -7,7 +7,6 @@ use super::diff::line_diff;
 use super::file::{AlertCase, AnnotationMatch, ExpectedAlert, Pairs, pairs};
 use super::outcome::TestResult;
 use super::run::Run;
-use super::warnings::alert_names;
 use super::{describe, edges};
 use crate::alert::State;
 use crate::diagnostic::{Diagnostic, did_you_mean};
@@ -173,7 +172,7 @@ impl<'a> Moment<'a> {
             return self.with_wait(*seen);
         }
         let Some((_, snapshot)) = self.snapshots().next() else {
-            let names = alert_names(&self.run.setup.suite.tested.written);
+            let names = self.run.setup.suite.tested.written.alert_names();
             return match did_you_mean(self.name, names.iter().map(String::as_str)) {
                 Some(guess) => format!("no rule has this alert; {guess}"),
                 None => "no rule has this alert".to_owned(),

@@ -25,7 +25,7 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
         result.warnings.extend(later_failures(&run.setup, test));
     }
     // Series that were made for other alerts say nothing of an SLO.
-    let mut asked_about: Vec<_> = test.alert_names().flat_map(|name| suite.rules.raising(name)).collect();
+    let mut asked_about = suite.asked_about(test);
     if asked_about.is_empty() {
         asked_about.extend(suite.rules.ids());
     }
@@ -80,7 +80,7 @@ fn wanted<'q>(setup: &Setup<'_>, test: &TestGroup, queries: impl Iterator<Item =
     let suite = setup.suite;
     let stirred = suite.rules.stirred_by(setup.inputs.series.names());
     let mut alerts: Vec<_> = stirred.iter().copied().filter(|id| suite.rules.rule(*id).alert.is_some()).collect();
-    alerts.extend(test.alert_names().flat_map(|name| suite.rules.raising(name)));
+    alerts.extend(suite.asked_about(test));
     let mut wanted =
         Wanted { rules: alerts, reads: suite.annotation_reads.clone(), may_fail: stirred, ..Wanted::default() };
     wanted.reads.is_open_ended |= suite.options.dumps_series;

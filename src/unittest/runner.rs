@@ -11,7 +11,7 @@ use super::file::{Notifying, Silences, TestFile};
 use super::options::TestOptions;
 use super::outcome::{TestReport, TestResult};
 use super::suite::{Suite, TestedRules};
-use super::warnings::{alert_names, compiled_differences, empty_assertions};
+use super::warnings::{compiled_differences, empty_assertions};
 use super::{group, load};
 use crate::diagnostic::{Diagnostic, InputError, Level, Source};
 use crate::rules::{RuleFile, RuleSet};
@@ -115,7 +115,7 @@ fn run(source: &Arc<Source>, options: &TestOptions, report: &mut TestReport) -> 
     about_intervals.sort_by_key(|it| (it.message.clone(), it.level == Level::Note));
     about_intervals.dedup_by(|later, earlier| later.message == earlier.message);
     report.warnings.extend(about_intervals);
-    let alert_names = alert_names(&tested.written);
+    let alert_names = tested.written.alert_names();
     for (place, result) in chosen.into_iter().zip(&report.tests) {
         report.warnings.extend(empty_assertions(&file.groups[place], &alert_names));
         report.warnings.extend(compiled_differences(&suite, &file.groups[place], result));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::coverage::{Assertion, Evidence};
-use super::file::TestFile;
+use super::file::{TestFile, TestGroup};
 use super::options::TestOptions;
 use crate::analysis::{Analysis, Deployment, Reads};
 use crate::compile::{CompileOptions, compile};
@@ -62,7 +62,6 @@ pub struct Suite<'a> {
     pub tested: &'a TestedRules,
     /// The rules that run, in order of evaluation.
     pub rules: Analysis<'a>,
-    pub alerts: Vec<RuleId>,
     /// What the queries in annotations read.
     pub annotation_reads: Reads,
 }
@@ -87,9 +86,13 @@ impl<'a> Suite<'a> {
         options: &'a TestOptions,
         rules: Analysis<'a>,
     ) -> Self {
-        let alerts = rules.ids().filter(|id| rules.rule(*id).alert.is_some()).collect();
         let annotation_reads = Reads::of_templates(rules.ids().flat_map(|id| rules.rule(id).all_annotations()));
-        Self { file, folder, options, tested, rules, alerts, annotation_reads }
+        Self { file, folder, options, tested, rules, annotation_reads }
+    }
+
+    /// The rules whose alerts the test's cases name.
+    pub fn asked_about(&self, test: &TestGroup) -> Vec<RuleId> {
+        test.alert_names().flat_map(|name| self.rules.raising(name)).collect()
     }
 
     /// That a case about this alert has failed.

@@ -25,7 +25,7 @@ pub fn ignored_intervals(run: &Run<'_>, test: &TestGroup) -> Option<Diagnostic> 
         let rules = suite.rules.dependencies().closure(alerts);
         rules.into_iter().map(|id| suite.rules.group(id)).filter(has_own_interval)
     };
-    let asserted: Vec<_> = test.alert_names().flat_map(|name| suite.rules.raising(name)).collect();
+    let asserted = suite.asked_about(test);
     let slowest = groups_behind(asserted.clone()).max_by_key(|group| group.interval)?;
     let schedule = Schedule::OwnIntervals { from: inputs.steps.start, to: inputs.steps.last() };
     let server = Setup { suite, inputs, options: Options { schedule, ..run.setup.options.clone() } };

@@ -1,19 +1,15 @@
 //! What makes a test show less than its author thinks.
 
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 use super::file::TestGroup;
 use super::outcome::TestResult;
 use super::suite::Suite;
 use crate::diagnostic::{Diagnostic, Location, did_you_mean};
-use crate::rules::{Counting, Rule, RuleSet};
+use crate::rules::Counting;
 
-pub fn alert_names(rules: &RuleSet) -> BTreeSet<String> {
-    rules.rules().flat_map(Rule::alert_names).collect()
-}
-
-/// What would pass whatever the rules did. `names` are those of their alerts.
-pub fn empty_assertions(test: &TestGroup, names: &BTreeSet<String>) -> Vec<Diagnostic> {
+/// What would pass whatever the rules did. `names` are the alerts that the rules have.
+pub fn empty_assertions(test: &TestGroup, names: &FxHashSet<String>) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let mut check = |name: &str, location: &Location, consequence: &str| {
         if !names.contains(name) {

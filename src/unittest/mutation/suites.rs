@@ -68,10 +68,10 @@ fn roots(suite: &Suite<'_>, test: &TestGroup) -> Vec<RuleId> {
         reads.add(&query);
     }
     let mut roots = reads.writers(suite.rules.writers());
-    roots.extend(test.alert_names().flat_map(|name| suite.rules.raising(name)));
+    roots.extend(suite.asked_about(test));
     // Any alert can inhibit another, or share its notification.
     if !test.notification_cases.is_empty() {
-        roots.extend(&suite.alerts);
+        roots.extend(suite.rules.alerts());
     }
     roots.sort_unstable();
     roots.dedup();
