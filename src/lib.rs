@@ -84,83 +84,44 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each module imports only those above it.
-mod characters;
-mod float;
-mod number;
+mod base;
 
-mod labels;
-mod time;
-mod verdict;
+mod syntax;
 
-mod period;
-mod zone;
+mod model;
 
-mod diagnostic;
+mod run;
 
-mod histogram;
+mod input;
 
-mod promql;
-mod yaml;
+mod search;
 
-mod template;
+mod render;
 
-mod rules;
-
-mod analysis;
-mod series;
-
-mod alert;
-mod eval;
-mod mutate;
-
-mod engine;
-mod probe;
-
-mod cases;
-
-mod notify;
-
-mod score;
-
-#[cfg(feature = "http")]
-mod remote;
-
-mod replay;
-
-mod report;
-
-mod calc;
-mod compile;
-mod lint;
-
-#[cfg(feature = "cli")]
-mod tune;
-mod unittest;
-
-#[cfg(feature = "cli")]
-mod scaffold;
+mod commands;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 
-pub use alert::{Change, Machine, Observation, Reason, ResetOutcome, State};
-pub use compile::{CompileOptions, Compiled, compile};
-pub use diagnostic::{Diagnostic, InputError, Level};
-pub use engine::{ConditionReading, Reset, ResetRecord, Transition};
-pub use eval::{Element, QueryResult};
-pub use histogram::{Histogram, HistogramBucket, SampleValue};
-pub use labels::Labels;
-pub use lint::{CheckOptions, check};
-pub use notify::{Alertmanager, Notification, NotificationReason};
-pub use promql::Feature;
-pub use replay::{
+pub use base::diagnostic::{Diagnostic, InputError, Level};
+pub use base::histogram::{Histogram, HistogramBucket, SampleValue};
+pub use base::labels::Labels;
+pub use base::time::{Duration, DurationError, Timestamp};
+pub use base::verdict::{Gap, Verdict};
+pub use commands::check::{CheckOptions, check};
+pub use commands::compile::{CompileOptions, Compiled, compile};
+pub use commands::replay::{
     AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay,
     replay_variants,
 };
-pub use rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
-pub use score::{Incident, IncidentOutcome, IncidentScore, Score};
-pub use series::{DateOrder, DecimalMark, Duplicates, NanMeaning, ReadOptions, RepeatedHour, SeriesSet};
-pub use time::{Duration, DurationError, Timestamp};
-pub use unittest::{TestOptions, TestReport, TestResult, test};
-pub use verdict::{Gap, Verdict};
+pub use commands::test::{TestOptions, TestReport, TestResult, test};
+pub use input::series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
+pub use model::rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
+pub use model::series::{Duplicates, NanMeaning, SeriesSet};
+pub use run::alert::{Change, Machine, Observation, Reason, ResetOutcome, State};
+pub use run::engine::{ConditionReading, Reset, ResetRecord, Transition};
+pub use run::eval::{Element, QueryResult};
+pub use run::notify::{Alertmanager, Notification, NotificationReason};
+pub use run::score::{Incident, IncidentOutcome, IncidentScore, Score};
+pub use syntax::promql::Feature;

@@ -9,14 +9,14 @@ use super::exit::{Outcome, Status, Stop};
 use super::flags::{ExternalLabelFlag, UnknownFieldsFlag, positive_duration};
 use super::output::{ForceFlag, Kind, Output, Outputs};
 use super::{check_fix, check_routing, files, rule_files, terminal};
-use crate::diagnostic::render::printable;
-use crate::diagnostic::{Diagnostic, InputError, Level, Origin, Source, did_you_mean};
-use crate::lint::baseline::Baseline;
-use crate::lint::output::{self, Contents, FileReport, Report};
-use crate::lint::{self, Config, Dialect, Lint, Linting};
-use crate::promql::{Feature, Features};
-use crate::rules::{LoadOptions, RuleFile, Strictness, load_file};
-use crate::time::Duration;
+use crate::base::diagnostic::{Diagnostic, InputError, Level, Origin, Source, did_you_mean};
+use crate::base::time::Duration;
+use crate::commands::check::baseline::Baseline;
+use crate::commands::check::output::{self, Contents, FileReport, Report};
+use crate::commands::check::{self, Config, Dialect, Lint, Linting};
+use crate::model::rules::{LoadOptions, RuleFile, Strictness, load_file};
+use crate::render::diagnostic::printable;
+use crate::syntax::promql::{Feature, Features};
 
 /// Validate and lint rule files
 #[derive(clap::Args)]
@@ -279,14 +279,14 @@ fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: b
         // The rule that would record a metric may be the one that failed to load.
         report
             .diagnostics
-            .extend(found.into_iter().filter(|it| is_valid || it.code != Some(lint::UNRECORDED_METRIC.name)));
+            .extend(found.into_iter().filter(|it| is_valid || it.code != Some(check::UNRECORDED_METRIC.name)));
         report.diagnostics.extend(remarks(file, options.dialect));
         if is_valid {
             report.diagnostics.extend(rule_files::lack_of_rules(file));
         }
     }
     reports.append(&mut unreadable);
-    let descriptions = describes.then(|| lint::describe(&files));
+    let descriptions = describes.then(|| check::describe(&files));
     (Report { files: reports, descriptions, ..Report::default() }, files)
 }
 
@@ -319,14 +319,14 @@ fn selected(words: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, St
         Dialect::Burnlatch => true,
         // The others here run only on inputs that promtool does not take.
         Dialect::Promtool => {
-            lint::PROMTOOL.iter().any(|it| it.name == lint.name) || lint.is_of_routing() || lint.is_of_data()
+            check::PROMTOOL.iter().any(|it| it.name == lint.name) || lint.is_of_routing() || lint.is_of_data()
         }
     };
     let is_wanted = |lint: &Lint| {
         if names.is_empty() { is_usual(lint) } else { names.contains(&"all") || names.contains(&lint.name) }
     };
     let is_refused = |lint: &Lint| names.contains(&"none") || left_out.contains(&lint.name);
-    Ok(lint::ALL.iter().copied().filter(|lint| is_wanted(lint) && !is_refused(lint)).collect())
+    Ok(check::ALL.iter().copied().filter(|lint| is_wanted(lint) && !is_refused(lint)).collect())
 }
 
 fn named(name: &str) -> Result<&'static Lint, Stop> {
@@ -339,7 +339,7 @@ fn named(name: &str) -> Result<&'static Lint, Stop> {
 fn explain(name: Option<&str>) -> Outcome {
     terminal::print(&match name {
         Some(name) => named(name)?.page(),
-        None => lint::ALL.iter().map(|lint| format!("{:<28}{}\n", lint.name, lint.summary)).collect(),
+        None => check::ALL.iter().map(|lint| format!("{:<28}{}\n", lint.name, lint.summary)).collect(),
     })?;
     Ok(Status::Success)
 }

@@ -6,13 +6,13 @@ use super::exit::Stop;
 use super::flags::positive_duration;
 use super::series_flags::{SeriesFlags, time_flag};
 use super::server_flags::ConnectionFlags;
-use crate::diagnostic::{Diagnostic, InputError, Level};
-use crate::lint::output::Report;
-use crate::lint::{Evidence, Linting};
-use crate::period::Period;
-use crate::promql::Selector;
-use crate::rules::{Group, RuleFile};
-use crate::time::{Duration, Timestamp};
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::base::period::Period;
+use crate::base::time::{Duration, Timestamp};
+use crate::commands::check::output::Report;
+use crate::commands::check::{Evidence, Linting};
+use crate::model::rules::{Group, RuleFile};
+use crate::syntax::promql::Selector;
 
 #[derive(clap::Args)]
 pub struct DataFlags {

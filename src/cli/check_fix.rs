@@ -5,12 +5,12 @@ use std::path::Path;
 use super::exit::Stop;
 use super::output::Output;
 use super::{files, terminal};
-use crate::diagnostic::render::printable;
-use crate::diagnostic::{Diagnostic, InputError, Level};
-use crate::lint::fix::{Fixed, fixed};
-use crate::lint::output::Report;
-use crate::number::counted;
-use crate::rules::{LoadOptions, RuleFile};
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::base::number::counted;
+use crate::commands::check::fix::{Fixed, fixed};
+use crate::commands::check::output::Report;
+use crate::model::rules::{LoadOptions, RuleFile};
+use crate::render::diagnostic::printable;
 
 /// `report` starts with those of `files`.
 fn fixes<'f>(files: &'f [RuleFile], report: &Report, options: &LoadOptions) -> Vec<(&'f RuleFile, Fixed)> {

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::diagnostic::Level;
-use crate::labels::Labels;
-use crate::lint::output::{Contents, FileReport, Report};
-use crate::lint::{Linting, Routing};
-use crate::notify::Alertmanager;
-use crate::rules::RuleFile;
+use crate::base::diagnostic::Level;
+use crate::base::labels::Labels;
+use crate::commands::check::output::{Contents, FileReport, Report};
+use crate::commands::check::{Linting, Routing};
+use crate::model::rules::RuleFile;
+use crate::run::notify::Alertmanager;
 
 /// `report` is that of `files`.
 pub fn add(path: &Path, external: &Labels, files: &[RuleFile], linting: &Linting, report: &mut Report) {

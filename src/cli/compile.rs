@@ -6,11 +6,11 @@ use super::exit::{Outcome, Status};
 use super::flags::PolicyFlags;
 use super::output::{ForceFlag, Kind, Outputs};
 use super::{files, rule_files, terminal};
-use crate::compile::{CompileOptions, Compiled, compile_file};
-use crate::diagnostic::render::printable;
-use crate::diagnostic::{Diagnostic, InputError, Level, Source};
-use crate::promql::{Feature, Features};
-use crate::rules::{LoadOptions, RuleFile, RuleSet};
+use crate::base::diagnostic::{Diagnostic, InputError, Level, Source};
+use crate::commands::compile::{CompileOptions, Compiled, compile_file};
+use crate::model::rules::{LoadOptions, RuleFile, RuleSet};
+use crate::render::diagnostic::printable;
+use crate::syntax::promql::{Feature, Features};
 
 /// Write stock Prometheus rules for a file that uses burn(), latches or missing_telemetry
 #[derive(clap::Args)]

@@ -4,9 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::exit::Stop;
 use super::output::Output;
-use crate::diagnostic::{Diagnostic, Source};
-use crate::replay::Report;
-use crate::unittest::{self, Pin, TestOptions};
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::commands::replay::Report;
+use crate::commands::test::{self, Pin, TestOptions};
 
 /// `path` as a test file at `output` has to spell it.
 pub fn relative_to(output: &Output, path: &Path) -> String {
@@ -25,9 +25,9 @@ pub fn relative_to(output: &Output, path: &Path) -> String {
 
 /// Writes the test only if it passes, since a test file cannot say all that a replay's flags can.
 pub fn write(pin: &Pin<'_>, report: &Report, output: &Output, options: &TestOptions) -> Result<(), Stop> {
-    let text = unittest::emit(pin, report);
+    let text = test::emit(pin, report);
     let name = output.file().unwrap_or(Path::new("-"));
-    let outcome = unittest::run_file(Source::new(name.display().to_string(), &text), options);
+    let outcome = test::run_file(Source::new(name.display().to_string(), &text), options);
     let mut failures = outcome.errors.iter().chain(outcome.tests.iter().flat_map(|test| &test.failures));
     if let Some(failure) = failures.next() {
         let help = "a test runs every rule as written, at one interval, over files that need no flags: leave out policy, \

@@ -1,6 +1,6 @@
 //! How a command ends.
 
-use crate::diagnostic::{Diagnostic, InputError};
+use crate::base::diagnostic::{Diagnostic, InputError};
 
 /// How a command that ran to its end went. The values are the exit codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{FileId, InputError, Source, decode};
+use crate::base::diagnostic::{InputError, Source, decode};
+use crate::input::walk::FileId;
 
 pub const STDIN_NAME: &str = "<stdin>";
 

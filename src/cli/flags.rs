@@ -2,14 +2,14 @@
 
 use clap::ValueEnum;
 
-use crate::analysis::conditions;
-use crate::diagnostic::did_you_mean;
-use crate::labels::Labels;
-use crate::promql::{Feature, Features};
-use crate::replay::Filter;
-use crate::rules::{Latch, LoadOptions, OnUnknown, RuleSet};
-use crate::time::Duration;
-use crate::yaml::UnknownFields;
+use crate::base::diagnostic::did_you_mean;
+use crate::base::labels::Labels;
+use crate::base::time::Duration;
+use crate::commands::replay::Filter;
+use crate::model::analysis::conditions;
+use crate::model::rules::{Latch, LoadOptions, OnUnknown, RuleSet};
+use crate::syntax::promql::{Feature, Features};
+use crate::syntax::yaml::UnknownFields;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::diagnostic::InputError;
-use crate::replay::ReplayOptions;
-use crate::replay::scoring::{INCIDENT_ALERT, incidents_in};
-use crate::rules::RuleSet;
-use crate::score::Incident;
-use crate::series::{ReadOptions, SeriesSet};
-use crate::time::Duration;
+use crate::base::diagnostic::InputError;
+use crate::base::time::Duration;
+use crate::commands::replay::ReplayOptions;
+use crate::commands::replay::scoring::{INCIDENT_ALERT, incidents_in};
+use crate::input::series::ReadOptions;
+use crate::model::rules::RuleSet;
+use crate::model::series::SeriesSet;
+use crate::run::score::Incident;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Incidents")]

@@ -32,7 +32,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::{Outcome, Status, Stop};
 pub use self::memory::out_of_memory;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 /// Validate, replay and unit-test Prometheus alert rules, offline.
 #[derive(Parser)]

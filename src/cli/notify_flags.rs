@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::flags::ExternalLabelFlag;
-use crate::diagnostic::InputError;
-use crate::notify::Alertmanager;
-use crate::replay::ReplayOptions;
-use crate::series::ReadOptions;
+use crate::base::diagnostic::InputError;
+use crate::commands::replay::ReplayOptions;
+use crate::input::series::ReadOptions;
+use crate::run::notify::Alertmanager;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Notifications")]

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::memory;
-use crate::engine::Watcher;
-use crate::number::counted;
-use crate::rules::Rule;
+use crate::base::number::counted;
+use crate::model::rules::Rule;
+use crate::run::engine::Watcher;
 
 const PATIENCE: Duration = Duration::from_millis(300);
 const TICKS: f64 = 1000.0;

@@ -6,13 +6,13 @@ use super::progress::Progress;
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::ConnectionFlags;
 use super::{rule_files, terminal};
-use crate::diagnostic::{Diagnostic, InputError, Level};
-use crate::promql::Features;
-use crate::remote::{Request, fetch_for_query};
-use crate::replay::{ReplayOptions, run_query, unmatched};
-use crate::report;
-use crate::rules::LoadOptions;
-use crate::time::Timestamp;
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::base::time::Timestamp;
+use crate::commands::replay::output;
+use crate::commands::replay::{ReplayOptions, run_query, unmatched};
+use crate::input::server::{Request, fetch_for_query};
+use crate::model::rules::LoadOptions;
+use crate::syntax::promql::Features;
 
 /// Evaluate one expression, false and unknown elements included
 #[derive(clap::Args)]
@@ -71,10 +71,10 @@ pub fn run(args: Args, features: Features) -> Outcome {
     let doubts = series.notes.iter().cloned().chain(unmatched(expr.selectors(), &answered.store));
     terminal::diagnose(&doubts.map(|doubt| Diagnostic::new(Level::Note, doubt)).collect::<Vec<_>>());
     let answer = answered.result.map_err(InputError::new)?;
-    terminal::diagnose(&report::query::diagnostics(&answer.annotations));
+    terminal::diagnose(&output::query::diagnostics(&answer.annotations));
     match args.format {
-        Format::Text => terminal::print(&report::query::text(&answer.result, expr.looks_like_ratio(), options.zone))?,
-        Format::Json => terminal::print_json(&report::query::json(&answer, time))?,
+        Format::Text => terminal::print(&output::query::text(&answer.result, expr.looks_like_ratio(), options.zone))?,
+        Format::Json => terminal::print_json(&output::query::json(&answer, time))?,
     }
     Ok(Status::Success)
 }

@@ -11,19 +11,20 @@ use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::{ServerFlags, save};
 use super::source::Source;
 use super::{emit_test, files, memory, rule_files, terminal};
-use crate::diagnostic::{Diagnostic, InputError};
-use crate::engine::Reset;
-use crate::promql::Features;
-use crate::replay::compare::Comparison;
-use crate::replay::{Note, NoteKind, Prepared, ReplayOptions, Report, reports};
-use crate::report::replay::render;
-use crate::report::score::incident_name;
-use crate::report::{Detail, compare, explain, page};
-use crate::rules::{LoadOptions, RuleSet};
-use crate::score::IncidentOutcome;
-use crate::series::{ReadOptions, SeriesSet};
-use crate::time::{Duration, Timestamp};
-use crate::unittest::{Pin, TestOptions};
+use crate::base::diagnostic::{Diagnostic, InputError};
+use crate::base::time::{Duration, Timestamp};
+use crate::commands::replay::compare::Comparison;
+use crate::commands::replay::output::replay::render;
+use crate::commands::replay::output::score::incident_name;
+use crate::commands::replay::output::{Detail, compare, explain, page};
+use crate::commands::replay::{Note, NoteKind, Prepared, ReplayOptions, Report, reports};
+use crate::commands::test::{Pin, TestOptions};
+use crate::input::series::ReadOptions;
+use crate::model::rules::{LoadOptions, RuleSet};
+use crate::model::series::SeriesSet;
+use crate::run::engine::Reset;
+use crate::run::score::IncidentOutcome;
+use crate::syntax::promql::Features;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{files, terminal};
-use crate::diagnostic::{Diagnostic, InputError};
-use crate::rules::{LoadOptions, RuleFile, RuleSet};
+use crate::base::diagnostic::{Diagnostic, InputError};
+use crate::model::rules::{LoadOptions, RuleFile, RuleSet};
 
 /// Also tells the user of what is skipped or not applied.
 pub fn load(paths: &[PathBuf], options: &LoadOptions) -> Result<RuleSet, InputError> {

@@ -6,12 +6,12 @@ use super::flags::UnknownFieldsFlag;
 use super::output::{ForceFlag, Kind, Outputs};
 use super::progress::Progress;
 use super::{files, rule_files, terminal};
-use crate::diagnostic::did_you_mean;
-use crate::diagnostic::render::printable;
-use crate::promql::Features;
-use crate::rules::RuleSet;
-use crate::scaffold::{Request, scaffold};
-use crate::unittest::TestOptions;
+use crate::base::diagnostic::did_you_mean;
+use crate::commands::scaffold::{Request, scaffold};
+use crate::commands::test::TestOptions;
+use crate::model::rules::RuleSet;
+use crate::render::diagnostic::printable;
+use crate::syntax::promql::Features;
 
 /// Write a first test file for rules: series that make each alert fire, and series just short of that
 #[derive(clap::Args)]

@@ -8,13 +8,11 @@ use super::exit::Stop;
 use super::flags::positive_duration;
 use super::progress::Progress;
 use super::{files, memory};
-use crate::promql::Expr;
-use crate::replay::ReplayOptions;
-use crate::series::{
-    self, DateOrder, DecimalMark, Duplicates, NanMeaning, ReadOptions, RepeatedHour, SeriesReader, SeriesSet,
-    TimeReader, Vocabulary,
-};
-use crate::time::{Duration, Timestamp};
+use crate::base::time::{Duration, Timestamp};
+use crate::commands::replay::ReplayOptions;
+use crate::input::series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, SeriesReader, TimeReader, Vocabulary};
+use crate::model::series::{Duplicates, NanMeaning, SeriesSet};
+use crate::syntax::promql::Expr;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum DateOrderArg {
@@ -131,7 +129,7 @@ impl SeriesFlags {
 
     /// The files that `read` reads.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        self.series.iter().flat_map(|path| series::files_at(path)).collect()
+        self.series.iter().flat_map(|path| crate::input::series::files_at(path)).collect()
     }
 
     /// `readers` are the expressions that will run over the series.

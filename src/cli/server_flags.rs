@@ -6,10 +6,10 @@ use super::exit::Stop;
 use super::flags::positive_duration;
 use super::output::Output;
 use super::terminal;
-use crate::diagnostic::{InputError, Source};
-use crate::remote::{Credentials, Identity, Server};
-use crate::series::SeriesSet;
-use crate::time::Duration;
+use crate::base::diagnostic::{InputError, Source};
+use crate::base::time::Duration;
+use crate::input::server::{Credentials, Identity, Server};
+use crate::model::series::SeriesSet;
 
 const TOKEN_VARIABLE: &str = "BURNLATCH_BEARER_TOKEN";
 const PASSWORD_VARIABLE: &str = "BURNLATCH_PASSWORD";

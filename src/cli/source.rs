@@ -4,12 +4,13 @@ use super::exit::Stop;
 use super::progress::Progress;
 use super::series_flags::SeriesFlags;
 use super::server_flags::ServerFlags;
-use crate::remote::{Request, fetch, push_down};
-use crate::replay::ReplayOptions;
-use crate::replay::scoring::INCIDENT_ALERT;
-use crate::rules::RuleSet;
-use crate::series::{ReadOptions, SeriesSet};
-use crate::time::Timestamp;
+use crate::base::time::Timestamp;
+use crate::commands::replay::ReplayOptions;
+use crate::commands::replay::scoring::INCIDENT_ALERT;
+use crate::input::series::ReadOptions;
+use crate::input::server::{Request, fetch, push_down};
+use crate::model::rules::RuleSet;
+use crate::model::series::SeriesSet;
 
 pub struct Source<'a> {
     pub files: &'a SeriesFlags,

@@ -5,9 +5,9 @@ use std::io::{ErrorKind, Write};
 use serde::Serialize;
 
 use super::exit::Stop;
-use crate::characters::{changes_direction, printable_json};
-use crate::diagnostic::render::{render, spelled_out};
-use crate::diagnostic::{Diagnostic, InputError};
+use crate::base::characters::{changes_direction, printable_json};
+use crate::base::diagnostic::{Diagnostic, InputError};
+use crate::render::diagnostic::{render, spelled_out};
 
 /// Writes results. A closed pipe is no error, and leaves the exit code as it is.
 pub fn print(text: &str) -> Result<(), Stop> {

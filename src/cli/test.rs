@@ -10,13 +10,13 @@ use super::output::{ForceFlag, Kind, Output, Outputs};
 use super::progress::Progress;
 use super::series_flags::SampleFlags;
 use super::{files, terminal};
-use crate::compile::CompileOptions;
-use crate::diagnostic::{Diagnostic, InputError, Level, Source};
-use crate::labels::{Anchoring, Pattern};
-use crate::lint::output::{annotation, without_commands};
-use crate::number::counted;
-use crate::rules::RuleSet;
-use crate::unittest::{self, Coverage, Mutation, TestOptions, TestReport};
+use crate::base::diagnostic::{Diagnostic, InputError, Level, Source};
+use crate::base::labels::{Anchoring, Pattern};
+use crate::base::number::counted;
+use crate::commands::check::output::{annotation, without_commands};
+use crate::commands::compile::CompileOptions;
+use crate::commands::test::{self, Coverage, Mutation, TestOptions, TestReport};
+use crate::model::rules::RuleSet;
 
 /// Run unit tests for rules; promtool's test files run unchanged
 #[derive(clap::Args)]
@@ -118,7 +118,7 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
     let coverage = args.coverage(&mut reports, within.as_ref())?;
     let mutation = args.mutates().then(|| {
         let progress = Progress::new("mutating");
-        unittest::mutate(&reports, within.as_ref(), &options, &|share| progress.set(share))
+        test::mutate(&reports, within.as_ref(), &options, &|share| progress.set(share))
     });
     for least in [args.min_coverage, args.min_killed].into_iter().flatten().filter(|it| 0.0 < *it && *it < 1.0) {
         args.tell(Diagnostic::warning(format!("a minimum of {least} is a percentage, and asks for less than 1%")))?;
@@ -142,7 +142,7 @@ pub fn run(args: Args, features: &FeatureFlags) -> Outcome {
         args.tell(Diagnostic::error(shortfall))?;
     }
     if let Some(output) = junit {
-        output.write_text(&unittest::junit(&reports))?;
+        output.write_text(&test::junit(&reports))?;
     }
     Ok(if passed { Status::Success } else { Status::Failure })
 }
@@ -197,7 +197,7 @@ impl Args {
             return Ok(coverage.within(rules));
         }
         if self.shows_coverage() || self.mutates() {
-            coverage.not_loaded = unittest::not_loaded(self.test_paths()?, &coverage);
+            coverage.not_loaded = test::not_loaded(self.test_paths()?, &coverage);
         }
         Ok(coverage)
     }
@@ -209,7 +209,7 @@ impl Args {
     ) -> Result<Option<Output>, Stop> {
         // To find what the files name, each is parsed once more.
         let Some(path) = &self.junit else { return Ok(None) };
-        let mut inputs: Vec<_> = sources.par_iter().flatten().flat_map_iter(unittest::files_read).collect();
+        let mut inputs: Vec<_> = sources.par_iter().flatten().flat_map_iter(test::files_read).collect();
         inputs.extend(within.iter().flat_map(|rules| &rules.files).map(|file| PathBuf::from(&file.source.name)));
         Outputs::new(&self.force, inputs).claim(Kind::Junit, Some(path))
     }
@@ -236,14 +236,14 @@ impl Args {
         passed: bool,
     ) -> Result<(), Stop> {
         let text = || {
-            let parts = [Some(unittest::text(reports)), coverage.map(Coverage::text), mutation.map(Mutation::text)];
+            let parts = [Some(test::text(reports)), coverage.map(Coverage::text), mutation.map(Mutation::text)];
             parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
         };
         match self.format {
             Format::Text => terminal::print(&text()),
-            Format::Json => terminal::print_json(&unittest::json(reports, coverage, mutation, passed)),
+            Format::Json => terminal::print_json(&test::json(reports, coverage, mutation, passed)),
             Format::Github => {
-                let mut annotations = unittest::annotations(reports);
+                let mut annotations = test::annotations(reports);
                 annotations.extend(mutation.iter().flat_map(|it| it.warnings()).map(|it| annotation(&it, "mutant")));
                 terminal::print(&(annotations + &without_commands(&text())))
             }
@@ -266,7 +266,7 @@ fn run_all(sources: Vec<Result<Source, InputError>>, options: &TestOptions) -> V
     let total = sources.len();
     let run = |source: Result<Source, InputError>| {
         let report = match source {
-            Ok(source) => unittest::run_file(source, options),
+            Ok(source) => test::run_file(source, options),
             Err(error) => TestReport { errors: error.0, ..TestReport::default() },
         };
         progress.set((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / total as f64);

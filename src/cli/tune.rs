@@ -11,12 +11,12 @@ use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::{ServerFlags, save};
 use super::source::Source;
 use super::{memory, rule_files, terminal};
-use crate::engine::Reset;
-use crate::promql::Features;
-use crate::replay::ReplayOptions;
-use crate::series::ReadOptions;
-use crate::time::Duration;
-use crate::tune::{Try, TuneOptions, Tuner, output};
+use crate::base::time::Duration;
+use crate::commands::replay::ReplayOptions;
+use crate::commands::tune::{Try, TuneOptions, Tuner, output};
+use crate::input::series::ReadOptions;
+use crate::run::engine::Reset;
+use crate::syntax::promql::Features;
 
 /// Find a small change to an alert that makes it quieter, and loses no incident
 #[derive(clap::Args)]

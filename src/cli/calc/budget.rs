@@ -2,11 +2,11 @@ use serde::Serialize;
 
 use super::values::{self, json, percent, shown, time};
 use super::working::{Steps, Working};
-use crate::calc::budget::{Burn, Spending, spending};
-use crate::calc::exact::{Exact, whole};
+use crate::base::diagnostic::InputError;
+use crate::base::number::JsonNumber;
 use crate::cli::exit::Stop;
-use crate::diagnostic::InputError;
-use crate::number::JsonNumber;
+use crate::commands::calc::budget::{Burn, Spending, spending};
+use crate::commands::calc::exact::{Exact, whole};
 
 /// How much of an error budget some events spent
 #[derive(clap::Args)]

@@ -6,11 +6,11 @@ use serde::Serialize;
 use super::budget::work_out_spending;
 use super::values::{self, float, json, shown, time};
 use super::working::{Steps, Working};
-use crate::calc::exact::{Exact, excess, whole};
-use crate::calc::queue::{Episode, Phase, Queue, Tally, TimedPhase};
+use crate::base::number::JsonNumber;
 use crate::cli::exit::Stop;
 use crate::cli::output::{ForceFlag, Kind, Output, Outputs, QUEUE_HEADER};
-use crate::number::JsonNumber;
+use crate::commands::calc::exact::{Exact, excess, whole};
+use crate::commands::calc::queue::{Episode, Phase, Queue, Tally, TimedPhase};
 
 const ROW_SECONDS: u64 = 15;
 const MAX_SERIES_DAYS: u64 = 30;

@@ -3,10 +3,10 @@ use serde::Serialize;
 
 use super::values::{self, json, percent, shown, time};
 use super::working::{Steps, Working};
-use crate::calc::exact::{Exact, excess, ratio, whole};
-use crate::calc::retry::{Decision, Expected, Objection, admit, expected, shares, worst_case};
+use crate::base::number::JsonNumber;
 use crate::cli::exit::Stop;
-use crate::number::JsonNumber;
+use crate::commands::calc::exact::{Exact, excess, ratio, whole};
+use crate::commands::calc::retry::{Decision, Expected, Objection, admit, expected, shares, worst_case};
 
 const MAX_LAYERS: usize = 20;
 

@@ -2,9 +2,9 @@
 
 use num_traits::ToPrimitive;
 
-use crate::calc::exact::{Exact, whole};
-use crate::number::{self, JsonNumber};
-use crate::time::Duration;
+use crate::base::number::{self, JsonNumber};
+use crate::base::time::Duration;
+use crate::commands::calc::exact::{Exact, whole};
 
 const LARGEST: u64 = 1_000_000_000_000_000;
 

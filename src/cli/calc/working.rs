@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::cli::exit::Stop;
 use crate::cli::flags::Format;
 use crate::cli::terminal;
-use crate::diagnostic::render::printable;
+use crate::render::diagnostic::printable;
 
 /// A result for a program, and the same for a person: each step by name, and what it rests on.
 pub struct Working<Json> {

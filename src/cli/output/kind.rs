@@ -6,9 +6,10 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::diagnostic::decode;
-use crate::lint::baseline;
-use crate::{scaffold, series};
+use crate::base::diagnostic::decode;
+use crate::commands::check::baseline;
+use crate::commands::scaffold;
+use crate::input::series;
 
 /// How much of a file its kind is told from.
 const HEAD_LEN: u64 = 1 << 20;

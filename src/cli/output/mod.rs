@@ -11,7 +11,8 @@ pub use self::kind::{Kind, QUEUE_HEADER};
 use self::target::Target;
 use super::exit::Stop;
 use super::files;
-use crate::diagnostic::{FileId, InputError};
+use crate::base::diagnostic::InputError;
+use crate::input::walk::FileId;
 
 #[derive(clap::Args)]
 pub struct ForceFlag {

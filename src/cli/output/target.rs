@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 
 use crate::cli::files;
-use crate::diagnostic::FileId;
+use crate::input::walk::FileId;
 
 pub enum Target {
     Stdout,

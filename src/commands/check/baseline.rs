@@ -1,0 +1,173 @@
+//! The findings that a repository already had, so that only new ones fail its checks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::output::{FileReport, Report};
+use crate::base::characters::printable_json;
+use crate::base::diagnostic::{Diagnostic, InputError, Level, Source};
+use crate::base::number::counted;
+use crate::input::walk::relative_path;
+
+/// The key that a baseline starts with. Its value is the format's version.
+pub const MARK: &str = "burnlatch_baseline";
+const MOST_LISTED: usize = 20;
+
+/// No position or wording is part of it, so it outlasts a move, a new layout and a new release.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Identity {
+    /// Empty for a warning that is no lint's.
+    lint: String,
+    rule: String,
+    about: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// From the baseline's folder.
+    file: String,
+    #[serde(flatten)]
+    identity: Identity,
+    count: usize,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    #[serde(rename = "burnlatch_baseline")]
+    version: u32,
+    findings: Vec<Entry>,
+}
+
+pub struct Baseline {
+    path: PathBuf,
+    /// For each finding, how often each file has it.
+    known: BTreeMap<Identity, BTreeMap<String, usize>>,
+}
+
+/// An invalid file is never excused.
+fn identity(diagnostic: &Diagnostic) -> Option<Identity> {
+    let particulars = diagnostic.particulars.as_deref().cloned().unwrap_or_default();
+    match (diagnostic.code, diagnostic.level) {
+        (Some(lint), _) => Some(Identity { lint: lint.to_owned(), rule: particulars.rule, about: particulars.about }),
+        (None, Level::Warning) => Some(Identity { lint: String::new(), rule: String::new(), about: String::new() }),
+        (None, Level::Error | Level::Note) => None,
+    }
+}
+
+impl Baseline {
+    /// Of all that `report` found. `path` is where it will be written.
+    pub fn of(report: &Report, path: &Path) -> Self {
+        let mut baseline = Self { path: path.to_owned(), known: BTreeMap::new() };
+        for file in &report.files {
+            let name = baseline.name_of(file);
+            for identity in file.diagnostics.iter().filter_map(identity) {
+                *baseline.known.entry(identity).or_default().entry(name.clone()).or_default() += 1;
+            }
+        }
+        baseline
+    }
+
+    pub fn load(path: &Path) -> Result<Self, InputError> {
+        let source = Source::read(path)?;
+        let document: Document = serde_json::from_str(&source.text).map_err(|error| {
+            let message = format!("{}:{}: this is no baseline: {error}", source.name, error.line());
+            Diagnostic::error(message).with_help("--write-baseline writes one".to_owned())
+        })?;
+        if document.version != 1 {
+            return Err(InputError::new(format!("{} needs a later burnlatch", source.name)));
+        }
+        let mut baseline = Self { path: path.to_owned(), known: BTreeMap::new() };
+        for Entry { file, identity, count } in document.findings {
+            let known = baseline.known.entry(identity).or_default().entry(file).or_default();
+            *known = known.saturating_add(count);
+        }
+        Ok(baseline)
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    fn name_of(&self, file: &FileReport) -> String {
+        let path = Path::new(&file.name);
+        if path.exists() {
+            relative_path(path, self.folder()).to_string_lossy().replace('\\', "/")
+        } else {
+            file.name.clone()
+        }
+    }
+
+    /// By file.
+    fn entries(&self) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for (identity, files) in &self.known {
+            let left = files.iter().filter(|(_, count)| **count > 0);
+            entries.extend(left.map(|(file, count)| Entry {
+                file: file.clone(),
+                identity: identity.clone(),
+                count: *count,
+            }));
+        }
+        entries.sort_by(|a, b| a.file.cmp(&b.file));
+        entries
+    }
+
+    /// JSON with an entry to a line, so that changes to it merge.
+    pub fn text(&self) -> String {
+        let lines: Vec<_> =
+            self.entries().iter().filter_map(|entry| serde_json::to_string(entry).ok()).map(printable_json).collect();
+        format!("{{\"{MARK}\": 1, \"findings\": [\n{}\n]}}\n", lines.join(",\n"))
+    }
+
+    /// Takes the known findings out of `report`, and says which entries are no longer needed. `has_run` is asked of lints.
+    pub fn excuse(mut self, report: &mut Report, has_run: impl Fn(&str) -> bool) {
+        let names: Vec<_> = report.files.iter().map(|file| self.name_of(file)).collect();
+        let is_valid =
+            |file: &FileReport| file.diagnostics.iter().all(|it| it.code.is_some() || it.level != Level::Error);
+        let checked: FxHashSet<_> =
+            report.files.iter().zip(&names).filter(|(file, _)| is_valid(file)).map(|(_, name)| name).collect();
+        // What is in a file that was not looked at may well be there still.
+        let folder = self.folder().to_owned();
+        for files in self.known.values_mut() {
+            files.retain(|name, _| checked.contains(name) || names.contains(name) || !folder.join(name).exists());
+        }
+        let before = report.diagnostics().count();
+        for (file, name) in report.files.iter_mut().zip(&names) {
+            file.diagnostics.retain(|found| !self.take(found, Some(name)));
+        }
+        // The rest may have moved from another file.
+        for file in &mut report.files {
+            file.diagnostics.retain(|found| found.code.is_none() || !self.take(found, None));
+        }
+        report.excused = Some(before - report.diagnostics().count());
+        let mut unneeded = self.entries();
+        unneeded.retain(|it| has_run(&it.identity.lint) && (checked.contains(&it.file) || !names.contains(&it.file)));
+        report.remarks.extend(self.remark_on(&unneeded));
+    }
+
+    fn take(&mut self, found: &Diagnostic, file: Option<&str>) -> bool {
+        let Some(files) = identity(found).and_then(|identity| self.known.get_mut(&identity)) else { return false };
+        let count = match file {
+            Some(name) => files.get_mut(name).filter(|count| **count > 0),
+            None => files.values_mut().find(|count| **count > 0),
+        };
+        count.map(|count| *count -= 1).is_some()
+    }
+
+    fn remark_on(&self, unneeded: &[Entry]) -> Option<Diagnostic> {
+        let line = |Entry { file, identity: Identity { lint, rule, about }, .. }: &Entry| {
+            format!("{file}: {lint} {rule} {about}").trim_end().to_owned()
+        };
+        let mut lines: Vec<_> = unneeded.iter().take(MOST_LISTED).map(line).collect();
+        if unneeded.len() > MOST_LISTED {
+            lines.push(format!("and {} more", unneeded.len() - MOST_LISTED));
+        }
+        let count = unneeded.iter().map(|entry| entry.count).fold(0, usize::saturating_add);
+        let message = format!("no longer needed in {}: {}", self.path.display(), counted(count, "finding"));
+        let note = Diagnostic::new(Level::Note, message).why(lines.join("\n"));
+        (count > 0).then(|| note.with_help("--write-baseline drops them".to_owned()))
+    }
+}

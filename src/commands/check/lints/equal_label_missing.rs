@@ -1,0 +1,52 @@
+use crate::base::diagnostic::Level;
+use crate::base::labels::Matcher;
+use crate::commands::check::{Check, Finding, Lint, Routing};
+use crate::model::analysis::Presence;
+use crate::run::notify::could_match;
+
+pub const LINT: Lint = Lint {
+    name: "equal-label-missing",
+    level: Level::Warning,
+    summary: "an inhibition's `equal` names a label that its alerts cannot have",
+    why: "a label that both sides lack counts as equal, so a source inhibits more than was meant; \
+          if only one side has it, nothing is inhibited",
+    fix: "name a label that both sides keep; give the labels that Prometheus adds with --external-label",
+    bad: r#"
+route:
+  receiver: tickets
+inhibit_rules:
+  - source_matchers: [severity="page"]
+    target_matchers: [severity="ticket"]
+    equal: [job]"#,
+    good: r#"
+route:
+  receiver: tickets
+inhibit_rules:
+  - source_matchers: [severity="page"]
+    target_matchers: [severity="ticket"]
+    equal: [service]"#,
+    check: Check::Routing(check),
+};
+
+/// Whether some alerts are on this side of an inhibition, and none of them can have the label.
+fn lacks(routing: &Routing<'_>, side: &[Matcher], label: &str) -> bool {
+    let mut alerts = routing.alerts.iter().filter(|alert| could_match(&alert.labels, side)).peekable();
+    alerts.peek().is_some() && alerts.all(|alert| *alert.labels.get(label) == Presence::Absent)
+}
+
+fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
+    if !routing.knows_alerts {
+        return;
+    }
+    for rule in &routing.config.inhibit_rules {
+        for (label, location) in &rule.equal {
+            let whose = match (lacks(routing, &rule.source, label), lacks(routing, &rule.target, label)) {
+                (true, true) => "neither the sources nor the targets of this inhibition",
+                (true, false) => "no source of this inhibition",
+                (false, true) => "no target of this inhibition",
+                (false, false) => continue,
+            };
+            found.push(Finding::at(location.clone(), format!("{whose} can have the label `{label}`")).about(label));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Alertmanager's routes beside the alerts of some rule files: what the routing lints look at.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::base::labels::{Labels, Matcher};
+use crate::model::analysis::{Analysis, Deployment, PossibleLabels};
+use crate::model::rules::{Rule, RuleFile};
+use crate::render::columns::wrap;
+use crate::render::style::section;
+use crate::run::notify::{Alertmanager, Config, Reach};
+
+pub struct Routing<'a> {
+    pub config: &'a Config,
+    pub alerts: Vec<RoutedAlert<'a>>,
+    /// Whether those are all the alerts that were given: there is some, and no rule file was invalid.
+    pub knows_alerts: bool,
+}
+
+pub struct RoutedAlert<'a> {
+    pub name: String,
+    pub rule: &'a Rule,
+    pub labels: PossibleLabels,
+    pub reach: Reach,
+}
+
+/// Where one alert can go, for the report.
+#[derive(Serialize)]
+pub struct Destinations {
+    alert: String,
+    file: String,
+    line: usize,
+    destinations: Vec<Destination>,
+}
+
+#[derive(Serialize)]
+struct Destination {
+    receiver: String,
+    route: String,
+    /// Of the route.
+    line: usize,
+    certain: bool,
+    conditions: Vec<String>,
+}
+
+impl<'a> Routing<'a> {
+    pub fn new(alertmanager: &'a Alertmanager, files: &'a [RuleFile], external: &Labels) -> Self {
+        let config = &*alertmanager.config;
+        let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
+        let of_rule = |id| {
+            let rule = analysis.rule(id);
+            let mut alerts = Vec::new();
+            for name in rule.alert_names() {
+                let labels = analysis.facts(id).alert_labels(&name, external);
+                alerts.push(RoutedAlert { reach: Reach::of(config, &labels), name, rule, labels });
+            }
+            alerts
+        };
+        let alerts: Vec<_> = analysis.ids().collect::<Vec<_>>().into_par_iter().flat_map_iter(of_rule).collect();
+        Self { config, knows_alerts: !alerts.is_empty(), alerts }
+    }
+
+    pub fn destinations(&self) -> Vec<Destinations> {
+        let mut all = Vec::new();
+        for alert in &self.alerts {
+            let mut destinations = Vec::new();
+            for it in &alert.reach.destinations {
+                destinations.push(Destination {
+                    receiver: self.config.receiver(it.route).name.clone(),
+                    route: self.config.path(it.route),
+                    line: self.config.routes[it.route].location.position().0,
+                    certain: it.is_certain,
+                    conditions: it.conditions.iter().map(Matcher::to_string).collect(),
+                });
+            }
+            let location = &alert.rule.name.location;
+            let file = location.source.name.clone();
+            all.push(Destinations { alert: alert.name.clone(), file, line: location.position().0, destinations });
+        }
+        all
+    }
+}
+
+/// The alerts that have the same destinations, and then those.
+pub fn destinations_text(all: &[Destinations]) -> String {
+    let mut groups: Vec<(Vec<String>, Vec<String>)> = Vec::new();
+    let mut namesakes = FxHashMap::<&str, usize>::default();
+    for it in all {
+        *namesakes.entry(&it.alert).or_default() += 1;
+    }
+    for it in all {
+        let ways = it.in_words();
+        let name = if namesakes[&*it.alert] > 1 {
+            format!("{} ({}:{})", it.alert, it.file, it.line)
+        } else {
+            it.alert.clone()
+        };
+        match groups.iter_mut().find(|(known, _)| *known == ways) {
+            Some((_, names)) => names.push(name),
+            None => groups.push((ways, vec![name])),
+        }
+    }
+    let mut lines = Vec::new();
+    for (ways, names) in groups {
+        lines.extend(wrap("", &names.join(", "), usize::MAX));
+        lines.extend(ways.iter().flat_map(|destination| wrap("  to ", destination, usize::MAX)));
+    }
+    section("Where each alert can go", lines).unwrap_or_default()
+}
+
+impl Destinations {
+    /// `db-pager, if team="db"` and `pager, otherwise`
+    fn in_words(&self) -> Vec<String> {
+        let all = &self.destinations;
+        let has_one_receiver = all.iter().all(|it| it.receiver == all[0].receiver);
+        let mut parts = Vec::new();
+        for Destination { receiver, certain, conditions, .. } in all {
+            let is_certain =
+                *certain || has_one_receiver || all.iter().any(|it| it.certain && it.receiver == *receiver);
+            let part = if is_certain {
+                receiver.clone()
+            } else if conditions.is_empty() {
+                format!("{receiver}, otherwise")
+            } else {
+                format!("{receiver}, if {}", conditions.join(", "))
+            };
+            if !parts.contains(&part) {
+                parts.push(part);
+            }
+        }
+        parts
+    }
+}

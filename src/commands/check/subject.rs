@@ -1,0 +1,83 @@
+//! What a lint looks at, and what it finds.
+
+use super::house::HousePolicy;
+use crate::base::diagnostic::{Edit, Location, Particulars};
+use crate::base::time::Duration;
+use crate::model::analysis::{BurnAlert, Facts};
+use crate::model::rules::{Policy, Rule, RuleId};
+use crate::syntax::promql::Expr;
+
+/// Whose judgment of a duplicate rule applies.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Burnlatch,
+    Promtool,
+}
+
+/// A rule, and what is known around it.
+pub struct Subject<'a> {
+    pub rule: &'a Rule,
+    /// The rules before it in its file that have its name and labels.
+    pub namesakes: &'a [RuleId],
+    pub facts: Facts<'a>,
+    pub burn: Option<BurnAlert<'a>>,
+    pub dialect: Dialect,
+    pub scrape_interval: Option<Duration>,
+    pub house: &'a HousePolicy,
+    /// Of its expression, parents first. Most lints look at each.
+    pub nodes: Vec<&'a Expr>,
+}
+
+pub struct Finding {
+    pub location: Location,
+    pub message: String,
+    pub is_proved: bool,
+    /// In place of the lint's own advice.
+    pub help: Option<String>,
+    pub particulars: Particulars,
+}
+
+impl Finding {
+    pub fn at(location: Location, message: impl Into<String>) -> Self {
+        Self { location, message: message.into(), is_proved: true, help: None, particulars: Particulars::default() }
+    }
+
+    /// Makes a note of a warning that the files do not prove, or that authors commonly mean.
+    pub fn proved_if(self, is_proved: bool) -> Self {
+        Self { is_proved, ..self }
+    }
+
+    /// Baselines hold this, so it must not change between releases.
+    pub fn about(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.particulars.about);
+        self
+    }
+
+    pub fn with_help(self, help: Option<String>) -> Self {
+        Self { help, ..self }
+    }
+
+    pub fn with_fix(mut self, fix: Vec<Edit>) -> Self {
+        self.particulars.fix = fix;
+        self
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn expr(&self) -> &'a Expr {
+        &self.rule.expr.written
+    }
+
+    pub fn policy(&self) -> Option<&'a Policy> {
+        self.rule.alert.as_ref().map(|alert| &alert.policy)
+    }
+
+    pub fn finding(&self, part: &Expr, message: impl Into<String>) -> Finding {
+        Finding::at(self.rule.expr.text.locate(part.span), message)
+    }
+
+    pub fn finding_at_key(&self, key: &str, message: impl Into<String>) -> Finding {
+        Finding::at(self.rule.location_of(key), message)
+    }
+}

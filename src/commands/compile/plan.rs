@@ -1,0 +1,174 @@
+//! What becomes of each rule.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::companions::{Companion, Companions};
+use super::compose::{BUILD, metric, named, or, unless};
+use super::hold;
+use super::identity::Identity;
+use super::memory::{Helper, Memory};
+use super::names::AlertNames;
+use super::namesakes;
+use super::refusal::{Refusal, Refused, Setting};
+use super::verdicts::Verdicts;
+use crate::model::analysis::{Analysis, Reads, TemplateUses};
+use crate::model::rules::{Alert, Counting, Latch, MissingTelemetry, RuleId};
+use crate::syntax::promql::{Expr, Selector};
+
+/// The expressions here may still call `burn()`.
+#[derive(Default)]
+pub struct RulePlan {
+    /// To run before the rule.
+    pub helpers: Vec<Helper>,
+    /// The new expression of an alert with a hold.
+    pub held: Option<Expr>,
+    /// The expression of the missing-telemetry alert.
+    pub missing: Option<Expr>,
+    pub companions: BTreeSet<Companion>,
+}
+
+pub struct FilePlanner<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub companions: Companions,
+    pub counting: Counting,
+    alerts_by_name: FxHashMap<String, Vec<RuleId>>,
+    /// The metrics that the file's rules name, and their selectors that name none.
+    metrics_read: FxHashSet<String>,
+    patterns_read: Vec<Selector>,
+    /// Those of the patterns that are in a template's `query`, where they cannot be narrowed.
+    patterns_queried: Vec<Selector>,
+}
+
+impl<'a> FilePlanner<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, counting: Counting) -> Self {
+        let mut alerts_by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut metrics_read = FxHashSet::default();
+        let mut patterns_read = Vec::new();
+        let mut patterns_queried = Vec::new();
+        for id in analysis.ids() {
+            let rule = analysis.rule(id);
+            for name in rule.alert_names() {
+                alerts_by_name.entry(name).or_default().push(id);
+            }
+            for selector in Reads::of_rule(rule).selectors {
+                match selector.metric_name() {
+                    Some(name) => _ = metrics_read.insert(name.to_owned()),
+                    None => patterns_read.push(selector),
+                }
+            }
+            let queried = Reads::of_templates(rule.all_labels()).selectors;
+            patterns_queried.extend(queried.into_iter().filter(|selector| selector.metric_name().is_none()));
+        }
+        let companions = Companions::default();
+        Self { analysis, companions, counting, alerts_by_name, metrics_read, patterns_read, patterns_queried }
+    }
+
+    /// Whether nothing in the file would read or write the series of a new recording rule.
+    pub fn is_unused(&self, metric: &str) -> bool {
+        !self.is_named(metric) && !self.patterns_read.iter().any(|selector| selector.accepts_name(metric))
+    }
+
+    fn is_named(&self, metric: &str) -> bool {
+        self.metrics_read.contains(metric) || !self.analysis.writers().recording(metric).is_empty()
+    }
+
+    /// The metrics that a plan records, `burn()`'s windows aside.
+    pub fn helper_metrics(&self, plan: &RulePlan) -> Vec<String> {
+        let companions = plan.companions.iter().map(|it| it.kind.name_for(self.analysis.rule(it.of)));
+        plan.helpers.iter().map(|helper| helper.name.clone()).chain(companions).collect()
+    }
+
+    pub fn plan(&self, id: RuleId) -> Result<RulePlan, Refused> {
+        let mut plan = RulePlan::default();
+        let rule = self.analysis.rule(id);
+        let Some(alert) = &rule.alert else { return Ok(plan) };
+        if !alert.policy.holds() && alert.missing_telemetry.is_none() {
+            return Ok(plan);
+        }
+        if alert.policy.latch == Some(Latch::Reset) {
+            return Err(Refusal::Reset.into());
+        }
+        let names = AlertNames::new(rule, self.analysis.group(id), self.earlier_doubles(id));
+        let verdicts =
+            Verdicts { facts: self.analysis.facts(id), companions: &self.companions, counting: self.counting };
+        // A scalar is always true, and leaves nothing to hold.
+        if alert.policy.holds() && !rule.expr.written.is_scalar() {
+            self.add_hold(alert, &verdicts, &names, &mut plan)?;
+        }
+        if let Some(missing) = &alert.missing_telemetry {
+            add_missing_telemetry(missing, &verdicts, &names, &mut plan)?;
+        }
+        let expressions = plan.helpers.iter().map(|helper| &helper.expr).chain(&plan.held);
+        plan.companions = self.companions.read_by(expressions.cloned().collect(), self.analysis);
+        self.check_helpers(id, &plan)?;
+        Ok(plan)
+    }
+
+    /// How many earlier alerts of the group have this one's name and labels.
+    fn earlier_doubles(&self, id: RuleId) -> usize {
+        let rule = self.analysis.rule(id);
+        let is_double = |other: &&RuleId| {
+            let earlier = self.analysis.rule(**other);
+            **other < id
+                && std::ptr::eq(self.analysis.group(**other), self.analysis.group(id))
+                && *earlier.name == *rule.name
+                && earlier.label_pairs() == rule.label_pairs()
+        };
+        self.alerts_by_name[&*rule.name].iter().filter(is_double).count()
+    }
+
+    fn add_hold(
+        &self,
+        alert: &Alert,
+        verdicts: &Verdicts<'_>,
+        names: &AlertNames,
+        plan: &mut RulePlan,
+    ) -> Result<(), Refused> {
+        let facts = &verdicts.facts;
+        let rule = facts.rule();
+        namesakes::check(facts, &self.alerts_by_name[&*rule.name])?;
+        let identity = Identity::of(rule, &alert.policy, &facts.labels(&rule.expr.written))?;
+        let memory = Memory { names, identity, interval: self.analysis.group(facts.id).interval };
+        plan.held = Some(hold::held(alert, verdicts, &memory, &mut plan.helpers)?);
+        Ok(())
+    }
+
+    /// Helper rules must not disturb the rules that were there.
+    fn check_helpers(&self, id: RuleId, plan: &RulePlan) -> Result<(), Refusal> {
+        let mut hosts = plan.companions.iter().map(|companion| companion.of).chain([id]);
+        if let Some(refusal) = hosts.find_map(|host| Refusal::of_helpers_in(self.analysis.group(host))) {
+            return Err(refusal);
+        }
+        for helper in self.helper_metrics(plan) {
+            if self.is_named(&helper) {
+                return Err(Refusal::HelperNameIsTaken(helper));
+            }
+            if let Some(reader) = self.patterns_queried.iter().find(|selector| selector.accepts_name(&helper)) {
+                return Err(Refusal::HelperIsQueried { reader: reader.to_string(), helper });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn add_missing_telemetry(
+    missing: &MissingTelemetry,
+    verdicts: &Verdicts<'_>,
+    names: &AlertNames,
+    plan: &mut RulePlan,
+) -> Result<(), Refused> {
+    let rule = verdicts.facts.rule();
+    // As a rule of its own, it runs after the alert, and a query would see more.
+    if let Some(label) = rule.all_labels().find(|label| TemplateUses::of(label).runs_query().is_possible()) {
+        return Err(Refusal::QueryInLabel(label.name.to_string()).into());
+    }
+    let name = names.of("seen");
+    let lately = |function| BUILD.over_time(function, named(&name, []), missing.remember);
+    plan.missing = Some(or(unless(lately("present_over_time"), metric(&name)), lately("absent_over_time")));
+    let comment = "The label sets for which every condition has data.";
+    let expr = verdicts.seen(&rule.expr.written).map_err(|refusal| refusal.of(Setting::MissingTelemetry))?;
+    plan.helpers.push(Helper { name, expr, comment });
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! The curves of a replay, for drawing.
+
+use rustc_hash::FxHashMap;
+
+use super::prepared::Prepared;
+use super::report::Report;
+use crate::base::labels::{ALERT_NAME, Labels};
+use crate::base::time::{Duration, Grid};
+use crate::model::series::Store;
+use crate::run::engine::{AlertKind, Trace, Tracing, Wanted};
+
+/// Each point of a budget costs a query over the whole span.
+const BUDGET_POINTS: usize = 400;
+/// Up to so many instances times steps, values keep more digits than the text report shows.
+const FEW_STEPS: usize = 200_000;
+const DIGITS_OF_FEW: u32 = 7;
+const DIGITS_OF_MANY: u32 = 4;
+
+pub struct Charts {
+    /// How many significant digits a value keeps.
+    pub digits: u32,
+    /// For each of the report's alerts, and each of its instances, the conditions.
+    pub traces: Vec<Vec<Vec<Trace>>>,
+    pub budget_times: Grid,
+    /// For each of the report's budgets, the share of the span's allowance that is left at those times.
+    pub budgets: Vec<Vec<Option<f64>>>,
+}
+
+impl Prepared<'_> {
+    /// Runs the rules again, now that `report` says which instances there are.
+    pub fn charts(&self, report: &Report, step: Duration) -> Charts {
+        let steps: usize = report.alerts.iter().map(|alert| alert.instances.len() * alert.steps.len).sum();
+        let digits = if steps <= FEW_STEPS { DIGITS_OF_FEW } else { DIGITS_OF_MANY };
+        let mut tracing = Tracing { instances: Default::default(), digits };
+        for alert in &report.alerts {
+            tracing.instances.extend(alert.instances.iter().map(|it| it.labels.with([(ALERT_NAME, &alert.alert)])));
+        }
+        let outcome = self.run(&Wanted { tracing: Some(tracing), ..self.roster.wanted() });
+        let mut traced = FxHashMap::default();
+        for history in outcome.histories.into_iter().filter(|history| history.kind == AlertKind::Own) {
+            for instance in history.instances {
+                traced.insert((history.rule, instance.labels), instance.traces);
+            }
+        }
+        let mut traces = Vec::new();
+        for alert in &report.alerts {
+            let mut take = |labels: &Labels| traced.remove(&(alert.rule, labels.with([(ALERT_NAME, &alert.alert)])));
+            traces.push(alert.instances.iter().map(|instance| take(&instance.labels).unwrap_or_default()).collect());
+        }
+        let budget_times = budget_times(report, step);
+        Charts { digits, traces, budget_times, budgets: self.budgets_left(report, &outcome.store, budget_times) }
+    }
+
+    fn budgets_left(&self, report: &Report, store: &Store, times: Grid) -> Vec<Vec<Option<f64>>> {
+        let mut curves = vec![Vec::new(); report.budgets.len()];
+        for time in times.times() {
+            let so_far = self.budgets(store, time);
+            let spent: FxHashMap<_, _> =
+                so_far.iter().map(|budget| ((&budget.slo, &budget.labels), budget.bad)).collect();
+            for (whole, curve) in report.budgets.iter().zip(&mut curves) {
+                let spent = spent.get(&(&whole.slo, &whole.labels)).copied().flatten();
+                curve.push(spent.map(|spent| 1.0 - spent / whole.allowed_bad).filter(|left| left.is_finite()));
+            }
+        }
+        curves
+    }
+}
+
+/// They end with the report, so that the last point is the budget that the report gives.
+fn budget_times(report: &Report, step: Duration) -> Grid {
+    let steps = Grid::spanning(report.from, report.to, step).len;
+    Grid::in_phase_with(report.to, report.from, report.to, step.times(steps.div_ceil(BUDGET_POINTS)))
+}

@@ -1,0 +1,137 @@
+//! Each alert's expression as a tree, with every node's result at one step.
+
+use super::filter::Filter;
+use super::prepared::Prepared;
+use super::report::{AlertSummary, Report};
+use crate::base::time::Timestamp;
+use crate::model::rules::{Expression, Slo};
+use crate::model::series::{Store, Turn};
+use crate::run::engine::{Options, Outcome, Snapshot};
+use crate::run::eval::{Failure, QueryResult, Viewpoint, instant_query};
+use crate::syntax::promql::{Binary, BinaryOp, Expr, ExprKind, SloFn, recurse};
+
+pub struct Explanation {
+    pub alert: String,
+    /// Its place among the report's alerts.
+    pub alert_index: usize,
+    /// Its instances just after the last evaluation at or before the time that was asked about.
+    pub snapshot: Snapshot,
+    /// The rule's expression, and its latch's `clear`.
+    pub trees: Vec<Branch>,
+    /// Whether those are the trees of the explanation before it.
+    pub repeats_tree: bool,
+}
+
+pub struct Branch {
+    pub expr: String,
+    pub is_ratio: bool,
+    pub result: Result<QueryResult, Failure>,
+    pub children: Vec<Branch>,
+}
+
+impl Prepared<'_> {
+    pub fn explain(&self, report: &Report, at: Timestamp) -> Vec<Explanation> {
+        let step_of = |alert: &AlertSummary| Some(alert.steps.at(alert.steps.count_through(at).checked_sub(1)?));
+        let mut wanted = self.roster.wanted();
+        for alert in &report.alerts {
+            wanted.snapshots.entry(alert.alert.clone()).or_default().extend(step_of(alert));
+        }
+        let Outcome { mut histories, store, .. } = self.run(&wanted);
+        self.apply_filter(&mut histories);
+        let mut explanations: Vec<Explanation> = Vec::new();
+        for (alert_index, (alert, history)) in report.alerts.iter().zip(histories).enumerate() {
+            let Some(snapshot) = history.snapshots.into_iter().find(|it| Some(it.time) == step_of(alert)) else {
+                continue;
+            };
+            // A rule's alert for missing telemetry has the same tree, and is worth a word only while it is active.
+            let repeats_tree = explanations.last().is_some_and(|it| report.alerts[it.alert_index].rule == alert.rule);
+            if repeats_tree && !snapshot.instances.iter().any(|instance| instance.state.is_active()) {
+                continue;
+            }
+            let rule = self.roster.rules.rule(alert.rule);
+            let mut trees = Vec::new();
+            for source in rule.expressions() {
+                let walk = Walk {
+                    options: &self.engine,
+                    filter: &self.filter,
+                    store: &store,
+                    source,
+                    time: snapshot.time - self.roster.rules.group(alert.rule).query_offset,
+                    viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule) },
+                };
+                trees.push(walk.branch(&source.written));
+            }
+            let name = if repeats_tree { alert.alert.clone() } else { rule.name.to_string() };
+            explanations.push(Explanation { alert: name, alert_index, snapshot, trees, repeats_tree });
+        }
+        explanations
+    }
+}
+
+/// The children of a node. A chain such as `a or b or c` is one node.
+fn operands(expr: &Expr) -> Vec<&Expr> {
+    let Some(last @ Binary { op: BinaryOp::Set(_), .. }) = expr.as_binary() else {
+        return expr.kind().children().collect();
+    };
+    let mut operands = vec![&last.rhs];
+    let mut rest = &last.lhs;
+    while let ExprKind::Binary(link) = rest.kind()
+        && link.op == last.op
+        && link.matching == last.matching
+    {
+        operands.push(&link.rhs);
+        rest = &link.lhs;
+    }
+    operands.push(rest);
+    operands.reverse();
+    operands
+}
+
+struct Walk<'a> {
+    options: &'a Options<'a>,
+    filter: &'a Filter,
+    store: &'a Store,
+    source: &'a Expression,
+    /// The time that the rule's query asks about.
+    time: Timestamp,
+    viewpoint: Viewpoint,
+}
+
+impl Walk<'_> {
+    fn branch(&self, expr: &Expr) -> Branch {
+        let expr = expr.unparenthesized();
+        Branch { children: recurse(|| self.children(expr)), ..self.leaf(self.source.quote(expr), expr) }
+    }
+
+    fn leaf(&self, title: String, expr: &Expr) -> Branch {
+        let plain = Slo::lower(&self.source.slos, expr, self.options.counting);
+        let mut result = instant_query(self.store, &plain, self.time, self.viewpoint, self.options.settings);
+        match &mut result {
+            Ok(QueryResult::Vector(elements)) => elements.retain(|element| self.filter.allows(&element.labels)),
+            Ok(QueryResult::Matrix(series)) => series.retain(|(labels, _)| self.filter.allows(labels)),
+            Ok(QueryResult::MixedMatrix(series)) => series.retain(|(labels, _)| self.filter.allows(labels)),
+            Ok(QueryResult::Scalar(_) | QueryResult::String(_)) | Err(_) => {}
+        }
+        Branch { expr: title, is_ratio: plain.looks_like_ratio(), result, children: Vec::new() }
+    }
+
+    fn children(&self, expr: &Expr) -> Vec<Branch> {
+        if let Some(call) = Slo::called_by(&self.source.slos, expr) {
+            let [eligible, bad] = call.counts(self.options.counting);
+            return match call.function {
+                SloFn::Burn | SloFn::BudgetLeft => vec![
+                    self.leaf(format!("bad events in {}", call.range), &bad),
+                    self.leaf(format!("eligible events in {}", call.range), &eligible),
+                ],
+                SloFn::BadEvents | SloFn::EligibleEvents => Vec::new(),
+            };
+        }
+        // Its inner expression has other steps, whose results the subquery's own samples show.
+        if matches!(expr.kind(), ExprKind::Subquery(_)) {
+            return Vec::new();
+        }
+        let shown =
+            operands(expr).into_iter().filter(|child| child.constant().is_none() && child.as_string().is_none());
+        shown.map(|child| self.branch(child)).collect()
+    }
+}

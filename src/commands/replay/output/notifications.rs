@@ -1,0 +1,194 @@
+//! Who was notified, why and when, and of what nobody was.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::spread;
+use crate::base::number::{counted, grouped};
+use crate::base::time::Duration;
+use crate::commands::replay::Report;
+use crate::commands::replay::receivers::{DAYTIME, ReceiverSummary, RoutedFiring};
+use crate::render::columns::{Length, fit, padded, table, width, wrap};
+use crate::render::diagnostic::printable;
+use crate::render::style::{BOLD, DIM, paint, section};
+use crate::render::times::{TimeFormat, rough};
+use crate::run::notify::{Fate, Notification, NotificationReason};
+
+const MOST_RECEIVERS: usize = 8;
+const MOST_LISTED: usize = 30;
+const WIDEST_RECEIVER: usize = 24;
+
+pub fn reason(reason: NotificationReason) -> String {
+    reason.word().replace('_', " ")
+}
+
+/// Above `Counts::columns`.
+pub fn header() -> Vec<String> {
+    ["receiver", "sent", "at night"].map(str::to_owned).into_iter().chain(NotificationReason::ALL.map(reason)).collect()
+}
+
+pub fn fate(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Sent => "sent",
+        Fate::KnownAlready => "back too soon for the break to be sent",
+        Fate::Inhibited => "inhibited",
+        Fate::Silenced => "silenced",
+        Fate::Muted => "muted by a time interval",
+        Fate::OverBeforeGroupWait => "over before group_wait",
+        Fate::OverBeforeGroupInterval => "over before group_interval",
+        Fate::NoIntegration => "sent nowhere, as the receiver has no integration",
+        Fate::NotYetDue => "not yet due at the end",
+    }
+}
+
+/// The report's first section, if Alertmanager took part.
+pub fn summary(report: &Report, length: Length) -> Option<String> {
+    let sent = report.notifications.as_ref()?.len();
+    let at_night: usize = report.receivers.iter().map(|receiver| receiver.counts.at_night).sum();
+    let night = format!("{}:00 to {:02}:00 {}", DAYTIME.end, DAYTIME.start, report.zone.name());
+    let mut text =
+        format!("{}, {} at night ({night})\n", paint(BOLD, counted(sent, "notification")), grouped(at_night as f64));
+    for line in receiver_lines(&report.receivers, length).into_iter().chain(unsent_lines(&report.receivers, length)) {
+        text += &format!("  {line}\n");
+    }
+    Some(text)
+}
+
+/// The busiest first. Those that no alert was routed to are left out, unless all is shown.
+fn receiver_lines(receivers: &[ReceiverSummary], length: Length) -> Vec<String> {
+    let is_shown = |it: &&ReceiverSummary| it.counts.notifications + it.firings.len() > 0 || length == Length::Whole;
+    let mut shown: Vec<_> = receivers.iter().filter(is_shown).collect();
+    if shown.is_empty() {
+        return Vec::new();
+    }
+    shown.sort_by_key(|receiver| Reverse(receiver.counts.notifications));
+    let mut rows: Vec<_> = shown.iter().map(|it| (printable(&it.receiver).into_owned(), it.counts.columns())).collect();
+    if rows.len() > length.at_most(MOST_RECEIVERS) {
+        let others = rows.split_off(length.at_most(MOST_RECEIVERS) - 1);
+        let sum = |column: usize| others.iter().map(|(_, counts)| counts[column]).sum();
+        rows.push((format!("({} more)", others.len()), (0..others[0].1.len()).map(sum).collect()));
+    }
+    let mut cells = vec![header()];
+    for (name, counts) in rows {
+        cells.push([name].into_iter().chain(counts.into_iter().map(|count| grouped(count as f64))).collect());
+    }
+    let mut lines = table(&cells);
+    lines[0] = paint(DIM, &lines[0]);
+    lines
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Hindrance {
+    Stopped(Fate),
+    Delayed(Fate),
+}
+
+impl Hindrance {
+    fn of(routed: &RoutedFiring) -> Option<Self> {
+        if routed.outcome == Fate::Sent {
+            return routed.held_back.as_ref().map(|held| Self::Delayed(held.kind));
+        }
+        Some(Self::Stopped(routed.outcome))
+    }
+}
+
+/// A line for each thing that kept firings from their receivers, or made them late.
+fn unsent_lines(receivers: &[ReceiverSummary], length: Length) -> Vec<String> {
+    let mut by_hindrance = BTreeMap::<Hindrance, Vec<(&str, &RoutedFiring)>>::new();
+    for receiver in receivers {
+        for routed in &receiver.firings {
+            if let Some(hindrance) = Hindrance::of(routed) {
+                by_hindrance.entry(hindrance).or_default().push((&receiver.receiver, routed));
+            }
+        }
+    }
+    let mut lines = Vec::new();
+    for (hindrance, all) in by_hindrance {
+        let what = match hindrance {
+            Hindrance::Stopped(outcome) => fate(outcome).to_owned(),
+            Hindrance::Delayed(kind) => {
+                format!("{} at first, and sent up to {} late", fate(kind), rough(longest_delay(&all)))
+            }
+        };
+        // One firing may go to several receivers.
+        let distinct: FxHashSet<_> = all.iter().map(|(_, routed)| (&routed.labels, routed.firing.began)).collect();
+        let whose = spread::names(all.iter().map(|(receiver, _)| *receiver), length);
+        let alerts = spread::alerts(all.iter().map(|(_, routed)| &routed.labels), length);
+        lines.extend(wrap(
+            "",
+            &format!("{} {what} ({whose}): {alerts}", counted(distinct.len(), "firing")),
+            length.at_most(2),
+        ));
+    }
+    lines
+}
+
+fn longest_delay(delayed: &[(&str, &RoutedFiring)]) -> Duration {
+    delayed.iter().filter_map(|(_, routed)| Some(routed.told? - routed.firing.began)).max().unwrap_or_default()
+}
+
+/// `2 firing: FastBurn  service=auth|cart; 1 resolved: …`
+pub fn contents(notification: &Notification, length: Length) -> String {
+    let mut parts = Vec::new();
+    for (state, alerts) in [("firing", &notification.firing), ("resolved", &notification.resolved)] {
+        if !alerts.is_empty() {
+            parts.push(format!("{} {state}: {}", alerts.len(), spread::alerts(alerts.iter(), length)));
+        }
+    }
+    parts.join("; ")
+}
+
+/// Each notification by itself, but for a group's repeats that follow one another.
+fn runs(notifications: &[Notification], length: Length) -> Vec<Vec<&Notification>> {
+    let mut runs: Vec<Vec<&Notification>> = Vec::new();
+    let mut latest = FxHashMap::<_, usize>::default();
+    for it in notifications {
+        let place = latest.entry((&it.receiver, &it.group_labels)).or_insert(runs.len());
+        let repeats = |run: &&mut Vec<&Notification>| [run[0].reason, it.reason] == [NotificationReason::Repeat; 2];
+        match runs.get_mut(*place).filter(repeats) {
+            Some(run) if length != Length::Whole => run.push(it),
+            Some(_) | None => {
+                *place = runs.len();
+                runs.push(vec![it]);
+            }
+        }
+    }
+    runs
+}
+
+/// Each notification, and each firing that its receiver did not hear of, in order of time.
+pub fn list(report: &Report, times: TimeFormat, length: Length) -> Option<String> {
+    let mut events = Vec::new();
+    for run in runs(report.notifications.as_ref()?, length) {
+        let mut text = format!("{:12}  {}", reason(run[0].reason), contents(run[0], length));
+        if let [_, .., last] = run[..] {
+            text += &format!("; {} times, until {}", run.len(), times.show(last.time));
+        }
+        events.push((run[0].time, &run[0].receiver, text));
+    }
+    for receiver in &report.receivers {
+        for routed in receiver.firings.iter().filter(|routed| routed.outcome != Fate::Sent) {
+            let why = match &routed.held_back {
+                Some(held) if held.kind == routed.outcome => &held.cause,
+                Some(_) | None => fate(routed.outcome),
+            };
+            let alert = spread::alerts([&routed.labels].into_iter(), length);
+            events.push((routed.firing.began, &receiver.receiver, format!("{:12}  {alert}: {why}", "not sent")));
+        }
+    }
+    events.sort_by_key(|(time, ..)| *time);
+    let left_out = events.split_off(events.len().min(length.at_most(MOST_LISTED)));
+    let times = times.also_showing(events.iter().map(|(time, ..)| *time));
+    let widest = events.iter().map(|(_, receiver, _)| width(receiver)).max()?.min(WIDEST_RECEIVER);
+    let mut lines = Vec::new();
+    for (time, receiver, text) in events {
+        let head = format!("{}  {}  ", times.show(time), padded(&fit(receiver, WIDEST_RECEIVER), widest));
+        lines.extend(wrap(&head, &text, length.at_most(2)));
+    }
+    if !left_out.is_empty() {
+        lines.push(format!("and {} more; --details lists them", left_out.len()));
+    }
+    section("Notifications", lines)
+}

@@ -1,0 +1,137 @@
+use super::filter::Filter;
+use super::options::ReplayOptions;
+use crate::base::diagnostic::{Diagnostic, InputError, did_you_mean};
+use crate::base::labels::Labels;
+use crate::base::time::{Duration, Grid, Timestamp};
+use crate::base::zone::Zone;
+use crate::model::analysis::fixed_labels;
+use crate::model::rules::{RuleId, RuleSet};
+use crate::model::series::{SeriesSet, Store};
+use crate::run::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
+use crate::run::eval::{QueryResult, Viewpoint, instant_query};
+use crate::run::notify::Alertmanager;
+use crate::run::score::Incident;
+use crate::syntax::promql::Expr;
+
+/// A replay whose inputs have been checked against one another.
+pub struct Prepared<'a> {
+    pub(super) series: &'a SeriesSet,
+    pub(super) roster: Roster<'a>,
+    pub(super) scope: Scope,
+    pub(super) filter: Filter,
+    pub(super) alertmanager: Option<&'a Alertmanager>,
+    pub(super) incidents: Option<&'a [Incident]>,
+    pub(super) grace: Duration,
+    pub(super) zone: Zone,
+    pub(super) engine: Options<'a>,
+    /// Of the first sample, from which the rules run.
+    pub(super) start: Timestamp,
+    /// The reported span.
+    pub(super) from: Timestamp,
+    pub(super) to: Timestamp,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(rules: &'a RuleSet, series: &'a SeriesSet, options: &'a ReplayOptions) -> Result<Self, InputError> {
+        if !options.interval.is_positive() || !options.lookback.is_positive() {
+            return Err(InputError::new("the interval and the lookback must be longer than 0"));
+        }
+        let Some((first, last)) = series.span else {
+            let message = "the series have no samples: a file has only its header, or a query matched nothing";
+            return Err(InputError::new(message));
+        };
+        let from = options.from.map_or(first, |from| from.max(first));
+        let to = options.to.map_or(last, |to| to.min(last));
+        let zone = options.zone;
+        if from > to {
+            let span = format!("from {} to {}", zone.exact(first), zone.exact(last));
+            return Err(InputError::new(format!("nothing is left to report: the samples run {span}")));
+        }
+        let engine = options.for_engine(first, to);
+        if let Some(group) = rules.groups().find(|it| !it.rules.is_empty() && engine.steps(it).len > MAX_STEPS) {
+            let span = format!("from {} to {}", zone.exact(first), zone.exact(to));
+            let message = format!("{span} this group would run more than the limit of {MAX_STEPS} times");
+            let help = "check the series' times, or lengthen the interval".to_owned();
+            return Err(Diagnostic::error(message).at(group.name.location.clone()).with_help(help).into());
+        }
+        let scope = options.scope()?;
+        let roster = Roster::new(rules, &series.store, &engine, &scope);
+        let filter = options.matchers.as_deref().map(Filter::parse).transpose()?.unwrap_or_default();
+        let alertmanager = options.alertmanager.as_ref();
+        Ok(Self {
+            series,
+            roster,
+            scope,
+            filter,
+            alertmanager,
+            incidents: options.incidents.as_deref(),
+            grace: options.grace,
+            zone,
+            engine,
+            start: first,
+            from,
+            to,
+        })
+    }
+
+    /// Fails if `options` ask for some alerts, and none of `replays` has one.
+    pub fn check_alert_filter(replays: &[Self], options: &ReplayOptions) -> Result<(), InputError> {
+        let Some(regex) = &options.alert else { return Ok(()) };
+        if replays.iter().any(|replay| !replay.roster.asked_for.is_empty()) {
+            return Ok(());
+        }
+        let mut names = Vec::new();
+        for rules in replays.iter().map(|replay| &replay.roster.rules) {
+            names.extend(rules.ids().flat_map(|id| rules.rule(id).alert_names()));
+        }
+        let error = Diagnostic::error(format!("no alert's whole name matches `{regex}`"));
+        Err(error.with_help(did_you_mean(regex, names.iter().map(String::as_str))).into())
+    }
+
+    pub(super) fn variant<'v>(&'v self, wanted: &'v Wanted) -> Variant<'v> {
+        Variant { rules: &self.roster.rules, series: &self.roster.series, wanted }
+    }
+
+    /// Runs the rules by themselves.
+    pub(super) fn run(&self, wanted: &Wanted) -> Outcome {
+        self.narrowed(engine::run_one(self.variant(wanted), &self.engine))
+    }
+
+    /// Without the alerts that ran only because others read them.
+    pub(super) fn narrowed(&self, mut outcome: Outcome) -> Outcome {
+        outcome.histories.retain(|history| self.scope.includes(&history.name));
+        outcome
+    }
+
+    /// Those of the labels that its rule gives an alert that are no templates.
+    pub(super) fn fixed_labels(&self, history: &History) -> Labels {
+        fixed_labels(&self.roster.rules.rule(history.rule).labels_of(&history.name))
+    }
+
+    /// Leaves the instances that the matchers select, and the alerts that have some.
+    pub(super) fn apply_filter(&self, histories: &mut Vec<History>) {
+        histories.retain_mut(|history| self.filter.narrow(history, &self.fixed_labels(history)));
+    }
+
+    /// The times of the rule's evaluations.
+    pub(super) fn steps(&self, rule: RuleId) -> Grid {
+        self.engine.steps(self.roster.rules.group(rule))
+    }
+
+    /// The evaluation at which a reset applies, if there is one.
+    pub(super) fn reset_time(&self, reset: &Reset) -> Option<Timestamp> {
+        let rules = &self.roster.rules;
+        let steps = match rules.ids().find(|id| rules.rule(*id).alert_names().contains(&reset.alertname)) {
+            Some(rule) => self.steps(rule),
+            None => Grid::aligned(self.start, self.to, self.engine.settings.interval),
+        };
+        let earlier = steps.count_through(reset.at - Duration::MILLISECOND);
+        (earlier < steps.len).then(|| steps.at(earlier))
+    }
+
+    /// The true elements of one of our own expressions, which cannot fail.
+    pub(super) fn samples_at(&self, time: Timestamp, store: &Store, expr: &Expr) -> Vec<(Labels, f64)> {
+        let result = instant_query(store, expr, time, Viewpoint::HINDSIGHT, self.engine.settings);
+        result.and_then(QueryResult::into_floats).unwrap_or_default()
+    }
+}

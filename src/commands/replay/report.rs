@@ -1,0 +1,323 @@
+//! What a replay found, as data. It serialises to the JSON report.
+
+use serde::Serialize;
+
+use super::receivers::ReceiverSummary;
+use crate::base::labels::{ALERT_NAME, Labels};
+use crate::base::number;
+use crate::base::period::Period;
+use crate::base::time::{Duration, Grid, Timestamp};
+use crate::base::verdict::Gap;
+use crate::base::zone::Zone;
+use crate::model::rules::{Policy, RuleId};
+use crate::run::alert::State;
+use crate::run::engine::{Firing, ResetRecord, Stretch, Transition};
+use crate::run::notify::{Notification, as_sent};
+use crate::run::score::Score;
+
+/// The result of a replay.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub(crate) version: u32,
+    /// The start of the reported span.
+    pub from: Timestamp,
+    /// Its end.
+    pub to: Timestamp,
+    /// Every change of state, ordered by time, then rule, then labels.
+    pub transitions: Vec<Transition>,
+    /// Where data stopped arriving, ordered by time, then rule, then labels.
+    pub gaps: Vec<DataGap>,
+    /// What became of each reset.
+    pub resets: Vec<ResetRecord>,
+    /// The error budget that each SLO spent.
+    pub budgets: Vec<Budget>,
+    /// Totals for each alert, in file order.
+    pub alerts: Vec<AlertSummary>,
+    /// What makes the result doubtful.
+    pub notes: Vec<Note>,
+    /// How well the firings answer to the incidents, if the replay was given any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<Score>,
+    /// What Alertmanager sent, in order of time, if the replay was given its configuration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notifications: Option<Vec<Notification>>,
+    /// Those that some route names, in file order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) receivers: Vec<ReceiverSummary>,
+    #[serde(skip)]
+    pub(crate) external_labels: Labels,
+    #[serde(skip)]
+    pub(crate) zone: Zone,
+}
+
+impl Report {
+    /// How many times an instance began to alert.
+    pub(crate) fn firings(&self) -> usize {
+        self.alerts.iter().map(|alert| alert.pages).sum()
+    }
+
+    /// An instance's labels as Alertmanager gets them.
+    pub(crate) fn as_sent(&self, alert: &AlertSummary, instance: &InstanceSummary) -> Labels {
+        as_sent(&instance.labels.with([(ALERT_NAME, &alert.alert)]), &self.external_labels)
+    }
+
+    /// The note on a NaN that blinds the alert even while there is traffic.
+    pub(crate) fn kept_nan(&self, alert: &AlertSummary) -> Option<&Note> {
+        self.notes.iter().find(|note| note.kind == NoteKind::KeptNan && note.alerts.contains(&alert.alert))
+    }
+}
+
+/// A stretch in which data that an instance had been reading stopped arriving, whatever its verdict was meanwhile.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DataGap {
+    /// The alert's name.
+    pub alert: String,
+    /// The instance's labels, without `alertname`.
+    pub labels: Labels,
+    /// When the first missing sample was due.
+    pub from: Timestamp,
+    /// The time of the next sample, or the end of the report.
+    pub to: Timestamp,
+    /// What selects the series that stopped. It may stand in a recording rule that the alert reads.
+    pub selector: String,
+    pub(crate) kind: GapKind,
+    /// Whether it reaches beyond the reported span.
+    #[serde(skip)]
+    pub(crate) is_cut: bool,
+    /// The place of its alert among the report's.
+    #[serde(skip)]
+    pub(crate) alert_index: usize,
+}
+
+impl DataGap {
+    pub(crate) fn period(&self) -> Period {
+        Period { from: self.from, to: self.to }
+    }
+}
+
+/// Of the series that a selector brings to an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GapKind {
+    /// All stopped, and some came back.
+    Interrupted,
+    /// All stopped for good.
+    Ended,
+    /// Some stopped and came back, while others went on.
+    Partial,
+}
+
+/// Exact counts over the reported span, against that span's own allowance.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Budget {
+    /// The SLO's name.
+    pub slo: String,
+    /// The `by` group.
+    pub labels: Labels,
+    /// The number of eligible events.
+    #[serde(serialize_with = "number::serialize")]
+    pub eligible: f64,
+    /// The number of bad events, if it is known.
+    #[serde(serialize_with = "number::serialize_optional")]
+    pub bad: Option<f64>,
+    /// The share of good events.
+    #[serde(serialize_with = "number::serialize_optional")]
+    pub sli: Option<f64>,
+    /// How many bad events the objective allows.
+    #[serde(serialize_with = "number::serialize")]
+    pub allowed_bad: f64,
+    /// Bad events over allowed ones.
+    #[serde(serialize_with = "number::serialize_optional")]
+    pub budgets_consumed: Option<f64>,
+    pub(crate) objective: f64,
+}
+
+/// One alert over the reported span.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AlertSummary {
+    /// The alert's name.
+    pub alert: String,
+    /// How many times an instance began to alert.
+    pub pages: usize,
+    /// Whether any instance ever had data.
+    pub had_data: bool,
+    pub(crate) seconds: Tally,
+    /// Each instance that had data or a state other than unknown, ordered by labels.
+    pub instances: Vec<InstanceSummary>,
+    #[serde(skip)]
+    pub(crate) distinction: Distinction,
+    #[serde(skip)]
+    pub(crate) rule: RuleId,
+    /// Whether its rule, or one that it reads, failed at some step.
+    #[serde(skip)]
+    pub(crate) has_failed: bool,
+    /// Its rule's evaluations.
+    #[serde(skip)]
+    pub(crate) steps: Grid,
+    #[serde(skip)]
+    pub(crate) policy: Policy,
+    #[serde(skip)]
+    pub(crate) is_missing_telemetry: bool,
+}
+
+/// What tells a rule from others of its name.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Distinction {
+    /// Those in which they differ.
+    pub labels: Labels,
+    /// Where it is written, if another has the same labels too.
+    pub place: Option<String>,
+}
+
+impl AlertSummary {
+    /// A name that no other alert of the report has.
+    pub(crate) fn title(&self) -> String {
+        let Distinction { labels, place } = &self.distinction;
+        let labels = if labels.is_empty() { String::new() } else { labels.to_string() };
+        let place = place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        format!("{}{labels}{place}", self.alert)
+    }
+}
+
+/// One label set of an alert, over the reported span.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct InstanceSummary {
+    /// Its labels, without `alertname`.
+    pub labels: Labels,
+    /// How many times it began to alert.
+    pub pages: usize,
+    pub(crate) seconds: Tally,
+    #[serde(skip)]
+    pub(crate) stretches: Vec<Stretch>,
+}
+
+impl InstanceSummary {
+    /// How long it was in `state`.
+    pub fn time_in(&self, state: State) -> Duration {
+        match state {
+            State::Inactive => self.seconds.inactive,
+            State::Unknown => self.seconds.unknown,
+            State::Pending => self.seconds.pending,
+            State::Firing => self.seconds.firing,
+            State::Held => self.seconds.held,
+        }
+    }
+
+    pub(crate) fn firings(&self) -> Vec<Firing> {
+        Firing::all(&self.stretches)
+    }
+
+    /// Whether its first firing began before the report did, and so is not among `pages`.
+    pub(crate) fn began_earlier(&self) -> bool {
+        self.firings().len() > self.pages
+    }
+}
+
+/// Time in each state. `blind` and `no_error_series` add up to `unknown`, and `no_traffic` and `wrong_type` are
+/// parts of `blind`.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Tally {
+    pub inactive: Duration,
+    pub unknown: Duration,
+    pub pending: Duration,
+    pub firing: Duration,
+    pub held: Duration,
+    pub blind: Duration,
+    pub no_error_series: Duration,
+    pub no_traffic: Duration,
+    pub wrong_type: Duration,
+}
+
+impl Tally {
+    pub fn alerting(&self) -> Duration {
+        self.firing + self.held
+    }
+
+    pub fn count(&mut self, stretches: &[Stretch], end: Timestamp) {
+        for (index, Stretch { start, state, verdict }) in stretches.iter().enumerate() {
+            let length = stretches.get(index + 1).map_or(end, |next| next.start) - *start;
+            match state {
+                State::Inactive => self.inactive += length,
+                State::Pending => self.pending += length,
+                State::Firing => self.firing += length,
+                State::Held => self.held += length,
+                State::Unknown => self.count_unknown(verdict.gap(), length),
+            }
+        }
+    }
+
+    fn count_unknown(&mut self, gap: Option<Gap>, length: Duration) {
+        self.unknown += length;
+        match gap {
+            Some(Gap::NoErrorSeries) => self.no_error_series += length,
+            Some(Gap::Nan) => {
+                self.blind += length;
+                self.no_traffic += length;
+            }
+            Some(Gap::WrongType) => {
+                self.blind += length;
+                self.wrong_type += length;
+            }
+            Some(Gap::NoData | Gap::TooFewSamples) | None => self.blind += length,
+        }
+    }
+}
+
+/// Something that makes the result doubtful.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// What sort of doubt it is.
+    pub kind: NoteKind,
+    /// The particulars, in a sentence or two.
+    pub message: String,
+    /// The names of the alerts that it is about, where another part of the report refers to it.
+    #[serde(skip)]
+    pub(crate) alerts: Vec<String>,
+}
+
+/// The sorts of note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NoteKind {
+    /// A rule failed at some steps.
+    EvaluationError,
+    /// Part of the input was skipped, or came with a warning.
+    Input,
+    /// A selector matched no series.
+    NoMatch,
+    /// A window is longer than the history.
+    ShortHistory,
+    /// A counter falls so often that it probably holds events per row.
+    ProbablyPerInterval,
+    /// More events were good than eligible.
+    GoodAboveEligible,
+    /// A counter first appears mid-run, above zero.
+    LateCounter,
+    /// One condition never let go of a latch.
+    StuckLatch,
+    /// A recording rule was not run, because its output was given.
+    RecordingGiven,
+    /// A reset comes after the last evaluation.
+    UnusedReset,
+    /// A long window holds a NaN, and is NaN itself for as long.
+    KeptNan,
+    /// Prometheus would warn of a rule's result, or say that it left samples out.
+    EvaluationWarning,
+    /// A latency SLO's bound lies inside a bucket, so its bad events are an estimate.
+    BoundBetweenEdges,
+    /// A latency SLO's histogram changes its kind or its buckets, so counts across that time are wrong.
+    HistogramChanged,
+}
+
+impl Note {
+    pub(crate) fn new(kind: NoteKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), alerts: Vec::new() }
+    }
+}

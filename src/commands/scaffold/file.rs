@@ -1,0 +1,64 @@
+//! The text of the test file.
+
+use std::collections::HashMap;
+
+use super::entry::Entry;
+use crate::base::time::Duration;
+use crate::syntax::yaml::{DocumentText, Draft, ListItem, comment_lines};
+
+const PREAMBLE: &str =
+    "Written by `burnlatch scaffold`. It records what these rules do today, which may not be what they should do.
+Read each case, and confirm it or fix the rule. From then on the file is yours to edit.";
+const CHECKSUM_LINE: &str = "# While this checksum holds, scaffold takes the file for unedited and may replace it: ";
+
+pub struct Head<'a> {
+    pub rule_files: &'a [String],
+    pub step: Duration,
+    /// Empty where no group reads another.
+    pub group_order: Vec<&'a str>,
+}
+
+pub fn text(head: &Head<'_>, entries: &[Entry<'_>]) -> String {
+    let mut text = comment_lines(PREAMBLE, 0);
+    for shortfall in entries.iter().filter_map(Entry::shortfall) {
+        let line = format!("To look into: {}: {}", shortfall.message(), shortfall.detail().unwrap_or_default());
+        text += &format!("#\n{}", comment_lines(&line, 0));
+    }
+    let mut top = vec![
+        ("rule_files", Draft::list(head.rule_files.iter().map(|path| Draft::text(as_pattern(path))))),
+        ("evaluation_interval", Draft::text(head.step)),
+    ];
+    if !head.group_order.is_empty() {
+        top.push(("group_eval_order", Draft::list(head.group_order.iter().map(Draft::text))));
+    }
+    text += &format!("\n{}", DocumentText::join(&[DocumentText::new(Draft::map(top))]));
+
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    let mut tests = Vec::new();
+    for test in entries.iter().flat_map(|entry| &entry.found.tests) {
+        let name = test.full_name();
+        let count = uses.entry(name.clone()).or_default();
+        *count += 1;
+        let name = if *count == 1 { name } else { format!("{name} ({count})") };
+        tests.push(ListItem::new(test.draft(&name), None).lines(2));
+    }
+    text += &if tests.is_empty() { "\ntests: []\n".to_owned() } else { format!("\ntests:\n{}", tests.join("\n")) };
+    format!("{text}\n{CHECKSUM_LINE}{}\n", checksum(&text))
+}
+
+/// `rule_files` are patterns.
+fn as_pattern(path: &str) -> String {
+    path.chars().map(|c| if matches!(c, '*' | '?' | '[') { format!("[{c}]") } else { c.to_string() }).collect()
+}
+
+fn checksum(text: &str) -> String {
+    let mut sum = flate2::Crc::new();
+    sum.update(text.as_bytes());
+    format!("{:08x}", sum.sum())
+}
+
+/// Whether `text` is a file that was written here, as it was written.
+pub fn is_unedited(text: &str) -> bool {
+    let Some((body, sum)) = text.rsplit_once(&format!("\n{CHECKSUM_LINE}")) else { return false };
+    sum.trim_end() == checksum(body)
+}

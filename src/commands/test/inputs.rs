@@ -1,0 +1,104 @@
+//! A test's series, and the times at which its rules run.
+
+use super::file::{InputSeries, TestGroup};
+use super::suite::Suite;
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::base::time::{Duration, Grid, Timestamp};
+use crate::input::series::{ReadOptions, Vocabulary};
+use crate::model::series::notation::Notation;
+use crate::model::series::{Histograms, SeriesSet, Store};
+use crate::run::engine::MAX_STEPS;
+use crate::syntax::promql::parse_labels;
+
+const MAX_INPUT_SAMPLES: usize = 100_000_000;
+
+pub struct Inputs {
+    pub series: Store,
+    pub steps: Grid,
+    /// From the start to the last sample that the test gives, which may be later than those that are loaded.
+    pub extent: Duration,
+}
+
+impl Inputs {
+    /// For evaluations through `until` from the start.
+    pub fn read(
+        suite: &Suite<'_>,
+        test: &TestGroup,
+        until: Duration,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self, InputError> {
+        let from_files = series_files(suite, test)?;
+        warnings.extend(from_files.notes.iter().map(|note| Diagnostic::new(Level::Note, note)));
+        let first_sample = from_files.span.map(|(first, _)| first);
+        let start = test.start.or(first_sample).unwrap_or(Timestamp::EPOCH);
+        let steps = Grid::spanning(start, start + until, suite.file.evaluation_interval);
+        if steps.len > MAX_STEPS {
+            let message = format!("this test needs more than the limit of {MAX_STEPS} evaluations");
+            return Err(Diagnostic::error(message).at(test.location.clone()).into());
+        }
+        let of_files = from_files.span.map_or(Duration::ZERO, |(_, last)| last - start);
+        let mut series = from_files.store;
+        let of_listed = add_input_series(test, steps, &mut series, warnings)?;
+        Ok(Self { series: series.shareable(), steps, extent: of_files.max(of_listed) })
+    }
+}
+
+fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<SeriesSet, InputError> {
+    let Some(first) = test.series_files.first() else { return Ok(SeriesSet::default()) };
+    let options = ReadOptions {
+        per_interval: test.series_files.iter().flat_map(|file| file.per_interval.iter().cloned()).collect(),
+        nan: test.nan.or(suite.options.reading.nan),
+        duplicates: test.duplicates.or(suite.options.reading.duplicates),
+        vocabulary: Vocabulary::of(suite.tested.written.queries()),
+        ..ReadOptions::default()
+    };
+    let paths = test.series_files.iter().map(|file| suite.folder.join(&*file.path));
+    SeriesSet::load(paths, &options).map_err(|mut error| {
+        for diagnostic in &mut error.0 {
+            diagnostic.location.get_or_insert_with(|| first.path.location.clone());
+        }
+        error
+    })
+}
+
+/// Like promtool, loads nothing later than the last evaluation, and lets a series listed again replace the first.
+/// Returns how long the longest series is.
+fn add_input_series(
+    test: &TestGroup,
+    steps: Grid,
+    store: &mut Store,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Duration, Diagnostic> {
+    let times = Grid::spanning(steps.start, steps.last(), test.interval);
+    let mut total = 0;
+    let mut longest = 0;
+    for (index, InputSeries { series, values }) in test.input_series.iter().enumerate() {
+        let labels = parse_labels(series).map_err(|error| series.diagnose(error))?;
+        let notation = match values {
+            Some(values) => Notation::parse(values.trim_end()).map_err(|error| values.diagnose(error))?,
+            None => Notation::default(),
+        };
+        total += notation.size(times.len);
+        longest = notation.len().clamp(longest, MAX_STEPS);
+        if total > MAX_INPUT_SAMPLES {
+            let message = format!("the input expands past the limit of {MAX_INPUT_SAMPLES} samples or buckets");
+            return Err(Diagnostic::error(message).at(series.location.clone()));
+        }
+        let expanded = notation.series(labels, times);
+        if let Some(fault) = expanded.histograms().and_then(Histograms::fault) {
+            return Err(Diagnostic::error(fault).at(values.as_ref().unwrap_or(series).location.clone()));
+        }
+        store.insert(expanded);
+        if let Some(values) = values
+            && values.trim_end_matches(' ').ends_with('\n')
+            && index + 1 < test.input_series.len()
+        {
+            let message =
+                "these values end in a line break, so promtool ignores the series after them, and so does burnlatch";
+            let help = "write `>-` instead of `>` or `|`".to_owned();
+            warnings.push(Diagnostic::warning(message).at(values.location.clone()).with_help(help));
+            break;
+        }
+    }
+    Ok(test.interval.times(longest.saturating_sub(1)))
+}

@@ -1,0 +1,277 @@
+//! Reads a test file.
+
+use std::sync::Arc;
+
+use super::file::{
+    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExpectedState, ExprCase, InputSeries, Leniency,
+    Notifying, SeriesFile, TestFile, TestGroup, TimelineCase, pairs_at,
+};
+use super::load_notifications::{notification_case, notifying};
+use crate::base::diagnostic::{InputError, Source};
+use crate::base::time::{Duration, Timestamp};
+use crate::input::series::{ReadOptions, TimeReader};
+use crate::model::rules::Counting;
+use crate::model::series::{Duplicates, NanMeaning};
+use crate::run::alert::State;
+use crate::run::engine::Reset;
+use crate::syntax::template::External;
+use crate::syntax::yaml::{self, Fields, Node, Reader, Text, UnknownFields, float};
+
+const FILE_KEYS: [&str; 11] = [
+    "rule_files",
+    "evaluation_interval",
+    "group_eval_order",
+    "tests",
+    "fuzzy_compare",
+    "extrapolate",
+    "match",
+    "nan",
+    "duplicates",
+    "alertmanager_config",
+    "silences",
+];
+const GROUP_KEYS: [&str; 18] = [
+    "name",
+    "interval",
+    "start_timestamp",
+    "external_labels",
+    "external_url",
+    "input_series",
+    "alert_rule_test",
+    "promql_expr_test",
+    "series_files",
+    "resets",
+    "alert_timeline_test",
+    "extrapolate",
+    "match",
+    "nan",
+    "duplicates",
+    "alertmanager_config",
+    "silences",
+    "notification_test",
+];
+
+/// promtool's.
+pub const DEFAULT_INTERVAL: Duration = Duration::minutes(1);
+const ANNOTATION_MATCHES: [(&str, AnnotationMatch); 3] =
+    [("exact", AnnotationMatch::Exact), ("subset", AnnotationMatch::Subset), ("ignore", AnnotationMatch::Ignore)];
+
+/// What a group takes from its file unless it says otherwise.
+#[derive(Clone, Copy)]
+struct Defaults {
+    interval: Duration,
+    counting: Counting,
+    leniency: Leniency,
+    nan: Option<NanMeaning>,
+    duplicates: Option<Duplicates>,
+}
+
+pub fn load(source: &Arc<Source>) -> Result<TestFile, InputError> {
+    let documents = yaml::parse(source)?;
+    let mut yaml = Reader::new(source, UnknownFields::Refuse);
+    let file = match documents.first().and_then(|document| yaml.fields(document, "a test file", &FILE_KEYS)) {
+        Some(fields) => test_file(&mut yaml, fields),
+        None => TestFile {
+            rule_files: Vec::new(),
+            evaluation_interval: DEFAULT_INTERVAL,
+            group_eval_order: Vec::new(),
+            groups: Vec::new(),
+        },
+    };
+    yaml.finish(file)
+}
+
+fn test_file(yaml: &mut Reader, fields: Fields<'_>) -> TestFile {
+    let leniency = Leniency { allows_last_bit: yaml.flag(fields, "fuzzy_compare"), ..Leniency::default() };
+    let built_in =
+        Defaults { interval: DEFAULT_INTERVAL, counting: Counting::Exact, leniency, nan: None, duplicates: None };
+    let defaults = defaults(yaml, fields, "evaluation_interval", built_in);
+    let notifying = notifying(yaml, fields, &Notifying::default());
+    TestFile {
+        rule_files: yaml.each(fields.get("rule_files"), Reader::text),
+        evaluation_interval: defaults.interval,
+        group_eval_order: evaluation_order(yaml, fields.get("group_eval_order")),
+        groups: yaml.each(fields.get("tests"), |yaml, node| group(yaml, node, defaults, &notifying)),
+    }
+}
+
+fn evaluation_order(yaml: &mut Reader, list: Option<&Node>) -> Vec<Text> {
+    let names = list.map(Node::items).unwrap_or_default();
+    for (index, name) in names.iter().enumerate() {
+        if names[..index].iter().any(|earlier| earlier.as_str() == name.as_str()) {
+            yaml.error(name, "this group is already in the evaluation order");
+        }
+    }
+    yaml.each(list, Reader::text)
+}
+
+fn defaults(yaml: &mut Reader, fields: Fields<'_>, interval_key: &str, inherited: Defaults) -> Defaults {
+    let interval = match yaml.optional::<Duration>(fields, interval_key) {
+        None | Some(Duration::ZERO) => inherited.interval,
+        Some(interval) => interval,
+    };
+    let counting = match fields.get("extrapolate").and_then(|node| yaml.boolean(node)) {
+        None => inherited.counting,
+        Some(true) => Counting::Extrapolated,
+        Some(false) => Counting::Exact,
+    };
+    let nan = fields.get("nan").and_then(|node| yaml.choice(node, &NanMeaning::ALL.map(|it| (it.word(), it))));
+    let duplicates =
+        fields.get("duplicates").and_then(|node| yaml.choice(node, &Duplicates::ALL.map(|it| (it.word(), it))));
+    Defaults {
+        interval,
+        counting,
+        leniency: leniency(yaml, fields, inherited.leniency),
+        nan: nan.or(inherited.nan),
+        duplicates: duplicates.or(inherited.duplicates),
+    }
+}
+
+fn leniency(yaml: &mut Reader, parent: Fields<'_>, inherited: Leniency) -> Leniency {
+    let Some(node) = parent.get("match") else { return inherited };
+    let Some(fields) = yaml.fields(node, "`match`", &["annotations", "tolerance"]) else { return inherited };
+    let annotations = fields.get("annotations").and_then(|node| yaml.choice(node, &ANNOTATION_MATCHES));
+    let tolerance = fields.get("tolerance").and_then(|node| yaml.parse_with(node, tolerance));
+    Leniency {
+        annotations: annotations.unwrap_or(inherited.annotations),
+        tolerance: tolerance.unwrap_or(inherited.tolerance),
+        ..inherited
+    }
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(share @ 0.0..1.0) => Ok(share),
+        _ => Err("`tolerance` must be at least 0 and below 1, such as 1e-6"),
+    }
+}
+
+fn group(yaml: &mut Reader, node: &Node, inherited: Defaults, of_file: &Notifying) -> Option<TestGroup> {
+    let fields = yaml.fields(node, "a test", &GROUP_KEYS)?;
+    let Defaults { interval, counting, leniency, nan, duplicates } = defaults(yaml, fields, "interval", inherited);
+    Some(TestGroup {
+        name: text_or_empty(yaml, fields, "name"),
+        location: yaml.location(node),
+        interval,
+        start: fields.get("start_timestamp").and_then(|node| yaml.parse_with(node, start_time)),
+        counting,
+        external: External {
+            labels: yaml.labels(fields.get("external_labels")),
+            url: text_or_empty(yaml, fields, "external_url"),
+        },
+        input_series: yaml.each(fields.get("input_series"), input_series),
+        series_files: yaml.each(fields.get("series_files"), series_file),
+        nan,
+        duplicates,
+        resets: yaml.each(fields.get("resets"), |yaml, node| Reset::read(yaml, node, time_from_epoch)),
+        alert_cases: yaml.each(fields.get("alert_rule_test"), |yaml, node| alert_case(yaml, node, leniency)),
+        expr_cases: yaml.each(fields.get("promql_expr_test"), |yaml, node| expr_case(yaml, node, leniency)),
+        timeline_cases: yaml.each(fields.get("alert_timeline_test"), timeline_case),
+        notifying: notifying(yaml, fields, of_file),
+        notification_cases: yaml.each(fields.get("notification_test"), notification_case),
+    })
+}
+
+fn text_or_empty(yaml: &mut Reader, fields: Fields<'_>, key: &str) -> String {
+    yaml.optional_text(fields, key).map(|text| text.to_string()).unwrap_or_default()
+}
+
+fn start_time(text: &str) -> Result<Timestamp, String> {
+    if let Ok(seconds) = text.parse()
+        && let Some(time) = Timestamp::from_seconds(seconds)
+    {
+        return Ok(time);
+    }
+    TimeReader::new(&ReadOptions::default()).read(text)
+}
+
+fn time_from_epoch(text: &str) -> Result<Timestamp, String> {
+    let offset = text.parse::<Duration>().map_err(|error| error.to_string())?;
+    Ok(Timestamp::EPOCH + offset)
+}
+
+fn input_series(yaml: &mut Reader, node: &Node) -> Option<InputSeries> {
+    let fields = yaml.fields(node, "an input series", &["series", "values"])?;
+    Some(InputSeries { series: yaml.required_text(fields, "series")?, values: yaml.optional_text(fields, "values") })
+}
+
+fn series_file(yaml: &mut Reader, node: &Node) -> Option<SeriesFile> {
+    if !node.is_mapping() {
+        return Some(SeriesFile { path: yaml.text(node)?, per_interval: Vec::new() });
+    }
+    let fields = yaml.fields(node, "a series file", &["path", "per_interval"])?;
+    let per_interval = yaml.each(fields.get("per_interval"), |yaml, name| Some(yaml.text(name)?.to_string()));
+    Some(SeriesFile { path: yaml.required_text(fields, "path")?, per_interval })
+}
+
+fn alert_case(yaml: &mut Reader, node: &Node, inherited: Leniency) -> Option<AlertCase> {
+    let fields = yaml.fields(node, "an alert test", &["eval_time", "alertname", "exp_alerts", "match"])?;
+    Some(AlertCase {
+        location: yaml.location(node),
+        eval_time: yaml.optional(fields, "eval_time").unwrap_or_default(),
+        alertname: yaml.optional_text(fields, "alertname"),
+        expected: yaml.each(fields.get("exp_alerts"), expected_alert),
+        leniency: leniency(yaml, fields, inherited),
+    })
+}
+
+fn expected_alert(yaml: &mut Reader, node: &Node) -> Option<ExpectedAlert> {
+    let fields = yaml.fields(node, "an expected alert", &["exp_labels", "exp_annotations"])?;
+    Some(ExpectedAlert {
+        location: yaml.location(node),
+        labels: pairs_at(yaml, fields.get("exp_labels")),
+        annotations: pairs_at(yaml, fields.get("exp_annotations")),
+    })
+}
+
+fn expr_case(yaml: &mut Reader, node: &Node, inherited: Leniency) -> Option<ExprCase> {
+    let fields = yaml.fields(node, "an expression test", &["expr", "eval_time", "exp_samples", "match"])?;
+    Some(ExprCase {
+        location: yaml.location(node),
+        eval_time: yaml.optional(fields, "eval_time").unwrap_or_default(),
+        expr: yaml.optional_text(fields, "expr"),
+        expected: yaml.each(fields.get("exp_samples"), expected_sample),
+        leniency: leniency(yaml, fields, inherited),
+    })
+}
+
+fn expected_sample(yaml: &mut Reader, node: &Node) -> Option<ExpectedSample> {
+    let fields = yaml.fields(node, "an expected sample", &["labels", "value", "histogram"])?;
+    Some(ExpectedSample {
+        location: yaml.location(node),
+        labels: yaml.optional_text(fields, "labels"),
+        value: fields.get("value").and_then(|node| yaml.parse_with(node, float)).unwrap_or(0.0),
+        histogram: yaml.optional_text(fields, "histogram").filter(|text| !text.is_empty()),
+    })
+}
+
+fn timeline_case(yaml: &mut Reader, node: &Node) -> Option<TimelineCase> {
+    let fields = yaml.fields(node, "a timeline test", &["alertname", "labels", "until", "exp_states"])?;
+    let alertname = yaml.required_text(fields, "alertname");
+    let listed = yaml.required(fields, "exp_states")?;
+    let states = expected_states(yaml, listed)?;
+    let last = states.last()?.from;
+    let until = yaml.optional(fields, "until").unwrap_or(last);
+    if until < last {
+        return yaml.refuse(fields.get("until")?, format!("`until` comes before the state expected at {last}"));
+    }
+    Some(TimelineCase { alertname: alertname?, labels: pairs_at(yaml, fields.get("labels")), until, states })
+}
+
+/// In order of time.
+fn expected_states(yaml: &mut Reader, listed: &Node) -> Option<Vec<ExpectedState>> {
+    let words = State::ALL.map(|state| (state.word(), state));
+    let mut states = Vec::new();
+    for (key, value) in listed.entries() {
+        let time = yaml.parse_with(key, str::parse::<Duration>);
+        let state = yaml.choice(value, &words);
+        if let (Some(from), Some(state)) = (time, state) {
+            states.push(ExpectedState { from, state, location: yaml.location(value) });
+        }
+    }
+    states.sort_by_key(|expected| expected.from);
+    if listed.entries().is_empty() || states.windows(2).any(|pair| pair[0].from == pair[1].from) {
+        return yaml.refuse(listed, "`exp_states` maps distinct times to states, such as `{0m: inactive, 5m: firing}`");
+    }
+    Some(states)
+}

@@ -1,0 +1,138 @@
+//! What became of the mutants, as text, as JSON and as findings.
+
+use serde::Serialize;
+
+use super::outcome::{Fate, MutatedRule, Mutation, Remedy, Tested};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::number::{out_of, rounded};
+use crate::render::diagnostic::printable;
+use crate::render::style::{BAD, BOLD, CAUTION, DIM, GOOD, paint};
+use crate::search::mutants::Mutant;
+
+#[derive(Serialize)]
+pub struct MutationJson<'a> {
+    killed_percent: f64,
+    mutants: Vec<MutantJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct MutantJson<'a> {
+    rule: &'a str,
+    file: &'a str,
+    line: usize,
+    change: &'a str,
+    outcome: &'static str,
+    diff: String,
+    killing_case: Option<CaseJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct CaseJson<'a> {
+    add: &'a str,
+    yaml: &'a str,
+}
+
+impl Mutation {
+    /// It ends with the count, which is what stays on the screen.
+    pub fn text(&self) -> String {
+        let mut out = String::new();
+        for rule in self.0.iter().filter(|rule| rule.fates.contains(&Fate::Survived)) {
+            out += &rule.survivors_text();
+        }
+        let untested: Vec<_> = self.0.iter().filter(|rule| rule.fates.contains(&Fate::Untested)).collect();
+        if !untested.is_empty() {
+            out += &format!("{}\n", paint(BOLD, "Untested"));
+            for rule in untested {
+                let why =
+                    if rule.tested == Tested::Never { "never tested" } else { "its test fails, and so kills nothing" };
+                out += &format!("  {}  {}  ({})\n", printable(&rule.name), paint(BAD, why), rule.place());
+            }
+            out.push('\n');
+        }
+        let headline = format!(
+            "Mutants: {} of {} killed ({}%), {} survived, {} untested",
+            self.count(Fate::Killed),
+            self.total(),
+            rounded(self.percent(), 3),
+            self.count(Fate::Survived),
+            self.count(Fate::Untested)
+        );
+        out + &paint(BOLD, headline) + "\n"
+    }
+
+    pub fn json(&self) -> MutationJson<'_> {
+        let mut mutants = Vec::new();
+        for rule in &self.0 {
+            for (place, (mutant, fate)) in rule.mutants.iter().zip(&rule.fates).enumerate() {
+                mutants.push(MutantJson {
+                    rule: &rule.name,
+                    file: mutant.file(),
+                    line: mutant.line(),
+                    change: &mutant.change,
+                    outcome: fate.word(),
+                    diff: mutant.diff().join("\n"),
+                    killing_case: rule.remedy_for(place).map(|it| CaseJson { add: &it.place, yaml: &it.yaml }),
+                });
+            }
+        }
+        MutationJson { killed_percent: self.percent(), mutants }
+    }
+
+    /// A warning at the line of each survivor.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for rule in &self.0 {
+            for place in rule.survivors() {
+                let mutant = &rule.mutants[place];
+                let message = format!("no test of {} notices this change: {}", rule.name, mutant.change);
+                let help = rule.remedy_for(place).map(|remedy| format!("add {}:\n{}", remedy.place, remedy.yaml));
+                warnings.push(Diagnostic::warning(message).at(mutant.location()).with_help(help));
+            }
+        }
+        warnings
+    }
+}
+
+impl MutatedRule {
+    fn place(&self) -> String {
+        format!("{}:{}", printable(&self.location.source.name), self.location.position().0)
+    }
+
+    fn survivors(&self) -> Vec<usize> {
+        (0..self.fates.len()).filter(|place| self.fates[*place] == Fate::Survived).collect()
+    }
+
+    fn remedy_for(&self, place: usize) -> Option<&Remedy> {
+        self.remedies.iter().find(|remedy| remedy.kills.contains(&place))
+    }
+
+    fn survivors_text(&self) -> String {
+        let mut survivors = self.survivors();
+        let count = format!("{} survived", out_of(survivors.len(), self.mutants.len(), "mutant"));
+        let mut out =
+            format!("{}: {}  ({})\n\n", paint(BOLD, printable(&self.name)), paint(CAUTION, count), self.place());
+        for Remedy { kills, place, yaml } in &self.remedies {
+            out.extend(kills.iter().map(|place| survivor_text(&self.mutants[*place])));
+            out += &format!("  To kill {}, add {}:\n", if kills.len() == 1 { "it" } else { "these" }, printable(place));
+            out.extend(yaml.lines().map(|line| format!("    {}\n", paint(DIM, printable(line)))));
+            out.push('\n');
+        }
+        survivors.retain(|place| self.remedy_for(*place).is_none());
+        if !survivors.is_empty() {
+            out.extend(survivors.iter().map(|place| survivor_text(&self.mutants[*place])));
+            let which = if survivors.len() == 1 { "this one" } else { "these" };
+            out += &format!(
+                "  No series were found that tell the rule from {which}: it takes a longer or an odder test, or the change does not matter.\n\n"
+            );
+        }
+        out
+    }
+}
+
+fn survivor_text(mutant: &Mutant) -> String {
+    let mut out = format!("  {}:{}: {}\n", printable(mutant.file()), mutant.line(), printable(&mutant.change));
+    for line in mutant.diff() {
+        out += &format!("    {}\n", paint(if line.starts_with('-') { BAD } else { GOOD }, printable(&line)));
+    }
+    out
+}

@@ -1,0 +1,184 @@
+//! Finds the best version for a goal: among all of them if they are few, and otherwise by improving on the best so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::goal::{Goal, Measure};
+use super::knob::{Choice, KnobId};
+use super::space::Space;
+use crate::base::diagnostic::InputError;
+use crate::base::period::Period;
+use crate::commands::replay::trials::Trials;
+
+/// Up to so many versions are all tried.
+const FEW: usize = 8_000;
+/// So many of the best are improved on at once.
+const BEAM: usize = 4;
+const MOST_ROUNDS: usize = 16;
+/// Of the versions that are equally good, so many have their margin looked at.
+const MOST_FINALISTS: usize = 40;
+
+/// Tries versions, and each only once.
+pub struct Bench<'a> {
+    pub space: &'a Space<'a>,
+    pub trials: &'a Trials<'a>,
+    /// Those of the span, by which costs are kept.
+    pub parts: &'a [Period],
+    pub measures: BTreeMap<Choice, Measure>,
+    /// Is told how many have been tried.
+    pub progress: &'a dyn Fn(usize),
+}
+
+/// A search sees only the versions that it has asked for, so that one which leaves incidents out learns nothing of them
+/// from another.
+pub struct Search<'s, 'a> {
+    bench: &'s mut Bench<'a>,
+    goal: &'s Goal<'s>,
+    seen: BTreeSet<Choice>,
+}
+
+impl Bench<'_> {
+    fn measure(&mut self, choices: &BTreeSet<Choice>) -> Result<(), InputError> {
+        // In this order, versions with the same windows run together, and share them.
+        let new: Vec<_> = choices.iter().filter(|choice| !self.measures.contains_key(*choice)).collect();
+        for some in new.chunks(1024) {
+            let rules: Vec<_> = some.iter().map(|choice| self.space.rule(choice)).collect::<Result<_, _>>()?;
+            let parts = self.parts;
+            let measures = self.trials.run(&rules, |trial| Measure::of(&trial, parts))?;
+            self.measures.extend(some.iter().map(|choice| (*choice).clone()).zip(measures));
+            (self.progress)(self.measures.len());
+        }
+        Ok(())
+    }
+}
+
+fn with(choice: &Choice, knob: KnobId, place: usize) -> Choice {
+    let mut changed = choice.clone();
+    changed[knob] = place;
+    changed
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    pub fn best(bench: &'s mut Bench<'a>, goal: &'s Goal<'s>) -> Result<Choice, InputError> {
+        let mut search = Self { bench, goal, seen: BTreeSet::new() };
+        let space = search.bench.space;
+        let mut start = vec![space.present()];
+        if space.size() <= FEW {
+            for (id, knob) in space.knobs.iter_enumerated() {
+                start =
+                    start.iter().flat_map(|it| (0..knob.values.len()).map(move |place| with(it, id, place))).collect();
+            }
+        }
+        search.look_at(start)?;
+        if space.size() > FEW {
+            search.improve()?;
+        }
+        search.widest_margin()
+    }
+
+    fn look_at(&mut self, choices: Vec<Choice>) -> Result<(), InputError> {
+        let sensible = choices.into_iter().filter(|choice| self.bench.space.is_sensible(choice)).collect();
+        self.bench.measure(&sensible)?;
+        self.seen.extend(sensible);
+        Ok(())
+    }
+
+    /// The less, the better.
+    fn rank(&self, choice: &Choice) -> (usize, usize) {
+        (self.goal.cost(&self.bench.measures[choice]), self.bench.space.changed(choice).len())
+    }
+
+    /// The best first. The present rule is always among them.
+    fn admitted(&self) -> Vec<Choice> {
+        let mut all: Vec<_> =
+            self.seen.iter().filter(|it| self.goal.admits(&self.bench.measures[*it])).cloned().collect();
+        all.sort_by_cached_key(|choice| (self.rank(choice), self.bench.space.distance(choice)));
+        all
+    }
+
+    /// The best for each of several sets of changed knobs, so that one plateau does not take the whole beam.
+    fn beam(&self) -> Vec<Choice> {
+        let mut kinds = BTreeSet::new();
+        self.admitted().into_iter().filter(|choice| kinds.insert(self.bench.space.changed(choice))).take(BEAM).collect()
+    }
+
+    fn improve(&mut self) -> Result<(), InputError> {
+        for _ in 0..MOST_ROUNDS {
+            let known = self.seen.len();
+            let beam = self.beam();
+            self.look_at(beam.iter().flat_map(|choice| self.turning_one(choice)).collect())?;
+            if self.seen.len() == known {
+                self.look_at(beam.iter().take(1).flat_map(|best| self.turning_two(best)).collect())?;
+            }
+            if self.seen.len() == known {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn turning_one(&self, choice: &Choice) -> Vec<Choice> {
+        let knobs = self.bench.space.knobs.iter_enumerated();
+        knobs.flat_map(|(id, knob)| (0..knob.values.len()).map(move |place| with(choice, id, place))).collect()
+    }
+
+    fn nudged(&self, choice: &Choice, knob: KnobId, reach: usize) -> Vec<Choice> {
+        let near = choice[knob].saturating_sub(reach)
+            ..(choice[knob] + reach + 1).min(self.bench.space.knobs[knob].values.len());
+        near.filter(|place| *place != choice[knob]).map(|place| with(choice, knob, place)).collect()
+    }
+
+    /// Two knobs a little, as a longer `for` with a lower threshold; or one change given up for another.
+    fn turning_two(&self, choice: &Choice) -> Vec<Choice> {
+        let space = self.bench.space;
+        let mut all = Vec::new();
+        for first in space.knobs.indices() {
+            for once in self.nudged(choice, first, 2) {
+                all.extend(
+                    space.knobs.indices().filter(|it| *it > first).flat_map(|second| self.nudged(&once, second, 2)),
+                );
+            }
+        }
+        for knob in space.changed(choice) {
+            all.extend(self.turning_one(&with(choice, knob, space.knobs[knob].present)));
+        }
+        all
+    }
+
+    fn neighbours(&self, choice: &Choice) -> Vec<Choice> {
+        self.bench.space.changed(choice).into_iter().flat_map(|knob| self.nudged(choice, knob, 1)).collect()
+    }
+
+    /// How many of the next values of its changed knobs break the goal, and how many cost more.
+    fn fragility(&self, choice: &Choice) -> (usize, usize) {
+        let cost = self.goal.cost(&self.bench.measures[choice]);
+        let neighbours = self.neighbours(choice);
+        let measures = neighbours.iter().filter_map(|neighbour| self.bench.measures.get(neighbour));
+        let (admitted, refused): (Vec<_>, Vec<_>) = measures.partition(|measure| self.goal.admits(measure));
+        (refused.len(), admitted.iter().filter(|measure| self.goal.cost(measure) > cost).count())
+    }
+
+    fn widest_margin(&mut self) -> Result<Choice, InputError> {
+        let mut best = self.bench.space.present();
+        for _ in 0..MOST_ROUNDS {
+            let admitted = self.admitted();
+            let equals = admitted.iter().take_while(|it| self.rank(it) == self.rank(&admitted[0]));
+            let finalists: Vec<_> = equals.take(MOST_FINALISTS).collect();
+            let known = self.seen.len();
+            self.look_at(finalists.iter().flat_map(|choice| self.neighbours(choice)).collect())?;
+            let preference = |choice: &&Choice| {
+                let measure = &self.bench.measures[*choice];
+                (
+                    self.fragility(choice),
+                    self.goal.delay(measure),
+                    self.bench.space.distance(choice),
+                    measure.time_firing,
+                )
+            };
+            best = finalists.into_iter().min_by_key(preference).cloned().unwrap_or(best);
+            if self.seen.len() == known {
+                break;
+            }
+        }
+        Ok(best)
+    }
+}

@@ -1,0 +1,53 @@
+//! How a series and its samples are spelled in a saved file.
+
+use std::io::{self, Write};
+
+use crate::base::histogram::SampleValue;
+use crate::base::labels::{Labels, METRIC_NAME, is_plain_label_name, is_plain_metric_name};
+use crate::base::number;
+use crate::base::time::Timestamp;
+use crate::model::series::is_stale;
+
+/// OpenMetrics knows only three escapes.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}
+
+pub fn series(labels: &Labels) -> String {
+    let metric = labels.metric_name();
+    let mut before_braces = "";
+    let mut in_braces = Vec::new();
+    if is_plain_metric_name(metric) {
+        before_braces = metric;
+    } else if !metric.is_empty() {
+        in_braces.push(quoted(metric));
+    }
+    for (name, value) in labels.iter() {
+        if name == METRIC_NAME {
+            continue;
+        }
+        let name = if is_plain_label_name(name) { name.to_owned() } else { quoted(name) };
+        in_braces.push(format!("{name}={}", quoted(value)));
+    }
+    if in_braces.is_empty() { before_braces.to_owned() } else { format!("{before_braces}{{{}}}", in_braces.join(",")) }
+}
+
+/// OpenMetrics has no word for a marker or a native histogram, so those are as in a test's `input_series`.
+pub fn write_sample(out: &mut dyn Write, series: &str, time: Timestamp, value: &SampleValue) -> io::Result<()> {
+    let value = match value {
+        SampleValue::Float(value) if is_stale(*value) => "stale".to_owned(),
+        SampleValue::Float(value) => number::plain(*value),
+        SampleValue::Histogram(histogram) => histogram.notation(),
+    };
+    writeln!(out, "{series} {value} {}", time.seconds())
+}
+
+/// The line above a metric's samples. It tells the file from a dump of promtool's, where NaN means something else.
+pub fn metadata(metric: &str) -> String {
+    let name = if is_plain_metric_name(metric) { metric.to_owned() } else { quoted(metric) };
+    format!("# TYPE {name} unknown")
+}
+
+pub fn is_metadata(line: &str) -> bool {
+    line.starts_with("# TYPE ") && line.ends_with(" unknown")
+}

@@ -1,0 +1,230 @@
+//! Which series a replay or a query reads, and from how far back.
+
+use index_vec::{IndexVec, index_vec};
+
+use super::request::Request;
+use crate::base::time::{Duration, Timestamp};
+use crate::model::analysis::{Analysis, Reads, TemplateUses};
+use crate::model::rules::{Rule, RuleId, RuleSet};
+use crate::model::series::Store;
+use crate::run::engine::{Options, Roster, Wanted};
+use crate::syntax::promql::{At, Expr, ExprKind, FunctionKind, Selector, Timing, ValueType, recurse};
+
+/// The samples of a selector in `(after, through]`.
+#[derive(Clone, PartialEq)]
+pub struct Wish {
+    pub selector: Selector,
+    pub after: Timestamp,
+    pub through: Timestamp,
+}
+
+pub struct Needs {
+    /// Early enough for windows to be full, and for `for` to have run, when the report starts.
+    pub start: Timestamp,
+    /// Until when the rules run.
+    pub end: Timestamp,
+    /// What is read from `start` to `end`.
+    pub selectors: Vec<Selector>,
+    /// What is read at times of its own: through `@`, or by a query.
+    pub pinned: Vec<Wish>,
+    /// The alerts with a label that puts a query together, so that what it reads cannot be told.
+    pub open_ended: Vec<String>,
+    /// Whether a rule may have a result at a time when none of its series has a sample.
+    pub can_alert_on_nothing: bool,
+}
+
+impl Needs {
+    /// Nothing is known yet of what the server has recorded, so this covers the input of every recording rule too.
+    pub fn of(rule_sets: &[RuleSet], request: &Request<'_>) -> Self {
+        let mut needs = Self::none(request);
+        for rule_set in rule_sets {
+            let roster = Roster::new(rule_set, &Store::default(), &request.options, &request.scope);
+            let wanted = roster.wanted();
+            let histories = needs.add_rules(&roster.rules, &wanted, &request.options);
+            needs.start = needs.start.min(request.from - histories.into_iter().max().unwrap_or_default());
+            needs.selectors.extend(wanted.reads.selectors);
+        }
+        needs.without_overlaps()
+    }
+
+    /// What `query` reads at `request.to`, and the input of the rules whose output is among that.
+    pub fn of_query(query: &Expr, rule_set: &RuleSet, request: &Request<'_>) -> Self {
+        let options = &request.options;
+        let roster = Roster::new(rule_set, &Store::default(), options, &request.scope);
+        let mut reads = Reads::default();
+        reads.add(query);
+        let mut needs = Self::none(request);
+        let histories = needs.add_rules(&roster.rules, &Wanted { reads, ..Wanted::default() }, options);
+
+        let mut own = QueryReads { time: request.to, lookback: options.settings.lookback, wishes: Vec::new() };
+        own.add(query, request.to, request.to);
+        for wish in &own.wishes {
+            for writer in roster.rules.writers().of(&wish.selector) {
+                needs.start = needs.start.min(wish.after - histories[writer]);
+                needs.end = needs.end.max(wish.through);
+            }
+        }
+        let mut needs = needs.without_overlaps();
+        needs.pinned.extend(own.wishes);
+        needs
+    }
+
+    fn none(request: &Request<'_>) -> Self {
+        Self {
+            start: request.from,
+            end: request.to,
+            selectors: Vec::new(),
+            pinned: Vec::new(),
+            open_ended: Vec::new(),
+            can_alert_on_nothing: false,
+        }
+    }
+
+    /// Adds what the wanted rules read, and returns how much history each needs.
+    fn add_rules(
+        &mut self,
+        rules: &Analysis<'_>,
+        wanted: &Wanted,
+        options: &Options<'_>,
+    ) -> IndexVec<RuleId, Duration> {
+        let needed = wanted.needed(rules);
+        for rule in needed.iter().map(|id| rules.rule(*id)) {
+            if rule.all_labels().any(|label| TemplateUses::of(label).queries().is_none()) {
+                self.open_ended.push(rule.name.to_string());
+            }
+            self.can_alert_on_nothing |= rule.alert.as_ref().is_some_and(|alert| alert.missing_telemetry.is_some());
+            for query in queries(rule, options) {
+                self.can_alert_on_nothing |= makes_series(&query);
+                self.selectors.extend(query.selectors().cloned());
+                self.pinned.extend(pinned_reads(&query, options.settings.lookback));
+            }
+        }
+        histories(rules, &needed, options)
+    }
+
+    fn without_overlaps(mut self) -> Self {
+        self.selectors = widest(self.selectors);
+        self.pinned.retain(|wish| wish.after < self.start);
+        for wish in &mut self.pinned {
+            wish.through = wish.through.min(self.start);
+        }
+        self
+    }
+}
+
+/// The samples that an instant query reads. Unlike a rule, it sees those that come after its time.
+struct QueryReads {
+    time: Timestamp,
+    lookback: Duration,
+    wishes: Vec<Wish>,
+}
+
+impl QueryReads {
+    /// `node` is evaluated at times from `first` to `last`.
+    fn add(&mut self, node: &Expr, first: Timestamp, last: Timestamp) {
+        let (first, last) = match node.timing().and_then(|timing| timing.at) {
+            Some(At::Time(time)) => (time, time),
+            Some(At::Start | At::End) => (self.time, self.time),
+            None => (first, last),
+        };
+        let offset = node.timing().map(Timing::offset_in_rule).unwrap_or_default();
+        let first = first - offset - node.window().unwrap_or_default();
+        let last = last - offset;
+        let Some(selector) = node.as_selector() else {
+            for child in node.kind().children() {
+                recurse(|| self.add(child, first, last));
+            }
+            return;
+        };
+        // `anchored` and `smoothed` read as far as the lookback beyond either end of a window.
+        let wish = Wish { selector: selector.clone(), after: first - self.lookback, through: last + self.lookback };
+        if !self.wishes.contains(&wish) {
+            self.wishes.push(wish);
+        }
+    }
+}
+
+/// Whether some part of it has elements that come from no stored series.
+fn makes_series(query: &Expr) -> bool {
+    let is_maker = |node: &Expr| match node.kind() {
+        ExprKind::Call(function, arguments) => {
+            matches!(function.kind, FunctionKind::Absent | FunctionKind::AbsentOverTime | FunctionKind::Vector)
+                || arguments.is_empty() && node.value_type == ValueType::Vector
+        }
+        _ => false,
+    };
+    query.value_type == ValueType::Scalar || query.descendants().any(is_maker)
+}
+
+/// Without those whose series another one has too.
+pub fn widest(selectors: Vec<Selector>) -> Vec<Selector> {
+    let mut kept: Vec<Selector> = Vec::new();
+    for selector in selectors {
+        if !kept.iter().any(|wider| selector.narrows(wider)) {
+            kept.retain(|narrower| !narrower.narrows(&selector));
+            kept.push(selector);
+        }
+    }
+    kept
+}
+
+/// Those that the templates of its labels run.
+pub fn label_queries(rule: &Rule) -> Vec<Expr> {
+    rule.all_labels().filter_map(|label| TemplateUses::of(label).queries()).flatten().collect()
+}
+
+fn queries(rule: &Rule, options: &Options<'_>) -> Vec<Expr> {
+    rule.expressions().map(|expression| expression.lowered(options.counting)).chain(label_queries(rule)).collect()
+}
+
+/// `needed` is in order.
+fn histories(rules: &Analysis<'_>, needed: &[RuleId], options: &Options<'_>) -> IndexVec<RuleId, Duration> {
+    let mut depths: IndexVec<RuleId, _> = index_vec![Duration::ZERO; rules.ids().count()];
+    for &id in rules.dependencies().stages.iter().flat_map(|stage| &stage.rules) {
+        if needed.binary_search(&id).is_err() {
+            continue;
+        }
+        let upstream = |selector: &Selector| {
+            rules.writers().of(selector).iter().map(|writer| depths[*writer]).max().unwrap_or_default()
+        };
+        let queries = queries(rules.rule(id), options);
+        let own = queries.iter().map(|query| reach(query, options.settings.lookback, &upstream)).max();
+        let group = rules.group(id);
+        depths[id] = own.unwrap_or_default() + memory(rules.rule(id)) + group.query_offset + options.steps(group).step;
+    }
+    depths
+}
+
+/// For how long past verdicts count, holds aside.
+fn memory(rule: &Rule) -> Duration {
+    let Some(alert) = &rule.alert else { return Duration::ZERO };
+    let of_missing_telemetry = alert.missing_telemetry.as_ref().map(|missing| missing.remember + missing.pending_for);
+    (alert.policy.pending_for + alert.policy.keep_firing_for).max(of_missing_telemetry.unwrap_or_default())
+}
+
+/// How far before its evaluation `expr` reads, counting what the writers of each selector need.
+fn reach(expr: &Expr, lookback: Duration, upstream: &dyn Fn(&Selector) -> Duration) -> Duration {
+    let own = expr.window().unwrap_or_default() + expr.timing().map(Timing::offset_in_rule).unwrap_or_default();
+    let below = match expr.as_selector() {
+        // Before a window, the lookback is for `anchored`.
+        Some(selector) => lookback + upstream(selector),
+        None => {
+            let children = expr.kind().children();
+            children.map(|child| recurse(|| reach(child, lookback, upstream))).max().unwrap_or_default()
+        }
+    };
+    own + below
+}
+
+fn pinned_reads(query: &Expr, lookback: Duration) -> Vec<Wish> {
+    let mut wishes = Vec::new();
+    for node in query.descendants() {
+        let Some(Timing { at: Some(At::Time(time)), .. }) = node.timing() else { continue };
+        let after = *time - reach(node, lookback, &|_| Duration::ZERO);
+        let timings = node.descendants().filter_map(Expr::timing);
+        let ahead = timings.map(|timing| -timing.offset_in_rule().min(Duration::ZERO));
+        let through = ahead.fold(*time, |time, ahead| time + ahead);
+        wishes.extend(node.selectors().map(|selector| Wish { selector: selector.clone(), after, through }));
+    }
+    wishes
+}

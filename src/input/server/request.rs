@@ -1,0 +1,89 @@
+//! Fetches slices, several at once. Any failure fails the whole.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::client::Server;
+use super::slice::{MAX_SLICES, Slice};
+use crate::base::diagnostic::InputError;
+use crate::base::labels::Labels;
+use crate::base::time::Timestamp;
+use crate::base::zone::Zone;
+use crate::model::series::ReadSamples;
+use crate::run::engine::{Options, Scope};
+
+const CONCURRENT_CALLS: usize = 4;
+/// How many answers are in memory at once.
+const SLICES_PER_WAVE: usize = 4 * CONCURRENT_CALLS;
+
+/// A replay or a query that wants its series from a server.
+pub struct Request<'a> {
+    pub server: &'a Server,
+    pub from: Timestamp,
+    pub to: Timestamp,
+    pub options: Options<'a>,
+    pub scope: Scope,
+    /// Of the times in warnings.
+    pub zone: Zone,
+    pub progress: &'a (dyn Fn(f64) + Sync),
+}
+
+/// Part of one series.
+pub struct Received {
+    /// The place of the slice that asked for it.
+    pub slice: usize,
+    pub labels: Labels,
+    pub samples: ReadSamples,
+}
+
+/// The calls made for one request.
+pub struct Calls<'a> {
+    pub request: &'a Request<'a>,
+    pool: rayon::ThreadPool,
+    warnings: BTreeSet<String>,
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(request: &'a Request<'a>) -> Result<Self, InputError> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(CONCURRENT_CALLS).build().map_err(InputError::new)?;
+        Ok(Self { request, pool, warnings: BTreeSet::new() })
+    }
+
+    /// Gives `take` what each slice holds, in order of slice and then of time.
+    pub fn run(&mut self, slices: &[Slice<'_>], mut take: impl FnMut(Received)) -> Result<(), InputError> {
+        let mut parts = Vec::new();
+        for (place, slice) in slices.iter().enumerate() {
+            parts.extend(slice.in_parts().into_iter().map(|part| (place, part)));
+            if parts.len() > MAX_SLICES {
+                return Err(InputError::new(format!("this span needs more than the limit of {MAX_SLICES} requests")));
+            }
+        }
+        let Request { server, progress, .. } = self.request;
+        let done = AtomicUsize::new(0);
+        let get = |&(place, part): &(usize, Slice<'_>)| {
+            let answers = part.get(server)?;
+            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / parts.len() as f64);
+            Ok((place, answers))
+        };
+        for wave in parts.chunks(SLICES_PER_WAVE) {
+            let answered: Result<Vec<_>, InputError> = self.pool.install(|| wave.par_iter().map(get).collect());
+            for (slice, answers) in answered? {
+                for answer in answers {
+                    self.warnings.extend(answer.warnings);
+                    for (labels, samples) in answer.series {
+                        take(Received { slice, labels, samples });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// One for each of the server's warnings so far.
+    pub fn warnings(&self) -> Vec<String> {
+        let redacted = self.warnings.iter().map(|warning| self.request.server.redacted(warning));
+        redacted.map(|warning| format!("The server warned, so its data may be incomplete: {warning}")).collect()
+    }
+}

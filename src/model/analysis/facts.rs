@@ -1,0 +1,268 @@
+//! Some rules as a whole, and what is known from the place of one of them.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use index_vec::IndexVec;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::answer::Answer;
+use super::dependencies::{Dependencies, Reads};
+use super::label_sets::{Domain, Terms};
+use super::possible_labels::{LabelOrigins, PossibleLabels};
+use super::ratio::{Counts, NamedWindow, Ratio};
+use super::readers::Readers;
+use super::writers::Writers;
+use crate::model::rules::{Counting, Group, Rule, RuleId, Slo};
+use crate::syntax::promql::{Expr, ExprKind, Selector, recurse};
+
+/// Whose recording rules a rule is taken to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Deployment {
+    /// All the files run on one server.
+    OneServer,
+    /// The files may be meant for different servers, so a rule reads its own file's if there are any.
+    Unknown,
+}
+
+pub struct Analysis<'r> {
+    writers: Writers<'r>,
+    groups: IndexVec<RuleId, &'r Group>,
+    deployment: Deployment,
+    dependencies: OnceLock<Dependencies>,
+    readers: OnceLock<Readers>,
+    read_by_alerts: OnceLock<FxHashSet<RuleId>>,
+    /// The recorded names that have a window in them, by what stands around it.
+    by_stem: OnceLock<FxHashMap<(String, String), BTreeSet<String>>>,
+    recorded: IndexVec<RuleId, OnceLock<Box<Recorded>>>,
+    pub(super) terms: Terms,
+}
+
+/// What is known of a recording rule's expression. Each is worked out once, however many rules read it.
+#[derive(Default)]
+pub(super) struct Recorded {
+    pub labels: OnceLock<PossibleLabels>,
+    pub labels_with_placeholders: OnceLock<PossibleLabels>,
+    pub label_origins: OnceLock<LabelOrigins>,
+    pub domain: OnceLock<Domain>,
+    pub can_be_false: OnceLock<Answer>,
+    pub has_hidden_telemetry: OnceLock<Answer>,
+    pub constant: OnceLock<Option<f64>>,
+    pub constant_factor: OnceLock<f64>,
+    pub counts: OnceLock<Counts>,
+    pub ratio: OnceLock<Option<Ratio>>,
+}
+
+impl<'r> Analysis<'r> {
+    /// The rules get their ids in the order of `groups`.
+    pub fn new(groups: impl IntoIterator<Item = &'r Group>, deployment: Deployment) -> Self {
+        let rules = groups.into_iter().flat_map(|group| group.rules.iter().map(move |rule| (group, rule)));
+        Self::of_rules(rules, deployment)
+    }
+
+    pub fn of_rules(rules: impl IntoIterator<Item = (&'r Group, &'r Rule)>, deployment: Deployment) -> Self {
+        let (groups, rules): (IndexVec<RuleId, _>, IndexVec<RuleId, _>) = rules.into_iter().unzip();
+        Self {
+            recorded: rules.iter().map(|_| OnceLock::new()).collect(),
+            writers: Writers::new(rules),
+            groups,
+            deployment,
+            dependencies: OnceLock::new(),
+            readers: OnceLock::new(),
+            read_by_alerts: OnceLock::new(),
+            by_stem: OnceLock::new(),
+            terms: Terms::default(),
+        }
+    }
+
+    /// Just `roots` and the rules that they read, in the same order. A `replacement` is among the roots.
+    pub fn narrowed<'n>(&'n self, roots: &[RuleId], replacement: Option<(RuleId, &'n Rule)>) -> Analysis<'n> {
+        let mut roots = roots.to_vec();
+        if let Some((id, rule)) = replacement {
+            roots.push(id);
+            roots.extend(Reads::of_rule(rule).writers(&self.writers));
+        }
+        let annotations = roots.iter().flat_map(|id| self.rule(*id).all_annotations());
+        roots.extend(Reads::of_templates(annotations).writers(&self.writers));
+        let rule = |id: RuleId| match replacement {
+            Some((replaced, rule)) if replaced == id => rule,
+            Some(_) | None => self.rule(id),
+        };
+        let kept = self.dependencies().closure(roots);
+        Analysis::of_rules(kept.into_iter().map(|id| (self.group(id), rule(id))), self.deployment)
+    }
+
+    /// The rules that raise an alert of this name.
+    pub fn raising(&self, alert: &str) -> Vec<RuleId> {
+        self.ids().filter(|id| self.rule(*id).raises(alert)).collect()
+    }
+
+    /// By these rules, or by those that they read.
+    pub fn slos_called_by(&self, roots: &[RuleId]) -> Vec<&'r Slo> {
+        let mut called = Vec::new();
+        for id in self.dependencies().closure(roots.iter().copied()) {
+            for expression in self.rule(id).expressions() {
+                called.extend(expression.called_slos());
+            }
+        }
+        called
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = RuleId> + use<> {
+        (0..self.groups.len()).map(RuleId::new)
+    }
+
+    /// The alerting rules.
+    pub fn alerts(&self) -> impl Iterator<Item = RuleId> {
+        self.ids().filter(|id| self.rule(*id).alert.is_some())
+    }
+
+    pub fn rule(&self, id: RuleId) -> &'r Rule {
+        self.writers.rules()[id]
+    }
+
+    pub fn group(&self, id: RuleId) -> &'r Group {
+        self.groups[id]
+    }
+
+    pub fn writers(&self) -> &Writers<'r> {
+        &self.writers
+    }
+
+    pub fn dependencies(&self) -> &Dependencies {
+        self.dependencies.get_or_init(|| Dependencies::new(&self.writers))
+    }
+
+    /// The rules that may see series of these metrics, at any remove, in order.
+    pub fn readers_of<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
+        self.readers().downstream(&[], metrics, &self.writers)
+    }
+
+    /// The rules that may have a result, or fail, when only these metrics are given, in order.
+    pub fn stirred_by<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
+        self.readers().downstream(self.readers().self_starting(), metrics, &self.writers)
+    }
+
+    fn readers(&self) -> &Readers {
+        self.readers.get_or_init(|| Readers::new(&self.writers))
+    }
+
+    /// Whether it is an alert, or some alert reads it, directly or not.
+    pub fn bears_on_an_alert(&self, id: RuleId) -> bool {
+        self.read_by_alerts
+            .get_or_init(|| self.dependencies().closure(self.alerts()).into_iter().collect())
+            .contains(&id)
+    }
+
+    /// The recorded names that differ from `name` in no more than their window.
+    pub fn recorded_siblings(&self, name: &str) -> Vec<&str> {
+        let Some(own) = NamedWindow::of(name) else { return Vec::new() };
+        let stem = |named: &NamedWindow<'_>| (named.before.to_owned(), named.after.to_owned());
+        let by_stem = self.by_stem.get_or_init(|| {
+            let mut by_stem = FxHashMap::<_, BTreeSet<_>>::default();
+            for rule in self.ids().map(|id| self.rule(id)).filter(|rule| rule.alert.is_none()) {
+                if let Some(named) = NamedWindow::of(&rule.name) {
+                    by_stem.entry(stem(&named)).or_default().insert(rule.name().to_owned());
+                }
+            }
+            by_stem
+        });
+        by_stem.get(&stem(&own)).into_iter().flatten().map(String::as_str).collect()
+    }
+
+    pub fn facts(&self, id: RuleId) -> Facts<'_> {
+        Facts {
+            analysis: self,
+            id,
+            known_labels: Memo::default(),
+            known_labels_with_placeholders: Memo::default(),
+            known_domains: Memo::default(),
+            known_falses: Memo::default(),
+            known_telemetry: Memo::default(),
+        }
+    }
+}
+
+/// Answers questions about the expressions of one rule, or expressions made from them.
+pub struct Facts<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub id: RuleId,
+    pub(super) known_labels: Memo<PossibleLabels>,
+    pub(super) known_labels_with_placeholders: Memo<PossibleLabels>,
+    pub(super) known_domains: Memo<Domain>,
+    pub(super) known_falses: Memo<Answer>,
+    pub(super) known_telemetry: Memo<Answer>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn rule(&self) -> &'a Rule {
+        self.analysis.rule(self.id)
+    }
+
+    /// The recording rules that may write what `selector` reads.
+    pub fn recording_rules(&self, selector: &Selector) -> Vec<RuleId> {
+        let mut writers = self.analysis.writers.of(selector);
+        writers.retain(|id| self.analysis.rule(*id).alert.is_none());
+        let home = &self.rule().name.location.source;
+        let is_near = |id: &RuleId| Arc::ptr_eq(&self.analysis.rule(*id).name.location.source, home);
+        if self.analysis.deployment == Deployment::Unknown && writers.iter().any(is_near) {
+            writers.retain(is_near);
+        }
+        writers
+    }
+
+    /// The same, to be looked into. `None` where one reads its own output, so that looking would never end.
+    pub fn follow(&self, selector: &Selector) -> Option<Vec<Facts<'a>>> {
+        let writers = self.recording_rules(selector);
+        if writers.iter().any(|id| self.analysis.dependencies().is_in_cycle(*id)) {
+            return None;
+        }
+        Some(writers.into_iter().map(|id| self.analysis.facts(id)).collect())
+    }
+
+    /// The rules that write all that `selector` reads. There are none for a scraped metric, and none are given where
+    /// that cannot be told: a selector that does not name its metric may read scraped series too.
+    pub fn sole_writers(&self, selector: &Selector) -> Vec<Facts<'a>> {
+        match selector.metric_name() {
+            Some(_) => self.follow(selector).unwrap_or_default(),
+            None => Vec::new(),
+        }
+    }
+
+    /// A fact about this rule's whole expression.
+    pub(super) fn once<T>(&self, slot: fn(&Recorded) -> &OnceLock<T>, derive: impl FnOnce(&Self, &Expr) -> T) -> &'a T {
+        let recorded = self.analysis.recorded[self.id].get_or_init(Box::default);
+        slot(recorded).get_or_init(|| recurse(|| derive(self, &self.rule().expr.written)))
+    }
+
+    /// A `burn()` call as plain PromQL.
+    pub fn lowered(&self, call: &Expr) -> Option<Expr> {
+        let slos = &self.rule().expr.slos;
+        Slo::called_by(slos, call).map(|_| Slo::lower(slos, call, Counting::Extrapolated))
+    }
+}
+
+/// Answers by node. Without it, asking at every link of a long chain of operators would cost the square of its length.
+pub(super) struct Memo<T>(RefCell<FxHashMap<usize, (Expr, T)>>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T: Clone> Memo<T> {
+    pub fn get(&self, expr: &Expr, derive: impl FnOnce() -> T) -> T {
+        if !matches!(expr.kind(), ExprKind::Binary(_)) {
+            return recurse(derive);
+        }
+        if let Some((_, known)) = self.0.borrow().get(&expr.address()) {
+            return known.clone();
+        }
+        let found = recurse(derive);
+        // The clone keeps the address from being used again.
+        self.0.borrow_mut().insert(expr.address(), (expr.clone(), found.clone()));
+        found
+    }
+}

@@ -1,0 +1,132 @@
+//! Says what a YAML document is.
+
+use super::schema::{GoogleScope, Owner, Part, Schema};
+use crate::base::diagnostic::nearest;
+use crate::syntax::yaml::Node;
+
+/// What a document, or an item of a Kubernetes `List`, is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DocumentKind {
+    /// Nothing but comments.
+    Empty,
+    /// A rule file as Prometheus reads it, or what is clearly meant as one.
+    Plain,
+    /// What would be one, but for its first line.
+    BareGroups,
+    /// A Kubernetes object whose `spec` has `groups`.
+    RuleObject(Schema),
+    /// A Kubernetes `ConfigMap`, whose values may be rule files.
+    ConfigMap,
+    /// A Kubernetes `List`.
+    List,
+    /// Grafana's file for provisioning its own kind of alert.
+    GrafanaFile,
+    /// The same, as an object of Grafana's operator.
+    GrafanaObject,
+    /// An object of Loki's operator.
+    LokiObject,
+    /// Any other Kubernetes object.
+    OtherObject,
+    /// Any other YAML, such as a test file or Helm's values.
+    Unrelated,
+}
+
+impl DocumentKind {
+    pub fn of(document: &Node) -> Self {
+        let kind = document.get("kind").and_then(Node::as_str);
+        match kind.map(|kind| Self::of_object(kind, document)) {
+            Some(Self::OtherObject) if document.get("groups").is_some() && is_rule_file(document) => Self::Plain,
+            Some(object) => object,
+            None if document.is_null() => Self::Empty,
+            None if is_grafana_file(document) => Self::GrafanaFile,
+            None if is_rule_file(document) => Self::Plain,
+            None if is_list_of_groups(document) => Self::BareGroups,
+            None => Self::Unrelated,
+        }
+    }
+
+    fn of_object(kind: &str, object: &Node) -> Self {
+        // Several operators have an `AlertingRule` or a `Rules`.
+        let api_version = object.get("apiVersion").and_then(Node::as_str);
+        let is_of = |group: &str| api_version.is_none_or(|version| version.split('/').next() == Some(group));
+        let google = |scope| Self::RuleObject(Schema::Google(scope));
+        match kind {
+            "PrometheusRule" => Self::RuleObject(Schema::PrometheusRule),
+            "VMRule" => Self::RuleObject(Schema::VmRule),
+            "AlertingRule" if is_of("monitoring.openshift.io") => Self::RuleObject(Schema::AlertingRule),
+            "AlertingRule" | "RecordingRule" if is_of("loki.grafana.com") => Self::LokiObject,
+            "Rules" if is_of("monitoring.googleapis.com") => google(GoogleScope::Namespace),
+            "ClusterRules" if is_of("monitoring.googleapis.com") => google(GoogleScope::Cluster),
+            "GlobalRules" if is_of("monitoring.googleapis.com") => google(GoogleScope::Global),
+            "GrafanaAlertRuleGroup" => Self::GrafanaObject,
+            "ConfigMap" => Self::ConfigMap,
+            _ if kind.ends_with("List") => Self::List,
+            _ => Self::OtherObject,
+        }
+    }
+}
+
+fn is_grafana_file(document: &Node) -> bool {
+    let is_grafana_rule = |rule: &Node| rule.get("title").is_some() && rule.get("condition").is_some();
+    let is_grafana_group = |group: &Node| {
+        group.get("orgId").is_some()
+            || (group.get("folder").is_some() && document.get("apiVersion").is_some())
+            || group.items_of("rules").iter().any(is_grafana_rule)
+    };
+    document.items_of("groups").iter().any(is_grafana_group)
+}
+
+/// A misspelt key must not hide a rule file, and a list of Unix or LDAP `groups` must not pass for one.
+fn is_rule_file(document: &Node) -> bool {
+    let has_rule_key = |node: &Node| {
+        keys(node).any(|key| matches!(key, "alert" | "record" | "expr") || nearest(key, ["rules"]).is_some())
+    };
+    for (key, value) in document.entries() {
+        let is_groups = key.as_str().is_some_and(|key| nearest(key, ["groups"]).is_some());
+        if is_groups && value.find(&has_rule_key).is_some() {
+            return true;
+        }
+    }
+    // It has no rules, but may still be a rule file with empty groups.
+    let fits = |node: &Node, part| node.is_mapping() && keys(node).all(|key| Owner::of(part, key).is_some());
+    let groups_fit = |groups: &Node| groups.is_list() && groups.items().iter().all(|group| fits(group, Part::Group));
+    keys(document).any(|key| matches!(key, "groups" | "slos"))
+        && fits(document, Part::File)
+        && document.get("groups").is_none_or(groups_fit)
+}
+
+fn is_list_of_groups(document: &Node) -> bool {
+    let is_group = |item: &Node| item.get("name").is_some() && item.get("rules").is_some();
+    document.items().iter().any(is_group) && first_rule_in(document).is_some()
+}
+
+fn keys(node: &Node) -> impl Iterator<Item = &str> {
+    node.entries().iter().filter_map(|(key, _)| key.as_str())
+}
+
+/// The first thing that looks like a rule, at any depth.
+pub fn first_rule_in(document: &Node) -> Option<&Node> {
+    document.find(&|node| {
+        let has_text = |key| node.get(key).is_some_and(|value| value.as_str().is_some());
+        has_text("expr") && (has_text("alert") || has_text("record"))
+    })
+}
+
+/// For text that is not valid YAML: whether it is meant to hold rules.
+pub fn looks_like_rules(text: &str) -> bool {
+    let has_key = |key: &str| text.contains(&format!("{key}:")) || text.contains(&format!("\"{key}\""));
+    has_key("groups") && has_key("expr")
+}
+
+/// Whether the text uses what only Helm gives a template.
+pub fn is_helm_template(text: &str) -> bool {
+    for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
+        for after_braces in line.split("{{").skip(1) {
+            let action = after_braces.split("}}").next().unwrap_or_default();
+            if [".Values.", ".Release.", ".Chart.", "include \""].iter().any(|word| action.contains(word)) {
+                return true;
+            }
+        }
+    }
+    false
+}

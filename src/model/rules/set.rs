@@ -1,0 +1,111 @@
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::load::load_file;
+use super::loader::LoadOptions;
+use super::model::{Group, Rule, RuleFile};
+use super::slo::{Counting, Slo};
+use crate::base::diagnostic::{Diagnostic, InputError, Source, TextError};
+use crate::syntax::promql::{Expr, Feature, Features, parse};
+use crate::syntax::yaml::UnknownFields;
+
+/// The rules of one or more files, validated.
+#[derive(Clone, Debug, Default)]
+pub struct RuleSet {
+    pub(crate) files: Vec<RuleFile>,
+    /// For expressions that belong to no file.
+    pub(crate) features: Features,
+}
+
+impl RuleSet {
+    /// Reads the rule file at `path`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        Self::from_sources([Source::read(path.as_ref())], &LoadOptions::default())
+    }
+
+    /// Reads rules from YAML text. `name` stands for the file in errors.
+    pub fn parse(name: &str, yaml: &str) -> Result<Self, InputError> {
+        Self::parse_with_features(name, yaml, &[])
+    }
+
+    /// The same, for rules that use experimental PromQL. A [`query`](crate::query) over them may use it too.
+    pub fn parse_with_features(name: &str, yaml: &str, features: &[Feature]) -> Result<Self, InputError> {
+        let options = LoadOptions { features: Features::evaluated_with(features), ..LoadOptions::default() };
+        Self::from_sources([Ok(Source::new(name, yaml))], &options)
+    }
+
+    /// For text that burnlatch has made of a file which it loaded, perhaps in spite of unknown keys.
+    pub(crate) fn parse_leniently(name: &str, yaml: &str) -> Result<Self, InputError> {
+        let features = Features::evaluated_with(&Feature::ALL);
+        let options = LoadOptions { unknown_fields: UnknownFields::Ignore, features, ..LoadOptions::default() };
+        Self::from_sources([Ok(Source::new(name, yaml))], &options)
+    }
+
+    /// Adds the rules of `other`, to run after these.
+    pub fn append(&mut self, other: Self) {
+        self.files.extend(other.files);
+    }
+
+    /// Warnings and notes on how a run of these rules differs from a server's: rules that were skipped, such as
+    /// those about logs, and settings that only a server can apply.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        self.files.iter().flat_map(RuleFile::caveats).collect()
+    }
+
+    /// Loads every source, and reports the errors of all of them.
+    pub(crate) fn from_sources(
+        sources: impl IntoIterator<Item = Result<Source, InputError>>,
+        options: &LoadOptions,
+    ) -> Result<Self, InputError> {
+        let mut files = Vec::new();
+        let mut errors = Vec::new();
+        for source in sources {
+            match source.map(|source| load_file(source, options)) {
+                Ok((file, found)) => {
+                    files.push(file);
+                    errors.extend(found);
+                }
+                Err(error) => errors.extend(error.0),
+            }
+        }
+        if errors.is_empty() { Ok(Self { files, features: options.features }) } else { Err(InputError(errors)) }
+    }
+
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &Group> {
+        self.files.iter().flat_map(|file| &file.groups)
+    }
+
+    /// The rules, in the order in which they run.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.groups().flat_map(|group| &group.rules)
+    }
+
+    pub(crate) fn alert_names(&self) -> FxHashSet<String> {
+        self.rules().flat_map(Rule::alert_names).collect()
+    }
+
+    /// The rules, in the order in which they run, to be changed in place.
+    pub fn rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
+        self.files.iter_mut().flat_map(|file| &mut file.groups).flat_map(|group| &mut group.rules)
+    }
+
+    /// Every expression, as plain PromQL.
+    pub(crate) fn queries(&self) -> impl Iterator<Item = Expr> {
+        self.groups().flat_map(Group::queries)
+    }
+
+    /// Parses an expression that belongs to no rule file, into plain PromQL that can be evaluated.
+    pub(crate) fn parse_query(&self, text: &str, counting: Counting) -> Result<Expr, TextError> {
+        let expr = parse(text)?;
+        self.features.check(&expr)?;
+        let slos = self.slos();
+        Slo::check_calls(&expr, &slos.iter().map(|slo| &*slo.name).collect::<Vec<_>>())?;
+        Ok(Slo::lower(&slos, &expr.spelled_out(), counting))
+    }
+
+    /// Those of every file, for an expression that belongs to none.
+    pub(crate) fn slos(&self) -> Vec<Slo> {
+        self.files.iter().flat_map(|file| file.slos.iter().cloned()).collect()
+    }
+}

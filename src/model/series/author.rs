@@ -1,0 +1,41 @@
+//! Who wrote a sample. Whole timelines are computed at once, so a reader must be told what did not exist yet.
+
+use crate::base::time::Duration;
+use crate::model::rules::RuleId;
+
+/// Of those that are due at one time, the lower goes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Turn {
+    #[default]
+    Input,
+    Rule(RuleId),
+    /// A reader that comes after every rule.
+    Last,
+}
+
+impl Turn {
+    pub fn next(self) -> Self {
+        match self {
+            Self::Input => Self::Rule(RuleId::new(0)),
+            Self::Rule(rule) => Self::Rule(rule + 1),
+            Self::Last => Self::Last,
+        }
+    }
+}
+
+/// The input, or a rule.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Author {
+    pub turn: Turn,
+    /// How long after a sample's timestamp it is written: the group's `query_offset`.
+    pub delay: Duration,
+}
+
+impl Author {
+    pub const INPUT: Self = Self { turn: Turn::Input, delay: Duration::ZERO };
+
+    /// How far behind the clock this author's latest timestamp is, for a reader with the given turn.
+    pub fn lag(self, reader: Turn) -> Duration {
+        if self.turn < reader { self.delay } else { self.delay + Duration::MILLISECOND }
+    }
+}

@@ -1,0 +1,12 @@
+//! What the reports of several commands share. Colour codes are always written; the output stream strips them when it
+//! is no terminal.
+
+// Each module imports only those above it.
+pub mod diagnostic;
+pub mod hints;
+
+pub mod columns;
+pub mod style;
+pub mod times;
+
+pub mod words;

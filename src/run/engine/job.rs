@@ -1,0 +1,46 @@
+use super::options::Options;
+use crate::base::time::Grid;
+use crate::model::analysis::Analysis;
+use crate::model::rules::{Group, Rule, RuleId};
+use crate::model::series::{Author, Turn};
+use crate::syntax::promql::{Expr, Selector};
+
+/// A rule, and when it runs.
+pub struct Job<'r> {
+    pub id: RuleId,
+    pub rule: &'r Rule,
+    pub group: &'r Group,
+    /// The times of its evaluations.
+    pub steps: Grid,
+    /// As plain PromQL.
+    pub expr: Expr,
+    pub clear: Option<Expr>,
+}
+
+impl<'r> Job<'r> {
+    pub fn new(rules: &Analysis<'r>, id: RuleId, options: &Options<'_>) -> Self {
+        let rule = rules.rule(id);
+        let group = rules.group(id);
+        Self {
+            id,
+            rule,
+            group,
+            steps: options.steps(group),
+            expr: rule.expr.lowered(options.counting),
+            clear: rule.clear().map(|clear| clear.lowered(options.counting)),
+        }
+    }
+
+    pub fn author(&self) -> Author {
+        Author { turn: Turn::Rule(self.id), delay: self.group.query_offset }
+    }
+
+    /// The times that its queries ask about.
+    pub fn query_steps(&self) -> Grid {
+        self.steps.shifted(-self.group.query_offset)
+    }
+
+    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.expr.selectors().chain(self.clear.iter().flat_map(Expr::selectors))
+    }
+}

@@ -1,0 +1,96 @@
+//! What a run is told besides its rules and series.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reset::Reset;
+use crate::base::labels::Labels;
+use crate::base::time::{Grid, Timestamp};
+use crate::model::analysis::{Analysis, Reads};
+use crate::model::rules::{Counting, Group, Rule, RuleId};
+use crate::run::eval::Settings;
+use crate::syntax::template::External;
+
+/// How many times one group may be evaluated in a run: a year and a half at one second.
+pub const MAX_STEPS: usize = 50_000_000;
+
+/// What all the variants of a run have in common.
+#[derive(Clone)]
+pub struct Options<'a> {
+    pub schedule: Schedule,
+    pub settings: Settings,
+    pub counting: Counting,
+    pub external: External,
+    pub resets: &'a [Reset],
+    pub watcher: Option<&'a dyn Watcher>,
+}
+
+/// Is told how a run gets on.
+pub trait Watcher: Sync {
+    /// The rules that run next, together.
+    fn starting(&self, rules: &[&Rule]);
+
+    /// What share of the work is done.
+    fn progress(&self, share: f64);
+}
+
+/// When groups run.
+#[derive(Clone, Copy)]
+pub enum Schedule {
+    /// Each at the multiples of its own interval, as on a server.
+    OwnIntervals { from: Timestamp, to: Timestamp },
+    /// All at these times, as under promtool.
+    Together(Grid),
+}
+
+impl Options<'_> {
+    /// As promtool runs a test that sets nothing but its times.
+    pub fn of_test(steps: Grid) -> Self {
+        Self {
+            schedule: Schedule::Together(steps),
+            settings: Settings { interval: steps.step, ..Settings::default() },
+            counting: Counting::default(),
+            external: External::default(),
+            resets: &[],
+            watcher: None,
+        }
+    }
+
+    /// The times of the group's evaluations.
+    pub fn steps(&self, group: &Group) -> Grid {
+        match self.schedule {
+            Schedule::OwnIntervals { from, to } => {
+                Grid::in_phase_with(group.origin, from, to, group.interval.unwrap_or(self.settings.interval))
+            }
+            Schedule::Together(steps) => steps,
+        }
+    }
+}
+
+/// What a caller will look at. Nothing else is computed.
+#[derive(Default)]
+pub struct Wanted {
+    /// The rules to run, besides those that are read.
+    pub rules: Vec<RuleId>,
+    /// What will be read of the series afterwards.
+    pub reads: Reads,
+    /// Rules that are of interest only if they fail, in order. Each runs, unless its plan shows that no data could make it.
+    pub may_fail: Vec<RuleId>,
+    /// From when to keep transitions, with their causes. Without it only states are kept.
+    pub transitions_from: Option<Timestamp>,
+    /// For each alert's name, the evaluations at which to take a snapshot.
+    pub snapshots: FxHashMap<String, Vec<Timestamp>>,
+    pub tracing: Option<Tracing>,
+}
+
+/// The instances to trace, by their labels with `alertname`, and how many digits of each value to keep.
+pub struct Tracing {
+    pub instances: FxHashSet<Labels>,
+    pub digits: u32,
+}
+
+impl Wanted {
+    /// The rules that have to run, in order.
+    pub fn needed(&self, rules: &Analysis<'_>) -> Vec<RuleId> {
+        rules.dependencies().closure(self.rules.iter().copied().chain(self.reads.writers(rules.writers())))
+    }
+}

@@ -1,0 +1,152 @@
+//! What becomes of a rule's result: samples in the store, or alert instances.
+
+use super::alert_block::AlertBlock;
+use super::conditions::{Binder, RuleOutputs};
+use super::instances::Instances;
+use super::job::Job;
+use super::telemetry::Telemetry;
+use super::world::World;
+use crate::run::eval::{Failure, FeedFinder, Frame, Lineage, Plan, Recorder, Recording, Visibility};
+
+pub struct Sink<'j> {
+    job: &'j Job<'j>,
+    /// For the latest plan.
+    binder: Option<Binder<'j>>,
+    target: Target<'j>,
+}
+
+enum Target<'j> {
+    Store(Recorder),
+    Alert { own: Box<Instances<'j>>, companion: Option<Box<Companion<'j>>> },
+}
+
+/// The alert for missing telemetry.
+struct Companion<'j> {
+    telemetry: Telemetry,
+    instances: Instances<'j>,
+}
+
+impl<'j> Sink<'j> {
+    pub fn new(job: &'j Job<'j>, visibility: Visibility, world: &World<'_>) -> Self {
+        let Some(alert) = &job.rule.alert else {
+            let recorder = Recorder::new(job.author(), job.query_steps(), visibility);
+            return Self { job, binder: None, target: Target::Store(recorder) };
+        };
+        let own = Box::new(Instances::own(job, &alert.policy, world));
+        let companion = alert.missing_telemetry.as_ref().map(|missing| {
+            let telemetry = Telemetry::new(missing.remember);
+            Box::new(Companion { telemetry, instances: Instances::missing_telemetry(job, missing) })
+        });
+        Self { job, binder: None, target: Target::Alert { own, companion } }
+    }
+
+    /// Takes up the elements of a new plan.
+    pub fn bind(&mut self, plan: &Plan, outputs: &RuleOutputs, world: &mut World<'_>) {
+        let binder = self.binder.insert(Binder::new(self.job, outputs, plan));
+        let elements = plan.labels(binder.root);
+        match &mut self.target {
+            Target::Store(recorder) => recorder.bind(elements, &mut world.outcome.store),
+            Target::Alert { own, companion } => {
+                own.bind(elements, world);
+                if let Some(companion) = companion {
+                    companion.telemetry.bind(elements);
+                    companion.instances.bind(companion.telemetry.labels(), world);
+                }
+            }
+        }
+    }
+
+    /// Takes note of the given series behind each element of the plan that was bound last.
+    pub fn note_feeds(&mut self, plan: &Plan, finder: &mut FeedFinder<'_>, world: &mut World<'_>) {
+        let (Some(binder), Lineage::Kept) = (&self.binder, world.options.settings.lineage) else { return };
+        let feeds = finder.feeds(binder.root);
+        match &mut self.target {
+            Target::Store(recorder) => recorder.note_feeds(feeds, &mut world.outcome.store),
+            Target::Alert { own, .. } => own.note_feeds(plan.labels(binder.root), feeds),
+        }
+    }
+
+    /// Whether it will write nothing before its rule's result changes.
+    pub fn is_silent(&self) -> bool {
+        match &self.target {
+            Target::Store(recorder) => recorder.is_silent(),
+            Target::Alert { own, companion } => companion.is_none() && !own.is_writing(),
+        }
+    }
+
+    /// The first of a frame's steps at which a silent sink may write.
+    pub fn first_write(&self, frame: &Frame<'_>) -> Option<usize> {
+        let view = frame.view(self.binder.as_ref()?.root);
+        match &self.target {
+            Target::Store(recorder) => recorder.first_change(view),
+            Target::Alert { .. } => {
+                view.rows().filter_map(|(_, row)| row.truths.iter().position(|truth| truth.is_true())).min()
+            }
+        }
+    }
+
+    pub fn consume(&mut self, plan: &Plan, frame: &Frame<'_>, world: &mut World<'_>) {
+        let Some(binder) = &self.binder else { return };
+        let view = frame.view(binder.root);
+        let steps = frame.steps.shifted(self.job.group.query_offset);
+        if !view.annotations().is_empty() {
+            world.outcome.annotations.entry(self.job.id).or_default().include(view.annotations());
+        }
+        let mut failed = vec![false; view.width()];
+        for (step, message) in failures(self.job, binder, frame) {
+            if !failed[step] {
+                failed[step] = true;
+                world.fail(self.job.id, steps.at(step), message);
+            }
+        }
+        match &mut self.target {
+            Target::Store(recorder) => {
+                let recording = Recording { view, steps: frame.steps, is_skipped: &failed };
+                let conflicts = recorder.record(recording, &mut world.outcome.store);
+                world.report_conflicts(conflicts);
+            }
+            Target::Alert { own, companion } => {
+                let elements = plan.labels(binder.root);
+                let block = AlertBlock { plan, frame, binder, steps, elements, view, telemetry: None, failed: &failed };
+                own.consume(&block, world);
+                if let Some(Companion { telemetry, instances }) = companion.as_deref_mut() {
+                    let verdicts = telemetry.verdicts(binder, plan, frame, &failed);
+                    let elements = telemetry.labels();
+                    let block = AlertBlock { elements, view: verdicts.view(), telemetry: Some(telemetry), ..block };
+                    instances.consume(&block, world);
+                }
+            }
+        }
+    }
+
+    pub fn finish(self, world: &mut World<'_>) {
+        match self.target {
+            Target::Store(recorder) => {
+                let conflicts = recorder.finish(&mut world.outcome.store);
+                world.report_conflicts(conflicts);
+            }
+            Target::Alert { own, companion } => {
+                world.outcome.histories.push(own.finish());
+                if let Some(companion) = companion {
+                    world.outcome.histories.push(companion.instances.finish());
+                }
+            }
+        }
+    }
+}
+
+/// The steps at which the rule fails before any instance is looked at. Of several failures at one, the first counts.
+fn failures(job: &Job<'_>, binder: &Binder<'_>, frame: &Frame<'_>) -> Vec<(usize, Failure)> {
+    let mut found = Vec::new();
+    for node in [binder.root].into_iter().chain(binder.clear) {
+        found.extend(frame.view(node).failures().map(|(step, message)| (step, message.clone())));
+    }
+    if let (Some(limit), None) = (job.group.limit, &job.rule.alert) {
+        for (step, count) in frame.view(binder.root).count_true().into_iter().enumerate() {
+            if count > limit {
+                found.push((step, format!("exceeded limit of {limit} with {count} series").into()));
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,65 @@
+//! Resolves selectors to series. Those that read the same series get one id, whichever store they were asked of.
+
+use std::sync::Arc;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use crate::model::series::{Series, Store};
+use crate::run::eval::selection::Selection;
+use crate::syntax::promql::Selector;
+
+index_vec::define_index_type! {
+    pub struct SelectionId = u32;
+}
+
+pub struct Selected {
+    pub selector: Arc<Selector>,
+    pub selection: Arc<Selection>,
+}
+
+#[derive(Default)]
+pub struct Catalog<'a> {
+    pub selected: IndexVec<SelectionId, Selected>,
+    /// For each selector, the stores that it has been asked of.
+    known: FxHashMap<Arc<Selector>, Vec<(&'a Store, SelectionId)>>,
+}
+
+impl<'a> Catalog<'a> {
+    /// For series that nothing will write to.
+    pub fn complete(&mut self, selector: &Selector, store: &'a Store) -> SelectionId {
+        let known = self.known.get(selector).map_or(&[][..], Vec::as_slice);
+        if let Some((_, id)) = known.iter().find(|(other, _)| std::ptr::eq(*other, store)) {
+            return *id;
+        }
+        if let Some((_, id)) = known.first().filter(|(other, _)| other.agrees_on(store, selector)) {
+            return *id;
+        }
+        let series: Vec<_> = store.select(selector).into_iter().map(|id| store.get(id).clone()).collect();
+        let is_same = |id: &SelectionId| are_same(self.selected[*id].selection.complete_series(), &series);
+        let id = match known.iter().map(|(_, id)| *id).find(is_same) {
+            Some(id) => id,
+            None => self.add(selector, Selection::complete(series.into())),
+        };
+        self.known.entry(self.selected[id].selector.clone()).or_default().push((store, id));
+        id
+    }
+
+    /// For series that a cycle is writing. A plan for a cycle reads one store.
+    pub fn growing(&mut self, selector: &Selector, store: &'a Store) -> SelectionId {
+        if let Some([(_, id), ..]) = self.known.get(selector).map(Vec::as_slice) {
+            return *id;
+        }
+        let id = self.add(selector, Selection::growing(store.select(selector), store));
+        self.known.insert(self.selected[id].selector.clone(), vec![(store, id)]);
+        id
+    }
+
+    fn add(&mut self, selector: &Selector, selection: Selection) -> SelectionId {
+        self.selected.push(Selected { selector: Arc::new(selector.clone()), selection: Arc::new(selection) })
+    }
+}
+
+fn are_same(some: &[Arc<Series>], others: &[Arc<Series>]) -> bool {
+    some.len() == others.len() && some.iter().zip(others).all(|(one, other)| Arc::ptr_eq(one, other))
+}

@@ -1,0 +1,78 @@
+//! The state of adding one reader's expressions to a plan.
+
+use rustc_hash::FxHashMap;
+
+use super::graph::{LogicalId, Node, Op};
+use super::plan::LogicalPlan;
+use crate::base::time::Duration;
+use crate::model::series::{Store, Turn};
+use crate::syntax::promql::{Expr, Selector};
+
+/// Who is looking, and at what.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub store: &'a Store,
+    pub turn: Turn,
+    /// The selectors that may match what the rules being evaluated write.
+    pub looped: &'a [Selector],
+}
+
+impl<'a> Reader<'a> {
+    /// A reader of series that nothing writes to meanwhile.
+    pub fn of(store: &'a Store, turn: Turn) -> Self {
+        Self { store, turn, looped: &[] }
+    }
+}
+
+/// The expression's result at a step depends on when it is asked, so each step needs a plan with a stopped clock.
+#[derive(Debug)]
+pub struct Stepwise;
+
+pub(super) type Lowered = Result<LogicalId, Stepwise>;
+
+/// What the operations above a selector need of its histograms. Prometheus reads less where it can, and that shows in
+/// its warnings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum BucketNeed {
+    Unsaid,
+    OnlyTotals,
+    Buckets,
+}
+
+pub struct Lowering<'p, 'a> {
+    pub(super) plan: &'p mut LogicalPlan<'a>,
+    pub(super) reader: Reader<'a>,
+    /// In a subquery that is computed once for all outer steps: how far behind their clock its steps are, at least.
+    pub(super) margin: Option<Duration>,
+    pub(super) need: BucketNeed,
+    /// By address, so that a rule's conditions are not lowered again. The clone keeps the address from being reused.
+    pub(super) lowered: FxHashMap<(usize, BucketNeed), (Expr, LogicalId)>,
+}
+
+impl<'p, 'a> Lowering<'p, 'a> {
+    pub fn new(plan: &'p mut LogicalPlan<'a>, reader: Reader<'a>) -> Self {
+        Self { plan, reader, margin: None, need: BucketNeed::Unsaid, lowered: FxHashMap::default() }
+    }
+
+    pub(super) fn add(&mut self, op: Op, inputs: Vec<LogicalId>) -> LogicalId {
+        let is_looped = inputs.iter().any(|input| self.is_looped(*input));
+        self.plan.graph.nodes.push(Node { op, inputs, is_looped })
+    }
+
+    /// Lowers something below an operation that has this need.
+    pub(super) fn needing(&mut self, need: BucketNeed, lower: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        let outer = self.need;
+        self.need = outer.max(need);
+        let lowered = lower(self);
+        self.need = outer;
+        lowered
+    }
+
+    pub(super) fn is_looped(&self, id: LogicalId) -> bool {
+        self.plan.graph.nodes[id].is_looped
+    }
+
+    pub(super) fn fail(&mut self, message: impl Into<String>) -> LogicalId {
+        self.add(Op::Fail(message.into()), Vec::new())
+    }
+}

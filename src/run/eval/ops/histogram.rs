@@ -1,0 +1,131 @@
+//! `histogram_quantile` and `histogram_fraction`, over native histograms and classic buckets.
+
+use super::classic::{self, Bucket};
+use super::groups::{LiveGroup, LiveGroups, floats_at};
+use super::operator::{Context, Operator, Sources};
+use crate::base::histogram::Histogram;
+use crate::base::labels::{BUCKET_BOUND, Labels};
+use crate::run::eval::annotation::{Annotations, Remark};
+use crate::run::eval::block::{Block, ElementId, View};
+use crate::run::eval::life::{Life, Lives};
+use crate::run::eval::row::StepResult;
+use crate::run::eval::shape::{ByElement, Groups, Shape};
+
+/// Takes one scalar input for a quantile, or two for the fraction between them.
+pub struct Distribution {
+    /// Each is one histogram: its classic buckets, and the element that has its very labels, which may be a native one.
+    groups: Groups,
+    /// Nothing for an element that is no bucket.
+    bounds: ByElement<Option<f64>>,
+    labels: ByElement<Labels>,
+}
+
+#[derive(Clone, Copy)]
+enum Question {
+    Quantile(f64),
+    Fraction { lower: f64, upper: f64 },
+}
+
+impl Distribution {
+    pub fn new(input: &Shape) -> (Self, Shape) {
+        let bound = |labels: &Labels| labels.value(BUCKET_BOUND).parse::<f64>().ok();
+        let histogram =
+            |labels: &Labels| if bound(labels).is_some() { labels.without(BUCKET_BOUND) } else { labels.clone() };
+        let (groups, shape) = input.grouped(|labels| Some(histogram(labels)));
+        let bounds = input.labels.iter().map(bound).collect();
+        (Self { groups, bounds, labels: input.labels.clone() }, shape.relabelled(Labels::without_name))
+    }
+
+    /// The members must be in order of their bounds. `buckets` is scratch space.
+    fn answer(
+        &self,
+        question: Question,
+        group: &LiveGroup<'_>,
+        step: usize,
+        buckets: &mut Vec<Bucket>,
+        annotations: &mut Annotations,
+    ) -> StepResult {
+        let metric = || self.labels[group.members[0].id].metric_name();
+        buckets.clear();
+        for (id, count) in floats_at(group.members, step) {
+            match (self.bounds[id], buckets.last_mut()) {
+                (Some(bound), Some(last)) if last.bound == bound => last.count += count,
+                (Some(bound), _) => buckets.push(Bucket { bound, count }),
+                (None, _) => {
+                    annotations.add(Remark::BadBucketLabel(self.labels[id].value(BUCKET_BOUND).to_owned()), metric())
+                }
+            }
+        }
+        let value = match (group.histograms_at(step).next(), question) {
+            (Some(native), _) if buckets.is_empty() => of_native(question, native, metric(), annotations),
+            (Some(_), _) => {
+                annotations.add(Remark::MixedClassicAndNative, metric());
+                return Err(group.dropped_at(step));
+            }
+            (None, _) if buckets.is_empty() => return Err(group.dropped_at(step)),
+            (None, Question::Fraction { lower, upper }) => classic::fraction(lower, upper, buckets),
+            (None, Question::Quantile(quantile)) => {
+                if classic::make_monotonic(buckets) {
+                    annotations.add(Remark::ForcedMonotonic, metric());
+                }
+                classic::quantile(quantile, buckets)
+            }
+        };
+        Ok(value.into())
+    }
+}
+
+fn of_native(question: Question, histogram: &Histogram, metric: &str, annotations: &mut Annotations) -> f64 {
+    let estimate = match question {
+        Question::Quantile(quantile) => histogram.quantile(quantile),
+        Question::Fraction { lower, upper } => histogram.fraction(lower, upper),
+    };
+    if estimate.is_skewed_by_nan {
+        let remark = match question {
+            Question::Quantile(_) if estimate.value.is_nan() => Remark::QuantileIsNan,
+            Question::Quantile(_) => Remark::QuantileIsSkewed,
+            Question::Fraction { .. } => Remark::FractionLeavesOutNan,
+        };
+        annotations.add(remark, metric);
+    }
+    estimate.value
+}
+
+impl Operator for Distribution {
+    fn evaluate(&self, _: &Context<'_>, inputs: &[View<'_>], out: &mut Block) {
+        let first = inputs[1].scalar();
+        let second = inputs.get(2).map(|input| input.scalar());
+        let mut annotations = Annotations::default();
+        if second.is_none() {
+            annotations.check_quantiles(first);
+        }
+        let mut buckets = Vec::new();
+        for group in LiveGroups::new(&self.groups, inputs[0]).iter() {
+            let mut members = group.members.to_vec();
+            let bound = |id: ElementId| self.bounds[id].unwrap_or(f64::NAN);
+            members.sort_by(|a, b| bound(a.id).total_cmp(&bound(b.id)));
+            let group = group.in_order(&members);
+            let mut result = out.add(group.id);
+            group.write_truths(result.truths);
+            for step in 0..result.truths.len() {
+                if !result.truths[step].is_true() {
+                    continue;
+                }
+                let question = match second {
+                    Some(uppers) => Question::Fraction { lower: first[step], upper: uppers[step] },
+                    None => Question::Quantile(first[step]),
+                };
+                result.put(step, self.answer(question, &group, step, &mut buckets, &mut annotations));
+            }
+        }
+        out.annotations.include(&annotations);
+    }
+
+    fn sources(&self, id: ElementId) -> Sources {
+        vec![Some(self.groups.members[id].clone())]
+    }
+
+    fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {
+        Life::of_any(&self.groups.members[id], inputs[0])
+    }
+}

@@ -1,0 +1,42 @@
+//! Cuts the live series of a wide selector into pieces of whole groups. A piece's values are aggregated while they are
+//! still in a core's cache, where those of all the series would go to memory and back.
+
+use rustc_hash::FxHashSet;
+
+use crate::run::eval::selection::LiveSeries;
+use crate::run::eval::shape::Groups;
+
+/// Series times steps.
+const CELLS_PER_PIECE: usize = 16 << 10;
+/// A block with fewer cells than this stays in the cache as it is.
+const CELLS_WORTH_CUTTING: usize = 4 * CELLS_PER_PIECE;
+
+/// Nothing if the series are better taken together.
+pub fn cut<'a>(live: &[LiveSeries<'a>], groups: &Groups, width: usize) -> Option<Vec<Vec<LiveSeries<'a>>>> {
+    if live.len() * width < CELLS_WORTH_CUTTING {
+        return None;
+    }
+    let mut by_group = live.to_vec();
+    by_group.sort_by_key(|it| groups.group_of[it.id]);
+    let mut pieces: Vec<Vec<_>> = Vec::new();
+    for group in by_group.chunk_by(|a, b| groups.group_of[a.id] == groups.group_of[b.id]) {
+        match pieces.last_mut() {
+            Some(piece) if piece.len() * width < CELLS_PER_PIECE => piece.extend_from_slice(group),
+            Some(_) | None => pieces.push(group.to_vec()),
+        }
+    }
+    // Series with the same timestamps share the search for their windows, if they come one after another.
+    let mut timelines = FxHashSet::default();
+    let mut searches = 0;
+    let mut latest = None;
+    for piece in &mut pieces {
+        piece.sort_by_key(|it| it.series.samples.times.identity());
+        for identity in piece.iter().map(|it| it.series.samples.times.identity()) {
+            if latest.replace(identity) != Some(identity) {
+                timelines.insert(identity);
+                searches += 1;
+            }
+        }
+    }
+    (pieces.len() > 1 && searches <= 2 * timelines.len()).then_some(pieces)
+}

@@ -1,0 +1,104 @@
+//! The series that a selector matches, and which of them are alive when.
+
+use std::sync::{Arc, OnceLock};
+
+use intervaltree::IntervalTree;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::block::ElementId;
+use super::shape::{ByElement, Shape};
+use super::window::Summaries;
+use crate::base::labels::Labels;
+use crate::base::time::{Duration, Timestamp};
+use crate::base::verdict::Truth;
+use crate::model::series::{Author, Series, SeriesId, Store};
+
+/// Fewer series than this are sooner asked one by one.
+const SERIES_WORTH_A_TREE: usize = 1000;
+const SAMPLES_WORTH_THREADS: usize = 1 << 20;
+
+/// Each series is an element. The operators of all the windows over one selector share this.
+#[derive(Default)]
+pub struct Selection {
+    /// Series that nothing will write to.
+    complete: ByElement<Arc<Series>>,
+    /// Or else series that are still being written, which are looked up at each step.
+    growing: ByElement<SeriesId>,
+    labels: ByElement<Labels>,
+    /// Of the complete series.
+    pub authors: Vec<Author>,
+    lifetimes: Option<IntervalTree<Timestamp, ElementId>>,
+    nameless: OnceLock<Arc<Shape>>,
+    summaries: OnceLock<ByElement<Summaries>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct LiveSeries<'a> {
+    pub id: ElementId,
+    pub series: &'a Series,
+}
+
+impl Selection {
+    pub fn growing(ids: Vec<SeriesId>, store: &Store) -> Self {
+        let labels = ids.iter().map(|id| store.get(*id).labels.clone()).collect();
+        Self { growing: ids.into(), labels, ..Self::default() }
+    }
+
+    pub fn complete(series: ByElement<Arc<Series>>) -> Self {
+        let labels = series.iter().map(|series| series.labels.clone()).collect();
+        let authors: FxHashSet<_> = series.iter().flat_map(|series| series.authors()).collect();
+        let lifetimes = (series.len() >= SERIES_WORTH_A_TREE).then(|| lifetimes(&series));
+        Self { complete: series, labels, authors: authors.into_iter().collect(), lifetimes, ..Self::default() }
+    }
+
+    pub fn complete_series(&self) -> &[Arc<Series>] {
+        self.complete.as_raw_slice()
+    }
+
+    /// The series that have a sample or a verdict after `from` and no later than `through`, or on both sides of that.
+    /// Those that are still being written are found in `store`.
+    pub fn live<'a>(&'a self, store: Option<&'a Store>, from: Timestamp, through: Timestamp) -> Vec<LiveSeries<'a>> {
+        if let Some(lifetimes) = &self.lifetimes {
+            let found = lifetimes.query(from + Duration::MILLISECOND..through + Duration::MILLISECOND);
+            return found.map(|entry| LiveSeries { id: entry.value, series: &self.complete[entry.value] }).collect();
+        }
+        let mut live: Vec<_> = self.complete.iter_enumerated().map(|(id, series)| LiveSeries { id, series }).collect();
+        if let Some(store) = store {
+            live.extend(self.growing.iter_enumerated().map(|(id, it)| LiveSeries { id, series: store.get(*it) }));
+        }
+        live.retain(|it| it.series.lifetime().is_some_and(|(first, last)| first <= through && last > from));
+        live
+    }
+
+    pub fn shape(&self, idle: Truth) -> Arc<Shape> {
+        Arc::new(Shape::new(self.labels.clone(), idle))
+    }
+
+    pub fn nameless_shape(&self, idle: Truth) -> Arc<Shape> {
+        let shape = || Arc::new(Shape::new(self.labels.iter().map(Labels::without_name).collect(), idle));
+        if idle == Truth::NoData { self.nameless.get_or_init(shape).clone() } else { shape() }
+    }
+
+    /// A series that is still being written has none.
+    pub fn summaries(&self, id: ElementId) -> Option<&Summaries> {
+        self.summaries.get_or_init(|| self.complete.iter().map(|_| Summaries::default()).collect()).get(id)
+    }
+
+    /// Left until they are first needed, every block would wait for the same series at the same time.
+    pub fn find_resets(&self) {
+        if self.complete.iter().map(|series| series.values.len()).sum::<usize>() >= SAMPLES_WORTH_THREADS {
+            self.complete_series().par_iter().for_each(|series| _ = series.resets());
+        }
+    }
+}
+
+fn lifetimes(all: &ByElement<Arc<Series>>) -> IntervalTree<Timestamp, ElementId> {
+    let mut entries = Vec::with_capacity(all.len());
+    for (id, series) in all.iter_enumerated() {
+        if let Some((first, last)) = series.lifetime() {
+            entries.push((first..last + Duration::MILLISECOND, id));
+        }
+    }
+    entries.into_iter().collect()
+}

@@ -1,0 +1,64 @@
+//! What an integration has last sent of a group, and whether that calls for another notification.
+
+use super::alerts::AlertId;
+use super::outcome::NotificationReason;
+use crate::base::time::{Duration, Timestamp};
+
+/// Alertmanager's `--data.retention`.
+const RETENTION: Duration = Duration::hours(120);
+/// Its `--data.maintenance-interval`. An entry that has expired is still used until it is swept up.
+const SWEEP: Duration = Duration::minutes(15);
+
+/// The alerts of a group that nothing holds back, in order.
+#[derive(Clone, Default)]
+pub struct Contents {
+    pub firing: Vec<AlertId>,
+    pub resolved: Vec<AlertId>,
+}
+
+struct Entry {
+    time: Timestamp,
+    forgotten_at: Timestamp,
+    contents: Contents,
+}
+
+#[derive(Default)]
+pub struct Log(Option<Entry>);
+
+fn has_all(known: &[AlertId], ids: &[AlertId]) -> bool {
+    ids.iter().all(|id| known.binary_search(id).is_ok())
+}
+
+impl Log {
+    /// Says why to notify, if at all, and takes note of it. Even an integration that will not send that all is resolved
+    /// takes note.
+    pub fn update(
+        &mut self,
+        now: Timestamp,
+        contents: &Contents,
+        sends_resolved: bool,
+        repeat: Duration,
+    ) -> Option<NotificationReason> {
+        let last = self.0.as_ref().filter(|last| now < last.forgotten_at && !last.contents.firing.is_empty());
+        let reason = match last {
+            None if contents.firing.is_empty() => return None,
+            None => NotificationReason::First,
+            Some(last) if !has_all(&last.contents.firing, &contents.firing) => NotificationReason::NewAlerts,
+            Some(_) if contents.firing.is_empty() => NotificationReason::AllResolved,
+            Some(last) if sends_resolved && !has_all(&last.contents.resolved, &contents.resolved) => {
+                NotificationReason::NewResolved
+            }
+            // An entry is made once a notification has gone out, so exactly `repeat` later is a moment too soon.
+            Some(last) if now - last.time > repeat => NotificationReason::Repeat,
+            Some(_) => return None,
+        };
+        let forgotten_at = now + repeat.times(2).min(RETENTION) + SWEEP;
+        self.0 = Some(Entry { time: now, forgotten_at, contents: contents.clone() });
+        Some(reason)
+    }
+
+    /// From when it would notify again of the same firing alerts.
+    pub fn quiet_until(&self, repeat: Duration) -> Option<Timestamp> {
+        self.0.as_ref().map(|last| last.forgotten_at.min(last.time + repeat + Duration::MILLISECOND))
+    }
+}

@@ -1,0 +1,161 @@
+//! Who was notified of what, and what became of each firing.
+
+use serde::Serialize;
+
+use super::config::{IntervalId, RouteId};
+use crate::base::labels::Labels;
+use crate::base::period::Period;
+use crate::base::time::Timestamp;
+
+/// One message about a group of alerts, to one receiver.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Notification {
+    /// When it is sent.
+    pub time: Timestamp,
+    /// The receiver's name.
+    pub receiver: String,
+    /// What the group's alerts have in common, by the route's `group_by`.
+    pub group_labels: Labels,
+    /// Why it is sent.
+    pub reason: NotificationReason,
+    /// The alerts that it lists as firing, with `alertname`.
+    pub firing: Vec<Labels>,
+    /// Those that it lists as resolved.
+    pub resolved: Vec<Labels>,
+    /// The kinds of the receiver's integrations that send it.
+    pub(crate) integrations: Vec<&'static str>,
+}
+
+impl Notification {
+    pub(crate) fn alerts(&self) -> impl Iterator<Item = &Labels> + Clone {
+        self.firing.iter().chain(&self.resolved)
+    }
+}
+
+/// Why Alertmanager sends a notification.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NotificationReason {
+    /// The receiver knew of no firing alert in the group.
+    First,
+    /// The group has a firing alert that the last notification did not.
+    NewAlerts,
+    /// Some of its alerts have resolved.
+    NewResolved,
+    /// None is firing any more.
+    AllResolved,
+    /// `repeat_interval` has passed.
+    Repeat,
+}
+
+impl NotificationReason {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::First, Self::NewAlerts, Self::NewResolved, Self::AllResolved, Self::Repeat];
+
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::First => "first",
+            Self::NewAlerts => "new_alerts",
+            Self::NewResolved => "new_resolved",
+            Self::AllResolved => "all_resolved",
+            Self::Repeat => "repeat",
+        }
+    }
+}
+
+/// What keeps an alert out of a notification.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hold {
+    /// By the rule at this place.
+    Inhibited(usize),
+    /// By the silence at this place.
+    Silenced(usize),
+    MutedIn(IntervalId),
+    /// None of the route's `active_time_intervals` is on.
+    NotActive,
+}
+
+/// One firing on one of its routes.
+pub struct Delivery {
+    pub labels: Labels,
+    pub firing: Period,
+    pub route: RouteId,
+    pub group_labels: Labels,
+    /// When its group is first looked at after it has begun.
+    pub due: Timestamp,
+    /// Whether that is the end of the group's `group_wait`.
+    pub(super) is_due_after_wait: bool,
+    /// What held it back when its group was looked at, each time that that changed.
+    pub holds: Vec<(Timestamp, Hold)>,
+    /// When the receiver was first told that it is firing.
+    pub told: Option<Timestamp>,
+    /// Whether it was ever looked at while firing, and not held back.
+    pub(super) has_passed: bool,
+    pub(super) has_integration: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Sent,
+    /// The last that the receiver heard is that it was firing.
+    KnownAlready,
+    Inhibited,
+    Silenced,
+    /// By a time interval.
+    Muted,
+    OverBeforeGroupWait,
+    OverBeforeGroupInterval,
+    NoIntegration,
+    NotYetDue,
+}
+
+impl Fate {
+    /// Whether the receiver knows that the alert is firing.
+    pub fn is_known(self) -> bool {
+        matches!(self, Self::Sent | Self::KnownAlready)
+    }
+}
+
+impl Hold {
+    pub fn fate(self) -> Fate {
+        match self {
+            Self::Inhibited(_) => Fate::Inhibited,
+            Self::Silenced(_) => Fate::Silenced,
+            Self::MutedIn(_) | Self::NotActive => Fate::Muted,
+        }
+    }
+}
+
+impl Delivery {
+    pub fn fate(&self) -> Fate {
+        if !self.has_integration {
+            return Fate::NoIntegration;
+        }
+        if self.told.is_some() {
+            return Fate::Sent;
+        }
+        match self.holds.first() {
+            _ if self.has_passed => Fate::KnownAlready,
+            Some((_, hold)) => hold.fate(),
+            None if self.firing.to > self.due => Fate::NotYetDue,
+            None if self.is_due_after_wait => Fate::OverBeforeGroupWait,
+            None => Fate::OverBeforeGroupInterval,
+        }
+    }
+
+    /// What first held it back, unless it had been sent by then.
+    pub fn first_hold(&self) -> Option<Hold> {
+        self.holds.first().filter(|(since, _)| self.told.is_none_or(|told| told > *since)).map(|(_, hold)| *hold)
+    }
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// In order of time.
+    pub notifications: Vec<Notification>,
+    /// In order of their firings' starts.
+    pub deliveries: Vec<Delivery>,
+}

@@ -1,0 +1,217 @@
+//! Says which firings belong to which incident.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::incident::Incident;
+use crate::base::labels::Labels;
+use crate::base::period::Period;
+use crate::base::time::{Duration, Timestamp};
+use crate::run::engine::Firing;
+use crate::run::notify::Outcome;
+
+/// The firings of a replay against its incidents.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// In the order in which they were given.
+    pub incidents: Vec<IncidentScore>,
+    /// How many began in the reported span.
+    pub firings: usize,
+    /// Those that belong to no incident.
+    pub false_firings: usize,
+    /// The share of firings that belong to one, if there are any firings.
+    pub precision: Option<f64>,
+    /// The share of incidents that were caught, if there are any incidents.
+    pub recall: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) notifications: Option<usize>,
+    /// Those that list no firing that belongs to an incident.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) false_notifications: Option<usize>,
+    /// The false firings of each instance that has some.
+    #[serde(skip)]
+    pub(crate) noise: Vec<(Labels, usize)>,
+}
+
+/// What the alerts made of one incident.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct IncidentScore {
+    /// The incident's name.
+    pub name: String,
+    /// Its start.
+    pub start: Timestamp,
+    /// Its end.
+    pub end: Timestamp,
+    /// Its labels.
+    pub labels: Labels,
+    /// Whether it was caught.
+    pub outcome: IncidentOutcome,
+    /// From its start to that of its first firing. Negative if that came sooner.
+    #[serde(rename = "detection_seconds")]
+    pub detection: Option<Duration>,
+    /// From its end until the last of its firings is over, if that is within the replay.
+    #[serde(rename = "reset_seconds")]
+    pub reset: Option<Duration>,
+    /// How many firings belong to it.
+    pub firings: usize,
+    #[serde(flatten)]
+    pub(crate) told: Option<Told>,
+}
+
+/// What receivers heard of an incident.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Told {
+    pub notifications: usize,
+    /// From its start until one of them first knew of one of its firings.
+    #[serde(rename = "notified_seconds")]
+    pub after: Option<Duration>,
+}
+
+/// Whether an incident was caught.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum IncidentOutcome {
+    /// A firing belongs to it.
+    Caught,
+    /// None does, but a matching alert was already on when it began.
+    Masked,
+    /// Neither.
+    Missed,
+}
+
+/// An instance, and all its firings, those before the reported span too.
+pub struct Subject {
+    /// As Alertmanager gets them.
+    pub labels: Labels,
+    pub firings: Vec<Firing>,
+}
+
+pub struct Judge<'a> {
+    pub incidents: Vec<&'a Incident>,
+    pub grace: Duration,
+    /// The start of the reported span.
+    pub from: Timestamp,
+}
+
+impl Score {
+    pub(crate) fn count(&self, outcome: IncidentOutcome) -> usize {
+        self.incidents.iter().filter(|incident| incident.outcome == outcome).count()
+    }
+}
+
+fn share(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+impl Judge<'_> {
+    fn is_in_time(&self, incident: &Incident, began: Timestamp) -> bool {
+        (incident.start - self.grace..=incident.end + self.grace).contains(&began)
+    }
+
+    /// `sent` has the notifications of the reported span, and the deliveries of the same alerts.
+    pub fn score(&self, subjects: &[Subject], sent: Option<&Outcome>) -> Score {
+        let mut belonging = vec![Vec::new(); self.incidents.len()];
+        let mut is_masked = vec![false; self.incidents.len()];
+        let mut firings = 0;
+        let mut noise = Vec::new();
+        for Subject { labels, firings: own } in subjects.iter().filter(|subject| !subject.firings.is_empty()) {
+            let mut is_false = vec![true; own.len()];
+            for (place, incident) in self.incidents.iter().enumerate().filter(|(_, it)| it.matches(labels)) {
+                let first = own.partition_point(|firing| firing.began < incident.start - self.grace);
+                let count = own[first..].iter().take_while(|firing| self.is_in_time(incident, firing.began)).count();
+                belonging[place].extend_from_slice(&own[first..first + count]);
+                is_false[first..first + count].fill(false);
+                is_masked[place] |= own[..first].last().is_some_and(|it| it.period(Timestamp::MAX).to > incident.start);
+            }
+            let reported = &is_false[own.partition_point(|firing| firing.began < self.from)..];
+            firings += reported.len();
+            let count = reported.iter().filter(|is_false| **is_false).count();
+            if count > 0 {
+                noise.push((labels.clone(), count));
+            }
+        }
+        let scored = self.incidents.iter().zip(belonging).zip(is_masked);
+        let false_firings = noise.iter().map(|(_, count)| count).sum();
+        let mut score = Score {
+            incidents: scored.map(|((incident, own), is_masked)| incident_score(incident, &own, is_masked)).collect(),
+            firings,
+            false_firings,
+            precision: share(firings - false_firings, firings),
+            recall: None,
+            notifications: None,
+            false_notifications: None,
+            noise,
+        };
+        score.recall = share(score.count(IncidentOutcome::Caught), score.incidents.len());
+        if let Some(sent) = sent {
+            self.count_notifications(sent, subjects, &mut score);
+        }
+        score
+    }
+
+    /// The places of the incidents that a firing belongs to.
+    fn incidents_of(&self, labels: &Labels, began: Timestamp) -> Vec<usize> {
+        let belongs =
+            |place: &usize| self.is_in_time(self.incidents[*place], began) && self.incidents[*place].matches(labels);
+        (0..self.incidents.len()).filter(belongs).collect()
+    }
+
+    fn count_notifications(&self, sent: &Outcome, subjects: &[Subject], score: &mut Score) {
+        let mut told = vec![Told::default(); self.incidents.len()];
+        let mut by_labels: FxHashMap<&Labels, Vec<(Period, Vec<usize>)>> =
+            subjects.iter().map(|subject| (&subject.labels, Vec::new())).collect();
+        for delivery in &sent.deliveries {
+            let Some(firings) = by_labels.get_mut(&delivery.labels) else { continue };
+            let incidents = self.incidents_of(&delivery.labels, delivery.firing.from);
+            if delivery.fate().is_known() {
+                for &place in &incidents {
+                    let after = delivery.told.unwrap_or(delivery.firing.from) - self.incidents[place].start;
+                    told[place].after = Some(told[place].after.map_or(after, |so_far| so_far.min(after)));
+                }
+            }
+            firings.push((delivery.firing, incidents));
+        }
+        let mut false_notifications = 0;
+        for notification in &sent.notifications {
+            let mut incidents: Vec<usize> = Vec::new();
+            for firings in notification.alerts().filter_map(|labels| by_labels.get(labels)) {
+                let begun = &firings[..firings.partition_point(|(period, _)| period.from <= notification.time)];
+                incidents.extend(begun.last().into_iter().flat_map(|(_, incidents)| incidents));
+            }
+            incidents.sort_unstable();
+            incidents.dedup();
+            false_notifications += usize::from(incidents.is_empty());
+            for place in incidents {
+                told[place].notifications += 1;
+            }
+        }
+        for (incident, told) in score.incidents.iter_mut().zip(told) {
+            incident.told = Some(told);
+        }
+        score.notifications = Some(sent.notifications.len());
+        score.false_notifications = Some(false_notifications);
+    }
+}
+
+fn incident_score(incident: &Incident, firings: &[Firing], is_masked: bool) -> IncidentScore {
+    let outcome = match (firings, is_masked) {
+        ([_, ..], _) => IncidentOutcome::Caught,
+        ([], true) => IncidentOutcome::Masked,
+        ([], false) => IncidentOutcome::Missed,
+    };
+    let ends: Option<Vec<_>> = firings.iter().map(|firing| firing.ended).collect();
+    IncidentScore {
+        name: incident.name.clone(),
+        start: incident.start,
+        end: incident.end,
+        labels: incident.labels.clone(),
+        outcome,
+        detection: firings.iter().map(|firing| firing.began - incident.start).min(),
+        reset: ends.and_then(|ends| ends.into_iter().max()).map(|last| last - incident.end),
+        firings: firings.len(),
+        told: None,
+    }
+}

@@ -1,0 +1,81 @@
+//! Scenarios with series that a matcher has to leave out, or that a grouping has to keep apart.
+
+use super::label_values::{accepted_values, accepts_absence};
+use super::picker::{Offer, Picker};
+use super::scenario::Scenario;
+use crate::base::labels::{Labels, Matcher};
+use crate::search::mutants::Target;
+use crate::syntax::promql::Selector;
+
+/// `bases` start with one in which the rule fires. `selectors` are those that read their series.
+pub fn offer(picker: &mut Picker<'_>, selectors: &[&Selector], bases: &[&Scenario]) {
+    let decoys = |base: &Scenario, targets: &[Target]| {
+        let mut all = Vec::new();
+        for target in targets {
+            if let Target::Matcher(matcher) = target {
+                all.push((matcher.clone(), failing(base, matcher, selectors)));
+            }
+        }
+        all
+    };
+    for base in bases {
+        let together =
+            decoys(base, &picker.targets()).into_iter().map(|(_, decoy)| decoy).reduce(|all, one| all.beside(&one));
+        if let Some(together) = together {
+            picker.offer(Offer::optional("leaves out series that its matchers reject", together));
+        }
+        for (matcher, decoy) in decoys(base, &picker.targets()) {
+            picker.offer(Offer::optional(format!("leaves out series that fail {matcher}"), decoy));
+        }
+    }
+    for base in bases {
+        for target in picker.targets() {
+            let Target::GroupingLabel(name) = target else { continue };
+            let twin = with_another_value(base, &name, selectors);
+            let claim = format!("on series that differ in {name}");
+            if !picker.offer(Offer::optional(&claim, base.beside(&twin))) && *base != bases[0] {
+                picker.offer(Offer::optional(claim, bases[0].beside(&twin)));
+            }
+        }
+    }
+}
+
+/// The matchers on one label, of the selectors that read a series.
+fn matchers_on(name: &str, labels: &Labels, selectors: &[&Selector]) -> Vec<Matcher> {
+    let reading = selectors.iter().filter(|selector| selector.matches(labels));
+    reading.flat_map(|selector| &selector.0).filter(|matcher| matcher.name == name).cloned().collect()
+}
+
+/// With the label changed, wherever it passes, so that it fails this matcher alone.
+fn failing(base: &Scenario, matcher: &Matcher, selectors: &[&Selector]) -> Scenario {
+    let name = &*matcher.name;
+    let mut wanted = vec![matcher.negated()];
+    for labels in base.series.keys() {
+        let on_label = matchers_on(name, labels, selectors);
+        if on_label.contains(matcher) {
+            wanted.extend(on_label.into_iter().filter(|other| other != matcher));
+        }
+    }
+    let value_for = |matchers: &[Matcher]| {
+        let value = accepted_values(name, matchers, &["other".to_owned()], 1).pop();
+        value.or_else(|| accepts_absence(matchers).then(String::new))
+    };
+    let value = value_for(&wanted).or_else(|| value_for(&wanted[..1])).unwrap_or_default();
+    base.relabelled(|labels| {
+        if labels.get(name).is_some() && matcher.matches(labels) {
+            labels.with([(name, &value)])
+        } else {
+            labels.clone()
+        }
+    })
+}
+
+fn with_another_value(base: &Scenario, name: &str, selectors: &[&Selector]) -> Scenario {
+    base.relabelled(|labels| {
+        let values = accepted_values(name, &matchers_on(name, labels, selectors), &[], 2);
+        match (labels.get(name), values.iter().find(|value| *value != labels.value(name))) {
+            (Some(_), Some(other)) => labels.with([(name, other)]),
+            (None, _) | (_, None) => labels.clone(),
+        }
+    })
+}

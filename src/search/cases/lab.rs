@@ -1,0 +1,79 @@
+//! The rules for which cases are sought, and how to run some of them as a test would.
+
+use std::sync::OnceLock;
+
+use index_vec::IndexVec;
+
+use super::scenario::Scenario;
+use crate::base::labels::Labels;
+use crate::base::time::{Duration, Grid, Timestamp};
+use crate::model::analysis::Analysis;
+use crate::model::rules::{Counting, RuleId};
+use crate::model::series::Store;
+use crate::run::engine::{self, Options, Outcome, Reset, Variant, Wanted};
+use crate::syntax::promql::Expr;
+
+/// A little more than a day, at the usual step.
+pub const MAX_OPTIONAL_STEPS: usize = 1600;
+
+pub struct Lab<'a> {
+    /// In order of evaluation.
+    pub rules: &'a Analysis<'a>,
+    /// The test file's `evaluation_interval`.
+    pub step: Duration,
+    pub counting: Counting,
+    /// A node's address names it, so each expression is lowered only once.
+    lowered: IndexVec<RuleId, OnceLock<Expr>>,
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(rules: &'a Analysis<'a>, step: Duration, counting: Counting) -> Self {
+        Self { rules, step, counting, lowered: rules.ids().map(|_| OnceLock::new()).collect() }
+    }
+
+    pub(super) fn expr(&self, id: RuleId) -> &Expr {
+        self.lowered[id].get_or_init(|| self.rules.rule(id).expr.lowered(self.counting))
+    }
+
+    /// The first evaluation at or after `time`.
+    pub(super) fn step_from(&self, time: Duration) -> Duration {
+        self.step.times(time.steps_of(self.step))
+    }
+
+    /// About how much of promtool's time a test of this length takes, as it runs every rule at every step.
+    pub(super) fn evaluations_in(&self, length: Duration) -> usize {
+        length.steps_of(self.step) * self.lowered.len()
+    }
+
+    /// A test that only kills a few more mutants is not worth more than a second or two of that.
+    pub(super) fn can_afford(&self, length: Duration) -> bool {
+        const ALWAYS_AFFORDED_STEPS: usize = 45;
+        const MAX_EVALUATIONS: usize = 15_000;
+        let steps = length.steps_of(self.step);
+        steps <= ALWAYS_AFFORDED_STEPS
+            || (steps <= MAX_OPTIONAL_STEPS && self.evaluations_in(length) <= MAX_EVALUATIONS)
+    }
+
+    pub(super) fn steps(&self, scenario: &Scenario) -> Grid {
+        Grid::spanning(Timestamp::EPOCH, Timestamp::EPOCH + scenario.end, self.step)
+    }
+
+    pub(super) fn options<'o>(&self, scenario: &Scenario, resets: &'o [Reset]) -> Options<'o> {
+        Options { counting: self.counting, resets, ..Options::of_test(self.steps(scenario)) }
+    }
+
+    pub(super) fn run(&self, rules: &Analysis<'_>, series: &Store, options: &Options<'_>, wanted: Wanted) -> Outcome {
+        let wanted = Wanted { rules: rules.ids().collect(), ..wanted };
+        engine::run_one(Variant { rules, series, wanted: &wanted }, options)
+    }
+
+    /// A test fails if any rule does on its series, whether or not it asks about that rule.
+    pub(super) fn failure_on(&self, scenario: &Scenario) -> Option<String> {
+        let readers = self.rules.readers_of(scenario.series.keys().map(Labels::metric_name));
+        let rules = self.rules.narrowed(&readers, None);
+        let wanted = Wanted { may_fail: rules.ids().collect(), ..Wanted::default() };
+        let outcome = self.run(&rules, &scenario.store(), &self.options(scenario, &[]), wanted);
+        let (id, failures) = outcome.failures.first_key_value()?;
+        Some(format!("the rule `{}` fails: {}", rules.rule(*id).name(), failures.message))
+    }
+}

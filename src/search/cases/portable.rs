@@ -1,0 +1,72 @@
+//! Changes the tests that would pass here and, always or at times, fail under promtool.
+
+use super::test::{Expected, Subject, Test};
+use super::track::{Line, Piece, Track};
+use crate::base::labels::{ALERT_NAME, ALERT_STATE, ALERTS, Labels, METRIC_NAME};
+use crate::model::analysis::TemplateUses;
+use crate::model::rules::Rule;
+use crate::syntax::promql::{Expr, ExprKind, FunctionKind};
+use crate::syntax::template::FAILURE_OPENING;
+
+/// Returns what the rule's owner should know of that.
+pub fn make_portable(rule: &Rule, tests: &mut [Test]) -> Option<String> {
+    let needs_a_stored_sample = rule.expr.written.descendants().any(has_labels_that_storage_changes);
+    let mut remark = None;
+    for test in tests {
+        if needs_a_stored_sample {
+            add_unrelated_series(test);
+        }
+        if test.timeline.is_none()
+            && let Some(reason) = why_annotations_differ(rule, test)
+        {
+            leave_annotations_out(test);
+            remark.get_or_insert(format!("{reason}, so some tests ask `ALERTS` and not for its annotations"));
+        }
+    }
+    remark
+}
+
+/// While promtool has stored nothing, `absent(x{a="b", a!="c"})` keeps its `a`. Then it does not, and `for` starts again.
+fn has_labels_that_storage_changes(node: &Expr) -> bool {
+    let ExprKind::Call(function, _) = node.kind() else { return false };
+    matches!(function.kind, FunctionKind::Absent | FunctionKind::AbsentOverTime)
+        && node.selectors().any(|selector| selector.repeats_a_label())
+}
+
+fn add_unrelated_series(test: &mut Test) {
+    let piece = Piece { from: 0, line: Some(Line { first: 0.0, slope: 0.0 }) };
+    let labels = Labels::from_iter([(METRIC_NAME, "unrelated")]);
+    test.scenario.series.insert(labels, Track { is_counter: false, pieces: vec![piece] });
+}
+
+fn why_annotations_differ(rule: &Rule, test: &Test) -> Option<String> {
+    let lists_in_any_order = |name: &str| {
+        let Some(field) = rule.annotations_of(rule.name()).iter().find(|field| *field.name == *name) else {
+            return false;
+        };
+        TemplateUses::of(field).runs_query().is_yes() && !field.text.contains("sort")
+    };
+    for check in &test.checks {
+        let Expected::Alerts(alerts) = &check.expected else { continue };
+        for (name, text) in alerts.iter().flat_map(|alert| &alert.annotations) {
+            if let Some(failure) = text.strip_prefix(FAILURE_OPENING) {
+                return Some(format!("its annotation `{name}` fails ({})", failure.trim_end_matches('>')));
+            }
+            if test.scenario.has_several_series_of_a_metric() && lists_in_any_order(name) {
+                return Some(format!("its annotation `{name}` runs a `query` without `sortByLabel`"));
+            }
+        }
+    }
+    None
+}
+
+fn leave_annotations_out(test: &mut Test) {
+    let name = test.subject.name();
+    let fixed = [(METRIC_NAME, ALERTS), (ALERT_NAME, &name), (ALERT_STATE, "firing")];
+    for check in &mut test.checks {
+        if let Expected::Alerts(alerts) = &check.expected {
+            check.expected = Expected::Samples(alerts.iter().map(|alert| (alert.labels.with(fixed), 1.0)).collect());
+        }
+    }
+    test.subject = Subject::series_of_alert(&name, &fixed);
+}

@@ -1,0 +1,272 @@
+//! The numbers of a layout's series, as dials that can be turned one at a time.
+
+use std::collections::BTreeMap;
+
+use super::boundary::Numbers;
+use super::layout::{Absence, BucketsId, DimensionId, Layout, MAX_MEMBERS, SourceId};
+use super::scenario::{FIRST_EDGE, Scenario};
+use super::sketch::{Goal, Role};
+use super::track::{Line, Piece, Track};
+use crate::base::labels::BUCKET_BOUND;
+use crate::base::number::{plain, tidy};
+use crate::base::time::Duration;
+
+const MAGNITUDES: [f64; 14] = [0.0, 1e-6, 1e-3, 0.01, 0.1, 1.0, 2.0, 10.0, 100.0, 1e3, 1e4, 1e6, 1e9, 1e12];
+/// Up to here, adding 1 to a value changes it.
+const LARGEST: f64 = 1e15;
+const COUNTS: [f64; 9] = [1.0, 2.0, 3.0, 4.0, 5.0, 10.0, 30.0, 100.0, MAX_MEMBERS as f64];
+/// Against it, a value reads as a percentage.
+const REFERENCE_VALUE: f64 = 100.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dial {
+    /// The first value.
+    Level(Slot),
+    /// The change from one sample to the next.
+    Slope(Slot),
+    /// 1 if the series is there, and 0 if not.
+    Given(Slot),
+    Members(DimensionId),
+    /// A histogram has buckets up to this, up to twice this, and up to infinity.
+    FirstEdge(BucketsId),
+}
+
+/// Some of a source's samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub source: SourceId,
+    pub part: Part,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    /// Its first series. Of a histogram, all the observations.
+    Main,
+    /// The other members along its dimensions. Until they are set, they are like the first.
+    Others,
+    FirstBucket,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Initial,
+    /// After the timing's change. Until it is set, a series goes on as before.
+    Changed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    /// Between samples.
+    pub interval: Duration,
+    /// When the series change, for an expression that compares the present with the past.
+    pub change: Option<Duration>,
+    /// From when the expression is to come out as wanted.
+    pub onset: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub timing: Timing,
+    turned: BTreeMap<Dial, f64>,
+}
+
+impl Dial {
+    pub fn numbers(self) -> Numbers {
+        match self {
+            Self::Given(_) | Self::Members(_) => Numbers::Whole,
+            Self::Level(_) | Self::Slope(_) | Self::FirstEdge(_) => Numbers::Decimal,
+        }
+    }
+
+    fn at(self, slot: Slot) -> Self {
+        match self {
+            Self::Level(_) => Self::Level(slot),
+            Self::Slope(_) => Self::Slope(slot),
+            Self::Given(_) => Self::Given(slot),
+            Self::Members(_) | Self::FirstEdge(_) => self,
+        }
+    }
+
+    /// The same dial of the other members.
+    pub fn of_others(self) -> Option<Self> {
+        match self {
+            Self::Level(slot) | Self::Slope(slot) if slot.part == Part::Main => {
+                Some(self.at(Slot { part: Part::Others, ..slot }))
+            }
+            Self::Level(_) | Self::Slope(_) | Self::Given(_) | Self::Members(_) | Self::FirstEdge(_) => None,
+        }
+    }
+}
+
+impl Setting {
+    pub fn new(timing: Timing) -> Self {
+        Self { timing, turned: BTreeMap::new() }
+    }
+
+    pub fn with(&self, dial: Dial, value: f64) -> Self {
+        let mut other = self.clone();
+        other.turned.insert(dial, value);
+        other
+    }
+
+    pub fn get(&self, layout: &Layout, dial: Dial) -> f64 {
+        if let Some(value) = self.turned.get(&dial) {
+            return *value;
+        }
+        match dial {
+            Dial::Level(slot) => self.default_level(layout, slot),
+            Dial::Slope(slot) => self.default_slope(layout, slot),
+            Dial::Given(Slot { source, phase, .. }) => match (layout.sources[source].absence, phase) {
+                _ if self.timing.change.is_none() => 1.0,
+                (Some(Absence::Earlier), Phase::Initial) | (Some(Absence::Later), Phase::Changed) => 0.0,
+                (Some(_) | None, _) => 1.0,
+            },
+            Dial::Members(_) => 1.0,
+            Dial::FirstEdge(buckets) => tidy(layout.first_edges[buckets]),
+        }
+    }
+
+    /// The values to try first, ascending. None outside their range makes sense.
+    pub fn ladder(&self, layout: &Layout, dial: Dial) -> Vec<f64> {
+        let slot = match dial {
+            Dial::Given(_) => return vec![0.0, 1.0],
+            Dial::Members(_) => return COUNTS.to_vec(),
+            Dial::FirstEdge(_) => return MAGNITUDES[1..].to_vec(),
+            Dial::Level(slot) | Dial::Slope(slot) => slot,
+        };
+        let source = &layout.sources[slot.source];
+        let of_part = |part| self.get(layout, dial.at(Slot { part, ..slot }));
+        let (least, most) = match slot.part {
+            Part::FirstBucket => (0.0, of_part(Part::Main)),
+            _ if source.buckets.is_some() => (of_part(Part::FirstBucket), LARGEST),
+            _ if source.role == Role::Counter => (0.0, LARGEST),
+            Part::Main | Part::Others => (-LARGEST, LARGEST),
+        };
+        let all = MAGNITUDES[1..].iter().rev().map(|size| -size).chain(MAGNITUDES);
+        [least].into_iter().chain(all.filter(|value| least < *value && *value < most)).chain([most]).collect()
+    }
+
+    fn default_level(&self, layout: &Layout, slot: Slot) -> f64 {
+        let source = &layout.sources[slot.source];
+        match (slot.part, slot.phase, source.role) {
+            (Part::Others, ..) => self.get(layout, Dial::Level(Slot { part: Part::Main, ..slot })),
+            (_, Phase::Changed, _) => {
+                let line = self.line(layout, Slot { phase: Phase::Initial, ..slot });
+                tidy(line.first + line.slope * self.change_place() as f64)
+            }
+            (Part::FirstBucket, ..) | (_, _, Role::Counter) => 0.0,
+            (_, _, Role::Resetting) => 10.0 * REFERENCE_VALUE,
+            _ if source.is_reference || source.buckets.is_some() => REFERENCE_VALUE,
+            (Part::Main, Phase::Initial, Role::Gauge | Role::Moving) => 1.0,
+        }
+    }
+
+    fn default_slope(&self, layout: &Layout, slot: Slot) -> f64 {
+        let source = &layout.sources[slot.source];
+        let one_a_second = self.timing.interval.seconds();
+        match (slot.part, slot.phase, source.role) {
+            (Part::Others, ..) => self.get(layout, Dial::Slope(Slot { part: Part::Main, ..slot })),
+            (_, Phase::Changed, _) => self.get(layout, Dial::Slope(Slot { phase: Phase::Initial, ..slot })),
+            (Part::FirstBucket, ..) | (_, _, Role::Gauge | Role::Moving) => 0.0,
+            (_, _, Role::Resetting) => -1.0,
+            (_, _, Role::Counter) if source.is_reference || source.buckets.is_some() => REFERENCE_VALUE * one_a_second,
+            (_, _, Role::Counter) => one_a_second,
+        }
+    }
+
+    fn line(&self, layout: &Layout, slot: Slot) -> Line {
+        Line { first: self.get(layout, Dial::Level(slot)), slope: self.get(layout, Dial::Slope(slot)) }
+    }
+
+    fn change_place(&self) -> usize {
+        self.timing.change.unwrap_or_default().steps_of(self.timing.interval)
+    }
+
+    /// The latest first.
+    fn phases(&self) -> &'static [Phase] {
+        if self.timing.change.is_some() { &[Phase::Changed, Phase::Initial] } else { &[Phase::Initial] }
+    }
+
+    /// The dials that bear on a goal, in the order in which a person would reach for them.
+    pub fn dials(&self, layout: &Layout, goal: &Goal) -> Vec<Dial> {
+        self.dials_of(layout, layout.source_of_leaf[goal.leaves.clone()].iter().flatten().copied().collect())
+    }
+
+    pub fn dials_of(&self, layout: &Layout, mut sources: Vec<SourceId>) -> Vec<Dial> {
+        sources.sort_by_key(|id| (layout.sources[*id].is_reference, *id));
+        sources.dedup();
+        let mut usual = Vec::new();
+        let mut structural = Vec::new();
+        let mut unusual = Vec::new();
+        for id in sources {
+            let source = &layout.sources[id];
+            for &phase in self.phases() {
+                let slot = |part| Slot { source: id, part, phase };
+                let [first, second] = match source.role {
+                    Role::Gauge => [Dial::Level, Dial::Slope],
+                    Role::Moving | Role::Counter | Role::Resetting => [Dial::Slope, Dial::Level],
+                };
+                if source.buckets.is_some() {
+                    usual.push(first(slot(Part::FirstBucket)));
+                }
+                usual.push(first(slot(Part::Main)));
+                if source.dimensions.iter().any(|it| self.get(layout, Dial::Members(*it)) > 1.0) {
+                    usual.push(first(slot(Part::Others)));
+                }
+                // All that a rate could see of a counter's level is rounding errors.
+                if source.role != Role::Counter || source.is_read_as_gauge {
+                    unusual.push(second(slot(Part::Main)));
+                }
+                if phase == Phase::Changed {
+                    unusual.push(Dial::Given(slot(Part::Main)));
+                }
+            }
+            structural.extend(source.dimensions.iter().map(|dimension| Dial::Members(*dimension)));
+            if !source.has_fixed_edges {
+                structural.extend(source.buckets.map(Dial::FirstEdge));
+            }
+        }
+        structural.sort();
+        structural.dedup();
+        [usual, structural, unusual].concat()
+    }
+
+    pub fn scenario(&self, layout: &Layout, end: Duration) -> Scenario {
+        let mut series = BTreeMap::new();
+        for (id, source) in layout.sources.iter_enumerated() {
+            let members = layout.members(id, |dimension| self.get(layout, Dial::Members(dimension)) as usize);
+            for (place, labels) in members.into_iter().enumerate() {
+                let mut all = self.track(layout, id, if place == 0 { Part::Main } else { Part::Others });
+                if source.is_ranked && place > 0 {
+                    all.scale(1.0 + place as f64 / 1000.0);
+                }
+                let Some(buckets) = source.buckets else {
+                    series.insert(labels, all);
+                    continue;
+                };
+                let edge = self.get(layout, Dial::FirstEdge(buckets));
+                let first_bucket = self.track(layout, id, Part::FirstBucket);
+                if source.is_native {
+                    series.insert(labels.with([(FIRST_EDGE, plain(edge))]), first_bucket);
+                    series.insert(labels, all);
+                    continue;
+                }
+                series.insert(labels.with([(BUCKET_BOUND, plain(edge))]), first_bucket);
+                series.insert(labels.with([(BUCKET_BOUND, plain(tidy(2.0 * edge)))]), all.clone());
+                series.insert(labels.with([(BUCKET_BOUND, "+Inf")]), all);
+            }
+        }
+        Scenario { interval: self.timing.interval, end, series, reset: None }
+    }
+
+    fn track(&self, layout: &Layout, source: SourceId, part: Part) -> Track {
+        let mut pieces = Vec::new();
+        for &phase in self.phases().iter().rev() {
+            let is_given = self.get(layout, Dial::Given(Slot { source, part: Part::Main, phase })) > 0.0;
+            let from = if phase == Phase::Changed { self.change_place() } else { 0 };
+            pieces.push(Piece { from, line: is_given.then(|| self.line(layout, Slot { source, part, phase })) });
+        }
+        Track { is_counter: layout.sources[source].role == Role::Counter, pieces }
+    }
+}

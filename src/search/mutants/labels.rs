@@ -1,0 +1,121 @@
+//! A matcher or a grouping label dropped. Each goes wherever the rule has it: dropped from one side of a ratio alone,
+//! a matcher is implied by the other side, and a grouping label leaves nothing to match.
+
+use super::mutant::{MutantBuilder, Target};
+use crate::base::diagnostic::Edit;
+use crate::base::labels::{METRIC_NAME, MatchOp, Matcher};
+use crate::model::analysis::{Facts, Presence};
+use crate::syntax::promql::{Aggregate, AggregateOp, Build, Expr, ExprKind, Grouping, Selector};
+
+/// One thing to drop, with all its places.
+struct Dropped {
+    target: Target,
+    change: String,
+    edits: Vec<Edit>,
+    /// Whether the rule may behave otherwise without it in any of them.
+    matters: bool,
+}
+
+#[derive(Default)]
+struct Drops(Vec<Dropped>);
+
+impl Drops {
+    fn entry(&mut self, target: Target, change: String) -> &mut Dropped {
+        let place = self.0.iter().position(|known| known.change == change).unwrap_or(self.0.len());
+        if place == self.0.len() {
+            self.0.push(Dropped { target, change, edits: Vec::new(), matters: false });
+        }
+        &mut self.0[place]
+    }
+
+    fn make_mutants(self, builder: &mut MutantBuilder<'_>) {
+        for dropped in self.0.into_iter().filter(|dropped| dropped.matters) {
+            builder.change_expr(dropped.target, dropped.change, dropped.edits);
+        }
+    }
+}
+
+pub fn drop_matchers(builder: &mut MutantBuilder<'_>) {
+    let mut drops = Drops::default();
+    for node in builder.root().descendants() {
+        let Some(selector) = node.as_selector() else { continue };
+        let Some(list) = builder.spelling.matchers(node) else { continue };
+        // A name before the braces is the first matcher.
+        let in_braces = &selector.0[selector.0.len().saturating_sub(list.items.len())..];
+        for (place, matcher) in in_braces.iter().enumerate() {
+            if matcher.name == METRIC_NAME || in_braces[..place].contains(matcher) {
+                continue;
+            }
+            let span = if list.items.len() == 1 { list.whole } else { list.with_comma(place) };
+            let dropped = drops.entry(Target::Matcher(matcher.clone()), format!("matcher `{matcher}` dropped"));
+            dropped.edits.push(Edit { span, text: String::new() });
+            dropped.matters |= !is_implied(builder.facts, selector, matcher);
+        }
+    }
+    drops.make_mutants(builder);
+}
+
+/// By the other matchers, or by the rules that record the metric.
+fn is_implied(facts: &Facts<'_>, selector: &Selector, matcher: &Matcher) -> bool {
+    let mut others = selector.clone();
+    if let Some(place) = others.0.iter().position(|other| other == matcher) {
+        others.0.remove(place);
+    }
+    let only_asks_for_presence =
+        matches!((matcher.op, &*matcher.value), (MatchOp::NotEqual | MatchOp::NotRegex, "") | (MatchOp::Regex, ".+"));
+    match facts.labels(&Build::default().instant(others)).get(&matcher.name) {
+        Presence::Is(value) => matcher.accepts(value),
+        Presence::Absent => matcher.accepts(""),
+        Presence::Present if only_asks_for_presence => true,
+        Presence::Present | Presence::Possible | Presence::Expected => {
+            matcher.op == MatchOp::Regex && matcher.value == ".*"
+        }
+    }
+}
+
+pub fn drop_grouping_labels(builder: &mut MutantBuilder<'_>) {
+    let mut drops = Drops::default();
+    for node in builder.root().descendants() {
+        let ExprKind::Aggregate(aggregate) = node.kind() else { continue };
+        let Some(list) = builder.spelling.grouping(node, aggregate) else { continue };
+        let names = aggregate.grouping.names();
+        let keyword = match aggregate.grouping {
+            Grouping::By(_) => "by",
+            Grouping::Without(_) => "without",
+        };
+        for (place, name) in names.iter().enumerate().take(list.items.len()) {
+            let is_repeated = names.iter().filter(|other| *other == name).count() > 1;
+            let change = format!("label `{name}` dropped from `{keyword}`");
+            let dropped = drops.entry(Target::GroupingLabel(name.clone()), change);
+            if !names[..place].contains(name) {
+                dropped.edits.push(Edit { span: list.with_comma(place), text: String::new() });
+            }
+            dropped.matters |= !is_repeated && groups_otherwise(builder.facts, node, aggregate, name);
+        }
+    }
+    drops.make_mutants(builder);
+}
+
+/// Whether it may matter to the rule's result if this aggregation keeps the label.
+fn groups_otherwise(facts: &Facts<'_>, node: &Expr, aggregate: &Aggregate, label: &str) -> bool {
+    let root = &facts.rule().expr.written;
+    match facts.labels(&aggregate.expr).get(label) {
+        Presence::Absent => return false,
+        // One value makes the same groups either way, so only the result's labels can tell.
+        Presence::Is(_) if aggregate.op.selects() => return false,
+        Presence::Is(_) if matches!(aggregate.grouping, Grouping::By(_)) => {
+            return *facts.labels(root).get(label) != Presence::Absent;
+        }
+        Presence::Is(_) | Presence::Possible | Presence::Expected | Presence::Present => {}
+    }
+    // A sum of sums is one sum, however the inner ones are grouped.
+    let is_associative =
+        matches!(aggregate.op, AggregateOp::Sum | AggregateOp::Min | AggregateOp::Max | AggregateOp::Group);
+    let absorbs = |outer: &Expr| match outer.kind() {
+        ExprKind::Aggregate(outer) if outer.expr.unparenthesized().span == node.span => {
+            outer.op == aggregate.op && !outer.grouping.keeps(label)
+        }
+        _ => false,
+    };
+    !(is_associative && root.descendants().any(absorbs))
+}

@@ -1,0 +1,150 @@
+//! One changed rule, and the making of it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::base::diagnostic::{Edit, Location, Source, Span, edited};
+use crate::base::labels::Matcher;
+use crate::base::time::Duration;
+use crate::model::analysis::Facts;
+use crate::model::rules::{Policy, Rule};
+use crate::syntax::promql::{Expr, Spelling};
+
+/// How finely the tests of a rule can see time.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    pub evaluations: Duration,
+    pub samples: Duration,
+}
+
+pub struct Mutant {
+    pub rule: Rule,
+    /// In words.
+    pub change: String,
+    pub target: Target,
+    source: Arc<Source>,
+    /// Of the rule's file, in order. There is at least one.
+    edits: Vec<Edit>,
+}
+
+/// What a mutant changes, which says what kind of case would notice.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Comparison,
+    Window,
+    Matcher(Matcher),
+    GroupingLabel(String),
+    Condition,
+    PendingFor,
+    /// What keeps an alert firing once it is no longer true.
+    Hold,
+}
+
+impl Mutant {
+    pub fn file(&self) -> &str {
+        &self.source.name
+    }
+
+    pub fn line(&self) -> usize {
+        self.source.line_at(self.edits[0].span.start).number
+    }
+
+    pub fn location(&self) -> Location {
+        Location { source: Arc::clone(&self.source), span: self.edits[0].span }
+    }
+
+    /// The lines of its file that it removes and adds, each after a `-` or a `+`.
+    pub fn diff(&self) -> Vec<String> {
+        let start = self.source.line_at(self.edits[0].span.start).span.start;
+        let end = self.edits.iter().map(|edit| self.source.line_at(edit.span.end).span.end).max().unwrap_or(start);
+        let old = &self.source.text[start..end];
+        let mut edits = self.edits.clone();
+        for edit in &mut edits {
+            edit.span = Span::new(edit.span.start - start, edit.span.end - start);
+        }
+        let new = edited(old, edits).unwrap_or_default();
+        let [old, new] = [old, &new].map(|text| text.lines().filter(|it| !it.trim().is_empty()).collect::<Vec<_>>());
+        let mut lines = Vec::new();
+        for change in similar::TextDiff::from_slices(&old, &new).iter_all_changes() {
+            if change.tag() != similar::ChangeTag::Equal {
+                lines.push(format!("{}{}", change.tag(), change.value()));
+            }
+        }
+        lines
+    }
+}
+
+/// Collects the mutants of one rule.
+pub struct MutantBuilder<'a> {
+    pub facts: &'a Facts<'a>,
+    pub pace: Pace,
+    pub spelling: Spelling,
+    expressions_seen: FxHashSet<String>,
+    mutants: Vec<Mutant>,
+}
+
+impl<'a> MutantBuilder<'a> {
+    pub fn new(facts: &'a Facts<'a>, pace: Pace) -> Self {
+        let expr = &facts.rule().expr;
+        let expressions_seen = FxHashSet::from_iter([expr.written.to_string()]);
+        Self { facts, pace, spelling: Spelling::of(&expr.text), expressions_seen, mutants: Vec::new() }
+    }
+
+    pub fn rule(&self) -> &'a Rule {
+        self.facts.rule()
+    }
+
+    pub fn root(&self) -> &'a Expr {
+        &self.rule().expr.written
+    }
+
+    pub fn quote(&self, part: &Expr) -> String {
+        format!("`{}`", self.rule().expr.brief(part))
+    }
+
+    /// The edits are of the expression's text. Nothing is added if they leave it invalid, or as another mutant has it.
+    pub fn change_expr(&mut self, target: Target, change: String, edits: Vec<Edit>) {
+        let text = &self.rule().expr.text;
+        let mut rule = self.rule().clone();
+        let Some(changed) = edited(text, edits.clone()) else { return };
+        if rule.set_expr(&changed).is_err() || !self.expressions_seen.insert(rule.expr.written.to_string()) {
+            return;
+        }
+        let in_file = edits.into_iter().map(|edit| Edit { span: self.in_file(edit.span), ..edit }).collect();
+        self.add(rule, target, change, in_file);
+    }
+
+    /// The edit is of the rule's file.
+    pub fn change_policy(&mut self, target: Target, change: String, policy: Policy, edit: Edit) {
+        let mut rule = self.rule().clone();
+        if rule.set_policy(policy).is_ok() {
+            self.add(rule, target, change, vec![edit]);
+        }
+    }
+
+    /// With the spaces at its ends, where the file has them too.
+    fn in_file(&self, span: Span) -> Span {
+        let text = &self.rule().expr.text;
+        let file = &text.location.source.text;
+        let mut found = text.locate(span).span;
+        if text[span.range()].starts_with(' ') {
+            found.start = file[..found.start].trim_end_matches(' ').len();
+        }
+        if text[span.range()].ends_with(' ') {
+            found.end = file.len() - file[found.end..].trim_start_matches(' ').len();
+        }
+        found
+    }
+
+    fn add(&mut self, rule: Rule, target: Target, change: String, mut edits: Vec<Edit>) {
+        edits.sort_by_key(|edit| edit.span);
+        let source = Arc::clone(&self.rule().name.location.source);
+        self.mutants.push(Mutant { rule, change, target, source, edits });
+    }
+
+    pub fn finish(mut self) -> Vec<Mutant> {
+        self.mutants.sort_by_key(Mutant::line);
+        self.mutants
+    }
+}
