@@ -1,5 +1,5 @@
 //! Work whose cost is mostly reading: a cluster in scrape order, larger inputs, gzip and pipes.
-//! The inputs are those of `../shared/tools/workloads`, and the cluster's rules are kube-prometheus's.
+//! The inputs are those of `tools/workloads`, and the cluster's rules are kube-prometheus's.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -17,14 +17,16 @@ use crate::victoria::{self, Pauses};
 
 const CLUSTER_MINUTES: usize = 60;
 
-fn shared(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path)
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn can_run(work: &str) -> bool {
-    let is_there = shared("tools/workloads").exists();
+const CLUSTER_RULES: &str = "../shared/corpus/rules/kube-prometheus";
+
+fn has_cluster_rules() -> bool {
+    let is_there = in_repository(CLUSTER_RULES).exists();
     if !is_there {
-        eprintln!("../shared/tools/workloads is missing, so {work} is left out");
+        eprintln!("{CLUSTER_RULES} is missing, so the cluster is left out");
     }
     is_there
 }
@@ -33,7 +35,7 @@ fn can_run(work: &str) -> bool {
 fn write(workload: &str, scale: usize) -> Result<TempDir> {
     let directory = measure::scratch()?;
     let path = directory.path();
-    run(Command::new(shared("tools/workloads")).arg(workload).arg(path).arg(format!("--scale={scale}")))?;
+    run(Command::new(in_repository("tools/workloads")).arg(workload).arg(path).arg(format!("--scale={scale}")))?;
     if workload == "cluster" {
         std::fs::rename(path.join("series.txt"), path.join("series.om"))?;
         std::fs::write(path.join("rules.yaml"), cluster_rules()?)?;
@@ -44,7 +46,7 @@ fn write(workload: &str, scale: usize) -> Result<TempDir> {
 /// The groups of all the files, without their Kubernetes wrappers, which vmalert does not read.
 fn cluster_rules() -> Result<String> {
     let mut groups = Vec::new();
-    for path in glob::glob(&shared("corpus/rules/kube-prometheus/*.yaml").to_string_lossy())? {
+    for path in glob::glob(&in_repository(CLUSTER_RULES).join("*.yaml").to_string_lossy())? {
         let file: Value = serde_yaml::from_reader(File::open(path?)?)?;
         let own = file.get("spec").unwrap_or(&file)["groups"].as_sequence().ok_or("a rule file has no groups")?;
         groups.extend(own.iter().cloned());
@@ -80,7 +82,7 @@ fn print_growth(workload: &str, small: &TempDir, large: &TempDir) -> Result<()> 
 }
 
 pub fn cluster(work: &str) -> Result<()> {
-    if !can_run(work) {
+    if !has_cluster_rules() {
         return Ok(());
     }
     let large = write("cluster", 10)?;
@@ -100,10 +102,7 @@ pub fn cluster(work: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn scale(work: &str) -> Result<()> {
-    if !can_run(work) {
-        return Ok(());
-    }
+pub fn scale(_work: &str) -> Result<()> {
     for workload in ["month", "rollouts"] {
         print_growth(workload, &write(workload, 1)?, &write(workload, 10)?)?;
     }
@@ -111,9 +110,6 @@ pub fn scale(work: &str) -> Result<()> {
 }
 
 pub fn notifications(work: &str) -> Result<()> {
-    if !can_run(work) {
-        return Ok(());
-    }
     let fleet = write("fleet", 1)?;
     let [without, with] = medians([&mut || run(&mut replay(&fleet, "series.om")), &mut || {
         run(replay(&fleet, "series.om").args(["--alertmanager", "alertmanager.yml"]))
@@ -135,9 +131,6 @@ const THOUSAND_VARIANTS: [&str; 8] = [
 ];
 
 pub fn variants(work: &str) -> Result<()> {
-    if !can_run(work) {
-        return Ok(());
-    }
     let fleet = write("fleet", 1)?;
     let command = |name| {
         let flags = ["rules.yaml", "--alert", "FastBurn", "--series", "series.om", "--incidents", "incidents.yaml"];
@@ -161,11 +154,11 @@ pub fn variants(work: &str) -> Result<()> {
 }
 
 /// These rows end in a ratio of memory, not of time.
-pub fn streams(work: &str) -> Result<()> {
-    if !can_run(work) {
-        return Ok(());
-    }
+pub fn streams(_work: &str) -> Result<()> {
     for workload in ["month", "cluster"] {
+        if workload == "cluster" && !has_cluster_rules() {
+            continue;
+        }
         let directory = write(workload, 1)?;
         let file = directory.path().join("series.om");
         let mut encoder = GzEncoder::new(File::create(directory.path().join("series.gz"))?, Compression::fast());

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
 pub mod browser;
+pub mod corpus;
 pub mod generate;
 pub mod mock;
 pub mod queries;
@@ -71,9 +72,8 @@ pub fn burnlatch(arguments: &[&str]) -> Output {
     run_in(Path::new(env!("CARGO_MANIFEST_DIR")), env!("CARGO_BIN_EXE_burnlatch"), "", arguments)
 }
 
-/// A path in the reference corpus, which lies beside the repository.
-pub fn shared(path: &str) -> String {
-    format!("{}/../shared/{path}", env!("CARGO_MANIFEST_DIR"))
+pub fn in_repository(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
 impl Output {

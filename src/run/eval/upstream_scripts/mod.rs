@@ -1,5 +1,7 @@
 //! Runs Prometheus's own PromQL test scripts from the reference corpus.
 
+#[path = "../../../../tests/common/corpus.rs"]
+mod corpus;
 mod expectation;
 mod loaded;
 
@@ -97,10 +99,11 @@ fn missing_feature(file: &str, command: &str, loaded: &Loaded) -> Option<&'stati
 }
 
 #[test]
-#[ignore = "reads the reference corpus"]
+#[ignore = "needs the corpus"]
 fn upstream_promql_scripts_pass() {
+    let Some(corpus) = corpus::Corpus::find() else { return };
     let (mut tally, mut failures) = (BTreeMap::<&str, usize>::new(), Vec::new());
-    for path in glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/promql/*.test")).unwrap().flatten() {
+    for path in corpus.files("corpus/promql/*.test").into_iter().map(std::path::PathBuf::from) {
         let (text, file) = (std::fs::read_to_string(&path).unwrap(), path.file_name().unwrap().to_str().unwrap());
         let lines: Vec<_> =
             text.lines().map(str::trim).map(|line| if line.starts_with('#') { "" } else { line }).collect();

@@ -1,0 +1,55 @@
+//! The tests of the command and of the library's public items. They share one binary, since each one costs a link.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod amtool;
+mod answers;
+mod calc;
+mod check;
+mod churn;
+mod compile;
+mod compile_equivalence;
+mod compile_live;
+mod corpus;
+mod dead_alerts;
+mod dialects;
+mod differential;
+mod experimental;
+mod fetch;
+mod fetch_histograms;
+mod fleet;
+mod gaps;
+mod latency_slos;
+mod library;
+mod limits;
+mod long_inputs;
+mod long_series;
+mod mutations;
+mod native_histograms;
+mod notifications;
+mod output_files;
+mod outputs;
+mod page;
+mod phasing_in;
+mod promql;
+mod proxies;
+mod pushdown;
+mod readme;
+mod real_servers;
+mod replay;
+mod report_formats;
+mod routing;
+mod scaffold;
+mod score;
+mod series_exports;
+mod series_files;
+mod slos;
+mod templates;
+mod terminal;
+mod test_strength;
+mod tls;
+mod tune;
+mod unasked_rules;
+mod unit_tests;
+mod verdicts;
