@@ -1,4 +1,4 @@
-//! Where a comparison turns as one number changes, in numbers that are easy to read.
+//! Finds the value of one number at which a comparison changes its result, and rounds that value to be easy to read.
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,8 @@ const READABLE_DIGITS: f64 = 5.0;
 const NOISE: f64 = 1e-9;
 /// A margin this much smaller than its limit is narrower than a mutant's change of it.
 const NEAR: f64 = 0.04;
-/// A value that only brings a comparison nearer should not be absurd.
+/// The largest value to suggest when it only brings a comparison closer to passing. Larger values look absurd in a
+/// test.
 const LARGEST_STEP_CLOSER: f64 = 1e6;
 
 /// A comparison whose margin, its left side less its right, depends on one number.
@@ -22,7 +23,8 @@ pub struct BoundarySearch<F> {
     /// The right side, if that is a constant.
     limit: Option<f64>,
     /// The values to try first, ascending. No value outside their range is tried.
-    ladder: Vec<f64>,
+    probe_values: Vec<f64>,
+    /// The most decimal places that a value may have.
     decimals: i32,
     known: FxHashMap<u64, Option<f64>>,
 }
@@ -34,15 +36,15 @@ pub enum Numbers {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Finding {
-    /// Two values close together.
+pub enum BoundaryResult {
+    /// The comparison changes its result between these two nearby values.
     Boundary {
         passing: f64,
         failing: f64,
     },
-    /// Where it does not pass, it has no margin at all.
+    /// The comparison passes at this value, and no boundary was found.
     OnlyPassing(f64),
-    /// It never passes, but comes closer here.
+    /// The comparison never passes, but comes closer at this value.
     Closer(f64),
     Nothing,
 }
@@ -58,18 +60,24 @@ pub fn slack(comparison: Comparison, margin: f64) -> f64 {
 }
 
 impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
-    pub fn new(measure: F, comparison: Comparison, limit: Option<f64>, ladder: Vec<f64>, numbers: Numbers) -> Self {
+    pub fn new(
+        measure: F,
+        comparison: Comparison,
+        limit: Option<f64>,
+        probe_values: Vec<f64>,
+        numbers: Numbers,
+    ) -> Self {
         let decimals = if numbers == Numbers::Whole { 0 } else { MAX_DECIMALS };
-        Self { measure, comparison, limit, ladder, decimals, known: FxHashMap::default() }
+        Self { measure, comparison, limit, probe_values, decimals, known: FxHashMap::default() }
     }
 
-    /// The boundary nearest to `current`, and among values that are not negative if there is one.
-    pub fn run(mut self, current: f64) -> Finding {
-        // Many members are slow to try, and matter only if a few do.
-        if self.decimals == 0 && self.ladder.len() > 2 {
-            let margins = [0, 1, 2].map(|place| self.margin(self.ladder[place]));
+    /// Finds the boundary nearest to `current`. Unless `current` is negative, negative values are tried last.
+    pub fn run(mut self, current: f64) -> BoundaryResult {
+        // Large member counts are slow to evaluate. Skip them if the three smallest counts make no difference.
+        if self.decimals == 0 && self.probe_values.len() > 2 {
+            let margins = [0, 1, 2].map(|index| self.margin(self.probe_values[index]));
             if margins == [margins[0]; 3] && margins[0] == self.margin(current) {
-                return Finding::Nothing;
+                return BoundaryResult::Nothing;
             }
         }
         let mut last_above = self.margin(current).map(|margin| (current, margin));
@@ -93,11 +101,11 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
     }
 
     fn outward_from(&self, current: f64) -> Vec<f64> {
-        let place = self.ladder.partition_point(|value| *value < current);
+        let index = self.probe_values.partition_point(|value| *value < current);
         let mut values = vec![current];
-        for distance in 0..self.ladder.len() {
-            values.extend(self.ladder.get(place + distance));
-            values.extend(place.checked_sub(distance + 1).map(|below| self.ladder[below]));
+        for distance in 0..self.probe_values.len() {
+            values.extend(self.probe_values.get(index + distance));
+            values.extend(index.checked_sub(distance + 1).map(|below| self.probe_values[below]));
         }
         if current >= 0.0 {
             values.sort_by_key(|value| *value < 0.0);
@@ -107,7 +115,7 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
 
     fn margin(&mut self, value: f64) -> Option<f64> {
         let value = if self.decimals == 0 { value.round() } else { value };
-        if !(*self.ladder.first()?..=*self.ladder.last()?).contains(&value) {
+        if !(*self.probe_values.first()?..=*self.probe_values.last()?).contains(&value) {
             return None;
         }
         *self.known.entry(value.to_bits()).or_insert_with(|| (self.measure)(value).filter(|margin| !margin.is_nan()))
@@ -117,7 +125,7 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
         matches!(self.comparison, Comparison::Equal | Comparison::NotEqual)
     }
 
-    /// A margin of 0 goes with the side that has its verdict.
+    /// Whether the margin is on the positive side. A margin of 0 belongs to the side with the same result.
     fn is_above(&self, margin: f64) -> bool {
         margin > 0.0 || (margin == 0.0 && matches!(self.comparison, Comparison::GreaterOrEqual | Comparison::Less))
     }
@@ -126,7 +134,8 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
         margin != 0.0 && margin.abs() <= NOISE * self.limit.unwrap_or(1.0).abs().clamp(NOISE, 1.0)
     }
 
-    /// Most margins are linear, so every other guess is where a straight line has its root.
+    /// Finds where the margin crosses 0. Most margins are linear, so guesses alternate between interpolation and
+    /// bisection.
     fn root_between(&mut self, mut one: f64, mut other: f64) -> f64 {
         for round in 0..MAX_BISECTIONS {
             let (Some(at_one), Some(at_other)) = (self.margin(one), self.margin(other)) else { break };
@@ -134,7 +143,7 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
             let is_inside = one.min(other) < on_line && on_line < one.max(other);
             let guess = if round % 2 == 0 && is_inside { on_line } else { one.midpoint(other) };
             for (value, margin) in [(one, at_one), (other, at_other)] {
-                // Where the margin moves in steps, it may be 0 far from where it turns.
+                // A margin that moves in steps, as under `floor`, may be 0 far from the boundary.
                 if (margin == 0.0 || self.is_noise(margin)) && (self.is_equality() || !self.stays_at(margin, guess)) {
                     return value;
                 }
@@ -152,14 +161,14 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
         self.margin(value) == Some(margin)
     }
 
-    fn around(&mut self, root: f64) -> Option<Finding> {
-        Some(Finding::Boundary { passing: self.beside(root, true)?, failing: self.beside(root, false)? })
+    fn around(&mut self, root: f64) -> Option<BoundaryResult> {
+        Some(BoundaryResult::Boundary { passing: self.beside(root, true)?, failing: self.beside(root, false)? })
     }
 
     /// The plainest value near `root` for which the comparison has this result.
     fn beside(&mut self, root: f64, passes: bool) -> Option<f64> {
         if self.comparison.holds(0.0, 0.0) == passes {
-            // 87.66233766 may hit a threshold, but says less than 88 does.
+            // Limit the digits: 87.66233766 may hit the threshold exactly, but 88 is easier to read.
             let most_decimals =
                 if self.is_equality() { MAX_DECIMALS } else { (READABLE_DIGITS - root.abs().log10()).max(2.0) as i32 };
             let mut roundings = (0..=most_decimals.min(self.decimals)).map(|decimals| to_decimals(root, decimals));
@@ -171,7 +180,7 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
         for decimals in 0..=self.decimals {
             let nearest = to_decimals(root, decimals);
             let unit = 10_f64.powi(-decimals);
-            // What is not 1 is best shown as 0.
+            // For `!= 1`, prefer 0 to 2.
             let [first, second] = if nearest == 1.0 { [-unit, unit] } else { [unit, -unit] };
             for value in [nearest, tidy(nearest + first), tidy(nearest + second)] {
                 let Some(margin) = self.margin(value) else { continue };
@@ -198,23 +207,23 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
         }
     }
 
-    fn without_boundary(&mut self, current: f64) -> Finding {
+    fn without_boundary(&mut self, current: f64) -> BoundaryResult {
         let comparison = self.comparison;
         let mut best = self.margin(current).map(|margin| slack(comparison, margin));
-        let mut finding = Finding::Nothing;
+        let mut result = BoundaryResult::Nothing;
         for value in self.outward_from(current) {
             let Some(margin) = self.margin(value) else { continue };
             if comparison.holds(margin, 0.0) && !self.is_noise(margin) {
-                return Finding::OnlyPassing(value);
+                return BoundaryResult::OnlyPassing(value);
             }
             let slack = slack(comparison, margin);
             if (0.0..=LARGEST_STEP_CLOSER).contains(&value) && best.is_none_or(|best| slack > best + NEAR * best.abs())
             {
                 best = Some(slack);
-                finding = Finding::Closer(value);
+                result = BoundaryResult::Closer(value);
             }
         }
-        finding
+        result
     }
 }
 

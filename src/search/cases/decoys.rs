@@ -1,14 +1,15 @@
 //! Scenarios with series that a matcher has to leave out, or that a grouping has to keep apart.
 
+use super::collector::{Candidate, TestCollector};
 use super::label_values::{accepted_values, accepts_absence};
-use super::picker::{Offer, Picker};
 use super::scenario::Scenario;
 use crate::base::labels::{Labels, Matcher};
 use crate::search::mutants::Target;
 use crate::syntax::promql::Selector;
 
-/// `bases` start with one in which the rule fires. `selectors` are those that read their series.
-pub fn offer(picker: &mut Picker<'_>, selectors: &[&Selector], bases: &[&Scenario]) {
+/// Offers variants of `bases` with decoy series. The rule fires in the first base. `selectors` are the selectors that
+/// read the bases' series.
+pub fn offer(collector: &mut TestCollector<'_>, selectors: &[&Selector], bases: &[&Scenario]) {
     let decoys = |base: &Scenario, targets: &[Target]| {
         let mut all = Vec::new();
         for target in targets {
@@ -20,21 +21,21 @@ pub fn offer(picker: &mut Picker<'_>, selectors: &[&Selector], bases: &[&Scenari
     };
     for base in bases {
         let together =
-            decoys(base, &picker.targets()).into_iter().map(|(_, decoy)| decoy).reduce(|all, one| all.beside(&one));
+            decoys(base, &collector.targets()).into_iter().map(|(_, decoy)| decoy).reduce(|all, one| all.beside(&one));
         if let Some(together) = together {
-            picker.offer(Offer::optional("leaves out series that its matchers reject", together));
+            collector.offer(Candidate::optional("leaves out series that its matchers reject", together));
         }
-        for (matcher, decoy) in decoys(base, &picker.targets()) {
-            picker.offer(Offer::optional(format!("leaves out series that fail {matcher}"), decoy));
+        for (matcher, decoy) in decoys(base, &collector.targets()) {
+            collector.offer(Candidate::optional(format!("leaves out series that fail {matcher}"), decoy));
         }
     }
     for base in bases {
-        for target in picker.targets() {
+        for target in collector.targets() {
             let Target::GroupingLabel(name) = target else { continue };
-            let twin = with_another_value(base, &name, selectors);
+            let relabelled = with_another_value(base, &name, selectors);
             let claim = format!("on series that differ in {name}");
-            if !picker.offer(Offer::optional(&claim, base.beside(&twin))) && *base != bases[0] {
-                picker.offer(Offer::optional(claim, bases[0].beside(&twin)));
+            if !collector.offer(Candidate::optional(&claim, base.beside(&relabelled))) && *base != bases[0] {
+                collector.offer(Candidate::optional(claim, bases[0].beside(&relabelled)));
             }
         }
     }
@@ -46,7 +47,7 @@ fn matchers_on(name: &str, labels: &Labels, selectors: &[&Selector]) -> Vec<Matc
     reading.flat_map(|selector| &selector.0).filter(|matcher| matcher.name == name).cloned().collect()
 }
 
-/// With the label changed, wherever it passes, so that it fails this matcher alone.
+/// Relabels each series that passes `matcher` so that it fails that matcher, and if possible no other.
 fn failing(base: &Scenario, matcher: &Matcher, selectors: &[&Selector]) -> Scenario {
     let name = &*matcher.name;
     let mut wanted = vec![matcher.negated()];
@@ -60,7 +61,7 @@ fn failing(base: &Scenario, matcher: &Matcher, selectors: &[&Selector]) -> Scena
         let value = accepted_values(name, matchers, &["other".to_owned()], 1).pop();
         value.or_else(|| accepts_absence(matchers).then(String::new))
     };
-    let value = value_for(&wanted).or_else(|| value_for(&wanted[..1])).unwrap_or_default();
+    let value = value_for(&wanted).or_else(|| value_for(&[matcher.negated()])).unwrap_or_default();
     base.relabelled(|labels| {
         if labels.get(name).is_some() && matcher.matches(labels) {
             labels.with([(name, &value)])

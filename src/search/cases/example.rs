@@ -17,7 +17,7 @@ pub struct Recipe<'a> {
     pub captured: Option<&'a str>,
 }
 
-/// Anchors are not heeded, so the caller has to try the result.
+/// Writes text for `pattern`. Anchors are ignored, so the caller must check that the text matches.
 pub fn example(pattern: &Hir, recipe: Recipe<'_>) -> String {
     let mut writer = Writer { recipe, choices_left: recipe.variant, text: String::new() };
     writer.write(pattern);
@@ -64,7 +64,9 @@ impl Writer<'_> {
         let follows_digit = self.text.ends_with(|c: char| c.is_ascii_digit());
         let preferred = if follows_digit { AFTER_A_DIGIT } else { ELSEWHERE };
         let mut members: Vec<_> = preferred.chars().filter(|c| has(class, *c)).take(10).collect();
-        if let (Class::Unicode(class), []) = (class, &members[..]) {
+        if members.is_empty()
+            && let Class::Unicode(class) = class
+        {
             members.extend(class.ranges().first().map(|range| range.start()));
         }
         let choice = self.choose(members.len());

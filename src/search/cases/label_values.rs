@@ -10,7 +10,7 @@ const SPARE_VARIANTS: usize = 12;
 
 /// Up to `count` values, none of them empty, that all of `matchers` accept. `hints` are tried first.
 pub fn accepted_values(name: &str, matchers: &[Matcher], hints: &[String], count: usize) -> Vec<String> {
-    let mut found = Found { matchers, values: Vec::new() };
+    let mut found = AcceptedValues { matchers, values: Vec::new() };
     if let Some(pinned) = matchers.iter().find(|matcher| matcher.op == MatchOp::Equal) {
         found.offer(pinned.value.clone());
         return found.values;
@@ -62,12 +62,12 @@ fn fillers(patterns: &[Hir], variant: usize) -> Vec<String> {
     fillers
 }
 
-struct Found<'a> {
+struct AcceptedValues<'a> {
     matchers: &'a [Matcher],
     values: Vec<String>,
 }
 
-impl Found<'_> {
+impl AcceptedValues<'_> {
     fn offer(&mut self, value: String) {
         if !value.is_empty() && !self.values.contains(&value) && self.matchers.iter().all(|it| it.accepts(&value)) {
             self.values.push(value);

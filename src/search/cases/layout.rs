@@ -1,9 +1,9 @@
-//! The series that a sketch asks for, with their labels.
+//! Decides which input series a test has, and what their labels are.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::sketch::{HistogramUse, Leaf, Role, Sketch, Usage, Want};
+use super::requirements::{HistogramUse, Leaf, Requirements, Role, Usage, Want};
 use super::variables::Var;
 use super::walk::SPARE_LABELS;
 use crate::base::labels::{BUCKET_BOUND, Labels, is_named_as_buckets};
@@ -24,21 +24,21 @@ index_vec::define_index_type! {
 }
 
 pub struct Layout {
-    pub sketch: Sketch,
+    pub requirements: Requirements,
     pub sources: IndexVec<SourceId, Source>,
-    /// For each leaf, unless it is to have no series.
+    /// The source that each leaf reads, or `None` for a leaf that must have no series.
     pub source_of_leaf: Vec<Option<SourceId>>,
-    /// The labels that can take several values, each to give an aggregation more members.
+    /// The labels that can take several values. Each extra value gives an aggregation another member.
     pub dimensions: IndexVec<DimensionId, Var>,
-    /// The first edge that each histogram starts out with.
+    /// The initial upper bound of each histogram's first bucket.
     pub first_edges: IndexVec<BucketsId, f64>,
-    /// Of each class that is not derived. An empty one leaves the label out.
+    /// Maps each class that is not derived to its label value. A class that is missing or empty leaves the label out.
     values: FxHashMap<Var, String>,
 }
 
 /// One series, or a family of them along its dimensions and buckets.
 pub struct Source {
-    /// The first that reads it.
+    /// The index of the first leaf that reads this source.
     leaf: usize,
     pub role: Role,
     pub is_read_as_gauge: bool,
@@ -46,10 +46,10 @@ pub struct Source {
     pub is_ranked: bool,
     pub dimensions: Vec<DimensionId>,
     pub buckets: Option<BucketsId>,
-    /// Whether those buckets are in one series.
+    /// Whether the buckets form one native histogram, and not one series each.
     pub is_native: bool,
     pub has_fixed_edges: bool,
-    /// Where another selector needs it not to be there.
+    /// When the series must be absent, because another selector that matches it must have no result.
     pub absence: Option<Absence>,
 }
 
@@ -60,13 +60,15 @@ pub enum Absence {
 }
 
 impl Layout {
-    pub fn new(sketch: Sketch) -> Self {
+    pub fn new(requirements: Requirements) -> Self {
         let mut values = FxHashMap::default();
-        for class in sketch.variables.underived_classes().filter(|class| !sketch.variables.is_left_out(*class)) {
-            values.extend(sketch.variables.values(class, 1).pop().map(|value| (class, value)));
+        for class in
+            requirements.variables.underived_classes().filter(|class| !requirements.variables.is_left_out(*class))
+        {
+            values.extend(requirements.variables.values(class, 1).pop().map(|value| (class, value)));
         }
         let mut layout = Self {
-            sketch,
+            requirements,
             sources: IndexVec::new(),
             source_of_leaf: Vec::new(),
             dimensions: IndexVec::new(),
@@ -83,14 +85,14 @@ impl Layout {
 
     fn add_sources(&mut self) {
         let mut by_labels = FxHashMap::default();
-        for (place, leaf) in self.sketch.leaves.iter().enumerate() {
+        for (index, leaf) in self.requirements.leaves.iter().enumerate() {
             if leaf.want != Want::Element {
                 self.source_of_leaf.push(None);
                 continue;
             }
             let Usage { role, is_reference, .. } = leaf.usage;
             let new = Source {
-                leaf: place,
+                leaf: index,
                 role,
                 is_read_as_gauge: false,
                 is_reference,
@@ -107,18 +109,19 @@ impl Layout {
             self.sources[id].is_ranked |= leaf.usage.is_ranked;
             self.source_of_leaf.push(Some(id));
         }
-        for unwanted in self.sketch.leaves.iter().filter(|leaf| leaf.want != Want::Element) {
+        for unwanted in self.requirements.leaves.iter().filter(|leaf| leaf.want != Want::Element) {
             for (_, id) in by_labels.iter().filter(|(labels, _)| unwanted.selector.matches(labels)) {
-                let is_earlier = unwanted.usage.offset > self.sketch.leaves[self.sources[*id].leaf].usage.offset;
+                let is_earlier = unwanted.usage.offset > self.requirements.leaves[self.sources[*id].leaf].usage.offset;
                 self.sources[*id].absence = Some(if is_earlier { Absence::Earlier } else { Absence::Later });
             }
         }
     }
 
-    /// Where either kind would do, a metric is taken for classic if its name or the rule's use of `le` says so.
+    /// Marks the sources that are native histograms. Where either kind would do, a metric is classic if it is named
+    /// like buckets or the rule mentions `le`.
     fn add_native_histograms(&mut self) {
-        for (leaf, source) in self.sketch.leaves.iter().zip(&self.source_of_leaf) {
-            let names_le = || leaf.labels.get(BUCKET_BOUND).is_some_and(|le| self.sketch.variables.is_named(*le));
+        for (leaf, source) in self.requirements.leaves.iter().zip(&self.source_of_leaf) {
+            let names_le = || leaf.labels.get(BUCKET_BOUND).is_some_and(|le| self.requirements.variables.is_named(*le));
             let limit = match leaf.usage.histogram {
                 Some(HistogramUse::Native { limit }) => limit,
                 Some(HistogramUse::Either { limit }) if !is_named_as_classic(leaf) && !names_le() => limit,
@@ -135,7 +138,7 @@ impl Layout {
     }
 
     fn add_slo_histograms(&mut self) {
-        for (leaf, source) in self.sketch.leaves.iter().zip(&self.source_of_leaf) {
+        for (leaf, source) in self.requirements.leaves.iter().zip(&self.source_of_leaf) {
             let (Some(HistogramUse::OfSlo { bound }), Some(id)) = (leaf.usage.histogram, source) else { continue };
             let source = &mut self.sources[*id];
             source.buckets = Some(self.first_edges.push(bound));
@@ -145,12 +148,12 @@ impl Layout {
     }
 
     fn add_buckets(&mut self) {
-        for place in 0..self.sketch.histograms.len() {
-            let histogram = &self.sketch.histograms[place];
-            if self.sketch.variables.values(self.sketch.variables.class(histogram.le), 2).len() < 2 {
+        for index in 0..self.requirements.histograms.len() {
+            let histogram = &self.requirements.histograms[index];
+            if self.requirements.variables.values(self.requirements.variables.class(histogram.le), 2).len() < 2 {
                 continue;
             }
-            let sources = self.sources_along(self.sketch.variables.origin(histogram.le));
+            let sources = self.sources_along(self.requirements.variables.origin(histogram.le));
             let id = self.first_edges.push(first_edge(histogram.limit));
             for source in sources {
                 self.sources[source].buckets.get_or_insert(id);
@@ -158,16 +161,17 @@ impl Layout {
         }
     }
 
-    /// An aggregation's members differ in a label that an inner one groups by, if there is one.
+    /// Picks a label in which each aggregation's members differ. A label that the rules mention is preferred to a spare
+    /// one.
     fn add_dimensions(&mut self) {
-        for place in 0..self.sketch.aggregations.len() {
-            let variables = &self.sketch.variables;
-            let dropped = &self.sketch.aggregations[place].dropped;
+        for index in 0..self.requirements.aggregations.len() {
+            let variables = &self.requirements.variables;
+            let dropped = &self.requirements.aggregations[index].dropped;
             let named = dropped.iter().filter(|(name, var)| variables.is_named(**var) && *name != BUCKET_BOUND);
             let spare = SPARE_LABELS.iter().filter_map(|name| dropped.get(*name));
             let mut classes: Vec<_> =
                 named.map(|(_, var)| var).chain(spare).map(|var| variables.origin(*var)).collect();
-            // A label with matchers has few values.
+            // Matchers leave a label few values, so prefer a label without matchers.
             classes.sort_by_key(|class| !variables.matchers(*class).is_empty());
             let can_vary =
                 |class: &Var| !self.sources_along(*class).is_empty() && variables.values(*class, 2).len() > 1;
@@ -182,29 +186,29 @@ impl Layout {
         }
     }
 
-    /// Those that have a label whose value follows from this class.
+    /// The sources that have a label whose value follows from this class.
     fn sources_along(&self, class: Var) -> Vec<SourceId> {
-        let variables = &self.sketch.variables;
+        let variables = &self.requirements.variables;
         let has_it = |source: &Source| {
-            self.sketch.leaves[source.leaf].labels.values().any(|var| variables.origin(*var) == class)
+            self.requirements.leaves[source.leaf].labels.values().any(|var| variables.origin(*var) == class)
         };
         self.sources.indices().filter(|id| has_it(&self.sources[*id])).collect()
     }
 
-    /// The labels of each of a source's series, buckets aside, where each dimension has so many members.
+    /// The label set of each of a source's series, without `le`. `count` gives the number of values of each dimension.
     pub fn members(&self, id: SourceId, count: impl Fn(DimensionId) -> usize) -> Vec<Labels> {
         let source = &self.sources[id];
         let mut combinations: Vec<Vec<(Var, String)>> = vec![Vec::new()];
         for dimension in source.dimensions.iter().filter(|dimension| count(**dimension) > 1) {
             let class = self.dimensions[*dimension];
             let mut longer = Vec::new();
-            for value in self.sketch.variables.values(class, count(*dimension)) {
+            for value in self.requirements.variables.values(class, count(*dimension)) {
                 longer.extend(combinations.iter().map(|known| [&known[..], &[(class, value.clone())]].concat()));
             }
             longer.truncate(MAX_MEMBERS);
             combinations = longer;
         }
-        combinations.iter().map(|chosen| self.labels_of(&self.sketch.leaves[source.leaf], chosen)).collect()
+        combinations.iter().map(|chosen| self.labels_of(&self.requirements.leaves[source.leaf], chosen)).collect()
     }
 
     fn labels_of(&self, leaf: &Leaf, chosen: &[(Var, String)]) -> Labels {
@@ -212,7 +216,7 @@ impl Layout {
             Some((_, value)) => value.clone(),
             None => self.values.get(&class).cloned().unwrap_or_default(),
         };
-        leaf.labels.iter().map(|(name, var)| (name, self.sketch.variables.value(*var, &given))).collect()
+        leaf.labels.iter().map(|(name, var)| (name, self.requirements.variables.value(*var, &given))).collect()
     }
 }
 

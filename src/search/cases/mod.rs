@@ -1,37 +1,40 @@
-//! Finds test cases for a rule: small series on which it fires, on which it just does not, and on which its mutants
-//! behave otherwise.
+//! Finds test cases for a rule: small series on which the rule fires, on which it just fails to fire, and on which its
+//! mutants behave differently.
 //!
-//! A walk down the expression, and through the recording rules that it reads, gives a `Sketch`: the selectors that
-//! need series, the labels that have to be equal, and the comparisons that have to hold. The labels are solved once.
-//! The numbers are `Dial`s, which are turned one at a time while the real evaluator says how far each comparison is
-//! from holding. Whatever is kept has been run.
+//! 1. A `Strategy` picks one arm of each `or`, and one recording rule for each recorded metric.
+//! 2. A walk down the expression, and through those recording rules, collects `Requirements`: the selectors that need
+//!    series, the labels that must be equal, and the comparisons that must hold.
+//! 3. A `Layout` gives the series their labels, once.
+//! 4. Each number of the series is a `Parameter`. The solver changes one parameter at a time, while a `Simulator` asks
+//!    the real evaluator how far each comparison is from holding.
+//! 5. A `TestCollector` runs each candidate test, and keeps the tests that show something new.
 
 // Each module imports only those above it.
 mod boundary;
+mod curve;
 mod example;
-mod track;
 
 mod scenario;
 
-mod lab;
+mod environment;
 mod label_values;
 
 mod variables;
 
-mod sketch;
+mod requirements;
 mod test;
 
 mod walk;
 
 mod layout;
-mod watch;
+mod observations;
 mod write;
 
-mod setting;
+mod parameters;
 
-mod picker;
+mod collector;
+mod simulator;
 mod timings;
-mod trial;
 
 mod solve;
 
@@ -45,9 +48,9 @@ mod transitions;
 
 mod search;
 
-pub use lab::Lab;
-pub use search::{Aim, Found, find};
-pub use test::Subject;
+pub use environment::TestEnvironment as Lab;
+pub use search::{FoundTests as Found, Purpose as Aim, find_tests as find};
+pub use test::TestSubject as Subject;
 
 #[cfg(test)]
 mod tests;

@@ -1,26 +1,26 @@
 //! Why no series were found that make a rule fire.
 
-use super::lab::Lab;
-use super::setting::Setting;
-use super::sketch::{Conflict, ConflictKind, Goal, Site};
+use super::environment::TestEnvironment;
+use super::parameters::Assignment;
+use super::requirements::{Conflict, ConflictKind, Goal, Subexpression};
+use super::simulator::Simulator;
 use super::solve::Stuck;
-use super::trial::Trial;
 use crate::model::analysis::{Presence, TemplateUses, Threshold, ValueRange};
 use crate::model::rules::RuleId;
 use crate::syntax::promql::{Binary, BinaryOp, SetOp};
 
-/// In backticks, with the name of its rule if that is not `id`.
-pub fn quoted(lab: &Lab<'_>, id: RuleId, site: &Site) -> String {
-    let rule = lab.rules.rule(site.rule);
-    let text = rule.expr.brief(&site.node);
-    if site.rule == id { format!("`{text}`") } else { format!("`{text}` in the rule `{}`", rule.name()) }
+/// Quotes a subexpression in backticks, and names its rule unless that rule is `id`.
+pub fn quoted(env: &TestEnvironment<'_>, id: RuleId, subexpr: &Subexpression) -> String {
+    let rule = env.rules.rule(subexpr.rule);
+    let text = rule.expr.brief(&subexpr.node);
+    if subexpr.rule == id { format!("`{text}`") } else { format!("`{text}` in the rule `{}`", rule.name()) }
 }
 
-pub fn of_conflict(trial: &Trial<'_>, Conflict { site, kind }: &Conflict) -> String {
-    let quoted = quoted(trial.lab, trial.id, site);
-    let is_recorded = |selector| !trial.lab.rules.facts(site.rule).sole_writers(selector).is_empty();
+pub fn explain_conflict(simulator: &Simulator<'_>, Conflict { subexpr, kind }: &Conflict) -> String {
+    let quoted = quoted(simulator.env, simulator.id, subexpr);
+    let is_recorded = |selector| !simulator.env.rules.facts(subexpr.rule).sole_writers(selector).is_empty();
     match kind {
-        ConflictKind::Matchers(label) if site.node.as_selector().is_some_and(is_recorded) => {
+        ConflictKind::Matchers(label) if subexpr.node.as_selector().is_some_and(is_recorded) => {
             format!("{quoted} asks for a `{label}` that its recording rule never gives")
         }
         ConflictKind::Matchers(label) => format!("no value of `{label}` passes all the matchers of {quoted}"),
@@ -31,43 +31,53 @@ pub fn of_conflict(trial: &Trial<'_>, Conflict { site, kind }: &Conflict) -> Str
     }
 }
 
-/// A join that works only because the series were made without a label that one side groups by.
-pub fn lacking_label(trial: &Trial<'_>) -> Option<String> {
-    for site in &trial.layout.sketch.needed {
-        let Some(Binary { op, lhs, rhs, matching, .. }) = site.node.as_binary() else { continue };
+/// Describes a join that works only because the test's series lack a label that real series are expected to have.
+pub fn lacking_label(simulator: &Simulator<'_>) -> Option<String> {
+    for subexpr in &simulator.layout.requirements.needed {
+        let Some(Binary { op, lhs, rhs, matching, .. }) = subexpr.node.as_binary() else { continue };
         if matches!(op, BinaryOp::Set(SetOp::Or | SetOp::Unless)) || lhs.is_scalar() || rhs.is_scalar() {
             continue;
         }
-        let facts = trial.lab.rules.facts(site.rule);
+        let facts = simulator.env.rules.facts(subexpr.rule);
         if let Some(label) = facts.labels(lhs).conflict(&facts.labels(rhs), &matching.labels, &Presence::Expected) {
-            let quoted = quoted(trial.lab, trial.id, site);
+            let quoted = quoted(simulator.env, simulator.id, subexpr);
             return Some(format!("only one side of {quoted} has `{label}`, so series with that label match nothing"));
         }
     }
     None
 }
 
-pub fn of_stuck(trial: &Trial<'_>, stuck: &Stuck) -> String {
-    let goal = trial.goal(stuck.goal);
+pub fn explain_stuck(simulator: &Simulator<'_>, stuck: &Stuck) -> String {
+    let goal = simulator.goal(stuck.goal);
     let wanted = |goal: &Goal| {
-        format!("{} {}", quoted(trial.lab, trial.id, &goal.site), if goal.must_hold { "true" } else { "false" })
+        format!(
+            "{} {}",
+            quoted(simulator.env, simulator.id, &goal.subexpr),
+            if goal.must_hold { "true" } else { "false" }
+        )
     };
     if goal.leaves.is_empty() {
-        let of_clock: Vec<_> = trial.layout.sketch.goals.iter().filter(|it| it.leaves.is_empty()).map(wanted).collect();
+        let of_clock: Vec<_> =
+            simulator.layout.requirements.goals.iter().filter(|it| it.leaves.is_empty()).map(wanted).collect();
         return format!("no time in a test's first week, from 1 January 1970, makes {}", of_clock.join(" and "));
     }
-    if let Some(rival) = stuck.rival {
-        return format!("no values were found that make {} and {} at once", wanted(trial.goal(rival)), wanted(goal));
+    if let Some(conflicting_goal) = stuck.conflicting_goal {
+        return format!(
+            "no values were found that make {} and {} at once",
+            wanted(simulator.goal(conflicting_goal)),
+            wanted(goal)
+        );
     }
-    if let Some(empty) =
-        first_without_element(trial, &stuck.setting).filter(|site| site.node.span != goal.site.node.span)
+    if let Some(empty) = first_without_element(simulator, &stuck.assignment)
+        .filter(|subexpr| subexpr.node.span != goal.subexpr.node.span)
     {
-        return of_empty(trial, empty);
+        return explain_empty(simulator, empty);
     }
     let mut reason = format!("no values were found that make {}", wanted(goal));
-    if let Some(Threshold { subject, limit, .. }) = Threshold::of(&goal.site.node) {
+    if let Some(Threshold { subject, limit, .. }) = Threshold::of(&goal.subexpr.node) {
         let (range, limit) = (ValueRange::of(subject), limit.constant());
-        let is_share = trial.lab.rules.facts(goal.site.rule).ratio(subject).is_some_and(|ratio| ratio.is_share());
+        let is_share =
+            simulator.env.rules.facts(goal.subexpr.rule).ratio(subject).is_some_and(|ratio| ratio.is_share());
         if limit.is_some_and(|limit| limit <= range.least) {
             reason += &format!(": what it compares is never below {}", range.least);
         } else if limit.is_some_and(|limit| limit >= range.most) {
@@ -79,15 +89,15 @@ pub fn of_stuck(trial: &Trial<'_>, stuck: &Stuck) -> String {
     reason
 }
 
-/// Every goal is met, and still nothing fires.
-pub fn of_silence(trial: &Trial<'_>, setting: &Setting) -> String {
-    if let Some(failure) = trial.lab.failure_on(&trial.scenario(setting)) {
+/// Explains why nothing fires although every goal is met.
+pub fn explain_silence(simulator: &Simulator<'_>, assignment: &Assignment) -> String {
+    if let Some(failure) = simulator.env.failure_on(&simulator.scenario(assignment)) {
         return format!("on series that meet its conditions, {failure}");
     }
-    if let Some(empty) = first_without_element(trial, setting) {
-        return of_empty(trial, empty);
+    if let Some(empty) = first_without_element(simulator, assignment) {
+        return explain_empty(simulator, empty);
     }
-    let rule = trial.lab.rules.rule(trial.id);
+    let rule = simulator.env.rules.rule(simulator.id);
     match rule.labels.iter().find(|label| TemplateUses::of(label).changes_between_steps().is_yes()) {
         Some(label) => format!("its label `{}` changes from step to step, which starts `for` afresh", &*label.name),
         None if rule.alert.is_some() => {
@@ -97,11 +107,16 @@ pub fn of_silence(trial: &Trial<'_>, setting: &Setting) -> String {
     }
 }
 
-fn of_empty(trial: &Trial<'_>, site: &Site) -> String {
-    format!("no series were found for which {} has a result", quoted(trial.lab, trial.id, site))
+fn explain_empty(simulator: &Simulator<'_>, subexpr: &Subexpression) -> String {
+    format!("no series were found for which {} has a result", quoted(simulator.env, simulator.id, subexpr))
 }
 
-fn first_without_element<'t>(trial: &'t Trial<'_>, setting: &Setting) -> Option<&'t Site> {
-    let sample = trial.sample(setting);
-    trial.layout.sketch.needed.iter().find(|site| trial.values(&sample, &site.node).iter().any(Vec::is_empty))
+fn first_without_element<'t>(simulator: &'t Simulator<'_>, assignment: &Assignment) -> Option<&'t Subexpression> {
+    let simulation = simulator.simulate(assignment);
+    simulator
+        .layout
+        .requirements
+        .needed
+        .iter()
+        .find(|subexpr| simulator.values(&simulation, &subexpr.node).iter().any(Vec::is_empty))
 }

@@ -1,14 +1,14 @@
-//! Changes the tests that would pass here and, always or at times, fail under promtool.
+//! Adjusts tests that pass under burnlatch but would always or sometimes fail under promtool.
 
-use super::test::{Expected, Subject, Test};
-use super::track::{Line, Piece, Track};
+use super::curve::{Curve, Line, Piece};
+use super::test::{Expected, Test, TestSubject};
 use crate::base::labels::{ALERT_NAME, ALERT_STATE, ALERTS, Labels, METRIC_NAME};
 use crate::model::analysis::TemplateUses;
 use crate::model::rules::Rule;
 use crate::syntax::promql::{Expr, ExprKind, FunctionKind};
 use crate::syntax::template::FAILURE_OPENING;
 
-/// Returns what the rule's owner should know of that.
+/// Adjusts the tests. Returns a remark for the rule's owner if some tests no longer check annotations.
 pub fn make_portable(rule: &Rule, tests: &mut [Test]) -> Option<String> {
     let needs_a_stored_sample = rule.expr.written.descendants().any(has_labels_that_storage_changes);
     let mut remark = None;
@@ -26,7 +26,8 @@ pub fn make_portable(rule: &Rule, tests: &mut [Test]) -> Option<String> {
     remark
 }
 
-/// While promtool has stored nothing, `absent(x{a="b", a!="c"})` keeps its `a`. Then it does not, and `for` starts again.
+/// Until promtool has stored a sample, `absent(x{a="b", a!="c"})` keeps the label `a`. Afterwards the label is dropped,
+/// which restarts `for`.
 fn has_labels_that_storage_changes(node: &Expr) -> bool {
     let ExprKind::Call(function, _) = node.kind() else { return false };
     matches!(function.kind, FunctionKind::Absent | FunctionKind::AbsentOverTime)
@@ -36,7 +37,7 @@ fn has_labels_that_storage_changes(node: &Expr) -> bool {
 fn add_unrelated_series(test: &mut Test) {
     let piece = Piece { from: 0, line: Some(Line { first: 0.0, slope: 0.0 }) };
     let labels = Labels::from_iter([(METRIC_NAME, "unrelated")]);
-    test.scenario.series.insert(labels, Track { is_counter: false, pieces: vec![piece] });
+    test.scenario.series.insert(labels, Curve { is_counter: false, pieces: vec![piece] });
 }
 
 fn why_annotations_differ(rule: &Rule, test: &Test) -> Option<String> {
@@ -68,5 +69,5 @@ fn leave_annotations_out(test: &mut Test) {
             check.expected = Expected::Samples(alerts.iter().map(|alert| (alert.labels.with(fixed), 1.0)).collect());
         }
     }
-    test.subject = Subject::series_of_alert(&name, &fixed);
+    test.subject = TestSubject::series_of_alert(&name, &fixed);
 }

@@ -2,33 +2,33 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::track::{Line, Piece, Track};
+use super::curve::{Curve, Line, Piece};
 use crate::base::labels::Labels;
 use crate::base::number::tidy;
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::model::series::Store;
 use crate::model::series::notation::Notation;
 
-/// A track with this label is no series. It is the first bucket of the one that has its other labels, which makes that
-/// one a native histogram.
+/// Marks a curve that is not a series of its own. The curve counts the first bucket of the series that has its other
+/// labels, and makes that series a native histogram.
 pub const FIRST_EDGE: &str = "__first_edge__";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
-    /// Between samples.
+    /// The time between samples.
     pub interval: Duration,
     /// The time of the last evaluation.
     pub end: Duration,
-    pub series: BTreeMap<Labels, Track>,
+    pub series: BTreeMap<Labels, Curve>,
     /// When the alert's owner resets it.
     pub reset: Option<Duration>,
 }
 
-/// Of one native histogram.
+/// The first bucket of one native histogram.
 struct FirstBucket<'t> {
     edge: f64,
-    /// Its counts. Joined scenarios whose edges differ bring a track each.
-    tracks: Vec<&'t Track>,
+    /// The bucket's counts. There are several curves if scenarios with different edges were joined.
+    curves: Vec<&'t Curve>,
 }
 
 impl Scenario {
@@ -40,25 +40,25 @@ impl Scenario {
         Self { end, ..self.clone() }
     }
 
-    /// This one up to its end, and then for `length` the way that `next` ends.
+    /// Extends this scenario by `length`, during which the series behave as they do at the end of `next`.
     pub fn then(&self, next: &Self, length: Duration) -> Self {
         let from = self.sample_count();
         let mut joined = self.until(self.end + length);
-        for (labels, track) in &next.series {
-            joined.series.entry(labels.clone()).or_insert(Track { is_counter: track.is_counter, pieces: Vec::new() });
+        for (labels, curve) in &next.series {
+            joined.series.entry(labels.clone()).or_insert(Curve { is_counter: curve.is_counter, pieces: Vec::new() });
         }
         let stretch = self.interval.seconds() / next.interval.seconds();
-        for (labels, track) in &mut joined.series {
-            let line = next.series.get(labels).and_then(|track| track.pieces.last()?.line);
-            track.pieces.retain(|piece| piece.from < from);
-            track
+        for (labels, curve) in &mut joined.series {
+            let line = next.series.get(labels).and_then(|curve| curve.pieces.last()?.line);
+            curve.pieces.retain(|piece| piece.from < from);
+            curve
                 .pieces
                 .push(Piece { from, line: line.map(|line| Line { slope: tidy(line.slope * stretch), ..line }) });
         }
         joined
     }
 
-    /// With those series of `other` that this one does not have.
+    /// Adds the series of `other` that this scenario does not have.
     pub fn beside(&self, other: &Self) -> Self {
         let mut both = other.until(self.end.max(other.end));
         both.series.extend(self.series.clone());
@@ -66,7 +66,7 @@ impl Scenario {
     }
 
     pub fn relabelled(&self, mut change: impl FnMut(&Labels) -> Labels) -> Self {
-        let series = self.series.iter().map(|(labels, track)| (change(labels), track.clone())).collect();
+        let series = self.series.iter().map(|(labels, curve)| (change(labels), curve.clone())).collect();
         Self { series, ..self.without_series() }
     }
 
@@ -86,17 +86,17 @@ impl Scenario {
     /// Each series that has a sample, with its values in promtool's notation.
     pub fn written(&self) -> Vec<(&Labels, String)> {
         let mut first_buckets = BTreeMap::<Labels, FirstBucket<'_>>::new();
-        for (labels, track) in &self.series {
+        for (labels, curve) in &self.series {
             if let Some(edge) = labels.get(FIRST_EDGE).and_then(|edge| edge.parse().ok()) {
-                let empty = FirstBucket { edge, tracks: Vec::new() };
-                first_buckets.entry(labels.without(FIRST_EDGE)).or_insert(empty).tracks.push(track);
+                let empty = FirstBucket { edge, curves: Vec::new() };
+                first_buckets.entry(labels.without(FIRST_EDGE)).or_insert(empty).curves.push(curve);
             }
         }
         let mut written = Vec::new();
-        for (labels, track) in self.series.iter().filter(|(labels, _)| labels.get(FIRST_EDGE).is_none()) {
+        for (labels, curve) in self.series.iter().filter(|(labels, _)| labels.get(FIRST_EDGE).is_none()) {
             let values = match first_buckets.get(labels) {
-                Some(FirstBucket { edge, tracks }) => track.histogram_notation(*edge, tracks, self.sample_count()),
-                None => track.notation(self.sample_count()),
+                Some(FirstBucket { edge, curves }) => curve.histogram_notation(*edge, curves, self.sample_count()),
+                None => curve.notation(self.sample_count()),
             };
             if !values.is_empty() {
                 written.push((labels, values));
@@ -105,7 +105,8 @@ impl Scenario {
         written
     }
 
-    /// By way of the notation, so that the values are rounded as they will be when the test is read.
+    /// Builds the series by parsing their notation, so that values are rounded as they will be when the test file is
+    /// read.
     pub fn store(&self) -> Store {
         let mut store = Store::default();
         for (labels, values) in self.written() {

@@ -1,105 +1,112 @@
-//! Turns dials until every goal is met.
+//! Changes one parameter at a time until every goal is met.
 
-use super::boundary::Finding;
+use super::boundary::BoundaryResult;
 use super::layout::Layout;
-use super::setting::{Dial, Part, Phase, Setting, Slot};
-use super::sketch::{Goal, GoalId};
+use super::parameters::{Assignment, Parameter, Part, Phase, Slot};
+use super::requirements::{Goal, GoalId};
+use super::simulator::Simulator;
 use super::timings::timings;
-use super::trial::Trial;
 
 /// Where the search ended, with goals unmet.
 pub struct Stuck {
-    pub setting: Setting,
+    pub assignment: Assignment,
     pub goal: GoalId,
-    /// A goal that was lost whenever this one was met.
-    pub rival: Option<GoalId>,
+    /// The goal that the last move met at the cost of `goal`.
+    pub conflicting_goal: Option<GoalId>,
 }
 
-/// What the search has to leave as it is: a dial, and the goal that it has been set to miss or to meet.
+/// A parameter that the search must not change, and the goal that the parameter was set to miss or to meet.
 #[derive(Clone, Copy)]
 pub struct Pinned {
-    pub dial: Dial,
+    pub parameter: Parameter,
     pub goal: GoalId,
 }
 
 struct Move {
-    dial: Dial,
-    setting: Setting,
+    parameter: Parameter,
+    assignment: Assignment,
     unmet: Vec<GoalId>,
 }
 
-/// The settings to start from, the likeliest first.
-pub fn starts(trial: &Trial<'_>) -> Vec<Setting> {
+/// The assignments to start from, the likeliest first.
+pub fn starting_points(simulator: &Simulator<'_>) -> Vec<Assignment> {
     let mut all = Vec::new();
-    for timing in timings(trial) {
-        all.push(Setting::new(timing));
-        if !trial.layout.dimensions.is_empty() && timing.change.is_none() {
-            all.push(with_unlike_members(&trial.layout, Setting::new(timing)));
+    for timing in timings(simulator) {
+        all.push(Assignment::new(timing));
+        if !simulator.layout.dimensions.is_empty() && timing.change.is_none() {
+            all.push(with_unlike_members(&simulator.layout, Assignment::new(timing)));
         }
     }
     all
 }
 
-/// Deviations, outliers and counts of values need several members that differ, which no single dial gives.
-fn with_unlike_members(layout: &Layout, mut setting: Setting) -> Setting {
+/// Gives each aggregation two members with different values. Deviations, outliers and `count_values` need that, and no
+/// single parameter provides it.
+fn with_unlike_members(layout: &Layout, mut assignment: Assignment) -> Assignment {
     for dimension in layout.dimensions.indices() {
-        setting = setting.with(Dial::Members(dimension), 2.0);
+        assignment = assignment.with(Parameter::Members(dimension), 2.0);
     }
     for source in layout.sources.indices() {
         let slot = Slot { source, part: Part::Others, phase: Phase::Initial };
-        for dial in [Dial::Level(slot), Dial::Slope(slot)] {
-            setting = setting.with(dial, 2.0 * setting.get(layout, dial));
+        for parameter in [Parameter::Level(slot), Parameter::Slope(slot)] {
+            assignment = assignment.with(parameter, 2.0 * assignment.get(layout, parameter));
         }
     }
-    setting
+    assignment
 }
 
-pub fn solve(trial: &Trial<'_>, mut setting: Setting, pinned: Option<Pinned>) -> Result<Setting, Stuck> {
-    let unmet_goals = |setting: &Setting| {
-        let mut unmet = trial.unmet_goals(setting);
+pub fn solve(
+    simulator: &Simulator<'_>,
+    mut assignment: Assignment,
+    pinned: Option<Pinned>,
+) -> Result<Assignment, Stuck> {
+    let unmet_goals = |assignment: &Assignment| {
+        let mut unmet = simulator.unmet_goals(assignment);
         unmet.retain(|goal| pinned.is_none_or(|pinned| pinned.goal != *goal));
         unmet
     };
-    let mut unmet = unmet_goals(&setting);
-    let mut rounds_left = 2 * trial.layout.sketch.goals.len() + 4;
-    // The last goal that was met, and the dial that met it. To turn that back would go in a circle.
-    let mut last: Option<Pinned> = None;
-    let mut rival = None;
+    let mut unmet = unmet_goals(&assignment);
+    let mut rounds_left = 2 * simulator.layout.requirements.goals.len() + 4;
+    // The parameter that the last move changed. It is tried last, because changing it back would go in a circle.
+    let mut last_changed: Option<Parameter> = None;
+    let mut conflicting_goal = None;
     while let Some(&id) = unmet.first() {
-        let mut dials = setting.dials(&trial.layout, trial.goal(id));
-        dials.retain(|dial| pinned.is_none_or(|pinned| pinned.dial != *dial));
-        if let Some(last) = last {
-            dials.sort_by_key(|dial| *dial == last.dial);
+        let mut parameters = assignment.parameters(&simulator.layout, simulator.goal(id));
+        parameters.retain(|parameter| pinned.is_none_or(|pinned| pinned.parameter != *parameter));
+        if let Some(last_changed) = last_changed {
+            parameters.sort_by_key(|parameter| *parameter == last_changed);
         }
-        let found = if rounds_left == 0 { None } else { best_move(trial, &setting, &unmet, dials, &unmet_goals) };
-        let Some(found) = found else { return Err(Stuck { setting, goal: id, rival }) };
-        let next = found.unmet.first().copied();
-        rival = next.is_some_and(|next| !unmet.contains(&next)).then_some(id);
-        last = Some(Pinned { dial: found.dial, goal: id });
-        setting = found.setting;
+        let found =
+            if rounds_left == 0 { None } else { best_move(simulator, &assignment, &unmet, parameters, &unmet_goals) };
+        let Some(found) = found else { return Err(Stuck { assignment, goal: id, conflicting_goal }) };
+        let broke_a_goal = found.unmet.first().is_some_and(|next| !unmet.contains(next));
+        conflicting_goal = if broke_a_goal { Some(id) } else { None };
+        last_changed = Some(found.parameter);
+        assignment = found.assignment;
         unmet = found.unmet;
         rounds_left -= 1;
     }
-    Ok(setting)
+    Ok(assignment)
 }
 
-/// The first that meets the first unmet goal and loses no other. Else the one that loses least, or comes closer.
+/// Returns the first move that meets the first unmet goal and breaks no other goal. Failing that, prefers a move that
+/// meets that goal, and then the move that leaves the fewest goals unmet.
 fn best_move(
-    trial: &Trial<'_>,
-    setting: &Setting,
+    simulator: &Simulator<'_>,
+    assignment: &Assignment,
     unmet: &[GoalId],
-    dials: Vec<Dial>,
-    unmet_goals: &impl Fn(&Setting) -> Vec<GoalId>,
+    parameters: Vec<Parameter>,
+    unmet_goals: &impl Fn(&Assignment) -> Vec<GoalId>,
 ) -> Option<Move> {
-    let goal = trial.goal(unmet[0]);
+    let goal = simulator.goal(unmet[0]);
     let mut best: Option<Move> = None;
-    for dial in dials {
-        if trial.budget.is_spent() {
+    for parameter in parameters {
+        if simulator.budget.is_spent() {
             return None;
         }
-        let Some(value) = value_for(goal, trial.turn(setting, goal, dial)) else { continue };
-        let setting = setting.with(dial, value);
-        let found = Move { dial, unmet: unmet_goals(&setting), setting };
+        let Some(value) = value_for(goal, simulator.find_boundary(assignment, goal, parameter)) else { continue };
+        let assignment = assignment.with(parameter, value);
+        let found = Move { parameter, unmet: unmet_goals(&assignment), assignment };
         if found.unmet.iter().all(|id| unmet[1..].contains(id)) {
             return Some(found);
         }
@@ -111,12 +118,15 @@ fn best_move(
     best
 }
 
-fn value_for(goal: &Goal, finding: Finding) -> Option<f64> {
-    match (finding, goal.must_hold) {
-        (Finding::Boundary { passing, .. } | Finding::OnlyPassing(passing) | Finding::Closer(passing), true) => {
-            Some(passing)
-        }
-        (Finding::Boundary { failing, .. }, false) => Some(failing),
-        (Finding::OnlyPassing(_) | Finding::Closer(_), false) | (Finding::Nothing, _) => None,
+fn value_for(goal: &Goal, result: BoundaryResult) -> Option<f64> {
+    match (result, goal.must_hold) {
+        (
+            BoundaryResult::Boundary { passing, .. }
+            | BoundaryResult::OnlyPassing(passing)
+            | BoundaryResult::Closer(passing),
+            true,
+        ) => Some(passing),
+        (BoundaryResult::Boundary { failing, .. }, false) => Some(failing),
+        (BoundaryResult::OnlyPassing(_) | BoundaryResult::Closer(_), false) | (BoundaryResult::Nothing, _) => None,
     }
 }

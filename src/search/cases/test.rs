@@ -7,25 +7,25 @@ use crate::run::alert::State;
 use crate::syntax::promql::Selector;
 
 pub struct Test {
-    /// What it shows, to follow the rule's name: "fires".
+    /// What the test shows, as words that follow the rule's name, such as "fires".
     pub claim: String,
-    pub subject: Subject,
+    pub subject: TestSubject,
     pub(super) scenario: Scenario,
     /// In order of time.
     pub checks: Vec<Check>,
     pub(super) timeline: Option<Timeline>,
-    /// The places of the mutants that it kills, and that no test before it does.
+    /// The indices of the mutants that this test is the first to kill.
     pub kills: Vec<usize>,
 }
 
 /// What a test asks about.
 #[derive(Clone)]
-pub enum Subject {
+pub enum TestSubject {
     Alert {
         name: String,
         owner: Option<String>,
     },
-    /// An alert's series in `ALERTS`, which has it from the start of its `for`.
+    /// An alert's series in `ALERTS`, which exists as soon as the alert is pending.
     Pending {
         name: String,
         selector: Selector,
@@ -61,7 +61,7 @@ pub struct StateChange {
     pub state: State,
 }
 
-impl Subject {
+impl TestSubject {
     pub fn name(&self) -> String {
         match self {
             Self::Alert { name, .. } | Self::Pending { name, .. } => name.clone(),
@@ -69,7 +69,7 @@ impl Subject {
         }
     }
 
-    /// What a case about it queries, unless it asks which alerts fire.
+    /// The selector that a test of this subject queries, or `None` if the test asks which alerts fire.
     pub fn selector(&self) -> Option<&Selector> {
         match self {
             Self::Alert { .. } => None,

@@ -1,16 +1,16 @@
-use super::boundary::{BoundarySearch, Finding, Numbers};
+use super::boundary::{BoundaryResult, BoundarySearch, Numbers};
 use super::label_values::accepted_values;
 use crate::syntax::promql::{Comparison, parse};
 
-fn boundary(comparison: Comparison, limit: f64, subject: impl Fn(f64) -> f64) -> Finding {
-    let ladder = vec![-1e12, -1.0, 0.0, 1e-3, 1.0, 100.0, 1e4, 1e12];
-    BoundarySearch::new(|value| Some(subject(value) - limit), comparison, Some(limit), ladder, Numbers::Decimal)
+fn boundary(comparison: Comparison, limit: f64, subject: impl Fn(f64) -> f64) -> BoundaryResult {
+    let probe_values = vec![-1e12, -1.0, 0.0, 1e-3, 1.0, 100.0, 1e4, 1e12];
+    BoundarySearch::new(|value| Some(subject(value) - limit), comparison, Some(limit), probe_values, Numbers::Decimal)
         .run(1.0)
 }
 
 #[test]
 fn a_boundary_is_told_in_the_plainest_numbers() {
-    let between = |passing, failing| Finding::Boundary { passing, failing };
+    let between = |passing, failing| BoundaryResult::Boundary { passing, failing };
     assert_eq!(boundary(Comparison::Greater, 80.0, |x| x), between(81.0, 80.0));
     assert_eq!(boundary(Comparison::Greater, 0.0, |x| x), between(1.0, 0.0));
     assert_eq!(boundary(Comparison::GreaterOrEqual, 0.05, |x| x), between(0.05, 0.049));
@@ -24,8 +24,8 @@ fn a_boundary_is_told_in_the_plainest_numbers() {
 
 #[test]
 fn a_comparison_that_cannot_turn_has_no_boundary() {
-    assert_eq!(boundary(Comparison::Greater, 5.0, |_| 1.0), Finding::Nothing);
-    assert_eq!(boundary(Comparison::Less, 5.0, |_| 1.0), Finding::OnlyPassing(1.0));
+    assert_eq!(boundary(Comparison::Greater, 5.0, |_| 1.0), BoundaryResult::Nothing);
+    assert_eq!(boundary(Comparison::Less, 5.0, |_| 1.0), BoundaryResult::OnlyPassing(1.0));
 }
 
 fn values(matchers: &str, count: usize) -> Vec<String> {

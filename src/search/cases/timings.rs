@@ -1,8 +1,8 @@
 //! How long series have to run before an expression can come out as wanted, and how dense they have to be.
 
-use super::setting::{Setting, Timing};
-use super::sketch::{Role, Usage};
-use super::trial::Trial;
+use super::parameters::{Assignment, Timing};
+use super::requirements::{Role, Usage};
+use super::simulator::Simulator;
 use crate::base::time::Duration;
 use crate::syntax::promql::{DEFAULT_LOOKBACK, Expr, ExprKind, FunctionKind};
 
@@ -17,9 +17,9 @@ const MAX_SAMPLES_IN_A_WINDOW: usize = 4000;
 /// Samples this far apart are just within the lookback.
 const LONGEST_INTERVAL: Duration = DEFAULT_LOOKBACK;
 
-/// Those worth trying, the likeliest and shortest first.
-pub fn timings(trial: &Trial<'_>) -> Vec<Timing> {
-    let usages: Vec<Usage> = trial.layout.sketch.leaves.iter().map(|leaf| leaf.usage).collect();
+/// The timings that are worth trying, the likeliest and shortest first.
+pub fn timings(simulator: &Simulator<'_>) -> Vec<Timing> {
+    let usages: Vec<Usage> = simulator.layout.requirements.leaves.iter().map(|leaf| leaf.usage).collect();
     let longest = |of: fn(&Usage) -> Duration| usages.iter().map(of).max().unwrap_or_default();
     let (offset, window, reach) = (longest(|it| it.offset), longest(|it| it.window), longest(|it| it.reach()));
     let shortest_window = usages.iter().map(|it| it.own_window).filter(|it| it.is_positive()).min();
@@ -28,32 +28,34 @@ pub fn timings(trial: &Trial<'_>) -> Vec<Timing> {
     let soon = offset + if window > filled { filled.max(PART_OF_A_WINDOW) } else { filled };
 
     let timing = |change: Option<Duration>, onset: Duration| {
-        let onset = trial.lab.step_from(onset);
-        Timing { interval: interval(shortest_window, onset + trial.pending_for), change, onset }
+        let onset = simulator.env.step_from(onset);
+        Timing { interval: interval(shortest_window, onset + simulator.pending_for), change, onset }
     };
-    let first = timing(None, when_the_clock_allows(trial, timing(None, soon)));
+    let first = timing(None, when_the_clock_allows(simulator, timing(None, soon)));
     let mut all = vec![first, timing(None, reach.max(first.onset))];
-    for change in [first.onset, reach.max(first.onset)].map(|change| trial.lab.step_from(change).max(trial.lab.step)) {
+    for change in
+        [first.onset, reach.max(first.onset)].map(|change| simulator.env.step_from(change).max(simulator.env.step))
+    {
         for after in [Duration::ZERO, shortest_window.unwrap_or(LONGEST_INTERVAL), filled] {
             all.push(timing(Some(change), change + after));
         }
     }
-    // A rate that stays the same is the same at any offset.
+    // A constant rate is the same at any offset, so first try the timings in which the series change before the onset.
     let counters: Vec<_> = usages.iter().filter(|it| it.role == Role::Counter).collect();
     if counters.iter().any(|it| it.offset != counters[0].offset) {
         all.sort_by_key(|timing| timing.change.is_none_or(|change| change == timing.onset));
     }
-    // What counts samples, or changes, may need more of them.
+    // A function that counts samples or changes may need denser samples.
     for seconds in [15, 5, 1] {
         let interval = Duration::from_millis(seconds * 1000);
         if interval < first.interval && window.is_positive() && window.steps_of(interval) <= MAX_SAMPLES_IN_A_WINDOW {
             all.push(Timing { interval, ..timing(None, reach) });
         }
     }
-    // A timestamp that has to be old and yet above 0 takes waiting for.
-    for goal in trial.layout.sketch.goals.iter().filter(|goal| reads_time(&goal.margin)) {
+    // A test starts at time 0, so it must wait before a positive timestamp can be old.
+    for goal in simulator.layout.requirements.goals.iter().filter(|goal| reads_time(&goal.margin)) {
         let age = goal.limit.and_then(Duration::from_seconds).filter(|age| age.is_positive());
-        all.extend(age.into_iter().chain(LONG_WAITS).map(|wait| timing(None, wait + trial.lab.step)));
+        all.extend(age.into_iter().chain(LONG_WAITS).map(|wait| timing(None, wait + simulator.env.step)));
     }
     let mut distinct = Vec::new();
     for timing in all {
@@ -69,7 +71,8 @@ fn reads_time(expr: &Expr) -> bool {
         .any(|node| matches!(node.kind(), ExprKind::Call(function, _) if function.kind == FunctionKind::Time))
 }
 
-/// The longest at which every window has two samples, and longer still in a test that is very long.
+/// The longest usual sample interval that gives every window two samples. A very long test gets a longer interval if
+/// its windows allow.
 fn interval(shortest_window: Option<Duration>, length: Duration) -> Duration {
     let fits = |interval: &Duration| shortest_window.is_none_or(|window| window >= interval.times(2));
     let mut intervals = INTERVAL_SECONDS.map(|seconds| Duration::from_millis(seconds * 1000)).into_iter();
@@ -78,17 +81,18 @@ fn interval(shortest_window: Option<Duration>, length: Duration) -> Duration {
     if is_too_dense && fits(&LONGEST_INTERVAL) { LONGEST_INTERVAL } else { usual }
 }
 
-/// The first onset from the timing's own on at which the comparisons of `hour()` and the like come out as wanted.
-fn when_the_clock_allows(trial: &Trial<'_>, timing: Timing) -> Duration {
-    let goals: Vec<_> = trial.layout.sketch.goals.iter().filter(|goal| goal.leaves.is_empty()).collect();
+/// The first time, from the timing's onset on, at which comparisons of `hour()` and the like have the wanted result.
+fn when_the_clock_allows(simulator: &Simulator<'_>, timing: Timing) -> Duration {
+    let goals: Vec<_> = simulator.layout.requirements.goals.iter().filter(|goal| goal.leaves.is_empty()).collect();
     let is_allowed = |onset: &Duration| {
-        let sample = trial.sample(&Setting::new(Timing { onset: *onset, interval: LONGEST_INTERVAL, ..timing }));
-        goals.iter().all(|goal| goal.is_met_by(trial.margin(&sample, goal)))
+        let simulation =
+            simulator.simulate(&Assignment::new(Timing { onset: *onset, interval: LONGEST_INTERVAL, ..timing }));
+        goals.iter().all(|goal| goal.is_met_by(simulator.margin(&simulation, goal)))
     };
     if goals.is_empty() {
         return timing.onset;
     }
     let minutes = (0..60).map(|minutes| timing.onset + Duration::minutes(minutes));
     let hours = (1..7 * 24).map(Duration::hours).filter(|onset| *onset > timing.onset);
-    minutes.chain(hours).map(|onset| trial.lab.step_from(onset)).find(is_allowed).unwrap_or(timing.onset)
+    minutes.chain(hours).map(|onset| simulator.env.step_from(onset)).find(is_allowed).unwrap_or(timing.onset)
 }

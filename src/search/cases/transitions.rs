@@ -1,44 +1,44 @@
 //! Scenarios in which a problem begins or ends. How long the rule takes to notice shows the length of its windows.
 
-use super::picker::{Offer, Picker};
+use super::collector::{Candidate, TestCollector};
 use super::scenario::Scenario;
-use super::test::Subject;
+use super::test::TestSubject;
 use crate::base::time::Duration;
 
-const SHORT_CALM: Duration = Duration::minutes(10);
+const SHORT_LEAD_IN: Duration = Duration::minutes(10);
 
 /// The scenarios that transitions are made of.
-pub struct Ends<'a> {
+pub struct BaseScenarios<'a> {
     pub firing: &'a Scenario,
-    /// Those that are far short of firing come first.
-    pub calms: &'a [Scenario],
-    /// Of all that the rule reads, ascending.
+    /// Scenarios in which the rule does not fire. Those that are far from firing come first.
+    pub non_firing: &'a [Scenario],
+    /// The windows of all the selectors that the rule reads, ascending.
     pub windows: Vec<Duration>,
     pub pending_for: Duration,
 }
 
-pub fn offer(picker: &mut Picker<'_>, ends: &Ends<'_>) {
-    let lab = picker.lab;
-    let (begins, ceases) = match picker.subject {
-        Subject::Alert { .. } | Subject::Pending { .. } => ("as the problem begins", "as the problem ends"),
-        Subject::Recorded(_) => ("as its input rises", "as its input falls"),
+pub fn offer(collector: &mut TestCollector<'_>, base: &BaseScenarios<'_>) {
+    let env = collector.env;
+    let (begins, ceases) = match collector.subject {
+        TestSubject::Alert { .. } | TestSubject::Pending { .. } => ("as the problem begins", "as the problem ends"),
+        TestSubject::Recorded(_) => ("as its input rises", "as its input falls"),
     };
-    let longest = ends.windows.last().copied().unwrap_or_default();
-    for window in ends.windows.iter().map(|window| lab.step_from(*window)) {
-        let to_notice = window + lab.step.times(3);
-        let mut calm_lengths = vec![window.min(SHORT_CALM), window, longest];
-        calm_lengths.dedup();
-        for calm in ends.calms {
-            for length in calm_lengths.iter().map(|length| lab.step_from(*length)) {
-                if lab.can_afford(length + to_notice) {
-                    picker.offer(Offer::optional(
+    let longest = base.windows.last().copied().unwrap_or_default();
+    for window in base.windows.iter().map(|window| env.step_from(*window)) {
+        let to_notice = window + env.step.times(3);
+        let mut lead_in_lengths = vec![window.min(SHORT_LEAD_IN), window, longest];
+        lead_in_lengths.dedup();
+        for non_firing in base.non_firing {
+            for length in lead_in_lengths.iter().map(|length| env.step_from(*length)) {
+                if env.can_afford(length + to_notice) {
+                    collector.offer(Candidate::optional(
                         begins,
-                        calm.until(length).then(ends.firing, to_notice + ends.pending_for),
+                        non_firing.until(length).then(base.firing, to_notice + base.pending_for),
                     ));
                 }
             }
-            if lab.can_afford(ends.firing.end - ends.pending_for + to_notice) {
-                picker.offer(Offer::optional(ceases, ends.firing.then(calm, to_notice)));
+            if env.can_afford(base.firing.end - base.pending_for + to_notice) {
+                collector.offer(Candidate::optional(ceases, base.firing.then(non_firing, to_notice)));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Label values that are not known yet: which have to be equal, what each has to pass, and at last what they are.
+//! Solves for label values: tracks which labels must be equal and which matchers each must pass, then picks values.
 
 use index_vec::IndexVec;
 
@@ -13,17 +13,18 @@ index_vec::define_index_type! {
     pub struct Var = u32;
 }
 
-/// What is asked of the variables that have to be equal.
+/// The constraints on a set of variables that must all be equal.
 #[derive(Clone, Default)]
 struct Class {
     name: String,
     matchers: Vec<Matcher>,
-    /// Whether the rule names the label, so that it should be there even where it need not be.
+    /// Whether the rule mentions the label. A test then includes the label, even if the rule would fire without it.
     is_named: bool,
     hints: Vec<String>,
     derivation: Option<Derivation>,
 }
 
+/// How a label's value is computed from other labels.
 #[derive(Clone)]
 pub enum Derivation {
     /// By `label_replace`.
@@ -35,7 +36,7 @@ pub enum Derivation {
 #[derive(Clone, Default)]
 pub struct Variables {
     parents: IndexVec<Var, Var>,
-    /// Those of variables that have a parent are out of date.
+    /// Only the entry of a class's root is current. A variable that has a parent keeps a stale entry.
     classes: IndexVec<Var, Class>,
 }
 
@@ -45,7 +46,7 @@ impl Variables {
         self.parents.push(self.parents.next_idx())
     }
 
-    /// An empty value is a label that is not there.
+    /// Adds a variable with a known value. An empty value means that the label is absent.
     pub fn fixed(&mut self, name: &str, value: &str) -> Var {
         let var = self.free(name);
         self.classes[var].matchers.push(Matcher::equal(name, value));
@@ -58,7 +59,7 @@ impl Variables {
         var
     }
 
-    /// The same for all variables that have to be equal.
+    /// The root of the variable's class. Variables that must be equal have the same root.
     pub fn class(&self, mut var: Var) -> Var {
         while self.parents[var] != var {
             var = self.parents[var];
@@ -66,7 +67,8 @@ impl Variables {
         var
     }
 
-    /// The class from whose value this one's follows, which is itself unless it is derived.
+    /// Follows derivations back to the class that determines this variable. A class that is not derived is its own
+    /// origin.
     pub fn origin(&self, var: Var) -> Var {
         let class = self.class(var);
         match &self.classes[class].derivation {
@@ -93,7 +95,8 @@ impl Variables {
         &self.classes[self.class(var)].matchers
     }
 
-    /// Changes nothing, and returns false, if no value could pass it together with the variable's other matchers.
+    /// Adds a matcher to the variable. Returns false, and changes nothing, if no value could then pass all its
+    /// matchers.
     pub fn constrain(&mut self, var: Var, matcher: Matcher) -> bool {
         let class = self.class(var);
         let class = &mut self.classes[class];
@@ -106,7 +109,7 @@ impl Variables {
         true
     }
 
-    /// Changes nothing, and returns false, if they cannot be equal.
+    /// Requires two variables to be equal. Returns false, and changes nothing, if they cannot be equal.
     pub fn unify(&mut self, one: Var, other: Var) -> bool {
         let (kept, merged) = (self.class(one), self.class(other));
         if kept == merged || self.follows_from(kept, merged) || self.follows_from(merged, kept) {
@@ -124,17 +127,17 @@ impl Variables {
         if needs_check && !union.is_satisfiable() {
             return false;
         }
-        let rival = added.derivation.clone();
+        let merged_derivation = added.derivation.clone();
         self.parents[merged] = kept;
         self.classes[kept] = union;
-        match (self.classes[kept].derivation.clone(), rival) {
+        match (self.classes[kept].derivation.clone(), merged_derivation) {
             // Two labels that are made in the same way are equal where their sources are.
-            (Some(own), Some(rival)) => {
-                for (one, other) in own.sources().into_iter().zip(rival.sources()) {
+            (Some(own), Some(merged_derivation)) => {
+                for (one, other) in own.sources().into_iter().zip(merged_derivation.sources()) {
                     self.unify(one, other);
                 }
             }
-            (None, rival) => self.classes[kept].derivation = rival,
+            (None, merged_derivation) => self.classes[kept].derivation = merged_derivation,
             (Some(_), None) => {}
         }
         true
@@ -145,7 +148,8 @@ impl Variables {
         sources.map(|it| self.class(it)).any(|it| it == source || self.follows_from(it, source))
     }
 
-    /// Up to `count` values for a class that is not derived, such that what is derived from it passes too.
+    /// Up to `count` values for a class that is not derived. Values whose derived labels also pass their matchers come
+    /// first.
     pub fn values(&self, class: Var, count: usize) -> Vec<String> {
         let own = &self.classes[class];
         let mut hints = own.hints.clone();
@@ -180,7 +184,7 @@ impl Variables {
         !class.is_named && accepts_absence(&class.matchers)
     }
 
-    /// `given` has the values of the classes that are not derived.
+    /// The variable's value. `given` supplies the values of the classes that are not derived.
     pub fn value(&self, var: Var, given: &impl Fn(Var) -> String) -> String {
         let class = self.class(var);
         match &self.classes[class].derivation {
@@ -214,7 +218,7 @@ impl Derivation {
     }
 }
 
-/// Values that `label_replace` may turn into `results`, where it copies its first group.
+/// Source values that `label_replace` may turn into `results`, assuming that the replacement copies the first group.
 fn sources_of(results: &[String], pattern: &Pattern, replacement: &str) -> Vec<String> {
     let Some(syntax) = pattern.syntax() else { return Vec::new() };
     let (prefix, suffix) = replacement.split_once("${1}").or(replacement.split_once("$1")).unwrap_or_default();

@@ -1,6 +1,6 @@
-//! A test that has been found, as YAML.
+//! Writes a test as YAML.
 
-use super::test::{ANYONE, Check, Expected, ExpectedAlert, Subject, Test, Timeline};
+use super::test::{ANYONE, Check, Expected, ExpectedAlert, Test, TestSubject, Timeline};
 use crate::base::labels::Labels;
 use crate::base::number;
 use crate::syntax::promql::Selector;
@@ -10,7 +10,7 @@ fn mapping<'p>(pairs: impl Iterator<Item = (&'p str, &'p str)>) -> Draft {
     Draft::map(pairs.map(|(name, value)| (name, Draft::text(value))))
 }
 
-impl Subject {
+impl TestSubject {
     /// The key of a test under which its cases are listed.
     pub fn key(&self) -> &'static str {
         match self {
@@ -60,7 +60,7 @@ impl Test {
             ("interval", Draft::text(self.scenario.interval)),
             ("input_series", Draft::list(self.scenario.written().into_iter().map(series))),
         ];
-        if let (Some(at), Subject::Alert { name, owner }) = (self.scenario.reset, &self.subject) {
+        if let (Some(at), TestSubject::Alert { name, owner }) = (self.scenario.reset, &self.subject) {
             let at = at.to_string();
             let reset = [("at", &*at), ("alertname", name), ("by", owner.as_deref().unwrap_or(ANYONE))];
             entries.push(("resets", Draft::list([mapping(reset.into_iter())])));

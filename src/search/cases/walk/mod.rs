@@ -1,13 +1,13 @@
-//! Makes a sketch, by walking down an expression and through the recording rules that it reads.
+//! Collects a strategy's requirements, by walking down an expression and through the recording rules that it reads.
 
 mod operators;
 
 use std::collections::BTreeSet;
 
-use super::lab::Lab;
-use super::sketch::{
-    Aggregation, Conflict, ConflictKind, Fork, HistogramUse, LabelVars, Leaf, Operand, QuantileInput, Recorded, Role,
-    Site, Sketch, Usage, Want, Way,
+use super::environment::TestEnvironment;
+use super::requirements::{
+    Aggregation, Conflict, ConflictKind, Fork, HistogramUse, LabelVars, Leaf, Operand, QuantileInput, Recorded,
+    Requirements, Role, Strategy, Subexpression, Usage, Want,
 };
 use super::variables::{Derivation, Var};
 use crate::base::labels::{BUCKET_BOUND, METRIC_NAME, MatchOp, Matcher};
@@ -22,37 +22,44 @@ pub const SPARE_LABELS: [&str; 2] = ["instance", "replica"];
 
 /// What is passed down to a node.
 #[derive(Clone, Copy)]
-struct Place {
+struct Context {
     rule: RuleId,
     want: Want,
     usage: Usage,
-    /// Of the nearest comparison above.
+    /// The constant in the nearest comparison above the node.
     limit: Option<f64>,
 }
 
 struct Walk<'a> {
-    lab: &'a Lab<'a>,
+    env: &'a TestEnvironment<'a>,
     subject: RuleId,
-    way: &'a Way,
+    strategy: &'a Strategy,
     names: BTreeSet<String>,
-    sketch: Sketch,
-    /// Pairs that should be equal if they can, once all that must be are.
-    wishes: Vec<[Var; 2]>,
+    requirements: Requirements,
+    /// Pairs of labels to make equal if possible, after all the required equalities are in place.
+    optional_equalities: Vec<[Var; 2]>,
 }
 
-/// `root` is the expression of the rule `id`, or is made from it.
-pub fn sketch(lab: &Lab<'_>, id: RuleId, root: &Expr, way: &Way) -> Sketch {
-    let rule = lab.rules.rule(id);
+/// Collects what `strategy` requires. `root` is the expression of the rule `id`, or is built from that expression.
+pub fn requirements_of(env: &TestEnvironment<'_>, id: RuleId, root: &Expr, strategy: &Strategy) -> Requirements {
+    let rule = env.rules.rule(id);
     let templates = rule.all_labels().chain(rule.all_annotations()).map(TemplateUses::of);
     let shown: Vec<_> = templates.flat_map(|uses| uses.labels).map(|label| label.name).collect();
     let mut names: BTreeSet<_> = shown.iter().chain(&SPARE_LABELS).map(|name| (*name).to_owned()).collect();
     add_names(root, &mut names);
     names.insert(METRIC_NAME.to_owned());
-    for read in lab.rules.dependencies().closure([id]) {
-        add_names(lab.expr(read), &mut names);
+    for read in env.rules.dependencies().closure([id]) {
+        add_names(env.expr(read), &mut names);
     }
-    let mut walk = Walk { lab, subject: id, way, names, sketch: Sketch::default(), wishes: Vec::new() };
-    let output = walk.walk(root, Place { rule: id, want: way.want, usage: Usage::default(), limit: None });
+    let mut walk = Walk {
+        env,
+        subject: id,
+        strategy,
+        names,
+        requirements: Requirements::default(),
+        optional_equalities: Vec::new(),
+    };
+    let output = walk.walk(root, Context { rule: id, want: strategy.want, usage: Usage::default(), limit: None });
     walk.mark_named(&output, &shown);
     walk.finish()
 }
@@ -84,7 +91,7 @@ fn add_names(root: &Expr, names: &mut BTreeSet<String>) {
     }
 }
 
-impl Place {
+impl Context {
     fn wanting(self, want: Want) -> Self {
         Self { want, ..self }
     }
@@ -93,7 +100,7 @@ impl Place {
         Self { usage: Usage { is_reference: true, ..self.usage }, ..self }
     }
 
-    /// Below a node that may have a window and an offset.
+    /// Adds the node's offset and window, if it has any, to the context.
     fn within(mut self, node: &Expr) -> Self {
         self.usage.offset +=
             node.timing().map(|timing| timing.offset_in_rule()).unwrap_or_default().max(Default::default());
@@ -106,89 +113,91 @@ impl Place {
 }
 
 impl Walk<'_> {
-    fn walk(&mut self, node: &Expr, mut place: Place) -> LabelVars {
-        if self.way.flipped == Some(node.address()) {
-            place.want = place.want.opposite();
+    fn walk(&mut self, node: &Expr, mut context: Context) -> LabelVars {
+        if self.strategy.flipped == Some(node.address()) {
+            context.want = context.want.opposite();
         }
         if node.is_scalar() {
             for child in node.kind().children() {
-                recurse(|| self.walk(child, place.wanting(Want::Element)));
+                recurse(|| self.walk(child, context.wanting(Want::Element)));
             }
             return LabelVars::new();
         }
-        let output = match self.latency_call(node, place) {
+        let output = match self.latency_call(node, context) {
             Some(labels) => labels,
-            None => recurse(|| self.by_kind(node, place)),
+            None => recurse(|| self.by_kind(node, context)),
         };
-        if place.want == Want::Element && node.window().is_none() {
-            self.sketch.needed.push(Site { rule: place.rule, node: node.clone() });
+        if context.want == Want::Element && node.window().is_none() {
+            self.requirements.needed.push(Subexpression { rule: context.rule, node: node.clone() });
         }
         output
     }
 
-    fn by_kind(&mut self, node: &Expr, place: Place) -> LabelVars {
+    fn by_kind(&mut self, node: &Expr, context: Context) -> LabelVars {
         match node.kind() {
             ExprKind::Number(_) | ExprKind::String(_) => LabelVars::new(),
-            ExprKind::Instant(selector, _) => self.selector(node, selector, place.within(node)),
-            ExprKind::Range(range) => self.selector(node, &range.selector, place.within(node)),
-            ExprKind::Subquery(subquery) => self.walk(&subquery.expr, place.within(node)),
-            ExprKind::Paren(inner) | ExprKind::Negate(inner) => self.walk(inner, place),
-            ExprKind::Binary(binary) => self.binary(node, binary, place),
-            ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, place),
-            ExprKind::Call(function, arguments) => self.call(function.kind, arguments, place),
+            ExprKind::Instant(selector, _) => self.selector(node, selector, context.within(node)),
+            ExprKind::Range(range) => self.selector(node, &range.selector, context.within(node)),
+            ExprKind::Subquery(subquery) => self.walk(&subquery.expr, context.within(node)),
+            ExprKind::Paren(inner) | ExprKind::Negate(inner) => self.walk(inner, context),
+            ExprKind::Binary(binary) => self.binary(node, binary, context),
+            ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, context),
+            ExprKind::Call(function, arguments) => self.call(function.kind, arguments, context),
         }
     }
 
-    /// What a call on a latency SLO is lowered to allows for both kinds of histogram. A test needs only one.
-    fn latency_call(&mut self, node: &Expr, mut place: Place) -> Option<LabelVars> {
-        let expression = &self.lab.rules.rule(place.rule).expr;
+    /// Handles a call on a latency SLO. The lowered call reads both kinds of histogram, but a test needs only one kind.
+    fn latency_call(&mut self, node: &Expr, mut context: Context) -> Option<LabelVars> {
+        let expression = &self.env.rules.rule(context.rule).expr;
         if expression.slos.is_empty() {
             return None;
         }
         let call = expression.slo_calls().find(|call| call.span == node.span)?;
         let latency = call.slo.latency()?;
-        place = place.within(node.descendants().find(|below| below.window().is_some())?);
-        place.usage.role = Role::Counter;
-        place.usage.histogram = Some(HistogramUse::OfSlo { bound: latency.under });
-        let members = self.selector(node, &latency.written, place);
+        context = context.within(node.descendants().find(|below| below.window().is_some())?);
+        context.usage.role = Role::Counter;
+        context.usage.histogram = Some(HistogramUse::OfSlo { bound: latency.under });
+        let members = self.selector(node, &latency.written, context);
         self.mark_named(&members, &call.slo.by);
         Some(self.keeping(&members, |name| call.slo.by.iter().any(|kept| kept == name)))
     }
 
-    fn operand(&mut self, node: &Expr, place: Place) -> LabelVars {
-        if place.rule == self.subject {
-            let site = Site { rule: place.rule, node: node.clone() };
-            self.sketch.operands.push(Operand { site, is_needed: place.want == Want::Element });
+    fn operand(&mut self, node: &Expr, context: Context) -> LabelVars {
+        if context.rule == self.subject {
+            let subexpr = Subexpression { rule: context.rule, node: node.clone() };
+            self.requirements.operands.push(Operand { subexpr, is_needed: context.want == Want::Element });
         }
-        self.walk(node, place)
+        self.walk(node, context)
     }
 
     fn choose(&mut self, node: &Expr, options: usize) -> usize {
-        if options > 1 && self.sketch.forks.iter().all(|fork| fork.address != node.address()) {
-            self.sketch.forks.push(Fork { address: node.address(), options });
+        if options > 1 && self.requirements.forks.iter().all(|fork| fork.address != node.address()) {
+            self.requirements.forks.push(Fork { address: node.address(), options });
         }
-        self.way.choices.get(&node.address()).copied().unwrap_or(0).min(options - 1)
+        self.strategy.choices.get(&node.address()).copied().unwrap_or(0).min(options - 1)
     }
 
-    fn note_conflict(&mut self, node: &Expr, place: Place, kind: ConflictKind) {
-        if place.want == Want::Element {
-            self.sketch.conflict.get_or_insert(Conflict { site: Site { rule: place.rule, node: node.clone() }, kind });
+    fn note_conflict(&mut self, node: &Expr, context: Context, kind: ConflictKind) {
+        if context.want == Want::Element {
+            self.requirements
+                .conflict
+                .get_or_insert(Conflict { subexpr: Subexpression { rule: context.rule, node: node.clone() }, kind });
         }
     }
 
     fn mark_named(&mut self, labels: &LabelVars, names: &[impl AsRef<str>]) {
         for var in names.iter().filter_map(|name| labels.get(name.as_ref())) {
-            self.sketch.variables.mark_named(*var);
+            self.requirements.variables.mark_named(*var);
         }
     }
 
-    /// `labels`, where those that `is_kept` rejects are gone.
+    /// Copies `labels`, and marks as absent each label that `is_kept` rejects.
     fn keeping(&mut self, labels: &LabelVars, is_kept: impl Fn(&str) -> bool) -> LabelVars {
         let mut kept = LabelVars::new();
         for name in &self.names {
             let var = match labels.get(name) {
                 Some(var) if is_kept(name) => *var,
-                Some(_) | None => self.sketch.variables.fixed(name, ""),
+                Some(_) | None => self.requirements.variables.fixed(name, ""),
             };
             kept.insert(name.clone(), var);
         }
@@ -202,51 +211,55 @@ impl Walk<'_> {
     ) -> LabelVars {
         for (name, value) in pairs {
             if let Some(var) = labels.get_mut(name) {
-                *var = self.sketch.variables.fixed(name, value);
+                *var = self.requirements.variables.fixed(name, value);
             }
         }
         labels
     }
 
-    fn selector(&mut self, node: &Expr, selector: &Selector, place: Place) -> LabelVars {
-        let writers = match self.way.recorded {
+    fn selector(&mut self, node: &Expr, selector: &Selector, context: Context) -> LabelVars {
+        let writers = match self.strategy.recorded {
             Recorded::Followed => {
-                self.lab.rules.facts(place.rule).sole_writers(selector).iter().map(|it| it.id).collect()
+                self.env.rules.facts(context.rule).sole_writers(selector).iter().map(|it| it.id).collect()
             }
             Recorded::Given => Vec::new(),
         };
-        let labels = if self.sketch.leaves.len() > MAX_LEAVES {
-            self.note_conflict(node, place.wanting(Want::Element), ConflictKind::TooLarge);
+        let labels = if self.requirements.leaves.len() > MAX_LEAVES {
+            self.note_conflict(node, context.wanting(Want::Element), ConflictKind::TooLarge);
             return self.keeping(&LabelVars::new(), |_| false);
         } else if writers.is_empty() {
             let labels: LabelVars =
-                self.names.iter().map(|name| (name.clone(), self.sketch.variables.free(name))).collect();
+                self.names.iter().map(|name| (name.clone(), self.requirements.variables.free(name))).collect();
             self.mark_named(&labels, &[METRIC_NAME]);
             let leaf =
-                Leaf { selector: selector.clone(), labels: labels.clone(), want: place.want, usage: place.usage };
-            self.sketch.leaves.push(leaf);
+                Leaf { selector: selector.clone(), labels: labels.clone(), want: context.want, usage: context.usage };
+            self.requirements.leaves.push(leaf);
             labels
         } else {
             let writer = writers[self.choose(node, writers.len())];
-            self.sketch.followed.push(writer);
-            let rule = self.lab.rules.rule(writer);
-            let recorded = self.walk(self.lab.expr(writer), Place { rule: writer, ..place });
+            self.requirements.followed.push(writer);
+            let rule = self.env.rules.rule(writer);
+            let recorded = self.walk(self.env.expr(writer), Context { rule: writer, ..context });
             let recorded = self.keeping(&recorded, |_| true);
             self.with_fixed(recorded, rule.label_pairs().into_iter().chain([(METRIC_NAME, rule.name())]))
         };
         for matcher in &selector.0 {
-            if !self.sketch.variables.constrain(labels[&matcher.name], matcher.clone()) {
-                self.note_conflict(node, place, ConflictKind::Matchers(matcher.name.clone()));
+            if !self.requirements.variables.constrain(labels[&matcher.name], matcher.clone()) {
+                self.note_conflict(node, context, ConflictKind::Matchers(matcher.name.clone()));
             }
         }
         labels
     }
 
-    fn aggregate(&mut self, Aggregate { op, grouping, parameter, expr }: &Aggregate, mut place: Place) -> LabelVars {
-        place.usage.is_ranked |= op.selects();
-        let members = self.walk(expr, place);
+    fn aggregate(
+        &mut self,
+        Aggregate { op, grouping, parameter, expr }: &Aggregate,
+        mut context: Context,
+    ) -> LabelVars {
+        context.usage.is_ranked |= op.selects();
+        let members = self.walk(expr, context);
         if let Some(parameter) = parameter {
-            self.walk(parameter, place);
+            self.walk(parameter, context);
         }
         self.mark_named(&members, grouping.names());
         if op.selects() {
@@ -254,41 +267,41 @@ impl Walk<'_> {
         }
         let mut dropped = members.clone();
         dropped.retain(|name, _| !grouping.keeps(name) && name != METRIC_NAME);
-        self.sketch.aggregations.push(Aggregation { dropped });
+        self.requirements.aggregations.push(Aggregation { dropped });
         let mut output = self.keeping(&members, |name| grouping.keeps(name));
         if let Some(counted) = parameter.as_ref().and_then(Expr::as_string) {
-            output.insert(counted.to_owned(), self.sketch.variables.free(counted));
+            output.insert(counted.to_owned(), self.requirements.variables.free(counted));
         }
         output
     }
 
-    fn call(&mut self, function: FunctionKind, arguments: &[Expr], mut place: Place) -> LabelVars {
+    fn call(&mut self, function: FunctionKind, arguments: &[Expr], mut context: Context) -> LabelVars {
         for scalar in arguments.iter().filter(|argument| argument.is_scalar()) {
-            self.walk(scalar, place);
+            self.walk(scalar, context);
         }
         let Some(input) = vector_argument(arguments) else { return self.keeping(&LabelVars::new(), |_| false) };
         if matches!(function, FunctionKind::Absent | FunctionKind::AbsentOverTime) {
-            self.operand(input, place.wanting(place.want.opposite()));
+            self.operand(input, context.wanting(context.want.opposite()));
             let pinned = input.unparenthesized().as_selector().map(Selector::pinned_labels).unwrap_or_default();
             let none = self.keeping(&LabelVars::new(), |_| false);
             return self.with_fixed(none, pinned.iter());
         }
         if let FunctionKind::Range(function) = function {
-            place.usage.role = Role::under(function).unwrap_or(place.usage.role);
+            context.usage.role = Role::under(function).unwrap_or(context.usage.role);
         }
         match function {
             FunctionKind::NativeHistogram(_) => {
-                place.usage.histogram = Some(HistogramUse::Native { limit: place.limit })
+                context.usage.histogram = Some(HistogramUse::Native { limit: context.limit })
             }
             FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction => {
                 if function == FunctionKind::HistogramFraction {
-                    place.limit = arguments.iter().rev().filter_map(Expr::constant).find(|it| it.is_finite());
+                    context.limit = arguments.iter().rev().filter_map(Expr::constant).find(|it| it.is_finite());
                 }
-                place.usage.histogram = Some(HistogramUse::Either { limit: place.limit });
+                context.usage.histogram = Some(HistogramUse::Either { limit: context.limit });
             }
             _ => {}
         }
-        let mut labels = self.walk(input, place);
+        let mut labels = self.walk(input, context);
         let strings: Vec<_> = arguments.iter().filter_map(Expr::as_string).collect();
         match (function, &strings[..]) {
             (FunctionKind::LabelReplace, [target, replacement, source, regex]) => {
@@ -300,34 +313,36 @@ impl Walk<'_> {
                 self.mark_named(&labels, sources);
                 let sources = sources.iter().filter_map(|name| labels.get(*name).copied()).collect();
                 let joined = Derivation::Joined { sources, separator: (*separator).to_owned() };
-                labels.insert((*target).to_owned(), self.sketch.variables.derived(target, joined));
+                labels.insert((*target).to_owned(), self.requirements.variables.derived(target, joined));
             }
             (FunctionKind::HistogramQuantile | FunctionKind::HistogramFraction, _) => {
-                self.sketch.histograms.push(QuantileInput { le: labels[BUCKET_BOUND], limit: place.limit });
+                self.requirements.histograms.push(QuantileInput { le: labels[BUCKET_BOUND], limit: context.limit });
                 labels = self.with_fixed(labels, [(BUCKET_BOUND, "")]);
             }
-            (FunctionKind::Info, _) if place.want == Want::Element => self.add_info(&mut labels, &arguments[1], place),
+            (FunctionKind::Info, _) if context.want == Want::Element => {
+                self.add_info(&mut labels, &arguments[1], context)
+            }
             _ => {}
         }
         labels
     }
 
     /// Gives the target an info series, and copies the labels that its selector asks for.
-    fn add_info(&mut self, labels: &mut LabelVars, info: &Expr, place: Place) {
+    fn add_info(&mut self, labels: &mut LabelVars, info: &Expr, context: Context) {
         let of_info =
-            self.walk(info, Place { usage: Usage { offset: place.usage.offset, ..Usage::default() }, ..place });
+            self.walk(info, Context { usage: Usage { offset: context.usage.offset, ..Usage::default() }, ..context });
         self.mark_named(labels, &TARGET_LABELS);
         for name in TARGET_LABELS {
-            self.sketch.variables.unify(labels[name], of_info[name]);
+            self.requirements.variables.unify(labels[name], of_info[name]);
         }
         for matcher in info.as_selector().iter().flat_map(|it| &it.0).filter(|it| it.name != METRIC_NAME) {
             labels.insert(matcher.name.clone(), of_info[&matcher.name]);
         }
     }
 
-    /// The target of a `label_replace`, unless its pattern cannot match.
+    /// The variable for the label that `label_replace` writes, or `None` if the pattern cannot match.
     fn replaced(&mut self, labels: &LabelVars, [target, replacement, source, regex]: [&str; 4]) -> Option<Var> {
-        let variables = &mut self.sketch.variables;
+        let variables = &mut self.requirements.variables;
         let source_var = labels.get(source).copied().unwrap_or_else(|| variables.fixed(source, ""));
         let matcher = Matcher::new(source.to_owned(), MatchOp::Regex, regex.to_owned()).ok()?;
         let pattern = matcher.pattern()?.clone();
@@ -346,11 +361,11 @@ impl Walk<'_> {
         })
     }
 
-    fn finish(mut self) -> Sketch {
-        for [one, other] in self.wishes {
-            self.sketch.variables.unify(one, other);
+    fn finish(mut self) -> Requirements {
+        for [one, other] in self.optional_equalities {
+            self.requirements.variables.unify(one, other);
         }
-        self.sketch.relate_leaves();
-        self.sketch
+        self.requirements.relate_leaves();
+        self.requirements
     }
 }

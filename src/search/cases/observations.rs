@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::test::{Check, Expected, ExpectedAlert, Subject};
+use super::test::{Check, Expected, ExpectedAlert, TestSubject};
 use crate::base::labels::{ALERT_NAME, ALERTS, METRIC_NAME, Matcher};
 use crate::base::number::tidy;
 use crate::base::time::{Grid, Timestamp};
@@ -15,19 +15,19 @@ use crate::run::engine::{Expander, History, Options, Outcome, Variant, Wanted, r
 use crate::run::eval::{QueryResult, Viewpoint, instant_query};
 use crate::syntax::promql::{Build, Selector};
 
-/// A digest of what is to be seen at each evaluation.
-pub struct Sightings(Vec<Sighting>);
+/// A digest of what a test would see at each step.
+pub struct Observations(Vec<Observation>);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Sighting {
-    /// Of the firing alerts or the samples, in any order.
+struct Observation {
+    /// A hash of the firing alerts or of the samples, which does not depend on their order.
     digest: u64,
     count: usize,
-    /// A rule has failed by now, or a sample is NaN, which nothing matches, or infinite.
+    /// Set if a rule has failed by this step, or if a sample is NaN or infinite.
     cannot_be_asserted: bool,
 }
 
-impl Sightings {
+impl Observations {
     pub fn first_nonempty(&self) -> Option<usize> {
         self.0.iter().position(|seen| seen.count > 0 && !seen.cannot_be_asserted)
     }
@@ -40,7 +40,7 @@ impl Sightings {
         self.can_assert(step) && self.0[step].count == 0
     }
 
-    /// The steps at which a case that passes on these would fail on `other`.
+    /// The steps at which a test that expects these observations would fail on `other`.
     pub fn differences(&self, other: &Self) -> Vec<usize> {
         (0..self.0.len()).filter(|step| self.can_assert(*step) && other.0.get(*step) != self.0.get(*step)).collect()
     }
@@ -53,7 +53,7 @@ impl Sightings {
     }
 }
 
-impl Subject {
+impl TestSubject {
     pub fn of(rule: &Rule) -> Self {
         match rule.policy() {
             Some(policy) => Self::Alert { name: rule.name().to_owned(), owner: policy.owner.clone() },
@@ -74,14 +74,14 @@ impl Subject {
         Self::Pending { name: alert.to_owned(), selector }
     }
 
-    /// What a run has to keep for it.
+    /// What the engine must keep so that the subject can be observed.
     pub fn wanted(&self) -> Wanted {
         let mut wanted = Wanted::default();
         wanted.reads.selectors.extend(self.selector().cloned());
         wanted
     }
 
-    /// The rules whose output a case about it sees.
+    /// The rules whose output a test of this subject sees.
     pub fn rules(&self, all: &Analysis<'_>) -> Vec<RuleId> {
         match self {
             Self::Alert { name, .. } => all.raising(name),
@@ -94,33 +94,34 @@ impl Subject {
         outcome.histories.iter().filter(|history| history.name == *name).collect()
     }
 
-    /// Annotations are left out, and so are the last digits of a value: a test should not rest on those.
-    pub fn sightings(&self, outcome: &Outcome, steps: Grid) -> Sightings {
-        let mut sightings = Sightings(vec![Sighting::default(); steps.len]);
+    /// Digests each step of the outcome. A test should not depend on annotations or on a value's last digits, so both
+    /// are left out.
+    pub fn sightings(&self, outcome: &Outcome, steps: Grid) -> Observations {
+        let mut observations = Observations(vec![Observation::default(); steps.len]);
         let step_at = |time: Timestamp| steps.count_through(time).saturating_sub(1);
         for instance in self.histories(outcome).into_iter().flat_map(|history| &history.instances) {
-            for (place, stretch) in instance.stretches.iter().enumerate().filter(|(_, it)| it.state.is_alerting()) {
-                let end = instance.stretches.get(place + 1).map_or(steps.len, |next| step_at(next.start));
+            for (index, stretch) in instance.stretches.iter().enumerate().filter(|(_, it)| it.state.is_alerting()) {
+                let end = instance.stretches.get(index + 1).map_or(steps.len, |next| step_at(next.start));
                 for step in step_at(stretch.start)..end {
-                    sightings.add(step, FxBuildHasher.hash_one(&instance.labels));
+                    observations.add(step, FxBuildHasher.hash_one(&instance.labels));
                 }
             }
         }
         if let Some(selector) = self.selector() {
             for series in outcome.store.matching(selector).into_iter().map(|id| outcome.store.get(id)) {
                 for (time, value) in series.samples.times.iter().zip(&series.values) {
-                    sightings.add(step_at(time), FxBuildHasher.hash_one((&series.labels, tidy(*value).to_bits())));
-                    sightings.0[step_at(time)].cannot_be_asserted |= !value.is_finite();
+                    observations.add(step_at(time), FxBuildHasher.hash_one((&series.labels, tidy(*value).to_bits())));
+                    observations.0[step_at(time)].cannot_be_asserted |= !value.is_finite();
                 }
             }
         }
         if let Some(failed) = outcome.failures.values().map(|failures| failures.first).min() {
-            sightings.0[step_at(failed)..].fill(Sighting { cannot_be_asserted: true, ..Sighting::default() });
+            observations.0[step_at(failed)..].fill(Observation { cannot_be_asserted: true, ..Observation::default() });
         }
-        sightings
+        observations
     }
 
-    /// What is to be seen at `time`. The run has to have taken a snapshot of the alert there.
+    /// What a test should expect at `time`. For an alert, `outcome` must have a snapshot at that time.
     fn expected(&self, rules: &Analysis<'_>, outcome: &Outcome, options: &Options<'_>, time: Timestamp) -> Expected {
         if let Some(selector) = self.selector() {
             let expr = Build::default().instant(selector.clone());
@@ -144,7 +145,7 @@ impl Subject {
         Expected::Alerts(alerts)
     }
 
-    /// A case at each of `times`, which are in order.
+    /// Runs the rules, and makes a check for each of `times`, which must be ascending.
     pub fn checks(
         &self,
         rules: &Analysis<'_>,

@@ -1,12 +1,12 @@
-//! The numbers of a layout's series, as dials that can be turned one at a time.
+//! The numbers that define a layout's series, as parameters that the search changes one at a time.
 
 use std::collections::BTreeMap;
 
 use super::boundary::Numbers;
+use super::curve::{Curve, Line, Piece};
 use super::layout::{Absence, BucketsId, DimensionId, Layout, MAX_MEMBERS, SourceId};
+use super::requirements::{Goal, Role};
 use super::scenario::{FIRST_EDGE, Scenario};
-use super::sketch::{Goal, Role};
-use super::track::{Line, Piece, Track};
 use crate::base::labels::BUCKET_BOUND;
 use crate::base::number::{plain, tidy};
 use crate::base::time::Duration;
@@ -15,11 +15,12 @@ const MAGNITUDES: [f64; 14] = [0.0, 1e-6, 1e-3, 0.01, 0.1, 1.0, 2.0, 10.0, 100.0
 /// Up to here, adding 1 to a value changes it.
 const LARGEST: f64 = 1e15;
 const COUNTS: [f64; 9] = [1.0, 2.0, 3.0, 4.0, 5.0, 10.0, 30.0, 100.0, MAX_MEMBERS as f64];
-/// Against it, a value reads as a percentage.
+/// The default for a divisor. A value divided by 100 reads as a percentage.
 const REFERENCE_VALUE: f64 = 100.0;
 
+/// One number of the input series that the search can change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Dial {
+pub enum Parameter {
     /// The first value.
     Level(Slot),
     /// The change from one sample to the next.
@@ -27,7 +28,7 @@ pub enum Dial {
     /// 1 if the series is there, and 0 if not.
     Given(Slot),
     Members(DimensionId),
-    /// A histogram has buckets up to this, up to twice this, and up to infinity.
+    /// The upper bound of a histogram's first bucket. The other buckets end at twice this bound and at infinity.
     FirstEdge(BucketsId),
 }
 
@@ -41,9 +42,9 @@ pub struct Slot {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
-    /// Its first series. Of a histogram, all the observations.
+    /// The source's first series. For a histogram, the count of all observations.
     Main,
-    /// The other members along its dimensions. Until they are set, they are like the first.
+    /// The source's other series. By default they have the same values as the first.
     Others,
     FirstBucket,
 }
@@ -51,27 +52,28 @@ pub enum Part {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
     Initial,
-    /// After the timing's change. Until it is set, a series goes on as before.
+    /// From `Timing::change` on. By default a series continues as before.
     Changed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timing {
-    /// Between samples.
+    /// The time between samples.
     pub interval: Duration,
     /// When the series change, for an expression that compares the present with the past.
     pub change: Option<Duration>,
-    /// From when the expression is to come out as wanted.
+    /// The time from which the expression must have the wanted result.
     pub onset: Duration,
 }
 
+/// A value for every parameter. A parameter that has not been set has a default.
 #[derive(Clone, Debug)]
-pub struct Setting {
+pub struct Assignment {
     pub timing: Timing,
-    turned: BTreeMap<Dial, f64>,
+    explicit_values: BTreeMap<Parameter, f64>,
 }
 
-impl Dial {
+impl Parameter {
     pub fn numbers(self) -> Numbers {
         match self {
             Self::Given(_) | Self::Members(_) => Numbers::Whole,
@@ -88,7 +90,7 @@ impl Dial {
         }
     }
 
-    /// The same dial of the other members.
+    /// The same parameter for the source's other series.
     pub fn of_others(self) -> Option<Self> {
         match self {
             Self::Level(slot) | Self::Slope(slot) if slot.part == Part::Main => {
@@ -99,44 +101,44 @@ impl Dial {
     }
 }
 
-impl Setting {
+impl Assignment {
     pub fn new(timing: Timing) -> Self {
-        Self { timing, turned: BTreeMap::new() }
+        Self { timing, explicit_values: BTreeMap::new() }
     }
 
-    pub fn with(&self, dial: Dial, value: f64) -> Self {
+    pub fn with(&self, parameter: Parameter, value: f64) -> Self {
         let mut other = self.clone();
-        other.turned.insert(dial, value);
+        other.explicit_values.insert(parameter, value);
         other
     }
 
-    pub fn get(&self, layout: &Layout, dial: Dial) -> f64 {
-        if let Some(value) = self.turned.get(&dial) {
+    pub fn get(&self, layout: &Layout, parameter: Parameter) -> f64 {
+        if let Some(value) = self.explicit_values.get(&parameter) {
             return *value;
         }
-        match dial {
-            Dial::Level(slot) => self.default_level(layout, slot),
-            Dial::Slope(slot) => self.default_slope(layout, slot),
-            Dial::Given(Slot { source, phase, .. }) => match (layout.sources[source].absence, phase) {
+        match parameter {
+            Parameter::Level(slot) => self.default_level(layout, slot),
+            Parameter::Slope(slot) => self.default_slope(layout, slot),
+            Parameter::Given(Slot { source, phase, .. }) => match (layout.sources[source].absence, phase) {
                 _ if self.timing.change.is_none() => 1.0,
                 (Some(Absence::Earlier), Phase::Initial) | (Some(Absence::Later), Phase::Changed) => 0.0,
                 (Some(_) | None, _) => 1.0,
             },
-            Dial::Members(_) => 1.0,
-            Dial::FirstEdge(buckets) => tidy(layout.first_edges[buckets]),
+            Parameter::Members(_) => 1.0,
+            Parameter::FirstEdge(buckets) => tidy(layout.first_edges[buckets]),
         }
     }
 
-    /// The values to try first, ascending. None outside their range makes sense.
-    pub fn ladder(&self, layout: &Layout, dial: Dial) -> Vec<f64> {
-        let slot = match dial {
-            Dial::Given(_) => return vec![0.0, 1.0],
-            Dial::Members(_) => return COUNTS.to_vec(),
-            Dial::FirstEdge(_) => return MAGNITUDES[1..].to_vec(),
-            Dial::Level(slot) | Dial::Slope(slot) => slot,
+    /// The values to try first, ascending. Values outside their range make no sense for the parameter.
+    pub fn probe_values(&self, layout: &Layout, parameter: Parameter) -> Vec<f64> {
+        let slot = match parameter {
+            Parameter::Given(_) => return vec![0.0, 1.0],
+            Parameter::Members(_) => return COUNTS.to_vec(),
+            Parameter::FirstEdge(_) => return MAGNITUDES[1..].to_vec(),
+            Parameter::Level(slot) | Parameter::Slope(slot) => slot,
         };
         let source = &layout.sources[slot.source];
-        let of_part = |part| self.get(layout, dial.at(Slot { part, ..slot }));
+        let of_part = |part| self.get(layout, parameter.at(Slot { part, ..slot }));
         let (least, most) = match slot.part {
             Part::FirstBucket => (0.0, of_part(Part::Main)),
             _ if source.buckets.is_some() => (of_part(Part::FirstBucket), LARGEST),
@@ -150,10 +152,10 @@ impl Setting {
     fn default_level(&self, layout: &Layout, slot: Slot) -> f64 {
         let source = &layout.sources[slot.source];
         match (slot.part, slot.phase, source.role) {
-            (Part::Others, ..) => self.get(layout, Dial::Level(Slot { part: Part::Main, ..slot })),
+            (Part::Others, ..) => self.get(layout, Parameter::Level(Slot { part: Part::Main, ..slot })),
             (_, Phase::Changed, _) => {
                 let line = self.line(layout, Slot { phase: Phase::Initial, ..slot });
-                tidy(line.first + line.slope * self.change_place() as f64)
+                tidy(line.first + line.slope * self.change_index() as f64)
             }
             (Part::FirstBucket, ..) | (_, _, Role::Counter) => 0.0,
             (_, _, Role::Resetting) => 10.0 * REFERENCE_VALUE,
@@ -166,8 +168,8 @@ impl Setting {
         let source = &layout.sources[slot.source];
         let one_a_second = self.timing.interval.seconds();
         match (slot.part, slot.phase, source.role) {
-            (Part::Others, ..) => self.get(layout, Dial::Slope(Slot { part: Part::Main, ..slot })),
-            (_, Phase::Changed, _) => self.get(layout, Dial::Slope(Slot { phase: Phase::Initial, ..slot })),
+            (Part::Others, ..) => self.get(layout, Parameter::Slope(Slot { part: Part::Main, ..slot })),
+            (_, Phase::Changed, _) => self.get(layout, Parameter::Slope(Slot { phase: Phase::Initial, ..slot })),
             (Part::FirstBucket, ..) | (_, _, Role::Gauge | Role::Moving) => 0.0,
             (_, _, Role::Resetting) => -1.0,
             (_, _, Role::Counter) if source.is_reference || source.buckets.is_some() => REFERENCE_VALUE * one_a_second,
@@ -176,24 +178,24 @@ impl Setting {
     }
 
     fn line(&self, layout: &Layout, slot: Slot) -> Line {
-        Line { first: self.get(layout, Dial::Level(slot)), slope: self.get(layout, Dial::Slope(slot)) }
+        Line { first: self.get(layout, Parameter::Level(slot)), slope: self.get(layout, Parameter::Slope(slot)) }
     }
 
-    fn change_place(&self) -> usize {
+    fn change_index(&self) -> usize {
         self.timing.change.unwrap_or_default().steps_of(self.timing.interval)
     }
 
-    /// The latest first.
+    /// The phases of the series, latest first.
     fn phases(&self) -> &'static [Phase] {
         if self.timing.change.is_some() { &[Phase::Changed, Phase::Initial] } else { &[Phase::Initial] }
     }
 
-    /// The dials that bear on a goal, in the order in which a person would reach for them.
-    pub fn dials(&self, layout: &Layout, goal: &Goal) -> Vec<Dial> {
-        self.dials_of(layout, layout.source_of_leaf[goal.leaves.clone()].iter().flatten().copied().collect())
+    /// The parameters that affect a goal, in the order in which a person would try them.
+    pub fn parameters(&self, layout: &Layout, goal: &Goal) -> Vec<Parameter> {
+        self.parameters_of(layout, layout.source_of_leaf[goal.leaves.clone()].iter().flatten().copied().collect())
     }
 
-    pub fn dials_of(&self, layout: &Layout, mut sources: Vec<SourceId>) -> Vec<Dial> {
+    pub fn parameters_of(&self, layout: &Layout, mut sources: Vec<SourceId>) -> Vec<Parameter> {
         sources.sort_by_key(|id| (layout.sources[*id].is_reference, *id));
         sources.dedup();
         let mut usual = Vec::new();
@@ -204,27 +206,27 @@ impl Setting {
             for &phase in self.phases() {
                 let slot = |part| Slot { source: id, part, phase };
                 let [first, second] = match source.role {
-                    Role::Gauge => [Dial::Level, Dial::Slope],
-                    Role::Moving | Role::Counter | Role::Resetting => [Dial::Slope, Dial::Level],
+                    Role::Gauge => [Parameter::Level, Parameter::Slope],
+                    Role::Moving | Role::Counter | Role::Resetting => [Parameter::Slope, Parameter::Level],
                 };
                 if source.buckets.is_some() {
                     usual.push(first(slot(Part::FirstBucket)));
                 }
                 usual.push(first(slot(Part::Main)));
-                if source.dimensions.iter().any(|it| self.get(layout, Dial::Members(*it)) > 1.0) {
+                if source.dimensions.iter().any(|it| self.get(layout, Parameter::Members(*it)) > 1.0) {
                     usual.push(first(slot(Part::Others)));
                 }
-                // All that a rate could see of a counter's level is rounding errors.
+                // A counter's level affects a rate only through rounding errors.
                 if source.role != Role::Counter || source.is_read_as_gauge {
                     unusual.push(second(slot(Part::Main)));
                 }
                 if phase == Phase::Changed {
-                    unusual.push(Dial::Given(slot(Part::Main)));
+                    unusual.push(Parameter::Given(slot(Part::Main)));
                 }
             }
-            structural.extend(source.dimensions.iter().map(|dimension| Dial::Members(*dimension)));
+            structural.extend(source.dimensions.iter().map(|dimension| Parameter::Members(*dimension)));
             if !source.has_fixed_edges {
-                structural.extend(source.buckets.map(Dial::FirstEdge));
+                structural.extend(source.buckets.map(Parameter::FirstEdge));
             }
         }
         structural.sort();
@@ -235,18 +237,18 @@ impl Setting {
     pub fn scenario(&self, layout: &Layout, end: Duration) -> Scenario {
         let mut series = BTreeMap::new();
         for (id, source) in layout.sources.iter_enumerated() {
-            let members = layout.members(id, |dimension| self.get(layout, Dial::Members(dimension)) as usize);
-            for (place, labels) in members.into_iter().enumerate() {
-                let mut all = self.track(layout, id, if place == 0 { Part::Main } else { Part::Others });
-                if source.is_ranked && place > 0 {
-                    all.scale(1.0 + place as f64 / 1000.0);
+            let members = layout.members(id, |dimension| self.get(layout, Parameter::Members(dimension)) as usize);
+            for (index, labels) in members.into_iter().enumerate() {
+                let mut all = self.curve(layout, id, if index == 0 { Part::Main } else { Part::Others });
+                if source.is_ranked && index > 0 {
+                    all.scale(1.0 + index as f64 / 1000.0);
                 }
                 let Some(buckets) = source.buckets else {
                     series.insert(labels, all);
                     continue;
                 };
-                let edge = self.get(layout, Dial::FirstEdge(buckets));
-                let first_bucket = self.track(layout, id, Part::FirstBucket);
+                let edge = self.get(layout, Parameter::FirstEdge(buckets));
+                let first_bucket = self.curve(layout, id, Part::FirstBucket);
                 if source.is_native {
                     series.insert(labels.with([(FIRST_EDGE, plain(edge))]), first_bucket);
                     series.insert(labels, all);
@@ -260,13 +262,13 @@ impl Setting {
         Scenario { interval: self.timing.interval, end, series, reset: None }
     }
 
-    fn track(&self, layout: &Layout, source: SourceId, part: Part) -> Track {
+    fn curve(&self, layout: &Layout, source: SourceId, part: Part) -> Curve {
         let mut pieces = Vec::new();
         for &phase in self.phases().iter().rev() {
-            let is_given = self.get(layout, Dial::Given(Slot { source, part: Part::Main, phase })) > 0.0;
-            let from = if phase == Phase::Changed { self.change_place() } else { 0 };
+            let is_given = self.get(layout, Parameter::Given(Slot { source, part: Part::Main, phase })) > 0.0;
+            let from = if phase == Phase::Changed { self.change_index() } else { 0 };
             pieces.push(Piece { from, line: is_given.then(|| self.line(layout, Slot { source, part, phase })) });
         }
-        Track { is_counter: layout.sources[source].role == Role::Counter, pieces }
+        Curve { is_counter: layout.sources[source].role == Role::Counter, pieces }
     }
 }

@@ -1,4 +1,4 @@
-//! The rules for which cases are sought, and how to run some of them as a test would.
+//! The rules under test, and how to run some of them as a test file would.
 
 use std::sync::OnceLock;
 
@@ -13,20 +13,21 @@ use crate::model::series::Store;
 use crate::run::engine::{self, Options, Outcome, Reset, Variant, Wanted};
 use crate::syntax::promql::Expr;
 
-/// A little more than a day, at the usual step.
+/// The most steps that an optional test may have: a little more than a day, at the usual step.
 pub const MAX_OPTIONAL_STEPS: usize = 1600;
 
-pub struct Lab<'a> {
-    /// In order of evaluation.
+/// The rules and evaluation settings that all searches for tests share.
+pub struct TestEnvironment<'a> {
+    /// All the rules, in order of evaluation.
     pub rules: &'a Analysis<'a>,
     /// The test file's `evaluation_interval`.
     pub step: Duration,
     pub counting: Counting,
-    /// A node's address names it, so each expression is lowered only once.
+    /// Each rule's lowered expression. The search identifies nodes by address, so each expression is lowered only once.
     lowered: IndexVec<RuleId, OnceLock<Expr>>,
 }
 
-impl<'a> Lab<'a> {
+impl<'a> TestEnvironment<'a> {
     pub fn new(rules: &'a Analysis<'a>, step: Duration, counting: Counting) -> Self {
         Self { rules, step, counting, lowered: rules.ids().map(|_| OnceLock::new()).collect() }
     }
@@ -40,12 +41,13 @@ impl<'a> Lab<'a> {
         self.step.times(time.steps_of(self.step))
     }
 
-    /// About how much of promtool's time a test of this length takes, as it runs every rule at every step.
+    /// How many rule evaluations a test of this length costs promtool, which runs every rule at every step.
     pub(super) fn evaluations_in(&self, length: Duration) -> usize {
         length.steps_of(self.step) * self.lowered.len()
     }
 
-    /// A test that only kills a few more mutants is not worth more than a second or two of that.
+    /// Whether an optional test of this length is cheap enough. Killing a few more mutants is worth only a second or
+    /// two of promtool's time.
     pub(super) fn can_afford(&self, length: Duration) -> bool {
         const ALWAYS_AFFORDED_STEPS: usize = 45;
         const MAX_EVALUATIONS: usize = 15_000;
@@ -67,7 +69,8 @@ impl<'a> Lab<'a> {
         engine::run_one(Variant { rules, series, wanted: &wanted }, options)
     }
 
-    /// A test fails if any rule does on its series, whether or not it asks about that rule.
+    /// Describes the first rule that fails on the scenario. Any failing rule fails a test, even a test about another
+    /// rule.
     pub(super) fn failure_on(&self, scenario: &Scenario) -> Option<String> {
         let readers = self.rules.readers_of(scenario.series.keys().map(Labels::metric_name));
         let rules = self.rules.narrowed(&readers, None);

@@ -1,4 +1,4 @@
-//! What series an expression needs in order to have an element, or none, before any label or number is chosen.
+//! What an expression requires of its input series, before any label value or number is chosen.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -18,30 +18,33 @@ index_vec::define_index_type! {
 /// A variable for each label that the rules name.
 pub type LabelVars = BTreeMap<String, Var>;
 
-/// One of the ways in which an expression can come out as it should.
+/// One plan for giving an expression the wanted result. `a or b` has two strategies: make `a` true, or make `b` true.
 #[derive(Clone, PartialEq)]
-pub struct Way {
+pub struct Strategy {
     pub want: Want,
     pub recorded: Recorded,
-    /// The option taken at each fork, by the address of its node. The default is the first.
+    /// Maps the address of each fork's node to the option taken there. A fork that is not listed takes its first
+    /// option.
     pub choices: BTreeMap<usize, usize>,
-    /// The address of a node that is to come out the other way, so that the whole only just does not.
+    /// The address of one node that must have the opposite result, so that the whole expression only just fails.
     pub flipped: Option<usize>,
 }
 
+/// The result that a node must have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Want {
     Element,
     NoElement,
-    /// Every condition false, which is what lets go of a latch.
+    /// Every condition is false, which releases a latch.
     AllClear,
 }
 
-/// What is done about a selector that reads a recorded metric.
+/// How to supply series to a selector that reads a recorded metric.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Recorded {
+    /// The walk continues into the recording rule, and supplies that rule's input.
     Followed,
-    /// It is given series, as if it were scraped.
+    /// The test supplies the recorded metric directly, as if the metric were scraped.
     Given,
 }
 
@@ -51,54 +54,55 @@ pub struct Fork {
     pub options: usize,
 }
 
+/// The series, label equalities and comparisons that one strategy requires.
 #[derive(Default)]
-pub struct Sketch {
+pub struct Requirements {
     pub variables: Variables,
     pub leaves: Vec<Leaf>,
-    /// Inner ones first.
+    /// Inner comparisons come before the comparisons that contain them.
     pub goals: IndexVec<GoalId, Goal>,
     pub aggregations: Vec<Aggregation>,
     pub histograms: Vec<QuantileInput>,
     pub forks: Vec<Fork>,
-    /// The recording rules that it passes through.
+    /// The recording rules that the walk passed through.
     pub followed: Vec<RuleId>,
-    /// The nodes of the rule's own expression that are worth flipping.
+    /// The operands in the rule's own expression. A test may flip one operand to show that the operand matters.
     pub operands: Vec<Operand>,
-    /// The nodes that have to have an element, inner ones first.
-    pub needed: Vec<Site>,
-    /// Why this way cannot work, whatever the numbers.
+    /// The nodes that must have an element. Inner nodes come first.
+    pub needed: Vec<Subexpression>,
+    /// Why this strategy cannot work, whatever values the series have.
     pub conflict: Option<Conflict>,
 }
 
 /// A part of one rule's expression.
 #[derive(Clone)]
-pub struct Site {
+pub struct Subexpression {
     pub rule: RuleId,
     pub node: Expr,
 }
 
-/// Of `and`, `unless` or `absent`.
+/// An operand of `and`, the right operand of `unless`, or the argument of `absent`.
 #[derive(Clone)]
 pub struct Operand {
-    pub site: Site,
-    /// Whether it is to have an element.
+    pub subexpr: Subexpression,
+    /// Whether the operand must have an element.
     pub is_needed: bool,
 }
 
 pub struct Conflict {
-    pub site: Site,
+    pub subexpr: Subexpression,
     pub kind: ConflictKind,
 }
 
 pub enum ConflictKind {
-    /// The selector's matchers on this label exclude each other, or what a recording rule gives it.
+    /// The selector's matchers on this label contradict each other, or reject the value that a recording rule writes.
     Matchers(String),
     /// The operator's two sides cannot agree on this label.
     Sides(String),
     TooLarge,
 }
 
-/// A selector that reads given series.
+/// A selector that reads the test's input series, and not the output of a recording rule that the walk follows.
 pub struct Leaf {
     pub selector: Selector,
     pub labels: LabelVars,
@@ -110,14 +114,16 @@ pub struct Leaf {
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub role: Role,
-    /// Whether other values are measured against it, so that it is best left large and round.
+    /// Whether the selector is a divisor or the right side of a comparison. Such a value reads best large and round.
     pub is_reference: bool,
-    /// By `topk` or `bottomk`, whose ties promtool breaks at random.
+    /// Whether `topk`, `bottomk` or the like picks among the series. promtool breaks ties at random, so values must
+    /// differ.
     pub is_ranked: bool,
-    /// Of all the nodes above it together.
+    /// The sum of the offsets of the selector and of all the nodes above it.
     pub offset: Duration,
+    /// The sum of the windows of the selector and of all the nodes above it.
     pub window: Duration,
-    /// The nearest window above it.
+    /// The innermost of those windows.
     pub own_window: Duration,
     pub histogram: Option<HistogramUse>,
 }
@@ -131,13 +137,13 @@ pub enum HistogramUse {
     Either {
         limit: Option<f64>,
     },
-    /// Either kind too, but a test in which the bound is no edge draws a warning.
+    /// A latency SLO takes either kind. `bound` must be a bucket's edge, or the test draws a warning.
     OfSlo {
         bound: f64,
     },
 }
 
-/// Later ones ask more of a series.
+/// How a series must behave. When selectors share a series, the role that is listed last wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     #[default]
@@ -151,17 +157,17 @@ pub enum Role {
 
 /// A comparison that has to hold, or to fail.
 pub struct Goal {
-    pub site: Site,
-    /// Its left side less its right.
+    pub subexpr: Subexpression,
+    /// The comparison's left side minus its right side.
     pub margin: Expr,
     pub comparison: Comparison,
     pub limit: Option<f64>,
     pub must_hold: bool,
-    /// Among the sketch's.
+    /// The selectors under the comparison, as indices into `Requirements::leaves`.
     pub leaves: Range<usize>,
 }
 
-/// An aggregation, which can be given more than one member.
+/// An aggregation. The search may give it more than one input series, called its members.
 pub struct Aggregation {
     /// The labels in which its members can differ.
     pub dropped: LabelVars,
@@ -174,17 +180,19 @@ pub struct QuantileInput {
     pub limit: Option<f64>,
 }
 
-impl Sketch {
-    /// One selector reads the same series wherever it is written. But beside `requests{code="500"}`, a selector of all
-    /// requests gets a series of its own, with another code, so that their ratio can be set.
+impl Requirements {
+    /// Makes equal selectors read the same series, and gives a wider selector a series of its own.
+    ///
+    /// For example, beside `requests{code="500"}`, the selector `requests` gets a series with another code, so that the
+    /// ratio of the two can be set.
     pub fn relate_leaves(&mut self) {
         let variables = &mut self.variables;
         for narrow in &self.leaves {
             let name = narrow.selector.metric_name();
             for wide in self.leaves.iter().filter(|wide| name.is_some() && wide.selector.metric_name() == name) {
                 for (label, var) in &wide.labels {
-                    if let (Some(matcher), []) =
-                        (variables.matchers(narrow.labels[label]).first().cloned(), variables.matchers(*var))
+                    if let Some(matcher) = variables.matchers(narrow.labels[label]).first().cloned()
+                        && variables.matchers(*var).is_empty()
                         && variables.constrain(*var, matcher.negated())
                     {
                         variables.hint(*var, contrast_to(&matcher));
@@ -192,8 +200,8 @@ impl Sketch {
                 }
             }
         }
-        for (place, leaf) in self.leaves.iter().enumerate() {
-            let Some(earlier) = self.leaves[..place].iter().find(|earlier| earlier.selector == leaf.selector) else {
+        for (index, leaf) in self.leaves.iter().enumerate() {
+            let Some(earlier) = self.leaves[..index].iter().find(|earlier| earlier.selector == leaf.selector) else {
                 continue;
             };
             for (one, other) in earlier.labels.values().zip(leaf.labels.values()) {
@@ -212,7 +220,7 @@ fn contrast_to(matcher: &Matcher) -> &'static str {
     }
 }
 
-impl Way {
+impl Strategy {
     pub fn first(want: Want, recorded: Recorded) -> Self {
         Self { want, recorded, choices: BTreeMap::new(), flipped: None }
     }
@@ -228,7 +236,7 @@ impl Want {
 }
 
 impl Usage {
-    /// How far back it looks.
+    /// How far back the selector looks.
     pub fn reach(self) -> Duration {
         self.offset + self.window
     }
@@ -242,7 +250,8 @@ impl Goal {
 }
 
 impl Role {
-    /// `None` for a function that passes the values on, more or less as they are.
+    /// The role of the series that `function` reads. Returns `None` if the function passes values on more or less
+    /// unchanged.
     pub fn under(function: RangeFn) -> Option<Self> {
         match function {
             RangeFn::Rate | RangeFn::Increase | RangeFn::Irate => Some(Self::Counter),
