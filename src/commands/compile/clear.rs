@@ -1,10 +1,11 @@
-//! `latch.clear`: an instance is let go by an element whose labels it carries, all of them or only some.
+//! Compiles `latch.clear`. An element of `clear` releases each instance that has all of that element's labels. The
+//! instance may have more labels.
 
 use std::collections::BTreeSet;
 
 use super::compose::{BUILD, ignoring, named};
 use super::memory::{Helper, Memory};
-use super::question::Question;
+use super::question::Predicate;
 use super::refusal::Refusal;
 use super::verdicts::Verdicts;
 use crate::base::labels::{ALERT_NAME, MatchOp, Matcher};
@@ -15,16 +16,16 @@ use crate::syntax::promql::{Expr, Grouping, SetOp};
 /// PromQL matches on a fixed list of labels, so each label that may be left out doubles the expression.
 const MAX_OPTIONAL_LABELS: usize = 4;
 
-/// What to do about one label, to see whether an instance carries an element of `clear`.
+/// How to treat one label when matching an instance with an element of `clear`.
 #[derive(Clone, Copy, PartialEq)]
 enum Treatment<'a> {
-    /// No element has it.
+    /// No element of `clear` has the label.
     Ignore,
-    /// Every instance has this value, so an element must have it too, or none.
+    /// Every instance has this value, so an element must have the same value or lack the label.
     Require(&'a str),
-    /// An element lacks it only if the instance does.
+    /// Always compare the label, because an element lacks it only if the instance does too.
     Compare,
-    /// Compare it where the element has it.
+    /// Compare the label only for the elements that have it.
     CompareIfPresent,
 }
 
@@ -32,8 +33,8 @@ struct Sides<'a> {
     rule: &'a Rule,
     alert: PossibleLabels,
     clear: PossibleLabels,
-    /// The series of one metric have the same label names, so both sides have these labels or neither has.
-    /// There is one for each arm of the alert's `or`, since an instance may come from any.
+    /// For each arm of the alert's `or`, the labels that the arm and `clear` take from the same metric. The series of
+    /// one metric have the same label names, so either both sides have such a label or neither does.
     shared: Vec<LabelOrigins>,
 }
 
@@ -90,7 +91,7 @@ pub fn is_cleared(
     verdicts: &Verdicts<'_>,
     memory: &Memory<'_>,
     helpers: &mut Vec<Helper>,
-) -> Result<Question, Refusal> {
+) -> Result<Predicate, Refusal> {
     let facts = &verdicts.facts;
     let written = &facts.rule().expr.written;
     let shared = facts.label_origins_shared_by_each_arm(written, clear);
@@ -103,15 +104,15 @@ pub fn is_cleared(
     }
     let helper = memory.names.of("clear");
     let mut is_helper_read = false;
-    let mut ways = Vec::new();
+    let mut alternatives = Vec::new();
     for left_out in subsets(&optional) {
-        let way = Way::new(&sides, &names, &left_out)?;
+        let clear_match = ClearMatch::new(&sides, &names, &left_out)?;
         let mut elements = clear.clone();
-        if !way.matchers.is_empty() {
+        if !clear_match.matchers.is_empty() {
             is_helper_read = true;
-            elements = BUILD.instant(named(&helper, way.matchers.clone()));
+            elements = BUILD.instant(named(&helper, clear_match.matchers.clone()));
         }
-        ways.push(way.question(elements, &sides, memory));
+        alternatives.push(clear_match.predicate(elements, &sides, memory));
     }
     if is_helper_read {
         helpers.push(Helper {
@@ -120,7 +121,7 @@ pub fn is_cleared(
             comment: "What lets go of the alert.",
         });
     }
-    Ok(Question::Any(ways))
+    Ok(Predicate::Any(alternatives))
 }
 
 fn subsets<'n>(names: &[&'n str]) -> Vec<Vec<&'n str>> {
@@ -134,47 +135,47 @@ fn subsets<'n>(names: &[&'n str]) -> Vec<Vec<&'n str>> {
 
 /// How to match the elements of `clear` that lack some of the optional labels.
 #[derive(Default)]
-struct Way<'n> {
-    /// They pick those elements.
+struct ClearMatch<'n> {
+    /// The matchers that select those elements.
     matchers: Vec<Matcher>,
     compared: Vec<&'n str>,
     ignored: Vec<&'n str>,
 }
 
-impl<'n> Way<'n> {
+impl<'n> ClearMatch<'n> {
     fn new(sides: &Sides<'_>, names: &BTreeSet<&'n str>, left_out: &[&str]) -> Result<Self, Refusal> {
-        let mut way = Self::default();
+        let mut clear_match = Self::default();
         for &name in names {
             match sides.treatment(name) {
-                Treatment::Ignore => way.ignored.push(name),
+                Treatment::Ignore => clear_match.ignored.push(name),
                 Treatment::Require(value) => {
                     let this_or_none =
                         Matcher::new(name.to_owned(), MatchOp::Regex, format!("{}|", regex::escape(value)));
-                    way.matchers.push(this_or_none.map_err(|_| Refusal::ClearLabels)?);
-                    way.ignored.push(name);
+                    clear_match.matchers.push(this_or_none.map_err(|_| Refusal::ClearLabels)?);
+                    clear_match.ignored.push(name);
                 }
                 Treatment::CompareIfPresent if left_out.contains(&name) => {
-                    way.matchers.push(Matcher::equal(name, ""));
-                    way.ignored.push(name);
+                    clear_match.matchers.push(Matcher::equal(name, ""));
+                    clear_match.ignored.push(name);
                 }
-                Treatment::Compare | Treatment::CompareIfPresent => way.compared.push(name),
+                Treatment::Compare | Treatment::CompareIfPresent => clear_match.compared.push(name),
             }
         }
-        Ok(way)
+        Ok(clear_match)
     }
 
-    fn question(&self, elements: Expr, sides: &Sides<'_>, memory: &Memory<'_>) -> Question {
+    fn predicate(&self, elements: Expr, sides: &Sides<'_>, memory: &Memory<'_>) -> Predicate {
         let matching = if sides.clear.is_open() {
             ignoring(self.ignored.iter().copied())
         } else {
             Grouping::By(self.compared.iter().map(|name| (*name).to_owned()).collect())
         };
         if !self.compared.iter().any(|name| sides.is_templated(name)) {
-            return Question::Matches(elements, matching);
+            return Predicate::Matches(elements, matching);
         }
         let matching = matching.narrowed(&memory.identity.without_added());
         let (cleared, matching) =
             memory.identity.as_elements(BUILD.set(memory.firing(), SetOp::And, matching, elements));
-        Question::Matches(cleared, matching)
+        Predicate::Matches(cleared, matching)
     }
 }

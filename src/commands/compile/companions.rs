@@ -1,4 +1,4 @@
-//! Beside a recording rule that leaves label sets out, a companion rule records which.
+//! A recording rule may filter label sets out. Its companion is a helper rule that records those label sets.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,7 @@ use crate::syntax::promql::Expr;
 pub enum CompanionKind {
     /// The label sets for which the rule is false.
     False,
-    /// Those for which it has telemetry.
+    /// The label sets for which the rule has telemetry.
     Unfiltered,
 }
 
@@ -37,7 +37,7 @@ impl CompanionKind {
     }
 }
 
-/// `None` where the rule leaves nothing out.
+/// A companion's expression, or `None` if the recording rule filters nothing out.
 type Derived = Result<Option<Expr>, Refusal>;
 
 /// The companions that have been asked for so far. Not all of them end up being read.
@@ -58,7 +58,7 @@ impl Companions {
         self.0.borrow().get(&companion)?.clone().ok()?
     }
 
-    /// The companions that these expressions read, at any remove.
+    /// The companions that these expressions read, directly or through other companions.
     pub fn read_by(&self, mut expressions: Vec<Expr>, analysis: &Analysis<'_>) -> BTreeSet<Companion> {
         let mut found = BTreeSet::new();
         while let Some(expr) = expressions.pop() {

@@ -14,12 +14,12 @@ pub fn metric(name: &str) -> Expr {
     BUILD.instant(named(name, []))
 }
 
-/// Unlike `max`, it takes native histograms too.
+/// Aggregates with `group`, which unlike `max` also accepts native histograms.
 pub fn group(grouping: &Grouping, expr: Expr) -> Expr {
     BUILD.aggregate(AggregateOp::Group, grouping.clone(), expr.unparenthesized().clone())
 }
 
-/// The labels by which the elements are matched.
+/// Reduces the elements of `expr` to the labels that `matching` compares.
 pub fn keys(matching: &Grouping, expr: Expr) -> Expr {
     if *matching == Grouping::default() { expr } else { group(matching, expr) }
 }
@@ -36,12 +36,12 @@ pub fn unless(lhs: Expr, rhs: Expr) -> Expr {
     BUILD.set(lhs, SetOp::Unless, Grouping::default(), rhs)
 }
 
-/// The union of sets, of which `None` is an empty one.
+/// Joins the sets with `or`. `None` stands for the empty set.
 pub fn union(sets: impl IntoIterator<Item = Option<Expr>>) -> Option<Expr> {
     sets.into_iter().flatten().reduce(or)
 }
 
-/// `expr`, and whatever else is in `more`.
+/// `expr or more`, or just `expr` if `more` is the empty set.
 pub fn or_also(expr: Expr, more: Option<Expr>) -> Expr {
     match more {
         Some(more) => or(expr, more),

@@ -15,7 +15,7 @@ impl Verdicts<'_> {
         if self.facts.can_be_false(expr).is_no() {
             return Ok(None);
         }
-        // A set has metric names of its own.
+        // The expression for a set does not keep the original metric names, so nothing may depend on them.
         if uses_metric_name(expr) && expr.kind().children().any(|child| self.facts.can_be_false(child).is_possible()) {
             return Err(inexact(expr));
         }
@@ -23,7 +23,7 @@ impl Verdicts<'_> {
             ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Range(_) | ExprKind::Subquery(_) => {
                 Err(inexact(expr))
             }
-            // That would be every label set there is.
+            // Such a selector is false for every label set that has no series, and those cannot be listed.
             ExprKind::Instant(selector, _) if is_false_when_missing(selector) => Err(inexact(expr)),
             ExprKind::Instant(..) if expr.is_smoothed() => Err(inexact(expr)),
             ExprKind::Instant(selector, timing) => {
@@ -45,7 +45,8 @@ impl Verdicts<'_> {
         }))
     }
 
-    /// The keys that a false element of `members` has, and no element of `result`, in which the members have become one.
+    /// The false keys of `result`, which merges the elements of `members` by `key`. A key is false if it has a false
+    /// member and is not in `result`.
     fn merged_falses(&self, members: &Expr, key: &Grouping, result: &Expr) -> LabelSetQuery {
         let Some(falses) = self.falses(members)? else { return Ok(None) };
         let falses = keys(key, falses);
@@ -71,7 +72,8 @@ impl Verdicts<'_> {
         Ok(Some(or_also(unless(members.clone(), whole.clone()), self.falses(members)?)))
     }
 
-    /// Where a binary operator is false for another reason than its own comparison.
+    /// The label sets for which a binary operator is false because of an operand, and not because of its own
+    /// comparison.
     pub fn operand_falses(&self, expr: &Expr, binary: &Binary) -> LabelSetQuery {
         let keeps_name = match binary.op {
             BinaryOp::Set(SetOp::And) => return self.and_falses(expr, binary),
@@ -97,12 +99,13 @@ impl Verdicts<'_> {
         }
         let matching = &binary.matching.labels;
         match &binary.matching.cardinality {
-            // Each key of either side has an element.
+            // The result has an element for each key of either side.
             Cardinality::OneToOne => {
                 Ok(union([self.merged_falses(many, matching, expr)?, self.side_falses(one, matching)?]))
             }
             Cardinality::ManyToOne(copied) | Cardinality::OneToMany(copied) => {
-                // A false element would have to be paired with all that the other side ever had.
+                // A false element would have to be paired with every element that the other side ever had, which a
+                // server cannot know.
                 if other_can_be_false || !copied.is_empty() {
                     return Err(inexact(expr));
                 }
@@ -113,17 +116,18 @@ impl Verdicts<'_> {
 
     fn and_falses(&self, expr: &Expr, binary: &Binary) -> LabelSetQuery {
         let right = self.side_falses(&binary.rhs, &Grouping::default())?;
-        let left_has_them = || self.facts.domain(&binary.rhs).all.is_within(&self.facts.domain(&binary.lhs).all);
-        if right.is_some() && !self.facts.matches_on_all_labels(binary).and(left_has_them()).is_yes() {
+        let left_covers_right = || self.facts.domain(&binary.rhs).all.is_within(&self.facts.domain(&binary.lhs).all);
+        if right.is_some() && !self.facts.matches_on_all_labels(binary).and(left_covers_right()).is_yes() {
             return Err(inexact(expr));
         }
         Ok(union([self.falses(&binary.lhs)?, right]))
     }
 
-    /// A true right side counts only for the label sets that the left one ever had, which a server cannot know.
+    /// A true right side makes `unless` false only for label sets that the left side ever had. A server cannot know
+    /// those, so the left side must provably have all of the right side's.
     fn unless_falses(&self, expr: &Expr, binary: &Binary) -> LabelSetQuery {
-        let left_has_them = self.facts.domain(&binary.rhs).real.is_within(&self.facts.domain(&binary.lhs).all);
-        if !self.facts.matches_on_all_labels(binary).and(left_has_them).is_yes() {
+        let left_covers_right = self.facts.domain(&binary.rhs).real.is_within(&self.facts.domain(&binary.lhs).all);
+        if !self.facts.matches_on_all_labels(binary).and(left_covers_right).is_yes() {
             return Err(inexact(expr));
         }
         Ok(union([self.falses(&binary.lhs)?, Some(binary.rhs.clone())]))
@@ -156,7 +160,8 @@ impl Verdicts<'_> {
         if have_one_name {
             return Ok(left.zip(right).map(|(left, right)| and(left, right)));
         }
-        // Each arm has an element of its own, and one of the two is false wherever both are known.
+        // The arms have different metric names, so each has its own element. Wherever both are known, one of the two is
+        // false.
         Ok(Some(and(or_also(lhs.clone(), left), or_also(rhs.clone(), right))))
     }
 
@@ -207,13 +212,14 @@ impl Verdicts<'_> {
         }
     }
 
-    /// The histograms that have a bucket in the set. Whatever the counts are, each gets an element.
+    /// The histograms that have a bucket in `buckets`. `histogram_quantile` returns an element for each, whatever the
+    /// counts are.
     pub fn histograms_of(&self, buckets: Expr) -> Expr {
         BUILD.call("histogram_quantile", [BUILD.number(1.0), self.distinct(buckets)])
     }
 }
 
-/// Whether it is `vector(0)` or the like.
+/// Whether the expression is a call such as `vector(0)`.
 pub fn is_always_true(expr: &Expr) -> bool {
     matches!(expr.unparenthesized().kind(), ExprKind::Call(Function { kind: FunctionKind::Vector, .. }, _))
 }

@@ -22,7 +22,7 @@ use crate::syntax::yaml::{Draft, ListItem};
 pub struct GroupWriter<'a> {
     group: &'a Group,
     planner: &'a FilePlanner<'a>,
-    /// Those that some alert of the file reads.
+    /// The companion rules that some alert in the file reads.
     companions: &'a BTreeSet<Companion>,
     helper_metrics: &'a HelperMetrics,
     recorded_windows: FxHashSet<String>,
@@ -48,24 +48,25 @@ impl<'a> GroupWriter<'a> {
         }
     }
 
-    /// `plans` has one for each rule of the group, in order.
+    /// Rewrites the group's rules in `draft`. `plans` has one entry for each rule of the group, in order.
     pub fn edit(mut self, draft: &mut Draft, plans: &[(RuleId, RulePlan)]) {
         let Some(Draft::List(written)) = draft.get_mut("rules") else { return };
-        let mut places = Vec::new();
+        let mut indices = Vec::new();
         for (item, (id, plan)) in std::mem::take(written).into_iter().zip(plans) {
-            places.push(self.add_rule(item, *id, plan));
+            indices.push(self.add_rule(item, *id, plan));
         }
-        // A group's labels would go on the helpers too, and break their matching. They move to the rules.
+        // The group's labels would also apply to the helper rules and break their matching, so move the labels to the
+        // original rules.
         if self.has_helpers && draft.get_mut("labels").is_some() {
             draft.remove("labels");
-            for (place, rule) in places.into_iter().zip(&self.group.rules) {
-                set_labels(&mut self.rules[place].value, &rule.labels);
+            for (index, rule) in indices.into_iter().zip(&self.group.rules) {
+                set_labels(&mut self.rules[index].value, &rule.labels);
             }
         }
         draft.set("rules", Draft::List(self.rules));
     }
 
-    /// Adds the rule with all that goes before and after it. Returns its place in the list.
+    /// Adds the rule, with the helper rules that go before and after it. Returns the rule's index in the list.
     fn add_rule(&mut self, mut item: ListItem, id: RuleId, plan: &RulePlan) -> usize {
         let rule = self.planner.analysis.rule(id);
         for helper in &plan.helpers {
@@ -76,9 +77,9 @@ impl<'a> GroupWriter<'a> {
             item.value.remove(key);
         }
         let written = &rule.expr.written;
-        if let Some((held, alert)) = plan.held.as_ref().zip(rule.alert.as_ref()) {
+        if let (Some(held), Some(alert)) = (&plan.held, &rule.alert) {
             item.value.set("expr", self.expression(held, rule));
-            item.comment = Some(hold::in_words(&alert.policy, written));
+            item.comment = Some(hold::describe(&alert.policy, written));
         } else if rule.slos().next().is_some() {
             item.value.set("expr", self.expression(written, rule));
             item.comment = Some(format!("Compiled from: {}", layout(written).trim_end().replace('\n', "\n  ")));
@@ -89,15 +90,15 @@ impl<'a> GroupWriter<'a> {
         if rule.slos().any(|slo| !slo.labels.is_empty()) {
             set_labels(&mut item.value, &rule.labels);
         }
-        let place = self.rules.len();
+        let index = self.rules.len();
         self.rules.push(item);
         self.add_missing_telemetry(rule, plan);
         self.add_companions(id);
-        place
+        index
     }
 
     fn add_missing_telemetry(&mut self, rule: &Rule, plan: &RulePlan) {
-        let Some((expr, missing)) = plan.missing.as_ref().zip(rule.missing_telemetry()) else { return };
+        let (Some(expr), Some(missing)) = (&plan.missing, rule.missing_telemetry()) else { return };
         let mut alert = Draft::map([
             ("alert", Draft::text(rule.missing_telemetry_name())),
             ("expr", self.expression(expr, rule)),
@@ -139,7 +140,8 @@ impl<'a> GroupWriter<'a> {
         Draft::map([("record", Draft::text(name)), ("expr", self.expression(expr, source))])
     }
 
-    /// Stock PromQL. The windows that it is the first to need are recorded ahead of it.
+    /// Writes `expr` as stock PromQL. Adds a recording rule for each `burn()` window that can be recorded and is not
+    /// yet.
     fn expression(&mut self, expr: &Expr, source: &Rule) -> Draft {
         let slos = &source.expr.slos;
         let counting = self.planner.counting;
@@ -179,7 +181,8 @@ impl<'a> GroupWriter<'a> {
         metric(&name)
     }
 
-    /// Whether a window is the same wherever in the group it is computed, and may have a rule of its own.
+    /// Whether a window has the same value wherever in the group it is computed. Only such a window can be recorded
+    /// once.
     fn is_same_throughout(&self, SloCall { slo, timing, .. }: &SloCall<'_>) -> bool {
         let feeds_slo = |rule: &Rule| slo.selectors().into_iter().any(|selector| writes(rule, selector).is_possible());
         timing.offset.is_none() && timing.at.is_none() && !self.group.rules.iter().any(feeds_slo)
@@ -188,15 +191,16 @@ impl<'a> GroupWriter<'a> {
 
 fn needs_windows_inline(node: &Expr) -> bool {
     match node.kind() {
-        // It looks at other times than those at which the group ran.
+        // A subquery evaluates at times at which the group did not run.
         ExprKind::Subquery(_) => true,
-        // `topk` breaks ties by the order of its input, and stored series come in another.
+        // `topk` breaks ties by the order of its input, and recorded series come in a different order.
         ExprKind::Aggregate(aggregate) => aggregate.op.selects(),
         _ => false,
     }
 }
 
-/// A recorded window has a metric name, which `burn()` has not.
+/// Whether the rule depends on metric names. A recorded window has a metric name and `burn()` has none, so such a rule
+/// would notice the change.
 fn sees_metric_names(rule: &Rule) -> bool {
     rule.expressions().flat_map(|expression| expression.written.descendants()).any(uses_metric_name)
         || rule.labels.iter().any(|label| TemplateUses::of(label).reads_label(METRIC_NAME).is_possible())

@@ -10,14 +10,14 @@
 use super::clear::is_cleared;
 use super::compose::{BUILD, and, named};
 use super::memory::{Helper, Memory};
-use super::question::Question;
+use super::question::Predicate;
 use super::refusal::{Refusal, Refused, Setting};
 use super::verdicts::Verdicts;
 use crate::model::analysis::Conditions;
 use crate::model::rules::{Alert, Latch, OnUnknown, Policy};
 use crate::syntax::promql::{Expr, SetOp};
 
-/// The alert's new expression. The rules that must run before it are added to `helpers`.
+/// Returns the alert's new expression, and adds to `helpers` the rules that must run before the alert.
 pub fn held(
     alert: &Alert,
     verdicts: &Verdicts<'_>,
@@ -51,7 +51,7 @@ fn is_released(
     verdicts: &Verdicts<'_>,
     memory: &Memory<'_>,
     helpers: &mut Vec<Helper>,
-) -> Result<Question, Refused> {
+) -> Result<Predicate, Refused> {
     let written = &verdicts.facts.rule().expr.written;
     let mut needs = Vec::new();
     match (alert.policy.latch, &alert.clear) {
@@ -68,11 +68,11 @@ fn is_released(
     if alert.policy.on_unknown == OnUnknown::Hold && !implies_false {
         needs.push(verdicts.has_false_verdict(written).map_err(|refusal| refusal.of(Setting::OnUnknown))?);
     }
-    Ok(Question::All(needs))
+    Ok(Predicate::All(needs))
 }
 
-/// What a hold does, for the comment above its rule.
-pub fn in_words(policy: &Policy, expr: &Expr) -> String {
+/// Describes the hold, for the comment above the compiled rule.
+pub fn describe(policy: &Policy, expr: &Expr) -> String {
     let mut reasons = Vec::new();
     match policy.latch {
         Some(Latch::AllClear) if Conditions::of(expr).guards.is_empty() => {

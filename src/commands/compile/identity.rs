@@ -11,17 +11,18 @@ use crate::syntax::promql::{Expr, Grouping, Selector};
 const ALERT_GROUP: &str = "alertgroup";
 
 pub struct Identity<'r> {
-    /// The rule's firing instances.
+    /// Selects the `ALERTS` series of the rule's firing instances.
     pub firing: Selector,
-    /// The rule's labels from which a label of the element, which the rule overwrites, can be read back.
-    copies: Vec<Copy<'r>>,
+    /// The rule's labels that copy a label which the rule overwrites. The element's original value can be read back
+    /// from them.
+    copies: Vec<LabelCopy<'r>>,
     /// The labels of an instance that say nothing about its element.
     overwritten: Vec<&'r str>,
     /// The labels that only the `ALERTS` series has.
     added: Vec<&'r str>,
 }
 
-struct Copy<'r> {
+struct LabelCopy<'r> {
     label: &'r Field,
     of: CopiedLabel<'r>,
 }
@@ -31,7 +32,7 @@ fn pattern(copy: CopiedLabel<'_>) -> String {
 }
 
 impl<'r> Identity<'r> {
-    /// `elements` are the labels of the rule's expression.
+    /// `elements` describes the labels that the rule's expression can return.
     pub fn of(rule: &'r Rule, policy: &Policy, elements: &PossibleLabels) -> Result<Self, Refusal> {
         if elements.mentions(ALERT_STATE) && !elements.get(ALERT_STATE).is_fixed() {
             return Err(Refusal::AlertState);
@@ -46,7 +47,7 @@ impl<'r> Identity<'r> {
             if !is_repeatable(label, policy, elements) {
                 return Err(Refusal::Template(label.name.to_string()));
             }
-            identity.take_in(label, &hidden)?;
+            identity.add_label(label, &hidden)?;
         }
         for label in &labels {
             if identity.loses_what_it_reads(label, &hidden, elements) || identity.is_overwritten_copy(label) {
@@ -60,7 +61,7 @@ impl<'r> Identity<'r> {
         Ok(identity)
     }
 
-    fn take_in(&mut self, label: &'r Field, hidden: &[&str]) -> Result<(), Refusal> {
+    fn add_label(&mut self, label: &'r Field, hidden: &[&str]) -> Result<(), Refusal> {
         if let Some(value) = fixed_text(label) {
             self.firing.0.push(Matcher::equal(&label.name, value));
         }
@@ -70,7 +71,7 @@ impl<'r> Identity<'r> {
             self.firing.0.push(matcher.map_err(|_| Refusal::Template(label.name.to_string()))?);
         }
         if hidden.contains(&copy.source) && !self.restores(copy.source) {
-            self.copies.push(Copy { label, of: copy });
+            self.copies.push(LabelCopy { label, of: copy });
         }
         Ok(())
     }
@@ -79,7 +80,7 @@ impl<'r> Identity<'r> {
         self.copies.iter().any(|copy| copy.of.source == name)
     }
 
-    /// Whether the label can tell apart elements that `ALERTS` does not.
+    /// Whether the label's template reads something that cannot be recovered from `ALERTS`.
     fn loses_what_it_reads(&self, label: &Field, hidden: &[&str], elements: &PossibleLabels) -> bool {
         let uses = TemplateUses::of(label);
         let mut lost = hidden.iter().filter(|name| !self.restores(name));
@@ -90,23 +91,25 @@ impl<'r> Identity<'r> {
 
     /// Whether restoring one label would overwrite this copy of another.
     fn is_overwritten_copy(&self, label: &Field) -> bool {
-        let is_copy_of_another = |copy: &Copy<'_>| *copy.label.name == *label.name && copy.of.source != &*label.name;
+        let is_copy_of_another =
+            |copy: &LabelCopy<'_>| *copy.label.name == *label.name && copy.of.source != &*label.name;
         self.restores(&label.name) && self.copies.iter().any(is_copy_of_another)
     }
 
-    /// Matches elements that give the same instance.
+    /// The matching under which two elements are equal if they give the same alert instance.
     pub fn among_elements(&self, elements: &PossibleLabels) -> Grouping {
         ignoring(self.overwritten.iter().copied().filter(|name| !elements.get(name).is_fixed()))
     }
 
-    /// Matches an instance with its `ALERTS` series.
+    /// The matching under which an instance equals its `ALERTS` series.
     pub fn without_added(&self) -> Grouping {
         ignoring(self.added.iter().copied())
     }
 
-    /// Some `ALERTS` series, and the matching by which elements find theirs.
+    /// Restores the elements' labels on `ALERTS` series. Also returns the matching that pairs each element with its
+    /// series.
     pub fn as_elements(&self, mut alerts: Expr) -> (Expr, Grouping) {
-        for Copy { label, of } in &self.copies {
+        for LabelCopy { label, of } in &self.copies {
             if of.is_bare() {
                 // In ALERTS, a label that expands to nothing shows its template.
                 alerts = BUILD.label_replace(alerts, [&label.name, "", &label.name, &regex::escape(&label.text)]);
@@ -124,7 +127,8 @@ impl<'r> Identity<'r> {
 /// Whether a template gives the same text again for an element that is remembered with its last true value.
 fn is_repeatable(label: &Field, policy: &Policy, elements: &PossibleLabels) -> bool {
     let uses = TemplateUses::of(label);
-    // One value is remembered for a label set. An instance of an older value can outlive it in these two ways.
+    // Only one value is remembered for each label set. In these two cases, an instance made from an older value may
+    // still be firing.
     let keeps_old_values_firing = policy.keep_firing_for.is_positive() || elements.may_differ_by_name();
     uses.reads_label(METRIC_NAME).or(uses.reads_time()).or(uses.runs_query()).is_no()
         && (uses.reads_value().is_no() || !keeps_old_values_firing)

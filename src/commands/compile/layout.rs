@@ -1,10 +1,10 @@
-//! An expression over several lines, for review.
+//! Breaks a long expression into indented lines, so that people can review it.
 
 use crate::syntax::promql::{Binary, BinaryOp, Build, Expr, ExprKind, SetOp, recurse};
 
 const WIDTH: usize = 96;
 
-/// One line if the expression is short; else lines that end with a break, as a YAML block has them.
+/// Formats a short expression on one line. A long one gets several lines and a final newline, as in a YAML block.
 pub fn layout(expr: &Expr) -> String {
     let lines = lines(&clarified(expr.unparenthesized()), WIDTH);
     if lines.len() == 1 { lines.concat() } else { lines.join("\n") + "\n" }

@@ -16,7 +16,7 @@ pub struct Helper {
 pub struct Memory<'a> {
     pub names: &'a AlertNames,
     pub identity: Identity<'a>,
-    /// The group's.
+    /// The evaluation interval of the alert's group.
     pub interval: Option<Duration>,
 }
 
@@ -25,7 +25,8 @@ impl Memory<'_> {
         self.names.of("last_true")
     }
 
-    /// At least the elements whose instance was firing at the previous evaluation, with their last true values.
+    /// Selects the remembered elements, with their last true values. They include every element whose instance was
+    /// firing at the previous evaluation.
     pub fn elements(&self) -> Expr {
         self.previous(named(&self.elements_name(), []))
     }

@@ -19,7 +19,7 @@ impl AlertNames {
     }
 }
 
-/// Each group records its own windows: another group's would be from another time.
+/// Names a recorded window. The name depends on the group, because another group records its windows at other times.
 pub fn burn_rate(slo: &Slo, window: Duration, group: &Group) -> String {
     let events = match &slo.events {
         Events::Counters(counters) => format!("{} {}", counters.eligible, counters.counted),

@@ -1,4 +1,4 @@
-//! Alerts that share a name must not take each other's `ALERTS` series for their own.
+//! Checks that alerts with the same name cannot mistake each other's `ALERTS` series for their own.
 
 use super::compose::ignoring;
 use super::refusal::Refusal;
@@ -33,7 +33,7 @@ impl<'r> Labelled<'r> {
             },
             (None, Presence::Is(value)) => Value::Fixed(value),
             (None, _) if self.elements.mentions(name) => Value::Unknown,
-            // A label that tells alerts apart is taken not to be on their series already.
+            // Assume that a label which one rule sets is not already on the other rule's input series.
             (None, _) => Value::Fixed(""),
         }
     }
@@ -65,13 +65,15 @@ fn differ_in_a_fixed_label(one: &Rule, other: &Rule) -> bool {
     })
 }
 
-/// `namesakes` are the rules that raise an alert of this one's name, itself included.
-pub fn check(facts: &Facts<'_>, namesakes: &[RuleId]) -> Result<(), Refusal> {
+/// Refuses the alert if its `ALERTS` series could be confused with another rule's. `same_name` lists the rules that
+/// raise an alert of this name, including this rule.
+pub fn check(facts: &Facts<'_>, same_name: &[RuleId]) -> Result<(), Refusal> {
     let own = Labelled::of(facts);
-    for &id in namesakes.iter().filter(|id| **id != facts.id) {
+    for &id in same_name.iter().filter(|id| **id != facts.id) {
         let other = facts.analysis.rule(id);
         let is_missing_telemetry = *other.name != *own.rule.name;
-        // A generator writes thousands of namesakes, so their expressions are looked into only where they must be.
+        // A generator may write thousands of alerts with one name, so analyse their expressions only if fixed labels do
+        // not tell them apart.
         let is_told_apart =
             || differ_in_a_fixed_label(own.rule, other) || own.is_told_from(&Labelled::of(&facts.analysis.facts(id)));
         if is_missing_telemetry || !is_told_apart() {

@@ -1,4 +1,4 @@
-//! A selector that names no metric, such as `{job="api"}`, must not take in the series of helper rules.
+//! Keeps a selector without a metric name, such as `{job="api"}`, from reading the series of helper rules.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +11,10 @@ pub struct HelperMetrics(pub BTreeSet<String>);
 
 impl HelperMetrics {
     pub fn are_read_by(&self, expr: &Expr) -> bool {
-        expr.selectors().any(|selector| !self.taken_in_by(selector).is_empty())
+        expr.selectors().any(|selector| !self.matched_by(selector).is_empty())
     }
 
-    /// The same expression, reading only what its source could.
+    /// Narrows the selectors in `expr` so that they read no helper metric.
     pub fn hidden_from(&self, expr: &Expr) -> Expr {
         expr.rewritten(&mut |node| {
             let kind = match node.kind() {
@@ -30,15 +30,16 @@ impl HelperMetrics {
 
     fn narrowed(&self, selector: &Selector) -> Selector {
         let mut narrowed = selector.clone();
-        // A matcher each: one pattern for them all could outgrow the limit on a regular expression's size.
-        for metric in self.taken_in_by(selector) {
+        // Use one matcher for each metric, because a single pattern for all of them could exceed the size limit for
+        // regular expressions.
+        for metric in self.matched_by(selector) {
             let other_names = Matcher::new(METRIC_NAME.to_owned(), MatchOp::NotEqual, metric.to_owned());
             narrowed.0.push(other_names.expect("only a regular expression can be invalid"));
         }
         narrowed
     }
 
-    fn taken_in_by(&self, selector: &Selector) -> Vec<&str> {
+    fn matched_by(&self, selector: &Selector) -> Vec<&str> {
         if selector.metric_name().is_some() {
             return Vec::new();
         }

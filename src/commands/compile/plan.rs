@@ -1,4 +1,4 @@
-//! What becomes of each rule.
+//! Plans the new expression and the helper rules for each rule.
 
 use std::collections::BTreeSet;
 
@@ -17,10 +17,10 @@ use crate::model::analysis::{Analysis, Reads, TemplateUses};
 use crate::model::rules::{Alert, Counting, Latch, MissingTelemetry, RuleId};
 use crate::syntax::promql::{Expr, Selector};
 
-/// The expressions here may still call `burn()`.
+/// What one rule compiles to. These expressions may still call `burn()`.
 #[derive(Default)]
 pub struct RulePlan {
-    /// To run before the rule.
+    /// The helper rules that run before the rule.
     pub helpers: Vec<Helper>,
     /// The new expression of an alert with a hold.
     pub held: Option<Expr>,
@@ -34,10 +34,11 @@ pub struct FilePlanner<'a> {
     pub companions: Companions,
     pub counting: Counting,
     alerts_by_name: FxHashMap<String, Vec<RuleId>>,
-    /// The metrics that the file's rules name, and their selectors that name none.
+    /// The metrics that the file's rules read by name.
     metrics_read: FxHashSet<String>,
+    /// The file's selectors that name no metric.
     patterns_read: Vec<Selector>,
-    /// Those of the patterns that are in a template's `query`, where they cannot be narrowed.
+    /// The selectors without a metric name in a label template's `query`, where they cannot be narrowed.
     patterns_queried: Vec<Selector>,
 }
 
@@ -54,7 +55,9 @@ impl<'a> FilePlanner<'a> {
             }
             for selector in Reads::of_rule(rule).selectors {
                 match selector.metric_name() {
-                    Some(name) => _ = metrics_read.insert(name.to_owned()),
+                    Some(name) => {
+                        metrics_read.insert(name.to_owned());
+                    }
                     None => patterns_read.push(selector),
                 }
             }
@@ -74,7 +77,7 @@ impl<'a> FilePlanner<'a> {
         self.metrics_read.contains(metric) || !self.analysis.writers().recording(metric).is_empty()
     }
 
-    /// The metrics that a plan records, `burn()`'s windows aside.
+    /// The metrics that a plan records, except for the windows of `burn()`.
     pub fn helper_metrics(&self, plan: &RulePlan) -> Vec<String> {
         let companions = plan.companions.iter().map(|it| it.kind.name_for(self.analysis.rule(it.of)));
         plan.helpers.iter().map(|helper| helper.name.clone()).chain(companions).collect()
@@ -90,7 +93,7 @@ impl<'a> FilePlanner<'a> {
         if alert.policy.latch == Some(Latch::Reset) {
             return Err(Refusal::Reset.into());
         }
-        let names = AlertNames::new(rule, self.analysis.group(id), self.earlier_doubles(id));
+        let names = AlertNames::new(rule, self.analysis.group(id), self.earlier_duplicates(id));
         let verdicts =
             Verdicts { facts: self.analysis.facts(id), companions: &self.companions, counting: self.counting };
         // A scalar is always true, and leaves nothing to hold.
@@ -107,16 +110,16 @@ impl<'a> FilePlanner<'a> {
     }
 
     /// How many earlier alerts of the group have this one's name and labels.
-    fn earlier_doubles(&self, id: RuleId) -> usize {
+    fn earlier_duplicates(&self, id: RuleId) -> usize {
         let rule = self.analysis.rule(id);
-        let is_double = |other: &&RuleId| {
+        let is_duplicate = |other: &&RuleId| {
             let earlier = self.analysis.rule(**other);
             **other < id
                 && std::ptr::eq(self.analysis.group(**other), self.analysis.group(id))
                 && *earlier.name == *rule.name
                 && earlier.label_pairs() == rule.label_pairs()
         };
-        self.alerts_by_name[&*rule.name].iter().filter(is_double).count()
+        self.alerts_by_name[&*rule.name].iter().filter(is_duplicate).count()
     }
 
     fn add_hold(
@@ -160,7 +163,8 @@ fn add_missing_telemetry(
     plan: &mut RulePlan,
 ) -> Result<(), Refused> {
     let rule = verdicts.facts.rule();
-    // As a rule of its own, it runs after the alert, and a query would see more.
+    // The missing-telemetry alert becomes a separate rule that runs after the alert, so its `query` could see newer
+    // data.
     if let Some(label) = rule.all_labels().find(|label| TemplateUses::of(label).runs_query().is_possible()) {
         return Err(Refusal::QueryInLabel(label.name.to_string()).into());
     }

@@ -1,18 +1,19 @@
-//! A question about each element of a vector, and the PromQL that sorts the elements by their answer.
+//! A predicate on each element of a vector, and the PromQL that filters a vector by that predicate.
 
 use super::compose::{BUILD, and, or, union, unless};
 use crate::syntax::promql::{Expr, Grouping, SetOp, recurse};
 
-pub enum Question {
-    /// The expression has an element that matches it.
+pub enum Predicate {
+    /// The expression has an element that matches the tested element on these labels.
     Matches(Expr, Grouping),
+    /// The expression has no such element.
     Lacks(Expr, Grouping),
-    All(Vec<Question>),
-    Any(Vec<Question>),
+    All(Vec<Predicate>),
+    Any(Vec<Predicate>),
 }
 
-impl Question {
-    /// Whether an element matches one of a set, of which `None` is an empty one.
+impl Predicate {
+    /// Tests whether an element matches a member of `set`. `None` stands for the empty set.
     pub fn is_in(set: Option<Expr>, matching: &Grouping) -> Self {
         match set {
             Some(set) => Self::Matches(set, matching.clone()),
@@ -30,7 +31,8 @@ impl Question {
                 let mut rest = elements.clone();
                 for part in parts {
                     rest = match part {
-                        // A union repeats its input, which must therefore not grow from part to part.
+                        // A union repeats its input once for each part. Give it the original elements, so that the
+                        // expression does not grow exponentially.
                         Self::Any(_) => and(rest, recurse(|| part.passing(elements.clone()))?),
                         Self::Matches(..) | Self::Lacks(..) | Self::All(_) => recurse(|| part.passing(rest))?,
                     };
@@ -40,7 +42,7 @@ impl Question {
         }
     }
 
-    /// The label sets that pass, where that does not depend on the elements asked about.
+    /// The label sets that pass, if they can be written without reference to the tested elements.
     fn as_set(&self) -> Option<Expr> {
         let sets = |parts: &[Self]| parts.iter().map(|part| recurse(|| part.as_set())).collect::<Option<Vec<_>>>();
         match self {
@@ -51,7 +53,7 @@ impl Question {
         }
     }
 
-    /// The elements of `some` that fail. `all` is a short expression for those elements, or for more.
+    /// The elements of `some` that fail. `all` is a shorter expression that has at least those elements.
     pub fn failing(&self, some: Expr, all: &Expr) -> Expr {
         match self {
             Self::Matches(expr, matching) => BUILD.set(some, SetOp::Unless, matching.clone(), expr.clone()),

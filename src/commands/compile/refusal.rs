@@ -1,4 +1,4 @@
-//! What has no exact form in stock PromQL, and the nearest thing that has.
+//! Why a rule has no exact form in stock PromQL, and what to suggest instead.
 
 use std::fmt;
 
@@ -13,7 +13,7 @@ const EXCERPT_END: usize = 60;
 pub enum Refusal {
     Reset,
     DifferentArms,
-    /// The part of the expression whose verdict cannot be had.
+    /// A part of the expression for which stock PromQL cannot tell false from unknown.
     Verdict(Expr),
     /// The right side of an operator, under another one that matches on fewer labels.
     NestedMatching(Expr),
@@ -22,9 +22,9 @@ pub enum Refusal {
     /// A recorded metric that is filtered, and whose rules read their own output or may write the same series.
     Recording(String),
     Limit,
-    /// OpenShift's `AlertingRule`.
+    /// The rule is in an OpenShift `AlertingRule`, which cannot hold recording rules.
     AlertsOnly,
-    /// One of Google's objects.
+    /// The rule is in one of Google's rule objects, whose evaluator adds labels to recorded series.
     RecordsAreRelabelled,
     Template(String),
     AlertState,
@@ -53,7 +53,7 @@ pub enum Setting {
 
 pub struct Refused {
     refusal: Refusal,
-    /// What asked for the part that cannot be written, where the refusal itself does not show that.
+    /// The setting that needs the refused part, unless the refusal itself makes that clear.
     needed_by: Option<Setting>,
 }
 
@@ -85,7 +85,7 @@ impl Setting {
     }
 }
 
-/// Enough of an expression to find it by.
+/// The expression's text, with the middle cut out if it is long.
 fn excerpt(part: &Expr) -> String {
     let text: Vec<char> = part.to_string().chars().collect();
     if text.len() <= 2 * EXCERPT_END {
@@ -157,7 +157,7 @@ impl Refusal {
         match group.list.schema {
             Schema::AlertingRule => Some(Self::AlertsOnly),
             Schema::Google(_) => Some(Self::RecordsAreRelabelled),
-            Schema::RuleFile | Schema::PrometheusRule | Schema::VmRule => group.limit.map(|_| Self::Limit),
+            Schema::RuleFile | Schema::PrometheusRule | Schema::VmRule => group.limit.is_some().then_some(Self::Limit),
         }
     }
 

@@ -1,12 +1,12 @@
-//! Questions about an element that has been true: is its verdict false, and is all clear?
+//! Predicates that release a held element: is its verdict false, and is everything clear?
 //!
-//! Such an element is known to have counterparts in each operand. So where a server cannot list all the false label
-//! sets of an operator, the question can still be put to its operands.
+//! A held element has been true, so each operand has elements that match it: its counterparts. Where a server cannot
+//! list all the false label sets of an operator, the predicate can therefore test the operands instead.
 
 use super::compose::ignoring;
 use super::falses::failed_comparison;
-use super::question::Question;
-use super::reach::Asked;
+use super::question::Predicate;
+use super::reach::Elements;
 use super::refusal::Refusal;
 use super::verdicts::{Verdicts, inexact};
 use crate::model::analysis::{Conditions, clamp_drops, is_always_known, uses_metric_name, vector_argument};
@@ -15,29 +15,33 @@ use crate::syntax::promql::{
     recurse,
 };
 
-type Asking = Result<Question, Refusal>;
+type PredicateResult = Result<Predicate, Refusal>;
 
 impl Verdicts<'_> {
-    /// Every condition is false, or a guard is true.
-    pub fn is_all_clear(&self, root: &Expr) -> Asking {
-        let Conditions { conditions, guards } = self.reaches(root, Asked::OnceTrue)?;
+    /// Tests that every condition is false, or that a guard is true.
+    pub fn is_all_clear(&self, root: &Expr) -> PredicateResult {
+        let Conditions { conditions, guards } = self.counterparts(root, Elements::OnceTrue)?;
         let mut all_false = Vec::new();
         for condition in conditions {
-            if condition.carried.is_followed {
+            if condition.carried.supplies_element {
                 self.check_one_metric(condition.expr)?;
             }
             all_false.push(self.is_false(condition.expr, &condition.carried.matching)?);
         }
-        let guards = guards.into_iter().map(|guard| Question::Matches(guard.expr.clone(), guard.carried.matching));
-        Ok(Question::Any([Question::All(all_false)].into_iter().chain(guards).collect()))
+        let mut alternatives = vec![Predicate::All(all_false)];
+        for guard in guards {
+            alternatives.push(Predicate::Matches(guard.expr.clone(), guard.carried.matching));
+        }
+        Ok(Predicate::Any(alternatives))
     }
 
-    /// The alert's verdict is false, given that it is not true.
-    pub fn has_false_verdict(&self, root: &Expr) -> Asking {
-        // The arms of an outermost `or` may have different metric names: while neither is true, both say the same.
+    /// Tests that the alert's verdict is false, assuming that it is not true.
+    pub fn has_false_verdict(&self, root: &Expr) -> PredicateResult {
+        // The arms of an outermost `or` may have different metric names, which makes no difference while neither arm is
+        // true.
         if let Some(or @ Binary { op: BinaryOp::Set(SetOp::Or), lhs, rhs, .. }) = root.as_binary() {
-            self.check_arms(or, Asked::OnceTrue)?;
-            return recurse(|| Ok(Question::All(vec![self.has_false_verdict(lhs)?, self.has_false_verdict(rhs)?])));
+            self.check_arms(or, Elements::OnceTrue)?;
+            return recurse(|| Ok(Predicate::All(vec![self.has_false_verdict(lhs)?, self.has_false_verdict(rhs)?])));
         }
         self.check_one_metric(root)?;
         self.is_false(root, &Grouping::default())
@@ -50,44 +54,44 @@ impl Verdicts<'_> {
         Ok(())
     }
 
-    /// Of the counterparts in `expr`, one is false and none is true.
-    fn is_false(&self, expr: &Expr, matching: &Grouping) -> Asking {
+    /// Tests that an element has a false counterpart in `expr`, and no true one.
+    fn is_false(&self, expr: &Expr, matching: &Grouping) -> PredicateResult {
         let expr = expr.unparenthesized();
         if is_always_known(expr).is_yes() {
-            return Ok(Question::Lacks(expr.clone(), matching.clone()));
+            return Ok(Predicate::Lacks(expr.clone(), matching.clone()));
         }
         recurse(|| {
-            // For `and`, `or` and `unless`, asking the operands gives the shorter rule.
+            // For `and`, `or` and `unless`, testing the operands gives a shorter rule.
             if let Some(Binary { op: BinaryOp::Set(_), .. }) = expr.as_binary() {
-                return self.ask_operands(expr, matching);
+                return self.test_operands(expr, matching);
             }
-            match self.ask_false_set(expr, matching) {
+            match self.test_false_set(expr, matching) {
                 Ok(question) => Ok(question),
-                Err(refusal) => self.ask_operands(expr, matching).map_err(|_| refusal),
+                Err(refusal) => self.test_operands(expr, matching).map_err(|_| refusal),
             }
         })
     }
 
-    /// One of the counterparts is false, whatever the others are.
-    fn has_false(&self, expr: &Expr, matching: &Grouping) -> Asking {
+    /// Tests that an element has a false counterpart in `expr`, whatever its other counterparts are.
+    fn has_false(&self, expr: &Expr, matching: &Grouping) -> PredicateResult {
         if self.is_one_for_each(expr, matching) {
             return self.is_false(expr, matching);
         }
-        Ok(Question::is_in(self.falses(expr)?, matching))
+        Ok(Predicate::is_in(self.falses(expr)?, matching))
     }
 
-    fn ask_false_set(&self, expr: &Expr, matching: &Grouping) -> Asking {
-        Ok(self.and_none_true(Question::is_in(self.falses(expr)?, matching), expr, matching))
+    fn test_false_set(&self, expr: &Expr, matching: &Grouping) -> PredicateResult {
+        Ok(self.and_none_true(Predicate::is_in(self.falses(expr)?, matching), expr, matching))
     }
 
-    fn and_none_true(&self, has_false: Question, expr: &Expr, matching: &Grouping) -> Question {
+    fn and_none_true(&self, has_false: Predicate, expr: &Expr, matching: &Grouping) -> Predicate {
         if self.is_one_for_each(expr, matching) {
             return has_false;
         }
-        Question::All(vec![has_false, Question::Lacks(expr.clone(), matching.clone())])
+        Predicate::All(vec![has_false, Predicate::Lacks(expr.clone(), matching.clone())])
     }
 
-    fn ask_operands(&self, expr: &Expr, matching: &Grouping) -> Asking {
+    fn test_operands(&self, expr: &Expr, matching: &Grouping) -> PredicateResult {
         if uses_metric_name(expr) {
             return Err(inexact(expr));
         }
@@ -111,19 +115,19 @@ impl Verdicts<'_> {
                 _ => Err(inexact(expr)),
             },
             ExprKind::Binary(binary) => match (binary.op, binary.beside_scalar()) {
-                (BinaryOp::Set(op), _) => self.ask_set_operands(expr, op, binary, matching),
+                (BinaryOp::Set(op), _) => self.test_set_operands(expr, op, binary, matching),
                 (BinaryOp::Arithmetic(_) | BinaryOp::Bool(_) | BinaryOp::Trim(_), Some(vector)) => {
                     self.is_false(vector, matching)
                 }
                 (BinaryOp::Filter(_), Some(vector)) => {
-                    let fails = Question::is_in(failed_comparison(binary), matching);
+                    let fails = Predicate::is_in(failed_comparison(binary), matching);
                     Ok(self.and_none_true(
-                        Question::Any(vec![fails, self.has_false(vector, matching)?]),
+                        Predicate::Any(vec![fails, self.has_false(vector, matching)?]),
                         expr,
                         matching,
                     ))
                 }
-                (_, None) => self.ask_joined_operands(expr, binary, matching),
+                (_, None) => self.test_joined_operands(expr, binary, matching),
             },
             ExprKind::Number(_)
             | ExprKind::String(_)
@@ -134,23 +138,23 @@ impl Verdicts<'_> {
         }
     }
 
-    fn ask_set_operands(&self, expr: &Expr, op: SetOp, binary: &Binary, matching: &Grouping) -> Asking {
+    fn test_set_operands(&self, expr: &Expr, op: SetOp, binary: &Binary, matching: &Grouping) -> PredicateResult {
         let Binary { lhs, rhs, .. } = binary;
         let right = match (op, self.matching_across(binary, matching)) {
             (SetOp::And, Some(across)) => self.is_false(rhs, &across)?,
-            (SetOp::Unless, Some(across)) => Question::Matches(rhs.clone(), across),
+            (SetOp::Unless, Some(across)) => Predicate::Matches(rhs.clone(), across),
             (SetOp::Or, _)
-                if self.is_one_for_each(expr, matching) && self.check_arms(binary, Asked::OnceTrue).is_ok() =>
+                if self.is_one_for_each(expr, matching) && self.check_arms(binary, Elements::OnceTrue).is_ok() =>
             {
-                return Ok(Question::All(vec![self.is_false(lhs, matching)?, self.is_false(rhs, matching)?]));
+                return Ok(Predicate::All(vec![self.is_false(lhs, matching)?, self.is_false(rhs, matching)?]));
             }
-            (SetOp::Or, _) | (SetOp::And | SetOp::Unless, None) => return self.ask_false_set(expr, matching),
+            (SetOp::Or, _) | (SetOp::And | SetOp::Unless, None) => return self.test_false_set(expr, matching),
         };
-        Ok(self.and_none_true(Question::Any(vec![self.has_false(lhs, matching)?, right]), expr, matching))
+        Ok(self.and_none_true(Predicate::Any(vec![self.has_false(lhs, matching)?, right]), expr, matching))
     }
 
-    /// For arithmetic and comparisons between two vectors.
-    fn ask_joined_operands(&self, expr: &Expr, binary: &Binary, matching: &Grouping) -> Asking {
+    /// Tests the operands of arithmetic or of a comparison between two vectors.
+    fn test_joined_operands(&self, expr: &Expr, binary: &Binary, matching: &Grouping) -> PredicateResult {
         let across = self.matching_across(binary, matching).ok_or_else(|| inexact(expr))?;
         if !self.is_one_for_each(expr, matching) {
             return Err(inexact(expr));
@@ -164,16 +168,16 @@ impl Verdicts<'_> {
                 (matching.narrowed(&ignoring(overwritten)), matching.narrowed(&widened(own, copied)))
             }
         };
-        let fails = Question::is_in(failed_comparison(binary), matching);
-        let has_false = Question::Any(vec![fails, self.has_false(many, &to_many)?, self.is_false(one, &to_one)?]);
+        let fails = Predicate::is_in(failed_comparison(binary), matching);
+        let has_false = Predicate::Any(vec![fails, self.has_false(many, &to_many)?, self.is_false(one, &to_one)?]);
         if self.is_one_for_each(many, &to_many) {
             return Ok(has_false);
         }
-        Ok(Question::All(vec![has_false, Question::Lacks(expr.clone(), matching.clone())]))
+        Ok(Predicate::All(vec![has_false, Predicate::Lacks(expr.clone(), matching.clone())]))
     }
 }
 
-/// Matches on `more` as well.
+/// Extends `matching` to compare the labels in `more` as well.
 fn widened(matching: &Grouping, more: &[String]) -> Grouping {
     match matching {
         Grouping::By(names) => Grouping::By([names, more].concat()),

@@ -1,4 +1,5 @@
-//! Puts the documents of the output together. Prometheus reads only the first of a file, so plain ones become one.
+//! Assembles the output's YAML documents. Prometheus reads only a file's first document, so plain rule documents are
+//! merged.
 
 use std::cell::Cell;
 
@@ -82,14 +83,14 @@ fn documents(mut stream: StreamDraft<'_>, object_name: Option<&str>) -> Vec<Docu
 
 /// Moves the groups of the later plain documents to the first. Each of Mimir's namespaces keeps a document.
 fn join_plain_documents(stream: &mut StreamDraft<'_>) {
-    for place in 0..stream.roles.len() {
-        let role @ DocumentRole::RuleFile { .. } = stream.roles[place] else { continue };
-        let first = stream.roles.iter().position(|other| *other == role).unwrap_or(place);
+    for index in 0..stream.roles.len() {
+        let role @ DocumentRole::RuleFile { .. } = stream.roles[index] else { continue };
+        let first = stream.roles.iter().position(|other| *other == role).unwrap_or(index);
         let mut groups = groups_of(&mut stream.drafts[first]);
-        if first < place {
-            let moved = groups_of(&mut stream.drafts[place]);
+        if first < index {
+            let moved = groups_of(&mut stream.drafts[index]);
             groups.extend(moved.into_iter().map(|group| ListItem::new(group.value, None)));
-            stream.roles[place] = DocumentRole::Empty;
+            stream.roles[index] = DocumentRole::Empty;
         }
         stream.drafts[first].set("groups", Draft::List(groups));
     }

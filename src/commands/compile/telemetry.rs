@@ -3,7 +3,7 @@
 use super::companions::CompanionKind;
 use super::compose::{BUILD, and, group, ignoring, keys, or, or_also, unless};
 use super::falses::is_always_true;
-use super::reach::Asked;
+use super::reach::Elements;
 use super::refusal::Refusal;
 use super::verdicts::{LabelSetQuery, Verdicts, inexact};
 use crate::model::analysis::{is_always_known, is_false_when_missing, is_ratio, uses_metric_name, vector_argument};
@@ -18,17 +18,17 @@ impl Verdicts<'_> {
     /// The label sets for which every condition has telemetry.
     pub fn seen(&self, root: &Expr) -> Set {
         let mut seen: Option<Expr> = None;
-        let mut asked = Vec::new();
-        for condition in self.reaches(root, Asked::Any)?.conditions {
+        let mut included = Vec::new();
+        for condition in self.counterparts(root, Elements::Any)?.conditions {
             if condition.carried.only_filters && is_always_known(condition.expr).is_yes() {
                 continue;
             }
             let set = self.with_telemetry(condition.expr)?;
-            let question = (set.to_string(), condition.carried.matching.clone());
-            if asked.contains(&question) {
+            let requirement = (set.to_string(), condition.carried.matching.clone());
+            if included.contains(&requirement) {
                 continue;
             }
-            asked.push(question);
+            included.push(requirement);
             seen = Some(match seen {
                 Some(so_far) => BUILD.set(so_far, SetOp::And, condition.carried.matching, set),
                 None => set,
@@ -42,7 +42,7 @@ impl Verdicts<'_> {
         if self.facts.has_hidden_telemetry(expr).is_no() {
             return Ok(expr.clone());
         }
-        // A set has metric names of its own.
+        // The expression for a set does not keep the original metric names, so nothing may depend on them.
         if uses_metric_name(expr) {
             return Err(inexact(expr));
         }
@@ -50,7 +50,7 @@ impl Verdicts<'_> {
             ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Range(_) | ExprKind::Subquery(_) => {
                 Err(inexact(expr))
             }
-            // That would be every label set there is.
+            // Such a selector has a verdict for every possible label set, and those cannot be listed.
             ExprKind::Instant(selector, _) if is_false_when_missing(selector) => Err(inexact(expr)),
             ExprKind::Instant(..) if expr.is_smoothed() => Err(inexact(expr)),
             ExprKind::Instant(selector, timing) => {
@@ -139,7 +139,7 @@ impl Verdicts<'_> {
             && is_never_alone(lhs, &left, rhs)
             && is_never_alone(rhs, &right, lhs);
         if !both_take_part {
-            self.check_arms(binary, Asked::Any)?;
+            self.check_arms(binary, Elements::Any)?;
         }
         Ok(or(or(lhs.clone(), rhs.clone()), and(left, right)))
     }
@@ -162,7 +162,7 @@ impl Verdicts<'_> {
                 Ok(self.histograms_of(self.with_telemetry(input)?))
             }
             FunctionKind::Range(_) => match input.unparenthesized().kind() {
-                // True steps that are too few for the function are no telemetry.
+                // Steps that are true, but too few for the function to give a result, do not count as telemetry.
                 ExprKind::Subquery(subquery) if self.is_one_for_each(input, &Grouping::default()) => {
                     let hidden = unless(self.with_telemetry(&subquery.expr)?, subquery.expr.clone());
                     Ok(or(call.clone(), self.at_any_step(hidden, subquery)))

@@ -1,4 +1,5 @@
-//! Prometheus returns only true elements. What is common to the expressions that stand for the others.
+//! Shared parts for writing, in stock PromQL, the label sets for which an expression is false or has telemetry.
+//! Prometheus itself returns only the true elements.
 
 use super::companions::{Companion, CompanionKind, Companions};
 use super::compose::{BUILD, group, ignoring, union};
@@ -7,7 +8,7 @@ use crate::model::analysis::{Facts, Presence};
 use crate::model::rules::Counting;
 use crate::syntax::promql::{Expr, ExprKind, Function, Grouping, Selector, Subquery, Timing};
 
-/// Keeps elements apart while a label of theirs is overwritten.
+/// A temporary label that keeps elements distinct while another of their labels is overwritten.
 const SPARE_LABEL: &str = "burnlatch_was";
 
 pub struct Verdicts<'a> {
@@ -34,12 +35,13 @@ impl Verdicts<'_> {
         !labels.may_differ_by_name() && labels.are_kept_apart_by(key).is_yes()
     }
 
-    /// The same label sets, each once, so that their metric name can be dropped or replaced.
+    /// Merges elements that differ only in their metric name, so that the name can be dropped or replaced without an
+    /// error.
     pub fn distinct(&self, set: Expr) -> Expr {
         if self.may_differ_by_name(&set) { group(&Grouping::default(), set) } else { set }
     }
 
-    /// What `label_replace` or `label_join` makes of a set, without the error for two that come out the same.
+    /// Applies `label_replace` or `label_join` to a set. Label sets that become equal are merged, and cause no error.
     pub fn relabelled(&self, set: Expr, function: &'static Function, arguments: &[Expr]) -> Expr {
         let relabel = |set| BUILD.call(function.name, [&[set][..], &arguments[1..]].concat());
         let target = arguments.get(1).and_then(Expr::as_string).unwrap_or_default();
@@ -66,7 +68,8 @@ impl Verdicts<'_> {
         element
     }
 
-    /// Reads the companions of the recording rules behind `selector`. `derive` makes one from a rule's expression.
+    /// Selects the companion series of the recording rules behind `selector`. `derive` builds a companion's expression
+    /// from its rule's expression.
     pub fn read_companions(
         &self,
         selector: &Selector,
@@ -98,7 +101,8 @@ impl Verdicts<'_> {
         Ok(union(names.iter().map(read)))
     }
 
-    /// Drops the labels that this recording rule sets, where several elements could become one series.
+    /// The grouping that drops the labels which this recording rule sets, or `None` if no two elements can become one
+    /// series.
     pub fn recorded_key(&self) -> Option<Grouping> {
         let rule = self.facts.rule();
         let key = ignoring(rule.labels.iter().map(|label| &*label.name));
