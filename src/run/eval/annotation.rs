@@ -7,19 +7,19 @@ use crate::base::labels::Quoted;
 use crate::base::number;
 use crate::syntax::promql::BinaryOp;
 
-/// More than this tell nothing new.
+/// The most annotations to keep. Further ones would tell the reader nothing new.
 const MOST_KEPT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Annotation {
     pub remark: Remark,
-    /// Empty where the element has no name any more.
+    /// The metric's name, or empty if the element has lost its name.
     metric: Box<str>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remark {
-    /// With the quantile as text, since it may be NaN.
+    /// Holds the quantile as text, because NaN does not equal itself.
     BadQuantile(String),
     BadRatio(f64),
     BadBucketLabel(String),
@@ -34,7 +34,7 @@ pub enum Remark {
     MaybeNotCounter,
     ForcedMonotonic,
     IncompatibleTypes(SampleType, BinaryOp, SampleType),
-    /// With the aggregation's name.
+    /// Holds the aggregation's name.
     IgnoredInAggregation(&'static str),
     IgnoredInWindow,
     QuantileIsNan,
@@ -50,7 +50,7 @@ pub enum Operation {
     Aggregation,
 }
 
-/// Each once, in the order in which they came.
+/// Distinct annotations, in the order in which they were added.
 #[derive(Clone, Debug, Default)]
 pub struct Annotations(Vec<Annotation>);
 
@@ -67,7 +67,7 @@ impl Annotations {
         }
     }
 
-    /// Adds a warning for the first of `quantiles` that is none.
+    /// Adds a warning for the first of `quantiles` that is not between 0 and 1.
     pub fn check_quantiles(&mut self, quantiles: &[f64]) {
         if let Some(bad) = quantiles.iter().find(|quantile| !(0.0..=1.0).contains(*quantile)) {
             self.add(Remark::BadQuantile(number::general(*bad, None)), "");
@@ -84,7 +84,7 @@ impl Annotations {
 }
 
 impl Annotation {
-    /// Or else it is an info.
+    /// Whether Prometheus reports this as a warning, and not as an info.
     pub fn is_warning(&self) -> bool {
         match self.remark {
             Remark::BadQuantile(_)

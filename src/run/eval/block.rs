@@ -21,7 +21,8 @@ impl ElementId {
 /// An evaluation error, in Prometheus's words.
 pub type Failure = Arc<str>;
 
-/// An element without a row has the block's idle verdict at every step, and costs nothing.
+/// One operator's output for consecutive steps. An element without a row has the block's idle verdict at every step,
+/// and costs nothing.
 #[derive(Debug)]
 pub struct Block {
     width: usize,
@@ -29,9 +30,9 @@ pub struct Block {
     /// The rows, one after another. The first is the idle row.
     truths: Vec<Truth>,
     values: Vec<f64>,
-    /// Empty while no element has had one, so that floats pay nothing.
+    /// Stays empty until some element has a histogram, so that blocks of floats pay nothing.
     histograms: Vec<HistogramCell>,
-    /// At most one for a step, in order of step.
+    /// The failures, at most one for each step, in order of step.
     failures: Vec<(usize, Failure)>,
     pub annotations: Annotations,
 }
@@ -74,7 +75,7 @@ impl Block {
         self.values.reserve(rows * self.width);
     }
 
-    /// From now on its rows can hold histograms.
+    /// Lets the block's rows hold histograms.
     pub fn make_room_for_histograms(&mut self) {
         self.histograms.resize(self.truths.len(), None);
     }
@@ -105,7 +106,7 @@ impl Block {
         RowMut { truths: &mut self.truths[start..], values: &mut self.values[start..], histograms }
     }
 
-    /// For a block that will have verdicts and no values.
+    /// Reserves rows in a block that will hold verdicts and no values.
     pub fn reserve_verdicts(&mut self, rows: usize) {
         self.release_values();
         self.index.reserve(rows);
@@ -136,7 +137,7 @@ impl Block {
         }
     }
 
-    /// Verdicts stay, to explain an unknown result by.
+    /// Frees the values. The verdicts stay, because they are needed to explain an unknown result.
     pub fn release_values(&mut self) {
         self.values = Vec::new();
         self.histograms = Vec::new();
@@ -172,7 +173,7 @@ impl<'a> View<'a> {
         !self.block.histograms.is_empty()
     }
 
-    /// Those of the whole block.
+    /// The annotations of the whole block, not only of these steps.
     pub fn annotations(self) -> &'a Annotations {
         &self.block.annotations
     }
@@ -194,7 +195,7 @@ impl<'a> View<'a> {
     #[inline]
     pub fn live_row(self, id: ElementId) -> Option<Row<'a>> {
         let index = &self.block.index;
-        // Where all elements are live, an id is its own place.
+        // If all elements are live, an element's id is also its position in the index.
         let element = match index.get(id.index()) {
             Some(element) if element.id == id => element,
             _ => &index[index.binary_search_by_key(&id, |element| element.id).ok()?],
@@ -217,7 +218,7 @@ impl<'a> View<'a> {
         self.block.index.iter().map(move |element| (element.id, self.row_at(element.start)))
     }
 
-    /// The live rows among `ids`, which rise. It costs as much as the shorter of the two lists.
+    /// The live rows among `ids`, which must be ascending. The cost follows the shorter of `ids` and the block's rows.
     pub fn live_among(self, ids: &[ElementId]) -> Vec<Row<'a>> {
         if ids.len() <= self.block.index.len() {
             ids.iter().filter_map(|id| self.live_row(*id)).collect()
@@ -248,7 +249,8 @@ impl<'a> View<'a> {
         &scratch.truths
     }
 
-    /// Many elements, in order of id, as one: at each step, the member that knows most.
+    /// Combines several elements into one row, which has at each step the member with the highest verdict. `ids` must
+    /// be ascending.
     pub fn combined<'s>(self, ids: &[ElementId], scratch: &'s mut Scratch) -> Row<'s>
     where
         'a: 's,

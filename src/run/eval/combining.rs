@@ -1,4 +1,4 @@
-//! Adds and subtracts histograms, and notes what Prometheus would.
+//! Adds and subtracts histograms, with the annotations that Prometheus would give.
 
 use super::annotation::{Annotations, Operation, Remark};
 use crate::base::histogram::{Combined, Histogram, Incompatible, Reconciled, Sum};

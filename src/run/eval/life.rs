@@ -17,7 +17,7 @@ impl Life {
     pub const ALWAYS: Self = Self { first: Timestamp(i64::MIN / 2), last: Timestamp(i64::MAX / 2) };
     pub const NEVER: Self = Self { first: Self::ALWAYS.last, last: Self::ALWAYS.first };
 
-    /// Of what is true only while one of `ids` is.
+    /// The life of an element that is true only while one of `ids` is true.
     pub fn of_any(ids: &[ElementId], lives: &Lives) -> Self {
         ids.iter().fold(Self::NEVER, |life, id| life.or(lives[*id]))
     }

@@ -29,7 +29,7 @@ pub enum QueryResult {
     Vector(Vec<Element>),
     /// The samples of each series in a window.
     Matrix(Vec<(Labels, Vec<(Timestamp, f64)>)>),
-    /// The same, where some of the samples are native histograms.
+    /// Like `Matrix`, but some of the samples are native histograms.
     MixedMatrix(Vec<(Labels, Vec<(Timestamp, SampleValue)>)>),
 }
 
@@ -37,20 +37,20 @@ pub enum QueryResult {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Element {
-    /// Its labels.
+    /// The element's labels.
     pub labels: Labels,
-    /// Whether it is there, was filtered out, or had no data.
+    /// Whether the element is present, was filtered out, or had no data.
     pub verdict: Verdict,
-    /// Its value. For a false element that is the one that failed its test, and NaN where there is none.
+    /// The element's value. A false element has the value that failed its comparison. NaN means that there is no value.
     pub value: f64,
-    /// Its value, if that is a native histogram.
+    /// The element's value, if that is a native histogram.
     pub histogram: Option<Arc<Histogram>>,
     /// The selector at fault, for an unknown element.
     pub selector: Option<String>,
 }
 
 impl QueryResult {
-    /// What Prometheus gives a rule or a template.
+    /// The true elements, which are what Prometheus gives a rule or a template.
     pub(crate) fn into_values(self) -> Result<Vec<(Labels, SampleValue)>, Failure> {
         match self {
             Self::Scalar(value) => Ok(vec![(Labels::default(), value.into())]),
@@ -64,7 +64,7 @@ impl QueryResult {
         }
     }
 
-    /// The same with NaN for a histogram.
+    /// Like `into_values`, with NaN for each histogram.
     pub(crate) fn into_floats(self) -> Result<Vec<(Labels, f64)>, Failure> {
         Ok(self.into_values()?.into_iter().map(|(labels, value)| (labels, value.float())).collect())
     }
@@ -83,7 +83,7 @@ pub struct Viewpoint {
 }
 
 impl Viewpoint {
-    /// After everything has been written.
+    /// Sees every sample, as a query does after all rules have run.
     pub const HINDSIGHT: Self = Self { now: Timestamp::MAX, turn: Turn::Last };
 }
 
@@ -135,12 +135,12 @@ pub fn annotated_query(
 
 /// What is known of an expression's result from the labels of the series alone.
 pub struct ResultShape {
-    /// The label sets that it has an element for, in the order in which operators see them.
+    /// The label sets of the result's elements, in the order in which operators see them.
     pub labels: Vec<Labels>,
     pub can_fail: bool,
 }
 
-/// Of a rule's expression at `steps`, where one plan serves them all.
+/// The shape of a rule's result at `steps`, or `None` if each step needs its own plan.
 pub fn outline(store: &Store, expr: &Expr, steps: Grid, delay: Duration, settings: Settings) -> Option<ResultShape> {
     let mut logical = LogicalPlan::new(Clock::Following(delay), settings);
     let output = Lowering::new(&mut logical, Reader::of(store, Turn::Last)).output(expr).ok()?;

@@ -19,11 +19,12 @@ pub struct Recorder {
     /// The elements whose latest verdict may not be the idle one.
     unsettled: Vec<ElementId>,
     visibility: Visibility,
-    /// What belongs among the entries that another rule has written. One at a time, each would move all the later ones.
+    /// Samples that belong between those that another rule has written. They are inserted together at the end, because
+    /// each single insertion would move all the later samples.
     held_back: FxHashMap<SeriesId, Vec<(Timestamp, SampleValue)>>,
 }
 
-/// When what is recorded has to be in the store.
+/// When the recorded samples must be in the store.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Visibility {
     AtOnce,
@@ -57,7 +58,8 @@ impl Recorder {
         }
     }
 
-    /// Says which series the elements are. Those of an earlier plan that this one lacks stay on as idle rows, to be ended.
+    /// Maps each element to its series. A series of an earlier plan that has no element now is kept as an idle row, so
+    /// that it can be marked stale.
     pub fn bind(&mut self, elements: &ByElement<Labels>, store: &mut Store) {
         let mut earlier: FxHashMap<_, _> = self.targets.drain(..).map(|it| (it.series, it.latest)).collect();
         for labels in elements {
@@ -72,7 +74,7 @@ impl Recorder {
         self.unsettled = self.targets.indices().collect();
     }
 
-    /// Tells the series of each element what it is made from.
+    /// Records on each element's series which input series it is computed from.
     pub fn note_feeds(&self, feeds: &ByElement<Feeds>, store: &mut Store) {
         for (target, feeds) in self.targets.iter().zip(feeds) {
             let series = store.get_mut(target.series);
@@ -80,7 +82,7 @@ impl Recorder {
         }
     }
 
-    /// Returns the samples that another author had got to first.
+    /// Records the steps. Returns the samples that conflict with samples that another author wrote first.
     pub fn record(&mut self, recording: Recording<'_>, store: &mut Store) -> Vec<Conflict> {
         let view = recording.view;
         let mut elements = std::mem::take(&mut self.unsettled);
@@ -101,7 +103,7 @@ impl Recorder {
         conflicts
     }
 
-    /// Whether it will write nothing before some verdict changes.
+    /// Whether the recorder will write nothing until some verdict changes.
     pub fn is_silent(&self) -> bool {
         !self.unsettled.iter().any(|element| self.targets[*element].latest.is_true())
     }
@@ -116,7 +118,8 @@ impl Recorder {
         live.chain(self.unsettled.iter().copied()).filter_map(change).min()
     }
 
-    /// Writes what was held back, and returns the samples that another author had got to first.
+    /// Writes the samples that were held back. Returns those that conflict with samples that another author wrote
+    /// first.
     pub fn finish(self, store: &mut Store) -> Vec<Conflict> {
         let mut conflicts = Vec::new();
         for (series, entries) in self.held_back {
@@ -125,7 +128,7 @@ impl Recorder {
         conflicts
     }
 
-    /// Takes the row in runs of one verdict.
+    /// Records one row, a stretch of equal verdicts at a time.
     fn record_row(
         &mut self,
         element: ElementId,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::histogram::{Histogram, SampleValue};
 use crate::base::verdict::Truth;
 
-/// Something where the element's value is a native histogram. Its float value is then NaN.
+/// The element's value, if that is a native histogram. The float value is then NaN.
 pub type HistogramCell = Option<Arc<Histogram>>;
 
 /// An element's result at one step, or the verdict with which it was dropped.
@@ -16,7 +16,7 @@ pub type StepResult = Result<SampleValue, Truth>;
 pub struct Row<'a> {
     pub truths: &'a [Truth],
     pub values: &'a [f64],
-    /// Empty in a block that has none. They mean something only where the element is true.
+    /// Empty if the block has no histograms. An entry is meaningful only where the element is true.
     pub histograms: &'a [HistogramCell],
 }
 
@@ -27,7 +27,7 @@ pub struct RowMut<'a> {
 }
 
 impl RowMut<'_> {
-    /// The step must not hold a histogram.
+    /// Makes the step true, with a float value. The step must not hold a histogram.
     #[inline]
     pub fn set(&mut self, step: usize, value: f64) {
         self.truths[step] = Truth::True;
@@ -79,7 +79,7 @@ impl RowMut<'_> {
         self.values.fill(self.values[0]);
     }
 
-    /// Takes over each step at which `row` knows more.
+    /// Copies each step at which `row` has a higher verdict.
     pub fn absorb(&mut self, row: Row<'_>) {
         for (step, cell) in self.histograms.iter_mut().enumerate() {
             if row.truths[step] > self.truths[step] {
@@ -88,7 +88,7 @@ impl RowMut<'_> {
         }
         let own = self.truths.iter_mut().zip(&mut *self.values);
         for ((truth, value), (new_truth, new_value)) in own.zip(row.truths.iter().zip(row.values)) {
-            // Without a branch, so that steps are done side by side.
+            // Avoid a branch, so that the loop vectorises.
             *value = if *new_truth > *truth { *new_value } else { *value };
             *truth = (*truth).max(*new_truth);
         }
@@ -104,13 +104,13 @@ impl<'a> Row<'a> {
         SampleValue::of(self.values[step], self.histogram(step))
     }
 
-    /// It has no early exit, which would keep the steps from being checked side by side.
+    /// Whether any verdict passes `test`. There is no early exit, so that the loop vectorises.
     pub fn any(self, test: impl Fn(Truth) -> bool) -> bool {
         self.truths.iter().fold(false, |any, truth| any | test(*truth))
     }
 }
 
-/// Raises each of `truths` to its counterpart, where that knows more.
+/// Raises each of `truths` to the matching verdict in `others`, if that is higher.
 pub fn absorb_truths(truths: &mut [Truth], others: &[Truth]) {
     for (truth, other) in truths.iter_mut().zip(others) {
         *truth = (*truth).max(*other);

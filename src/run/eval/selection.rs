@@ -14,19 +14,20 @@ use crate::base::time::{Duration, Timestamp};
 use crate::base::verdict::Truth;
 use crate::model::series::{Author, Series, SeriesId, Store};
 
-/// Fewer series than this are sooner asked one by one.
+/// With fewer series than this, checking each one is faster than an interval tree.
 const SERIES_WORTH_A_TREE: usize = 1000;
 const SAMPLES_WORTH_THREADS: usize = 1 << 20;
 
-/// Each series is an element. The operators of all the windows over one selector share this.
+/// The series that one selector matches, each as an element. All the windows over that selector share one `Selection`.
 #[derive(Default)]
 pub struct Selection {
     /// Series that nothing will write to.
     complete: ByElement<Arc<Series>>,
-    /// Or else series that are still being written, which are looked up at each step.
+    /// Series that are still being written, and so are looked up at each step. A selection has only one of the two
+    /// kinds.
     growing: ByElement<SeriesId>,
     labels: ByElement<Labels>,
-    /// Of the complete series.
+    /// The authors of the complete series.
     pub authors: Vec<Author>,
     lifetimes: Option<IntervalTree<Timestamp, ElementId>>,
     nameless: OnceLock<Arc<Shape>>,
@@ -56,8 +57,8 @@ impl Selection {
         self.complete.as_raw_slice()
     }
 
-    /// The series that have a sample or a verdict after `from` and no later than `through`, or on both sides of that.
-    /// Those that are still being written are found in `store`.
+    /// The series whose lifetime overlaps `(from, through]`. Series that are still being written are looked up in
+    /// `store`.
     pub fn live<'a>(&'a self, store: Option<&'a Store>, from: Timestamp, through: Timestamp) -> Vec<LiveSeries<'a>> {
         if let Some(lifetimes) = &self.lifetimes {
             let found = lifetimes.query(from + Duration::MILLISECOND..through + Duration::MILLISECOND);
@@ -80,12 +81,13 @@ impl Selection {
         if idle == Truth::NoData { self.nameless.get_or_init(shape).clone() } else { shape() }
     }
 
-    /// A series that is still being written has none.
+    /// The cached summaries of a series, or `None` if the series is still being written.
     pub fn summaries(&self, id: ElementId) -> Option<&Summaries> {
         self.summaries.get_or_init(|| self.complete.iter().map(|_| Summaries::default()).collect()).get(id)
     }
 
-    /// Left until they are first needed, every block would wait for the same series at the same time.
+    /// Finds the counter resets of all series in parallel. If they were found lazily, all blocks would wait for the
+    /// same series at the same time.
     pub fn find_resets(&self) {
         if self.complete.iter().map(|series| series.values.len()).sum::<usize>() >= SAMPLES_WORTH_THREADS {
             self.complete_series().par_iter().for_each(|series| _ = series.resets());

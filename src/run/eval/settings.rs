@@ -6,16 +6,17 @@ use crate::syntax::promql::{DEFAULT_LOOKBACK, QuerySpan};
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub lookback: Duration,
-    /// Of groups and subqueries that do not give their own.
+    /// The evaluation interval for groups and subqueries that do not set their own.
     pub interval: Duration,
-    /// Steps to a block, instead of what the plan would choose. No result depends on it.
+    /// Overrides the number of steps in a block. No result depends on this number.
     pub block_len: Option<usize>,
     pub precision: Precision,
     pub lineage: Lineage,
     pub name_hints: NameHints,
 }
 
-/// Whether `rate` of a metric whose name is not a counter's gets Prometheus's info. That costs a look at every name.
+/// Whether to give Prometheus's info about `rate` of a metric that is not named like a counter. The check reads every
+/// name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameHints {
     Skipped,
@@ -29,11 +30,11 @@ pub enum Lineage {
     Kept,
 }
 
-/// How near Prometheus's the values that alerts report must be. Verdicts and recorded samples are always exact.
+/// How close the values that alerts report must be to Prometheus's. Verdicts and recorded samples are always exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     Exact,
-    /// Within 1e-12, relatively.
+    /// Within a relative error of 1e-12.
     Near,
 }
 
@@ -60,7 +61,7 @@ pub enum Clock {
 }
 
 impl Clock {
-    /// After everything has been written.
+    /// A clock so late that every sample is visible.
     pub const HINDSIGHT: Self =
         Self::Stopped(Timestamp::MAX, QuerySpan { start: Timestamp::MAX, end: Timestamp::MAX, step: Duration::ZERO });
 

@@ -10,7 +10,7 @@ pub type ByElement<T> = IndexVec<ElementId, T>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ElementKind {
-    /// No data can make it true. It is there to be reported as false or unknown.
+    /// No data can make the element true. It exists to be reported as false or unknown.
     Placeholder,
     Real,
 }
@@ -46,7 +46,7 @@ impl Shape {
         Self { labels: self.labels.iter().map(relabel).collect(), kinds: self.kinds.clone(), idle: self.idle }
     }
 
-    /// Real if any of them is.
+    /// The kind of a group of elements, which is real if any member is real.
     pub fn kind_of(&self, ids: &[ElementId]) -> ElementKind {
         ids.iter().map(|id| self.kinds[*id]).max().unwrap_or(ElementKind::Placeholder)
     }

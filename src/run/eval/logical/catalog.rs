@@ -1,4 +1,4 @@
-//! Resolves selectors to series. Those that read the same series get one id, whichever store they were asked of.
+//! Resolves selectors to series. A selector that matches the same series in several stores gets one id.
 
 use std::sync::Arc;
 
@@ -21,12 +21,12 @@ pub struct Selected {
 #[derive(Default)]
 pub struct Catalog<'a> {
     pub selected: IndexVec<SelectionId, Selected>,
-    /// For each selector, the stores that it has been asked of.
+    /// Maps each selector to the stores in which it has been resolved, and to the result in each.
     known: FxHashMap<Arc<Selector>, Vec<(&'a Store, SelectionId)>>,
 }
 
 impl<'a> Catalog<'a> {
-    /// For series that nothing will write to.
+    /// Resolves a selector whose series nothing will write to.
     pub fn complete(&mut self, selector: &Selector, store: &'a Store) -> SelectionId {
         let known = self.known.get(selector).map_or(&[][..], Vec::as_slice);
         if let Some((_, id)) = known.iter().find(|(other, _)| std::ptr::eq(*other, store)) {
@@ -45,7 +45,7 @@ impl<'a> Catalog<'a> {
         id
     }
 
-    /// For series that a cycle is writing. A plan for a cycle reads one store.
+    /// Resolves a selector whose series a cycle of rules is writing. A plan for a cycle reads only one store.
     pub fn growing(&mut self, selector: &Selector, store: &'a Store) -> SelectionId {
         if let Some([(_, id), ..]) = self.known.get(selector).map(Vec::as_slice) {
             return *id;

@@ -3,7 +3,7 @@
 use super::graph::{Graph, Node, Op};
 use crate::run::eval::ops::elementwise::{Argument, Transform};
 
-/// A link is taken into the node before it only if nothing else reads that node's result.
+/// Merges an elementwise node into its input only if no other node reads that input.
 pub fn fuse(graph: Graph) -> Graph {
     let counts = graph.reader_counts();
     let is_sole_reader = |node: &Node| matches!(node.inputs[..], [input] if counts[input] == 1);

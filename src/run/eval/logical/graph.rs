@@ -61,7 +61,7 @@ pub enum Op {
     Absent(Labels),
     /// `start_timestamp(x)`, since no sample has one
     Nothing,
-    /// What Prometheus refuses only when it runs.
+    /// An expression that Prometheus rejects only when it evaluates it.
     Fail(String),
 }
 
@@ -73,7 +73,7 @@ pub struct Scan {
     pub placement: Placement,
 }
 
-/// The windows of a subquery. Its expression has steps of its own, and so is no input.
+/// The windows of a subquery. The inner expression has its own steps, so it is not an input of the node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SubqueryScan {
     pub inner: LogicalId,
@@ -120,12 +120,13 @@ impl Relabelling {
 pub struct Node {
     pub op: Op,
     pub inputs: Vec<LogicalId>,
-    /// Whether it reads what the rules being evaluated write, and so has to go one step at a time.
-    pub is_looped: bool,
+    /// Whether the node reads series that the current cycle of rules writes. Such a node is evaluated one step at a
+    /// time.
+    pub depends_on_cycle: bool,
 }
 
 impl Node {
-    /// Its inputs, and a subquery's expression.
+    /// The node's inputs, and the inner expression if the node is a subquery.
     fn operands(&self) -> impl Iterator<Item = LogicalId> {
         let inner = if let Op::Subquery(scan, ..) = &self.op { Some(scan.inner) } else { None };
         self.inputs.iter().copied().chain(inner)
@@ -141,7 +142,7 @@ impl Node {
     }
 }
 
-/// Nodes come after their operands. Those that no output needs are never built.
+/// Nodes come after their operands. A node that no output needs is never built.
 #[derive(Debug, Default)]
 pub struct Graph {
     pub nodes: IndexVec<LogicalId, Node>,
@@ -149,8 +150,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Copies the graph node by node. `place` gets each node's old id, and the node with its operands renumbered. It
-    /// says which of the new nodes stands for it.
+    /// Copies the graph node by node. `place` gets each node's old id, and the node with its operands renumbered.
+    /// `place` returns the id of the new node that replaces the old one.
     pub fn rewritten(
         self,
         mut place: impl FnMut(LogicalId, Node, &mut IndexVec<LogicalId, Node>) -> LogicalId,
@@ -173,7 +174,7 @@ impl Graph {
         counts
     }
 
-    /// `roots` and their inputs at any remove, in order.
+    /// `roots` and their direct and indirect inputs, in order of id.
     pub fn needed_for(&self, roots: &[LogicalId]) -> Vec<LogicalId> {
         let mut needed = rustc_hash::FxHashSet::default();
         let mut stack = roots.to_vec();

@@ -46,7 +46,7 @@ impl Lowering<'_, '_> {
         Ok(self.plan.graph.outputs.push(id))
     }
 
-    /// The same, where the values are only reported, and so need be no more exact than the settings ask.
+    /// Like `output`, for values that are only reported, and so may be estimates if the settings allow.
     pub fn shown_output(&mut self, expr: &Expr) -> Result<OutputId, Stepwise> {
         let output = self.output(expr)?;
         match self.plan.settings.precision {
@@ -117,7 +117,7 @@ impl Lowering<'_, '_> {
         Ok(match self.leaf(expr)? {
             Leaf::Selector(scan) => {
                 let id = self.add(Op::Select(scan, reading), inputs);
-                self.plan.graph.nodes[id].is_looped |= expr.as_selector().is_some_and(|it| self.reads_cycle(it));
+                self.plan.graph.nodes[id].depends_on_cycle |= expr.as_selector().is_some_and(|it| self.reads_cycle(it));
                 id
             }
             Leaf::Subquery { expr, placement, step, margin } => {
@@ -199,8 +199,8 @@ impl Lowering<'_, '_> {
             return Ok(self.fail("invalid label name \"\""));
         }
         let input = self.expr(&aggregate.expr)?;
-        // Its labels are found by evaluating the input beforehand.
-        if self.is_looped(input) {
+        // The result's labels are found by evaluating the input in advance, which is impossible inside a cycle.
+        if self.depends_on_cycle(input) {
             return Err(Stepwise);
         }
         Ok(self.add(Op::CountValues(label.to_owned(), aggregate.grouping.clone()), vec![input]))
@@ -282,7 +282,7 @@ impl Lowering<'_, '_> {
         })
     }
 
-    /// The call must have been spelled out.
+    /// Lowers `info`. `call` must come from `Expr::spelled_out`.
     fn info(&mut self, call: &Expr) -> Lowered {
         let (ExprKind::Call(_, arguments), Some(filter)) = (call.kind(), call.info_filter()) else {
             return Ok(self.unsupported("info"));
@@ -290,8 +290,8 @@ impl Lowering<'_, '_> {
         let vector = self.expr(&arguments[0])?;
         let infos = self.read(&arguments[1], Reading::Latest, &[])?;
         let times = self.read(&arguments[1], Reading::NamedLatestTime, &[])?;
-        // Its labels are found by evaluating the inputs beforehand.
-        if self.is_looped(vector) || self.is_looped(infos) {
+        // The result's labels are found by evaluating the inputs in advance, which is impossible inside a cycle.
+        if self.depends_on_cycle(vector) || self.depends_on_cycle(infos) {
             return Err(Stepwise);
         }
         Ok(self.add(Op::Info(filter.clone()), vec![vector, infos, times]))

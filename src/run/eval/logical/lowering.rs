@@ -8,7 +8,7 @@ use crate::base::time::Duration;
 use crate::model::series::{Store, Turn};
 use crate::syntax::promql::{Expr, Selector};
 
-/// Who is looking, and at what.
+/// The rule or query that evaluates an expression, and the store that it reads.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     pub store: &'a Store,
@@ -18,7 +18,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// A reader of series that nothing writes to meanwhile.
+    /// A reader of series that nothing writes to during the evaluation.
     pub fn of(store: &'a Store, turn: Turn) -> Self {
         Self { store, turn, looped: &[] }
     }
@@ -30,11 +30,11 @@ pub struct Stepwise;
 
 pub(super) type Lowered = Result<LogicalId, Stepwise>;
 
-/// What the operations above a selector need of its histograms. Prometheus reads less where it can, and that shows in
+/// How much of a selector's histograms the operations above it need. Prometheus reads less where it can, which changes
 /// its warnings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum BucketNeed {
-    Unsaid,
+    Unspecified,
     OnlyTotals,
     Buckets,
 }
@@ -42,21 +42,23 @@ pub(super) enum BucketNeed {
 pub struct Lowering<'p, 'a> {
     pub(super) plan: &'p mut LogicalPlan<'a>,
     pub(super) reader: Reader<'a>,
-    /// In a subquery that is computed once for all outer steps: how far behind their clock its steps are, at least.
+    /// Set inside a subquery that is computed once for all outer steps: the least time by which its steps lag the outer
+    /// clock.
     pub(super) margin: Option<Duration>,
     pub(super) need: BucketNeed,
-    /// By address, so that a rule's conditions are not lowered again. The clone keeps the address from being reused.
+    /// The nodes lowered so far, by address, so that a rule's conditions are lowered once. The cloned `Expr` keeps its
+    /// address from being reused.
     pub(super) lowered: FxHashMap<(usize, BucketNeed), (Expr, LogicalId)>,
 }
 
 impl<'p, 'a> Lowering<'p, 'a> {
     pub fn new(plan: &'p mut LogicalPlan<'a>, reader: Reader<'a>) -> Self {
-        Self { plan, reader, margin: None, need: BucketNeed::Unsaid, lowered: FxHashMap::default() }
+        Self { plan, reader, margin: None, need: BucketNeed::Unspecified, lowered: FxHashMap::default() }
     }
 
     pub(super) fn add(&mut self, op: Op, inputs: Vec<LogicalId>) -> LogicalId {
-        let is_looped = inputs.iter().any(|input| self.is_looped(*input));
-        self.plan.graph.nodes.push(Node { op, inputs, is_looped })
+        let depends_on_cycle = inputs.iter().any(|input| self.depends_on_cycle(*input));
+        self.plan.graph.nodes.push(Node { op, inputs, depends_on_cycle })
     }
 
     /// Lowers something below an operation that has this need.
@@ -68,8 +70,8 @@ impl<'p, 'a> Lowering<'p, 'a> {
         lowered
     }
 
-    pub(super) fn is_looped(&self, id: LogicalId) -> bool {
-        self.plan.graph.nodes[id].is_looped
+    pub(super) fn depends_on_cycle(&self, id: LogicalId) -> bool {
+        self.plan.graph.nodes[id].depends_on_cycle
     }
 
     pub(super) fn fail(&mut self, message: impl Into<String>) -> LogicalId {

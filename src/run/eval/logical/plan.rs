@@ -18,7 +18,7 @@ pub struct LogicalPlan<'a> {
     pub(super) settings: Settings,
 }
 
-/// What operators are built from.
+/// A logical plan after the rewrite passes, ready to be built into operators.
 pub struct Optimized {
     pub graph: Graph,
     pub tolerances: IndexVec<LogicalId, Option<Tolerance>>,
@@ -32,7 +32,8 @@ impl LogicalPlan<'_> {
         Self { graph: Graph::default(), shown: Vec::new(), catalog: Catalog::default(), clock, settings }
     }
 
-    /// Sharing goes first: fused with its reader, a node could no longer be shared.
+    /// Runs the rewrite passes. Sharing comes first, because a node that is fused with its reader can no longer be
+    /// shared.
     pub(in crate::run::eval) fn optimize(self) -> Optimized {
         let graph = fuse(share(self.graph));
         let tolerances = match self.clock {

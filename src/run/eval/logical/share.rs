@@ -1,4 +1,4 @@
-//! Makes one node of all that compute the same thing, across rules and variants too.
+//! Merges the nodes that compute the same thing, even across rules and variants.
 
 use rustc_hash::FxHashMap;
 

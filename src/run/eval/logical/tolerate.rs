@@ -1,5 +1,5 @@
-//! Finds the results that are only shown or compared with constants. An estimate of one changes no verdict, so long as
-//! it keeps clear of those constants.
+//! Finds the results that are only reported or compared with constants. Estimating such a result changes no verdict, as
+//! long as the estimate is not too close to those constants.
 
 use index_vec::{IndexVec, index_vec};
 
@@ -8,7 +8,7 @@ use crate::run::eval::ops::elementwise::{Argument, ElementFn, Transform};
 use crate::run::eval::window::Tolerance;
 use crate::syntax::promql::{Arithmetic, BinaryOp, SetOp};
 
-/// So few factors of such sizes cannot take an estimate to where floats overflow or lose precision.
+/// This many factors within `FACTOR_SIZES` cannot make an estimate overflow or lose precision.
 const MAX_FACTORS: usize = 4;
 const FACTOR_SIZES: std::ops::Range<f64> = 1e-20..1e20;
 /// A bound on the work of this pass, where paths through the graph multiply.
@@ -53,7 +53,8 @@ impl Need {
         }
     }
 
-    /// What the transform's input must be, for its output to be this. Adding can cancel, which would magnify an error.
+    /// What the transform needs of its input, if `self` is needed of its output. Addition needs exact input, because
+    /// cancellation magnifies errors.
     fn before(mut self, transform: &Transform) -> Self {
         let [Argument::Constant(constant)] = transform.arguments[..] else { return Self::Exact };
         let constant = constant.get();
@@ -72,7 +73,7 @@ impl Need {
         }
     }
 
-    /// What `node` needs of its input at `place`, for its own values to be this.
+    /// What `node` needs of its input at `place`, if `self` is needed of the node's own values.
     fn of_input(&self, node: &Node, place: usize) -> Self {
         match &node.op {
             Op::Elementwise(chain) if place == 0 => chain.iter().rfold(self.clone(), Self::before),
@@ -99,8 +100,8 @@ impl Need {
     }
 }
 
-/// For each node, what an estimate must keep clear of, or nothing if it must be exact. Of the outputs, those in `shown`
-/// are only reported.
+/// For each node, the thresholds that an estimate must avoid, or `None` if the node must be exact. `shown` lists the
+/// outputs that are only reported.
 pub fn tolerances(graph: &Graph, shown: &[OutputId]) -> IndexVec<LogicalId, Option<Tolerance>> {
     let mut needs = index_vec![Need::SHOWN; graph.nodes.len()];
     for (output, id) in graph.outputs.iter_enumerated() {

@@ -83,7 +83,7 @@ impl Operator for Aggregation {
 }
 
 impl Reducer {
-    /// The result at a step where some members are histograms. Nothing if it is that of the floats.
+    /// The result at a step where some members are histograms, or `None` if the result for the floats stands.
     fn with_histograms(self, group: &LiveGroup<'_>, step: usize, annotations: &mut Annotations) -> Option<StepResult> {
         let has_floats = floats_at(group.members, step).next().is_some();
         let mut summarised = |summary: Reduction| {
@@ -133,7 +133,7 @@ fn by_step(
     }
 }
 
-/// All steps side by side, each with its own running error.
+/// Sums the members at all steps at once, with a separate compensation term for each step.
 #[multiversion(targets = "simd")]
 fn sum(members: &[Member<'_>], out: &mut RowMut<'_>, errors: &mut Vec<f64>) {
     out.values.fill(0.0);
@@ -141,7 +141,7 @@ fn sum(members: &[Member<'_>], out: &mut RowMut<'_>, errors: &mut Vec<f64>) {
     errors.resize(out.values.len(), 0.0);
     for Member { row, .. } in members {
         let totals = out.values.iter_mut().zip(errors.iter_mut());
-        // Not `all`, whose early exit keeps the steps from being checked side by side.
+        // Avoid `all`, whose early exit keeps the loop from vectorising.
         if row.truths.iter().fold(true, |all, truth| all & truth.is_true()) {
             for ((sum, error), value) in totals.zip(row.values) {
                 add(sum, error, *value);

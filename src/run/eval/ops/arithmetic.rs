@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::elementwise::apply_to_rows;
 use super::operator::{Context, Operator, Sources};
-use super::pairing::{Contemporaries, is_large};
+use super::pairing::{LifeIndex, is_large};
 use crate::base::labels::{LabelIndex, Labels, METRIC_NAME};
 use crate::base::room::check_room;
 use crate::base::verdict::Truth;
@@ -18,7 +18,7 @@ use crate::run::eval::row::{Row, count_true, true_steps};
 use crate::run::eval::shape::{ByElement, ElementKind, MatchGroup, MatchGroupId, Shape, match_groups};
 use crate::syntax::promql::{BinaryOp, Cardinality, Grouping, Matching};
 
-/// What a missing left operand beside a live right one is called.
+/// The verdict to give when the left operand is missing and the right one is present.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MissingLeft {
     NoData,
@@ -40,23 +40,24 @@ index_vec::define_index_type! {
 pub struct VectorArithmetic {
     join: Join,
     partners: IndexVec<PartnerId, Partner>,
-    /// By output.
+    /// Maps each output to the two operands that it is computed from.
     pairs: ByElement<Pair>,
     /// For each element of the many side, its outputs.
     outputs_of_many: ByElement<Range<usize>>,
     partner_of_one: ByElement<PartnerId>,
-    /// Match groups with several elements on the "one" side, which is their right.
+    /// The match groups that have several elements on the "one" side, which is stored as `right`.
     ambiguous: Vec<MatchGroup>,
-    /// The place among those of each element that is in one.
+    /// Maps each element in an ambiguous group to that group's index in `ambiguous`.
     ambiguous_of_one: FxHashMap<ElementId, usize>,
-    /// Outputs with the same number here are rivals: only one of them may match at a time.
-    rivalry_of: FxHashMap<ElementId, usize>,
+    /// Maps outputs to numbered sets of conflicting outputs. If two outputs of one set match at the same step, the join
+    /// fails.
+    conflict_set_of: FxHashMap<ElementId, usize>,
 }
 
 /// A match group, whose right side is the one side.
 struct Matched {
     group: MatchGroup,
-    /// The labels that each partner gives, and its elements.
+    /// For each partner, the labels that are copied from it, and its elements.
     partners: Vec<(Labels, Vec<ElementId>)>,
 }
 
@@ -126,7 +127,8 @@ impl Join {
         if matches!(self.op, BinaryOp::Bool(_)) { labels.without_name() } else { labels }
     }
 
-    /// The elements of the one side by the labels that are copied from them. No elements make one empty partner.
+    /// Groups the elements of the "one" side by the labels that are copied from them. With no elements, there is one
+    /// empty partner.
     fn by_copied_labels(&self, ids: &[ElementId], one: &Shape) -> Vec<(Labels, Vec<ElementId>)> {
         if ids.is_empty() || self.matching.cardinality.copied_labels().is_empty() {
             return vec![(Labels::default(), ids.to_vec())];
@@ -166,14 +168,14 @@ impl<'a> JoinDraft<'a> {
         self.groups.iter().any(Matched::is_large)
     }
 
-    /// The lives are read only if it needs them.
+    /// Pairs the operands. `left` and `right` are read only if `needs_lives` is true.
     pub fn finish(self, left: &Lives, right: &Lives) -> Result<(VectorArithmetic, Shape), Failure> {
         let (many_lives, one_lives) = self.join.swapped_if_many_is_right(left, right);
         let mut large = FxHashMap::default();
         let mut count = 0;
         for (id, matched) in self.groups.iter_enumerated() {
             if matched.is_large() {
-                let elements = Contemporaries::new(matched.group.left.iter().map(|id| many_lives[*id]));
+                let elements = LifeIndex::new(matched.group.left.iter().map(|id| many_lives[*id]));
                 count += matched.partner_lives(one_lives).iter().map(|life| elements.count(*life)).sum::<usize>();
                 large.insert(id, elements);
             } else {
@@ -234,7 +236,7 @@ impl VectorArithmetic {
             partner_of_one: index_vec![PartnerId::new(0); one.len()],
             ambiguous: Vec::new(),
             ambiguous_of_one: FxHashMap::default(),
-            rivalry_of: FxHashMap::default(),
+            conflict_set_of: FxHashMap::default(),
         }
     }
 
@@ -251,13 +253,13 @@ impl VectorArithmetic {
         groups: &IndexVec<MatchGroupId, MatchGroup>,
         shape: &mut Shape,
     ) {
-        let mut rivals = FxHashMap::<_, Vec<ElementId>>::default();
+        let mut conflicting = FxHashMap::<_, Vec<ElementId>>::default();
         for Candidate { pair, group, labels, kind } in candidates {
             let output = self.pairs.push(pair);
             if groups[group].left.len() > 1 {
                 // Under `group_left`, elements may share a partner as long as their results differ.
                 let result = if self.join.is_one_to_one() { None } else { Some(labels.clone()) };
-                rivals.entry((group, result)).or_default().push(output);
+                conflicting.entry((group, result)).or_default().push(output);
             }
             if let Some(element) = pair.many {
                 let outputs = &mut self.outputs_of_many[element];
@@ -266,12 +268,12 @@ impl VectorArithmetic {
             self.partners[pair.partner].outputs.push(output);
             shape.push(labels, kind);
         }
-        for (rivalry, outputs) in rivals.into_values().filter(|outputs| outputs.len() > 1).enumerate() {
-            self.rivalry_of.extend(outputs.into_iter().map(|output| (output, rivalry)));
+        for (conflict_set, outputs) in conflicting.into_values().filter(|outputs| outputs.len() > 1).enumerate() {
+            self.conflict_set_of.extend(outputs.into_iter().map(|output| (output, conflict_set)));
         }
     }
 
-    /// Each partner that is live or has a live output, with each such output.
+    /// Lists each live partner with `None`, and each live output with its partner, sorted by partner.
     fn live_pairs(&self, many: View<'_>, one: View<'_>, idle: Truth) -> Vec<(PartnerId, Option<ElementId>)> {
         let mut live_partners: Vec<_> = one.rows().map(|(id, _)| self.partner_of_one[id]).collect();
         live_partners.sort_unstable();
@@ -280,7 +282,8 @@ impl VectorArithmetic {
         for (id, row) in many.rows() {
             let outputs = self.outputs_of_many[id].clone();
             let partner_of = |output: usize| self.pairs[output].partner;
-            // A long-lived element may have had many partners, and beside those that are gone its result is idle.
+            // A long-lived element may have had many partners. Its result is idle for the partners that are gone, so
+            // visit only the live ones.
             if outputs.len() > live_partners.len() && row.truths.iter().all(|truth| truth.and(one.idle()) == idle) {
                 for &partner in &live_partners {
                     let place = self.pairs.raw[outputs.clone()].binary_search_by_key(&partner, |pair| pair.partner);
@@ -312,7 +315,7 @@ impl VectorArithmetic {
         if self.ambiguous.is_empty() {
             return;
         }
-        let seekers = many.count_true();
+        let true_on_many_side = many.count_true();
         let (_, side) = self.join.swapped_if_many_is_right("left", "right");
         let mut live: Vec<_> =
             one.rows().filter_map(|(id, row)| Some((*self.ambiguous_of_one.get(&id)?, row))).collect();
@@ -320,7 +323,7 @@ impl VectorArithmetic {
         for of_group in live.chunk_by(|a, b| a.0 == b.0).filter(|rows| rows.len() > 1) {
             let signature = &self.ambiguous[of_group[0].0].signature;
             let counts = count_true(out.width(), of_group.iter().map(|(_, row)| *row));
-            for step in (0..counts.len()).filter(|step| counts[*step] > 1 && seekers[*step] > 0) {
+            for step in (0..counts.len()).filter(|step| counts[*step] > 1 && true_on_many_side[*step] > 0) {
                 let message = format!(
                     "found duplicate series for the match group {signature} on the {side} hand-side of the operation; \
                      many-to-many matching not allowed: matching labels must be unique on one side"
@@ -330,14 +333,14 @@ impl VectorArithmetic {
         }
     }
 
-    fn fail_where_rivals_match(
+    fn fail_on_multiple_matches(
         &self,
         live: &[(PartnerId, Option<ElementId>)],
         many: View<'_>,
         one: View<'_>,
         out: &mut Block,
     ) {
-        if self.rivalry_of.is_empty() {
+        if self.conflict_set_of.is_empty() {
             return;
         }
         let message = if self.join.is_one_to_one() {
@@ -347,11 +350,12 @@ impl VectorArithmetic {
         };
         let mut scratch = Scratch::default();
         let outputs = live.iter().filter_map(|(_, output)| *output);
-        let mut rivals: Vec<_> = outputs.filter_map(|output| Some((*self.rivalry_of.get(&output)?, output))).collect();
-        rivals.sort_unstable();
-        for of_rivalry in rivals.chunk_by(|a, b| a.0 == b.0).filter(|outputs| outputs.len() > 1) {
+        let mut conflicting: Vec<_> =
+            outputs.filter_map(|output| Some((*self.conflict_set_of.get(&output)?, output))).collect();
+        conflicting.sort_unstable();
+        for conflict_set in conflicting.chunk_by(|a, b| a.0 == b.0).filter(|outputs| outputs.len() > 1) {
             let mut matches = vec![0; out.width()];
-            for pair in of_rivalry.iter().map(|(_, output)| self.pairs[*output]) {
+            for pair in conflict_set.iter().map(|(_, output)| self.pairs[*output]) {
                 let Some(row) = pair.many.and_then(|id| many.live_row(id)) else { continue };
                 let partner = one.combined(&self.partners[pair.partner].ids, &mut scratch);
                 for step in true_steps(row.truths) {
@@ -387,7 +391,7 @@ impl Operator for VectorArithmetic {
             }
         }
         self.fail_where_ambiguous(many, one, out);
-        self.fail_where_rivals_match(&live_pairs, many, one, out);
+        self.fail_on_multiple_matches(&live_pairs, many, one, out);
     }
 
     fn sources(&self, id: ElementId) -> Sources {
@@ -398,7 +402,7 @@ impl Operator for VectorArithmetic {
     }
 
     fn can_fail(&self) -> bool {
-        !self.ambiguous.is_empty() || !self.rivalry_of.is_empty()
+        !self.ambiguous.is_empty() || !self.conflict_set_of.is_empty()
     }
 
     fn life(&self, id: ElementId, inputs: &[&Lives]) -> Life {

@@ -3,7 +3,7 @@
 #[derive(Clone, Copy)]
 pub struct Bucket {
     pub bound: f64,
-    /// Of this bucket and all below it.
+    /// The cumulative count of this bucket and all lower ones.
     pub count: f64,
 }
 
@@ -12,7 +12,8 @@ fn total(buckets: &[Bucket]) -> Option<f64> {
     buckets.last().filter(|last| last.bound == f64::INFINITY && last.count != 0.0).map(|last| last.count)
 }
 
-/// Flattens falls, and rises too small to be more than rounding. Returns whether a fall was more than that.
+/// Removes decreases between buckets, and increases that are only rounding errors. Returns whether some decrease was
+/// more than a rounding error.
 pub fn make_monotonic(buckets: &mut [Bucket]) -> bool {
     let mut was_forced = false;
     for index in 1..buckets.len() {

@@ -12,7 +12,7 @@ use crate::run::eval::shape::{ByElement, ElementKind, Shape};
 use crate::syntax::promql::Grouping;
 
 /// An input element, and a value that it has.
-type Sighting = (ElementId, Seen);
+type ElementValue = (ElementId, Seen);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Seen {
@@ -38,14 +38,14 @@ impl Seen {
 
 /// The values that the input takes.
 #[derive(Default)]
-pub struct Sightings {
-    lives: FxHashMap<Sighting, Life>,
+pub struct SeenValues {
+    lives: FxHashMap<ElementValue, Life>,
     /// How many runs of one value there were, and how many steps they had in all.
     pub runs: usize,
     pub cells: usize,
 }
 
-impl Sightings {
+impl SeenValues {
     pub fn add(&mut self, input: View<'_>, steps: Grid) {
         for (id, row) in input.rows() {
             let seen: Vec<_> = true_steps(row.truths).map(|step| (step, Seen::at(row, step))).collect();
@@ -65,19 +65,19 @@ impl Sightings {
 
 #[derive(Default)]
 pub struct CountValues {
-    outputs: FxHashMap<Sighting, ElementId>,
+    outputs: FxHashMap<ElementValue, ElementId>,
     /// For each output, the input elements that ever count towards it.
     members: ByElement<Vec<ElementId>>,
     lives: Lives,
 }
 
 impl CountValues {
-    pub fn new(label: &str, grouping: &Grouping, input: &Shape, sightings: Sightings) -> (Self, Shape) {
+    pub fn new(label: &str, grouping: &Grouping, input: &Shape, seen_values: SeenValues) -> (Self, Shape) {
         let grouping = match grouping {
             Grouping::By(names) => Grouping::By([names, &[label.to_owned()][..]].concat()),
             Grouping::Without(_) => grouping.clone(),
         };
-        let mut in_order: Vec<_> = sightings.lives.into_iter().collect();
+        let mut in_order: Vec<_> = seen_values.lives.into_iter().collect();
         in_order.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         let mut operator = Self::default();
         let mut shape = Shape::default();
@@ -120,7 +120,7 @@ impl Operator for CountValues {
         vec![Some(self.members[id].clone())]
     }
 
-    /// Its shape depends on the data, so nothing can be said of what follows it without evaluating.
+    /// The shape depends on the data, so only evaluation can tell whether a later operator fails.
     fn can_fail(&self) -> bool {
         true
     }

@@ -16,7 +16,7 @@ use crate::run::eval::life::{Life, Lives};
 use crate::run::eval::row::{Row, RowMut, StepResult};
 use crate::syntax::promql::{Arithmetic, BinaryOp, Comparison, DateFn, HistogramFn, MathFn, SortOrder};
 
-/// Applies its transforms in turn, each row in one visit. With none, only the labels change.
+/// Applies a chain of transforms, visiting each row once. With no transforms, only the labels change.
 #[derive(Default)]
 pub struct Elementwise(pub Vec<Transform>);
 
@@ -129,7 +129,7 @@ impl ElementFn {
     }
 }
 
-/// Returns whether there were any.
+/// Gives each true step the verdict `WrongType`. Returns whether there were any such steps.
 fn drop_floats(row: &mut RowMut<'_>) -> bool {
     let has_any = row.truths.contains(&Truth::True);
     for truth in row.truths.iter_mut().filter(|truth| truth.is_true()) {

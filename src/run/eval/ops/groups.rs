@@ -24,7 +24,7 @@ pub struct LiveGroup<'a> {
     pub id: ElementId,
     /// In order of id.
     pub members: &'a [Member<'a>],
-    /// What the members without a row know.
+    /// The verdict of the members that have no row.
     of_the_rest: Truth,
 }
 
@@ -50,7 +50,7 @@ impl<'a> LiveGroups<'a> {
 }
 
 impl<'a> LiveGroup<'a> {
-    /// At each step, the verdict of the member that knows most.
+    /// Writes the highest verdict among the members at each step.
     pub fn write_truths(&self, truths: &mut [Truth]) {
         truths.fill(self.of_the_rest);
         for member in self.members {

@@ -13,15 +13,16 @@ use crate::run::eval::shape::{ByElement, Groups, Shape};
 
 /// Takes one scalar input for a quantile, or two for the fraction between them.
 pub struct Distribution {
-    /// Each is one histogram: its classic buckets, and the element that has its very labels, which may be a native one.
+    /// Each group is one histogram: its classic buckets, and the element with the same labels but no `le`, which may be
+    /// a native histogram.
     groups: Groups,
-    /// Nothing for an element that is no bucket.
+    /// Each element's `le`, or `None` if the element is not a bucket.
     bounds: ByElement<Option<f64>>,
     labels: ByElement<Labels>,
 }
 
 #[derive(Clone, Copy)]
-enum Question {
+enum Statistic {
     Quantile(f64),
     Fraction { lower: f64, upper: f64 },
 }
@@ -37,9 +38,9 @@ impl Distribution {
     }
 
     /// The members must be in order of their bounds. `buckets` is scratch space.
-    fn answer(
+    fn compute(
         &self,
-        question: Question,
+        statistic: Statistic,
         group: &LiveGroup<'_>,
         step: usize,
         buckets: &mut Vec<Bucket>,
@@ -56,15 +57,15 @@ impl Distribution {
                 }
             }
         }
-        let value = match (group.histograms_at(step).next(), question) {
-            (Some(native), _) if buckets.is_empty() => of_native(question, native, metric(), annotations),
+        let value = match (group.histograms_at(step).next(), statistic) {
+            (Some(native), _) if buckets.is_empty() => of_native(statistic, native, metric(), annotations),
             (Some(_), _) => {
                 annotations.add(Remark::MixedClassicAndNative, metric());
                 return Err(group.dropped_at(step));
             }
             (None, _) if buckets.is_empty() => return Err(group.dropped_at(step)),
-            (None, Question::Fraction { lower, upper }) => classic::fraction(lower, upper, buckets),
-            (None, Question::Quantile(quantile)) => {
+            (None, Statistic::Fraction { lower, upper }) => classic::fraction(lower, upper, buckets),
+            (None, Statistic::Quantile(quantile)) => {
                 if classic::make_monotonic(buckets) {
                     annotations.add(Remark::ForcedMonotonic, metric());
                 }
@@ -75,16 +76,16 @@ impl Distribution {
     }
 }
 
-fn of_native(question: Question, histogram: &Histogram, metric: &str, annotations: &mut Annotations) -> f64 {
-    let estimate = match question {
-        Question::Quantile(quantile) => histogram.quantile(quantile),
-        Question::Fraction { lower, upper } => histogram.fraction(lower, upper),
+fn of_native(statistic: Statistic, histogram: &Histogram, metric: &str, annotations: &mut Annotations) -> f64 {
+    let estimate = match statistic {
+        Statistic::Quantile(quantile) => histogram.quantile(quantile),
+        Statistic::Fraction { lower, upper } => histogram.fraction(lower, upper),
     };
     if estimate.is_skewed_by_nan {
-        let remark = match question {
-            Question::Quantile(_) if estimate.value.is_nan() => Remark::QuantileIsNan,
-            Question::Quantile(_) => Remark::QuantileIsSkewed,
-            Question::Fraction { .. } => Remark::FractionLeavesOutNan,
+        let remark = match statistic {
+            Statistic::Quantile(_) if estimate.value.is_nan() => Remark::QuantileIsNan,
+            Statistic::Quantile(_) => Remark::QuantileIsSkewed,
+            Statistic::Fraction { .. } => Remark::FractionLeavesOutNan,
         };
         annotations.add(remark, metric);
     }
@@ -111,11 +112,11 @@ impl Operator for Distribution {
                 if !result.truths[step].is_true() {
                     continue;
                 }
-                let question = match second {
-                    Some(uppers) => Question::Fraction { lower: first[step], upper: uppers[step] },
-                    None => Question::Quantile(first[step]),
+                let statistic = match second {
+                    Some(uppers) => Statistic::Fraction { lower: first[step], upper: uppers[step] },
+                    None => Statistic::Quantile(first[step]),
                 };
-                result.put(step, self.answer(question, &group, step, &mut buckets, &mut annotations));
+                result.put(step, self.compute(statistic, &group, step, &mut buckets, &mut annotations));
             }
         }
         out.annotations.include(&annotations);

@@ -13,12 +13,13 @@ use crate::run::eval::row::Row;
 use crate::run::eval::shape::{ByElement, Shape};
 use crate::syntax::promql::{Selector, TARGET_LABELS};
 
-/// Its inputs are the vector, the info series, and the times of their latest samples.
+/// The inputs are the vector, the info series, and the times of the info series' latest samples.
 pub struct Info {
     filter: Selector,
     vector: ByElement<Labels>,
     infos: ByElement<Labels>,
-    /// For each element of the vector, the info series of its target. Nothing for one that is such a series itself.
+    /// For each element of the vector, the info series of its target, or `None` if the element is itself an info
+    /// series.
     candidates: ByElement<Option<Vec<ElementId>>>,
     outputs_of: ByElement<Vec<Output>>,
     inputs_of: ByElement<ElementId>,
@@ -74,7 +75,7 @@ impl Info {
         }
     }
 
-    /// Of each info metric, the series of the element's target that has the newest sample.
+    /// For each info metric, the series of the element's target that has the newest sample.
     fn current(&self, element: ElementId, times: View<'_>, step: usize) -> Result<Vec<ElementId>, Failure> {
         let candidates = self.candidates[element].as_deref().unwrap_or_default();
         let present: Vec<_> = candidates.iter().copied().filter(|id| times.row(*id).truths[step].is_true()).collect();
@@ -82,11 +83,12 @@ impl Info {
         let mut newest = Vec::new();
         for &id in &present {
             let name = self.infos[id].metric_name();
-            let rivals = || present.iter().filter(|other| **other != id && self.infos[**other].metric_name() == name);
-            if rivals().any(|other| time(*other) > time(id)) {
+            let same_metric =
+                || present.iter().filter(|other| **other != id && self.infos[**other].metric_name() == name);
+            if same_metric().any(|other| time(*other) > time(id)) {
                 continue;
             }
-            if let Some(other) = rivals().find(|other| time(**other) == time(id)) {
+            if let Some(other) = same_metric().find(|other| time(**other) == time(id)) {
                 let [one, other] = [id, *other].map(|id| &self.infos[id]);
                 return Err(format!("found duplicate series for info metric: {one} and {other}").into());
             }
@@ -116,7 +118,8 @@ impl Info {
         self.candidates[element].is_some() && self.filter.0.iter().any(|it| it.name != METRIC_NAME && !it.accepts(""))
     }
 
-    /// The label set that the element has at a step takes its verdict. The others are false while it is true.
+    /// Adds a row for each label set that the element can have. At each step, the current label set takes the element's
+    /// verdict, and the others are at most false.
     fn add_rows(&self, element: ElementId, row: Row<'_>, times: View<'_>, out: &mut Block) {
         let mut current = Vec::with_capacity(out.width());
         for step in 0..out.width() {

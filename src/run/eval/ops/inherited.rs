@@ -10,7 +10,7 @@ use crate::run::eval::block::{Block, Failure};
 use crate::run::eval::row::RowMut;
 use crate::run::eval::window::Windows;
 
-/// What the rules that record `series` last made of it, within the lookback.
+/// The latest verdict other than true that a recording rule gave `series` within the lookback.
 pub fn recorded_verdict(series: &Series, windows: &Windows, step: usize) -> Truth {
     let mut best = Truth::NoData;
     for track in &series.verdicts {

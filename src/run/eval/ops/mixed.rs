@@ -9,7 +9,7 @@ use crate::run::eval::combining::{add, subtract};
 use crate::run::eval::row::StepResult;
 use crate::syntax::promql::{Arithmetic, BinaryOp, Comparison};
 
-/// Two floats come here only to be trimmed, which they cannot be.
+/// Applies `op` to one pair of values. Two floats get here only under a trim operator, which rejects them.
 pub fn operate(op: BinaryOp, lhs: SampleValue, rhs: SampleValue, annotations: &mut Annotations) -> StepResult {
     use SampleValue::{Float, Histogram as Buckets};
     let types = Remark::IncompatibleTypes(lhs.sample_type(), op, rhs.sample_type());

@@ -10,7 +10,7 @@ use crate::run::eval::shape::Groups;
 pub struct Context<'a> {
     pub steps: Grid,
     pub clock: Clock,
-    /// Where the series are that the rules of a cycle are writing.
+    /// The store that holds the series which a cycle of rules is writing.
     pub growing: Option<&'a Store>,
 }
 
@@ -21,13 +21,14 @@ pub trait Operator: Send + Sync {
     /// Must add a row for every element that is not idle throughout.
     fn evaluate(&self, context: &Context<'_>, inputs: &[View<'_>], out: &mut Block);
 
-    /// The groups of its only input, if it may be evaluated for a few whole ones at a time, into one block.
+    /// The groups of the operator's only input, if the operator can be evaluated a few whole groups at a time into one
+    /// block.
     fn separable_groups(&self) -> Option<&Groups> {
         None
     }
 
-    /// For an operator without inputs, whose values only `consume` reads. That gets each row once, with those of the
-    /// same group, and `out` may be left without values.
+    /// Evaluates an operator that has no inputs and whose values only `consume` reads. `consume` gets each row once,
+    /// together with the other rows of its group. `out` may be left without values.
     fn evaluate_by_groups(
         &self,
         context: &Context<'_>,
@@ -40,12 +41,12 @@ pub trait Operator: Send + Sync {
         consume(out.view());
     }
 
-    /// The inputs left off the end are scalars.
+    /// The elements that output `id` is made from. Trailing scalar inputs may be left out.
     fn sources(&self, id: ElementId) -> Sources {
         vec![Some(vec![id])]
     }
 
-    /// Whether its last input only takes elements away.
+    /// Whether the last input only removes elements, as the right side of `unless` does.
     fn has_guard(&self) -> bool {
         false
     }
@@ -55,7 +56,7 @@ pub trait Operator: Send + Sync {
         &[]
     }
 
-    /// When the element may be true, given that of each element of each input.
+    /// When the element may be true, given the lives of the inputs' elements.
     fn life(&self, _id: ElementId, _inputs: &[&Lives]) -> Life {
         Life::ALWAYS
     }
@@ -65,7 +66,7 @@ pub trait Operator: Send + Sync {
         false
     }
 
-    /// Lets go of the series that it reads. It is not evaluated again.
+    /// Drops the series that the operator reads. The operator is not evaluated again.
     fn release_series(&mut self) {}
 }
 

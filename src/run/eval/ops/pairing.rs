@@ -5,23 +5,24 @@ use intervaltree::IntervalTree;
 use crate::base::time::{Duration, Timestamp};
 use crate::run::eval::life::Life;
 
-/// A group with more pairs than this keeps only those that are alive together.
-const MOST_PAIRS_OF_ALL_TIMES: usize = 1000;
+/// A group with more pairs than this keeps only the pairs whose two sides are alive at the same time.
+const MAX_UNFILTERED_PAIRS: usize = 1000;
 
 /// With a single element or partner, every pair is kept in any case.
 pub fn is_large(elements: usize, partners: usize) -> bool {
-    elements > 1 && partners > 1 && elements.saturating_mul(partners) > MOST_PAIRS_OF_ALL_TIMES
+    elements > 1 && partners > 1 && elements.saturating_mul(partners) > MAX_UNFILTERED_PAIRS
 }
 
-/// The elements of a large group, by their places in it.
-pub struct Contemporaries {
+/// Finds the elements of a large group that are alive at a given time. Elements are identified by their index in the
+/// group.
+pub struct LifeIndex {
     tree: IntervalTree<Timestamp, usize>,
     firsts: Vec<Timestamp>,
     lasts: Vec<Timestamp>,
     len: usize,
 }
 
-impl Contemporaries {
+impl LifeIndex {
     pub fn new(elements: impl ExactSizeIterator<Item = Life>) -> Self {
         let len = elements.len();
         let living: Vec<_> = elements.enumerate().filter(|(_, life)| !life.is_never()).collect();
@@ -33,7 +34,7 @@ impl Contemporaries {
         Self { tree, firsts, lasts, len }
     }
 
-    /// How many are alive together with `partner`, without listing them.
+    /// Counts the elements that are alive at the same time as `partner`, without listing them.
     pub fn count(&self, partner: Life) -> usize {
         if partner.is_never() {
             return 0;
@@ -42,7 +43,8 @@ impl Contemporaries {
         born - self.lasts.partition_point(|last| *last < partner.first)
     }
 
-    /// For each partner, the elements to pair it with. Whatever meets nothing still gets one pair, to be false in.
+    /// For each partner, the elements to pair it with. An element or partner that overlaps with nothing still gets one
+    /// pair, so that it can have a verdict.
     pub fn paired_with(&self, partners: &[Life]) -> Vec<Vec<usize>> {
         let mut is_paired = vec![false; self.len];
         let mut pairs = Vec::new();

@@ -1,17 +1,17 @@
-//! Cuts the live series of a wide selector into pieces of whole groups. A piece's values are aggregated while they are
-//! still in a core's cache, where those of all the series would go to memory and back.
+//! Cuts the live series of a wide selector into pieces of whole groups. Each piece is aggregated while its values are
+//! still in a core's cache, which the values of all the series would not fit.
 
 use rustc_hash::FxHashSet;
 
 use crate::run::eval::selection::LiveSeries;
 use crate::run::eval::shape::Groups;
 
-/// Series times steps.
+/// The size of a piece, in series times steps.
 const CELLS_PER_PIECE: usize = 16 << 10;
 /// A block with fewer cells than this stays in the cache as it is.
 const CELLS_WORTH_CUTTING: usize = 4 * CELLS_PER_PIECE;
 
-/// Nothing if the series are better taken together.
+/// Returns `None` if evaluating all the series together is faster.
 pub fn cut<'a>(live: &[LiveSeries<'a>], groups: &Groups, width: usize) -> Option<Vec<Vec<LiveSeries<'a>>>> {
     if live.len() * width < CELLS_WORTH_CUTTING {
         return None;

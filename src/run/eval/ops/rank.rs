@@ -44,7 +44,7 @@ fn refusal(k: f64) -> Option<&'static str> {
 }
 
 impl Rank {
-    /// Each member that does not make the cut, with the step, in order.
+    /// Lists each member that is not selected with the step at which it is not, sorted by member and step.
     fn left_out(&self, members: &[Member<'_>], k: &[f64]) -> Vec<(ElementId, usize)> {
         let mut left_out = Vec::new();
         let mut ranked = Vec::new();
@@ -106,13 +106,13 @@ impl Operator for Rank {
 
 /// `limit_ratio`, which goes by a hash of each element's labels.
 pub struct Sample {
-    /// Between 0 and 1.
-    places: ByElement<f64>,
+    /// Each element's hash, scaled to lie between 0 and 1.
+    hashes: ByElement<f64>,
 }
 
 impl Sample {
     pub fn new(input: &Shape) -> Self {
-        Self { places: input.labels.iter().map(|labels| hash(labels) as f64 / u64::MAX as f64).collect() }
+        Self { hashes: input.labels.iter().map(|labels| hash(labels) as f64 / u64::MAX as f64).collect() }
     }
 }
 
@@ -143,10 +143,10 @@ impl Operator for Sample {
             }
         }
         for (id, row) in inputs[0].rows() {
-            let place = self.places[id];
+            let hash = self.hashes[id];
             for (truth, ratio) in out.add_copy(id, row).truths.iter_mut().zip(ratios) {
-                // A negative ratio takes what the positive one that makes it up to 1 leaves.
-                let is_chosen = if *ratio >= 0.0 { place < *ratio } else { place >= 1.0 + ratio };
+                // A negative ratio selects the complement: -0.1 takes the elements that 0.9 leaves out.
+                let is_chosen = if *ratio >= 0.0 { hash < *ratio } else { hash >= 1.0 + ratio };
                 if truth.is_true() && !is_chosen {
                     *truth = Truth::False;
                 }

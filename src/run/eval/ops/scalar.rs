@@ -91,7 +91,7 @@ impl Operator for Absent {
     }
 }
 
-/// No elements, and if Prometheus would refuse the expression when it runs, its error at every step.
+/// An empty result. If Prometheus would reject the expression at evaluation, every step fails with that error.
 pub struct Nothing(pub Option<Failure>);
 
 impl Operator for Nothing {

@@ -16,7 +16,7 @@ use crate::run::eval::row::RowMut;
 use crate::run::eval::selection::{LiveSeries, Selection};
 use crate::run::eval::settings::{Clock, NameHints};
 use crate::run::eval::shape::Groups;
-use crate::run::eval::window::{self, Call, Mixed, Placement, Reach, Shortcuts, Tolerance, Windows};
+use crate::run::eval::window::{self, Call, ExtendedWindow, Mixed, Placement, Shortcuts, Tolerance, Windows};
 use crate::syntax::promql::{Edges, RangeFn};
 
 const STEPS_WORTH_SUMMARIES: usize = 8;
@@ -26,7 +26,7 @@ pub enum Reading {
     Latest,
     /// `timestamp(selector)`
     LatestTime,
-    /// The same with the metric's name, for `info`.
+    /// Like `LatestTime`, but keeps the metric's name, for `info`.
     NamedLatestTime,
     /// `selector smoothed`
     Smoothed,
@@ -62,14 +62,14 @@ pub struct SubqueryResult {
 
 pub struct Select {
     pub selection: Arc<Selection>,
-    /// What made the series, if they are not a store's.
+    /// The subquery that produced the series, if they do not come from a store.
     pub subquery: Option<Arc<SubqueryResult>>,
     pub placement: Placement,
     pub reading: Reading,
     pub detail: Detail,
     pub lookback: Duration,
     pub name_hints: NameHints,
-    /// Without one, results are exact.
+    /// How far results may be estimated. `None` means that they must be exact.
     pub tolerance: Option<Tolerance>,
 }
 
@@ -96,7 +96,7 @@ impl Select {
         if let (Reading::Function(function, Edges::Plain), [], None) = (self.reading, inputs, &self.subquery) {
             self.add_settled_rows(context, Call { function, first, second }, &mut live, windows, out);
         }
-        // Series that were scraped together come together, and share their windows.
+        // Put series with the same timestamps next to each other, so that they share the search for their windows.
         live.sort_by_cached_key(|it| it.series.samples.times.identity());
         for LiveSeries { id, series } in live {
             windows.locate(&series.samples);
@@ -132,7 +132,8 @@ impl Select {
         out.annotations.include(&annotations);
     }
 
-    /// A short-lived series in a long window has one result for most of the steps that see it. Takes those from `live`.
+    /// Adds the rows of series whose result is the same at every step, and removes those series from `live`. That is
+    /// common for a short-lived series in a long window.
     fn add_settled_rows(
         &self,
         context: &Context<'_>,
@@ -252,7 +253,7 @@ impl Operator for Select {
         match series.samples.times.first().zip(series.samples.times.last()) {
             Some((first, last)) if at.is_none() => Life { first: first + offset, last: last + offset + range },
             None if !series.verdicts.is_empty() => Life::NEVER,
-            // A series with nothing at all stands in for one whose samples are not at hand.
+            // An empty series stands in for a series whose samples have not been loaded.
             Some(_) | None => Life::ALWAYS,
         }
     }
@@ -261,7 +262,8 @@ impl Operator for Select {
 impl Select {
     fn shortcuts(&self, function: RangeFn, id: ElementId, context: &Context<'_>) -> Shortcuts<'_> {
         let is_summed = matches!(function, RangeFn::Sum | RangeFn::Avg | RangeFn::Stddev | RangeFn::Stdvar);
-        // Summaries cost a pass over the whole series. Whether an estimate is made must not depend on the block, though.
+        // Summaries cost a pass over the whole series, so short blocks skip them. With a tolerance they are always
+        // used, so that results do not depend on the block length.
         if !is_summed || (context.steps.len < STEPS_WORTH_SUMMARIES && self.tolerance.is_none()) {
             return Shortcuts::default();
         }
@@ -284,10 +286,12 @@ impl Select {
     ) {
         let mut mixed = self.histograms_of(series).map(|histograms| Mixed::new(series, histograms, annotations));
         for step in 0..out.truths.len() {
-            let Some(reach) = Reach::of(edges, &series.samples.times, windows, step, self.lookback) else { continue };
+            let Some(extended) = ExtendedWindow::of(edges, &series.samples.times, windows, step, self.lookback) else {
+                continue;
+            };
             match &mut mixed {
-                Some(mixed) => out.put(step, mixed.extended(function, &reach)),
-                None => out.set(step, reach.float_change(function, series)),
+                Some(mixed) => out.put(step, mixed.extended(function, &extended)),
+                None => out.set(step, extended.float_change(function, series)),
             }
         }
     }

@@ -19,17 +19,17 @@ pub struct SetOperation {
     right_elements: ByElement<RightElement>,
 }
 
-/// What shares one signature.
+/// The elements and outputs that share one matching signature.
 struct Group {
     left: Vec<ElementId>,
     right: Vec<ElementId>,
     outputs: Vec<ElementId>,
-    /// For `or`: a side that has only placeholders takes no part beside one that has more.
+    /// For `or`: a side that has only placeholders is ignored if the other side has real elements.
     left_takes_part: bool,
     right_takes_part: bool,
 }
 
-/// An output, and the element with its very labels on each side.
+/// An output, and the element on each side that has exactly the output's labels.
 #[derive(Clone, Copy)]
 struct Output {
     group: MatchGroupId,
@@ -40,7 +40,7 @@ struct Output {
 #[derive(Clone, Copy)]
 struct RightElement {
     group: MatchGroupId,
-    /// For `or`.
+    /// The element's own output. Only `or` gives it one.
     output: Option<ElementId>,
 }
 
@@ -67,7 +67,7 @@ impl SetOperation {
     pub fn new(op: SetOp, matching: &Grouping, left: &Shape, right: &Shape) -> (Self, Shape) {
         let idle = if op == SetOp::Or { left.idle.min(right.idle) } else { filtered(op, left.idle, right.idle) };
         let mut shape = Shape { idle, ..left.clone() };
-        // Each gets its group in `add_group`.
+        // This is a dummy: `add_group` sets the real group.
         let group = MatchGroupId::new(0);
         let mut operator = Self {
             op,
@@ -170,7 +170,7 @@ impl SetOperation {
             match left.own.or(right.own) {
                 Some(only) if !(group.left_takes_part && group.right_takes_part) => result.copy_from(only),
                 _ if left_id.is_some() && right_id.is_some() && group.left.len() + group.right.len() == 2 => {
-                    unite_twins(any_left, any_right, &mut result);
+                    unite_same_labels(any_left, any_right, &mut result);
                 }
                 _ => unite_rows(left, right, &mut result),
             }
@@ -183,7 +183,7 @@ impl SetOperation {
 }
 
 impl Group {
-    /// The output's left and right elements. Of two, one on a side that takes no part is left out.
+    /// The output's left and right elements. If it has both, an element on a side that takes no part is left out.
     fn parts_of(&self, output: Output) -> (Option<ElementId>, Option<ElementId>) {
         match (output.left, output.right) {
             (Some(_), Some(right)) if !self.left_takes_part => (None, Some(right)),
@@ -197,8 +197,9 @@ fn has_no_data(input: View<'_>, element: Option<ElementId>) -> bool {
     element.is_none_or(|id| input.live_row(id).is_none() && input.idle() == Truth::NoData)
 }
 
-/// The usual `or`, whose sides have the same elements. It has no branch, so that steps are done side by side.
-fn unite_twins(left: Row<'_>, right: Row<'_>, out: &mut RowMut<'_>) {
+/// The common case of `or`, in which both sides have one element with the same labels. The loops have no branch, so
+/// that they vectorise.
+fn unite_same_labels(left: Row<'_>, right: Row<'_>, out: &mut RowMut<'_>) {
     for (truth, (left, right)) in out.truths.iter_mut().zip(left.truths.iter().zip(right.truths)) {
         *truth = if left.is_true() | right.is_true() { Truth::True } else { *left.min(right) };
     }

@@ -18,7 +18,7 @@ use crate::run::eval::life::Lives;
 use crate::run::eval::logical::{LogicalId, LogicalPlan, Op, Optimized, Scan, SubqueryScan};
 use crate::run::eval::ops::aggregate::Aggregation;
 use crate::run::eval::ops::arithmetic::{Join, JoinDraft};
-use crate::run::eval::ops::count_values::{CountValues, Sightings};
+use crate::run::eval::ops::count_values::{CountValues, SeenValues};
 use crate::run::eval::ops::elementwise::{Elementwise, Transform};
 use crate::run::eval::ops::histogram::Distribution;
 use crate::run::eval::ops::info::Info;
@@ -32,11 +32,11 @@ use crate::run::eval::settings::Clock;
 use crate::run::eval::shape::Shape;
 use crate::syntax::promql::{Arithmetic, BinaryOp, Grouping, RangeFn, Selector, recurse};
 
-/// Of fewer series than this, short lives are no reason for short blocks.
+/// With fewer series than this, short-lived series do not shorten the blocks.
 const SERIES_WORTH_SHORT_BLOCKS: usize = 17;
 
 impl Plan {
-    /// `steps` are those that the plan will be asked for.
+    /// Builds the plan. `steps` are all the steps at which it will be evaluated.
     pub fn new(logical: LogicalPlan<'_>, steps: Grid) -> Self {
         let logical = logical.optimize();
         Builder::new(&logical, &[steps], logical.clock).build(logical.graph.outputs.as_raw_slice())
@@ -49,7 +49,7 @@ pub fn evaluate_subquery(logical: &Optimized, scan: SubqueryScan, outer: &[Grid]
         Ok(timeline) => timeline,
         Err(failed) => return failed,
     };
-    // Lowering has made sure that its steps see nothing that they should not.
+    // Lowering has checked that no step of the subquery can see a sample too early.
     let clock = if let Clock::Following(_) = logical.clock { Clock::HINDSIGHT } else { logical.clock };
     let plan = recurse(|| Builder::new(logical, &timeline, clock).build(&[scan.inner]));
     subquery::record(&plan, plan.outputs[0], &timeline)
@@ -60,9 +60,9 @@ struct Builder<'a> {
     timeline: &'a [Grid],
     plan: Plan,
     shapes: Shapes,
-    /// Of the nodes below a large join.
+    /// The lives of the elements of each node below a large join.
     lives: FxHashMap<NodeId, Lives>,
-    /// Several functions may be taken of one subquery.
+    /// The subqueries evaluated so far, because several functions may read the same one.
     subqueries: FxHashMap<SubqueryScan, Arc<SubqueryResult>>,
 }
 
@@ -93,8 +93,8 @@ impl<'a> Builder<'a> {
             let node = self.operation(id, inputs);
             built.insert(id, node);
         }
-        // A looped node is evaluated after all the others.
-        for id in self.plan.nodes.indices().filter(|id| self.plan.nodes[*id].is_looped).collect::<Vec<_>>() {
+        // A node that reads its cycle is evaluated after all the others, so its inputs must keep their values.
+        for id in self.plan.nodes.indices().filter(|id| self.plan.nodes[*id].depends_on_cycle).collect::<Vec<_>>() {
             for input in self.plan.nodes[id].inputs.clone() {
                 self.plan.nodes[input].is_kept = true;
             }
@@ -106,7 +106,7 @@ impl<'a> Builder<'a> {
         self.plan
     }
 
-    /// No two elements of the result have the same labels.
+    /// Builds one operation. No two elements of the returned node have the same labels.
     fn operation(&mut self, id: LogicalId, inputs: Vec<NodeId>) -> NodeId {
         let node = &self.logical.graph.nodes[id];
         let scalar = || Shape::single(Labels::default());
@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
             Op::Fail(message) => self.add(Nothing(Some(message.as_str().into())), inputs, Shape::default()),
             Op::Select(scan, reading) => {
                 let id = self.select(id, *scan, *reading, inputs);
-                self.plan.nodes[id].is_looped = node.is_looped;
+                self.plan.nodes[id].depends_on_cycle = node.depends_on_cycle;
                 if reading.keeps_name() { id } else { self.merged(id) }
             }
             Op::Subquery(scan, reading, selector) => {
@@ -170,7 +170,7 @@ impl<'a> Builder<'a> {
 
     fn add(&mut self, operator: impl Operator + 'static, inputs: Vec<NodeId>, shape: impl Into<Arc<Shape>>) -> NodeId {
         let nodes = &mut self.plan.nodes;
-        let is_looped = inputs.iter().any(|input| nodes[*input].is_looped);
+        let depends_on_cycle = inputs.iter().any(|input| nodes[*input].depends_on_cycle);
         let can_fail = operator.can_fail() || inputs.iter().any(|input| nodes[*input].can_fail);
         let id = nodes.next_idx();
         for input in &inputs {
@@ -181,7 +181,7 @@ impl<'a> Builder<'a> {
             inputs,
             shape: shape.into(),
             blame: Blame::Inputs,
-            is_looped,
+            depends_on_cycle,
             can_fail,
             is_kept: false,
             last_reader: id,
@@ -198,7 +198,7 @@ impl<'a> Builder<'a> {
         self.merged(id)
     }
 
-    /// `id`, or if some of its elements have the same labels, a node that merges them.
+    /// Adds a node that merges the elements of `id` that have the same labels. Returns `id` itself if there are none.
     fn merged(&mut self, id: NodeId) -> NodeId {
         if !self.shapes.has_repeats(&self.plan.nodes[id].shape) {
             return id;
@@ -275,11 +275,11 @@ impl<'a> Builder<'a> {
 
     fn count_values(&mut self, label: &str, grouping: &Grouping, input: NodeId) -> NodeId {
         self.plan.nodes[input].is_kept = true;
-        let mut sightings = Sightings::default();
+        let mut seen_values = SeenValues::default();
         let mut room = Ok(());
         for frame in self.plan.frames(self.timeline) {
-            sightings.add(frame.view(input), frame.steps);
-            room = check_room("count_values", sightings.len(), "label sets");
+            seen_values.add(frame.view(input), frame.steps);
+            room = check_room("count_values", seen_values.len(), "label sets");
             if room.is_err() {
                 break;
             }
@@ -289,11 +289,12 @@ impl<'a> Builder<'a> {
         }
         // A value that lasts one step still takes a whole row of its block.
         let steps: usize = self.timeline.iter().map(|grid| grid.len).sum();
-        if sightings.len() >= SERIES_WORTH_SHORT_BLOCKS {
-            self.plan.lifespan = self.plan.lifespan.min(sightings.cells / sightings.len());
-            self.plan.breadth = self.plan.breadth.max((sightings.runs * SHORTEST_BLOCK / steps).min(sightings.len()));
+        if seen_values.len() >= SERIES_WORTH_SHORT_BLOCKS {
+            self.plan.lifespan = self.plan.lifespan.min(seen_values.cells / seen_values.len());
+            self.plan.breadth =
+                self.plan.breadth.max((seen_values.runs * SHORTEST_BLOCK / steps).min(seen_values.len()));
         }
-        let (operator, shape) = CountValues::new(label, grouping, self.shape(input), sightings);
+        let (operator, shape) = CountValues::new(label, grouping, self.shape(input), seen_values);
         self.add(operator, vec![input], shape)
     }
 
@@ -348,7 +349,7 @@ impl<'a> Builder<'a> {
         id
     }
 
-    /// Takes note of how many series there are and how long they live, to size blocks by.
+    /// Notes how many series there are and how long they live, which decides the length of blocks.
     fn note_size(&mut self, select: &Select) {
         let Some(grid) = self.timeline.first() else { return };
         let all = select.selection.complete_series();

@@ -11,7 +11,7 @@ use crate::run::eval::block::ElementId;
 use crate::run::eval::shape::ByElement;
 use crate::syntax::promql::{Selector, recurse};
 
-/// A group of more elements than this is worked out once, however many elements are matched with it.
+/// The feeds of a group with more elements than this are cached, because many elements may be matched with the group.
 const LARGE_GROUP: usize = 8;
 
 pub struct FeedFinder<'p> {
@@ -20,7 +20,8 @@ pub struct FeedFinder<'p> {
     of_times: FxHashMap<Identity, Option<Arc<Arrivals>>>,
 }
 
-/// Names one of the groups that an operator makes of an input, since those do not overlap.
+/// Identifies one group of an input's elements. The groups do not overlap, so the first element is enough to tell them
+/// apart.
 #[derive(PartialEq, Eq, Hash)]
 struct GroupKey {
     place: usize,
@@ -33,7 +34,7 @@ impl<'p> FeedFinder<'p> {
         Self { plan, of_nodes: FxHashMap::default(), of_times: FxHashMap::default() }
     }
 
-    /// Those of each of the node's elements.
+    /// Maps each of the node's elements to its feeds.
     pub fn feeds(&mut self, id: NodeId) -> &ByElement<Feeds> {
         if !self.of_nodes.contains_key(&id) {
             let feeds = match &self.plan.nodes[id].blame {
@@ -60,7 +61,7 @@ impl<'p> FeedFinder<'p> {
                 }
             });
         }
-        // Series that are still being written are not at hand.
+        // Series that are still being written are not available here, and so get no feeds.
         all.resize(node.shape.len(), Feeds::default());
         all
     }
@@ -75,7 +76,7 @@ impl<'p> FeedFinder<'p> {
     fn of_operation(&mut self, id: NodeId) -> ByElement<Feeds> {
         let node = &self.plan.nodes[id];
         let mut inputs = node.inputs.clone();
-        // A guard is there only now and then, by design.
+        // A guard is meant to be absent at times, so its gaps are not missing data.
         if node.operator.has_guard() {
             inputs.pop();
         }

@@ -9,23 +9,23 @@ use crate::model::series::Store;
 use crate::run::eval::block::{Block, View};
 use crate::run::eval::ops::operator::Context;
 
-/// Series times steps that keep one operator's input and output in a core's cache.
+/// How many cells (series times steps) of one operator's input and output fit in a core's cache.
 const CELLS_PER_OPERATOR: usize = 48 << 10;
 /// Reading fewer steps of a series at a time costs more in cache misses than a small block saves.
 const STEPS_PER_VISIT: usize = 1024;
-/// However short the lives of series, fewer steps do not pay for a block.
+/// The fewest steps that are worth a block, however short-lived the series are.
 pub(super) const SHORTEST_BLOCK: usize = 64;
-/// Series times steps over all operators, which bounds a frame's memory.
+/// The most cells over all operators, which bounds a frame's memory.
 const CELLS_PER_FRAME: usize = 16 << 20;
 const CELLS_PER_WAVE: usize = 8 << 20;
-/// Less work than this is done sooner than threads start.
+/// Less work than this finishes before threads would have started.
 const CELLS_WORTH_THREADS: usize = 200_000;
 
 /// Every node's output for some steps.
 pub struct Frame<'a> {
     pub steps: Grid,
     blocks: IndexVec<NodeId, Option<Block>>,
-    /// A frame of some of another's steps finds there the nodes that it lacks.
+    /// The frame that this one is a slice of. Nodes that have no block here are read from the parent.
     parent: Option<Parent<'a>>,
 }
 
@@ -40,7 +40,7 @@ impl Frame<'_> {
         match (self.blocks.get(node).and_then(Option::as_ref), self.parent) {
             (Some(block), _) => block.view(),
             (None, Some(parent)) => parent.frame.view(node).slice(parent.first_step, self.steps.len),
-            (None, None) => unreachable!("looped nodes are read only through `evaluate_looped`"),
+            (None, None) => unreachable!("nodes that depend on a cycle are read only through `evaluate_looped`"),
         }
     }
 
@@ -48,7 +48,7 @@ impl Frame<'_> {
         self.blocks.iter().flatten().map(Block::cells).sum()
     }
 
-    /// `len` of its steps, from `first` on.
+    /// A frame for `len` of this frame's steps, from `first` on.
     pub fn slice(&self, first: usize, len: usize) -> Frame<'_> {
         let parent = Some(Parent { frame: self, first_step: first });
         Frame { steps: self.steps.slice(first, len), blocks: IndexVec::new(), parent }
@@ -96,18 +96,18 @@ impl Plan {
         }
     }
 
-    /// Evaluates every node that is not looped.
+    /// Evaluates every node that does not read its own cycle of rules.
     pub fn evaluate(&self, steps: Grid) -> Frame<'static> {
         let mut frame = Frame { steps, blocks: IndexVec::with_capacity(self.nodes.len()), parent: None };
         for (id, node) in self.nodes.iter_enumerated() {
-            if node.is_looped {
+            if node.depends_on_cycle {
                 frame.blocks.push(None);
                 continue;
             }
             if let Some(both) = self.evaluate_with_reader(id, steps) {
                 frame.blocks.extend(both.map(Some));
             }
-            // A node has its block already if it was one of two.
+            // The node already has its block if `evaluate_with_reader` computed it as one of a pair.
             if id == frame.blocks.next_idx() {
                 let block = self.evaluate_node(node, &frame, None);
                 frame.blocks.push(Some(block));
@@ -124,11 +124,12 @@ impl Plan {
         frame
     }
 
-    /// The blocks of a leaf and of the next node, if that is an aggregation and all that reads the leaf's values.
+    /// Evaluates a leaf together with the next node, if that node is an aggregation and the only reader of the leaf's
+    /// values.
     fn evaluate_with_reader(&self, id: NodeId, steps: Grid) -> Option<[Block; 2]> {
         let (leaf, reader) = (&self.nodes[id], self.nodes.get(id + 1)?);
         let is_only_reader = reader.inputs == [id] && leaf.last_reader == id + 1 && !leaf.is_kept;
-        if !leaf.inputs.is_empty() || !is_only_reader || reader.is_looped {
+        if !leaf.inputs.is_empty() || !is_only_reader || reader.depends_on_cycle {
             return None;
         }
         let groups = reader.operator.separable_groups()?;
@@ -150,11 +151,12 @@ impl Plan {
         Some([rows, aggregated])
     }
 
-    /// Completes a slice of a frame with the looped nodes, which see what the store holds now.
+    /// Completes a slice of a frame with the nodes that read their own cycle of rules. Those nodes see what the store
+    /// holds now.
     pub fn evaluate_looped<'a>(&self, mut slice: Frame<'a>, store: &Store) -> Frame<'a> {
         slice.blocks.reserve(self.nodes.len());
         for node in &self.nodes {
-            let block = if node.is_looped { Some(self.evaluate_node(node, &slice, Some(store))) } else { None };
+            let block = if node.depends_on_cycle { Some(self.evaluate_node(node, &slice, Some(store))) } else { None };
             slice.blocks.push(block);
         }
         slice

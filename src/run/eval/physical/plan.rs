@@ -18,22 +18,23 @@ pub(super) struct Node {
     pub inputs: Vec<NodeId>,
     pub shape: Arc<Shape>,
     pub blame: Blame,
-    /// Whether it reads what the rules being evaluated write, and so has to go one step at a time.
-    pub is_looped: bool,
+    /// Whether the node reads series that the current cycle of rules writes. Such a node is evaluated one step at a
+    /// time.
+    pub depends_on_cycle: bool,
     pub can_fail: bool,
-    /// Whether its values are read once the frame is complete.
+    /// Whether the node's values are still needed once the frame is complete.
     pub is_kept: bool,
-    /// The node after which its values can go, unless they are kept.
+    /// The last node that reads this one. After that, the values are freed unless `is_kept` is set.
     pub last_reader: NodeId,
 }
 
 /// Where to look when a node's verdict is unknown.
 pub(super) enum Blame {
-    /// At the series that it reads.
+    /// Blame the selector that the node reads.
     Leaf(Option<Arc<Selector>>),
-    /// At an input that is unknown, or else the first.
+    /// Blame an input that is unknown, or else the first input.
     Inputs,
-    /// At an input that is unknown, or else the second, which was 0.
+    /// Blame an input that is unknown, or else the divisor, which was 0.
     Divisor,
 }
 
@@ -43,9 +44,9 @@ pub struct Plan {
     pub(super) outputs: IndexVec<OutputId, NodeId>,
     pub(super) clock: Clock,
     pub(super) settings: Settings,
-    /// The most series that a leaf has alive at once, on average.
+    /// The average number of series alive at once, for the leaf where that number is highest.
     pub(super) breadth: usize,
-    /// The fewest steps that the series of a leaf live, on average.
+    /// The average number of steps that a series lives, for the leaf where that number is lowest.
     pub(super) lifespan: usize,
 }
 
@@ -63,7 +64,8 @@ impl Plan {
         self.nodes[node].can_fail
     }
 
-    /// After this, frames can be read and traced but not evaluated. A series that a plan holds is copied when written to.
+    /// Drops the plan's references to series, because writing to a shared series copies it. Afterwards frames can be
+    /// read and traced, but not evaluated.
     pub fn release_series(&mut self) {
         for node in &mut self.nodes {
             node.operator.release_series();

@@ -1,4 +1,4 @@
-//! What has been worked out of shapes already. The windows over one selector have one shape, which may be large.
+//! Caches what is derived from shapes. All the windows over one selector share one shape, which may be large.
 
 use std::sync::Arc;
 
@@ -8,18 +8,18 @@ use crate::base::labels::Labels;
 use crate::run::eval::shape::{Groups, Shape};
 use crate::syntax::promql::Grouping;
 
-/// A shape that is known by its address, which it keeps from being reused.
-struct Known(Arc<Shape>);
+/// A cache key that compares shapes by address. Holding the `Arc` keeps the address from being reused.
+struct ShapeAddress(Arc<Shape>);
 
-impl PartialEq for Known {
+impl PartialEq for ShapeAddress {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-impl Eq for Known {}
+impl Eq for ShapeAddress {}
 
-impl std::hash::Hash for Known {
+impl std::hash::Hash for ShapeAddress {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         Arc::as_ptr(&self.0).hash(state);
     }
@@ -33,9 +33,9 @@ pub struct Grouped {
 
 #[derive(Default)]
 pub struct Shapes {
-    has_repeats: FxHashMap<Known, bool>,
-    nameless: FxHashMap<Known, Arc<Shape>>,
-    grouped: FxHashMap<(Known, Grouping), Grouped>,
+    has_repeats: FxHashMap<ShapeAddress, bool>,
+    nameless: FxHashMap<ShapeAddress, Arc<Shape>>,
+    grouped: FxHashMap<(ShapeAddress, Grouping), Grouped>,
 }
 
 impl Shapes {
@@ -44,14 +44,14 @@ impl Shapes {
         if shape.len() < 2 {
             return false;
         }
-        *self.has_repeats.entry(Known(shape.clone())).or_insert_with(|| {
+        *self.has_repeats.entry(ShapeAddress(shape.clone())).or_insert_with(|| {
             let distinct: FxHashSet<_> = shape.labels.iter().collect();
             distinct.len() < shape.len()
         })
     }
 
     pub fn nameless(&mut self, shape: &Arc<Shape>) -> Arc<Shape> {
-        let nameless = self.nameless.entry(Known(shape.clone())).or_insert_with(|| {
+        let nameless = self.nameless.entry(ShapeAddress(shape.clone())).or_insert_with(|| {
             if shape.labels.iter().all(|labels| labels.metric_name().is_empty()) {
                 shape.clone()
             } else {
@@ -62,7 +62,7 @@ impl Shapes {
     }
 
     pub fn grouped(&mut self, shape: &Arc<Shape>, grouping: &Grouping) -> Grouped {
-        let grouped = self.grouped.entry((Known(shape.clone()), grouping.clone())).or_insert_with(|| {
+        let grouped = self.grouped.entry((ShapeAddress(shape.clone()), grouping.clone())).or_insert_with(|| {
             let (groups, shape) = shape.grouped(|labels| Some(grouping.key(labels)));
             Grouped { groups: Arc::new(groups), shape: Arc::new(shape) }
         });

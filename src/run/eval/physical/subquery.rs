@@ -16,7 +16,7 @@ use crate::run::eval::settings::Lineage;
 
 const MAX_STEPS: usize = 50_000_000;
 
-/// The subquery's steps that some window of `outer` holds, each once. If they are too many, a result that fails.
+/// The subquery's steps that lie in some window of `outer`, each once. Returns a failing result if there are too many.
 pub fn timeline(scan: SubqueryScan, outer: &[Grid]) -> Result<Vec<Grid>, SubqueryResult> {
     let SubqueryScan { placement, step, .. } = scan;
     let mut stretches: Vec<(Timestamp, Timestamp)> = Vec::new();
@@ -42,7 +42,7 @@ pub fn timeline(scan: SubqueryScan, outer: &[Grid]) -> Result<Vec<Grid>, Subquer
     Err(SubqueryResult { selection: Arc::default(), failures, can_fail: true, annotations: Annotations::default() })
 }
 
-/// Evaluates `root` at each step of `timeline`, whose grids lie on one.
+/// Evaluates `root` at each step of `timeline`. The grids must all be parts of one grid.
 pub fn record(plan: &Plan, root: NodeId, timeline: &[Grid]) -> SubqueryResult {
     let whole = match timeline.first().zip(timeline.last()) {
         Some((first, last)) => Grid::spanning(first.start, last.last(), first.step),

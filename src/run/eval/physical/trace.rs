@@ -9,7 +9,7 @@ use crate::syntax::promql::Selector;
 /// A comparison lies no further than this below the root of its condition.
 const MAX_FOLLOWED_NODES: usize = 6;
 
-/// Some elements of one node. None at all stands for a label set that the node does not have.
+/// Some elements of one node. An empty list stands for a label set that the node does not have.
 #[derive(Clone, Debug)]
 pub struct Elements {
     pub node: NodeId,
@@ -17,13 +17,13 @@ pub struct Elements {
 }
 
 impl Elements {
-    /// The verdict of the one that knows most.
+    /// The highest verdict among the elements.
     pub fn truth(&self, frame: &Frame<'_>, step: usize) -> Truth {
         let view = frame.view(self.node);
         self.ids.iter().map(|id| view.row(*id).truths[step]).max().unwrap_or(view.idle())
     }
 
-    /// The value of the first of those that know most, if it has one.
+    /// The value of the first element with the highest verdict, if that element has a value.
     pub fn value(&self, frame: &Frame<'_>, step: usize) -> Option<f64> {
         let view = frame.view(self.node);
         let best = self.ids.iter().rev().map(|id| view.row(*id)).max_by_key(|row| row.truths[step])?;
@@ -79,7 +79,8 @@ impl Plan {
             };
             let sources = self.sources(&elements);
             let with_series = sources.iter().flatten().filter(|source| self.reads_series(source.node));
-            // Among equals the last: where both sides of a ratio are missing, the denominator says more.
+            // On a tie, take the last: if both sides of a ratio are missing, the denominator is the more useful one to
+            // name.
             let least_known = with_series.rev().min_by_key(|source| source.truth(frame, step));
             let unknown = least_known.filter(|source| source.truth(frame, step) < Truth::False);
             elements = unknown.or_else(|| sources.get(suspect)?.as_ref()).or(least_known)?.clone();

@@ -89,7 +89,8 @@ impl<'a> Expectation<'a> {
             })
     }
 
-    /// Each line must match one that was given, and each that was given a line. Ours do not say where in the query.
+    /// Each expected line must match a given annotation, and each given annotation must match a line. Positions in the
+    /// query are ignored, because burnlatch's annotations have none.
     fn check_annotations(&self, word: &str, given: &[String]) -> Result<(), String> {
         static POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" \\?\((\d+|\[0-9\]\+):\S+$").unwrap());
         let mut patterns = Vec::new();

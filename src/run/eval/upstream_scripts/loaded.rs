@@ -73,14 +73,14 @@ impl Loaded {
             }
         }
         if kind == "load_with_nhcb" {
-            self.add_native_twins(&new);
+            self.add_native_equivalents(&new);
         }
         for (labels, samples) in new {
             self.series.entry(labels).or_default().extend(samples);
         }
     }
 
-    fn add_native_twins(&mut self, series: &BTreeMap<Labels, Vec<(Timestamp, SampleValue)>>) {
+    fn add_native_equivalents(&mut self, series: &BTreeMap<Labels, Vec<(Timestamp, SampleValue)>>) {
         let mut classics = BTreeMap::<(Labels, Timestamp), Classic>::new();
         for (labels, samples) in series {
             let Some((name, part @ ("bucket" | "count" | "sum"))) = labels.metric_name().rsplit_once('_') else {

@@ -1,4 +1,4 @@
-//! Takes in each window's samples one by one, in Prometheus's order, and so rounds as it does.
+//! Computes each window from scratch, adding samples in Prometheus's order so that the rounding is the same.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use multiversion::multiversion;
 
 use crate::base::float::{CompensatedSum, Variance};
 
-/// Chains of arithmetic that do not wait for one another: enough to fill the widest vector units.
+/// How many windows are computed at once: enough to fill the widest vector units.
 pub const LANES: usize = 32;
 
 pub struct StepWindow {
@@ -14,20 +14,20 @@ pub struct StepWindow {
     pub window: Range<usize>,
 }
 
-/// What has been made of the samples so far.
+/// An accumulator over the samples of a window.
 pub trait Running: Copy {
     fn plus(self, value: f64) -> Self;
 
     fn side_by_side(lanes: &Lanes<'_>) -> [Self; LANES];
 }
 
-/// Calls `finish` with each step and what its window comes to. Windows are taken side by side, and those that start
-/// together go on from one another.
+/// Calls `finish` with each step and its window's result. `LANES` windows are computed at once, and windows with the
+/// same start share their common prefix.
 pub fn afresh<R: Running>(values: &[f64], mut steps: Vec<StepWindow>, mut finish: impl FnMut(&StepWindow, R)) {
     steps.sort_by_key(|it| (it.window.start, it.window.end));
     let by_start: Vec<_> = steps.chunk_by(|a, b| a.window.start == b.window.start).collect();
     for batch in by_start.chunks(LANES) {
-        // One or two are not worth a vector.
+        // One or two windows are not worth vector instructions.
         let len = if batch.len() > 2 { batch.iter().map(|alike| alike[0].window.len()).min().unwrap_or(0) } else { 0 };
         let starts = std::array::from_fn(|lane| batch[lane.min(batch.len() - 1)][0].window.start);
         let begun = R::side_by_side(&Lanes::new(values, starts, batch.len(), len));

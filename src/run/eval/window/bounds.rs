@@ -7,7 +7,7 @@ use crate::base::time::{Duration, Grid, Timestamp};
 use crate::model::series::{Author, Timeline, Times, Turn};
 use crate::run::eval::settings::Clock;
 
-/// Where a selector's window lies relative to a step, and who is looking.
+/// Where a selector's window lies relative to a step, and the turn of the rule that reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Placement {
     pub range: Duration,
@@ -27,12 +27,13 @@ pub struct Windows {
     pub placement: Placement,
     steps: Grid,
     clock: Clock,
-    /// For each step, the index of the first sample in the window, and of the first after it. Neither ever falls.
+    /// For each step, the index of the first sample in the window, and of the first sample after it. Neither index ever
+    /// decreases.
     pub(super) starts: Vec<usize>,
     pub(super) ends: Vec<usize>,
     /// Whether every step's window is the one before it, moved on by one sample.
     pub slides: bool,
-    /// Whether every step's window lies among its samples just as the first does.
+    /// Whether the samples have the same positions within every step's window.
     pub(super) is_regular: bool,
     pub(super) extrapolation: Option<Extrapolation>,
     located: Option<(Times, Author)>,
@@ -95,8 +96,8 @@ impl Windows {
         (1..=written).rfind(is_visible).unwrap_or(0)
     }
 
-    /// Whether every step's window holds all the samples, and is too far from them at both ends for `rate` to
-    /// extrapolate that far.
+    /// Whether every step's window holds all the samples, with so much room at both ends that `rate` does not
+    /// extrapolate to the window's edges.
     pub fn all_hold_whole(&self, timeline: &Timeline) -> bool {
         let Some((first, last)) = timeline.times.first().zip(timeline.times.last()) else { return false };
         let margin = Duration(2 * ((last - first).0 / (timeline.times.len() as i64 - 1).max(1) + 1));
@@ -106,8 +107,8 @@ impl Windows {
     }
 
     pub fn locate(&mut self, timeline: &Timeline) {
-        let is_single = timeline.authors.is_empty();
-        if is_single
+        let has_one_author = timeline.authors.is_empty();
+        if has_one_author
             && self.located.as_ref().is_some_and(|(times, author)| {
                 *author == timeline.author && times.identity() == timeline.times.identity()
             })
@@ -116,7 +117,7 @@ impl Windows {
         }
         self.starts.clear();
         self.ends.clear();
-        let regular = if is_single { self.regular(timeline) } else { None };
+        let regular = if has_one_author { self.regular(timeline) } else { None };
         self.is_regular = regular.is_some();
         if let Some((first, stride)) = regular {
             self.starts.extend((0..self.steps.len).map(|step| first.start + step * stride));
@@ -126,17 +127,19 @@ impl Windows {
             self.search(timeline);
         }
         self.extrapolation = None;
-        self.located = is_single.then(|| (timeline.times.clone(), timeline.author));
+        self.located = has_one_author.then(|| (timeline.times.clone(), timeline.author));
     }
 
-    /// The first window, if each later one is the same number of evenly spaced samples further on.
+    /// The first window and the stride, if samples are evenly spaced and each step moves the window by that many
+    /// samples.
     fn regular(&self, timeline: &Timeline) -> Option<(Range<usize>, usize)> {
         let Times::Even(grid) = timeline.times else { return None };
         let last_step = self.steps.len - 1;
         let [first, last] = [0, last_step].map(|step| {
             grid.count_through(self.start(step))..grid.count_through(self.visible_end(step, timeline.author))
         });
-        // No step can move further than this, so if all together move as far, each does.
+        // No step can move the window by more than `stride`. So if the total is `stride` for each step, every step
+        // moves by exactly that.
         let stride = (self.steps.step.0 % grid.step.0 == 0).then_some((self.steps.step.0 / grid.step.0) as usize)?;
         let moved = stride.checked_mul(last_step)?;
         let is_regular = last.start - first.start == moved && last.end - first.end == moved;

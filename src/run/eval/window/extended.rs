@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::bounds::{Placement, Windows};
 use super::extrapolation::divisor;
-use super::histogram_rate::{Samples, Takes};
+use super::histogram_rate::{MetricKind, Samples};
 use super::mixed::Mixed;
 use crate::base::histogram::{Histogram, Incompatible, ResetHint};
 use crate::base::time::{Duration, Timestamp};
@@ -23,18 +23,19 @@ impl Placement {
 }
 
 /// One step's window, and the samples that stand for its ends.
-pub struct Reach {
+pub struct ExtendedWindow {
     edges: Edges,
     start: Timestamp,
     end: Timestamp,
-    /// From the last sample at or before the start, through the last before the end or, if smoothed, the next.
+    /// The samples from the last one at or before the start, through the last one in the window. A smoothed window also
+    /// takes the first sample at or after its end.
     samples: Range<usize>,
-    /// All that Prometheus would have selected.
+    /// All the samples that Prometheus would have selected.
     selected: Range<usize>,
 }
 
-impl Reach {
-    /// Nothing if the samples say nothing about the window. Smoothed windows must have been widened.
+impl ExtendedWindow {
+    /// Returns `None` if the samples say nothing about the window. Smoothed windows must have been widened.
     pub fn of(edges: Edges, times: &Times, windows: &Windows, step: usize, lookback: Duration) -> Option<Self> {
         let located = windows.starts[step]..windows.ends[step];
         let (start, end, selected) = if edges == Edges::Smoothed {
@@ -54,14 +55,14 @@ impl Reach {
 
     /// `rate`, `increase` or `delta` of floats.
     pub fn float_change(&self, function: RangeFn, series: &Series) -> f64 {
-        let takes = if function == RangeFn::Delta { Takes::Gauge } else { Takes::Counter };
+        let kind = if function == RangeFn::Delta { MetricKind::Gauge } else { MetricKind::Counter };
         let Series { values, .. } = series;
         let times = &series.samples.times;
         let (first, last) = (self.samples.start, self.samples.end - 1);
         let left =
-            if self.interpolates_start(times) { between(series, first + 1, self.start, takes) } else { values[first] };
-        let right = if self.interpolates_end(times) { between(series, last, self.end, takes) } else { values[last] };
-        if takes == Takes::Gauge {
+            if self.interpolates_start(times) { between(series, first + 1, self.start, kind) } else { values[first] };
+        let right = if self.interpolates_end(times) { between(series, last, self.end, kind) } else { values[last] };
+        if kind == MetricKind::Gauge {
             return right - left;
         }
         let inner = first + usize::from(times.at(first) <= self.start)..last + usize::from(times.at(last) < self.end);
@@ -92,24 +93,24 @@ impl Reach {
         times: &Times,
         samples: &mut Samples<'_>,
     ) -> Result<Histogram, Incompatible> {
-        let takes = if function == RangeFn::Delta { Takes::Gauge } else { Takes::Counter };
+        let kind = if function == RangeFn::Delta { MetricKind::Gauge } else { MetricKind::Counter };
         let (first, last) = (self.samples.start, self.samples.end - 1);
         if samples.kinds(&self.samples).any(|it| it.schema().is_custom() != samples.at(first).schema().is_custom()) {
             return Err(Incompatible);
         }
         let mut left = samples.at(first).clone();
         if self.interpolates_start(times) {
-            left = samples.between(times, first + 1, self.start, takes)?;
+            left = samples.between(times, first + 1, self.start, kind)?;
         }
         let mut right = samples.at(last).clone();
         if self.interpolates_end(times) {
-            right = samples.between(times, last, self.end, takes)?;
+            right = samples.between(times, last, self.end, kind)?;
         }
         let mut change = subtract(&right, &left, samples.annotations)?;
-        if takes == Takes::Gauge {
-            samples.check_hints(takes, [&left, &right].into_iter());
+        if kind == MetricKind::Gauge {
+            samples.check_hints(kind, [&left, &right].into_iter());
         } else {
-            samples.check_hints(takes, samples.kinds(&self.samples));
+            samples.check_hints(kind, samples.kinds(&self.samples));
             if let Some(lost) = self.lost_in_resets(times, [&left, &right], samples)? {
                 change = add(&change, &lost, samples.annotations)?;
             }
@@ -155,10 +156,10 @@ impl Reach {
 }
 
 /// The value at `time`, on the line to the sample `next` from the one before. After a reset, that line starts at zero.
-fn between(series: &Series, next: usize, time: Timestamp, takes: Takes) -> f64 {
+fn between(series: &Series, next: usize, time: Timestamp, kind: MetricKind) -> f64 {
     let times = &series.samples.times;
     let (earlier, later) = (series.values[next - 1], series.values[next]);
-    let from = if takes == Takes::Counter && later < earlier { 0.0 } else { earlier };
+    let from = if kind == MetricKind::Counter && later < earlier { 0.0 } else { earlier };
     from + (later - from) * (time - times.at(next - 1)).millis() as f64
         / (times.at(next) - times.at(next - 1)).millis() as f64
 }
@@ -169,11 +170,11 @@ impl Samples<'_> {
         times: &Times,
         next: usize,
         time: Timestamp,
-        takes: Takes,
+        kind: MetricKind,
     ) -> Result<Histogram, Incompatible> {
         let (earlier, later) = (self.at(next - 1), self.at(next));
         let share = (time - times.at(next - 1)).millis() as f64 / (times.at(next) - times.at(next - 1)).millis() as f64;
-        if takes == Takes::Counter && later.follows_reset(earlier) {
+        if kind == MetricKind::Counter && later.follows_reset(earlier) {
             return Ok(later.clone().times(share));
         }
         let part = subtract(later, earlier, self.annotations)?.times(share);
@@ -183,7 +184,7 @@ impl Samples<'_> {
 
 /// Where the time of a smoothed instant selector lies among the samples of its widened window.
 enum Spot {
-    /// At this sample, or after it where it is the last.
+    /// The time is that of this sample, or is later and this sample is the last.
     At(usize),
     Before(usize),
 }
@@ -203,19 +204,19 @@ fn spot(times: &Times, window: &Range<usize>, time: Timestamp) -> Option<Spot> {
 pub fn smoothed_value(series: &Series, window: &Range<usize>, time: Timestamp) -> Option<f64> {
     Some(match spot(&series.samples.times, window, time)? {
         Spot::At(index) => series.values[index],
-        Spot::Before(next) => between(series, next, time, Takes::Gauge),
+        Spot::Before(next) => between(series, next, time, MetricKind::Gauge),
     })
 }
 
 impl Mixed<'_> {
-    pub fn extended(&mut self, function: RangeFn, reach: &Reach) -> StepResult {
-        match (function, self.samples.histograms.types_in(&reach.selected)) {
-            (RangeFn::Changes, _) => Ok(self.changes(&reach.samples).into()),
-            (RangeFn::Resets, _) => Ok(self.resets(&reach.samples).into()),
-            (_, Types::Floats) => Ok(reach.float_change(function, self.series).into()),
+    pub fn extended(&mut self, function: RangeFn, extended: &ExtendedWindow) -> StepResult {
+        match (function, self.samples.histograms.types_in(&extended.selected)) {
+            (RangeFn::Changes, _) => Ok(self.changes(&extended.samples).into()),
+            (RangeFn::Resets, _) => Ok(self.resets(&extended.samples).into()),
+            (_, Types::Floats) => Ok(extended.float_change(function, self.series).into()),
             (_, Types::Both) => self.dropped(Remark::MixedTypes),
             (_, Types::Histograms) => {
-                let change = reach.histogram_change(function, &self.series.samples.times, &mut self.samples);
+                let change = extended.histogram_change(function, &self.series.samples.times, &mut self.samples);
                 self.outcome(change)
             }
         }
@@ -228,14 +229,14 @@ impl Mixed<'_> {
             (Types::Both, _) => self.dropped(Remark::MixedTypes),
             (_, None) => Err(Truth::NoData),
             (_, Some(Spot::At(index))) => Ok(self.value(index)),
-            (Types::Floats, Some(Spot::Before(next))) => Ok(between(self.series, next, time, Takes::Gauge).into()),
+            (Types::Floats, Some(Spot::Before(next))) => Ok(between(self.series, next, time, MetricKind::Gauge).into()),
             (Types::Histograms, Some(Spot::Before(next))) => {
                 let (earlier, later) = (self.samples.at(next - 1), self.samples.at(next));
                 if earlier.schema().is_custom() != later.schema().is_custom() {
                     return self.dropped(Remark::MixedSchemas);
                 }
-                let takes = if earlier.is_gauge() && later.is_gauge() { Takes::Gauge } else { Takes::Counter };
-                let value = self.samples.between(times, next, time, takes);
+                let kind = if earlier.is_gauge() && later.is_gauge() { MetricKind::Gauge } else { MetricKind::Counter };
+                let value = self.samples.between(times, next, time, kind);
                 self.outcome(value)
             }
         }

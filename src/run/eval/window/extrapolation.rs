@@ -20,7 +20,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// Of the samples at the indexes `window`, between the times `bounds`.
+    /// The spread of the samples at the indexes `window`, in a window that covers the times `bounds`.
     #[inline]
     pub fn of(times: &Times, window: Range<usize>, bounds: Range<Timestamp>) -> Self {
         let first = times.at(window.start);
@@ -57,7 +57,7 @@ impl Extension {
         Self { sampled, before, after, factor: (sampled + before + after) / sampled / divisor }
     }
 
-    /// For a counter that was at `first` and rose by `change`. It is not extrapolated back past zero.
+    /// The factor for a counter that was at `first` and rose by `change`. A counter is not extrapolated back past zero.
     #[inline(always)]
     pub fn factor_for_counter(self, first: f64, change: f64, divisor: f64) -> f64 {
         let to_zero = self.sampled * (first / change);

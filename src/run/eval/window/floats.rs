@@ -12,7 +12,8 @@ use crate::model::series::Series;
 use crate::run::eval::row::RowMut;
 use crate::syntax::promql::RangeFn;
 
-/// A function over windows, and its scalar arguments at each step. One that it does not take is empty.
+/// A function over windows, and its scalar arguments at each step. An argument that the function does not take is
+/// empty.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub function: RangeFn,

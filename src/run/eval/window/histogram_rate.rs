@@ -15,7 +15,7 @@ pub struct Samples<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Takes {
+pub enum MetricKind {
     Counter,
     Gauge,
 }
@@ -33,25 +33,30 @@ impl<'a> Samples<'a> {
         [window.start].into_iter().chain(later).filter_map(|index| histograms.get(index).map(|it| &**it))
     }
 
-    pub fn check_hints<'h>(&mut self, takes: Takes, mut samples: impl Iterator<Item = &'h Histogram>) {
-        match takes {
-            Takes::Counter if samples.any(Histogram::is_gauge) => self.annotations.add(Remark::NotCounter, self.metric),
-            Takes::Gauge if !samples.all(Histogram::is_gauge) => self.annotations.add(Remark::NotGauge, self.metric),
-            Takes::Counter | Takes::Gauge => {}
+    pub fn check_hints<'h>(&mut self, kind: MetricKind, mut samples: impl Iterator<Item = &'h Histogram>) {
+        match kind {
+            MetricKind::Counter if samples.any(Histogram::is_gauge) => {
+                self.annotations.add(Remark::NotCounter, self.metric)
+            }
+            MetricKind::Gauge if !samples.all(Histogram::is_gauge) => {
+                self.annotations.add(Remark::NotGauge, self.metric)
+            }
+            MetricKind::Counter | MetricKind::Gauge => {}
         }
     }
 
-    /// From the window's first sample to its last, without regard to resets.
+    /// The change from the window's first sample to its last, ignoring resets.
     pub fn delta(&mut self, window: &Range<usize>) -> Result<Histogram, Incompatible> {
         let (first, last) = (self.at(window.start), self.at(window.end - 1));
         let change = subtract(last, first, self.annotations)?;
-        self.check_hints(Takes::Gauge, [first, last].into_iter());
+        self.check_hints(MetricKind::Gauge, [first, last].into_iter());
         Ok(change.without_empty_buckets())
     }
 
-    /// The same for a counter, in the coarsest schema that counts.
+    /// Like `delta`, but for a counter, so resets are added back. The result has the coarsest schema among the samples
+    /// that contribute.
     pub fn increase(&mut self, window: &Range<usize>) -> Result<Histogram, Incompatible> {
-        self.check_hints(Takes::Counter, self.kinds(window));
+        self.check_hints(MetricKind::Counter, self.kinds(window));
         let mut resets = inside(self.histograms.resets(), window);
         // Before a reset, the first sample adds nothing, and its layout does not matter.
         let starts_with_reset = resets.first() == Some(&(window.start + 1));
@@ -73,11 +78,11 @@ impl<'a> Samples<'a> {
         Ok(change.without_empty_buckets())
     }
 
-    /// From the sample before `last` to that one.
-    pub fn last_change(&mut self, takes: Takes, last: usize) -> Result<Histogram, Incompatible> {
+    /// The change from the sample before `last` to the sample `last`.
+    pub fn last_change(&mut self, kind: MetricKind, last: usize) -> Result<Histogram, Incompatible> {
         let (earlier, later) = (self.at(last - 1), self.at(last));
-        self.check_hints(takes, [earlier, later].into_iter());
-        if takes == Takes::Counter && later.follows_reset(earlier) {
+        self.check_hints(kind, [earlier, later].into_iter());
+        if kind == MetricKind::Counter && later.follows_reset(earlier) {
             return Ok(later.clone().with_hint(ResetHint::Gauge).without_empty_buckets());
         }
         Ok(subtract(later, earlier, self.annotations)?.without_empty_buckets())

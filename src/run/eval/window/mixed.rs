@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::bounds::Windows;
 use super::extrapolation::{Extension, Spread, divisor};
 use super::floats::{self, Call};
-use super::histogram_rate::{Samples, Takes};
+use super::histogram_rate::{MetricKind, Samples};
 use super::sums::Shortcuts;
 use crate::base::histogram::{Histogram, Incompatible, SampleValue};
 use crate::base::verdict::Truth;
@@ -44,7 +44,7 @@ impl<'a> Mixed<'a> {
         }
     }
 
-    /// Nothing where the result is that of the window's floats.
+    /// The result for one window, or `None` if the result for the window's floats stands.
     fn over(
         &mut self,
         function: RangeFn,
@@ -140,11 +140,11 @@ impl<'a> Mixed<'a> {
         let change = match self.samples.histograms.types_in(&(last - 1..window.end)) {
             Types::Floats => return None,
             Types::Both => return Some(self.dropped(Remark::MixedTypes)),
-            Types::Histograms if function == RangeFn::Idelta => self.samples.last_change(Takes::Gauge, last),
+            Types::Histograms if function == RangeFn::Idelta => self.samples.last_change(MetricKind::Gauge, last),
             Types::Histograms => {
                 let times = &self.series.samples.times;
                 let seconds = (times.at(last) - times.at(last - 1)).seconds();
-                self.samples.last_change(Takes::Counter, last).map(|change| change.divided_by(seconds))
+                self.samples.last_change(MetricKind::Counter, last).map(|change| change.divided_by(seconds))
             }
         };
         Some(self.outcome(change))

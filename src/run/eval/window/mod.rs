@@ -19,7 +19,7 @@ mod tolerance;
 mod tree;
 
 pub use bounds::{Placement, Windows};
-pub use extended::{Reach, smoothed_value};
+pub use extended::{ExtendedWindow, smoothed_value};
 pub use floats::{Call, apply};
 pub use mixed::Mixed;
 pub use rate::apply_anchored;

@@ -6,7 +6,7 @@ use super::bounds::Windows;
 use crate::base::float::{self, Position};
 use crate::run::eval::row::RowMut;
 
-/// A window that changes by more than one sample in this many is sooner taken afresh.
+/// If more than one sample in this many changes between steps, computing the window from scratch is faster.
 const SAMPLES_PER_CHANGE: usize = 4;
 
 /// Orders as Prometheus ranks floats, with NaN lowest.
@@ -21,7 +21,7 @@ impl Key {
         if value.is_nan() { Self::NAN } else { Self(flip_negative(value.to_bits() as i64)) }
     }
 
-    /// The lowest key gives a NaN.
+    /// The float that the key stands for. The lowest key gives NaN.
     fn value(self) -> f64 {
         f64::from_bits(flip_negative(self.0) as u64)
     }
@@ -33,21 +33,22 @@ fn flip_negative(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
-/// A window's samples, by where they lie relative to two keys. Those equal to either are counted, since there may be
-/// any number of them.
+/// A window's samples, split at the keys `low` and `high`. Only those strictly between the two are stored. The rest are
+/// counted, since any number of samples may equal either key.
 struct Band {
     window: Range<usize>,
     low: Key,
     high: Key,
     below: usize,
     at_low: usize,
-    /// In order.
+    /// The keys strictly between `low` and `high`, ascending.
     between: Vec<Key>,
     at_high: usize,
 }
 
 impl Band {
-    /// Costs as much as the window is long, and lasts until the quantile has drifted by `reach` ranks.
+    /// Builds a band around `rank`, in time linear in the window. The band is usable until the quantile has drifted by
+    /// `reach` ranks.
     fn around(rank: usize, values: &[f64], window: Range<usize>) -> Self {
         let mut keys: Vec<_> = values[window.clone()].iter().map(|value| Key::of(*value)).collect();
         let reach = 4 * keys.len().isqrt();

@@ -17,7 +17,7 @@ use crate::syntax::promql::RangeFn;
 fn extrapolation(function: RangeFn, times: &Times, windows: &Windows) -> Extrapolation {
     let divisor = divisor(function, windows.placement.range);
     let mut plan = Extrapolation { divisor, ..Extrapolation::default() };
-    // Neighbouring windows are mostly alike, and so can spare the divisions.
+    // Neighbouring windows usually have the same spread, so reuse the last extension and skip its divisions.
     let mut latest_spread = None;
     let mut extension = Extension::NONE;
     for (step, window) in windows.ranges().enumerate() {
@@ -105,7 +105,8 @@ fn add_back_resets(changes: &mut [f64], series: &Series, Windows { starts, ends,
     }
 }
 
-/// The exact test needs a division. This one, with room for rounding, nearly always spares it.
+/// Whether some extrapolation may pass zero. The exact test needs a division, which this conservative test nearly
+/// always avoids.
 #[inline(always)]
 fn may_reach_zero(changes: &[f64], firsts: &[f64], plan: &Extrapolation) -> bool {
     let mut may_reach = false;

@@ -10,13 +10,13 @@ use crate::base::verdict::Truth;
 use crate::model::series::Series;
 use crate::run::eval::row::RowMut;
 
-/// Of x, y, x·y and x², where x is a sample's time in seconds from some origin.
+/// The sums of x, y, x·y and x², where x is a sample's time in seconds from some origin.
 type Totals = [CompensatedSum; 4];
 
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
     Slope,
-    /// So many seconds after each step.
+    /// The predicted value, this many seconds after each step.
     Prediction(&'a [f64]),
 }
 
@@ -88,7 +88,7 @@ pub fn regression(wanted: Wanted<'_>, series: &Series, windows: &Windows, out: &
             Wanted::Slope => millis[starts[place]],
             Wanted::Prediction(_) => windows.step_time(lane(place).step).millis() as f64,
         });
-        // One or two are not worth a vector.
+        // One or two windows are not worth vector instructions.
         let len = if batch.len() > 2 { batch.iter().map(|it| it.window.len()).min().unwrap_or(0) } else { 0 };
         let lanes = |column| Lanes::new(column, starts, batch.len(), len);
         let begun = side_by_side(&lanes(&millis), &lanes(values), &origins);

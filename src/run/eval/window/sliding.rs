@@ -55,7 +55,7 @@ pub fn extreme(values: &[f64], windows: &Windows, out: &mut RowMut<'_>, beats: i
                 &values[queued..queued + 1]
             };
             let mut value = fold_unordered(taken, f64::NAN, |value| value, better);
-            // Which zero or which NaN does depend on the order.
+            // The sign of a zero and the bits of a NaN do depend on the order, so fold again in order.
             if value == 0.0 || value.is_nan() {
                 value = taken.iter().copied().fold(f64::NAN, better);
             }
@@ -112,12 +112,13 @@ pub fn changes(values: &[f64], windows: impl Iterator<Item = Range<usize>> + Clo
     });
 }
 
-/// Sets each step to its window's sum, if all the samples are whole numbers that add up exactly. Returns whether so.
+/// Sets each step to its window's sum, if all the samples are whole numbers that add up exactly. Returns whether they
+/// are.
 #[multiversion(targets = "simd")]
 pub fn whole_sums(values: &[f64], windows: &Windows, out: &mut RowMut<'_>) -> bool {
     let size_if_whole = |value: f64| if value.trunc() == value { value.abs() } else { EXACT_LIMIT };
     let mut size = 0.0;
-    // In parts, so that fractions are found out early.
+    // Check a part at a time, so that a fraction ends the check early.
     for part in values[windows.touched()].chunks(LANES * LANES) {
         size += fold_unordered(part, 0.0, size_if_whole, |a, b| a + b);
         if size >= EXACT_LIMIT {

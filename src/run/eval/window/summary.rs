@@ -21,7 +21,7 @@ pub struct Totals {
     sum: CompensatedSum,
     /// `A`, of the finite samples.
     magnitude: f64,
-    /// The least magnitude but zero.
+    /// The smallest magnitude other than zero.
     finest: f64,
     lowest: f64,
     highest: f64,
@@ -83,10 +83,10 @@ impl Totals {
         (fits && self.magnitude < ORDINARY.end && self.sum.sum.is_finite()).then_some(self.sum)
     }
 
-    /// Prometheus's sum to the bit, if that can be told.
+    /// Prometheus's sum, bit for bit, if the summary determines it.
     ///
-    /// Before its last rounding, its sum is within `(n·u)²·A` of the true one, and ours within twice that. If all that
-    /// lies so near ours rounds to one float, that is the float.
+    /// Before its last rounding, Prometheus's sum is within `(n·u)²·A` of the true sum, and ours is within twice that.
+    /// If every value that close to ours rounds to the same float, that float is Prometheus's result.
     pub fn total(&self, count: usize) -> Option<f64> {
         if let Some(sum) = self.lossless(count) {
             return Some(sum.total());
@@ -97,8 +97,8 @@ impl Totals {
         (least == most && least.is_finite() && ORDINARY.contains(&self.magnitude)).then_some(least)
     }
 
-    /// Prometheus divides the sum and its error apart. Unless the error, at most `n·u·A`, outweighs their total, that
-    /// comes within a few roundings of dividing the total.
+    /// Estimates the mean. Prometheus divides the sum and its error separately. Unless the error, at most `n·u·A`,
+    /// outweighs their total, that is within a few roundings of dividing the total.
     pub fn mean(&self, count: usize) -> Option<Estimate> {
         let total = self.total(count)?;
         let count = count as f64;

@@ -13,7 +13,7 @@ use super::tree::{Cursor, LONG_WINDOW, Tree};
 use crate::base::float::{self, CompensatedSum, Variance};
 use crate::run::eval::row::RowMut;
 
-/// What all blocks share of one series. Each is made when a long window first asks.
+/// The summaries of one series, which all blocks share. Each is built when a long window first needs it.
 #[derive(Default)]
 pub struct Summaries {
     totals: OnceLock<Tree<Totals>>,
@@ -33,7 +33,7 @@ pub enum Dispersion {
     StandardDeviation,
 }
 
-/// Each step that has samples, with their summary if they are many.
+/// Yields each step that has samples, with a summary if the window is long.
 fn summarised<'a, S: Summary>(
     values: &'a [f64],
     windows: &'a Windows,
@@ -145,7 +145,7 @@ pub fn dispersion(kind: Dispersion, values: &[f64], windows: &Windows, shortcuts
 struct ConstantStretch(Range<usize>);
 
 impl ConstantStretch {
-    /// A window of equal samples, moved to the start of their stretch. There all such windows are added up as one.
+    /// Moves a window of equal samples to the start of their stretch, so that all such windows share one summation.
     fn moved_back(&mut self, StepWindow { step, window }: StepWindow) -> StepWindow {
         if !self.0.contains(&window.start) {
             self.0.start = window.start;

@@ -1,8 +1,8 @@
-//! When a window function may give an estimate instead of Prometheus's very bits.
+//! When a window function may give an estimate instead of Prometheus's exact bits.
 
 use super::summary::Estimate;
 
-/// The promise is 1e-12. The rest is left for the few multiplications that may follow.
+/// Reported values are promised to be within 1e-12. The remainder allows for the few multiplications that may follow.
 const MAX_RELATIVE_ERROR: f64 = 0.99e-12;
 /// An estimate that is this far from a threshold, relatively, is on the same side of it as Prometheus's value.
 const CLEARANCE: f64 = 2e-12;

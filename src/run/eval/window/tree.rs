@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use super::summary::Summary;
 
-/// Samples to a leaf.
+/// The number of samples in a leaf of the tree.
 const CHUNK: usize = 64;
-/// A window of fewer samples is sooner taken afresh.
+/// A window with fewer samples than this is faster to compute from scratch.
 pub const LONG_WINDOW: usize = 2 * CHUNK;
 
 /// The summaries of a series' whole chunks, of pairs of those, and so on up.
@@ -56,7 +56,7 @@ pub struct Cursor<'a, S> {
     middle: S,
     /// At each index, the summary of that many samples just before the chunks.
     heads: Vec<S>,
-    /// Of the samples after the chunks, up to `end`.
+    /// The summary of the samples after the chunks, up to `end`.
     tail: S,
     end: usize,
 }
