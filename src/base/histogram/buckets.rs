@@ -5,7 +5,7 @@ use std::sync::Arc;
 /// An index that is not listed has a count of 0.
 #[derive(Clone, Debug, Default)]
 pub struct Buckets {
-    /// Rising. The samples of a series mostly have the same, and share them.
+    /// The bucket indexes, ascending. The samples of a series usually have the same indexes, and share one list.
     indexes: Option<Arc<[i32]>>,
     counts: Vec<f64>,
 }
@@ -24,7 +24,7 @@ pub struct BucketPair {
     pub other: f64,
 }
 
-/// The indexes must not fall. Neighbours with one index are added up.
+/// The indexes must not decrease. Consecutive buckets with the same index are added up.
 impl FromIterator<Bucket> for Buckets {
     fn from_iter<T: IntoIterator<Item = Bucket>>(buckets: T) -> Self {
         let buckets = buckets.into_iter();
@@ -84,7 +84,7 @@ impl Buckets {
         }
     }
 
-    /// Every index that either side lists, rising.
+    /// Yields every index that either side lists, ascending, with both counts.
     pub fn paired_with<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = BucketPair> + 'a {
         let mut own = self.iter().peekable();
         let mut other = other.iter().peekable();
@@ -116,7 +116,7 @@ impl Buckets {
         self.paired_with(earlier).any(|pair| pair.own < pair.other)
     }
 
-    /// `new_index` must keep the order.
+    /// Moves each bucket to `new_index`, and adds up those that meet. `new_index` must preserve the order.
     pub fn regrouped(&self, new_index: impl Fn(i32) -> i32) -> Self {
         self.iter().map(|bucket| Bucket { index: new_index(bucket.index), ..bucket }).collect()
     }

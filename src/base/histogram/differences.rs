@@ -6,14 +6,15 @@ use super::schema::Schema;
 use crate::base::number;
 
 pub struct Difference {
-    /// `sum`, or `bucket 1, (1,2]`
+    /// The part that differs, such as `sum` or `bucket 1, (1,2]`.
     pub what: String,
     pub own: String,
     pub other: String,
 }
 
 impl Histogram {
-    /// In anything that their notation shows. Buckets are compared only under one schema.
+    /// Lists the differences in everything that promtool's notation shows. Buckets are compared only if the schemas are
+    /// equal.
     pub(crate) fn differences(&self, other: &Self, is_close: impl Fn(f64, f64) -> bool) -> Vec<Difference> {
         let mut all = Vec::new();
         let mut compare = |what: &dyn Fn() -> String, own: f64, other: f64| {

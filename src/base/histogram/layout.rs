@@ -6,11 +6,11 @@ use super::buckets::Buckets;
 use super::model::Histogram;
 use super::schema::Schema;
 
-/// One has exponential buckets, and the other custom ones.
+/// One histogram has exponential buckets, and the other has custom buckets.
 #[derive(Clone, Copy, Debug)]
 pub struct Incompatible;
 
-/// Whether custom bounds that only one side had were given up.
+/// Whether custom bounds that only one histogram had were dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reconciled {
     No,
@@ -23,7 +23,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// The finest that both can be expressed in.
+    /// The finest layout in which both histograms can be expressed.
     pub fn common(one: &Histogram, other: &Histogram) -> Result<Self, Incompatible> {
         let schema = match (&one.schema, &other.schema) {
             (Schema::Exponential(one), Schema::Exponential(other)) => Schema::Exponential(*one.min(other)),
@@ -53,7 +53,7 @@ impl Histogram {
         self.zero_threshold == layout.zero_threshold && self.schema == layout.schema
     }
 
-    /// `threshold`, or if that would cut through observations, the end of their bucket.
+    /// Returns `threshold`, or the end of the bucket that it falls in if that bucket has observations.
     pub(super) fn least_threshold_from(&self, threshold: f64) -> f64 {
         if threshold <= self.zero_threshold {
             return threshold;
@@ -63,19 +63,19 @@ impl Histogram {
         if is_populated { self.schema.bound(cut) } else { threshold }
     }
 
-    /// `layout` must be no finer than its own.
+    /// Converts the histogram to `layout`, which must be no finer than the histogram's own.
     pub(super) fn in_layout(&self, layout: &Layout) -> Cow<'_, Self> {
         if self.has_layout(layout) {
             return Cow::Borrowed(self);
         }
         let mut result = self.clone();
         if layout.zero_threshold > self.zero_threshold {
-            let last_swallowed = self.schema.index_of(layout.zero_threshold);
+            let last_in_zero_bucket = self.schema.index_of(layout.zero_threshold);
             for side in [&mut result.positive, &mut result.negative] {
-                for bucket in side.iter().filter(|bucket| bucket.index <= last_swallowed) {
+                for bucket in side.iter().filter(|bucket| bucket.index <= last_in_zero_bucket) {
                     result.zero_count += bucket.count;
                 }
-                *side = side.iter().filter(|bucket| bucket.index > last_swallowed).collect();
+                *side = side.iter().filter(|bucket| bucket.index > last_in_zero_bucket).collect();
             }
             result.zero_threshold = layout.zero_threshold;
         }
@@ -87,7 +87,7 @@ impl Histogram {
         Cow::Owned(result)
     }
 
-    /// With exponential buckets no finer than `resolution`.
+    /// Merges exponential buckets until they are no finer than `resolution`.
     pub(crate) fn coarsened(&self, resolution: i32) -> Cow<'_, Self> {
         match self.schema {
             Schema::Exponential(own) if Schema::RESOLUTIONS.contains(&resolution) && resolution < own => {

@@ -17,7 +17,7 @@ pub struct Histogram {
     /// The zero bucket reaches this far to either side.
     pub(super) zero_threshold: f64,
     pub(super) zero_count: f64,
-    /// With custom bounds, all the buckets.
+    /// The buckets above zero. With custom bounds, this holds all the buckets.
     pub(super) positive: Buckets,
     pub(super) negative: Buckets,
     pub(crate) hint: ResetHint,
@@ -30,7 +30,7 @@ pub enum ResetHint {
     Unknown,
     Reset,
     NotReset,
-    /// It is no counter.
+    /// The histogram is a gauge, so resets do not apply.
     Gauge,
 }
 
@@ -38,11 +38,11 @@ pub enum ResetHint {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HistogramBucket {
-    /// Where it begins.
+    /// The bucket's lower bound.
     pub lower: f64,
-    /// Where it ends.
+    /// The bucket's upper bound.
     pub upper: f64,
-    /// The observations in it alone, without those of lower buckets.
+    /// The observations in this bucket alone, without those of lower buckets.
     pub count: f64,
 }
 
@@ -70,7 +70,7 @@ impl Histogram {
         &self.schema
     }
 
-    /// The empty ones among them too.
+    /// The number of stored buckets, including empty ones.
     pub(crate) fn listed_buckets(&self) -> usize {
         self.positive.counts().len() + self.negative.counts().len()
     }
@@ -79,7 +79,7 @@ impl Histogram {
         self.hint == ResetHint::Gauge
     }
 
-    /// It begins no lower than the zero bucket ends.
+    /// The bounds of a positive bucket. The lower bound is raised to the end of the zero bucket if they overlap.
     pub(super) fn positive_bucket(&self, bucket: Bucket) -> HistogramBucket {
         let lower = self.schema.bound(bucket.index - 1);
         HistogramBucket {
@@ -98,7 +98,7 @@ impl Histogram {
         HistogramBucket { lower: -self.zero_threshold, upper: self.zero_threshold, count: self.zero_count }
     }
 
-    /// No observations, in its schema.
+    /// An empty histogram with the same schema.
     pub(crate) fn emptied(&self) -> Self {
         Self { schema: self.schema.clone(), ..Self::default() }
     }
@@ -118,7 +118,8 @@ impl Histogram {
         self
     }
 
-    /// Saves memory, and lets arithmetic on the two skip the search for matching buckets.
+    /// Shares equal indexes and bounds with `other`. That saves memory, and lets arithmetic on the two skip the search
+    /// for matching buckets.
     pub(crate) fn share_layout_with(&mut self, other: &Self) {
         self.positive.share_indexes_with(&other.positive);
         self.negative.share_indexes_with(&other.negative);

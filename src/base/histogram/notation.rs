@@ -168,7 +168,7 @@ fn list(numbers: impl Iterator<Item = f64>) -> String {
     format!("[{}]", numbers.map(|it| number::general(it, None)).collect::<Vec<_>>().join(" "))
 }
 
-/// From the first bucket that holds something to the last.
+/// Writes the buckets from the first that is not empty to the last that is not empty.
 fn write_buckets(buckets: &Buckets, key: &str, offset_key: &str, parts: &mut Vec<String>) {
     let Some(first) = buckets.populated().next() else { return };
     let mut counts = Vec::new();
@@ -190,7 +190,8 @@ impl Histogram {
         Ok((fields.histogram()?, rest))
     }
 
-    /// What is 0 is left out, so two histograms that promtool takes for the same are written alike.
+    /// Writes promtool's notation. Fields that are 0 are left out, so that histograms which promtool considers equal
+    /// give the same text.
     pub(crate) fn notation(&self) -> String {
         let mut parts = Vec::new();
         let numbers = [
@@ -218,7 +219,7 @@ impl Histogram {
         format!("{{{{{}}}}}", parts.join(" "))
     }
 
-    /// Why Prometheus would not store it.
+    /// The reason that Prometheus would refuse to store this histogram, if there is one.
     pub(crate) fn fault_as_sample(&self) -> Option<&'static str> {
         let counts = self.positive.counts().iter().chain(self.negative.counts());
         let is_negative = counts.chain([&self.count, &self.zero_count]).any(|count| *count < 0.0);

@@ -1,4 +1,5 @@
-//! A histogram as Prometheus's API and `promtool tsdb dump` give it: the bounds of the buckets that hold something, and no schema.
+//! A histogram as Prometheus's API and `promtool tsdb dump` give it: the bounds of the buckets that are not empty, and
+//! no schema.
 
 use super::buckets::Bucket;
 use super::model::Histogram;
@@ -23,14 +24,14 @@ pub struct Outline {
 /// What the sample itself says about its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Evidence {
-    /// It came with its layout.
+    /// The sample came with its layout.
     Stated,
     Exponential,
-    /// It has some of the bounds.
+    /// The sample has custom buckets, and shows some of their bounds.
     Custom,
-    /// Its bounds are powers of two, which either kind may have.
+    /// The sample's bounds are powers of two, which either kind of schema may have.
     Either,
-    /// It has no bucket, unless around zero.
+    /// The sample has no buckets, except perhaps the zero bucket.
     None,
 }
 
@@ -55,7 +56,7 @@ impl From<Histogram> for Outline {
 }
 
 impl Outline {
-    /// The buckets go from the lowest to the highest.
+    /// `buckets` must be in ascending order.
     pub fn new(count: f64, sum: f64, buckets: &[Interval]) -> Result<Self, String> {
         let is_ordered = buckets.iter().all(|it| it.lower < it.upper || (it.is_zero_bucket() && it.upper == 0.0))
             && buckets.is_sorted_by(|below, above| below.upper <= above.lower);
@@ -105,7 +106,7 @@ impl Outline {
         self.histogram
     }
 
-    /// With these buckets, if they are those of an exponential schema. Each side goes away from zero.
+    /// Adds these buckets, if they fit the exponential schema `resolution`. Each side is ordered away from zero.
     fn fitted(&self, resolution: i32, negative: &[Interval], positive: &[Interval]) -> Option<Self> {
         let schema = Schema::Exponential(resolution);
         let is_power_of_two = |bound: f64| libm::frexp(bound).0 == 0.5;
@@ -166,7 +167,7 @@ fn interval(text: &str) -> Option<Interval> {
     })
 }
 
-/// With no more bounds than these buckets have.
+/// Gives `histogram` these buckets, under a custom schema that has only their bounds.
 pub(super) fn with_custom_buckets(histogram: Histogram, buckets: &[Interval]) -> Histogram {
     let mut bounds: Vec<_> = buckets.iter().flat_map(|it| [it.lower, it.upper]).filter(|it| it.is_finite()).collect();
     bounds.dedup();

@@ -1,5 +1,5 @@
-//! Settles the layouts of one metric's outlines. A sample shows only the buckets that it has something in, but a
-//! series keeps its layout from one sample to the next, and the series of a metric mostly have the same.
+//! Infers the layouts of one metric's outlines. A sample shows only the buckets that are not empty. But a series keeps
+//! its layout from one sample to the next, and the series of a metric usually share a layout.
 
 use std::ops::Range;
 
@@ -10,11 +10,11 @@ use super::schema::Schema;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reconstruction {
     Evident,
-    /// Every bound is a power of two.
+    /// Every bound is a power of two, so an exponential schema is only a guess.
     TakenAsExponential,
 }
 
-/// Each series' samples are in order of time.
+/// Infers the layout of every sample. Each series' samples must be in order of time.
 pub fn reconstruct(metric: &mut [Vec<Outline>]) -> Reconstruction {
     let shows = |evidence: Evidence| metric.iter().flatten().any(|sample| sample.evidence == evidence);
     let has_custom = shows(Evidence::Custom);
@@ -26,7 +26,7 @@ pub fn reconstruct(metric: &mut [Vec<Outline>]) -> Reconstruction {
     }
     unite_custom_bounds(metric);
     let usual = metric.iter().flatten().find(|sample| sample.evidence != Evidence::None);
-    // Added to another, the finest schema takes none of its detail away.
+    // Default to the finest schema, because adding such a histogram to another loses none of the other's detail.
     let usual = match usual.map(|sample| &sample.histogram.schema) {
         Some(custom @ Schema::Custom(_)) => custom.clone(),
         Some(Schema::Exponential(_)) | None => Schema::Exponential(*Schema::RESOLUTIONS.end()),
@@ -49,7 +49,7 @@ fn take_as_custom(series: &mut [Outline]) {
     }
 }
 
-/// The buckets that have been seen of one custom layout, by their two bounds, rising.
+/// The bounds of the buckets seen so far of one custom layout, ascending.
 #[derive(Default)]
 struct SeenBuckets(Vec<Range<f64>>);
 
@@ -58,7 +58,7 @@ impl SeenBuckets {
         Self(histogram.buckets().map(|bucket| bucket.lower..bucket.upper).collect())
     }
 
-    /// Where it is, or else where it belongs.
+    /// The bucket's index, or the index at which to insert it.
     fn find(&self, bucket: &Range<f64>) -> usize {
         self.0.partition_point(|seen| seen.end <= bucket.start)
     }
@@ -87,47 +87,51 @@ impl SeenBuckets {
     }
 }
 
-/// Samples of one series, one after another, whose custom buckets agree.
-struct Run {
+/// Consecutive samples of one series whose custom buckets can belong to one layout.
+struct LayoutStretch {
     series: usize,
     samples: Range<usize>,
     seen: SeenBuckets,
 }
 
-fn runs_of(metric: &[Vec<Outline>]) -> Vec<Run> {
-    let mut runs = Vec::<Run>::new();
+fn stretches_of(metric: &[Vec<Outline>]) -> Vec<LayoutStretch> {
+    let mut stretches = Vec::<LayoutStretch>::new();
     for (series, samples) in metric.iter().enumerate() {
         for (place, sample) in samples.iter().enumerate().filter(|(_, it)| it.evidence == Evidence::Custom) {
             let seen = SeenBuckets::of(&sample.histogram);
-            match runs.last_mut() {
-                Some(run) if run.series == series && run.seen.agrees_with(&seen) => {
-                    run.seen.include(&seen);
-                    run.samples.end = place + 1;
+            match stretches.last_mut() {
+                Some(stretch) if stretch.series == series && stretch.seen.agrees_with(&seen) => {
+                    stretch.seen.include(&seen);
+                    stretch.samples.end = place + 1;
                 }
-                Some(_) | None => runs.push(Run { series, samples: place..place + 1, seen }),
+                Some(_) | None => stretches.push(LayoutStretch { series, samples: place..place + 1, seen }),
             }
         }
     }
-    runs
+    stretches
 }
 
-/// Left with different bounds, samples would lose all that they do not share when they are added.
+/// Gives samples whose buckets agree the union of their bounds. Otherwise adding them would drop every bound that they
+/// do not share.
 fn unite_custom_bounds(metric: &mut [Vec<Outline>]) {
-    let runs = runs_of(metric);
+    let stretches = stretches_of(metric);
     let mut layouts = Vec::<SeenBuckets>::new();
-    let mut layout_of_run = Vec::new();
-    for run in &runs {
-        let place = layouts.iter().position(|layout| layout.agrees_with(&run.seen)).unwrap_or(layouts.len());
-        if place == layouts.len() {
-            layouts.push(SeenBuckets::default());
-        }
-        layouts[place].include(&run.seen);
-        layout_of_run.push(place);
+    let mut layout_of_stretch = Vec::new();
+    for stretch in &stretches {
+        let place = match layouts.iter().position(|layout| layout.agrees_with(&stretch.seen)) {
+            Some(place) => place,
+            None => {
+                layouts.push(SeenBuckets::default());
+                layouts.len() - 1
+            }
+        };
+        layouts[place].include(&stretch.seen);
+        layout_of_stretch.push(place);
     }
     let schemas: Vec<_> = layouts.iter().map(SeenBuckets::schema).collect();
-    for (run, layout) in runs.into_iter().zip(layout_of_run) {
+    for (stretch, layout) in stretches.into_iter().zip(layout_of_stretch) {
         let united = &schemas[layout];
-        for sample in metric[run.series][run.samples].iter_mut().filter(|it| it.evidence == Evidence::Custom) {
+        for sample in metric[stretch.series][stretch.samples].iter_mut().filter(|it| it.evidence == Evidence::Custom) {
             let Histogram { schema, positive, .. } = &mut sample.histogram;
             *positive = positive.regrouped(|index| united.index_of(schema.bound(index)));
             *schema = united.clone();
@@ -135,7 +139,8 @@ fn unite_custom_bounds(metric: &mut [Vec<Outline>]) {
     }
 }
 
-/// A counter without buckets has just begun, so it has the schema of the sample after it.
+/// Fills in the schema of samples without buckets. Such a counter has just started, so it takes the schema of the next
+/// sample.
 fn fill_in_schemas(series: &mut [Outline], usual: &Schema) {
     let last_known = series.iter().rfind(|sample| sample.evidence != Evidence::None);
     let mut schema = last_known.map_or(usual, |sample| &sample.histogram.schema).clone();
@@ -148,7 +153,8 @@ fn fill_in_schemas(series: &mut [Outline], usual: &Schema) {
     }
 }
 
-/// A zero bucket is shown only once it holds something. One that seemed to narrow would be taken for a reset.
+/// Fills in the zero threshold of samples whose zero bucket is empty, and so not shown. A threshold that seemed to
+/// shrink would be read as a reset.
 fn fill_in_zero_thresholds(series: &mut [Outline]) {
     let first_known = series.iter().find(|sample| sample.shows_zero_threshold);
     let mut threshold = first_known.map_or(0.0, |sample| sample.histogram.zero_threshold);

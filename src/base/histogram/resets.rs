@@ -13,7 +13,8 @@ impl Histogram {
         }
     }
 
-    /// A counter never falls, and its buckets only get coarser.
+    /// Whether there must have been a reset since `earlier`. Without one, counts never fall and buckets only get
+    /// coarser.
     fn cannot_continue(&self, earlier: &Self) -> bool {
         let Ok(layout) = Layout::common(self, earlier) else { return true };
         if self.count < earlier.count || !(self.schema.is_custom() || self.has_layout(&layout)) {
@@ -26,8 +27,8 @@ impl Histogram {
             || now.negative.has_fallen_since(&before.negative)
     }
 
-    /// The hint that it is read back with, if it is stored right after `earlier`. Storage keeps no word of a reset: it
-    /// begins a new chunk, as it does for a new layout, and knows nothing of what came before a chunk.
+    /// The hint that this sample is read back with, if it is stored right after `earlier`. Storage does not record
+    /// resets. It starts a new chunk at a reset or a new layout, and a chunk's first sample has an unknown hint.
     pub(crate) fn hint_once_stored(&self, earlier: Option<&Self>) -> ResetHint {
         let continues = |earlier: &Self| {
             !earlier.is_gauge()

@@ -73,7 +73,8 @@ impl Schema {
 
 const FINEST: i32 = 8;
 
-/// The bounds of the finest schema in `[0.5, 1)`. Made by halving the buckets again and again, they round as Prometheus's do.
+/// The bounds of the finest schema in `[0.5, 1)`. They are computed by halving the buckets repeatedly, so that they
+/// round as Prometheus's do.
 static MANTISSAS: LazyLock<Vec<f64>> = LazyLock::new(|| {
     let mut bounds = vec![0.5];
     for resolution in 1..=FINEST {
@@ -87,6 +88,6 @@ fn exponential_bound(resolution: i32, index: i32) -> f64 {
     let finest_index = i64::from(index) << (FINEST - resolution);
     let mantissa = MANTISSAS[finest_index.rem_euclid(1 << FINEST) as usize];
     let exponent = (finest_index >> FINEST).clamp(-2000, 2000) as i32 + 1;
-    // 2^1024 is no float. Its bucket ends at the greatest, and the next holds the infinite observations.
+    // 2^1024 overflows a float. Its bucket ends at `f64::MAX`, and the next bucket holds the infinite observations.
     if mantissa == 0.5 && exponent == f64::MAX_EXP + 1 { f64::MAX } else { libm::ldexp(mantissa, exponent) }
 }

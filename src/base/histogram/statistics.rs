@@ -56,7 +56,7 @@ impl Histogram {
         if self.sum.is_nan() { self.buckets().map(|bucket| bucket.count).sum() } else { self.count }
     }
 
-    /// Where all other buckets lie on one side of zero, the observations in the one around it are taken to do so too.
+    /// If all other buckets lie on one side of zero, assume that the zero bucket's observations do too.
     fn narrowed_at_zero(&self, bucket: HistogramBucket) -> HistogramBucket {
         match (self.negative.is_empty(), self.positive.is_empty()) {
             (true, false) => HistogramBucket { lower: 0.0, ..bucket },
@@ -73,8 +73,11 @@ impl Histogram {
         // Counting from the nearer end rounds less. NaN observations are above all others, in no bucket.
         let is_from_below = self.sum.is_nan() || q < 0.5;
         let rank = if is_from_below { q * self.count } else { (1.0 - q) * self.count };
-        let (mut bucket, passed) =
-            if is_from_below { reach(self.buckets(), rank) } else { reach(self.buckets().rev(), rank) };
+        let (mut bucket, passed) = if is_from_below {
+            bucket_at_rank(self.buckets(), rank)
+        } else {
+            bucket_at_rank(self.buckets().rev(), rank)
+        };
         if !self.schema.is_custom() {
             if bucket.lower < 0.0 && bucket.upper > 0.0 {
                 bucket = self.narrowed_at_zero(bucket);
@@ -115,7 +118,7 @@ impl Histogram {
         self.estimate((capped(upper) - capped(lower)) / self.count)
     }
 
-    /// Nothing if every bucket lies below `limit`.
+    /// The estimated number of observations below `limit`, or `None` if every bucket lies below `limit`.
     fn count_below(&self, limit: f64) -> Option<f64> {
         let mut passed = 0.0;
         for mut bucket in self.buckets() {
@@ -140,8 +143,8 @@ impl Histogram {
         None
     }
 
-    /// The ends of the bucket that `value`, which is positive, lies inside. Nothing if it is an edge itself. Custom
-    /// edges between empty buckets may not be known, so of those only a bucket that holds something counts.
+    /// The edges of the bucket that contains the positive `value`, or `None` if `value` is itself an edge. An empty
+    /// custom bucket also gives `None`, because there may be unknown edges inside it.
     pub(crate) fn edges_around(&self, value: f64) -> Option<BucketEdges> {
         if value <= self.zero_threshold {
             return (value < self.zero_threshold).then_some(BucketEdges { lower: 0.0, upper: self.zero_threshold });
@@ -171,7 +174,7 @@ impl Histogram {
 }
 
 /// The first bucket with which the running count reaches `rank`, or else the last, and that count.
-fn reach(buckets: impl Iterator<Item = HistogramBucket>, rank: f64) -> (HistogramBucket, f64) {
+fn bucket_at_rank(buckets: impl Iterator<Item = HistogramBucket>, rank: f64) -> (HistogramBucket, f64) {
     let mut reached = HistogramBucket { lower: 0.0, upper: 0.0, count: 0.0 };
     let mut passed = 0.0;
     for bucket in buckets {

@@ -8,7 +8,7 @@ use crate::base::float::CompensatedSum;
 pub struct Sum {
     /// The running sums, in the layout that all the terms so far have in common.
     sums: Histogram,
-    /// What each of those has lost, with the very same buckets.
+    /// The rounding error of each running sum, with exactly the same buckets.
     errors: Histogram,
     terms: usize,
     pub reconciled: Reconciled,
@@ -18,7 +18,7 @@ pub struct Sum {
 }
 
 impl Sum {
-    /// Nothing if there are no terms.
+    /// Adds up `terms`. Returns `None` if there are none.
     pub fn of<'a>(mut terms: impl Iterator<Item = &'a Histogram>) -> Result<Option<Self>, Incompatible> {
         let Some(first) = terms.next() else { return Ok(None) };
         let mut sum = Self {
@@ -71,7 +71,7 @@ impl Sum {
         sums
     }
 
-    /// `terms` are those of the sum. They are needed again only where it has overflowed.
+    /// The mean. `terms` must be the terms that were summed, and are read again only if the sum overflowed.
     pub fn mean<'a>(self, terms: impl Iterator<Item = &'a Histogram>) -> Histogram {
         let count = self.terms as f64;
         if has_overflowed(&self.sums) {

@@ -21,7 +21,8 @@ struct Remainder {
 const NOTHING: Remainder = Remainder { count: 0.0, middle: 0.0 };
 
 impl Histogram {
-    /// Where anything is cut off, the count and the sum are estimated afresh from the buckets.
+    /// Keeps the observations on one side of `limit`. If any are cut off, the count and the sum are estimated again
+    /// from the buckets.
     pub(crate) fn trimmed(&self, kept: Kept, limit: f64) -> Self {
         let mut result = Self { count: 0.0, sum: 0.0, ..self.clone() };
         let mut is_changed = false;
@@ -109,7 +110,8 @@ impl Histogram {
     }
 }
 
-/// Nothing says how observations spread in a bucket without an end. A first bucket that ends above 0 is taken to begin there.
+/// Trims a bucket with an infinite bound, in which the spread of observations is unknown. A first bucket that ends
+/// above 0 is assumed to begin at 0.
 fn remainder_of_unbounded(bucket: HistogramBucket, kept: Kept, limit: f64) -> Remainder {
     let HistogramBucket { lower, upper, count } = bucket;
     let is_first = lower == f64::NEG_INFINITY;

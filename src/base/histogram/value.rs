@@ -34,7 +34,7 @@ impl SampleValue {
         histogram.cloned().map_or(Self::Float(float), Self::Histogram)
     }
 
-    /// NaN for a histogram.
+    /// The float value, or NaN for a histogram.
     pub(crate) fn float(&self) -> f64 {
         match self {
             Self::Float(value) => *value,
@@ -49,7 +49,7 @@ impl SampleValue {
         }
     }
 
-    /// Whether storage takes the two for one sample written twice.
+    /// Whether storage treats the two values as one sample written twice.
     pub(crate) fn repeats(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Float(own), Self::Float(other)) => own.to_bits() == other.to_bits(),

@@ -59,7 +59,7 @@ pub struct Timing {
 pub enum Sampling {
     #[default]
     Latest,
-    /// Between the samples on either side.
+    /// The value is interpolated between the samples on either side.
     Smoothed,
 }
 
@@ -213,7 +213,7 @@ impl Binary {
         }
     }
 
-    /// The other operand, where one is a scalar.
+    /// If one operand is a scalar, returns the other operand.
     pub fn beside_scalar(&self) -> Option<&Expr> {
         if self.rhs.is_scalar() {
             Some(&self.lhs)
@@ -228,8 +228,8 @@ impl Binary {
 impl Selector {
     /// The labels that `absent` gives in a rule: those that the selector pins to one value.
     pub fn pinned_labels(&self) -> Labels {
-        // Prometheus keeps a label whose last matcher is its only `=`. It sorts a rule's matchers as text, and its
-        // storage then moves those to the end that only take series away.
+        // Prometheus keeps a label if its last matcher is its only `=`. The order is not the written one: Prometheus
+        // sorts a rule's matchers as text, and its storage then moves the matchers that only exclude series to the end.
         let comes_later = |other: &Matcher| match other.op {
             MatchOp::Equal | MatchOp::Regex => true,
             MatchOp::NotEqual | MatchOp::NotRegex => other.accepts(""),
@@ -239,22 +239,22 @@ impl Selector {
         pins.filter(is_last).map(|pin| (&pin.name, &pin.value)).collect()
     }
 
-    /// Whether it has two matchers on one label.
+    /// Whether the selector has two matchers on one label.
     pub fn repeats_a_label(&self) -> bool {
         (1..self.0.len()).any(|place| self.0[..place].iter().any(|earlier| earlier.name == self.0[place].name))
     }
 
-    /// Whether the two read one histogram, as native and as classic buckets.
+    /// Whether the two selectors read the same histogram, one under its native name and one as classic buckets.
     pub fn is_twin_of(&self, other: &Self) -> bool {
         self.metric_name().zip(other.metric_name()).is_some_and(|(one, other)| are_twins(one, other))
     }
 
-    /// Whether its matchers on the metric name let `name` through.
+    /// Whether the selector's matchers on the metric name accept `name`.
     pub fn accepts_name(&self, name: &str) -> bool {
         self.0.iter().all(|matcher| matcher.name != METRIC_NAME || matcher.accepts(name))
     }
 
-    /// Its matchers on the other labels, for the metric `name`.
+    /// The same selector, for the metric `name`.
     pub fn renamed(&self, name: &str) -> Self {
         let others = self.0.iter().filter(|matcher| matcher.name != METRIC_NAME).cloned();
         Self([Matcher::equal(METRIC_NAME, name)].into_iter().chain(others).collect())
@@ -295,7 +295,7 @@ impl Expr {
         &self.kind
     }
 
-    /// The same for clones of this node, and for no other node while one of them lives.
+    /// Identifies the node. Clones have the same address, and no other node has it while one of them lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.kind).addr()
     }
@@ -344,7 +344,7 @@ impl Expr {
         }
     }
 
-    /// Whether it is a selector that also reads the first sample after its time.
+    /// Whether this is a `smoothed` selector, which also reads the first sample after its time.
     pub fn is_smoothed(&self) -> bool {
         match self.kind() {
             ExprKind::Instant(_, timing) => timing.sampling == Sampling::Smoothed,
@@ -376,7 +376,7 @@ impl Expr {
         }
     }
 
-    /// Whether it divides, or reads a series whose name says that a rule did.
+    /// Whether the expression divides, or reads a metric whose name suggests a recorded ratio.
     pub fn looks_like_ratio(&self) -> bool {
         let is_division =
             |node: &Self| node.as_binary().is_some_and(|binary| binary.op == BinaryOp::Arithmetic(Arithmetic::Div));
@@ -399,7 +399,7 @@ impl Expr {
         self.descendants().filter_map(Self::as_selector)
     }
 
-    /// A copy in which each outermost node that `replace` has an answer for is replaced by it.
+    /// Copies the tree, replacing each outermost node for which `replace` returns a replacement.
     pub fn rewritten(&self, replace: &mut impl FnMut(&Self) -> Option<Self>) -> Self {
         if let Some(replacement) = replace(self) {
             return replacement;

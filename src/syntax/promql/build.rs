@@ -8,7 +8,7 @@ use super::operators::{AggregateOp, Arithmetic, BinaryOp, SetOp};
 use crate::base::diagnostic::Span;
 use crate::base::time::Duration;
 
-/// Makes nodes that all claim one place in the source.
+/// Builds nodes that all have the same span in the source.
 #[derive(Clone, Copy, Default)]
 pub struct Build(pub Span);
 

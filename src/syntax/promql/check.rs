@@ -115,7 +115,7 @@ fn check_binary(expr: &Expr, binary: &Binary) -> Result<(), TextError> {
 }
 
 fn check_fill(expr: &Expr, binary: &Binary) -> Result<(), TextError> {
-    /// Each doubles the size of the expression that it stands for.
+    /// Each `fill` doubles the size of the expression that it expands to.
     const MOST_FILLS: usize = 10;
     let has_fill = |node: &&Expr| matches!(node.kind(), ExprKind::Binary(inner) if inner.fill.is_given());
     let message = if !binary.fill.is_given() {
@@ -153,7 +153,7 @@ fn check_call(expr: &Expr, function: &Function, arguments: &[Expr]) -> Result<()
     Ok(())
 }
 
-/// Each becomes the value of a label.
+/// Checks the quantiles of `histogram_quantiles`. They must be constants, because each becomes a label value.
 fn check_quantiles(quantiles: &[Expr]) -> Result<(), TextError> {
     const MOST_QUANTILES: usize = 10;
     for (place, quantile) in quantiles.iter().enumerate() {

@@ -8,7 +8,7 @@ use crate::base::time::{Duration, Timestamp};
 /// How far back an instant selector looks, unless the server is told otherwise.
 pub const DEFAULT_LOOKBACK: Duration = Duration::minutes(5);
 
-/// In seconds. Arithmetic on literals is folded as it is parsed.
+/// A duration in seconds. Arithmetic on literals is folded during parsing.
 #[derive(Clone, Debug)]
 pub enum DurationExpr {
     /// `5m`, `300`

@@ -106,7 +106,7 @@ impl RangeFn {
         matches!(self, Self::First | Self::Last)
     }
 
-    /// Whether it reads a window's float samples alone.
+    /// Whether the function ignores histograms, and reads only a window's float samples.
     pub fn passes_over_histograms(self) -> bool {
         matches!(
             self,

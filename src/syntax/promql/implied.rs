@@ -1,4 +1,5 @@
-//! Writes out what `fill`, `info` and `histogram_quantiles` imply, so that whatever reads a tree finds every selector and operation in it.
+//! Expands `fill`, `info` and `histogram_quantiles`, so that code which reads a tree finds every selector and operation
+//! that they imply.
 
 use super::ast::{At, Binary, Cardinality, Expr, ExprKind, Fill, Grouping, Selector, Timing};
 use super::build::Build;
@@ -9,14 +10,14 @@ use crate::base::labels::{METRIC_NAME, MatchOp, Matcher};
 use crate::base::number;
 use crate::base::time::Duration;
 
-/// Those by which `info` finds the info series of an element.
+/// The labels by which `info` finds the info series of an element.
 pub const TARGET_LABELS: [&str; 2] = ["instance", "job"];
 const USUAL_INFO_METRIC: &str = "target_info";
 const ANY_INFO_METRIC: &str = ".+_info";
 
 impl Expr {
-    /// The same results without `fill` and `histogram_quantiles`, and with the selector of the info series as the second
-    /// argument of `info`.
+    /// An equivalent expression without `fill` and `histogram_quantiles`, in which the second argument of `info`
+    /// selects the info series.
     pub fn spelled_out(&self) -> Self {
         let implies = |node: &Self| match node.kind() {
             ExprKind::Binary(binary) => binary.fill.is_given(),

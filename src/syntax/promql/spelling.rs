@@ -1,4 +1,4 @@
-//! Where the parts of an expression are written that have no node, and so no span, of their own.
+//! Finds the spans of the parts of an expression that have no node of their own.
 
 use super::ast::{Aggregate, Binary, Expr};
 use crate::base::diagnostic::Span;
@@ -8,13 +8,13 @@ pub struct Spelling(Vec<u8>);
 
 /// Items between brackets, with commas.
 pub struct List {
-    /// With the brackets.
+    /// The whole list, including its brackets.
     pub whole: Span,
     pub items: Vec<Span>,
 }
 
 impl List {
-    /// An item, with the comma that goes when it does.
+    /// The span of an item, together with the comma that must be removed with it.
     pub fn with_comma(&self, place: usize) -> Span {
         match (place.checked_sub(1), self.items.get(place + 1)) {
             (_, Some(next)) => Span::new(self.items[place].start, next.start),

@@ -23,7 +23,12 @@ impl Function {
             (Self::And | Self::Or, [.., last]) => Ok(last.clone()),
             (Self::Not, [value]) => Ok(Value::Bool(!value.is_true())),
             (Self::Eq, [a, others @ ..]) if !others.is_empty() => {
-                others.iter().try_fold(false, |found, b| Ok(found || equal(a, b)?)).map(Value::Bool)
+                for other in others {
+                    if equal(a, other)? {
+                        return Ok(Value::Bool(true));
+                    }
+                }
+                Ok(Value::Bool(false))
             }
             (Self::Ne, [a, b]) => Ok(Value::Bool(!equal(a, b)?)),
             (Self::Lt | Self::Ge, [a, b]) => Ok(Value::Bool((order(a, b)? == Some(Less)) == (self == Self::Lt))),
@@ -120,7 +125,7 @@ impl Function {
     }
 }
 
-/// Maps of maps can double in size with each call.
+/// Whether the arguments are too large to put in a map. Nested maps can double in size with each call.
 fn is_bulky(arguments: &[Value]) -> bool {
     arguments.iter().map(|value| value.to_string().len()).sum::<usize>() > 4096
 }

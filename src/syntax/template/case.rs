@@ -13,7 +13,7 @@ static CLASSES: LazyLock<RegexSet> = LazyLock::new(|| {
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Cased,
-    /// One of these joins two parts of a word, as in `it's` and `a.b`; two end it.
+    /// A single joiner continues a word, as in `it's` and `a.b`. Two in a row end the word.
     Joiner,
     /// Digits, underscores, accents, and letters without case.
     InsideWord,
@@ -71,7 +71,7 @@ fn title_case(c: char) -> String {
         'Ǳ'..='ǳ' => "ǲ".into(),
         // Georgian has capitals, but starts no word with one.
         'ა'..='ჿ' => c.into(),
-        // Its capital is the second character.
+        // The capital of this letter is the second character of its upper case.
         'ŉ' => c.to_uppercase().collect(),
         _ => {
             let mut capitals = c.to_uppercase();

@@ -29,15 +29,16 @@ pub fn run(program: &Program, context: &Context<'_>) -> Result<String, String> {
         ]
         .into(),
     );
-    let mut run = Run { program, context, variables: Vec::new(), output: String::new(), depth: 0, work: 0 };
+    let mut interpreter =
+        Interpreter { program, context, variables: Vec::new(), output: String::new(), depth: 0, work: 0 };
     for (name, field) in PREDEFINED {
-        run.variables.push((name, field.map_or_else(|| Ok(data.clone()), |field| data.field(field))?));
+        interpreter.variables.push((name, field.map_or_else(|| Ok(data.clone()), |field| data.field(field))?));
     }
-    run.items(&program.body, &data)?;
-    Ok(run.output)
+    interpreter.items(&program.body, &data)?;
+    Ok(interpreter.output)
 }
 
-struct Run<'a> {
+struct Interpreter<'a> {
     program: &'a Program,
     context: &'a Context<'a>,
     variables: Vec<(&'a str, Value)>,
@@ -53,7 +54,7 @@ enum Flow {
     Continue,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Interpreter<'a> {
     fn spend(&mut self, amount: usize) -> Result<(), String> {
         self.work += amount;
         match (self.work > MAX_WORK, self.output.len() > MAX_OUTPUT) {
@@ -201,18 +202,18 @@ impl<'a> Run<'a> {
         }
         let result = member(&value, last, &values)?;
         // `Format` can lengthen a text.
-        if values.is_empty() { Ok(result) } else { self.paid_for(result, 1) }
+        if values.is_empty() { Ok(result) } else { self.charge_for(result, 1) }
     }
 
     fn call(&mut self, function: Function, arguments: &[Value]) -> Result<Value, String> {
         let result = function
             .call(arguments, self.context)
             .map_err(|error| format!("error calling {}: {error}", function.name()))?;
-        self.paid_for(result, if function == Function::Query { 100 } else { 1 })
+        self.charge_for(result, if function == Function::Query { 100 } else { 1 })
     }
 
     /// Counts the work of a call, which grows with its result.
-    fn paid_for(&mut self, result: Value, least_work: usize) -> Result<Value, String> {
+    fn charge_for(&mut self, result: Value, least_work: usize) -> Result<Value, String> {
         let size = result.len().unwrap_or(0);
         self.spend(least_work + size / 64)?;
         if size > MAX_OUTPUT { Err(too_long()) } else { Ok(result) }

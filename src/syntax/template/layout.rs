@@ -2,8 +2,8 @@
 
 use chrono::{DateTime, Datelike, Timelike, Utc};
 
-/// Go describes a format by how it would write its reference time. Each part is here with chrono's code for it, and
-/// before any shorter part that it starts with.
+/// Go describes a format by how its reference time would be written. This table maps each part of that time to chrono's
+/// code. A part comes before any shorter part that it starts with.
 #[rustfmt::skip]
 const PARTS: [(&str, &str); 31] = [
     ("January", "%B"), ("Jan", "%b"), ("Monday", "%A"), ("Mon", "%a"),

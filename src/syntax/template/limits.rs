@@ -1,4 +1,4 @@
-//! What stops a template that would run away.
+//! Limits that stop a runaway template.
 
 pub const MAX_OUTPUT: usize = 1 << 20;
 pub const MAX_DEPTH: usize = 100;

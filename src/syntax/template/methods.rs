@@ -78,7 +78,7 @@ fn time_property(time: DateTime<Utc>, name: &str) -> Option<Value> {
         "Unix" => int64(time.timestamp()),
         "UnixMilli" => int64(time.timestamp_millis()),
         "UnixMicro" => int64(time.timestamp_micros()),
-        // It wraps in Go too.
+        // The value wraps around in Go too.
         "UnixNano" => int64(unix_nanos(time) as i64),
         "Year" => Value::Int(time.year().into()),
         "YearDay" => Value::Int(time.ordinal().into()),

@@ -164,7 +164,7 @@ impl Directive {
         self.verb == 'v' && self.flags.is_alternate
     }
 
-    /// Whether a value with a `String` method is written by that.
+    /// Whether this verb prints a value through its `String` method, if it has one.
     fn takes_text(&self) -> bool {
         matches!(self.verb, 'v' | 's' | 'q' | 'x' | 'X') && !self.wants_go_syntax()
     }

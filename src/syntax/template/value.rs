@@ -40,7 +40,7 @@ pub enum Value {
     Time(DateTime<Utc>),
     /// An integer that is not a plain `int`.
     Typed(IntType, i64),
-    /// UTC, the only one.
+    /// A time zone. UTC is the only one.
     Location,
     /// What `toTime` and `toDuration` return. It has the methods of its target, but is not a number.
     Pointer(Arc<Value>),

@@ -34,7 +34,7 @@ pub fn is_reserved(word: &str) -> bool {
 
 #[derive(Clone, Copy)]
 struct Grammar {
-    /// Of the whole text.
+    /// The length of the whole text.
     len: usize,
     depth: usize,
 }

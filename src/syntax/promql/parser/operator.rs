@@ -36,7 +36,7 @@ pub fn with_modifiers(input: &str, op: BinaryOp) -> Parsed<'_, Operator> {
     Ok((rest, Operator { op, matching, fill }))
 }
 
-/// Without a bracket after it, such a word names a metric.
+/// Reads `fill`, `fill_left` and `fill_right`. Without a parenthesis after it, such a word is a metric name.
 fn fill<'a>(input: &'a str) -> Parsed<'a, Fill> {
     let named = |name| opt(preceded((keyword(name), symbol("(")), fill_value));
     if let (rest, Some(value)) = named("fill").parse(input)? {

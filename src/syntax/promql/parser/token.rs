@@ -14,7 +14,7 @@ use nom::{Err, IResult, Parser};
 use crate::base::diagnostic::{Span, TextError};
 use crate::base::time::Duration;
 
-/// Parsers see only the rest of the input, so positions count bytes from its end.
+/// A parse error. Parsers see only the rest of the input, so the position counts bytes from the end.
 #[derive(Debug, Default)]
 pub struct Fault {
     from_end: usize,
