@@ -55,7 +55,31 @@
 //! # Ok::<(), burnlatch::InputError>(())
 //! ```
 //!
-//! [`check`], [`test()`], [`query`] and [`compile`] do what the commands of those names do.
+//! # Do what a command does
+//!
+//! Each command is a function, with options in and a report out. The reports serialise to the commands' JSON.
+//!
+//! | command | function |
+//! |---|---|
+//! | `check` | [`check_files`], or [`check`] for rules in memory |
+//! | `test` | [`test_files`] and [`mutate`], or [`test()`] for one file |
+//! | `scaffold` | [`scaffold`] |
+//! | `replay` | [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`] and [`emit_test`] take the report |
+//! | `tune` | [`fetch`], and then [`tune`] |
+//! | `query` | [`query_source`], or [`query`] for series in memory |
+//! | `compile` | [`compile`] |
+//!
+//! ```
+//! use burnlatch::{CheckOptions, CheckOutcome, Config, check_files};
+//!
+//! let mut options = CheckOptions::default();
+//! options.config = Config::find(".")?;
+//! options.lint_fatal = Some(true);
+//!
+//! let report = check_files(["testdata/never-fires.yaml"], &options)?;
+//! assert_eq!(report.outcome, CheckOutcome::FatalWarnings);
+//! # Ok::<(), burnlatch::InputError>(())
+//! ```
 //!
 //! # Step a latch with verdicts of your own
 //!
@@ -80,8 +104,6 @@
 //! either.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
-// Much of the rendering has no caller but the command line.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each module imports only those above it.
 mod base;
@@ -109,16 +131,30 @@ pub use base::histogram::{Histogram, HistogramBucket, SampleValue};
 pub use base::labels::Labels;
 pub use base::time::{Duration, DurationError, Timestamp};
 pub use base::verdict::{Gap, Verdict};
-pub use commands::check::{CheckOptions, check};
-pub use commands::compile::{CompileOptions, Compiled, compile};
-pub use commands::replay::{
-    AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, ReplayOptions, Report, query, replay,
-    replay_variants,
+pub use commands::check::{
+    BaselineUse, CheckOptions, CheckOutcome, CheckReport, Config, Dialect, Fix, check, check_files,
 };
-pub use commands::test::{TestOptions, TestReport, TestResult, test};
-pub use input::series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
-pub use model::rules::{Latch, OnUnknown, Policy, Rule, RuleSet};
-pub use model::series::{Duplicates, NanMeaning, SeriesSet};
+pub use commands::compare::{CompareOptions, Comparison, FiringTotals, compare};
+pub use commands::compile::{CompileOptions, Compiled, compile};
+pub use commands::fetch::fetch;
+pub use commands::query::{QueryReport, query, query_source};
+pub use commands::replay::{
+    AlertSummary, Budget, DataGap, Detail, Explanation, InstanceSummary, Note, NoteKind, ReplayOptions, Report,
+    explain, page, replay, replay_variants,
+};
+pub use commands::scaffold::{Scaffold, ScaffoldOptions, scaffold};
+pub use commands::test::{
+    ReplayFiles, TestOptions, TestReport, TestResult, TestRun, emit_test, mutate, test, test_files,
+};
+pub use commands::tune::{Candidate, KnobChange, Try, TuneOptions, Tuning, tune};
+pub use input::series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, SeriesSet};
+#[cfg(feature = "http")]
+pub use input::server::Server;
+pub use input::skipped::{SkipReason, SkippedFile};
+pub use input::source::SeriesSource;
+pub use model::analysis::DefaultPolicy;
+pub use model::rules::{Latch, LoadOptions, OnUnknown, Policy, Rule, RuleSet};
+pub use model::series::{Duplicates, NanMeaning};
 pub use run::alert::{Change, Machine, Observation, Reason, ResetOutcome, State};
 pub use run::engine::{ConditionReading, Reset, ResetRecord, Transition};
 pub use run::eval::{Element, QueryResult};

@@ -109,7 +109,7 @@ pub fn scale(_work: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn notifications(work: &str) -> Result<()> {
+pub fn notifications(_work: &str) -> Result<()> {
     let fleet = write("fleet", 1)?;
     let [without, with] = medians([&mut || run(&mut replay(&fleet, "series.om")), &mut || {
         run(replay(&fleet, "series.om").args(["--alertmanager", "alertmanager.yml"]))
@@ -130,7 +130,7 @@ const THOUSAND_VARIANTS: [&str; 8] = [
     "floor=",
 ];
 
-pub fn variants(work: &str) -> Result<()> {
+pub fn variants(_work: &str) -> Result<()> {
     let fleet = write("fleet", 1)?;
     let command = |name| {
         let flags = ["rules.yaml", "--alert", "FastBurn", "--series", "series.om", "--incidents", "incidents.yaml"];

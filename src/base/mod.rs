@@ -4,6 +4,8 @@
 pub mod characters;
 pub mod float;
 pub mod number;
+pub mod option_name;
+pub mod progress;
 pub mod room;
 
 pub mod labels;

@@ -145,6 +145,15 @@ impl Serialize for JsonNumber {
     }
 }
 
+/// The first few of `lines`, and then how many are left out.
+pub fn first_few(lines: &[String], most: usize) -> String {
+    let mut listed = lines[..lines.len().min(most)].to_vec();
+    if lines.len() > most {
+        listed.push(format!("and {} more", lines.len() - most));
+    }
+    listed.join("\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::{general, grouped, out_of};

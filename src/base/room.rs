@@ -13,7 +13,8 @@ thread_local! {
     static IS_TRYING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether an allocation that has just failed on this thread was meant to be able to.
+/// Whether an allocation that has just failed on this thread was only a trial.
+#[cfg(feature = "cli")]
 pub fn is_trying_for_room() -> bool {
     IS_TRYING.get()
 }

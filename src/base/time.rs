@@ -302,6 +302,14 @@ impl Grid {
     }
 }
 
+impl Timestamp {
+    /// By this machine's clock.
+    #[cfg(feature = "http")]
+    pub(crate) fn now() -> Self {
+        Self::from_millis(chrono::Utc::now().timestamp_millis())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Duration, DurationError, Grid, Timestamp};

@@ -9,6 +9,14 @@ use crate::base::time::{Duration, Timestamp};
 pub struct Zone(pub Tz);
 
 impl Zone {
+    /// In any letter case.
+    pub fn named(name: &str) -> Result<Self, String> {
+        match chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name)) {
+            Some(zone) => Ok(Self(*zone)),
+            None => Err(format!("`{name}` is not a time zone such as Europe/Berlin")),
+        }
+    }
+
     pub fn name(self) -> &'static str {
         self.0.name()
     }

@@ -1,22 +1,26 @@
 use std::io::IsTerminal;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use rayon::prelude::*;
 
-use super::check_data::DataFlags;
-use super::exit::{Outcome, Status, Stop};
+use super::exit::{Outcome, Status};
 use super::flags::{ExternalLabelFlag, UnknownFieldsFlag, positive_duration};
 use super::output::{ForceFlag, Kind, Output, Outputs};
-use super::{check_fix, check_routing, files, rule_files, terminal};
-use crate::base::diagnostic::{Diagnostic, InputError, Level, Origin, Source, did_you_mean};
+use super::promtool::{self, Piped};
+use super::series_flags::{SeriesFlags, time_flag};
+use super::server_flags::ConnectionFlags;
+use super::{progress, terminal};
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::base::number::counted;
 use crate::base::time::Duration;
-use crate::commands::check::baseline::Baseline;
-use crate::commands::check::output::{self, Contents, FileReport, Report};
-use crate::commands::check::{self, Config, Dialect, Lint, Linting};
-use crate::model::rules::{LoadOptions, RuleFile, Strictness, load_file};
-use crate::render::diagnostic::printable;
-use crate::syntax::promql::{Feature, Features};
+use crate::commands::check::{self, BaselineUse, CheckOptions, CheckOutcome, Config, Dialect, Fix, Lint, check_files};
+use crate::input::paths::is_stdin;
+use crate::input::skipped;
+use crate::syntax::promql::Feature;
+
+/// How long `--alertmanager` alone waits to see whether rules are piped in.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
 /// Validate and lint rule files
 #[derive(clap::Args)]
@@ -33,7 +37,7 @@ pub struct Args {
     /// Rule files or directories; standard input if there are none, or for `-`
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// `all`, `none` or names of lints; `-NAME` leaves one out [default: all; for `check rules`, duplicate-rules]
+    /// `all`, `none` or names of lints; `-NAME` leaves one out [default: all, which for `check rules` is promtool's duplicate-rules]
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true, value_name = "LINT,...")]
     lint: Vec<String>,
     /// Exit with status 3 if there are warnings
@@ -46,6 +50,14 @@ pub struct Args {
     /// Treat the files as those of a directory: pass over any that is not a Prometheus rule file
     #[arg(long)]
     skip_other_files: bool,
+    /// List the files that were passed over, and why
+    #[arg(long)]
+    list_skipped: bool,
+    // As in promtool, these are about metrics, and do not bear on rule files.
+    #[arg(long, hide = true)]
+    extended: bool,
+    #[arg(long, hide = true)]
+    no_extended: bool,
     /// Accepted for promtool's sake; as there, it does not bear on rule files
     #[arg(long = "query.lookback-delta", value_name = "DURATION")]
     lookback_delta: Option<Duration>,
@@ -87,7 +99,15 @@ pub struct Args {
     #[arg(long, conflicts_with = "write_baseline")]
     diff: bool,
     #[command(flatten)]
-    data: DataFlags,
+    series: SeriesFlags,
+    #[command(flatten)]
+    server: ConnectionFlags,
+    /// How far back to look on the server for a metric or a label [default: 7d]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    history: Option<Duration>,
+    /// Judge the server as of this time [default: now]
+    #[arg(long, value_name = "TIME", requires = "prometheus")]
+    at: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -98,247 +118,148 @@ enum Format {
     Sarif,
 }
 
-/// The rule files of one run, and what the lints find in them.
-struct Checked {
-    files: Vec<RuleFile>,
-    /// It starts with those of `files`.
-    report: Report,
-    linting: Linting,
-    loading: LoadOptions,
-}
-
 pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     if let Some(name) = &args.explain {
         return explain(name.as_deref());
     }
-    let config = args.config()?;
-    let mut checked = args.check_files(&config, &features)?;
+    let (dialect, paths) = args.inputs()?;
+    let options = args.options(dialect, features)?;
+    let for_fixes = CheckOptions { propose_fixes: true, series: None, ..options.clone() };
     if args.diff {
-        check_fix::show(&checked.files, &checked.report, &checked.loading)?;
-        let errors: Vec<_> = checked.report.diagnostics().filter(|it| it.level == Level::Error).cloned().collect();
-        terminal::diagnose(&errors);
-        return Ok(if errors.is_empty() { Status::Success } else { Status::Failure });
+        return show_fixes(&paths, &for_fixes);
     }
-    let mut baseline = args.baseline.as_deref().map(Baseline::load).transpose()?;
-    let new_baseline = args.claim_baseline(&checked.files, &config)?;
+    let new_baseline = args.claim_baseline(&paths, &options.config)?;
     if args.fix {
-        check_fix::apply(&checked.files, &checked.report, &checked.loading)?;
-        checked = args.check_files(&config, &features)?;
+        apply_fixes(&paths, &for_fixes)?;
     }
-    let Checked { files, mut report, linting, .. } = checked;
-    if let Some(path) = &args.alertmanager {
-        check_routing::add(path, &args.external.labels(), &files, &linting, &mut report);
-    }
-    if args.data.are_given() {
-        args.data.check(&files, &linting, &mut report)?;
-    }
+
     // The process is about to end, and freeing a large file's trees takes a good part of its time.
-    std::mem::forget(files);
-    args.set_levels(&config, &mut report);
-    if let Some((output, path)) = new_baseline.zip(args.write_baseline.as_deref()) {
-        output.write_text(&baseline.insert(Baseline::of(&report, path)).text())?;
+    let report = ManuallyDrop::new(check_files(&paths, &options)?);
+    if let (Some(output), Some(text)) = (new_baseline, &report.new_baseline) {
+        output.write_text(text)?;
     }
-    if let Some(baseline) = baseline {
-        baseline.excuse(&mut report, |name| args.has_run(name, &linting));
+    if args.list_skipped {
+        match args.format {
+            Format::Text => terminal::print(&skipped::listing(&report.skipped))?,
+            Format::Json | Format::Github | Format::Sarif => terminal::inform(&skipped::listing(&report.skipped)),
+        }
     }
     match args.format {
-        Format::Text => terminal::print(&output::text(&report)),
-        Format::Github => terminal::print(&output::github(&report)),
-        Format::Json => terminal::print_json(&output::json(&report)),
-        Format::Sarif => terminal::print_json(&output::sarif(&report)),
+        Format::Text => terminal::print(&report.styled()),
+        Format::Github => terminal::print(&report.to_github()),
+        Format::Json => terminal::print_json(&*report),
+        Format::Sarif => terminal::print_json(&report.to_sarif()),
     }?;
-    Ok(args.status(&report, &config, linting.dialect))
+    Ok(match report.outcome {
+        CheckOutcome::Passed => Status::Success,
+        CheckOutcome::Errors => Status::Failure,
+        CheckOutcome::FatalWarnings => Status::LintWarnings,
+    })
 }
 
 impl Args {
-    fn config(&self) -> Result<Config, InputError> {
-        match (&self.config, std::env::current_dir()) {
-            (Some(path), _) => Config::load(path),
-            (None, Ok(folder)) if !self.no_config => Config::find(&folder),
-            (None, _) => Ok(Config::default()),
-        }
-    }
-
-    fn check_files(&self, config: &Config, features: &[Feature]) -> Result<Checked, Stop> {
-        let has_only_routes = self.paths.is_empty() && self.alertmanager.is_some();
-        let (dialect, mut inputs) = if has_only_routes { Default::default() } else { read_inputs(&self.paths)? };
-        if self.skip_other_files {
-            for source in inputs.iter_mut().filter_map(|(_, source)| source.as_mut().ok()) {
-                source.origin = Origin::Found;
-            }
-        }
-        let given = inputs.len();
-        inputs.retain(|(_, source)| {
-            !source.as_ref().is_ok_and(|it| it.origin == Origin::Found && config.excludes(&it.name))
-        });
-        let may_be_empty = self.skip_other_files || inputs.len() < given;
-        let lints = selected(&self.lint, dialect)?;
-        let linting = Linting { lints, dialect, scrape_interval: self.scrape_interval, house: config.house.clone() };
-        let loading = LoadOptions {
-            unknown_fields: self.unknown_fields.setting(),
-            features: Features::served_with(features),
-            strictness: match dialect {
-                Dialect::Burnlatch => Strictness::Deployment,
-                Dialect::Promtool => Strictness::Promtool,
-            },
+    /// The paths to check, and whose spelling the command line has.
+    fn inputs(&self) -> Result<(Dialect, Vec<PathBuf>), InputError> {
+        let as_given = Ok((Dialect::Burnlatch, self.paths.clone()));
+        let (dialect, paths) = match &self.paths[..] {
+            [word, later @ ..] if word.as_os_str() == promtool::WORD => (Dialect::Promtool, later),
+            paths => (Dialect::Burnlatch, paths),
         };
-        let (mut report, files) = check(inputs, &loading, &linting, self.describe);
-        if report.files.is_empty() && !may_be_empty {
-            report.files.extend(self.paths.iter().filter(|path| path.is_dir()).map(|path| without_rule_files(path)));
+        if !paths.is_empty() {
+            if dialect == Dialect::Burnlatch || promtool::word_is_a_folder(paths) {
+                return as_given;
+            }
+            promtool::note_folder_left_out(paths);
+            return Ok((dialect, paths.to_vec()));
         }
-        self.set_levels(config, &mut report);
-        Ok(Checked { files, report, linting, loading })
+        let stdin = Ok((dialect, vec![PathBuf::from("-")]));
+        if dialect == Dialect::Promtool && Path::new(promtool::WORD).is_dir() {
+            return if promtool::look_at_stdin(std::time::Duration::MAX) == Piped::Text { stdin } else { as_given };
+        }
+        if self.alertmanager.is_some() {
+            let why = match promtool::look_at_stdin(PATIENCE) {
+                Piped::Text => return stdin,
+                Piped::Nothing => "none were named or piped in".to_owned(),
+                Piped::Silence => {
+                    format!("none were piped in within {}s; give `-` to wait for them", PATIENCE.as_secs())
+                }
+            };
+            terminal::diagnose(&[Diagnostic::note(format!("no rules are checked: {why}"))]);
+            return Ok((dialect, Vec::new()));
+        }
+        if std::io::stdin().is_terminal() {
+            return Err(InputError::of_options("name a rule file or a directory, or pipe rules in"));
+        }
+        stdin
     }
 
-    fn set_levels(&self, config: &Config, report: &mut Report) {
-        let is_asked_for = |lint: &str| self.lint.iter().any(|name| name == lint || name == "all");
-        for file in &mut report.files {
-            config.apply(&file.name, &mut file.diagnostics, is_asked_for);
-        }
-        config.apply("", &mut report.remarks, is_asked_for);
+    fn options(&self, dialect: Dialect, features: Vec<Feature>) -> Result<CheckOptions, InputError> {
+        let reading = self.series.options()?;
+        let config = match (&self.config, std::env::current_dir()) {
+            (Some(path), _) => Config::load(path)?,
+            (None, Ok(folder)) if !self.no_config => Config::find(folder)?,
+            (None, _) => Config::default(),
+        };
+        let recorded = self.write_baseline.clone().map(BaselineUse::Record);
+        Ok(CheckOptions {
+            lints: (!self.lint.is_empty()).then(|| self.lint.clone()),
+            lint_fatal: (self.lint_fatal || self.no_lint_fatal).then_some(self.lint_fatal),
+            dialect,
+            config,
+            features,
+            ignore_unknown_fields: self.unknown_fields.are_ignored(),
+            skip_other_files: self.skip_other_files,
+            scrape_interval: self.scrape_interval,
+            describe: self.describe,
+            alertmanager: self.alertmanager.clone(),
+            external_labels: self.external.labels(),
+            history: self.history,
+            at: time_flag("--at", self.at.as_deref(), &reading)?,
+            series: self.series.source_if_given(self.server.server()?, reading),
+            baseline: recorded.or(self.baseline.clone().map(BaselineUse::Excuse)),
+            propose_fixes: false,
+            progress: progress::ON_TERMINAL,
+        })
     }
 
-    fn claim_baseline(&self, files: &[RuleFile], config: &Config) -> Result<Option<Output>, Stop> {
-        let mut inputs = self.data.inputs();
-        inputs.extend(self.alertmanager.iter().chain(&config.path).cloned());
-        inputs.extend(files.iter().map(|file| PathBuf::from(&file.source.name)));
+    fn claim_baseline(&self, paths: &[PathBuf], config: &Config) -> Result<Option<Output>, InputError> {
+        let mut inputs = self.series.inputs();
+        inputs.extend(paths.iter().chain(self.server.inputs()).chain(&self.alertmanager).chain(&config.path).cloned());
         Outputs::new(&self.force, inputs).claim(Kind::Baseline, self.write_baseline.as_deref())
     }
+}
 
-    /// The empty name stands for the warnings that are no lint's.
-    fn has_run(&self, name: &str, linting: &Linting) -> bool {
-        let had_input = |lint: &Lint| {
-            (!lint.is_of_data() || self.data.are_given()) && (!lint.is_of_routing() || self.alertmanager.is_some())
+fn show_fixes(paths: &[PathBuf], options: &CheckOptions) -> Outcome {
+    let report = check_files(paths, options)?;
+    for fix in &report.fixes {
+        terminal::print_diff(&fix.diff())?;
+    }
+    let errors: Vec<_> = report.diagnostics().filter(|found| found.level == Level::Error).cloned().collect();
+    terminal::diagnose(&errors);
+    Ok(Status::of(errors.is_empty()))
+}
+
+fn apply_fixes(paths: &[PathBuf], options: &CheckOptions) -> Result<(), InputError> {
+    if paths.iter().any(|path| is_stdin(path)) {
+        return Err(InputError::of_options("--fix cannot change standard input; --diff shows what it would do"));
+    }
+    for Fix { file, before, after, findings } in check_files(paths, options)?.fixes {
+        let path = Path::new(&file);
+        let bytes = std::fs::read(path).map_err(|error| InputError::unreadable(path, error))?;
+        // What stands before the text is a byte order mark.
+        let Some(mark) = bytes.strip_suffix(before.as_bytes()) else {
+            terminal::warn(&[format!("{file} is not fixed: it is not UTF-8, or has just changed")]);
+            continue;
         };
-        name.is_empty() || linting.lints.iter().any(|lint| lint.name == name && had_input(lint))
+        Output::in_place(path)?.write(|out| out.write_all(&[mark, after.as_bytes()].concat()))?;
+        terminal::diagnose(&[Diagnostic::note(format!("fixed {} in {file}", counted(findings, "finding")))]);
     }
-
-    fn status(&self, report: &Report, config: &Config, dialect: Dialect) -> Status {
-        // Under promtool's spelling, only a lint fails a file that promtool would pass.
-        let is_fatal = |found: &Diagnostic| {
-            found.level == Level::Warning && (dialect == Dialect::Burnlatch || found.code.is_some())
-        };
-        let are_warnings_fatal = self.lint_fatal || (config.is_lint_fatal && !self.no_lint_fatal);
-        if report.count(Level::Error) > 0 {
-            Status::Failure
-        } else if are_warnings_fatal && report.diagnostics().any(is_fatal) {
-            Status::LintWarnings
-        } else {
-            Status::Success
-        }
-    }
-}
-
-fn without_rule_files(folder: &Path) -> FileReport {
-    let name = folder.display().to_string();
-    let error = Diagnostic::error(format!("no YAML file under {name} is a rule file"));
-    FileReport::unreadable(name, vec![error])
-}
-
-/// A path as it was given, and one of the files that it stands for.
-type Input = (PathBuf, Result<Source, InputError>);
-
-/// A leading `rules` is promtool's subcommand, unless it stands alone, names a directory and no rules are piped in.
-fn read_inputs(arguments: &[PathBuf]) -> Result<(Dialect, Vec<Input>), Stop> {
-    let read = |path: &PathBuf| -> Vec<Input> {
-        files::read_sources(std::slice::from_ref(path), &["groups"]).into_iter().map(|it| (path.clone(), it)).collect()
-    };
-    let (dialect, paths) = match arguments {
-        [first, rest @ ..] if first.as_os_str() == "rules" => (Dialect::Promtool, rest),
-        _ => (Dialect::Burnlatch, arguments),
-    };
-    if !paths.is_empty() {
-        return Ok((dialect, paths.iter().flat_map(read).collect()));
-    }
-    let piped = if std::io::stdin().is_terminal() { Vec::new() } else { read(&"-".into()) };
-    let is_blank = piped.iter().all(|(_, source)| source.as_ref().is_ok_and(|source| source.text.is_empty()));
-    match arguments {
-        [folder] if is_blank && folder.is_dir() => Ok((Dialect::Burnlatch, read(folder))),
-        _ if piped.is_empty() => Err(Stop::Usage("name a rule file or a directory, or pipe rules in".to_owned())),
-        _ => Ok((dialect, piped)),
-    }
-}
-
-fn check(inputs: Vec<Input>, load: &LoadOptions, options: &Linting, describes: bool) -> (Report, Vec<RuleFile>) {
-    let loaded: Vec<_> =
-        inputs.into_par_iter().map(|(path, source)| (path, source.map(|it| load_file(it, load)))).collect();
-    let (mut files, mut reports, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
-    for (path, outcome) in loaded {
-        match outcome {
-            Ok((file, errors)) if errors.is_empty() && file.is_unrelated() => {}
-            Ok((file, diagnostics)) => {
-                let contents = Contents::Rules(file.rule_count());
-                reports.push(FileReport { name: file.source.name.clone(), contents, diagnostics });
-                files.push(file);
-            }
-            Err(error) => unreadable.push(FileReport::unreadable(path.display().to_string(), error.0)),
-        }
-    }
-    for ((report, file), found) in reports.iter_mut().zip(&files).zip(options.run(&files)) {
-        let is_valid = report.diagnostics.is_empty();
-        // The rule that would record a metric may be the one that failed to load.
-        report
-            .diagnostics
-            .extend(found.into_iter().filter(|it| is_valid || it.code != Some(check::UNRECORDED_METRIC.name)));
-        report.diagnostics.extend(remarks(file, options.dialect));
-        if is_valid {
-            report.diagnostics.extend(rule_files::lack_of_rules(file));
-        }
-    }
-    reports.append(&mut unreadable);
-    let descriptions = describes.then(|| check::describe(&files));
-    (Report { files: reports, descriptions, ..Report::default() }, files)
-}
-
-/// What is worth saying of a file, whichever lints run.
-fn remarks(file: &RuleFile, dialect: Dialect) -> Vec<Diagnostic> {
-    let mut remarks = file.skipped.clone();
-    // Sloth writes a document for each of its inputs, for its users to split or to hand to a ruler that reads them all.
-    let is_from_sloth = file.source.text.lines().take(3).any(|line| line.starts_with("# Code generated by Sloth"));
-    let level = if is_from_sloth { Level::Note } else { Level::Warning };
-    remarks.extend(file.later_documents().into_iter().map(|remark| Diagnostic { level, ..remark }));
-    remarks.extend(file.need_of_new_server());
-    if dialect == Dialect::Promtool {
-        remarks.extend(file.need_of_compiling());
-    }
-    remarks
-}
-
-fn selected(words: &[String], dialect: Dialect) -> Result<Vec<&'static Lint>, Stop> {
-    let left_out: Vec<_> = words.iter().filter_map(|word| word.strip_prefix('-')).collect();
-    let names: Vec<_> = words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).collect();
-    for name in names.iter().filter(|name| !matches!(**name, "all" | "none" | "")).chain(&left_out) {
-        match named(name) {
-            Err(Stop::Usage(message)) if dialect == Dialect::Promtool => {
-                terminal::diagnose(&[Diagnostic::warning(message)]);
-            }
-            outcome => outcome.map(|_| ())?,
-        }
-    }
-    let is_usual = |lint: &Lint| match dialect {
-        Dialect::Burnlatch => true,
-        // The others here run only on inputs that promtool does not take.
-        Dialect::Promtool => {
-            check::PROMTOOL.iter().any(|it| it.name == lint.name) || lint.is_of_routing() || lint.is_of_data()
-        }
-    };
-    let is_wanted = |lint: &Lint| {
-        if names.is_empty() { is_usual(lint) } else { names.contains(&"all") || names.contains(&lint.name) }
-    };
-    let is_refused = |lint: &Lint| names.contains(&"none") || left_out.contains(&lint.name);
-    Ok(check::ALL.iter().copied().filter(|lint| is_wanted(lint) && !is_refused(lint)).collect())
-}
-
-fn named(name: &str) -> Result<&'static Lint, Stop> {
-    Lint::named(name).ok_or_else(|| {
-        let hint = did_you_mean(name, Lint::names()).unwrap_or("`check --explain` lists them".to_owned());
-        Stop::Usage(format!("there is no lint named `{}`: {hint}", printable(name)))
-    })
+    Ok(())
 }
 
 fn explain(name: Option<&str>) -> Outcome {
     terminal::print(&match name {
-        Some(name) => named(name)?.page(),
+        Some(name) => Lint::find(name)?.page(),
         None => check::ALL.iter().map(|lint| format!("{:<28}{}\n", lint.name, lint.summary)).collect(),
     })?;
     Ok(Status::Success)

@@ -4,12 +4,11 @@ use clap::ValueEnum;
 
 use super::exit::{Outcome, Status};
 use super::flags::PolicyFlags;
-use super::output::{ForceFlag, Kind, Outputs};
-use super::{files, rule_files, terminal};
-use crate::base::diagnostic::{Diagnostic, InputError, Level, Source};
-use crate::commands::compile::{CompileOptions, Compiled, compile_file};
-use crate::model::rules::{LoadOptions, RuleFile, RuleSet};
-use crate::render::diagnostic::printable;
+use super::output::{ForceFlag, Kind, Output, Outputs};
+use super::terminal;
+use crate::base::diagnostic::{Diagnostic, InputError};
+use crate::commands::compile::{CompileOptions, Compiled, compile};
+use crate::model::rules::{LoadOptions, RuleSet};
 use crate::syntax::promql::{Feature, Features};
 
 /// Write stock Prometheus rules for a file that uses burn(), latches or missing_telemetry
@@ -53,40 +52,37 @@ enum Wrapper {
 }
 
 pub fn run(args: Args) -> Outcome {
+    if args.rules.is_dir() {
+        return Err(InputError::new(format!("{} is a directory, and `compile` takes one file", args.rules.display())));
+    }
     // Which syntax the server accepts is for `check` to judge.
-    let features = Features::served_with(&Feature::ALL);
-    let mut rules =
-        RuleSet::from_sources([files::read_source(&args.rules)], &LoadOptions { features, ..LoadOptions::default() })?;
-    terminal::diagnose(&rules.files[0].skipped);
-    terminal::diagnose(&rules.files[0].keys_outside_schema());
-    terminal::diagnose(rule_files::lack_of_rules(&rules.files[0]).as_slice());
-    args.policies.apply(&mut rules);
+    let loading = LoadOptions { features: Features::served_with(&Feature::ALL), ..LoadOptions::default() };
+    let mut rules = RuleSet::load_all([&args.rules], &loading)?;
+    rules.apply_default_policy(args.policies.policy())?;
     let options = CompileOptions {
         anchored: args.anchored,
         where_possible: args.where_possible,
         object_name: args.wrapper.map(|Wrapper::PrometheusRule| args.name.unwrap_or_else(|| object_name(&args.rules))),
     };
-    let Compiled { text, warnings } =
-        compile_file(&rules.files[0], &options).map_err(|error| with_way_out(error, &rules.files[0], &options))?;
+    let compiled = compile(&rules, &options)?.swap_remove(0);
+    let file = &rules.files[0];
+    terminal::diagnose(&[file.skipped.clone(), file.keys_outside_schema(), rules.remarks.clone()].concat());
+
     // Compiling is quick, so mistakes in the rules are reported first.
     let mut outputs = Outputs::new(&args.force, vec![args.rules.clone()]);
     let output = outputs.claim(Kind::CompiledRules, args.output.as_deref())?;
-    terminal::diagnose(&warnings);
+    // As when a generator's output was redirected to the file, and the generator failed.
+    if file.source.text.trim().is_empty() && output.as_ref().and_then(Output::file).is_some_and(Path::exists) {
+        let error = Diagnostic::error(format!("{} is empty, so the output is left as it was", file.source.name));
+        return Err(error.with_help("to take every rule away, write `groups: []`".to_owned()).into());
+    }
+    terminal::diagnose(&compiled.warnings);
     match (&args.check, output) {
-        (Some(committed), _) => return compare(committed, &text),
-        (None, Some(output)) => output.write_text(&text)?,
-        (None, None) => terminal::print(&text)?,
+        (Some(committed), _) => check(committed, &compiled)?,
+        (None, Some(output)) => output.write_text(&compiled.text)?,
+        (None, None) => terminal::print(&compiled.text)?,
     }
     Ok(Status::Success)
-}
-
-/// Names `--where-possible`, if that would get the file through.
-fn with_way_out(mut error: InputError, file: &RuleFile, options: &CompileOptions) -> InputError {
-    if compile_file(file, &CompileOptions { where_possible: true, ..options.clone() }).is_ok() {
-        let note = "with --where-possible, a refused alert is left as a stock rule and the rest is compiled";
-        error.0.push(Diagnostic::new(Level::Note, note));
-    }
-    error
 }
 
 /// A file's name as Kubernetes allows it.
@@ -96,23 +92,9 @@ fn object_name(path: &Path) -> String {
     if words.is_empty() { "rules".to_owned() } else { words.join("-") }
 }
 
-/// What a server reads, without comments and layout.
-fn documents(yaml: &str) -> Option<Vec<serde_yaml::Value>> {
-    serde_yaml::Deserializer::from_str(yaml).map(|document| serde::Deserialize::deserialize(document).ok()).collect()
-}
-
-fn compare(path: &Path, compiled: &str) -> Outcome {
-    let committed = Source::read(path)?.text.replace("\r\n", "\n");
-    if committed == compiled || documents(&committed).is_some_and(|old| Some(old) == documents(compiled)) {
-        return Ok(Status::Success);
-    }
-    let name = path.display().to_string();
-    let difference = similar::TextDiff::from_lines(committed.as_str(), compiled)
-        .unified_diff()
-        .header(&name, "compiled")
-        .to_string();
-    terminal::print(&difference.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?;
-    Err(Diagnostic::error(format!("{name} is stale"))
-        .with_help("its source or burnlatch has changed: compile it again, with -o in place of --check".to_owned())
-        .into())
+fn check(committed: &Path, compiled: &Compiled) -> Result<(), InputError> {
+    let Some(difference) = compiled.difference_from(committed)? else { return Ok(()) };
+    terminal::print_diff(&difference)?;
+    let help = "its source or burnlatch has changed: compile it again, with -o in place of --check".to_owned();
+    Err(Diagnostic::error(format!("{} is stale", committed.display())).with_help(help).into())
 }

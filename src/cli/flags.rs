@@ -1,15 +1,17 @@
 //! Flags that several commands share.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 
-use crate::base::diagnostic::did_you_mean;
+use super::terminal;
+use crate::base::diagnostic::{InputError, did_you_mean};
 use crate::base::labels::Labels;
 use crate::base::time::Duration;
 use crate::commands::replay::Filter;
-use crate::model::analysis::conditions;
-use crate::model::rules::{Latch, LoadOptions, OnUnknown, RuleSet};
-use crate::syntax::promql::{Feature, Features};
-use crate::syntax::yaml::UnknownFields;
+use crate::model::analysis::DefaultPolicy;
+use crate::model::rules::{LoadOptions, OnUnknown, RuleSet};
+use crate::syntax::promql::Feature;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -41,10 +43,6 @@ impl FeatureFlags {
         warnings
     }
 
-    pub fn evaluated(&self) -> Features {
-        Features::evaluated_with(&self.enabled())
-    }
-
     pub fn names(&self, feature: &str) -> bool {
         self.enable_feature.iter().any(|name| name == feature)
     }
@@ -53,18 +51,32 @@ impl FeatureFlags {
 #[derive(clap::Args)]
 pub struct UnknownFieldsFlag {
     /// Accept keys in rule files that Prometheus does not know
-    #[arg(long)]
+    #[arg(long, overrides_with = "no_ignore_unknown_fields")]
     ignore_unknown_fields: bool,
+    #[arg(long, hide = true)]
+    no_ignore_unknown_fields: bool,
 }
 
 impl UnknownFieldsFlag {
-    pub fn loading(&self, features: Features) -> LoadOptions {
-        LoadOptions { unknown_fields: self.setting(), features, ..LoadOptions::default() }
+    pub fn are_ignored(&self) -> bool {
+        self.ignore_unknown_fields
     }
 
-    pub fn setting(&self) -> UnknownFields {
-        if self.ignore_unknown_fields { UnknownFields::Ignore } else { UnknownFields::Refuse }
+    pub fn loading(&self, features: &[Feature]) -> LoadOptions {
+        let mut options = LoadOptions::default();
+        options.enable_features(features);
+        if self.ignore_unknown_fields {
+            options.ignore_unknown_fields();
+        }
+        options
     }
+}
+
+/// Also tells the user of what is skipped or not applied.
+pub fn load_rules(paths: &[PathBuf], options: &LoadOptions) -> Result<RuleSet, InputError> {
+    let rules = RuleSet::load_all(paths, options)?;
+    terminal::diagnose(&rules.warnings());
+    Ok(rules)
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -88,21 +100,12 @@ pub struct PolicyFlags {
 }
 
 impl PolicyFlags {
-    pub fn apply(&self, rules: &mut RuleSet) {
-        for rule in rules.rules_mut() {
-            let Some(alert) = &mut rule.alert else { continue };
-            let policy = &mut alert.policy;
-            if self.latch && rule.node.get("latch").is_none() && conditions(&rule.expr.written).len() > 1 {
-                policy.latch = Some(Latch::AllClear);
-            }
-            if rule.node.get("on_unknown").is_none() {
-                policy.on_unknown = match self.on_unknown {
-                    Some(OnUnknownArg::Hold) => OnUnknown::Hold,
-                    Some(OnUnknownArg::Resolve) | None => OnUnknown::Resolve,
-                };
-            }
-            policy.max_hold = policy.max_hold.or(self.max_hold);
-        }
+    pub fn policy(&self) -> DefaultPolicy {
+        let on_unknown = self.on_unknown.map(|action| match action {
+            OnUnknownArg::Resolve => OnUnknown::Resolve,
+            OnUnknownArg::Hold => OnUnknown::Hold,
+        });
+        DefaultPolicy { latch: self.latch, on_unknown, max_hold: self.max_hold }
     }
 }
 

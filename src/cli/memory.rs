@@ -4,8 +4,8 @@ use std::io::Write;
 use std::sync::Mutex;
 
 use super::exit::Status;
+use crate::base::characters::printable;
 use crate::base::room::is_trying_for_room;
-use crate::render::diagnostic::printable;
 
 /// Made ready beforehand, since nothing can be allocated then.
 static ACTIVITY: Mutex<String> = Mutex::new(String::new());

@@ -2,26 +2,20 @@
 
 mod calc;
 mod check;
-mod check_data;
-mod check_fix;
-mod check_routing;
 mod compile;
-mod emit_test;
 mod exit;
-mod files;
+mod flag_names;
 mod flags;
-mod incident_flags;
 mod memory;
-mod notify_flags;
 mod output;
 mod progress;
+mod promtool;
 mod query;
 mod replay;
-mod rule_files;
+mod replay_flags;
 mod scaffold;
 mod series_flags;
 mod server_flags;
-mod source;
 mod terminal;
 mod test;
 mod tune;
@@ -30,9 +24,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::exit::{Outcome, Status, Stop};
+use self::exit::{Outcome, Status};
 pub use self::memory::out_of_memory;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::option_name;
 
 /// Validate, replay and unit-test Prometheus alert rules, offline.
 #[derive(Parser)]
@@ -42,12 +36,14 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     features: flags::FeatureFlags,
+    #[command(flatten)]
+    _promtool: promtool::GlobalFlags,
 }
 
 #[derive(Subcommand)]
 enum Command {
     Check(Box<check::Args>),
-    Test(test::Args),
+    Test(Box<test::Args>),
     Scaffold(scaffold::Args),
     Replay(Box<replay::Args>),
     Tune(Box<tune::Args>),
@@ -71,28 +67,23 @@ fn completions(shell: clap_complete::Shell) -> Outcome {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let Cli { command, features } = Cli::parse();
+    option_name::SPELLING.get_or_init(|| flag_names::flag);
+    let Cli { command, features, .. } = Cli::parse();
     terminal::warn(&features.slips());
     let outcome = match command {
         Command::Check(args) => check::run(*args, features.enabled()),
-        Command::Test(args) => test::run(args, &features),
-        Command::Scaffold(args) => scaffold::run(args, features.evaluated()),
-        Command::Replay(args) => replay::run(*args, features.evaluated()),
-        Command::Tune(args) => tune::run(*args, features.evaluated()),
-        Command::Query(args) => query::run(*args, features.evaluated()),
+        Command::Test(args) => test::run(*args, &features),
+        Command::Scaffold(args) => scaffold::run(args, &features.enabled()),
+        Command::Replay(args) => replay::run(*args, &features.enabled()),
+        Command::Tune(args) => tune::run(*args, &features.enabled()),
+        Command::Query(args) => query::run(*args, &features.enabled()),
         Command::Calc(args) => calc::run(*args),
         Command::Completions { shell } => completions(shell),
         Command::Compile(args) => compile::run(args),
     };
-    ExitCode::from(match outcome {
-        Ok(status) => status as u8,
-        Err(Stop::Input(error)) => {
-            terminal::diagnose(error.diagnostics());
-            Status::Failure as u8
-        }
-        Err(Stop::Usage(message)) => {
-            terminal::diagnose(&[Diagnostic::error(message)]);
-            2
-        }
-    })
+    let status = outcome.unwrap_or_else(|error| {
+        terminal::diagnose(error.diagnostics());
+        if error.is_about_options() { Status::Usage } else { Status::Failure }
+    });
+    ExitCode::from(status as u8)
 }

@@ -7,45 +7,26 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::memory;
-use crate::base::number::counted;
-use crate::model::rules::Rule;
-use crate::run::engine::Watcher;
+use crate::base::progress::{Meter, Progress};
 
 const PATIENCE: Duration = Duration::from_millis(300);
 const TICKS: f64 = 1000.0;
 
-pub struct Progress {
+pub const ON_TERMINAL: Progress = Progress(|activity| {
+    memory::doing(activity);
+    let is_on_terminal = std::io::stderr().is_terminal();
+    Box::new(Bar { activity, is_on_terminal, started: Instant::now(), bar: OnceLock::new() })
+});
+
+/// It is cleared when it is dropped.
+struct Bar {
     activity: &'static str,
     is_on_terminal: bool,
     started: Instant,
     bar: OnceLock<ProgressBar>,
 }
 
-impl Progress {
-    pub fn new(activity: &'static str) -> Self {
-        Self {
-            activity,
-            is_on_terminal: std::io::stderr().is_terminal(),
-            started: Instant::now(),
-            bar: OnceLock::new(),
-        }
-    }
-
-    /// `share` runs from 0 to 1. The bar is cleared when this is dropped.
-    pub fn set(&self, share: f64) {
-        self.show("{msg} {bar:40} {percent}%", (share * TICKS) as u64);
-    }
-
-    /// In place of `set`, for a read whose length is not known.
-    pub fn set_bytes(&self, bytes: u64) {
-        self.show("{msg} {decimal_bytes}", bytes);
-    }
-
-    /// In place of `set`, for a search whose length is not known.
-    pub fn set_count(&self, tried: usize) {
-        self.show("{msg}: {human_pos} tried", tried as u64);
-    }
-
+impl Bar {
     fn show(&self, template: &str, position: u64) {
         if self.is_on_terminal && self.started.elapsed() > PATIENCE {
             self.bar.get_or_init(|| self.new_bar(template)).set_position(position);
@@ -61,15 +42,20 @@ impl Progress {
     }
 }
 
-impl Watcher for Progress {
-    fn starting(&self, rules: &[&Rule]) {
-        let Some(first) = rules.first() else { return };
-        let others =
-            if rules.len() > 1 { format!(" and {}", counted(rules.len() - 1, "more rule")) } else { String::new() };
-        memory::doing(&format!("evaluating {} ({}){others}", &*first.name, first.name.location));
+impl Meter for Bar {
+    fn share(&self, share: f64) {
+        self.show("{msg} {bar:40} {percent}%", (share * TICKS) as u64);
     }
 
-    fn progress(&self, share: f64) {
-        self.set(share);
+    fn bytes(&self, read: u64) {
+        self.show("{msg} {decimal_bytes}", read);
+    }
+
+    fn count(&self, tried: usize) {
+        self.show("{msg}: {human_pos} tried", tried as u64);
+    }
+
+    fn subject(&self, subject: &str) {
+        memory::doing(&format!("{} {subject}", self.activity));
     }
 }

@@ -1,18 +1,13 @@
 use std::path::PathBuf;
 
 use super::exit::{Outcome, Status};
-use super::flags::Format;
-use super::progress::Progress;
+use super::flags::{Format, load_rules};
 use super::series_flags::{EvaluationFlags, SeriesFlags, time_flag};
 use super::server_flags::ConnectionFlags;
-use super::{rule_files, terminal};
-use crate::base::diagnostic::{Diagnostic, InputError, Level};
-use crate::base::time::Timestamp;
-use crate::commands::replay::output;
-use crate::commands::replay::{ReplayOptions, run_query, unmatched};
-use crate::input::server::{Request, fetch_for_query};
+use super::terminal;
+use crate::commands::query::query_source;
 use crate::model::rules::LoadOptions;
-use crate::syntax::promql::Features;
+use crate::syntax::promql::Feature;
 
 /// Evaluate one expression, false and unknown elements included
 #[derive(clap::Args)]
@@ -40,41 +35,20 @@ pub struct Args {
     evaluation: EvaluationFlags,
 }
 
-pub fn run(args: Args, features: Features) -> Outcome {
+pub fn run(args: Args, features: &[Feature]) -> Outcome {
     let reading = args.series.options()?;
-    let options = ReplayOptions { zone: reading.zone(), ..args.evaluation.options() };
-    let mut at = time_flag("--at", args.at.as_deref(), &reading)?;
-    let rules = rule_files::load(&args.rules, &LoadOptions { features, ..LoadOptions::default() })?;
-    let expr =
-        rules.parse_query(&args.expr, options.counting()).map_err(|error| error.in_text("<expression>", &args.expr))?;
-    let series = match args.server.server()? {
-        Some(server) => {
-            let time = *at.get_or_insert_with(|| Timestamp::from_millis(chrono::Utc::now().timestamp_millis()));
-            let progress = Progress::new("fetching");
-            let request = Request {
-                server: &server,
-                from: time,
-                to: time,
-                options: options.for_engine(time, time),
-                scope: options.scope()?,
-                zone: options.zone,
-                progress: &|share| progress.set(share),
-            };
-            fetch_for_query(&request, &expr, &rules, &reading)?
-        }
-        None => args.series.read(&reading, rules.queries().chain([expr.clone()]))?,
-    };
-    terminal::warn(&series.warnings);
+    let options = args.evaluation.options(&reading);
+    let at = time_flag("--at", args.at.as_deref(), &reading)?;
+    let mut loading = LoadOptions::default();
+    loading.enable_features(features);
+    let rules = load_rules(&args.rules, &loading)?;
+    let source = args.series.source(args.server.server()?, reading)?;
 
-    let time = at.or(series.span.map(|(_, last)| last)).unwrap_or_default();
-    let answered = run_query(&expr, time, &rules, &series, &options)?;
-    let doubts = series.notes.iter().cloned().chain(unmatched(expr.selectors(), &answered.store));
-    terminal::diagnose(&doubts.map(|doubt| Diagnostic::new(Level::Note, doubt)).collect::<Vec<_>>());
-    let answer = answered.result.map_err(InputError::new)?;
-    terminal::diagnose(&output::query::diagnostics(&answer.annotations));
+    let report = query_source(&args.expr, at, &rules, &source, &options)?;
+    terminal::diagnose(&report.remarks);
     match args.format {
-        Format::Text => terminal::print(&output::query::text(&answer.result, expr.looks_like_ratio(), options.zone))?,
-        Format::Json => terminal::print_json(&output::query::json(&answer, time))?,
+        Format::Text => terminal::print(&report.styled())?,
+        Format::Json => terminal::print_json(&report)?,
     }
     Ok(Status::Success)
 }

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::exit::Stop;
 use super::flags::positive_duration;
-use super::progress::Progress;
-use super::{files, memory};
+use super::progress;
+use crate::base::diagnostic::InputError;
 use crate::base::time::{Duration, Timestamp};
 use crate::commands::replay::ReplayOptions;
-use crate::input::series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, SeriesReader, TimeReader, Vocabulary};
-use crate::model::series::{Duplicates, NanMeaning, SeriesSet};
-use crate::syntax::promql::Expr;
+use crate::input::series::{DateOrder, DecimalMark, ReadOptions, RepeatedHour, TimeReader, files_at};
+use crate::input::server::Server;
+use crate::input::source::SeriesSource;
+use crate::model::series::{Duplicates, NanMeaning};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum DateOrderArg {
@@ -102,7 +102,7 @@ pub struct SeriesFlags {
 }
 
 impl SeriesFlags {
-    pub fn options(&self) -> Result<ReadOptions, Stop> {
+    pub fn options(&self) -> Result<ReadOptions, InputError> {
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
         let mut options = ReadOptions {
             per_interval: trimmed(&self.per_interval),
@@ -122,51 +122,27 @@ impl SeriesFlags {
             ..self.samples.options()
         };
         if let Some(zone) = &self.timezone {
-            options.set_timezone(zone).map_err(|error| Stop::Usage(format!("--timezone: {error}")))?;
+            options.set_timezone(zone).map_err(|error| InputError::of_options(format!("--timezone: {error}")))?;
         }
         Ok(options)
     }
 
-    /// The files that `read` reads.
+    /// The files that are read.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        self.series.iter().flat_map(|path| crate::input::series::files_at(path)).collect()
+        self.series.iter().flat_map(|path| files_at(path)).collect()
     }
 
-    /// `readers` are the expressions that will run over the series.
-    pub fn read(&self, options: &ReadOptions, readers: impl Iterator<Item = Expr>) -> Result<SeriesSet, Stop> {
-        if self.series.is_empty() {
-            return Err(Stop::Usage("say where the samples are with --series FILE".to_owned()));
+    pub fn source_if_given(&self, server: Option<Server>, reading: ReadOptions) -> Option<SeriesSource> {
+        match server {
+            Some(server) => Some(SeriesSource::server(server, reading)),
+            None if self.series.is_empty() => None,
+            None => Some(SeriesSource::files(&self.series, reading)),
         }
-        let options = ReadOptions { vocabulary: Vocabulary::of(readers), ..options.clone() };
-        let progress = Progress::new("reading");
-        let total = self.total_bytes();
-        let report = |bytes: u64| match total {
-            Some(total) => progress.set(bytes as f64 / total.max(1) as f64),
-            None => progress.set_bytes(bytes),
-        };
-        let mut reader = SeriesReader::new(&options, &report);
-        for path in &self.series {
-            memory::doing(&format!("reading {}", path.display()));
-            if files::is_stdin(path) {
-                reader.add_bytes(files::STDIN_NAME, std::io::stdin(), None)?;
-            } else {
-                reader.add_path(path)?;
-            }
-        }
-        Ok(SeriesSet::build(reader.into_builder(), &options)?)
     }
 
-    /// Nothing if one of the inputs is a pipe.
-    fn total_bytes(&self) -> Option<u64> {
-        let mut total = 0;
-        for path in self.inputs() {
-            let metadata = path.metadata().ok()?;
-            if files::is_stdin(&path) || !metadata.is_file() {
-                return None;
-            }
-            total += metadata.len();
-        }
-        Some(total)
+    pub fn source(&self, server: Option<Server>, reading: ReadOptions) -> Result<SeriesSource, InputError> {
+        let source = self.source_if_given(server, reading);
+        source.ok_or_else(|| InputError::of_options("say where the samples are with --series FILE"))
     }
 }
 
@@ -188,21 +164,29 @@ pub struct EvaluationFlags {
 }
 
 impl EvaluationFlags {
-    pub fn options(&self) -> ReplayOptions {
+    pub fn options(&self, reading: &ReadOptions) -> ReplayOptions {
         let Self { interval, lookback, extrapolate, recompute } = *self;
-        ReplayOptions { interval, lookback, extrapolate, recompute, ..ReplayOptions::default() }
+        ReplayOptions {
+            interval,
+            lookback,
+            extrapolate,
+            recompute,
+            zone: reading.zone(),
+            progress: progress::ON_TERMINAL,
+            ..ReplayOptions::default()
+        }
     }
 }
 
 /// A time as series files write it, or `now`, or `now-7d`.
-pub fn time_flag(flag: &str, text: Option<&str>, options: &ReadOptions) -> Result<Option<Timestamp>, Stop> {
+pub fn time_flag(flag: &str, text: Option<&str>, options: &ReadOptions) -> Result<Option<Timestamp>, InputError> {
     let Some(text) = text else { return Ok(None) };
-    let time = read_time(text, options).map_err(|error| Stop::Usage(format!("{flag}: {error}")))?;
+    let time = read_time(text, options).map_err(|error| InputError::of_options(format!("{flag}: {error}")))?;
     Ok(Some(time))
 }
 
 fn read_time(text: &str, options: &ReadOptions) -> Result<Timestamp, String> {
-    let now = Timestamp::from_millis(chrono::Utc::now().timestamp_millis());
+    let now = Timestamp::now();
     if text == "now" {
         return Ok(now);
     }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::exit::Stop;
 use super::flags::positive_duration;
 use super::output::Output;
 use super::terminal;
-use crate::base::diagnostic::{InputError, Source};
+use crate::base::diagnostic::InputError;
 use crate::base::time::Duration;
-use crate::input::server::{Credentials, Identity, Server};
-use crate::model::series::SeriesSet;
+use crate::input::series::SeriesSet;
+use crate::input::server::Server;
+use crate::input::text;
 
 const TOKEN_VARIABLE: &str = "BURNLATCH_BEARER_TOKEN";
 const PASSWORD_VARIABLE: &str = "BURNLATCH_PASSWORD";
@@ -59,41 +59,31 @@ pub struct ConnectionFlags {
 }
 
 impl ConnectionFlags {
-    pub fn is_given(&self) -> bool {
-        self.prometheus.is_some()
-    }
-
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         self.bearer_token_file.iter().chain(&self.ca_file).chain(&self.cert_file).chain(&self.key_file)
     }
 
-    pub fn server(&self) -> Result<Option<Server>, Stop> {
+    pub fn server(&self) -> Result<Option<Server>, InputError> {
         let Some(url) = &self.prometheus else { return Ok(None) };
-        let credentials = Credentials {
+        Ok(Some(Server {
             bearer_token: self.bearer_token()?,
-            basic: self.basic_auth.as_deref().map(with_password),
+            basic_auth: self.basic_auth.as_deref().map(with_password),
             headers: self.header.clone(),
-            authorities: self.ca_file.as_deref().map(Source::read).transpose()?,
-            identity: self.identity()?,
-        };
-        let timeout = std::time::Duration::from_millis(self.timeout.millis().unsigned_abs());
-        let server = Server::new(url, credentials, timeout).map_err(|error| Stop::Usage(error.to_string()))?;
-        Ok(Some(server))
+            ca_file: self.ca_file.clone(),
+            cert_file: self.cert_file.clone(),
+            key_file: self.key_file.clone(),
+            timeout: self.timeout,
+            ..Server::new(url)
+        }))
     }
 
     fn bearer_token(&self) -> Result<Option<String>, InputError> {
         let text = match &self.bearer_token_file {
-            Some(path) => Source::read(path)?.text,
+            Some(path) => text::read(path)?.text,
             None => std::env::var(TOKEN_VARIABLE).unwrap_or_default(),
         };
         let token = text.trim();
         if token.is_empty() { Ok(None) } else { Ok(Some(token.to_owned())) }
-    }
-
-    fn identity(&self) -> Result<Option<Identity>, InputError> {
-        let Some(certificate) = &self.cert_file else { return Ok(None) };
-        let key = self.key_file.as_ref().unwrap_or(certificate);
-        Ok(Some(Identity { certificate: Source::read(certificate)?, key: Source::read(key)? }))
     }
 }
 

@@ -4,25 +4,34 @@ use std::io::{ErrorKind, Write};
 
 use serde::Serialize;
 
-use super::exit::Stop;
-use crate::base::characters::{changes_direction, printable_json};
+use crate::base::characters::{changes_direction, printable, printable_json, spelled_out};
 use crate::base::diagnostic::{Diagnostic, InputError};
-use crate::render::diagnostic::{render, spelled_out};
+use crate::render::diagnostic::render;
 
 /// Writes results. A closed pipe is no error, and leaves the exit code as it is.
-pub fn print(text: &str) -> Result<(), Stop> {
+pub fn print(text: &str) -> Result<(), InputError> {
     let mut out = anstream::stdout().lock();
     // A compiled file keeps its source's text as it is, which only a terminal must not be given.
     let text = if out.is_terminal() { spelled_out(text, changes_direction) } else { text.into() };
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(InputError::new(format!("cannot write the output: {error}")).into())
+            Err(InputError::new(format!("cannot write the output: {error}")))
         }
         _ => Ok(()),
     }
 }
 
-pub fn print_json(value: &impl Serialize) -> Result<(), Stop> {
+/// A diff has users' text on every line.
+pub fn print_diff(diff: &str) -> Result<(), InputError> {
+    let mut text = String::new();
+    for line in diff.split_inclusive('\n') {
+        let (content, ending) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
+        text += &(printable(content) + ending);
+    }
+    print(&text)
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<(), InputError> {
     let json = serde_json::to_string_pretty(value).map_err(InputError::new)?;
     print(&(printable_json(json) + "\n"))
 }

@@ -1,14 +1,16 @@
 //! One folder for each command: options go in, and a report comes out.
 
 // Each module imports only those above it.
+#[cfg(feature = "cli")]
 pub mod calc;
 pub mod check;
 pub mod compile;
 pub mod replay;
 
+pub mod compare;
+pub mod fetch;
 pub mod test;
-#[cfg(feature = "cli")]
 pub mod tune;
 
-#[cfg(feature = "cli")]
+pub mod query;
 pub mod scaffold;

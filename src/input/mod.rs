@@ -1,14 +1,24 @@
 //! Finds, decodes and classifies what users give: files, directories, pipes and servers.
 
 // Each module imports only those above it.
+pub mod paths;
+pub mod skipped;
+pub mod text;
+
 pub mod walk;
 
-pub mod files;
+mod signs;
 
+mod files;
+
+pub mod rule_files;
 pub mod series;
+pub mod test_files;
 
-pub mod incidents;
-pub mod resets;
-
+pub mod alertmanager;
+mod incidents;
+mod resets;
 #[cfg(feature = "http")]
 pub mod server;
+
+pub mod source;

@@ -3,16 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::diagnostic::{InputError, Source};
+use crate::base::diagnostic::InputError;
 use crate::base::time::Timestamp;
 use crate::input::series::{ReadOptions, TimeReader};
+use crate::input::text;
 use crate::run::engine::Reset;
 use crate::syntax::yaml::{self, Node, Reader, UnknownFields};
 
 impl Reset {
     /// Reads a YAML list of resets, whose times are written as in a series file.
-    pub(crate) fn load(path: &Path, options: &ReadOptions) -> Result<Vec<Self>, InputError> {
-        let source = Arc::new(Source::read(path)?);
+    pub fn load(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Vec<Self>, InputError> {
+        let source = Arc::new(text::read(path.as_ref())?);
         let mut yaml = Reader::new(&source, UnknownFields::Refuse);
         let times = TimeReader::new(options);
         let mut resets = Vec::new();

@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::diagnostic::printable;
+use crate::base::characters::printable;
 
 /// Of a section's lines, which are indented by two in a terminal of 120 columns.
 const WIDTH: usize = 118;

@@ -1,10 +1,8 @@
 //! Diagnostics in the style of rustc, with colour codes that the output stream strips when it is no terminal.
 
-use std::borrow::Cow;
-
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
-use crate::base::characters::is_unprintable;
+use crate::base::characters::{is_unprintable, printable, spelled_out};
 use crate::base::diagnostic::{Diagnostic, Level, Location};
 
 pub fn render(diagnostic: &Diagnostic) -> String {
@@ -20,7 +18,7 @@ pub fn render(diagnostic: &Diagnostic) -> String {
     }
     let mut group = Group::with_title(title);
     match &diagnostic.location {
-        Some(location) if location.source.has_secrets => {
+        Some(location) if !location.may_be_quoted() => {
             let (line, column) = location.position();
             group = group.element(Origin::path(printable(&location.source.name)).line(line).char_column(column));
         }
@@ -53,27 +51,44 @@ fn snippet(location: &Location) -> Snippet<'_, annotate_snippets::Annotation<'_>
         .annotation(AnnotationKind::Primary.span(within(start)..within(end)))
 }
 
-/// Users' text with control and direction-changing characters spelled out, so that it cannot drive a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    spelled_out(text, is_unprintable)
-}
-
-/// `text` with an escape for each character that `is_hidden`.
-pub fn spelled_out(text: &str, is_hidden: fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(is_hidden) {
-        return text.into();
-    }
-    let mut spelled = String::new();
-    for c in text.chars() {
-        if is_hidden(c) {
-            spelled.extend(c.escape_default());
-        } else {
-            spelled.push(c);
-        }
-    }
-    spelled.into()
-}
-
 fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
+pub fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Error => "error",
+        Level::Warning => "warning",
+        Level::Note => "note",
+    }
+}
+
+/// Where a location starts, and the place just after it. Its fields are those of SARIF's `region`.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Region {
+    pub start_line: usize,
+    pub start_column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+}
+
+impl Region {
+    pub fn of(location: &Location) -> Self {
+        let (start_line, start_column) = location.position();
+        let (end_line, end_column) = location.source.position(location.span.end.max(location.span.start));
+        Self { start_line, start_column, end_line, end_column }
+    }
+}
+
+/// The message, why it matters and the fix, a line each.
+pub fn full_message(diagnostic: &Diagnostic) -> String {
+    let mut text = diagnostic.message.clone();
+    if let Some(why) = &diagnostic.why {
+        text += &format!("\nnote: {why}");
+    }
+    if let Some(help) = &diagnostic.help {
+        text += &format!("\nhelp: {help}");
+    }
+    text
 }

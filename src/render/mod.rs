@@ -5,8 +5,14 @@
 pub mod diagnostic;
 pub mod hints;
 
+pub mod github;
+
 pub mod columns;
 pub mod style;
 pub mod times;
 
+pub mod strip;
+pub mod unmatched;
 pub mod words;
+
+pub mod query_result;

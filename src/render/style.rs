@@ -2,7 +2,7 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
-use super::diagnostic::printable;
+use crate::base::characters::printable;
 use crate::base::verdict::Verdict;
 use crate::run::alert::State;
 

@@ -3,7 +3,6 @@
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::zone::Zone;
-use crate::commands::replay::Report;
 
 /// Writes times with no more of the date and no more digits than a report needs.
 #[derive(Clone, Copy)]
@@ -35,12 +34,6 @@ impl TimeFormat {
             self.has_abbreviation |= self.is_shifted(time);
         }
         self
-    }
-
-    pub fn of(report: &Report) -> Self {
-        let transitions = report.transitions.iter().map(|transition| transition.time);
-        let resets = report.resets.iter().map(|reset| reset.time);
-        Self::new(Period { from: report.from, to: report.to }, report.zone, transitions.chain(resets))
     }
 
     pub fn show(self, time: Timestamp) -> String {

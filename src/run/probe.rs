@@ -13,6 +13,7 @@ pub enum ProbeError {
     /// This one question cannot be answered.
     Refused(String),
     /// None can.
+    #[cfg_attr(not(feature = "http"), expect(dead_code, reason = "only a server needs it"))]
     Broken(String),
 }
 

@@ -15,7 +15,7 @@ impl Corpus {
         }
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
         // Unlike `eprintln!`, this is shown for a test that passes.
-        writeln!(std::io::stderr(), "SKIPPED {test}: there is no corpus in ../shared").unwrap();
+        writeln!(std::io::stderr(), "SKIPPED {test}: there is no corpus in ../shared").ok();
         None
     }
 

@@ -33,7 +33,8 @@ fn the_exit_status_follows_the_worst_level() {
 fn the_spelling_and_the_lint_flag_choose_the_lints() {
     let sandbox = with_rules(ALWAYS_FIRES);
     sandbox.run(&["check", "rules", "--lint-fatal", "a.yaml"]).exits(0);
-    sandbox.run(&["check", "rules", "--lint-fatal", "--lint=all", "a.yaml"]).exits(3);
+    sandbox.run(&["check", "rules", "--lint-fatal", "--lint=all", "a.yaml"]).exits(0);
+    sandbox.run(&["check", "rules", "--lint-fatal", "--lint=always-fires", "a.yaml"]).exits(3);
     sandbox.run(&["check", "--lint-fatal", "--lint=none", "a.yaml"]).exits(0);
     sandbox.run(&["check", "--lint-fatal", "--lint=rate-of-sum,always-fires", "a.yaml"]).exits(3);
     sandbox.run(&["check", "--lint=always-fire", "a.yaml"]).exits(2).says("did you mean `always-fires`?");

@@ -49,7 +49,7 @@ fn a_saved_file_is_read_back_whole_and_a_pinned_replay_passes() {
     let sandbox = sandbox();
     let replay = ["replay", "rules.yaml", "--series", "s.om"];
     sandbox.run(&[&replay[..], &["--save", "again.om"]].concat()).exits(0).says("Slow").says("firing");
-    assert_eq!(sandbox.read("again.om"), saved());
+    assert_eq!(sandbox.read("again.om").split_once('\n').unwrap().1, saved());
     sandbox.run(&[&replay[..], &["--emit-test", "pin_test.yaml"]].concat()).exits(0);
     assert!(sandbox.read("pin_test.yaml").contains("firing"));
     sandbox.run(&["test", "pin_test.yaml"]).exits(0);

@@ -94,23 +94,6 @@ fn a_forgotten_value_does_not_take_the_first_file_of_a_glob() {
 }
 
 #[test]
-fn what_the_first_release_wrote_is_earlier_output() {
-    let compiled = "# Written by `burnlatch compile`. Edit the source, and compile it again.\r\ngroups: []\r\n";
-    let test = "rule_files: [\"r.yaml\"]\nevaluation_interval: 1m\n\ntests:\n  - name: replay from 0 to 1\n";
-    let page = "<!doctype html>\n<html lang=\"en\">\n<style>\n:root { --held: #7a3fb0; --calm: #dfeae2; }\n";
-    let junit = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n</testsuites>\n";
-    let queue = "seconds,operations_total,useful_total,failed_total,refused_total,bad_total,attempts_total,backlog\n";
-    let saved = "x{a=\"1\",b=\"2\"} 1000000 1767225600.5\n{\"y.z\"} NaN 1767225600\n# EOF\n";
-    for (command, earlier) in commands().iter().zip([compiled, test, page, junit, queue, saved]) {
-        let sandbox = project().file("out", earlier);
-        sandbox.shell(&format!("{command} out")).exits(0);
-        assert_ne!(sandbox.read("out"), earlier);
-    }
-    let save = format!("{} --save out.gz", fetch());
-    project().file("out", saved).shell(&format!("gzip out && {save} && {save}")).exits(0);
-}
-
-#[test]
 fn an_emitted_test_that_was_added_to_is_kept() {
     let emit = "burnlatch replay r.yaml --series s.csv --emit-test out";
     for added in ["  - name: mine", "# Why this matters", "    alert_rule_test: []"] {

@@ -122,10 +122,12 @@ fn nan_is_a_sample_elsewhere() {
 }
 
 #[test]
-fn a_file_that_the_first_release_may_have_saved_keeps_its_meaning_unless_any_line_shows_a_dump() {
+fn nan_in_a_file_that_may_be_a_dump_needs_the_flag_unless_some_line_tells() {
     let others: String = (0..50_000).map(|second| format!("y{{a=\"1\"}} 1 {}.319\n", 1_767_225_600 + second)).collect();
     let either = format!("x{{a=\"1\"}} 1 1767225600.319\nx{{a=\"1\"}} NaN 1767225660.319\n{others}");
-    count(&format!("{either}# EOF\n"), &[]).says(" 2\n").says("add --nan stale");
+    query("x", format!("{either}# EOF\n"), &[]).exits(1).says("add --nan stale");
+    count(&format!("{either}# EOF\n"), &["--nan=sample"]).says(" 2\n");
+    count(&format!("{either}# EOF\n"), &["--nan=stale"]).says(" 1\n");
     count(&format!("{either}z{{a=\"1\"}} 1 1767225600.320\n# EOF\n"), &[]).says(" 1\n");
     assert_eq!(count(&format!("{either}z{{a=\"1\"}} 1 1767225600.32\n# EOF\n"), &[]).says(" 2\n").stderr, "");
 }

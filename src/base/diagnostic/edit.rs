@@ -7,15 +7,17 @@ pub struct Edit {
     pub text: String,
 }
 
-/// The edits must not overlap. Nothing if one lies outside the text.
+/// Insertions at one place keep their order. Returns `None` if edits overlap, or if one lies outside the text.
 pub fn edited(text: &str, mut edits: Vec<Edit>) -> Option<String> {
-    let mut result = text.to_owned();
-    edits.sort_by_key(|edit| std::cmp::Reverse(edit.span));
-    for Edit { span, text } in edits {
-        result.get(span.range())?;
-        result.replace_range(span.range(), &text);
+    edits.sort_by_key(|edit| edit.span);
+    let mut result = String::new();
+    let mut copied = 0;
+    for edit in edits {
+        result += text.get(copied..edit.span.start)?;
+        result += &edit.text;
+        copied = edit.span.end;
     }
-    Some(result)
+    Some(result + text.get(copied..)?)
 }
 
 impl Source {

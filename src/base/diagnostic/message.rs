@@ -31,6 +31,7 @@ pub struct Diagnostic {
     pub(crate) why: Option<Box<str>>,
     pub(crate) help: Option<String>,
     pub(crate) particulars: Option<Box<Particulars>>,
+    pub(crate) is_about_options: bool,
 }
 
 /// What a lint's finding has beside its words.
@@ -54,6 +55,7 @@ impl Diagnostic {
             why: None,
             help: None,
             particulars: None,
+            is_about_options: false,
         }
     }
 
@@ -65,7 +67,12 @@ impl Diagnostic {
         Self::new(Level::Warning, message)
     }
 
+    pub(crate) fn note(message: impl fmt::Display) -> Self {
+        Self::new(Level::Note, message)
+    }
+
     pub(crate) fn at(mut self, location: Location) -> Self {
+        self.message = location.without_secrets(self.message);
         self.location = Some(location);
         self
     }
@@ -140,8 +147,17 @@ impl InputError {
         &self.0
     }
 
+    /// Whether the options are at fault, and not a file or a server.
+    pub fn is_about_options(&self) -> bool {
+        self.0.iter().any(|diagnostic| diagnostic.is_about_options)
+    }
+
     pub(crate) fn new(message: impl fmt::Display) -> Self {
         Diagnostic::error(message).into()
+    }
+
+    pub(crate) fn of_options(message: impl fmt::Display) -> Self {
+        Diagnostic { is_about_options: true, ..Diagnostic::error(message) }.into()
     }
 
     pub(crate) fn unreadable(path: &std::path::Path, error: impl fmt::Display) -> Self {

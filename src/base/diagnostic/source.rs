@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -24,11 +23,6 @@ impl Span {
     }
 }
 
-/// Bytes as text: UTF-8, or what a byte order mark says.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
-
 pub struct Line {
     pub number: usize,
     /// Without the line break.
@@ -40,7 +34,9 @@ pub struct Line {
 pub enum Origin {
     /// The user asked for this one.
     Named,
-    /// It is one of many, as in a directory, and may be meant for something else.
+    /// A hook named it among many, by its name alone, so it may be meant for something else.
+    Listed,
+    /// It lies in a directory, and may be meant for something else.
     Found,
 }
 
@@ -49,10 +45,14 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub origin: Origin,
-    /// Whether a diagnostic gives only the place, and no line of the text.
-    pub has_secrets: bool,
-    first_line: usize,
-    line_starts: OnceLock<Vec<usize>>,
+    /// Whether it came from a pipe, whose writer may have failed.
+    pub is_piped: bool,
+    /// Unless it is set from the start, it is worked out when a diagnostic first needs it.
+    pub(super) has_secrets: OnceLock<bool>,
+    /// The parts that were recognised as rules or tests, which may be quoted even so.
+    pub(super) public_parts: OnceLock<Vec<Span>>,
+    pub(super) first_line: usize,
+    pub(super) line_starts: OnceLock<Vec<usize>>,
 }
 
 /// Without the text, which may be long, or secret.
@@ -68,10 +68,17 @@ impl Source {
             name: name.into(),
             text: text.into(),
             origin: Origin::Named,
-            has_secrets: false,
+            is_piped: false,
+            has_secrets: OnceLock::from(false),
+            public_parts: OnceLock::new(),
             first_line: 1,
             line_starts: OnceLock::new(),
         }
+    }
+
+    /// A user's file, which may be another than they meant to give, and hold secrets.
+    pub fn of_file(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { has_secrets: OnceLock::new(), ..Self::new(name, text) }
     }
 
     pub fn with_origin(self, origin: Origin) -> Self {
@@ -79,7 +86,12 @@ impl Source {
     }
 
     pub fn with_secrets(self) -> Self {
-        Self { has_secrets: true, ..self }
+        Self { has_secrets: OnceLock::from(true), ..self }
+    }
+
+    /// The same file with other text.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { origin: self.origin, is_piped: self.is_piped, ..Self::of_file(&self.name, text) }
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -112,11 +124,6 @@ pub struct Location {
 impl Location {
     pub fn is_same(&self, other: &Self) -> bool {
         self.span == other.span && Arc::ptr_eq(&self.source, &other.source)
-    }
-
-    /// A place in one line of a file that is too large to keep.
-    pub fn in_line(file: &str, number: usize, line: &str, span: Span) -> Self {
-        Self { source: Arc::new(Source { first_line: number, ..Source::new(file, line) }), span }
     }
 
     pub fn position(&self) -> (usize, usize) {

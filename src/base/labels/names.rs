@@ -19,7 +19,7 @@ pub(crate) fn is_named_as_counter(metric: &str) -> bool {
 }
 
 /// Whether the two metrics are one histogram, as native and as classic buckets.
-pub(crate) fn are_twins(one: &str, other: &str) -> bool {
+pub(crate) fn name_one_histogram(one: &str, other: &str) -> bool {
     one.strip_suffix(BUCKETS_ENDING) == Some(other) || other.strip_suffix(BUCKETS_ENDING) == Some(one)
 }
 

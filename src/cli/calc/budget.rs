@@ -4,7 +4,6 @@ use super::values::{self, json, percent, shown, time};
 use super::working::{Steps, Working};
 use crate::base::diagnostic::InputError;
 use crate::base::number::JsonNumber;
-use crate::cli::exit::Stop;
 use crate::commands::calc::budget::{Burn, Spending, spending};
 use crate::commands::calc::exact::{Exact, whole};
 
@@ -55,9 +54,9 @@ pub fn work_out_spending(objective: &Exact, bad: &Exact, eligible: &Exact, steps
 }
 
 impl BudgetArgs {
-    pub(super) fn work(self) -> Result<Working<BudgetJson>, Stop> {
+    pub(super) fn work(self) -> Result<Working<BudgetJson>, InputError> {
         if self.good > self.eligible {
-            return Err(InputError::new("--good cannot be above --eligible").into());
+            return Err(InputError::new("--good cannot be above --eligible"));
         }
         let bad = &self.eligible - &self.good;
         let mut steps = Steps::default();
@@ -102,9 +101,9 @@ pub struct BurnJson {
 }
 
 impl BurnArgs {
-    pub(super) fn work(self) -> Result<Working<BurnJson>, Stop> {
+    pub(super) fn work(self) -> Result<Working<BurnJson>, InputError> {
         if self.window > self.period {
-            return Err(InputError::new("--window cannot be longer than --period").into());
+            return Err(InputError::new("--window cannot be longer than --period"));
         }
         let burn = match &self.budget_share {
             Some(share) => Burn::spending(share, &self.window, &self.period),

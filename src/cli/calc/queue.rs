@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::budget::work_out_spending;
 use super::values::{self, float, json, shown, time};
 use super::working::{Steps, Working};
+use crate::base::diagnostic::InputError;
 use crate::base::number::JsonNumber;
-use crate::cli::exit::Stop;
 use crate::cli::output::{ForceFlag, Kind, Output, Outputs, QUEUE_HEADER};
 use crate::commands::calc::exact::{Exact, excess, whole};
 use crate::commands::calc::queue::{Episode, Phase, Queue, Tally, TimedPhase};
@@ -128,7 +128,7 @@ fn describe_fates(operations: &Tally) -> String {
 }
 
 impl Args {
-    pub(super) fn work(self) -> Result<Working<QueueJson>, Stop> {
+    pub(super) fn work(self) -> Result<Working<QueueJson>, InputError> {
         let queue = self.queue()?;
         let output = Outputs::new(&self.force, Vec::new()).claim(Kind::QueueSeries, self.emit_series.as_deref())?;
         let mut episode = queue.episode();
@@ -181,8 +181,8 @@ impl Args {
         Ok(Working { json: report, steps, assumption: self.assumption() })
     }
 
-    fn queue(&self) -> Result<Queue, Stop> {
-        let usage = |message: &str| Err(Stop::Usage(message.to_owned()));
+    fn queue(&self) -> Result<Queue, InputError> {
+        let usage = |message: &str| Err(InputError::of_options(message.to_owned()));
         let last = match self.phase.last() {
             Some(PhaseFlag { length: Some(_), .. }) => {
                 return usage("the last --phase runs until the queue has drained, so it takes no length");
@@ -280,11 +280,11 @@ impl Args {
         }
     }
 
-    fn write_series(&self, queue: &Queue, length: &Exact, output: &Output) -> Result<(), Stop> {
+    fn write_series(&self, queue: &Queue, length: &Exact, output: &Output) -> Result<(), InputError> {
         // Up to a whole minute, so that a replay has a step after the end.
         let end = ((length + &self.margin * whole(2)) / whole(60)).ceil().max(whole(1)) * whole(60);
         if end > whole(MAX_SERIES_DAYS * 86_400) {
-            return Err(Stop::Usage(format!(
+            return Err(InputError::of_options(format!(
                 "--emit-series would cover more than the limit of {MAX_SERIES_DAYS} days"
             )));
         }

@@ -3,8 +3,8 @@ use serde::Serialize;
 
 use super::values::{self, json, percent, shown, time};
 use super::working::{Steps, Working};
+use crate::base::diagnostic::InputError;
 use crate::base::number::JsonNumber;
-use crate::cli::exit::Stop;
 use crate::commands::calc::exact::{Exact, excess, ratio, whole};
 use crate::commands::calc::retry::{Decision, Expected, Objection, admit, expected, shares, worst_case};
 
@@ -42,14 +42,14 @@ struct LayerJson {
 }
 
 impl AttemptsArgs {
-    pub(super) fn work(self) -> Result<Working<AttemptsJson>, Stop> {
+    pub(super) fn work(self) -> Result<Working<AttemptsJson>, InputError> {
         let attempts = if self.retries.is_empty() {
             self.attempts
         } else {
             self.retries.iter().map(|retries| retries + 1).collect()
         };
         if attempts.len() > MAX_LAYERS {
-            return Err(Stop::Usage(format!("--attempts and --retries take at most {MAX_LAYERS} layers")));
+            return Err(InputError::of_options(format!("--attempts and --retries take at most {MAX_LAYERS} layers")));
         }
         let max_calls = worst_case(&attempts);
         let mut steps = Steps::default();
@@ -191,7 +191,7 @@ pub struct RetryBudgetJson {
 }
 
 impl RetryBudgetArgs {
-    pub(super) fn work(self) -> Result<Working<RetryBudgetJson>, Stop> {
+    pub(super) fn work(self) -> Result<Working<RetryBudgetJson>, InputError> {
         let weights = self.weight_of_each_team()?;
         let teams = weights.len();
         let spare = self.capacity.as_ref().map(|capacity| excess(capacity, &self.demand));
@@ -227,13 +227,16 @@ impl RetryBudgetArgs {
         Ok(Working { json: report, steps, assumption })
     }
 
-    fn weight_of_each_team(&self) -> Result<Vec<Exact>, Stop> {
+    fn weight_of_each_team(&self) -> Result<Vec<Exact>, InputError> {
         let Some(teams) = self.teams else { return Ok(self.weights.clone()) };
         if self.weights.is_empty() {
             return Ok(vec![whole(1); teams as usize]);
         }
         if self.weights.len() != teams as usize {
-            return Err(Stop::Usage(format!("--weights has {} weights for {teams} --teams", self.weights.len())));
+            return Err(InputError::of_options(format!(
+                "--weights has {} weights for {teams} --teams",
+                self.weights.len()
+            )));
         }
         Ok(self.weights.clone())
     }

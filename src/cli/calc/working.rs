@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use crate::cli::exit::Stop;
+use crate::base::characters::printable;
+use crate::base::diagnostic::InputError;
 use crate::cli::flags::Format;
 use crate::cli::terminal;
-use crate::render::diagnostic::printable;
 
 /// A result for a program, and the same for a person: each step by name, and what it rests on.
 pub struct Working<Json> {
@@ -29,7 +29,7 @@ impl Steps {
 }
 
 impl<Json: Serialize> Working<Json> {
-    pub fn print(&self, format: Format) -> Result<(), Stop> {
+    pub fn print(&self, format: Format) -> Result<(), InputError> {
         match format {
             Format::Text => terminal::print(&self.text()),
             Format::Json => terminal::print_json(&self.json),

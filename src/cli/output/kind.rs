@@ -1,4 +1,4 @@
-//! What each output flag writes, and how it knows its earlier output, that of earlier releases too.
+//! What each output flag writes, and how it knows its earlier output.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -6,13 +6,15 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::base::diagnostic::decode;
 use crate::commands::check::baseline;
-use crate::commands::scaffold;
+use crate::commands::test::{Writer, is_unedited};
 use crate::input::series;
+use crate::input::text::decode_lossily;
 
 /// How much of a file its kind is told from.
 const HEAD_LEN: u64 = 1 << 20;
+
+const PAGE_MARK: &str = "<meta name=\"generator\" content=\"burnlatch\">";
 
 pub const QUEUE_HEADER: &str =
     "seconds,operations_total,useful_total,failed_total,refused_total,bad_total,attempts_total,backlog\n";
@@ -48,7 +50,7 @@ impl Kind<'_> {
         match self {
             Self::Baseline => "a baseline",
             Self::CompiledRules => "a file that `compile` wrote",
-            Self::EmittedTest => "a test as --emit-test writes it",
+            Self::EmittedTest => "a test as --emit-test wrote it",
             Self::Html => "a page that --html wrote",
             Self::Junit => "a JUnit report",
             Self::QueueSeries => "a file that --emit-series wrote",
@@ -70,33 +72,23 @@ impl Kind<'_> {
             return Ok(true);
         }
         // Git may have changed the line ends of a committed output.
-        let text = decode(&head).replace("\r\n", "\n");
+        let text = decode_lossily(&head).replace("\r\n", "\n");
         Ok(match self {
             Self::CompiledRules => text.starts_with("# Written by `burnlatch compile`."),
             Self::Baseline => text.trim_start_matches(['{', '"', ' ', '\n']).starts_with(baseline::MARK),
-            Self::EmittedTest => is_emitted_test(&text),
-            Self::Html => is_replay_page(&text),
+            Self::EmittedTest => is_unedited(&whole_text(file)?.replace("\r\n", "\n"), Writer::Replay),
+            Self::Html => text.starts_with("<!doctype html>\n") && text.contains(PAGE_MARK),
             Self::Junit => is_junit(&text),
             Self::QueueSeries => text.starts_with(QUEUE_HEADER),
-            Self::SavedSeries => series::is_saved(&text) || series::is_saved(&decode(&unzipped(&head))),
-            Self::ScaffoldedTest => scaffold::is_unedited(&decode(&std::fs::read(file)?).replace("\r\n", "\n")),
-            Self::TunedRules(is_earlier_result) => is_earlier_result(&decode(&std::fs::read(file)?)),
+            Self::SavedSeries => series::is_saved(&text) || series::is_saved(&decode_lossily(&unzipped(&head))),
+            Self::ScaffoldedTest => is_unedited(&whole_text(file)?.replace("\r\n", "\n"), Writer::Scaffold),
+            Self::TunedRules(is_earlier_result) => is_earlier_result(&whole_text(file)?),
         })
     }
 }
 
-/// One to which a test or a comment was added holds someone's work.
-fn is_emitted_test(text: &str) -> bool {
-    let Some((top, test)) = text.split_once("\ntests:\n  - name: replay from ") else { return false };
-    let has_comment = text.lines().any(|line| line.trim_start().starts_with('#'));
-    let has_other_cases = ["\n  - ", "\n    alert_rule_test:", "\n    promql_expr_test:"].map(|it| test.contains(it));
-    top.starts_with("rule_files: [") && !has_comment && !has_other_cases.contains(&true)
-}
-
-/// The first release's pages name no generator, and are known by the colour of a held alert.
-fn is_replay_page(text: &str) -> bool {
-    let marks = ["<meta name=\"generator\" content=\"burnlatch\">", "--held: #7a3fb0; --calm: #dfeae2;"];
-    text.starts_with("<!doctype html>\n") && marks.iter().any(|mark| text.contains(mark))
+fn whole_text(file: &Path) -> io::Result<String> {
+    Ok(decode_lossily(&std::fs::read(file)?).into_owned())
 }
 
 /// Any program's: nobody writes one by hand.

@@ -9,10 +9,9 @@ use std::path::{Path, PathBuf};
 
 pub use self::kind::{Kind, QUEUE_HEADER};
 use self::target::Target;
-use super::exit::Stop;
-use super::files;
 use crate::base::diagnostic::InputError;
-use crate::input::walk::FileId;
+use crate::input::paths;
+use crate::input::paths::FileId;
 
 #[derive(clap::Args)]
 pub struct ForceFlag {
@@ -46,7 +45,7 @@ impl Outputs {
     }
 
     /// `path` is the flag's value, if the flag was given.
-    pub fn claim(&mut self, kind: Kind<'_>, path: Option<&Path>) -> Result<Option<Output>, Stop> {
+    pub fn claim(&mut self, kind: Kind<'_>, path: Option<&Path>) -> Result<Option<Output>, InputError> {
         let Some(path) = path else { return Ok(None) };
         let target = Target::of(path).map_err(|error| unwritable(path, &error))?;
         if !self.is_forced && self.is_input(path) {
@@ -55,7 +54,7 @@ impl Outputs {
         if let Target::File(file) = &target {
             if let Some(earlier) = self.claimed.iter().find(|claim| claim.file == *file) {
                 let flags = [earlier.flag, kind.flag()].join(" and ");
-                return Err(Stop::Usage(format!("{flags} would both write {}", path.display())));
+                return Err(InputError::of_options(format!("{flags} would both write {}", path.display())));
             }
             if !self.is_forced && !kind.may_replace(file).map_err(|error| InputError::unreadable(path, error))? {
                 return Err(refusal(kind, &format!("{}, which is not {}", path.display(), kind.description())));
@@ -68,7 +67,7 @@ impl Outputs {
 
     pub fn is_input(&self, path: &Path) -> bool {
         // A terminal or /dev/null can be read and written at no loss.
-        if files::is_stdin(path) || !path.is_file() {
+        if paths::is_stdin(path) || !path.is_file() {
             return false;
         }
         let Some(output) = FileId::of(path) else { return false };
@@ -78,12 +77,12 @@ impl Outputs {
 
 /// Standard input may be redirected from a file.
 fn on_disk(input: &Path) -> &Path {
-    if files::is_stdin(input) || input == Path::new(files::STDIN_NAME) { Path::new("/dev/stdin") } else { input }
+    if paths::is_stdin(input) || input == Path::new(paths::STDIN_NAME) { Path::new("/dev/stdin") } else { input }
 }
 
-fn refusal(kind: Kind<'_>, what: &str) -> Stop {
+fn refusal(kind: Kind<'_>, what: &str) -> InputError {
     let flag = kind.flag();
-    Stop::Usage(format!(
+    InputError::of_options(format!(
         "{flag} would overwrite {what}. Was its value left out? Give {flag} another file, or add --force to lose this one"
     ))
 }

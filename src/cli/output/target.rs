@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use crate::cli::files;
-use crate::input::walk::FileId;
+use crate::input::paths;
+use crate::input::paths::FileId;
 
 pub enum Target {
     Stdout,
@@ -21,7 +21,7 @@ pub enum Target {
 impl Target {
     pub fn of(path: &Path) -> io::Result<Self> {
         // These two may be redirected to a file, which must keep what else is written to it.
-        if files::is_stdin(path) || is_same_file(path, "/dev/stdout") {
+        if paths::is_stdin(path) || is_same_file(path, "/dev/stdout") {
             return Ok(Self::Stdout);
         }
         if is_same_file(path, "/dev/stderr") {
@@ -66,7 +66,7 @@ fn is_same_file(path: &Path, other: &str) -> bool {
 
 /// Where a file that does not exist would be made. A link to it stays a link.
 fn future_name(path: &Path) -> io::Result<PathBuf> {
-    let folder = files::folder_of(path).canonicalize()?;
+    let folder = paths::folder_of(path).canonicalize()?;
     if let Ok(linked) = path.read_link() {
         // A loop of links does not get here: it is another error than a missing file.
         return future_name(&folder.join(linked));

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::output::{FileReport, Report};
+use super::output::{CheckReport, FileReport};
 use crate::base::characters::printable_json;
-use crate::base::diagnostic::{Diagnostic, InputError, Level, Source};
-use crate::base::number::counted;
-use crate::input::walk::relative_path;
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::base::number::{counted, first_few};
+use crate::base::option_name::OptionName;
+use crate::input::paths::relative_path;
+use crate::input::text;
 
 /// The key that a baseline starts with. Its value is the format's version.
 pub const MARK: &str = "burnlatch_baseline";
@@ -59,7 +61,7 @@ fn identity(diagnostic: &Diagnostic) -> Option<Identity> {
 
 impl Baseline {
     /// Of all that `report` found. `path` is where it will be written.
-    pub fn of(report: &Report, path: &Path) -> Self {
+    pub fn of(report: &CheckReport, path: &Path) -> Self {
         let mut baseline = Self { path: path.to_owned(), known: BTreeMap::new() };
         for file in &report.files {
             let name = baseline.name_of(file);
@@ -71,10 +73,12 @@ impl Baseline {
     }
 
     pub fn load(path: &Path) -> Result<Self, InputError> {
-        let source = Source::read(path)?;
+        let source = text::read(path)?;
         let document: Document = serde_json::from_str(&source.text).map_err(|error| {
-            let message = format!("{}:{}: this is no baseline: {error}", source.name, error.line());
-            Diagnostic::error(message).with_help("--write-baseline writes one".to_owned())
+            // The parser quotes what it did not expect.
+            let why = if source.has_secrets() { String::new() } else { format!(": {error}") };
+            let message = format!("{}:{}: this is no baseline{why}", source.name, error.line());
+            Diagnostic::error(message).with_help(format!("{} writes one", OptionName::WriteBaseline))
         })?;
         if document.version != 1 {
             return Err(InputError::new(format!("{} needs a later burnlatch", source.name)));
@@ -123,7 +127,7 @@ impl Baseline {
     }
 
     /// Takes the known findings out of `report`, and says which entries are no longer needed. `has_run` is asked of lints.
-    pub fn excuse(mut self, report: &mut Report, has_run: impl Fn(&str) -> bool) {
+    pub fn excuse(mut self, report: &mut CheckReport, has_run: impl Fn(&str) -> bool) {
         let names: Vec<_> = report.files.iter().map(|file| self.name_of(file)).collect();
         let is_valid =
             |file: &FileReport| file.diagnostics.iter().all(|it| it.code.is_some() || it.level != Level::Error);
@@ -161,13 +165,10 @@ impl Baseline {
         let line = |Entry { file, identity: Identity { lint, rule, about }, .. }: &Entry| {
             format!("{file}: {lint} {rule} {about}").trim_end().to_owned()
         };
-        let mut lines: Vec<_> = unneeded.iter().take(MOST_LISTED).map(line).collect();
-        if unneeded.len() > MOST_LISTED {
-            lines.push(format!("and {} more", unneeded.len() - MOST_LISTED));
-        }
+        let lines: Vec<_> = unneeded.iter().map(line).collect();
         let count = unneeded.iter().map(|entry| entry.count).fold(0, usize::saturating_add);
         let message = format!("no longer needed in {}: {}", self.path.display(), counted(count, "finding"));
-        let note = Diagnostic::new(Level::Note, message).why(lines.join("\n"));
-        (count > 0).then(|| note.with_help("--write-baseline drops them".to_owned()))
+        let note = Diagnostic::new(Level::Note, message).why(first_few(&lines, MOST_LISTED));
+        (count > 0).then(|| note.with_help(format!("{} drops them", OptionName::WriteBaseline)))
     }
 }

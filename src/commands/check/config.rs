@@ -7,24 +7,27 @@ use glob::{MatchOptions, Pattern};
 
 use super::definition::Lint;
 use super::house::HousePolicy;
-use crate::base::diagnostic::{Diagnostic, InputError, Level, Source, did_you_mean};
-use crate::input::walk::relative_path;
+use crate::base::diagnostic::{Diagnostic, InputError, Level, did_you_mean};
+use crate::input::paths::relative_path;
+use crate::input::text;
 use crate::syntax::yaml::{self, Node, Reader, UnknownFields};
 
 const FILE_NAMES: [&str; 2] = [".burnlatch.yaml", ".burnlatch.yml"];
 const LEVELS: [(&str, Option<Level>); 4] =
     [("off", None), ("note", Some(Level::Note)), ("warning", Some(Level::Warning)), ("error", Some(Level::Error))];
 
-#[derive(Default)]
+/// A repository's settings for [`check_files`](crate::check_files), from its `.burnlatch.yaml`.
+#[derive(Clone, Debug, Default)]
 pub struct Config {
-    pub path: Option<PathBuf>,
-    pub is_lint_fatal: bool,
-    pub house: HousePolicy,
+    pub(crate) path: Option<PathBuf>,
+    pub(super) is_lint_fatal: bool,
+    pub(super) house: HousePolicy,
     exclude: Vec<Pattern>,
     /// Later ones win.
     settings: Vec<Setting>,
 }
 
+#[derive(Clone, Debug)]
 struct Setting {
     /// `None` for all.
     paths: Option<Vec<Pattern>>,
@@ -34,14 +37,16 @@ struct Setting {
 }
 
 impl Config {
-    /// That of `folder`, or of the nearest folder above it that has one.
-    pub fn find(folder: &Path) -> Result<Self, InputError> {
-        let mut candidates = folder.ancestors().flat_map(|folder| FILE_NAMES.map(|name| folder.join(name)));
+    /// Reads the settings of `folder`, or of the nearest folder above it that has some.
+    pub fn find(folder: impl AsRef<Path>) -> Result<Self, InputError> {
+        let mut candidates = folder.as_ref().ancestors().flat_map(|folder| FILE_NAMES.map(|name| folder.join(name)));
         candidates.find(|path| path.is_file()).map_or(Ok(Self::default()), |path| Self::load(&path))
     }
 
-    pub fn load(path: &Path) -> Result<Self, InputError> {
-        let source = Arc::new(Source::read(path)?);
+    /// Reads the settings in the file at `path`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        let path = path.as_ref();
+        let source = Arc::new(text::read(path)?);
         let mut yaml = Reader::new(&source, UnknownFields::Refuse);
         let mut config = Self { path: Some(path.to_owned()), ..Self::default() };
         for document in yaml::parse(&source)? {
@@ -80,7 +85,7 @@ impl Config {
     }
 
     /// A pattern that fits a folder covers all that is below it.
-    fn covers(&self, patterns: &[Pattern], file: &str) -> bool {
+    fn covers(&self, patterns: &[Pattern], file: &Path) -> bool {
         if patterns.is_empty() {
             return false;
         }
@@ -88,17 +93,18 @@ impl Config {
             return false;
         };
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let relative = relative_path(Path::new(file), folder);
+        let relative = relative_path(file, folder);
         relative.ancestors().any(|path| patterns.iter().any(|pattern| pattern.matches_path_with(path, options)))
     }
 
-    pub fn excludes(&self, file: &str) -> bool {
+    pub(super) fn excludes(&self, file: &Path) -> bool {
         self.covers(&self.exclude, file)
     }
 
     /// Gives the findings of one file their levels, and drops those that are off, unless `is_asked_for` says otherwise.
-    pub fn apply(&self, file: &str, found: &mut Vec<Diagnostic>, is_asked_for: impl Fn(&str) -> bool) {
-        let here = self.settings.iter().filter(|it| it.paths.as_ref().is_none_or(|paths| self.covers(paths, file)));
+    pub(super) fn apply(&self, file: &str, found: &mut Vec<Diagnostic>, is_asked_for: impl Fn(&str) -> bool) {
+        let here =
+            self.settings.iter().filter(|it| it.paths.as_ref().is_none_or(|paths| self.covers(paths, Path::new(file))));
         let here: Vec<_> = here.collect();
         found.retain_mut(|diagnostic| {
             let Some(setting) = here.iter().rfind(|setting| diagnostic.code == Some(setting.lint)) else { return true };

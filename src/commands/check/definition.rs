@@ -2,6 +2,7 @@ use super::evidence::Evidence;
 use super::routing::Routing;
 use super::subject::{Finding, Subject};
 use crate::base::diagnostic::{Diagnostic, Level, Particulars};
+use crate::base::option_name::OptionName;
 
 pub struct Lint {
     pub name: &'static str,
@@ -61,7 +62,10 @@ impl Lint {
         let mut diagnostics = Vec::new();
         for Finding { location, message, is_proved, help, particulars } in findings {
             let level = if is_proved { self.level } else { Level::Note };
-            let help = help.unwrap_or_else(|| self.fix.to_owned());
+            let mut help = help.unwrap_or_else(|| self.fix.to_owned());
+            if !particulars.fix.is_empty() {
+                help += &format!(" ({} does that)", OptionName::Fix);
+            }
             diagnostics.push(Diagnostic {
                 code: Some(self.name),
                 particulars: Some(Box::new(Particulars { rule: rule.to_owned(), ..particulars })),

@@ -4,12 +4,12 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
+use crate::base::characters::printable;
 use crate::base::labels::Labels;
 use crate::base::number;
 use crate::base::time::Duration;
 use crate::model::analysis::{Analysis, BurnAlert, BurnWindow, Deployment, Facts};
 use crate::model::rules::{Policy, RuleFile};
-use crate::render::diagnostic::printable;
 
 const USUAL_PERIOD: Duration = Duration::hours(30 * 24);
 

@@ -21,6 +21,7 @@ use crate::syntax::promql::{
 /// A server is asked no more than this.
 const MOST_QUESTIONS: usize = 10_000;
 /// Of so many metrics, the last samples show when a source that has stopped was last current.
+#[cfg(feature = "http")]
 const MOST_WITNESSES: usize = 5;
 
 type Samples = Rc<[(Labels, f64)]>;
@@ -62,6 +63,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// `metrics` are some that the rules read.
+    #[cfg(feature = "http")]
     pub fn of_server(probe: &'a dyn Probe, history: Period, zone: Zone, metrics: &[&str]) -> Self {
         let hour = Duration::hours(1);
         let mut evidence = Self {

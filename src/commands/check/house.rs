@@ -4,13 +4,13 @@ use crate::base::diagnostic::did_you_mean;
 use crate::base::labels::{Anchoring, Pattern};
 use crate::syntax::yaml::{Node, Reader};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct HousePolicy {
     pub labels: Vec<Requirement>,
     pub annotations: Vec<Requirement>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Requirement {
     pub name: String,
     pub is_required: bool,

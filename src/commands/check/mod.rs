@@ -1,32 +1,40 @@
-//! Mistakes in valid rules. A warning is proved by the files or the series; what is only likely is a note.
+//! Validates rule files, and looks for mistakes in valid rules. A warning is proved by the files or the series; what is only likely is a note.
 
 pub mod baseline;
 mod config;
+mod data;
 mod definition;
 mod describe;
 mod evidence;
-pub mod fix;
+mod fix;
 mod house;
 mod joins;
+mod linting;
 mod lints;
+mod options;
 pub mod output;
 mod page;
 mod reads;
 mod routing;
 mod run;
+
 mod silence;
 mod subject;
 
 pub use config::Config;
-use definition::Check;
-pub use definition::Lint;
-pub use describe::describe;
-pub use evidence::Evidence;
-pub use lints::{ALL, PROMTOOL, UNRECORDED_METRIC};
-pub use routing::Routing;
-pub use run::{CheckOptions, Linting, check};
+pub use fix::Fix;
+#[cfg(feature = "cli")]
+pub(crate) use lints::ALL;
+pub use options::{BaselineUse, CheckOptions};
+pub use output::{CheckOutcome, CheckReport};
+pub use run::{check, check_files};
 pub use subject::Dialect;
-use subject::{Finding, Subject};
+
+use self::definition::Check;
+pub(crate) use self::definition::Lint;
+use self::evidence::Evidence;
+use self::routing::Routing;
+use self::subject::{Finding, Subject};
 
 #[cfg(test)]
 mod tests;

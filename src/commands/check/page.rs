@@ -1,7 +1,7 @@
 //! A lint's page, in Markdown: what `--explain` prints, and what `docs/lints.md` is made of.
 
 use super::Lint;
-use super::output::level_name;
+use crate::render::diagnostic::level_name;
 
 fn sentence(text: &str) -> String {
     let mut letters = text.chars();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::subject::Subject;
 use crate::base::diagnostic::Location;
 use crate::base::time::Duration;
-use crate::model::analysis::{is_false_when_missing, is_ratio};
+use crate::model::analysis::{Reach, is_false_when_missing, is_ratio};
 use crate::model::rules::{Counted, Counters, Events, Slo};
 use crate::syntax::promql::{Binary, BinaryOp, Expr, ExprKind, FunctionKind, Selector, SetOp};
 
@@ -51,8 +51,7 @@ fn walk(root: &Expr) -> Vec<(&Expr, Place<'_>)> {
     let mut visited = Vec::new();
     let mut stack = vec![(root, Place::default())];
     while let Some((node, mut place)) = stack.pop() {
-        place.reach +=
-            node.window().unwrap_or_default() + node.timing().map(|it| it.offset_in_rule()).unwrap_or_default();
+        place.reach += Reach::of_node(node).total();
         match node.kind() {
             ExprKind::Call(function, _)
                 if matches!(
@@ -98,7 +97,7 @@ impl<'a> Subject<'a> {
         };
         for (node, place) in walk(self.expr()) {
             if let Some(selector) = node.as_selector() {
-                let twin = place.alternatives.iter().copied().find(|other| selector.is_twin_of(other));
+                let twin = place.alternatives.iter().copied().find(|other| selector.reads_same_histogram_as(other));
                 add(selector, self.rule.expr.text.locate(node.span), Place { twin, ..place });
             } else if let Some(call) = Slo::called_by(&self.rule.expr.slos, node) {
                 let location = || call.slo.name.location.clone();

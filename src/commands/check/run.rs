@@ -1,149 +1,167 @@
-//! Runs lints over files.
+//! A check from start to finish.
 
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::Path;
 
-use super::definition::Lint;
-use super::evidence::Evidence;
-use super::house::HousePolicy;
-use super::lints::{ALL, wrong_source};
+use super::baseline::Baseline;
+use super::data;
+use super::describe::describe;
+use super::fix::fixed;
+use super::linting::Linting;
+use super::lints::UNRECORDED_METRIC;
+use super::options::{BaselineUse, CheckOptions};
+use super::output::{CheckOutcome, CheckReport, Contents, FileReport};
 use super::routing::Routing;
-use super::silence::Silences;
-use super::subject::{Dialect, Subject};
-use crate::base::diagnostic::{Diagnostic, InputError, did_you_mean};
-use crate::base::time::Duration;
-use crate::model::analysis::{Analysis, BurnAlert, Deployment, Facts};
-use crate::model::rules::{RuleFile, RuleId, RuleSet};
+use super::subject::Dialect;
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::input::paths;
+use crate::input::rule_files::{self, Selection};
+use crate::input::skipped::near_misses;
+use crate::model::rules::{RuleFile, RuleSet};
+use crate::run::notify::Alertmanager;
 
-const RULES_PER_TASK: usize = 200;
-
-/// How to check. The default is every lint.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct CheckOptions {
-    /// The names of the lints to run, or `None` for all.
-    pub lints: Option<Vec<String>>,
-    /// How often targets are scraped, to find windows that are too short.
-    pub scrape_interval: Option<Duration>,
-}
-
-/// Looks for mistakes in rules that are valid. The findings are warnings and notes, in the order of the files.
+/// Validates and lints rule files, and those below directories. `-` stands for standard input.
 ///
-/// It fails only if `options` name a lint that does not exist.
+/// What is wrong with a file is in the report. It fails only if `options` cannot be followed: they name a lint that
+/// does not exist, or a baseline or series that cannot be read.
+pub fn check_files(
+    paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    options: &CheckOptions,
+) -> Result<CheckReport, InputError> {
+    let excludes = |file: &Path| options.config.excludes(file);
+    let selection = Selection { is_lenient: options.skip_other_files, excludes: Some(&excludes) };
+    let found = rule_files::find(&paths::owned(paths), selection, &options.loading());
+
+    let mut report = CheckReport { remarks: near_misses(&found.skipped, "rules"), ..CheckReport::default() };
+    report.skipped = found.skipped;
+    for loaded in found.read {
+        report.add_rule_file(loaded.file, loaded.errors);
+    }
+    report.files.extend(found.failed.into_iter().map(|(name, error)| FileReport::unreadable(name, error.0)));
+    finish(report, options)
+}
+
+/// The findings of [`check_files`], for rules that are loaded already, in the order of the files.
 pub fn check(rules: &RuleSet, options: &CheckOptions) -> Result<Vec<Diagnostic>, InputError> {
-    let named = |name: &String| {
-        let unknown = || Diagnostic::error(format!("there is no lint named `{name}`"));
-        Lint::named(name).ok_or_else(|| unknown().with_help(did_you_mean(name, Lint::names())).into())
-    };
-    let lints = match &options.lints {
-        Some(names) => names.iter().map(named).collect::<Result<_, InputError>>()?,
-        None => ALL.to_vec(),
-    };
-    let linting = Linting {
-        lints,
-        dialect: Dialect::Burnlatch,
-        scrape_interval: options.scrape_interval,
-        house: HousePolicy::default(),
-    };
-    Ok(linting.run(&rules.files).concat())
+    let mut report = CheckReport::default();
+    for file in &rules.files {
+        report.add_rule_file(file.clone(), Vec::new());
+    }
+    Ok(finish(report, options)?.diagnostics().cloned().collect())
 }
 
-pub struct Linting {
-    pub lints: Vec<&'static Lint>,
-    pub dialect: Dialect,
-    pub scrape_interval: Option<Duration>,
-    pub house: HousePolicy,
+/// `report` has the files, and the errors in them.
+fn finish(mut report: CheckReport, options: &CheckOptions) -> Result<CheckReport, InputError> {
+    let linting = options.linting(&mut report.remarks)?;
+    let known = match &options.baseline {
+        Some(BaselineUse::Excuse(path)) => Some(Baseline::load(path)?),
+        Some(BaselineUse::Record(_)) | None => None,
+    };
+
+    lint(&mut report, &linting, options.dialect);
+    report.descriptions = options.describe.then(|| describe(&report.rules.files));
+    if let Some(path) = &options.alertmanager {
+        add_routing(&mut report, path, &linting, options);
+    }
+    if let Some(source) = &options.series {
+        for found in data::findings(&report.rules, source, &linting, options)? {
+            report.add(found);
+        }
+    }
+    for file in &mut report.files {
+        options.config.apply(&file.name, &mut file.diagnostics, |lint| options.names(lint));
+    }
+    options.config.apply("", &mut report.remarks, |lint| options.names(lint));
+    if options.propose_fixes {
+        for (file, found) in report.rules.files.iter().zip(&report.files) {
+            report.fixes.extend(fixed(file, &found.diagnostics, &options.loading()));
+        }
+    }
+
+    let baseline = match &options.baseline {
+        Some(BaselineUse::Record(path)) => {
+            let baseline = Baseline::of(&report, path);
+            report.new_baseline = Some(baseline.text());
+            Some(baseline)
+        }
+        Some(BaselineUse::Excuse(_)) | None => known,
+    };
+    if let Some(baseline) = baseline {
+        baseline.excuse(&mut report, |lint| has_run(lint, &linting, options));
+    }
+    report.outcome = outcome(&report, options);
+    Ok(report)
 }
 
-impl Linting {
-    /// What the lints find in each file, in the order of its lines.
-    pub fn run(&self, files: &[RuleFile]) -> Vec<Vec<Diagnostic>> {
-        if self.lints.is_empty() {
-            return vec![Vec::new(); files.len()];
+/// Adds what there is to say of each rule file to its errors.
+fn lint(report: &mut CheckReport, linting: &Linting, dialect: Dialect) {
+    let findings = linting.run(&report.rules.files);
+    for ((file, mut found), of_file) in report.rules.files.iter().zip(findings).zip(&mut report.files) {
+        found.extend(remarks(file, dialect));
+        if of_file.diagnostics.is_empty() {
+            found.extend(file.lack_of_rules());
+        } else {
+            // The rule that would record a metric may be the one that failed to load.
+            found.retain(|finding| finding.code != Some(UNRECORDED_METRIC.name));
         }
-        let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
-        let mut ids = analysis.ids();
-        let ids_by_file: Vec<Vec<_>> =
-            files.iter().map(|file| ids.by_ref().take(file.rule_count()).collect()).collect();
-        files.par_iter().zip(ids_by_file).map(|(file, ids)| self.run_on_file(file, &ids, &analysis)).collect()
-    }
-
-    /// What the routing lints find, in the configuration or in one of `files`.
-    pub fn run_on_routing(&self, routing: &Routing<'_>, files: &[RuleFile]) -> Vec<Diagnostic> {
-        let silences: Vec<_> = files.iter().map(|file| (file, Silences::read(file).0)).collect();
-        let mut found = Vec::new();
-        for lint in self.lints.iter().filter(|lint| lint.is_of_routing()) {
-            let mut own = lint.run_on_routing(routing);
-            for (file, silences) in &silences {
-                for rule in file.rules().filter(|rule| silences.cover(lint, rule)) {
-                    own.retain(|it| !it.location.as_ref().is_some_and(|at| at.is_same(&rule.name.location)));
-                }
-            }
-            found.extend(own);
-        }
-        found
-    }
-
-    fn run_on_file(&self, file: &RuleFile, ids: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic> {
-        let (silences, mut found) = Silences::read(file);
-        let ids: Vec<_> = ids.iter().copied().filter(|id| !analysis.group(*id).is_generated).collect();
-        let identity = |id: RuleId| (&*analysis.rule(id).name, analysis.rule(id).label_pairs());
-        let mut by_identity: FxHashMap<_, Vec<RuleId>> = FxHashMap::default();
-        for &id in &ids {
-            by_identity.entry(identity(id)).or_default().push(id);
-        }
-        found.par_extend(ids.par_iter().with_min_len(RULES_PER_TASK).flat_map_iter(|&id| {
-            let alike = &by_identity[&identity(id)];
-            let subject = self.subject(analysis.facts(id), &alike[..alike.partition_point(|other| *other < id)]);
-            let heard = self.lints.iter().filter(|lint| !silences.cover(lint, subject.rule));
-            heard.flat_map(|lint| lint.run(&subject)).collect::<Vec<_>>()
-        }));
-        once_each(found)
-    }
-
-    fn subject<'a>(&'a self, facts: Facts<'a>, namesakes: &'a [RuleId]) -> Subject<'a> {
-        Subject {
-            rule: facts.rule(),
-            nodes: facts.rule().expr.written.descendants().collect(),
-            namesakes,
-            burn: BurnAlert::of(&facts),
-            facts,
-            dialect: self.dialect,
-            scrape_interval: self.scrape_interval,
-            house: &self.house,
-        }
-    }
-
-    /// What the lints that look at series find, file by file. A server gets one question at a time.
-    pub fn run_on_data(&self, files: &[RuleFile], evidence: &Evidence<'_>) -> Vec<Diagnostic> {
-        let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
-        let subjects: Vec<_> = analysis.ids().map(|id| self.subject(analysis.facts(id), &[])).collect();
-        if let Some(warning) = wrong_source(&subjects, evidence) {
-            return vec![warning];
-        }
-        let mut found = Vec::new();
-        let mut subjects = subjects.iter();
-        for file in files {
-            let (silences, _) = Silences::read(file);
-            let mut own = Vec::new();
-            for subject in
-                subjects.by_ref().take(file.rule_count()).filter(|it| !analysis.group(it.facts.id).is_generated)
-            {
-                for lint in self.lints.iter().filter(|lint| !silences.cover(lint, subject.rule)) {
-                    own.extend(lint.run_on_data(subject, evidence));
-                }
-            }
-            found.extend(once_each(own));
-        }
-        found
+        of_file.diagnostics.extend(found);
     }
 }
 
-/// In the order of their file. Rules share the text of an SLO, of a group's labels and of a YAML anchor.
-fn once_each(mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let place = |diagnostic: &Diagnostic| diagnostic.location.as_ref().map(|location| location.span);
-    let mut reported = FxHashSet::default();
-    found.retain(|diagnostic| reported.insert((place(diagnostic), diagnostic.message.clone())));
-    found.sort_by_key(place);
-    found
+/// What is worth saying of a file, whichever lints run.
+fn remarks(file: &RuleFile, dialect: Dialect) -> Vec<Diagnostic> {
+    let mut remarks = file.skipped.clone();
+    // Sloth writes a document for each of its inputs, for its users to split or to hand to a ruler that reads them all.
+    let is_from_sloth = file.source.text.lines().take(3).any(|line| line.starts_with("# Code generated by Sloth"));
+    let level = if is_from_sloth { Level::Note } else { Level::Warning };
+    remarks.extend(file.later_documents().into_iter().map(|remark| Diagnostic { level, ..remark }));
+    remarks.extend(file.nested_groups());
+    remarks.extend(file.need_of_new_server());
+    if dialect == Dialect::Promtool {
+        remarks.extend(file.need_of_compiling());
+    }
+    remarks
+}
+
+fn add_routing(report: &mut CheckReport, path: &Path, linting: &Linting, options: &CheckOptions) {
+    let name = path.display().to_string();
+    let alertmanager = match Alertmanager::load(path) {
+        Ok(alertmanager) => alertmanager,
+        Err(error) => return report.files.push(FileReport::unreadable(name, error.0)),
+    };
+    let mut routing = Routing::new(&alertmanager, &report.rules.files, &options.external_labels);
+    routing.knows_alerts &= report.count(Level::Error) == 0;
+    let contents = Contents::Alertmanager {
+        routes: routing.config.routes.len(),
+        receivers: routing.config.receivers.len(),
+        inhibitions: routing.config.inhibit_rules.len(),
+    };
+    let findings = linting.run_on_routing(&routing, &report.rules.files);
+    let destinations = routing.destinations();
+    drop(routing);
+
+    report.files.push(FileReport { name, contents, diagnostics: Vec::new() });
+    report.destinations = Some(destinations);
+    for found in findings {
+        report.add(found);
+    }
+}
+
+/// The empty name stands for the warnings that are no lint's.
+fn has_run(name: &str, linting: &Linting, options: &CheckOptions) -> bool {
+    let Some(lint) = linting.lints.iter().find(|lint| lint.name == name) else { return name.is_empty() };
+    (!lint.is_of_data() || options.series.is_some()) && (!lint.is_of_routing() || options.alertmanager.is_some())
+}
+
+fn outcome(report: &CheckReport, options: &CheckOptions) -> CheckOutcome {
+    // In promtool's dialect, only a lint fails a file that promtool would pass.
+    let is_fatal = |found: &Diagnostic| {
+        found.level == Level::Warning && (options.dialect == Dialect::Burnlatch || found.code.is_some())
+    };
+    if report.count(Level::Error) > 0 {
+        CheckOutcome::Errors
+    } else if options.lint_fatal.unwrap_or(options.config.is_lint_fatal) && report.diagnostics().any(is_fatal) {
+        CheckOutcome::FatalWarnings
+    } else {
+        CheckOutcome::Passed
+    }
 }

@@ -7,11 +7,14 @@ use crate::model::analysis::{BurnAlert, Facts};
 use crate::model::rules::{Policy, Rule, RuleId};
 use crate::syntax::promql::Expr;
 
-/// Whose judgment of a duplicate rule applies.
+/// Whose judgment of a rule file applies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dialect {
+    /// Every lint runs, and the keys of other rulers are accepted.
     #[default]
     Burnlatch,
+    /// A file passes and fails as under `promtool check rules`.
     Promtool,
 }
 

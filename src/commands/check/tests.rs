@@ -1,17 +1,17 @@
 use std::sync::Arc;
 
 use super::house::HousePolicy;
-use super::output::level_name;
-use super::{ALL, Dialect, Evidence, Lint, Linting, Routing};
+use super::linting::Linting;
+use super::{ALL, Dialect, Evidence, Lint, Routing};
 use crate::base::diagnostic::{Diagnostic, Level, Source};
 use crate::base::labels::Labels;
 use crate::base::period::Period;
 use crate::base::time::{Duration, Grid};
 use crate::base::zone::Zone;
-use crate::input::series::ReadOptions;
+use crate::input::series::{ReadOptions, SeriesSet};
 use crate::model::rules::{LoadOptions, load_file};
-use crate::model::series::SeriesSet;
 use crate::model::series::notation::Notation;
+use crate::render::diagnostic::level_name;
 use crate::render::diagnostic::render;
 use crate::run::notify::Alertmanager;
 use crate::syntax::yaml::{self, Reader, UnknownFields};
@@ -118,7 +118,7 @@ fn the_manual_has_the_page_of_every_lint() {
     let table: String = ALL.iter().map(row).collect();
     let pages: String = ALL.iter().map(|lint| format!("\n{}", lint.page())).collect();
     let manual = format!(
-        "# Lints\n\n<!-- Written from src/lint/lints by `UPDATE_DOCS=1 cargo test --lib lint`. -->\n\n\
+        "# Lints\n\n<!-- Written from src/commands/check/lints by `UPDATE_DOCS=1 cargo test --lib check`. -->\n\n\
          [`burnlatch check`](check.md) runs these, and `check --explain LINT` prints one section.\n\
          Where the files do not prove a warning's case, it is given as a note.\n\n\
          | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use these SLOs:\n\n```yaml\n{EXAMPLE_SLO}```\n\n\
@@ -132,7 +132,7 @@ fn the_manual_has_the_page_of_every_lint() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &manual).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == manual, "run `UPDATE_DOCS=1 cargo test --lib lint`");
+    assert!(std::fs::read_to_string(path).unwrap() == manual, "run `UPDATE_DOCS=1 cargo test --lib check`");
 }
 
 fn warnings(expr: &str) -> Vec<&'static str> {

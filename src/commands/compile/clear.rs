@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::compose::{BUILD, ignoring, named};
 use super::memory::{Helper, Memory};
-use super::question::Predicate;
+use super::predicate::Predicate;
 use super::refusal::Refusal;
 use super::verdicts::Verdicts;
 use crate::base::labels::{ALERT_NAME, MatchOp, Matcher};

@@ -8,7 +8,9 @@ use super::plan::{FilePlanner, RulePlan};
 use super::stream;
 use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::base::labels::METRIC_NAME;
+use crate::base::option_name::OptionName;
 use crate::model::analysis::{Analysis, Deployment, TemplateUses};
+use crate::model::rules::EMPTY_PIPE;
 use crate::model::rules::{Counting, FileDraft, Group, Rule, RuleFile, RuleId, RuleSet};
 
 /// How to compile. The defaults give a plain rule file for an unmodified Prometheus.
@@ -47,13 +49,28 @@ pub fn compile(rules: &RuleSet, options: &CompileOptions) -> Result<Vec<Compiled
     for file in &rules.files {
         match compile_file(file, options) {
             Ok(one) => compiled.push(one),
-            Err(error) => errors.extend(error.0),
+            Err(error) => {
+                errors.extend(error.0);
+                errors.extend(way_out(file, options));
+            }
         }
     }
     if errors.is_empty() { Ok(compiled) } else { Err(InputError(errors)) }
 }
 
-pub fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compiled, InputError> {
+/// Names `where_possible`, if that would get the file through.
+fn way_out(file: &RuleFile, options: &CompileOptions) -> Option<Diagnostic> {
+    compile_file(file, &CompileOptions { where_possible: true, ..options.clone() }).ok()?;
+    let option = OptionName::WherePossible;
+    Some(Diagnostic::note(format!("with {option}, a refused alert is left as a stock rule and the rest is compiled")))
+}
+
+fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compiled, InputError> {
+    // Deployed, the result would take every alert away.
+    if file.source.is_piped && file.is_blank() {
+        let error = Diagnostic::error(format!("no rules were read from {}", file.source.name));
+        return Err(error.with_help(EMPTY_PIPE.to_owned()).into());
+    }
     let analysis = Analysis::new(&file.groups, Deployment::OneServer);
     let planner = FilePlanner::new(&analysis, options.counting());
     let mut errors = stream::clashing_groups(&file.groups);

@@ -10,7 +10,7 @@
 use super::clear::is_cleared;
 use super::compose::{BUILD, and, named};
 use super::memory::{Helper, Memory};
-use super::question::Predicate;
+use super::predicate::Predicate;
 use super::refusal::{Refusal, Refused, Setting};
 use super::verdicts::Verdicts;
 use crate::model::analysis::Conditions;

@@ -3,6 +3,7 @@
 mod clear;
 mod companions;
 mod compose;
+mod counterparts;
 mod falses;
 mod file;
 mod group;
@@ -11,15 +12,15 @@ mod identity;
 mod layout;
 mod memory;
 mod names;
-mod namesakes;
 mod patterns;
 mod plan;
-mod question;
-mod reach;
+mod predicate;
 mod refusal;
 mod release;
+mod same_name;
+mod staleness;
 mod stream;
 mod telemetry;
 mod verdicts;
 
-pub use file::{CompileOptions, Compiled, compile, compile_file};
+pub use file::{CompileOptions, Compiled, compile};

@@ -10,8 +10,8 @@ use super::hold;
 use super::identity::Identity;
 use super::memory::{Helper, Memory};
 use super::names::AlertNames;
-use super::namesakes;
 use super::refusal::{Refusal, Refused, Setting};
+use super::same_name;
 use super::verdicts::Verdicts;
 use crate::model::analysis::{Analysis, Reads, TemplateUses};
 use crate::model::rules::{Alert, Counting, Latch, MissingTelemetry, RuleId};
@@ -131,7 +131,7 @@ impl<'a> FilePlanner<'a> {
     ) -> Result<(), Refused> {
         let facts = &verdicts.facts;
         let rule = facts.rule();
-        namesakes::check(facts, &self.alerts_by_name[&*rule.name])?;
+        same_name::check(facts, &self.alerts_by_name[&*rule.name])?;
         let identity = Identity::of(rule, &alert.policy, &facts.labels(&rule.expr.written))?;
         let memory = Memory { names, identity, interval: self.analysis.group(facts.id).interval };
         plan.held = Some(hold::held(alert, verdicts, &memory, &mut plan.helpers)?);

@@ -4,9 +4,9 @@
 //! list all the false label sets of an operator, the predicate can therefore test the operands instead.
 
 use super::compose::ignoring;
+use super::counterparts::Elements;
 use super::falses::failed_comparison;
-use super::question::Predicate;
-use super::reach::Elements;
+use super::predicate::Predicate;
 use super::refusal::Refusal;
 use super::verdicts::{Verdicts, inexact};
 use crate::model::analysis::{Conditions, clamp_drops, is_always_known, uses_metric_name, vector_argument};

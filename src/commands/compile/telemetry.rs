@@ -2,8 +2,8 @@
 
 use super::companions::CompanionKind;
 use super::compose::{BUILD, and, group, ignoring, keys, or, or_also, unless};
+use super::counterparts::Elements;
 use super::falses::is_always_true;
-use super::reach::Elements;
 use super::refusal::Refusal;
 use super::verdicts::{LabelSetQuery, Verdicts, inexact};
 use crate::model::analysis::{is_always_known, is_false_when_missing, is_ratio, uses_metric_name, vector_argument};

@@ -7,7 +7,6 @@ use crate::base::period::Period;
 use crate::base::time::Duration;
 use crate::base::verdict::Verdict;
 use crate::model::analysis::conditions;
-use crate::model::series::Content;
 use crate::run::engine::{AlertKind, Doubt, History, InstanceHistory, Transition};
 
 /// A window with data for less than one part in so many is barely filled.
@@ -16,20 +15,21 @@ const PARTS: usize = 4;
 impl Prepared<'_> {
     pub(super) fn mark_doubtful(&self, history: &mut History) {
         // A server's windows were filled from its own history.
-        let is_raw = matches!(self.series.content, Content::RawSamples);
+        let is_raw = self.series.server_results.is_none();
         if !is_raw || history.kind != AlertKind::Own || !history.transitions.iter().any(Transition::begins_firing) {
             return;
         }
         let expr = self.roster.rules.rule(history.rule).expr.as_written(self.engine.counting);
-        let windows: Vec<_> =
-            conditions(&expr).into_iter().map(|it| self.longest_window(it, Recordings::ThoseThatRan)).collect();
+        // Reaches are ordered by their longest window.
+        let longest = |condition| self.reaches(condition, Recordings::ThoseThatRan).pop_last().unwrap_or_default();
+        let windows: Vec<_> = conditions(&expr).into_iter().map(longest).collect();
         for transition in history.transitions.iter_mut().filter(|transition| transition.begins_firing()) {
             let holding = transition.conditions.iter().filter(|condition| condition.verdict == Verdict::True);
-            let Some(&window) = holding.filter_map(|condition| windows.get(condition.place)).max() else { continue };
+            let Some(reach) = holding.filter_map(|condition| windows.get(condition.place)).max() else { continue };
+            let (window, end) = (reach.longest_window, transition.time - reach.offset);
             let labels = transition.labels.with([(ALERT_NAME, &history.name)]);
             let Ok(place) = history.instances.binary_search_by(|it| it.labels.cmp(&labels)) else { continue };
-            let filled =
-                self.filled(&history.instances[place], Period { from: transition.time - window, to: transition.time });
+            let filled = self.filled(&history.instances[place], Period { from: end - window, to: end });
             if filled.times(PARTS) < window {
                 transition.doubtful = Some(Doubt { window, filled });
             }
@@ -40,6 +40,6 @@ impl Prepared<'_> {
     /// no selector to go by, and its window is as full as the replay is long.
     fn filled(&self, instance: &InstanceHistory, window: Period) -> Duration {
         let present = instance.feeds.iter().map(|feed| feed.arrivals.time_present(window)).max();
-        present.unwrap_or(window.to - self.start.max(window.from))
+        present.unwrap_or(window.to - self.start.clamp(window.from, window.to))
     }
 }

@@ -10,7 +10,7 @@ use crate::run::engine::{Options, Outcome, Snapshot};
 use crate::run::eval::{Failure, QueryResult, Viewpoint, instant_query};
 use crate::syntax::promql::{Binary, BinaryOp, Expr, ExprKind, SloFn, recurse};
 
-pub struct Explanation {
+pub struct AlertExplanation {
     pub alert: String,
     /// Its place among the report's alerts.
     pub alert_index: usize,
@@ -30,7 +30,7 @@ pub struct Branch {
 }
 
 impl Prepared<'_> {
-    pub fn explain(&self, report: &Report, at: Timestamp) -> Vec<Explanation> {
+    pub fn explain(&self, report: &Report, at: Timestamp) -> Vec<AlertExplanation> {
         let step_of = |alert: &AlertSummary| Some(alert.steps.at(alert.steps.count_through(at).checked_sub(1)?));
         let mut wanted = self.roster.wanted();
         for alert in &report.alerts {
@@ -38,7 +38,7 @@ impl Prepared<'_> {
         }
         let Outcome { mut histories, store, .. } = self.run(&wanted);
         self.apply_filter(&mut histories);
-        let mut explanations: Vec<Explanation> = Vec::new();
+        let mut explanations: Vec<AlertExplanation> = Vec::new();
         for (alert_index, (alert, history)) in report.alerts.iter().zip(histories).enumerate() {
             let Some(snapshot) = history.snapshots.into_iter().find(|it| Some(it.time) == step_of(alert)) else {
                 continue;
@@ -57,12 +57,12 @@ impl Prepared<'_> {
                     store: &store,
                     source,
                     time: snapshot.time - self.roster.rules.group(alert.rule).query_offset,
-                    viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule) },
+                    viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule.raw()) },
                 };
                 trees.push(walk.branch(&source.written));
             }
             let name = if repeats_tree { alert.alert.clone() } else { rule.name.to_string() };
-            explanations.push(Explanation { alert: name, alert_index, snapshot, trees, repeats_tree });
+            explanations.push(AlertExplanation { alert: name, alert_index, snapshot, trees, repeats_tree });
         }
         explanations
     }

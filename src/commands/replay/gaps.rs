@@ -72,6 +72,6 @@ impl Prepared<'_> {
 
 /// Nothing is missing while the same histogram arrives in its other kind.
 fn is_made_up_for(feed: &Feed, period: Period, feeds: &Feeds) -> bool {
-    let mut twins = feeds.iter().filter(|other| other.selector.is_twin_of(&feed.selector));
+    let mut twins = feeds.iter().filter(|other| other.selector.reads_same_histogram_as(&feed.selector));
     twins.any(|twin| period.length() - twin.arrivals.time_present(period) < SHORTEST_GAP)
 }

@@ -19,29 +19,28 @@ mod gaps;
 mod namesakes;
 mod notes;
 mod notifications;
-pub(crate) mod scoring;
+mod scoring;
 mod summary;
 
-pub(crate) mod compare_notifications;
+mod charts;
+mod explain;
+mod incidents;
 
-pub(crate) mod charts;
-pub(crate) mod compare;
-pub(crate) mod explain;
 pub(crate) mod output;
-mod query;
+
 mod run;
 #[cfg(test)]
 mod tests;
-#[cfg(feature = "cli")]
-pub(crate) mod trials;
 
 pub(crate) use filter::Filter;
-pub(crate) use notes::{bound_off_edge, unmatched};
+#[cfg(feature = "http")]
+pub(crate) use incidents::INCIDENT_ALERT;
+pub(crate) use incidents::{incident_rules, with_incidents};
+pub(crate) use notes::bound_off_edge;
 pub use options::ReplayOptions;
+pub use output::Detail;
 pub(crate) use prepared::Prepared;
-pub use query::query;
-pub(crate) use query::run_query;
 pub use report::{AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, Report};
-pub(crate) use report::{GapKind, Tally};
+pub(crate) use report::{GapKind, Tally, evaluation_errors};
 pub(crate) use run::reports;
-pub use run::{replay, replay_variants};
+pub use run::{Explanation, explain, page, replay, replay_variants};

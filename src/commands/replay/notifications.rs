@@ -13,7 +13,7 @@ use crate::run::score::Subject;
 
 impl Prepared<'_> {
     /// `histories` are those of all alerts, whichever are reported.
-    pub(super) fn notify<'h>(
+    pub(crate) fn notify<'h>(
         &self,
         histories: impl IntoIterator<Item = &'h History>,
     ) -> Result<Option<Outcome>, InputError> {
@@ -22,7 +22,7 @@ impl Prepared<'_> {
     }
 
     /// Keeps, whole, each notification of the reported span that lists one of `subjects`.
-    pub(super) fn narrow_notifications(&self, sent: &mut Outcome, subjects: &[Subject]) {
+    pub(crate) fn narrow_notifications(&self, sent: &mut Outcome, subjects: &[Subject]) {
         sent.notifications.retain(|notification| notification.time >= self.from);
         if !self.filter.is_empty() || self.scope.alerts.is_some() {
             let reported: FxHashSet<_> = subjects.iter().map(|subject| &subject.labels).collect();
@@ -31,7 +31,7 @@ impl Prepared<'_> {
         }
     }
 
-    pub(super) fn add_notifications(&self, sent: Option<Outcome>, report: &mut Report) {
+    pub(crate) fn add_notifications(&self, sent: Option<Outcome>, report: &mut Report) {
         let Some((alertmanager, sent)) = self.alertmanager.zip(sent) else { return };
         let Outcome { notifications, mut deliveries } = sent;
         deliveries.retain(|delivery| delivery.firing.to > self.from);

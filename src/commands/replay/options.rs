@@ -1,5 +1,6 @@
 use crate::base::diagnostic::InputError;
 use crate::base::labels::{Anchoring, Labels, Pattern};
+use crate::base::progress::Progress;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::zone::Zone;
 use crate::model::rules::Counting;
@@ -37,10 +38,13 @@ pub struct ReplayOptions {
     pub alertmanager: Option<Alertmanager>,
     /// Score the firings against these.
     pub incidents: Option<Vec<Incident>>,
+    /// Take as an incident each stretch in which this expression returns a series, in place of `incidents`.
+    pub incidents_when: Option<String>,
     /// How long before an incident's start, or after its end, a firing may begin and still belong to it.
     pub grace: Duration,
     /// Of the times in notes and in text.
     pub(crate) zone: Zone,
+    pub(crate) progress: Progress,
     pub(crate) block_len: Option<usize>,
 }
 
@@ -60,6 +64,8 @@ impl Default for ReplayOptions {
             external_labels: Labels::default(),
             alertmanager: None,
             incidents: None,
+            incidents_when: None,
+            progress: Progress::default(),
             grace: Duration::minutes(15),
             zone: Zone::default(),
             block_len,
@@ -68,6 +74,12 @@ impl Default for ReplayOptions {
 }
 
 impl ReplayOptions {
+    /// Shows the times in notes and in text in the zone `name`, such as `Europe/Berlin`, instead of UTC.
+    pub fn set_timezone(&mut self, name: &str) -> Result<(), InputError> {
+        self.zone = Zone::named(name).map_err(InputError::of_options)?;
+        Ok(())
+    }
+
     pub(crate) fn counting(&self) -> Counting {
         if self.extrapolate { Counting::Extrapolated } else { Counting::Exact }
     }
@@ -78,12 +90,6 @@ impl ReplayOptions {
             None => None,
         };
         Ok(Scope { alerts, recorded: if self.recompute { Recorded::Recomputed } else { Recorded::Trusted } })
-    }
-
-    /// Of the alerts that have to run.
-    pub(crate) fn running_scope(&self) -> Result<Scope, InputError> {
-        let scope = self.scope()?;
-        Ok(if self.alertmanager.is_some() { Scope { alerts: None, ..scope } } else { scope })
     }
 
     /// For a run of the engine from `from` to `to`.
@@ -100,7 +106,7 @@ impl ReplayOptions {
             counting: self.counting(),
             external: External { labels: self.external_labels.clone(), ..External::default() },
             resets: &self.resets,
-            watcher: None,
+            meter: None,
         }
     }
 }

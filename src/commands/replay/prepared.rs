@@ -4,9 +4,10 @@ use crate::base::diagnostic::{Diagnostic, InputError, did_you_mean};
 use crate::base::labels::Labels;
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::base::zone::Zone;
+use crate::input::series::SeriesSet;
 use crate::model::analysis::fixed_labels;
 use crate::model::rules::{RuleId, RuleSet};
-use crate::model::series::{SeriesSet, Store};
+use crate::model::series::Store;
 use crate::run::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
 use crate::run::eval::{QueryResult, Viewpoint, instant_query};
 use crate::run::notify::Alertmanager;
@@ -15,20 +16,21 @@ use crate::syntax::promql::Expr;
 
 /// A replay whose inputs have been checked against one another.
 pub struct Prepared<'a> {
-    pub(super) series: &'a SeriesSet,
-    pub(super) roster: Roster<'a>,
-    pub(super) scope: Scope,
-    pub(super) filter: Filter,
-    pub(super) alertmanager: Option<&'a Alertmanager>,
-    pub(super) incidents: Option<&'a [Incident]>,
-    pub(super) grace: Duration,
-    pub(super) zone: Zone,
-    pub(super) engine: Options<'a>,
+    pub(crate) series: &'a SeriesSet,
+    pub(crate) roster: Roster<'a>,
+    pub(crate) scope: Scope,
+    pub(crate) filter: Filter,
+    pub(crate) alertmanager: Option<&'a Alertmanager>,
+    pub(crate) incidents: Option<&'a [Incident]>,
+    pub(crate) grace: Duration,
+    pub(crate) zone: Zone,
+    pub(crate) engine: Options<'a>,
+    pub(crate) shortest_interval: Duration,
     /// Of the first sample, from which the rules run.
-    pub(super) start: Timestamp,
+    pub(crate) start: Timestamp,
     /// The reported span.
-    pub(super) from: Timestamp,
-    pub(super) to: Timestamp,
+    pub(crate) from: Timestamp,
+    pub(crate) to: Timestamp,
 }
 
 impl<'a> Prepared<'a> {
@@ -47,7 +49,11 @@ impl<'a> Prepared<'a> {
             let span = format!("from {} to {}", zone.exact(first), zone.exact(last));
             return Err(InputError::new(format!("nothing is left to report: the samples run {span}")));
         }
-        let engine = options.for_engine(first, to);
+        let rules = series.rules_to_run(rules)?;
+        let mut engine = options.for_engine(first, to);
+        engine.counting = series.counting.unwrap_or(engine.counting);
+        let intervals = rules.groups().map(|group| group.interval.unwrap_or(options.interval));
+        let shortest_interval = intervals.min().unwrap_or(options.interval);
         if let Some(group) = rules.groups().find(|it| !it.rules.is_empty() && engine.steps(it).len > MAX_STEPS) {
             let span = format!("from {} to {}", zone.exact(first), zone.exact(to));
             let message = format!("{span} this group would run more than the limit of {MAX_STEPS} times");
@@ -68,6 +74,7 @@ impl<'a> Prepared<'a> {
             grace: options.grace,
             zone,
             engine,
+            shortest_interval,
             start: first,
             from,
             to,
@@ -88,38 +95,38 @@ impl<'a> Prepared<'a> {
         Err(error.with_help(did_you_mean(regex, names.iter().map(String::as_str))).into())
     }
 
-    pub(super) fn variant<'v>(&'v self, wanted: &'v Wanted) -> Variant<'v> {
+    pub(crate) fn variant<'v>(&'v self, wanted: &'v Wanted) -> Variant<'v> {
         Variant { rules: &self.roster.rules, series: &self.roster.series, wanted }
     }
 
     /// Runs the rules by themselves.
-    pub(super) fn run(&self, wanted: &Wanted) -> Outcome {
+    pub(crate) fn run(&self, wanted: &Wanted) -> Outcome {
         self.narrowed(engine::run_one(self.variant(wanted), &self.engine))
     }
 
     /// Without the alerts that ran only because others read them.
-    pub(super) fn narrowed(&self, mut outcome: Outcome) -> Outcome {
+    pub(crate) fn narrowed(&self, mut outcome: Outcome) -> Outcome {
         outcome.histories.retain(|history| self.scope.includes(&history.name));
         outcome
     }
 
     /// Those of the labels that its rule gives an alert that are no templates.
-    pub(super) fn fixed_labels(&self, history: &History) -> Labels {
+    pub(crate) fn fixed_labels(&self, history: &History) -> Labels {
         fixed_labels(&self.roster.rules.rule(history.rule).labels_of(&history.name))
     }
 
     /// Leaves the instances that the matchers select, and the alerts that have some.
-    pub(super) fn apply_filter(&self, histories: &mut Vec<History>) {
+    pub(crate) fn apply_filter(&self, histories: &mut Vec<History>) {
         histories.retain_mut(|history| self.filter.narrow(history, &self.fixed_labels(history)));
     }
 
     /// The times of the rule's evaluations.
-    pub(super) fn steps(&self, rule: RuleId) -> Grid {
+    pub(crate) fn steps(&self, rule: RuleId) -> Grid {
         self.engine.steps(self.roster.rules.group(rule))
     }
 
     /// The evaluation at which a reset applies, if there is one.
-    pub(super) fn reset_time(&self, reset: &Reset) -> Option<Timestamp> {
+    pub(crate) fn reset_time(&self, reset: &Reset) -> Option<Timestamp> {
         let rules = &self.roster.rules;
         let steps = match rules.ids().find(|id| rules.rule(*id).alert_names().contains(&reset.alertname)) {
             Some(rule) => self.steps(rule),
@@ -130,7 +137,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// The true elements of one of our own expressions, which cannot fail.
-    pub(super) fn samples_at(&self, time: Timestamp, store: &Store, expr: &Expr) -> Vec<(Labels, f64)> {
+    pub(crate) fn samples_at(&self, time: Timestamp, store: &Store, expr: &Expr) -> Vec<(Labels, f64)> {
         let result = instant_query(store, expr, time, Viewpoint::HINDSIGHT, self.engine.settings);
         result.and_then(QueryResult::into_floats).unwrap_or_default()
     }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::receivers::ReceiverSummary;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number;
 use crate::base::period::Period;
@@ -10,6 +11,7 @@ use crate::base::time::{Duration, Grid, Timestamp};
 use crate::base::verdict::Gap;
 use crate::base::zone::Zone;
 use crate::model::rules::{Policy, RuleId};
+use crate::render::times::TimeFormat;
 use crate::run::alert::State;
 use crate::run::engine::{Firing, ResetRecord, Stretch, Transition};
 use crate::run::notify::{Notification, as_sent};
@@ -49,9 +51,29 @@ pub struct Report {
     pub(crate) external_labels: Labels,
     #[serde(skip)]
     pub(crate) zone: Zone,
+    /// The shortest interval of any group.
+    #[serde(skip)]
+    pub(crate) step: Duration,
+    /// When the rules began to run, which may be before `from`.
+    #[serde(skip)]
+    pub(crate) start: Timestamp,
+    /// Whether the replay was given incidents, and none lies within it.
+    #[serde(skip)]
+    pub(crate) has_only_outside_incidents: bool,
 }
 
 impl Report {
+    pub(crate) fn time_format(&self) -> TimeFormat {
+        let transitions = self.transitions.iter().map(|transition| transition.time);
+        let resets = self.resets.iter().map(|reset| reset.time);
+        TimeFormat::new(Period { from: self.from, to: self.to }, self.zone, transitions.chain(resets))
+    }
+
+    /// An error for each rule that failed at some step. The command fails if there is one.
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        evaluation_errors(&self.notes)
+    }
+
     /// How many times an instance began to alert.
     pub(crate) fn firings(&self) -> usize {
         self.alerts.iter().map(|alert| alert.pages).sum()
@@ -320,4 +342,10 @@ impl Note {
     pub(crate) fn new(kind: NoteKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), alerts: Vec::new() }
     }
+}
+
+/// An error for each rule that failed at some step.
+pub(crate) fn evaluation_errors(notes: &[Note]) -> Vec<Diagnostic> {
+    let errors = notes.iter().filter(|note| note.kind == NoteKind::EvaluationError);
+    errors.map(|note| Diagnostic::error(&note.message)).collect()
 }

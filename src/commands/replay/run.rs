@@ -1,15 +1,23 @@
 //! A replay from start to finish.
 
+use serde::{Serialize, Serializer};
+
+use super::explain::AlertExplanation;
+use super::incidents::with_incidents;
 use super::options::ReplayOptions;
+use super::output;
 use super::prepared::Prepared;
 use super::report::Report;
 use super::summary::summary;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::ALERT_NAME;
+use crate::base::progress::Progress;
+use crate::base::time::Timestamp;
+use crate::input::series::SeriesSet;
 use crate::model::rules::RuleSet;
-use crate::model::series::{Content, SeriesSet};
+use crate::render::style::plain;
 use crate::run::alert::ResetOutcome;
-use crate::run::engine::{self, History, Options, Outcome, ResetRecord, Transition, Wanted, Watcher};
+use crate::run::engine::{self, History, Options, Outcome, ResetRecord, Transition, Wanted};
 use crate::run::eval::{Lineage, Settings};
 
 /// Runs `rules` over `series`, from the first sample to the last, and reports every transition.
@@ -28,19 +36,74 @@ pub fn replay_variants(
     series: &SeriesSet,
     options: &ReplayOptions,
 ) -> Result<Vec<Report>, InputError> {
+    let Some(first) = variants.first() else { return Ok(Vec::new()) };
+    let options = &with_incidents(options, first, series)?;
     let replays: Vec<_> =
         variants.iter().map(|rules| Prepared::new(rules, series, options)).collect::<Result<_, _>>()?;
     Prepared::check_alert_filter(&replays, options)?;
-    reports(&replays, None)
+    reports(&replays, options.progress)
+}
+
+/// Each alert's expression tree at one time, with every node's verdict and value. It serialises to the command's JSON.
+#[non_exhaustive]
+pub struct Explanation {
+    /// The replay that the time is part of.
+    pub report: Report,
+    alerts: Vec<AlertExplanation>,
+}
+
+/// Replays, and says why each alert is in the state that it has at `time`.
+pub fn explain(
+    time: Timestamp,
+    rules: &RuleSet,
+    series: &SeriesSet,
+    options: &ReplayOptions,
+) -> Result<Explanation, InputError> {
+    let report = replay(rules, series, options)?;
+    let alerts = Prepared::new(rules, series, options)?.explain(&report, time);
+    if alerts.is_empty() || time > report.to {
+        let [time, from, to] = [time, report.from, report.to].map(|time| report.zone.exact(time));
+        return Err(InputError::new(format!("no alert is evaluated at {time}: the replay runs from {from} to {to}")));
+    }
+    Ok(Explanation { report, alerts })
+}
+
+impl Explanation {
+    /// The text that the command prints.
+    pub fn to_text(&self) -> String {
+        plain(&self.styled())
+    }
+
+    pub(crate) fn styled(&self) -> String {
+        output::explain::text(&self.alerts, &self.report)
+    }
+}
+
+impl Serialize for Explanation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        output::explain::json(&self.alerts, &self.report).serialize(serializer)
+    }
+}
+
+/// `report` as one HTML page that needs no network. The other arguments are those of its replay, and give the charts.
+pub fn page(
+    report: &Report,
+    rules: &RuleSet,
+    series: &SeriesSet,
+    options: &ReplayOptions,
+) -> Result<String, InputError> {
+    let charts = Prepared::new(rules, series, options)?.charts(report, report.step);
+    output::page::render(report, &charts).map_err(InputError::new)
 }
 
 /// The replays must have been prepared with the same series and options.
-pub fn reports(replays: &[Prepared<'_>], watcher: Option<&dyn Watcher>) -> Result<Vec<Report>, InputError> {
+pub fn reports(replays: &[Prepared<'_>], progress: Progress) -> Result<Vec<Report>, InputError> {
     let Some(first) = replays.first() else { return Ok(Vec::new()) };
     let wanted: Vec<_> = replays.iter().map(Prepared::wanted_for_report).collect();
     let variants: Vec<_> = replays.iter().zip(&wanted).map(|(replay, wanted)| replay.variant(wanted)).collect();
     let settings = Settings { lineage: Lineage::Kept, ..first.engine.settings };
-    let outcomes = engine::run(&variants, &Options { watcher, settings, ..first.engine.clone() });
+    let meter = progress.start("evaluating");
+    let outcomes = engine::run(&variants, &Options { meter: Some(&*meter), settings, ..first.engine.clone() });
     let mut every_instance = Vec::new();
     let mut reports = Vec::new();
     for (replay, outcome) in replays.iter().zip(outcomes) {
@@ -95,6 +158,9 @@ impl Prepared<'_> {
             receivers: Vec::new(),
             external_labels: self.engine.external.labels.clone(),
             zone: self.zone,
+            step: self.shortest_interval,
+            start: self.start,
+            has_only_outside_incidents: self.has_only_outside_incidents(),
         };
         let distinctions = self.distinctions(&outcome.histories);
         for (mut history, distinction) in outcome.histories.into_iter().zip(distinctions) {
@@ -117,11 +183,11 @@ impl Prepared<'_> {
 
     /// Shows what the user wrote in place of the names under which a server's results were stored.
     fn restore_selectors(&self, report: &mut Report) {
-        let Content::ServerResults { shown_as } = &self.series.content else { return };
+        let Some(results) = &self.series.server_results else { return };
         let conditions = report.transitions.iter_mut().flat_map(|transition| &mut transition.conditions);
         let of_gaps = report.gaps.iter_mut().map(|gap| &mut gap.selector);
         for selector in conditions.filter_map(|condition| condition.selector.as_mut()).chain(of_gaps) {
-            if let Some(written) = shown_as.get(selector) {
+            if let Some(written) = results.shown_as.get(selector) {
                 selector.clone_from(written);
             }
         }

@@ -1,59 +1,21 @@
-//! A replay's firings against its incidents, and incidents that are taken from the series.
+//! A replay's firings against its incidents.
 
 use std::collections::BTreeSet;
 
-use super::options::ReplayOptions;
 use super::prepared::Prepared;
 use super::report::{Note, NoteKind};
-use crate::base::diagnostic::InputError;
-use crate::base::labels::ALERT_NAME;
 use crate::base::number::{counted, out_of};
-use crate::model::rules::RuleSet;
-use crate::model::series::SeriesSet;
-use crate::run::engine::{Firing, History, Wanted};
+use crate::base::option_name::OptionName;
+use crate::run::engine::{Firing, History};
 use crate::run::notify::as_sent;
 use crate::run::score::{Incident, Judge, Subject};
 
-/// The alert that fires during the incidents that an expression describes.
-pub const INCIDENT_ALERT: &str = "--incidents-when";
-
-/// `rules` have the alert `INCIDENT_ALERT`. Each of its firings is an incident.
-pub fn incidents_in(rules: &RuleSet, series: &SeriesSet, options: &ReplayOptions) -> Result<Vec<Incident>, InputError> {
-    let options = ReplayOptions { alert: Some(INCIDENT_ALERT.to_owned()), ..options.clone() };
-    let prepared = Prepared::new(rules, series, &options)?;
-    let outcome = prepared.run(&Wanted { rules: prepared.roster.asked_for.clone(), ..Wanted::default() });
-    if let Some(failure) = outcome.failures.values().next() {
-        return Err(InputError::new(format!("{INCIDENT_ALERT} cannot be evaluated: {}", failure.message)));
-    }
-    if !outcome.histories.iter().any(|history| history.had_data) {
-        let expression = prepared
-            .roster
-            .asked_for
-            .iter()
-            .map(|id| prepared.roster.rules.rule(*id).expr.as_written(options.counting()));
-        let hints = super::notes::unmatched(
-            expression.collect::<Vec<_>>().iter().flat_map(|it| it.selectors()),
-            &outcome.store,
-        );
-        return Err(InputError::new(format!("{INCIDENT_ALERT} never has data. {}", hints.join(" ")).trim_end()));
-    }
-    let mut incidents = Vec::new();
-    for instance in outcome.histories.iter().flat_map(|history| &history.instances) {
-        for period in Firing::all(&instance.stretches).into_iter().map(|firing| firing.period(prepared.to)) {
-            if period.to > prepared.from {
-                let labels = instance.labels.without(ALERT_NAME);
-                incidents.push(Incident { labels, ..Incident::new("", period.from, period.to) });
-            }
-        }
-    }
-    incidents.sort_by_key(|incident| incident.start);
-    for (place, incident) in incidents.iter_mut().enumerate() {
-        incident.name = Incident::numbered(place);
-    }
-    Ok(incidents)
-}
-
 impl<'a> Prepared<'a> {
+    /// Whether there are incidents, and none of them can be judged.
+    pub(super) fn has_only_outside_incidents(&self) -> bool {
+        self.incidents.is_some_and(|all| !all.is_empty() && !all.iter().any(|incident| self.is_within_span(incident)))
+    }
+
     fn is_within_span(&self, incident: &Incident) -> bool {
         incident.end >= self.from && incident.start <= self.to
     }
@@ -65,7 +27,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// The selected instances of `histories`.
-    pub(super) fn subjects<'h>(&self, histories: impl IntoIterator<Item = &'h History>) -> Vec<Subject> {
+    pub(crate) fn subjects<'h>(&self, histories: impl IntoIterator<Item = &'h History>) -> Vec<Subject> {
         let mut subjects = Vec::new();
         for instance in histories.into_iter().flat_map(|history| &history.instances) {
             if !instance.stretches.is_empty() && self.filter.selects(&instance.labels) {
@@ -77,7 +39,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// What makes a score say less than it seems to.
-    pub(super) fn notes_on_incidents(&self, subjects: &[Subject]) -> Vec<Note> {
+    pub(crate) fn notes_on_incidents(&self, subjects: &[Subject]) -> Vec<Note> {
         let (Some(all), Some(judge)) = (self.incidents, self.judge()) else { return Vec::new() };
         let mut notes = Vec::new();
         let outside = all.iter().filter(|incident| !self.is_within_span(incident)).count();
@@ -86,8 +48,11 @@ impl<'a> Prepared<'a> {
         }
         let unselected = all.len() - outside - judge.incidents.len();
         if unselected > 0 {
-            notes
-                .push(format!("Not scored, as --match rules them out: {}.", out_of(unselected, all.len(), "incident")));
+            notes.push(format!(
+                "Not scored, as {} rules them out: {}.",
+                OptionName::Matchers,
+                out_of(unselected, all.len(), "incident")
+            ));
         }
         let mut unmatched =
             judge.incidents.iter().filter(|it| !subjects.iter().any(|subject| it.matches(&subject.labels)));

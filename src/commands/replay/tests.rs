@@ -6,9 +6,8 @@ use proptest::test_runner::RngSeed;
 
 use self::random::Generator;
 use super::{ReplayOptions, replay};
-use crate::input::series::ReadOptions;
+use crate::input::series::{ReadOptions, SeriesSet};
 use crate::model::rules::RuleSet;
-use crate::model::series::SeriesSet;
 
 const POLICIES: &str = "|latch: true|on_unknown: hold, max_hold: 4m|latch: {clear: b > 6}|latch: true, missing_telemetry: {for: 1m, remember: 5m}";
 

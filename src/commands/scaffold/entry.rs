@@ -2,11 +2,11 @@
 
 use crate::base::diagnostic::{Diagnostic, Level};
 use crate::model::rules::Rule;
-use crate::search::cases::Found;
+use crate::search::cases::FoundTests;
 
 pub struct Entry<'r> {
     pub rule: &'r Rule,
-    pub found: Found,
+    pub found: FoundTests,
 }
 
 impl Entry<'_> {
@@ -19,7 +19,7 @@ impl Entry<'_> {
         let name = self.rule.name();
         let level = if self.is_alert() { Level::Warning } else { Level::Note };
         let verb = if self.is_alert() { "fire" } else { "record anything" };
-        let Found { tests, obstacle, omissions, doubt } = &self.found;
+        let FoundTests { tests, obstacle, omissions, doubt } = &self.found;
         let diagnostic = match obstacle {
             _ if tests.is_empty() => {
                 let reason =

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use super::entry::Entry;
 use crate::base::time::Duration;
+use crate::commands::test::{Writer, as_pattern, sealed};
 use crate::syntax::yaml::{DocumentText, Draft, ListItem, comment_lines};
 
 const PREAMBLE: &str =
     "Written by `burnlatch scaffold`. It records what these rules do today, which may not be what they should do.
 Read each case, and confirm it or fix the rule. From then on the file is yours to edit.";
-const CHECKSUM_LINE: &str = "# While this checksum holds, scaffold takes the file for unedited and may replace it: ";
 
 pub struct Head<'a> {
     pub rule_files: &'a [String],
@@ -43,22 +43,5 @@ pub fn text(head: &Head<'_>, entries: &[Entry<'_>]) -> String {
         tests.push(ListItem::new(test.draft(&name), None).lines(2));
     }
     text += &if tests.is_empty() { "\ntests: []\n".to_owned() } else { format!("\ntests:\n{}", tests.join("\n")) };
-    format!("{text}\n{CHECKSUM_LINE}{}\n", checksum(&text))
-}
-
-/// `rule_files` are patterns.
-fn as_pattern(path: &str) -> String {
-    path.chars().map(|c| if matches!(c, '*' | '?' | '[') { format!("[{c}]") } else { c.to_string() }).collect()
-}
-
-fn checksum(text: &str) -> String {
-    let mut sum = flate2::Crc::new();
-    sum.update(text.as_bytes());
-    format!("{:08x}", sum.sum())
-}
-
-/// Whether `text` is a file that was written here, as it was written.
-pub fn is_unedited(text: &str) -> bool {
-    let Some((body, sum)) = text.rsplit_once(&format!("\n{CHECKSUM_LINE}")) else { return false };
-    sum.trim_end() == checksum(body)
+    sealed(&text, Writer::Scaffold)
 }

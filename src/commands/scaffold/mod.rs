@@ -7,5 +7,4 @@ mod file;
 
 mod run;
 
-pub use file::is_unedited;
-pub use run::{Request, scaffold};
+pub use run::{Scaffold, ScaffoldOptions, scaffold};

@@ -1,72 +1,108 @@
 //! Finds each rule's tests, and then runs the file that they make.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::entry::Entry;
 use super::file::{Head, text};
-use crate::base::diagnostic::{Diagnostic, InputError, Source};
+use crate::base::diagnostic::{Diagnostic, InputError, Source, did_you_mean};
 use crate::base::number::{counted, out_of};
+use crate::base::progress::Progress;
 use crate::base::time::Duration;
 use crate::commands::test::{self, DEFAULT_INTERVAL, TestOptions};
 use crate::model::analysis::{Analysis, Deployment};
-use crate::model::rules::{Counting, RuleId, RuleSet};
-use crate::search::cases::{Aim, Lab, find};
+use crate::model::rules::{Counting, LoadOptions, RuleId, RuleSet};
+use crate::search::cases::{Purpose, TestEnvironment, find_tests};
 use crate::search::mutants::{Pace, mutants};
 use crate::syntax::promql::DEFAULT_LOOKBACK;
 
 /// Beyond the lookback, a group sees nothing of what a slower one records.
 const LONGEST_STEP: Duration = DEFAULT_LOOKBACK;
 
-pub struct Request<'a> {
-    pub rules: &'a RuleSet,
-    /// As the test file has to spell them.
-    pub rule_files: Vec<String>,
-    /// Where the test file will be.
-    pub path: String,
-    /// The alerts to write tests for. If there are none, then every rule, recording rules too.
-    pub alerts: &'a [String],
-    pub testing: TestOptions,
+/// What to write tests for, and where they will lie.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ScaffoldOptions {
+    /// The alerts to write tests for. If there are none, then every rule gets tests, recording rules too.
+    pub alerts: Vec<String>,
+    /// Where the test file will be written. By default it is for the current directory.
+    pub path: Option<PathBuf>,
+    pub(crate) progress: Progress,
 }
 
+/// A first test file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Scaffold {
+    /// Its YAML.
     pub text: String,
     /// About the rules that have no tests, or fewer than they should.
     pub shortfalls: Vec<Diagnostic>,
+    /// How many tests it has, and for how many rules.
     pub summary: String,
 }
 
-/// `progress` is told the share of the rules that are done.
-pub fn scaffold(request: &Request<'_>, progress: &(dyn Fn(f64) + Sync)) -> Result<Scaffold, InputError> {
+/// Works out series that make each alert fire, and series just short of that, and writes them as a test file.
+///
+/// The test names the rules' files, so they must have been loaded from files.
+pub fn scaffold(rule_set: &RuleSet, options: &ScaffoldOptions) -> Result<Scaffold, InputError> {
+    check_names(&options.alerts, rule_set)?;
+    let rule_files = rule_files(rule_set, options.path.as_deref())?;
+    let meter = options.progress.start("searching");
     // A test file orders groups by their names, so namesakes run together.
     let mut names: Vec<&str> = Vec::new();
-    for group in request.rules.groups() {
+    for group in rule_set.groups() {
         if !names.contains(&&*group.name) {
             names.push(&group.name);
         }
     }
-    let mut groups: Vec<_> = request.rules.groups().collect();
+    let mut groups: Vec<_> = rule_set.groups().collect();
     groups.sort_by_cached_key(|group| names.iter().position(|name| *name == &*group.name));
     let rules = Analysis::new(groups, Deployment::OneServer);
     let step = step(&rules);
-    let lab = Lab::new(&rules, step, Counting::default());
+    let environment = TestEnvironment::new(&rules, step, Counting::default());
 
-    let chosen: Vec<_> = rules.ids().filter(|id| is_chosen(&rules, *id, request.alerts)).collect();
+    let chosen: Vec<_> = rules.ids().filter(|id| is_chosen(&rules, *id, &options.alerts)).collect();
     let done = AtomicUsize::new(0);
     let entry = |id: &RuleId| {
         let mutants = mutants(&rules.facts(*id), Pace { evaluations: step, samples: DEFAULT_INTERVAL });
-        let found = find(&lab, *id, &Vec::from_iter(&mutants), Aim::Describe);
-        progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / chosen.len() as f64);
+        let found = find_tests(&environment, *id, &Vec::from_iter(&mutants), Purpose::Describe);
+        meter.share((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / chosen.len() as f64);
         Entry { rule: rules.rule(*id), found }
     };
     let mut entries: Vec<_> = chosen.par_iter().map(entry).collect();
 
     let group_order = if has_order_that_matters(&rules) { names } else { Vec::new() };
-    let head = Head { rule_files: &request.rule_files, step, group_order };
-    drop_failing_tests(request, &head, &mut entries)?;
+    let head = Head { rule_files: &rule_files, step, group_order };
+    drop_failing_tests(options, &head, &mut entries)?;
     let shortfalls = entries.iter().filter_map(Entry::shortfall).collect();
     Ok(Scaffold { text: text(&head, &entries), shortfalls, summary: summary(&entries) })
+}
+
+fn check_names(asked_for: &[String], rules: &RuleSet) -> Result<(), InputError> {
+    let names = rules.alert_names();
+    let Some(unknown) = asked_for.iter().find(|name| !names.contains(*name)) else { return Ok(()) };
+    let guess = did_you_mean(unknown, names.iter().map(String::as_str)).map(|guess| format!("; {guess}"));
+    Err(InputError::of_options(format!("no rule has the alert `{unknown}`{}", guess.unwrap_or_default())))
+}
+
+/// As the test file has to spell them.
+fn rule_files(rules: &RuleSet, test: Option<&Path>) -> Result<Vec<String>, InputError> {
+    let mut paths = Vec::new();
+    for file in &rules.files {
+        let path = Path::new(&file.source.name);
+        if !path.is_file() {
+            let message = "a test names its rule files, so the rules cannot come from standard input or from memory";
+            return Err(InputError::of_options(message));
+        }
+        if file.rule_count() > 0 {
+            paths.push(test::path_in_test(path, test));
+        }
+    }
+    Ok(paths)
 }
 
 fn is_chosen(rules: &Analysis<'_>, id: RuleId, alerts: &[String]) -> bool {
@@ -92,8 +128,10 @@ fn has_order_that_matters(rules: &Analysis<'_>) -> bool {
 }
 
 /// Each case was found by running its own rule. This runs the text, with all the rules, as its reader will.
-fn drop_failing_tests(request: &Request<'_>, head: &Head<'_>, entries: &mut [Entry<'_>]) -> Result<(), InputError> {
-    let report = test::run_file(Source::new(&request.path, text(head, entries)), &request.testing);
+fn drop_failing_tests(options: &ScaffoldOptions, head: &Head<'_>, entries: &mut [Entry<'_>]) -> Result<(), InputError> {
+    let name = options.path.as_ref().map_or("-".to_owned(), |path| path.display().to_string());
+    let testing = TestOptions { loading: LoadOptions::lenient(), ..TestOptions::default() };
+    let report = test::run_file(Arc::new(Source::new(name, text(head, entries))), &testing);
     if !report.errors.is_empty() {
         return Err(InputError(report.errors));
     }

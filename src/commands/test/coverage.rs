@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::rule_key::{Keys, RuleKey, keyed, real_path};
+use crate::base::characters::printable;
 use crate::base::diagnostic::Location;
 use crate::base::number;
 use crate::model::rules::{Rule, RuleId, RuleSet};
-use crate::render::diagnostic::printable;
 use crate::render::style::{BAD, BOLD, CAUTION, GOOD, paint};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

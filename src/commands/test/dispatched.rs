@@ -5,9 +5,10 @@ use super::run::Run;
 use crate::base::diagnostic::{Diagnostic, InputError, Location};
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::time::Timestamp;
+use crate::input::alertmanager::SilenceEntry;
 use crate::input::series::ReadOptions;
 use crate::render::words::named;
-use crate::run::notify::{Alertmanager, Alerts, Delivery, Fate, Hold, Notification, Outcome, SilenceEntry, simulate};
+use crate::run::notify::{Alertmanager, Alerts, Delivery, Fate, Hold, Notification, Outcome, simulate};
 
 pub struct Dispatched {
     pub alertmanager: Alertmanager,

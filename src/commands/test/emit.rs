@@ -1,23 +1,72 @@
 //! Writes a test file whose timelines pin a replay.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::base::characters::printable_json;
+use super::options::TestOptions;
+use super::runner::run_file;
+use super::seal::{Writer, as_pattern, path_in_test, sealed};
+use crate::base::characters::json_escaping;
+use crate::base::diagnostic::{Diagnostic, InputError, Source};
 use crate::base::labels::Labels;
 use crate::base::time::{Duration, Timestamp};
 use crate::commands::replay::{InstanceSummary, ReplayOptions, Report};
 use crate::input::series::ReadOptions;
+use crate::model::rules::LoadOptions;
+use crate::syntax::yaml;
+
+/// The files that a replay ran on, which a test has to name.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReplayFiles {
+    /// Rule files, or directories of them.
+    pub rules: Vec<PathBuf>,
+    /// Series files, or directories of them.
+    pub series: Vec<PathBuf>,
+    /// How the series were read.
+    pub reading: ReadOptions,
+    /// Where the test will be written. By default it is for the current directory.
+    pub test: Option<PathBuf>,
+}
 
 /// What a test needs to repeat a replay. Paths are as the test file should spell them.
-pub struct Pin<'a> {
-    pub rule_files: Vec<String>,
-    pub series_files: Vec<String>,
-    pub reading: &'a ReadOptions,
-    pub interval: Duration,
-    pub first_sample: Timestamp,
-    pub options: &'a ReplayOptions,
+struct Pin<'a> {
+    rule_files: Vec<String>,
+    series_files: Vec<String>,
+    reading: &'a ReadOptions,
+    interval: Duration,
+    first_sample: Timestamp,
+    options: &'a ReplayOptions,
+}
+
+/// The text of a test file whose timelines pin `report`.
+///
+/// The test is run, and it is an error if it fails: a test file cannot say all that `options` can.
+pub fn emit_test(report: &Report, files: &ReplayFiles, options: &ReplayOptions) -> Result<String, InputError> {
+    let spelled = |path: &PathBuf| path_in_test(path, files.test.as_deref());
+    let pin = Pin {
+        rule_files: files.rules.iter().map(|path| as_pattern(&spelled(path))).collect(),
+        series_files: files.series.iter().map(spelled).collect(),
+        reading: &files.reading,
+        interval: report.step,
+        first_sample: report.start,
+        options,
+    };
+    let text = sealed(&emit(&pin, report), Writer::Replay);
+    let name = files.test.as_ref().map_or("-".to_owned(), |path| path.display().to_string());
+    let testing = TestOptions { loading: LoadOptions::lenient(), ..TestOptions::default() };
+    let outcome = run_file(Arc::new(Source::new(name, &text)), &testing);
+    let mut failures = outcome.errors.iter().chain(outcome.tests.iter().flat_map(|test| &test.failures));
+    if let Some(failure) = failures.next() {
+        let help = "a test runs every rule as written, at one interval, over files that need no options: leave out \
+                    those for policies, the lookback and reading files, and series that the rules record";
+        let message = format!("a test cannot repeat this replay: {}", failure.message());
+        return Err(Diagnostic::error(message).with_help(help.to_owned()).into());
+    }
+    Ok(text)
 }
 
 #[derive(Serialize)]
@@ -37,10 +86,10 @@ struct ResetEntry<'a> {
 
 /// JSON is YAML, and needs no thought about quoting.
 fn json(value: &impl Serialize) -> String {
-    printable_json(serde_json::to_string(value).expect("every key is text"))
+    json_escaping(serde_json::to_string(value).expect("every key is text"), yaml::needs_escape)
 }
 
-pub fn emit(pin: &Pin<'_>, report: &Report) -> String {
+fn emit(pin: &Pin<'_>, report: &Report) -> String {
     let mut out = format!("rule_files: {}\n", json(&pin.rule_files));
     out += &format!("evaluation_interval: {}\n", pin.interval);
     if pin.options.extrapolate {

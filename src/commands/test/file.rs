@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use crate::base::diagnostic::Location;
 use crate::base::labels::Labels;
 use crate::base::time::{Duration, Timestamp};
+use crate::input::alertmanager::SilenceEntry;
 use crate::model::rules::Counting;
 use crate::model::series::{Duplicates, NanMeaning};
 use crate::run::alert::State;
 use crate::run::engine::Reset;
-use crate::run::notify::{NotificationReason, SilenceEntry};
+use crate::run::notify::NotificationReason;
 use crate::syntax::template::External;
 use crate::syntax::yaml::{Node, Reader, Text};
 

@@ -2,7 +2,7 @@
 
 use super::outcome::TestReport;
 use crate::base::diagnostic::{Diagnostic, Level};
-use crate::commands::check::output::annotation;
+use crate::render::github::annotation;
 
 /// An annotation for each error, warning and failure. A failure's title is its test's name.
 pub fn annotations(files: &[TestReport]) -> String {

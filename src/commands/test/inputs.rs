@@ -4,9 +4,9 @@ use super::file::{InputSeries, TestGroup};
 use super::suite::Suite;
 use crate::base::diagnostic::{Diagnostic, InputError, Level};
 use crate::base::time::{Duration, Grid, Timestamp};
-use crate::input::series::{ReadOptions, Vocabulary};
+use crate::input::series::{ReadOptions, SeriesSet, Vocabulary};
 use crate::model::series::notation::Notation;
-use crate::model::series::{Histograms, SeriesSet, Store};
+use crate::model::series::{Histograms, Store};
 use crate::run::engine::MAX_STEPS;
 use crate::syntax::promql::parse_labels;
 

@@ -4,8 +4,9 @@
 //! than three decimals.
 
 use super::outcome::TestReport;
+use crate::base::characters::printable;
 use crate::base::diagnostic::Diagnostic;
-use crate::render::diagnostic::{printable, render};
+use crate::render::diagnostic::render;
 use crate::render::style;
 
 const PACKAGE: &str = "burnlatch";

@@ -68,6 +68,7 @@ struct Defaults {
 
 pub fn load(source: &Arc<Source>) -> Result<TestFile, InputError> {
     let documents = yaml::parse(source)?;
+    source.set_public_parts(documents.iter().filter_map(|document| Some(document.get("tests")?.span)).collect());
     let mut yaml = Reader::new(source, UnknownFields::Refuse);
     let file = match documents.first().and_then(|document| yaml.fields(document, "a test file", &FILE_KEYS)) {
         Some(fields) => test_file(&mut yaml, fields),

@@ -2,8 +2,9 @@
 
 use super::file::{ExpectedNotification, NotificationCase, Notifying, Pairs, Silences, pairs_at};
 use crate::base::labels::ALERT_NAME;
+use crate::input::alertmanager::SilenceEntry;
 use crate::input::series::ReadOptions;
-use crate::run::notify::{NotificationReason, SilenceEntry};
+use crate::run::notify::NotificationReason;
 use crate::syntax::yaml::{Fields, Node, Reader};
 
 const CASE_KEYS: [&str; 6] = ["from", "until", "receiver", "alertname", "labels", "exp_notifications"];

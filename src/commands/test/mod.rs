@@ -38,20 +38,23 @@ mod github;
 mod junit;
 mod not_loaded;
 mod runner;
+mod seal;
 
 mod mutation;
 
 mod output;
 
-pub(crate) use coverage::Coverage;
-pub(crate) use emit::{Pin, emit};
-pub(crate) use github::annotations;
-pub(crate) use junit::junit;
+mod all_files;
+
+pub use all_files::{TestRun, mutate, test_files};
+pub use emit::{ReplayFiles, emit_test};
 pub(crate) use load::DEFAULT_INTERVAL;
-pub(crate) use mutation::{Mutation, mutate};
-pub(crate) use not_loaded::not_loaded;
 pub use options::TestOptions;
 pub use outcome::{TestReport, TestResult};
-pub(crate) use output::{json, text};
+#[cfg(feature = "cli")]
+pub(crate) use runner::files_read;
+pub(crate) use runner::run_file;
 pub use runner::test;
-pub(crate) use runner::{files_read, run_file};
+#[cfg(feature = "cli")]
+pub(crate) use seal::is_unedited;
+pub(crate) use seal::{Writer, as_pattern, path_in_test, sealed};

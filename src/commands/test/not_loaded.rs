@@ -5,39 +5,32 @@ use std::path::{Path, PathBuf};
 
 use super::coverage::Coverage;
 use super::rule_key::real_path;
-use crate::base::diagnostic::Source;
-use crate::input::walk::relative_path;
-use crate::model::rules::{LoadOptions, load_file};
-use crate::syntax::promql::{Feature, Features};
+use crate::input::paths::relative_path;
+use crate::input::rule_files::{self, Selection};
+use crate::input::walk::files_in;
+use crate::model::rules::LoadOptions;
 
 /// The files with rules that lie below the `given` directories, or beside a given file or a loaded rule file.
 pub fn not_loaded(given: &[PathBuf], coverage: &Coverage) -> Vec<String> {
-    let mut sources = Vec::new();
+    let mut paths = Vec::new();
     let mut folders = BTreeSet::new();
     for path in given.iter().chain(coverage.files()) {
         if path.is_dir() {
-            sources.extend(Source::read_yaml(path, &["groups"]).into_iter().flatten());
+            paths.push(path.clone());
         } else if path.is_file() {
             folders.extend(path.parent().map(|folder| relative_path(folder, Path::new(""))));
         }
     }
-    for folder in folders {
-        sources.extend(Source::read_yaml_in(&folder, &["groups"]));
-    }
-    let mut seen = coverage.files().clone();
+    paths.extend(folders.iter().flat_map(|folder| files_in(folder)));
+
+    let is_loaded = |path: &Path| coverage.files().contains(&real_path(&path.to_string_lossy()));
+    let selection = Selection { is_lenient: true, excludes: Some(&is_loaded) };
+    let mut seen = BTreeSet::new();
     let mut names = Vec::new();
-    for source in sources {
-        let name = source.name.clone();
-        if seen.insert(real_path(&name))
-            && load_file(
-                source,
-                &LoadOptions { features: Features::evaluated_with(&Feature::ALL), ..LoadOptions::default() },
-            )
-            .0
-            .rule_count()
-                > 0
-        {
-            names.push(name);
+    for loaded in rule_files::find(&paths, selection, &LoadOptions::lenient()).read {
+        let name = &loaded.file.source.name;
+        if loaded.file.rule_count() > 0 && seen.insert(real_path(name)) {
+            names.push(name.clone());
         }
     }
     names.sort();

@@ -1,8 +1,12 @@
-use crate::base::labels::Pattern;
+use std::path::PathBuf;
+
+use crate::base::diagnostic::InputError;
+use crate::base::labels::{Anchoring, Pattern};
+use crate::base::progress::Progress;
 use crate::commands::compile::CompileOptions;
 use crate::input::series::ReadOptions;
 use crate::model::rules::LoadOptions;
-use crate::syntax::promql::{Feature, Features};
+use crate::syntax::promql::Feature;
 
 /// How to run a test file. The defaults are promtool's.
 #[derive(Clone, Debug, Default)]
@@ -14,19 +18,36 @@ pub struct TestOptions {
     pub compiled: Option<CompileOptions>,
     /// Run only the tests whose name matches one of these.
     pub(crate) run: Vec<Pattern>,
-    pub(crate) loading: LoadOptions,
+    /// How to read the rule files.
+    pub loading: LoadOptions,
     /// List every series after each test has run.
-    pub(crate) dumps_series: bool,
+    pub dumps_series: bool,
     /// Show whole results beside what differs.
-    pub(crate) shows_diff: bool,
+    pub shows_diff: bool,
     /// How to read `series_files`, where a test does not say.
-    pub(crate) reading: ReadOptions,
+    pub reading: ReadOptions,
+    /// The rule files, or directories of them, that coverage and mutants are about. By default they are those that the
+    /// tests load. This option and those below are for [`test_files`](crate::test_files) and [`mutate`](crate::mutate).
+    pub rules: Vec<PathBuf>,
+    /// Say which alerts were asserted firing, asserted silent, or never tested.
+    pub coverage: bool,
+    /// Fail unless at least this percentage of the alerts was asserted firing.
+    pub min_coverage: Option<f64>,
+    /// Mutate, and fail unless the tests notice at least this percentage of the changes.
+    pub min_killed: Option<f64>,
+    pub(crate) progress: Progress,
 }
 
 impl TestOptions {
     /// Lets the rules and the tests' expressions use this experimental PromQL.
     pub fn enable_features(&mut self, features: &[Feature]) {
-        self.loading.features = Features::evaluated_with(features);
+        self.loading.enable_features(features);
+    }
+
+    /// Runs only the tests whose name has a match of `regex`, or of one that was given before.
+    pub fn select_tests(&mut self, regex: &str) -> Result<(), InputError> {
+        self.run.push(Pattern::new(regex, Anchoring::Anywhere).map_err(InputError::of_options)?);
+        Ok(())
     }
 
     pub(super) fn includes(&self, test_name: &str) -> bool {

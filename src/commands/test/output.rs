@@ -5,12 +5,15 @@ use serde::Serialize;
 use super::coverage::{Coverage, CoverageJson};
 use super::mutation::{Mutation, MutationJson};
 use super::outcome::{TestReport, TestResult};
+use crate::base::characters::printable;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number::{counted, out_of};
-use crate::render::diagnostic::{printable, render};
+use crate::base::option_name::OptionName;
+use crate::input::skipped::{SkippedFile, count_in_words};
+use crate::render::diagnostic::render;
 use crate::render::style::{BAD, BOLD, GOOD, paint};
 
-pub fn text(files: &[TestReport]) -> String {
+pub fn text(files: &[TestReport], skipped: &[SkippedFile]) -> String {
     let mut out = String::new();
     for file in files {
         let verdict = if file.passed() { paint(GOOD, "SUCCESS") } else { paint(BAD, "FAILED ") };
@@ -25,9 +28,9 @@ pub fn text(files: &[TestReport]) -> String {
             }
         }
     }
-    if files.len() > 1 {
+    if files.len() > 1 || !skipped.is_empty() {
         let passed = files.iter().filter(|file| file.passed()).count();
-        out += &format!("\n{} passed\n", out_of(passed, files.len(), "file"));
+        out += &format!("\n{} passed{}\n", out_of(passed, files.len(), "file"), count_in_words(skipped));
     }
     out
 }
@@ -37,7 +40,7 @@ fn extent(file: &TestReport) -> String {
         return "did not run".to_owned();
     }
     if file.faults().next().is_some() {
-        return "warnings fail under --strict".to_owned();
+        return format!("warnings fail under {}", OptionName::Strict);
     }
     let cases = file.tests.iter().map(|test| test.cases).sum();
     format!("{}, {}", counted(file.tests.len(), "test"), counted(cases, "case"))
@@ -48,6 +51,7 @@ struct RunJson<'a> {
     version: u32,
     passed: bool,
     files: Vec<FileJson<'a>>,
+    skipped: &'a [SkippedFile],
     coverage: Option<CoverageJson<'a>>,
     #[serde(flatten)]
     mutation: Option<MutationJson<'a>>,
@@ -81,6 +85,7 @@ struct ProblemJson<'a> {
 
 pub fn json<'a>(
     files: &'a [TestReport],
+    skipped: &'a [SkippedFile],
     coverage: Option<&'a Coverage>,
     mutation: Option<&'a Mutation>,
     passed: bool,
@@ -90,6 +95,7 @@ pub fn json<'a>(
         version: 1,
         passed,
         files,
+        skipped,
         coverage: coverage.map(Coverage::json),
         mutation: mutation.map(Mutation::json),
     }

@@ -7,30 +7,29 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::coverage::Coverage;
-use super::file::{Notifying, Silences, TestFile};
+use super::file::TestFile;
 use super::options::TestOptions;
 use super::outcome::{TestReport, TestResult};
 use super::suite::{Suite, TestedRules};
 use super::warnings::{compiled_differences, empty_assertions};
 use super::{group, load};
 use crate::base::diagnostic::{Diagnostic, InputError, Level, Source};
-use crate::input::series;
+use crate::input::{rule_files, text};
 use crate::model::rules::{RuleFile, RuleSet};
 
 /// Runs the test file at `path`, which is in promtool's format and names its rule files.
 ///
 /// A file that cannot be read does not pass, and the report's `errors` say why.
 pub fn test(path: impl AsRef<Path>, options: &TestOptions) -> TestReport {
-    match Source::read(path.as_ref()) {
-        Ok(source) => run_file(source, options),
+    match text::read(path.as_ref()) {
+        Ok(source) => run_file(Arc::new(source), options),
         Err(error) => {
             TestReport { path: path.as_ref().display().to_string(), errors: error.0, ..TestReport::default() }
         }
     }
 }
 
-pub fn run_file(source: Source, options: &TestOptions) -> TestReport {
-    let source = Arc::new(source);
+pub fn run_file(source: Arc<Source>, options: &TestOptions) -> TestReport {
     let mut report = TestReport {
         path: source.name.clone(),
         source: Some(Arc::clone(&source)),
@@ -43,27 +42,32 @@ pub fn run_file(source: Source, options: &TestOptions) -> TestReport {
     report
 }
 
-/// The test file, and the files that it names.
-pub fn files_read(source: &Source) -> Vec<PathBuf> {
-    let mut paths = vec![PathBuf::from(&source.name)];
-    let Ok(file) = load::load(&Arc::new(Source::new(&source.name, &source.text))) else { return paths };
-    let folder = folder_of(source);
-    for path in rule_paths(&file, folder, &mut Vec::new()) {
-        let sources = Source::read_yaml(&path, &["groups"]).into_iter().flatten();
-        paths.extend(sources.map(|source| PathBuf::from(source.name)));
-    }
-    for series_file in file.groups.iter().flat_map(|group| &group.series_files) {
-        paths.extend(series::files_at(&folder.join(&*series_file.path)));
-    }
-    for Notifying { config, silences } in file.groups.iter().map(|group| &group.notifying) {
-        paths.extend(config.iter().map(|path| folder.join(&**path)));
-        for silences in silences {
-            if let Silences::File(path) = silences {
-                paths.push(folder.join(&**path));
+/// The test files at `paths`, and the files that they name. A pipe is left alone, since it can be read only once.
+#[cfg(feature = "cli")]
+pub fn files_read(paths: &[PathBuf], options: &TestOptions) -> Vec<PathBuf> {
+    use super::file::{Notifying, Silences};
+    use crate::input::{series, test_files};
+
+    let on_disk: Vec<_> = paths.iter().filter(|path| path.is_file() || path.is_dir()).cloned().collect();
+    let mut read = rule_files::names(&options.rules);
+    for source in test_files::find(&on_disk).read {
+        read.push(PathBuf::from(&source.name));
+        let Ok(file) = load::load(&source) else { continue };
+        let folder = folder_of(&source);
+        read.extend(rule_files::names(&rule_paths(&file, folder, &mut Vec::new())));
+        for series_file in file.groups.iter().flat_map(|group| &group.series_files) {
+            read.extend(series::files_at(&folder.join(&*series_file.path)));
+        }
+        for Notifying { config, silences } in file.groups.iter().map(|group| &group.notifying) {
+            read.extend(config.iter().map(|path| folder.join(&**path)));
+            for silences in silences {
+                if let Silences::File(path) = silences {
+                    read.push(folder.join(&**path));
+                }
             }
         }
     }
-    paths
+    read
 }
 
 /// What the paths in a test file are relative to.
@@ -128,7 +132,7 @@ fn is_at_one_place(one: &Diagnostic, other: &Diagnostic) -> bool {
 }
 
 pub(super) fn load_rules(paths: &[PathBuf], options: &TestOptions) -> Result<RuleSet, InputError> {
-    RuleSet::from_sources(paths.iter().flat_map(|path| Source::read_yaml(path, &["groups"])), &options.loading)
+    rule_files::load(paths, &options.loading)
 }
 
 fn run_test(suite: &Suite<'_>, place: usize) -> TestResult {

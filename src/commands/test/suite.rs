@@ -50,7 +50,7 @@ fn through_text(
     for (file, compiled) in rules.files.iter().zip(compile(rules, compiling)?) {
         warnings.extend(compiled.warnings);
         let source = Source::new(format!("{} (compiled)", file.source.name), compiled.text);
-        sources.push(Ok(source.with_origin(file.source.origin)));
+        sources.push(source.with_origin(file.source.origin));
     }
     RuleSet::from_sources(sources, loading)
 }

@@ -8,8 +8,7 @@ use super::{describe, edges};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::labels::ALERT_NAME;
 use crate::base::time::Timestamp;
-use crate::commands::replay::output::strip;
-use crate::render::style;
+use crate::render::{strip, style};
 use crate::run::alert::State;
 use crate::run::engine::{AlertKind, History, InstanceHistory, Wanted};
 

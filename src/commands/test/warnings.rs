@@ -6,6 +6,7 @@ use super::file::TestGroup;
 use super::outcome::TestResult;
 use super::suite::Suite;
 use crate::base::diagnostic::{Diagnostic, Location, did_you_mean};
+use crate::base::option_name::OptionName;
 use crate::model::rules::Counting;
 
 /// What would pass whatever the rules did. `names` are the alerts that the rules have.
@@ -45,14 +46,17 @@ pub fn compiled_differences(suite: &Suite<'_>, test: &TestGroup, result: &TestRe
         let (message, help) = match test.counting {
             Counting::Exact => (
                 "this test counts burn() exactly, and the compiled rules count with plain increase()",
-                "set `extrapolate: true` in the test, or pass --anchored if your servers have that syntax",
+                format!(
+                    "set `extrapolate: true` in the test, or pass {} if your servers have that syntax",
+                    OptionName::Anchored
+                ),
             ),
             Counting::Extrapolated => (
                 "this test counts burn() with plain increase(), and the compiled rules count exactly",
-                "leave out --anchored, or the test's `extrapolate`",
+                format!("leave out {}, or the test's `extrapolate`", OptionName::Anchored),
             ),
         };
-        warnings.push(Diagnostic::warning(message).at(test.location.clone()).with_help(help.to_owned()));
+        warnings.push(Diagnostic::warning(message).at(test.location.clone()).with_help(help));
     }
     warnings
 }

@@ -1,8 +1,8 @@
 //! What a version of the rule must keep, and what it should have less of.
 
+use super::trials::Trial;
 use crate::base::period::Period;
 use crate::base::time::Duration;
-use crate::commands::replay::trials::Trial;
 use crate::run::score::{IncidentOutcome, Score};
 
 /// How long an alert may reasonably stay on after an incident, as a latch does.

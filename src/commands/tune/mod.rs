@@ -11,6 +11,8 @@ mod tries;
 
 mod space;
 
+mod trials;
+
 mod goal;
 
 mod search;
@@ -21,5 +23,6 @@ mod run;
 
 pub mod output;
 
-pub use run::{TuneOptions, Tuner};
+pub use run::{Candidate, KnobChange, TuneOptions, Tuning, tune};
+
 pub use tries::Try;

@@ -1,19 +1,27 @@
 //! A tuning as text.
 
 use super::holdout::{FEWEST_IN_A_PART, Holdout, LeftOut};
-use super::run::{Candidate, Change, Merit, Objective, Tuning};
+use super::run::{Candidate, KnobChange, Merit, Objective, Tuning};
+use crate::base::characters::printable;
 use crate::base::number::{counted, grouped, out_of};
+use crate::base::option_name::OptionName;
 use crate::base::period::Period;
 use crate::base::time::Duration;
-use crate::base::zone::Zone;
 use crate::commands::replay::output::{replay, score};
 use crate::render::columns::{Length, table, wrap};
-use crate::render::diagnostic::printable;
 use crate::render::style::{BAD, BOLD, CAUTION, DIM, GOOD, paint, section};
 use crate::render::times::{TimeFormat, rough};
 use crate::run::score::IncidentOutcome;
 
-pub fn text(tuning: &Tuning, zone: Zone) -> String {
+impl Tuning {
+    /// The text that the command prints.
+    pub fn to_text(&self) -> String {
+        crate::render::style::plain(&text(self))
+    }
+}
+
+pub fn text(tuning: &Tuning) -> String {
+    let zone = tuning.zone;
     let starts = tuning.present.score.incidents.iter().map(|incident| incident.start);
     let times = TimeFormat::new(Period { from: tuning.from, to: tuning.to }, zone, starts);
     let mut sections = vec![headline(tuning, times), candidates(tuning)];
@@ -50,7 +58,11 @@ fn headline(tuning: &Tuning, times: TimeFormat) -> String {
             } else {
                 "no later".to_owned()
             };
-            let which = if tuning.is_narrowed { "no incident that --match selects" } else { "no incident" };
+            let which = if tuning.is_narrowed {
+                format!("no incident that {} selects", OptionName::Matchers)
+            } else {
+                "no incident".to_owned()
+            };
             format!("{alert}: {} → {}, with {which} lost and {delay}", present.cost, counted(best.cost, noun))
         }
         None if present.score.incidents.is_empty() => format!("{alert} cannot be tuned: there is no incident to keep"),
@@ -81,9 +93,10 @@ fn early_firing(tuning: &Tuning) -> Option<String> {
         incidents.filter_map(|it| Some((Duration::ZERO - it.detection?, it))).max_by_key(|(lead, _)| *lead)?;
     (lead > tuning.max_delay).then(|| {
         format!(
-            "The rule fires {} before {}, so each version must fire early too. If that is noise, add --grace 0s.",
+            "The rule fires {} before {}, so each version must fire early too. If that is noise, add {}.",
             rough(lead),
-            printable(&incident.name)
+            printable(&incident.name),
+            OptionName::NoGrace
         )
     })
 }
@@ -115,11 +128,11 @@ fn merit(merit: Merit) -> &'static str {
         Merit::NoLater => "no later",
         Merit::NoLatch => "no latch",
         Merit::CatchesMore => "catches more",
-        Merit::Later => "past --max-delay",
+        Merit::Later => "past the delay",
     }
 }
 
-fn change(Change { knob, from, to }: &Change) -> String {
+fn change(KnobChange { knob, from, to }: &KnobChange) -> String {
     match (*knob, to.as_str()) {
         ("latch", "true") => "a latch".to_owned(),
         ("latch", _) => "no latch".to_owned(),

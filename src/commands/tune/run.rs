@@ -11,55 +11,108 @@ use super::knob::{Choice, KnobId, KnobKind};
 use super::search::{Bench, Search};
 use super::space::{Space, Wishes};
 use super::target::Target;
+use super::trials::{Trial, Trials};
 use super::tries::Try;
 use crate::base::diagnostic::InputError;
+use crate::base::option_name::OptionName;
 use crate::base::time::{Duration, Timestamp};
-use crate::commands::replay::trials::{Trial, Trials};
-use crate::commands::replay::{Note, NoteKind, Prepared, ReplayOptions};
+use crate::base::zone::Zone;
+use crate::commands::replay::{Note, NoteKind, Prepared, ReplayOptions, with_incidents};
+use crate::input::series::SeriesSet;
 use crate::model::analysis::{Analysis, Deployment};
 use crate::model::rules::{Rule, RuleId, RuleSet};
-use crate::model::series::SeriesSet;
 use crate::run::score::Score;
 
+/// What to tune, and how far.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TuneOptions {
+    /// How each version is replayed. It must have incidents. Its `matchers` also pick among alerts of one name.
+    pub replay: ReplayOptions,
+    /// The values to try, in place of the usual ones.
     pub tries: Vec<Try>,
+    /// How much later than now any incident may be detected.
     pub max_delay: Duration,
-    /// Add nothing that has to be compiled.
-    pub is_stock: bool,
+    /// Add nothing that has to be compiled before Prometheus loads it.
+    pub stock: bool,
+    alert: String,
 }
 
-pub struct Tuner<'r> {
-    pub target: Target<'r>,
+impl TuneOptions {
+    /// For the alert of this name, with the defaults of the command.
+    pub fn new(alert: &str, replay: ReplayOptions) -> Self {
+        Self {
+            replay: ReplayOptions { alert: Some(regex::escape(alert)), ..replay },
+            tries: Vec::new(),
+            max_delay: Duration::minutes(5),
+            stock: false,
+            alert: alert.to_owned(),
+        }
+    }
+
+    /// Versions of `rules` for [`fetch`](crate::fetch). Between them they read all that tuning will, and as far back.
+    pub fn versions_to_fetch(&self, rules: &RuleSet) -> Result<Vec<RuleSet>, InputError> {
+        let mut versions = vec![rules.clone()];
+        versions.extend(Tuner::new(rules, self)?.farthest_versions()?);
+        Ok(versions)
+    }
+
+    pub(crate) fn target<'r>(&self, rules: &'r RuleSet) -> Result<Target<'r>, InputError> {
+        Target::find(rules, &self.alert, self.replay.matchers.as_deref().unwrap_or_default())
+    }
+}
+
+/// Looks for a small change to one alert that makes it quieter over `series`, and loses no incident.
+pub fn tune(rules: &RuleSet, series: &SeriesSet, options: &TuneOptions) -> Result<Tuning, InputError> {
+    if series.server_results.is_some() {
+        let message = format!("to try other windows, tuning needs raw samples: leave out {}", OptionName::Pushdown);
+        return Err(InputError::of_options(message));
+    }
+    let tuner = Tuner::new(rules, options)?;
+    let replay = with_incidents(&options.replay, rules, series)?;
+    let meter = replay.progress.start("tuning");
+    tuner.tune(series, &replay, &|tried| meter.count(tried))
+}
+
+struct Tuner<'r> {
+    target: Target<'r>,
     space: Space<'r>,
     options: &'r TuneOptions,
 }
 
+/// The result of tuning. It serialises to the command's JSON.
 #[derive(Serialize)]
+#[non_exhaustive]
 pub struct Tuning {
     version: u32,
-    pub alert: String,
-    pub from: Timestamp,
-    pub to: Timestamp,
+    pub(super) alert: String,
+    pub(super) from: Timestamp,
+    pub(super) to: Timestamp,
     /// What `cost` counts.
-    pub objective: Objective,
+    pub(super) objective: Objective,
     #[serde(rename = "max_delay_seconds")]
-    pub max_delay: Duration,
+    pub(super) max_delay: Duration,
     /// How many versions were tried.
     pub variants: usize,
+    /// The rule as it is.
     pub present: Candidate,
-    /// Nothing if no version beats the present rule.
+    /// `None` if no version beats the present rule.
     pub best: Option<Candidate>,
+    /// The best versions for other wishes, such as a single change.
     pub trade_offs: Vec<Candidate>,
-    pub holdout: Option<Holdout>,
-    /// From the rule's file to the one with the best version.
+    pub(super) holdout: Option<Holdout>,
+    /// A unified diff from the rule's file to `tuned_file`.
     pub diff: String,
+    /// What makes the result doubtful.
     pub notes: Vec<Note>,
-    /// Whether `--match` was given, so that other instances and their incidents were not judged.
+    /// The text of the rule's file, with the best version.
     #[serde(skip)]
-    pub is_narrowed: bool,
-    /// The rule's file with the best version.
+    pub tuned_file: String,
+    /// Whether matchers were given, so that other instances and their incidents were not judged.
     #[serde(skip)]
-    pub text: String,
+    pub(super) is_narrowed: bool,
+    #[serde(skip)]
+    pub(super) zone: Zone,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -69,17 +122,24 @@ pub enum Objective {
     Notifications,
 }
 
+/// One version of the rule, and how it did.
 #[derive(Serialize)]
+#[non_exhaustive]
 pub struct Candidate {
-    pub merit: Merit,
-    pub changes: Vec<Change>,
+    pub(super) merit: Merit,
+    /// How it differs from the present rule.
+    pub changes: Vec<KnobChange>,
+    /// Its expression.
     pub expr: String,
+    /// Its firings, or with an Alertmanager, the notifications.
     pub cost: usize,
     /// The most by which it is later than the present rule.
     #[serde(rename = "delay_seconds")]
     pub delay: Duration,
+    /// How long its instances were firing, added up.
     #[serde(rename = "firing_seconds")]
     pub time_firing: Duration,
+    /// How its firings answer to the incidents.
     pub score: Score,
 }
 
@@ -97,28 +157,33 @@ pub enum Merit {
     Later,
 }
 
+/// One thing that a version changes.
 #[derive(Serialize)]
-pub struct Change {
+#[non_exhaustive]
+pub struct KnobChange {
+    /// Such as `threshold` or `for`.
     pub knob: &'static str,
+    /// The present value, as a rule file writes it.
     pub from: String,
+    /// The version's value.
     pub to: String,
 }
 
 impl<'r> Tuner<'r> {
-    pub fn new(rules: &'r RuleSet, name: &str, matchers: &str, options: &'r TuneOptions) -> Result<Self, InputError> {
-        let target = Target::find(rules, name, matchers)?;
+    fn new(rules: &'r RuleSet, options: &'r TuneOptions) -> Result<Self, InputError> {
+        let target = options.target(rules)?;
         let analysis = Analysis::new(rules.groups(), Deployment::OneServer);
         let wishes = Wishes {
             tries: &options.tries,
             max_delay: options.max_delay,
-            may_latch: !options.is_stock && target.can_latch(),
+            may_latch: !options.stock && target.can_latch(),
         };
         let space = Space::new(target.rule, &analysis.facts(RuleId::new(target.place)), &wishes)?;
         Ok(Self { target, space, options })
     }
 
     /// Versions of the rules that, between them, read all that any version will, and as far back.
-    pub fn farthest_versions(&self) -> Result<Vec<RuleSet>, InputError> {
+    fn farthest_versions(&self) -> Result<Vec<RuleSet>, InputError> {
         let knobs = &self.space.knobs;
         let longest: Choice = knobs.iter().map(|knob| knob.values.len() - 1).collect();
         let mut choices = vec![longest.clone()];
@@ -133,12 +198,7 @@ impl<'r> Tuner<'r> {
     }
 
     /// `replay` has the incidents.
-    pub fn tune(
-        &self,
-        series: &SeriesSet,
-        replay: &ReplayOptions,
-        progress: &dyn Fn(usize),
-    ) -> Result<Tuning, InputError> {
+    fn tune(&self, series: &SeriesSet, replay: &ReplayOptions, progress: &dyn Fn(usize)) -> Result<Tuning, InputError> {
         let prepared = Prepared::new(self.target.rules, series, replay)?;
         let trials = Trials::new(&prepared, self.target.rule, &self.space.other_selectors());
         let trials = trials.ok_or_else(|| InputError::new("tuning needs incidents"))?;
@@ -166,7 +226,8 @@ impl<'r> Tuner<'r> {
             diff: String::new(),
             notes: trials.notes(),
             is_narrowed: replay.matchers.as_ref().is_some_and(|matchers| !matchers.is_empty()),
-            text: self.target.file().source.text.clone(),
+            zone: replay.zone,
+            tuned_file: self.target.file().source.text.clone(),
         };
         // With nothing to keep, the best rule would be one that never fires.
         if present.caught() == 0 {
@@ -176,8 +237,8 @@ impl<'r> Tuner<'r> {
         if best != self.space.present() {
             tuning.best = Some(self.candidate(Merit::Best, &best, &trials, &goal)?);
             tuning.holdout = hold_out(&mut bench, &goal, &first.score)?;
-            tuning.text = self.target.written(&self.space.rule(&best)?, &self.space.edits(&best))?;
-            tuning.diff = self.target.file().source.diff(&tuning.text);
+            tuning.tuned_file = self.target.written(&self.space.rule(&best)?, &self.space.edits(&best))?;
+            tuning.diff = self.target.file().source.diff(&tuning.tuned_file);
             tuning.notes.extend(self.remarks(&best).into_iter().map(|remark| Note::new(NoteKind::Input, remark)));
         }
         for (merit, choice) in self.trade_offs(&bench, &goal, &best) {
@@ -207,10 +268,10 @@ impl<'r> Tuner<'r> {
         })
     }
 
-    fn changes(&self, choice: &Choice) -> Vec<Change> {
+    fn changes(&self, choice: &Choice) -> Vec<KnobChange> {
         let change = |id: KnobId| {
             let knob = &self.space.knobs[id];
-            Change {
+            KnobChange {
                 knob: knob.kind.word(),
                 from: knob.present_value().to_string(),
                 to: knob.values[choice[id]].to_string(),
@@ -262,7 +323,7 @@ impl<'r> Tuner<'r> {
         let rule = self.target.rule;
         let mut remarks = Vec::new();
         let needs_compiling = self.target.file().need_of_compiling().is_some();
-        for Change { knob, from, to } in self.changes(best) {
+        for KnobChange { knob, from, to } in self.changes(best) {
             let mentions = |text: &str| {
                 text.split(|c: char| !c.is_alphanumeric() && c != '.').any(|it| it.trim_end_matches(['.', 'x']) == from)
             };
@@ -272,13 +333,17 @@ impl<'r> Tuner<'r> {
                 remarks.push(format!("The {knob} is now {to}, but `{}` may still say {from}.", names.join("`, `")));
             }
             if knob == KnobKind::Latch.word() && !needs_compiling {
-                remarks.push("Prometheus does not load `latch`: compile the file, or tune with --stock.".to_owned());
+                remarks.push(format!(
+                    "Prometheus does not load `latch`: compile the file, or tune with {}.",
+                    OptionName::Stock
+                ));
             }
         }
-        if self.options.is_stock && needs_compiling {
-            remarks.push(
-                "The file has to be compiled already, so --stock only keeps a latch from being added.".to_owned(),
-            );
+        if self.options.stock && needs_compiling {
+            remarks.push(format!(
+                "The file has to be compiled already, so {} only keeps a latch from being added.",
+                OptionName::Stock
+            ));
         }
         remarks
     }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::goal::{Goal, Measure};
 use super::knob::{Choice, KnobId};
 use super::space::Space;
+use super::trials::Trials;
 use crate::base::diagnostic::InputError;
 use crate::base::period::Period;
-use crate::commands::replay::trials::Trials;
 
 /// Up to so many versions are all tried.
 const FEW: usize = 8_000;

@@ -77,19 +77,15 @@ fn named_window(node: &Expr, source: &Expression, rules: &Analysis<'_>) -> Optio
     let name = selector.metric_name()?;
     let own = NamedWindow::of(name)?;
     let start = node.span.start + source.text.get(node.span.range())?.find(name)?;
-    let mut siblings = BTreeMap::new();
-    let mut add = |name: &str, exists: &dyn Fn(&Selector) -> bool| {
-        if let Some(other) = NamedWindow::of(name).filter(|it| (it.before, it.after) == (own.before, own.after))
-            && exists(&selector.renamed(name))
-        {
-            siblings.insert(other.window, selector.renamed(name));
-        }
+    // One that a rule reads may be recorded in a file that is not given.
+    let is_read = |sibling: &Selector| {
+        let mut read = rules.ids().flat_map(|id| rules.rule(id).expr.written.selectors());
+        read.any(|read| sibling.narrows(read) && read.narrows(sibling))
     };
-    for rule in rules.ids().map(|id| rules.rule(id)) {
-        add(&rule.name, &|sibling| !rules.writers().of(sibling).is_empty());
-        // It may be recorded in a file that is not given.
-        for read in rule.expr.written.selectors() {
-            add(read.metric_name().unwrap_or_default(), &|sibling| sibling.narrows(read) && read.narrows(sibling));
+    let mut siblings: BTreeMap<_, _> = BTreeMap::new();
+    for (window, sibling) in rules.sibling_windows(selector) {
+        if !rules.writers().of(&sibling).is_empty() || is_read(&sibling) {
+            siblings.insert(window, sibling);
         }
     }
     Some(WindowSite { span: Span::new(start, start + name.len()), window: own.window, siblings: Some(siblings) })

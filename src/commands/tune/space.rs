@@ -8,6 +8,7 @@ use super::ladders;
 use super::sites::Sites;
 use super::tries::Try;
 use crate::base::diagnostic::{Edit, InputError, Span, edited};
+use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
 use crate::model::analysis::{Facts, conditions};
 use crate::model::rules::{Latch, Rule};
@@ -62,7 +63,7 @@ impl<'r> Space<'r> {
             );
         }
         if let Some(misfit) = wishes.tries.iter().find_map(|it| it.misfit(&knobs)) {
-            return Err(InputError::new(format!("--try: {misfit}")));
+            return Err(InputError::new(format!("{}: {misfit}", OptionName::Tries)));
         }
         let knobs = knobs.into_iter().map(|knob| without_unrecorded(knob, &sites)).collect();
         Ok(Self { rule, knobs, sites, floor })

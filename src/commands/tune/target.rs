@@ -1,6 +1,7 @@
 //! The rule that is tuned, and its file.
 
-use crate::base::diagnostic::{Diagnostic, Edit, InputError, Span, did_you_mean, edited};
+use crate::base::diagnostic::{Diagnostic, Edit, InputError, Level, Span, did_you_mean, edited};
+use crate::base::option_name::OptionName;
 use crate::commands::compile::{CompileOptions, compile};
 use crate::commands::replay::Filter;
 use crate::model::analysis::fixed_labels;
@@ -35,9 +36,15 @@ impl<'r> Target<'r> {
         if alerts.len() == 1 {
             return Ok(alerts.remove(0));
         }
-        let problem = if alerts.is_empty() { "--match rules out every alert" } else { "there is more than one alert" };
+        let problem = if alerts.is_empty() {
+            format!("{} rules out every alert", OptionName::Matchers)
+        } else {
+            "there is more than one alert".to_owned()
+        };
         let error = Diagnostic::error(format!("{problem} named `{name}`")).why(listed.join("\n"));
-        Err(error.with_help("pick one by its labels, as in --match 'severity=\"page\"'".to_owned()).into())
+        Err(error
+            .with_help(format!("pick one by its labels, as in {} 'severity=\"page\"'", OptionName::Matchers))
+            .into())
     }
 
     pub fn file(&self) -> &'r RuleFile {
@@ -60,7 +67,7 @@ impl<'r> Target<'r> {
     /// Whether the rule could still be deployed with a latch.
     pub fn can_latch(&self) -> bool {
         let refusals =
-            |rule: Rule| compile(&self.file_with(rule), &CompileOptions::default()).map_or_else(|it| it.0.len(), |_| 0);
+            |rule: Rule| compile(&self.file_with(rule), &CompileOptions::default()).map_or_else(count_errors, |_| 0);
         let mut latched = self.rule.clone();
         let policy = Policy { latch: Some(Latch::AllClear), ..self.rule.policy().cloned().unwrap_or_default() };
         latched.set_policy(policy).is_ok() && refusals(latched) <= refusals(self.rule.clone())
@@ -115,6 +122,7 @@ impl<'r> Target<'r> {
     }
 
     /// Whether `text` is its file with nothing changed but this rule, and no comment added.
+    #[cfg(feature = "cli")]
     pub fn is_tuned_copy(&self, text: &str) -> bool {
         let Ok(other) = RuleSet::parse_leniently("", text) else { return false };
         let Some(tuned) = other.rules().nth(self.place_in_file()) else { return false };
@@ -130,11 +138,16 @@ impl<'r> Target<'r> {
     }
 }
 
+fn count_errors(error: InputError) -> usize {
+    error.0.iter().filter(|diagnostic| diagnostic.level == Level::Error).count()
+}
+
 fn meaning(rule: &Rule) -> (String, Option<Policy>) {
     (rule.expr.written.to_string(), rule.policy().cloned())
 }
 
 /// What stands before a rule, and on the lines after it.
+#[cfg(feature = "cli")]
 fn around(text: &str, rule: Span) -> [&str; 2] {
     let after = text.get(rule.end..).and_then(|rest| rest.split_once('\n')).map_or("", |(_, later_lines)| later_lines);
     [text.get(..rule.start).unwrap_or_default(), after]

@@ -3,9 +3,10 @@
 use std::str::FromStr;
 
 use super::knob::{Knob, KnobKind, Value};
+use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
 
-/// `for=2m,5m`, or `window:1h=30m,2h` for one of several.
+/// Values to try, parsed from text such as `for=2m,5m`, or `window:1h=30m,2h` for one of several windows.
 #[derive(Clone, Debug)]
 pub struct Try {
     pub(super) kind: KnobKind,
@@ -67,7 +68,9 @@ impl Try {
             knobs.iter().filter(|it| it.kind == self.kind).map(|it| it.present_value().to_string()).collect();
         Some(match self.kind {
             _ if !alike.is_empty() => format!("the rule has no such {word}; it has {}", alike.join(", ")),
-            KnobKind::Latch => "a latch needs two conditions, must compile, and does not go with --stock".to_owned(),
+            KnobKind::Latch => {
+                format!("a latch needs two conditions, must compile, and does not go with {}", OptionName::Stock)
+            }
             KnobKind::Floor => "a floor needs a rule on one ratio of counted events, that has no floor yet".to_owned(),
             KnobKind::Threshold | KnobKind::Window | KnobKind::For | KnobKind::KeepFiringFor => {
                 format!("the rule has no {word} that can be changed")

@@ -2,11 +2,12 @@
 
 use ::csv::StringRecord;
 
+use super::fields::{ENDS_TOO_SOON, LABELS_UNREADABLE, labels_from_text};
 use crate::base::diagnostic::{Diagnostic, InputError, Location, Source, Span};
 use crate::base::labels::Labels;
 use crate::input::series::csv_layout::{cell, rows, separators, time_unit};
 use crate::input::series::{ReadOptions, TimeReader};
-use crate::run::score::{ENDS_TOO_SOON, Incident, LABELS_UNREADABLE, labels_from_text};
+use crate::run::score::Incident;
 
 pub struct Table {
     separator: u8,

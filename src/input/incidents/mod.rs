@@ -1,21 +1,24 @@
 //! Reads a list of incidents.
 
 mod csv;
+mod fields;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use self::csv::Table;
-use crate::base::diagnostic::{Diagnostic, InputError, Source};
+use self::fields::{ENDS_TOO_SOON, LABELS_UNREADABLE, labels_from_text};
+use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::input::series::{ReadOptions, TimeReader};
-use crate::run::score::{ENDS_TOO_SOON, Incident, LABELS_UNREADABLE, labels_from_text};
+use crate::input::text;
+use crate::run::score::Incident;
 use crate::syntax::yaml::{self, Node, Reader, UnknownFields};
 
 impl Incident {
     /// Reads a YAML list of `{name, start, end, labels}`, or a CSV file with those columns. Times are written as in a
     /// series file.
     pub fn load(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Vec<Self>, InputError> {
-        let source = Arc::new(Source::read(path.as_ref())?);
+        let source = Arc::new(text::read(path.as_ref())?);
         if let Some(table) = Table::find(&source.text) {
             return table.incidents(&source, options);
         }

@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use super::bytes::HEAD_LEN;
 use super::foreign;
-use super::input::HEAD_LEN;
 use super::stream::Stream;
 use crate::base::diagnostic::InputError;
 use crate::base::number::counted;
+use crate::input::paths::has_extension;
 use crate::input::walk::files_below;
 
 const SERIES_EXTENSIONS: [&str; 9] = ["csv", "tsv", "om", "openmetrics", "prom", "txt", "json", "jsonl", "ndjson"];
@@ -23,12 +24,12 @@ pub struct Folder {
 impl Folder {
     pub fn list(path: &Path) -> Result<Self, InputError> {
         foreign::refuse_folder(path)?;
-        let mut files = Vec::new();
-        for file in files_below(path, is_series_file) {
-            files.push(file?);
+        let listing = files_below(path);
+        if let Some((_, error)) = listing.unreadable.into_iter().find(|(it, _)| it.is_dir() || is_series_file(it)) {
+            return Err(error);
         }
-        let is_unknown = |path: &Path| !is_series_file(path) && !has_extension(path, &OTHER_EXTENSIONS);
-        let skipped: Vec<_> = files_below(path, is_unknown).into_iter().flatten().collect();
+        let (files, mut skipped): (Vec<_>, Vec<_>) = listing.files.into_iter().partition(|file| is_series_file(file));
+        skipped.retain(|file| !has_extension(file, &OTHER_EXTENSIONS));
         if files.is_empty() {
             if let Some(first) = skipped.first().filter(|first| first.is_file()) {
                 refuse_foreign(first)?;
@@ -54,14 +55,14 @@ fn refuse_foreign(path: &Path) -> Result<(), InputError> {
 
 /// The files that are read for `path`.
 pub fn files_at(path: &Path) -> Vec<PathBuf> {
-    if path.is_dir() { files_below(path, is_series_file).into_iter().flatten().collect() } else { vec![path.into()] }
+    if path.is_dir() {
+        files_below(path).files.into_iter().filter(|file| is_series_file(file)).collect()
+    } else {
+        vec![path.into()]
+    }
 }
 
 fn is_series_file(path: &Path) -> bool {
     let plain = if has_extension(path, &["gz"]) { &path.with_extension("") } else { path };
     has_extension(plain, &SERIES_EXTENSIONS)
-}
-
-fn has_extension(path: &Path, known: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }

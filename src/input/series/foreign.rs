@@ -105,7 +105,9 @@ impl Foreign {
             Self::Spreadsheet => "export the sheet as CSV, with Save As or Download".to_owned(),
             Self::Sqlite => format!("export it as CSV: sqlite3 -csv -header {name} 'SELECT ...' > series.csv"),
             Self::Archive(_) => "unpack an archive, and name its files; export a sheet as CSV".to_owned(),
-            Self::Compressed { program, .. } => format!("pipe it in: {program} -dc {name} | burnlatch ... --series -"),
+            Self::Compressed { program, .. } => {
+                format!("read `-` in its place, and pipe it in: {program} -dc {name} | ...")
+            }
             Self::TsdbFile | Self::TsdbBlock => {
                 format!("export the directory that holds the blocks: promtool tsdb dump DIR > series.txt; {needs_wal}")
             }

@@ -11,12 +11,12 @@ use serde::de::DeserializeOwned;
 
 use super::nan::{Exporter, Markers};
 use super::options::ReadOptions;
+use super::range_query;
 use crate::base::diagnostic::InputError;
 use crate::base::histogram::{Interval, Outline};
 use crate::base::labels::Labels;
-use crate::base::time::{Duration, Timestamp};
+use crate::base::time::Timestamp;
 use crate::model::series::Origin;
-use crate::model::series::STALE;
 use crate::model::series::{Builder, ReadSamples};
 
 /// From 2001 on. An export's timestamps are milliseconds, but as such these would all lie early in 1970.
@@ -178,6 +178,7 @@ pub struct ApiAnswer {
     pub warnings: Vec<String>,
 }
 
+#[cfg(feature = "http")]
 pub fn read_api_answer(body: &str) -> Result<ApiAnswer, String> {
     let document = serde_json::from_str(body).map_err(|error| format!("invalid JSON: {error}"))?;
     answer(document)
@@ -220,16 +221,15 @@ fn add(
     for warning in &answer.warnings {
         builder.notes.push(format!("{name} carries the server's warning: {warning}"));
     }
-    let range_query = if is_api { RangeQuery::behind(&answer) } else { None };
+    if is_api {
+        range_query::add(answer.series, name, origin, builder);
+        return Ok(());
+    }
     for (labels, mut samples) in answer.series {
         if is_export {
             for (_, value) in &mut samples.floats {
                 *value = markers.read(*value);
             }
-        }
-        if let Some(range_query) = range_query {
-            samples.floats.extend(range_query.first_missed_steps(&samples.times()).into_iter().map(|it| (it, STALE)));
-            samples.floats.sort_by_key(|(time, _)| *time);
         }
         builder.push_all(labels, samples, origin);
     }
@@ -269,39 +269,5 @@ fn sample(point: Option<&Point>, exported_time: Option<Timestamp>) -> Result<(Ti
         // JSON has no NaN, so VictoriaMetrics writes null.
         (None, Some(time)) => Ok((time, f64::NAN)),
         (Some(Point::Bare(_)) | None, None) => Err("a sample has no timestamp".to_owned()),
-    }
-}
-
-#[derive(Clone, Copy)]
-struct RangeQuery {
-    step: Duration,
-    end: Timestamp,
-}
-
-impl RangeQuery {
-    /// The query that gave `answer`, if every sample lies on one grid. Raw samples, from a range selector, seldom do.
-    fn behind(answer: &ApiAnswer) -> Option<Self> {
-        let all: Vec<_> = answer.series.iter().map(|(_, samples)| samples.times()).collect();
-        let gaps = all.iter().flat_map(|times| times.windows(2)).map(|pair| pair[1] - pair[0]);
-        let step = gaps.filter(|gap| gap.is_positive()).min()?;
-
-        let mut times = all.concat();
-        times.sort_unstable();
-        times.dedup();
-        if times.windows(2).any(|pair| (pair[1] - pair[0]).millis() % step.millis() != 0) {
-            return None;
-        }
-        Some(Self { step, end: *times.last()? })
-    }
-
-    /// The steps at which a series with samples at `times` goes stale.
-    fn first_missed_steps(self, times: &[Timestamp]) -> Vec<Timestamp> {
-        let mut missed = Vec::new();
-        for (index, &time) in times.iter().enumerate() {
-            if time < self.end && times.get(index + 1).is_none_or(|next| *next > time + self.step) {
-                missed.push(time + self.step);
-            }
-        }
-        missed
     }
 }

@@ -1,17 +1,20 @@
 //! Series files. The format is told from the content.
 
+mod bytes;
 mod csv;
 mod cut;
 mod exposition;
 mod folder;
 mod foreign;
-mod input;
+mod grafana;
 mod json;
 mod nan;
 mod options;
-pub mod per_interval;
+mod per_interval;
+mod range_query;
 mod reader;
 mod series_text;
+mod set;
 mod spelling;
 mod stream;
 mod time;
@@ -19,10 +22,15 @@ mod vocabulary;
 mod write;
 
 pub use self::csv::layout as csv_layout;
-pub use self::exposition::is_saved;
+#[cfg(feature = "cli")]
 pub use self::folder::files_at;
+#[cfg(feature = "http")]
 pub use self::json::{ApiAnswer, read_api_answer};
 pub use self::options::{DateOrder, DecimalMark, ReadOptions, RepeatedHour};
-pub use self::reader::SeriesReader;
+pub use self::set::SeriesSet;
+#[cfg(feature = "http")]
+pub(crate) use self::set::ServerResults;
+#[cfg(feature = "cli")]
+pub use self::spelling::is_saved;
 pub use self::time::TimeReader;
 pub use self::vocabulary::Vocabulary;

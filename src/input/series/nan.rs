@@ -2,6 +2,7 @@
 
 use super::options::ReadOptions;
 use crate::base::number::counted;
+use crate::base::option_name::OptionName;
 use crate::model::series::{Bookmark, Column};
 use crate::model::series::{STALE, is_stale};
 
@@ -52,6 +53,9 @@ impl Markers {
             Exporter::VictoriaMetrics => "VictoriaMetrics' exports",
         };
         let markers = counted(self.count, "staleness marker");
-        Some(format!("{file}: read NaN as {markers}, as {writer} print them. With --nan sample, NaN is a value."))
+        Some(format!(
+            "{file}: read NaN as {markers}, as {writer} print them. With {}, NaN is a value.",
+            OptionName::NanAsSample
+        ))
     }
 }

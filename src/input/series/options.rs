@@ -60,10 +60,7 @@ pub enum RepeatedHour {
 impl ReadOptions {
     /// Reads times that have no offset in the zone `name`, such as `Europe/Berlin`, instead of UTC.
     pub fn set_timezone(&mut self, name: &str) -> Result<(), InputError> {
-        let Some(zone) = chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name)) else {
-            return Err(InputError::new(format!("`{name}` is not a time zone such as Europe/Berlin")));
-        };
-        self.timezone = Some(*zone);
+        self.timezone = Some(Zone::named(name).map_err(InputError::of_options)?.0);
         Ok(())
     }
 

@@ -4,13 +4,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use super::bytes::{HEAD_LEN, Input};
 use super::exposition::{self, KnownSeries, Source};
 use super::folder::Folder;
-use super::input::{HEAD_LEN, Input};
 use super::options::ReadOptions;
 use super::stream::{GZIP_MAGIC, Stream};
-use super::{csv, foreign, json};
-use crate::base::diagnostic::{InputError, decode};
+use super::{csv, foreign, grafana, json};
+use crate::base::diagnostic::{Diagnostic, InputError, may_hold_secrets};
+use crate::input::paths::{STDIN_NAME, is_stdin};
+use crate::input::text::{decode, decode_lossily, has_byte_order_mark};
 use crate::model::series::Builder;
 
 /// Reads one file after another into one builder.
@@ -29,8 +31,11 @@ impl<'a> SeriesReader<'a> {
         Self { builder: Builder::default(), known: KnownSeries::default(), options, progress, bytes_read: 0 }
     }
 
-    /// A file, or a directory of them.
+    /// A file, a directory of them, or `-` for standard input.
     pub fn add_path(&mut self, path: &Path) -> Result<(), InputError> {
+        if is_stdin(path) {
+            return self.add_bytes(STDIN_NAME, std::io::stdin(), None);
+        }
         if !path.is_dir() {
             return self.add_file(path);
         }
@@ -79,7 +84,7 @@ impl<'a> SeriesReader<'a> {
         let mut bytes = Vec::new();
         stream.read_batch(&mut bytes)?;
         if !stream.has_ended && !has_byte_order_mark(&bytes) {
-            let head = decode(&bytes[..HEAD_LEN]).into_owned();
+            let head = decode_lossily(&bytes[..HEAD_LEN]).into_owned();
             if !json::recognises(&head) && exposition::can_stream(&head) {
                 foreign::refuse_file(&stream.name, &bytes[..HEAD_LEN])?;
                 return self.read_exposition(Source::streamed(stream, head, bytes));
@@ -87,7 +92,7 @@ impl<'a> SeriesReader<'a> {
         }
         stream.read_rest(&mut bytes)?;
         if has_byte_order_mark(&bytes) {
-            bytes = decode(&bytes).into_owned().into_bytes();
+            bytes = decode(&stream.name, &bytes)?.into_owned().into_bytes();
         }
         self.read_whole(&Input::in_memory(&stream.name, bytes))
     }
@@ -95,22 +100,29 @@ impl<'a> SeriesReader<'a> {
     fn read_whole(&mut self, input: &Input) -> Result<(), InputError> {
         let head = input.bytes(0, HEAD_LEN)?;
         foreign::refuse_file(&input.name, &head)?;
-        let head = decode(&head);
-        if json::recognises(&head) {
-            json::read(&input.name, &decode(&input.bytes(0, input.len)?), &mut self.builder, self.options)
-        } else if exposition::recognises(&head) {
-            self.read_exposition(Source::whole(input, head.into_owned()))
-        } else {
-            csv::read(&input.name, &decode(&input.bytes(0, input.len)?), &mut self.builder, self.options)
+        let head = decode_lossily(&head);
+        if !json::recognises(&head) && exposition::recognises(&head) {
+            return self.read_exposition(Source::whole(input, head.into_owned()));
         }
+        let bytes = input.bytes(0, input.len)?;
+        let text = decode(&input.name, &bytes)?;
+        let outcome = if !json::recognises(&head) {
+            csv::read(&input.name, &text, &mut self.builder, self.options)
+        } else if grafana::recognises(&head) {
+            grafana::read(&input.name, &text, &mut self.builder)
+        } else {
+            json::read(&input.name, &text, &mut self.builder, self.options)
+        };
+        // These readers quote what they cannot read, and take almost any text for a table.
+        if outcome.is_err() && may_hold_secrets(&head) {
+            let error = Diagnostic::error(format!("{} cannot be read as series", input.name));
+            return Err(error.why("it seems to hold passwords or tokens, so none of it is quoted").into());
+        }
+        outcome
     }
 
     fn read_exposition(&mut self, source: Source<'_, '_>) -> Result<(), InputError> {
         let progress = |bytes| (self.progress)(self.bytes_read + bytes);
         exposition::read(source, &mut self.known, &mut self.builder, self.options, &progress)
     }
-}
-
-fn has_byte_order_mark(start: &[u8]) -> bool {
-    encoding_rs::Encoding::for_bom(start).is_some()
 }

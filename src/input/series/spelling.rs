@@ -42,12 +42,26 @@ pub fn write_sample(out: &mut dyn Write, series: &str, time: Timestamp, value: &
     writeln!(out, "{series} {value} {}", time.seconds())
 }
 
-/// The line above a metric's samples. It tells the file from a dump of promtool's, where NaN means something else.
-pub fn metadata(metric: &str) -> String {
-    let name = if is_plain_metric_name(metric) { metric.to_owned() } else { quoted(metric) };
-    format!("# TYPE {name} unknown")
+/// OpenMetrics allows no other comment than metadata, so the mark is the first metric's help.
+const MARK: &str = "Saved by burnlatch. NaN is a sample, and `stale` a staleness marker.";
+
+fn family(metric: &str) -> String {
+    if is_plain_metric_name(metric) { metric.to_owned() } else { quoted(metric) }
 }
 
-pub fn is_metadata(line: &str) -> bool {
-    line.starts_with("# TYPE ") && line.ends_with(" unknown")
+/// The first line of a saved file.
+pub fn mark(first_metric: &str) -> String {
+    format!("# HELP {} {MARK}", family(first_metric))
+}
+
+/// Whether the file that starts with `head` was saved here. One without samples has only its end.
+#[cfg(feature = "cli")]
+pub fn is_saved(head: &str) -> bool {
+    let first_line = head.lines().next().unwrap_or_default();
+    head.trim_end() == "# EOF" || (first_line.starts_with("# HELP ") && first_line.ends_with(MARK))
+}
+
+/// The line above a metric's samples.
+pub fn metadata(metric: &str) -> String {
+    format!("# TYPE {} unknown", family(metric))
 }

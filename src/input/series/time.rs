@@ -6,6 +6,7 @@ use chrono::{DateTime, FixedOffset, LocalResult, NaiveDate, NaiveDateTime, Naive
 use regex::{Captures, Regex};
 
 use super::options::{DateOrder, ReadOptions, RepeatedHour};
+use crate::base::option_name::OptionName;
 use crate::base::time::{Duration, Timestamp};
 
 /// A date, then optionally a time of day and a zone.
@@ -137,7 +138,8 @@ impl<'a> TimeReader<'a> {
             None if date.contains('.') || first == second => DateOrder::DayFirst,
             None => {
                 return Err(format!(
-                    "`{text}` could have its day or its month first: say which with --date-order dmy or mdy"
+                    "`{text}` could have its day or its month first: say which with {}",
+                    OptionName::DateOrder
                 ));
             }
         };
@@ -155,11 +157,13 @@ impl<'a> TimeReader<'a> {
             | (LocalResult::Ambiguous(time, _), Some(RepeatedHour::Earlier))
             | (LocalResult::Ambiguous(_, time), Some(RepeatedHour::Later)) => Ok(Timestamp(time.timestamp_millis())),
             (LocalResult::Ambiguous(..), None) => Err(format!(
-                "`{text}` occurs twice in {zone}, as the clocks go back: say which with --repeated-hour earlier or later"
+                "`{text}` occurs twice in {zone}, as the clocks go back: say which with {}",
+                OptionName::RepeatedHour
             )),
-            (LocalResult::None, _) => {
-                Err(format!("`{text}` does not exist in {zone}, as the clocks go forward: check --timezone"))
-            }
+            (LocalResult::None, _) => Err(format!(
+                "`{text}` does not exist in {zone}, as the clocks go forward: check {}",
+                OptionName::Timezone
+            )),
         }
     }
 }

@@ -2,13 +2,17 @@
 
 use std::io::{self, Write};
 
+use super::set::SeriesSet;
 use super::spelling;
-use crate::model::series::SeriesSet;
 
 impl SeriesSet {
-    pub(crate) fn write_open_metrics(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// Writes every sample as OpenMetrics, in a form that [`load`](Self::load) reads back exactly.
+    pub fn write_open_metrics(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut all: Vec<_> = self.store.iter().collect();
         all.sort_by_key(|one| (one.labels.metric_name(), &one.labels));
+        if let Some(first) = all.first() {
+            writeln!(out, "{}", spelling::mark(first.labels.metric_name()))?;
+        }
         let mut metric = "";
         for one in all {
             if one.labels.metric_name() != metric {

@@ -33,7 +33,7 @@ pub struct Credentials {
     pub identity: Option<Identity>,
 }
 
-pub struct Server {
+pub struct Client {
     /// Without a user or a password, so that it can be shown.
     name: String,
     /// The path before `/api/v1`.
@@ -58,7 +58,7 @@ struct Reply {
     body: String,
 }
 
-impl Server {
+impl Client {
     pub fn new(url: &str, credentials: Credentials, timeout: Duration) -> Result<Self, InputError> {
         let Some(address) = Address::parse(url).filter(|it| matches!(it.scheme.as_str(), "http" | "https")) else {
             return Err(InputError::new("the server's URL must look like https://host:9090 or https://host/prefix"));

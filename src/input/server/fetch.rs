@@ -7,9 +7,9 @@ use super::start::start_of_rules;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::Labels;
 use crate::base::time::Timestamp;
-use crate::input::series::ReadOptions;
+use crate::input::series::{ReadOptions, SeriesSet};
 use crate::model::rules::RuleSet;
-use crate::model::series::{Builder, Origin, ReadSamples, SeriesSet};
+use crate::model::series::{Builder, Origin, ReadSamples};
 use crate::syntax::promql::{Expr, Selector};
 
 const ADVICE: &str = "Check the server, the tenant and the times.";

@@ -13,6 +13,7 @@ mod tls;
 
 mod client;
 
+mod options;
 mod probe;
 mod slice;
 
@@ -26,8 +27,8 @@ mod fetch;
 
 mod pushdown;
 
-pub use client::{Credentials, Server};
+pub use client::Client;
 pub use fetch::{fetch, fetch_for_query};
+pub use options::Server;
 pub use pushdown::push_down;
 pub use request::Request;
-pub use tls::Identity;

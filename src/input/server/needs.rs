@@ -4,11 +4,11 @@ use index_vec::{IndexVec, index_vec};
 
 use super::request::Request;
 use crate::base::time::{Duration, Timestamp};
-use crate::model::analysis::{Analysis, Reads, TemplateUses};
+use crate::model::analysis::{Analysis, Reach, Reads, TemplateUses, WithoutData, reaches};
 use crate::model::rules::{Rule, RuleId, RuleSet};
 use crate::model::series::Store;
 use crate::run::engine::{Options, Roster, Wanted};
-use crate::syntax::promql::{At, Expr, ExprKind, FunctionKind, Selector, Timing, ValueType, recurse};
+use crate::syntax::promql::{At, Expr, Selector, Timing, recurse};
 
 /// The samples of a selector in `(after, through]`.
 #[derive(Clone, PartialEq)]
@@ -92,9 +92,8 @@ impl Needs {
             if rule.all_labels().any(|label| TemplateUses::of(label).queries().is_none()) {
                 self.open_ended.push(rule.name.to_string());
             }
-            self.can_alert_on_nothing |= rule.alert.as_ref().is_some_and(|alert| alert.missing_telemetry.is_some());
+            self.can_alert_on_nothing |= WithoutData::of_rule(rule) == WithoutData::MayHaveResult;
             for query in queries(rule, options) {
-                self.can_alert_on_nothing |= makes_series(&query);
                 self.selectors.extend(query.selectors().cloned());
                 self.pinned.extend(pinned_reads(&query, options.settings.lookback));
             }
@@ -127,9 +126,8 @@ impl QueryReads {
             Some(At::Start | At::End) => (self.time, self.time),
             None => (first, last),
         };
-        let offset = node.timing().map(Timing::offset_in_rule).unwrap_or_default();
-        let first = first - offset - node.window().unwrap_or_default();
-        let last = last - offset;
+        let own = Reach::of_node(node);
+        let (first, last) = (first - own.total(), last - own.offset);
         let Some(selector) = node.as_selector() else {
             for child in node.kind().children() {
                 recurse(|| self.add(child, first, last));
@@ -142,18 +140,6 @@ impl QueryReads {
             self.wishes.push(wish);
         }
     }
-}
-
-/// Whether some part of it has elements that come from no stored series.
-fn makes_series(query: &Expr) -> bool {
-    let is_maker = |node: &Expr| match node.kind() {
-        ExprKind::Call(function, arguments) => {
-            matches!(function.kind, FunctionKind::Absent | FunctionKind::AbsentOverTime | FunctionKind::Vector)
-                || arguments.is_empty() && node.value_type == ValueType::Vector
-        }
-        _ => false,
-    };
-    query.value_type == ValueType::Scalar || query.descendants().any(is_maker)
 }
 
 /// Without those whose series another one has too.
@@ -204,16 +190,9 @@ fn memory(rule: &Rule) -> Duration {
 
 /// How far before its evaluation `expr` reads, counting what the writers of each selector need.
 fn reach(expr: &Expr, lookback: Duration, upstream: &dyn Fn(&Selector) -> Duration) -> Duration {
-    let own = expr.window().unwrap_or_default() + expr.timing().map(Timing::offset_in_rule).unwrap_or_default();
-    let below = match expr.as_selector() {
-        // Before a window, the lookback is for `anchored`.
-        Some(selector) => lookback + upstream(selector),
-        None => {
-            let children = expr.kind().children();
-            children.map(|child| recurse(|| reach(child, lookback, upstream))).max().unwrap_or_default()
-        }
-    };
-    own + below
+    // Before a window, the lookback is for `anchored`.
+    let of_each = reaches(expr).into_iter().map(|(selector, reach)| reach.total() + lookback + upstream(selector));
+    of_each.max().unwrap_or_default()
 }
 
 fn pinned_reads(query: &Expr, lookback: Duration) -> Vec<Wish> {

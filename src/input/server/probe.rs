@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::client::{Refusal, Server};
+use super::client::{Client, Refusal};
 use crate::base::labels::{Labels, METRIC_NAME, is_plain_label_name};
 use crate::base::period::Period;
 use crate::base::time::Timestamp;
@@ -14,7 +14,7 @@ use crate::syntax::promql::{Expr, Selector};
 /// A server gives up on a question after so many seconds.
 const TIMEOUT: &str = "20";
 
-fn error(server: &Server, refusal: Refusal) -> ProbeError {
+fn error(server: &Client, refusal: Refusal) -> ProbeError {
     match refusal {
         Refusal::TooLarge(why) => ProbeError::Refused(why),
         // The server works, and objects to this query.
@@ -29,7 +29,7 @@ fn error(server: &Server, refusal: Refusal) -> ProbeError {
     }
 }
 
-impl Probe for Server {
+impl Probe for Client {
     fn name(&self) -> &str {
         Self::name(self)
     }

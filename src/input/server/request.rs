@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::client::Server;
+use super::client::Client;
 use super::slice::{MAX_SLICES, Slice};
 use crate::base::diagnostic::InputError;
 use crate::base::labels::Labels;
+use crate::base::progress::Meter;
 use crate::base::time::Timestamp;
 use crate::base::zone::Zone;
 use crate::model::series::ReadSamples;
@@ -20,14 +21,14 @@ const SLICES_PER_WAVE: usize = 4 * CONCURRENT_CALLS;
 
 /// A replay or a query that wants its series from a server.
 pub struct Request<'a> {
-    pub server: &'a Server,
+    pub server: &'a Client,
     pub from: Timestamp,
     pub to: Timestamp,
     pub options: Options<'a>,
     pub scope: Scope,
     /// Of the times in warnings.
     pub zone: Zone,
-    pub progress: &'a (dyn Fn(f64) + Sync),
+    pub meter: &'a dyn Meter,
 }
 
 /// Part of one series.
@@ -60,11 +61,11 @@ impl<'a> Calls<'a> {
                 return Err(InputError::new(format!("this span needs more than the limit of {MAX_SLICES} requests")));
             }
         }
-        let Request { server, progress, .. } = self.request;
+        let Request { server, meter, .. } = self.request;
         let done = AtomicUsize::new(0);
         let get = |&(place, part): &(usize, Slice<'_>)| {
             let answers = part.get(server)?;
-            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / parts.len() as f64);
+            meter.share((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / parts.len() as f64);
             Ok((place, answers))
         };
         for wave in parts.chunks(SLICES_PER_WAVE) {

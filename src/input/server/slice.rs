@@ -1,6 +1,6 @@
 //! One call's worth of a query, halved for as long as the server finds it too large.
 
-use super::client::{Refusal, Server};
+use super::client::{Client, Refusal};
 use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::input::series::ApiAnswer;
@@ -63,7 +63,7 @@ impl<'a> Slice<'a> {
         parts
     }
 
-    pub fn get(self, server: &Server) -> Result<Vec<ApiAnswer>, InputError> {
+    pub fn get(self, server: &Client) -> Result<Vec<ApiAnswer>, InputError> {
         let len = self.through - self.after;
         let unit = match self.ask {
             Ask::Samples | Ask::LastValues => SHORTEST_LENGTH,
@@ -87,13 +87,13 @@ impl<'a> Slice<'a> {
         }
     }
 
-    fn failure(self, server: &Server, why: &str) -> Diagnostic {
+    fn failure(self, server: &Client, why: &str) -> Diagnostic {
         let Self { query, after, through, .. } = self;
         let server = server.name_and_route();
         Diagnostic::error(format!("cannot fetch {query} from {server} for {after} to {through}: {why}"))
     }
 
-    fn call(self, server: &Server) -> Result<ApiAnswer, Refusal> {
+    fn call(self, server: &Client) -> Result<ApiAnswer, Refusal> {
         let window = format!("{}[{}]", self.query, self.through - self.after);
         let end = self.through.seconds().to_string();
         match self.ask {

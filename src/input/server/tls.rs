@@ -10,6 +10,7 @@ use rustls::{AlertDescription, ClientConfig, InconsistentKeys};
 
 use super::trust::{Trust, lacks_an_issuer};
 use crate::base::diagnostic::{InputError, Source};
+use crate::base::option_name::OptionName;
 
 /// What to show a server that asks for a client certificate.
 pub struct Identity {
@@ -62,13 +63,21 @@ pub fn describe(error: &rustls::Error) -> String {
     use AlertDescription::{BadCertificate, CertificateRequired, DecryptError, UnknownCA};
     match error {
         _ if lacks_an_issuer(error) => {
-            "its certificate is not trusted; give it, or its authority's, with --ca-file".to_owned()
+            format!("its certificate is not trusted; give it, or its authority's, with {}", OptionName::CaFile)
         }
         rustls::Error::AlertReceived(BadCertificate | CertificateRequired | UnknownCA) => {
-            format!("it wants a client certificate that it trusts ({error}); see --cert-file and --key-file")
+            format!(
+                "it wants a client certificate that it trusts ({error}); see {} and {}",
+                OptionName::CertFile,
+                OptionName::KeyFile
+            )
         }
         rustls::Error::AlertReceived(DecryptError) => {
-            format!("it refused our signature ({error}); check that --key-file belongs to --cert-file")
+            format!(
+                "it refused our signature ({error}); check that {} belongs to {}",
+                OptionName::KeyFile,
+                OptionName::CertFile
+            )
         }
         rustls::Error::InvalidMessage(_) => format!("it does not seem to speak TLS ({error}); try http://"),
         _ => error.to_string(),

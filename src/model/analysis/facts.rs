@@ -14,8 +14,11 @@ use super::possible_labels::{LabelOrigins, PossibleLabels};
 use super::ratio::{Counts, NamedWindow, Ratio};
 use super::readers::Readers;
 use super::writers::Writers;
+use crate::base::time::Duration;
 use crate::model::rules::{Counting, Group, Rule, RuleId, Slo};
 use crate::syntax::promql::{Expr, ExprKind, Selector, recurse};
+
+type NamesWithWindows = BTreeSet<(String, Duration)>;
 
 /// Whose recording rules a rule is taken to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +37,7 @@ pub struct Analysis<'r> {
     readers: OnceLock<Readers>,
     read_by_alerts: OnceLock<FxHashSet<RuleId>>,
     /// The recorded names that have a window in them, by what stands around it.
-    by_stem: OnceLock<FxHashMap<(String, String), BTreeSet<String>>>,
+    by_stem: OnceLock<FxHashMap<(String, String), NamesWithWindows>>,
     recorded: IndexVec<RuleId, OnceLock<Box<Recorded>>>,
     pub(super) terms: Terms,
 }
@@ -155,20 +158,24 @@ impl<'r> Analysis<'r> {
             .contains(&id)
     }
 
-    /// The recorded names that differ from `name` in no more than their window.
-    pub fn recorded_siblings(&self, name: &str) -> Vec<&str> {
-        let Some(own) = NamedWindow::of(name) else { return Vec::new() };
+    /// The selectors that differ from `selector` only in the window that its name gives, such as `errors:rate1h` beside
+    /// `errors:rate5m`. Some rule records or reads a metric of each name. They are in order of name.
+    pub fn sibling_windows(&self, selector: &Selector) -> Vec<(Duration, Selector)> {
+        let Some(own) = selector.metric_name().and_then(NamedWindow::of) else { return Vec::new() };
         let stem = |named: &NamedWindow<'_>| (named.before.to_owned(), named.after.to_owned());
         let by_stem = self.by_stem.get_or_init(|| {
             let mut by_stem = FxHashMap::<_, BTreeSet<_>>::default();
-            for rule in self.ids().map(|id| self.rule(id)).filter(|rule| rule.alert.is_none()) {
-                if let Some(named) = NamedWindow::of(&rule.name) {
-                    by_stem.entry(stem(&named)).or_default().insert(rule.name().to_owned());
+            for rule in self.ids().map(|id| self.rule(id)) {
+                let read = rule.expr.written.selectors().filter_map(Selector::metric_name);
+                for name in read.chain(rule.alert.is_none().then(|| rule.name())) {
+                    if let Some(named) = NamedWindow::of(name) {
+                        by_stem.entry(stem(&named)).or_default().insert((name.to_owned(), named.window));
+                    }
                 }
             }
             by_stem
         });
-        by_stem.get(&stem(&own)).into_iter().flatten().map(String::as_str).collect()
+        by_stem.get(&stem(&own)).into_iter().flatten().map(|(name, window)| (*window, selector.renamed(name))).collect()
     }
 
     pub fn facts(&self, id: RuleId) -> Facts<'_> {

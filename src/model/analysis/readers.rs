@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dependencies::Reads;
+use super::without_data::WithoutData;
 use super::writers::{Writers, written_metrics};
-use crate::model::rules::{Counting, Rule, RuleId};
-use crate::syntax::promql::{DurationExpr, Edges, Expr, ExprKind, FunctionKind, RangeFn, Sampling, Timing};
+use crate::model::rules::RuleId;
 
 /// Rules by the metric that they read.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Readers {
                     None => readers.of_any_metric.push(id),
                 }
             }
-            if !needs_series(rule) {
+            if WithoutData::of_rule(rule) != WithoutData::Empty {
                 readers.self_starting.push(id);
             }
         }
@@ -61,63 +61,4 @@ impl Readers {
         found.dedup();
         found
     }
-}
-
-/// Whether it is sure to have no result, and not to fail, while its selectors find nothing.
-fn needs_series(rule: &Rule) -> bool {
-    if rule.missing_telemetry().is_some() {
-        return false;
-    }
-    for expression in rule.expressions() {
-        let expr = expression.lowered(Counting::Extrapolated);
-        if expr.is_scalar() || !expr.descendants().all(keeps_empty) {
-            return false;
-        }
-    }
-    true
-}
-
-/// Whether this one node adds no element and no failure to operands that are empty.
-/// Strings and parameters are not trusted: one that is not valid fails a rule even without series.
-fn keeps_empty(node: &Expr) -> bool {
-    match node.kind() {
-        ExprKind::Number(_) | ExprKind::Paren(_) | ExprKind::Negate(_) | ExprKind::Binary(_) => true,
-        ExprKind::String(_) | ExprKind::Subquery(_) => false,
-        ExprKind::Instant(_, timing) => is_plain(timing),
-        ExprKind::Range(range) => range.edges == Edges::Plain && is_literal(&range.range) && is_plain(&range.timing),
-        ExprKind::Aggregate(aggregate) => aggregate.parameter.is_none(),
-        ExprKind::Call(function, arguments) => match function.kind {
-            FunctionKind::Range(function) => function != RangeFn::DoubleExponentialSmoothing,
-            FunctionKind::Date(_) => !arguments.is_empty(),
-            FunctionKind::Math(_)
-            | FunctionKind::Sort(_)
-            | FunctionKind::HistogramFraction
-            | FunctionKind::HistogramQuantile
-            | FunctionKind::NativeHistogram(_)
-            | FunctionKind::Pi
-            | FunctionKind::Scalar
-            | FunctionKind::Time
-            | FunctionKind::Timestamp => true,
-            FunctionKind::Absent
-            | FunctionKind::AbsentOverTime
-            | FunctionKind::HistogramQuantiles
-            | FunctionKind::Info
-            | FunctionKind::LabelJoin
-            | FunctionKind::LabelReplace
-            | FunctionKind::FirstOf(_)
-            | FunctionKind::Query(_)
-            | FunctionKind::SortByLabel(_)
-            | FunctionKind::StartTimestamp
-            | FunctionKind::Vector
-            | FunctionKind::Slo(_) => false,
-        },
-    }
-}
-
-fn is_plain(timing: &Timing) -> bool {
-    timing.sampling == Sampling::Latest && timing.offset.as_ref().is_none_or(is_literal)
-}
-
-fn is_literal(duration: &DurationExpr) -> bool {
-    matches!(duration, DurationExpr::Seconds(_))
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 
-use super::documents::{DocumentKind, first_rule_in, looks_like_rules};
+use super::documents::{DocumentKind, Generator, is_grafana_file, is_list_of_groups, is_rule, looks_like_rules};
 use super::languages::{LogLanguage, log_language_of};
 use super::list::{EmbeddedFile, EmbeddedId, RuleList};
-use super::schema::Schema;
-use crate::base::diagnostic::{Diagnostic, Level, Location, Origin, Source};
-use crate::syntax::yaml::{self, Node, Path, Reader, UnknownFields};
+use super::schema::{Schema, Strictness};
+use crate::base::diagnostic::{Diagnostic, Location, Origin, Source, Span};
+use crate::syntax::yaml::{self, Kind, Node, Path, Reader, UnknownFields};
 
 const GRAFANA: &str = "Grafana's own alert rules";
 
@@ -21,67 +21,150 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// With errors, and with a note for each set of rules that is skipped.
-    pub fn read(source: &Arc<Source>) -> (Self, Vec<Diagnostic>) {
+    /// Also returns errors, and a note for each set of rules that is skipped.
+    pub fn read(source: &Arc<Source>, strictness: Strictness) -> (Self, Vec<Diagnostic>) {
         let documents = match yaml::parse(source) {
             Ok(documents) => documents,
-            Err(_) if source.origin == Origin::Found && !looks_like_rules(&source.text) => Vec::new(),
             Err(error) => return (Self::default(), vec![error]),
         };
-        let mut search = Search { source, contents: Self::default(), diagnostics: Vec::new() };
-        search.among(&documents, &Path::default());
+        let mut search = Search {
+            source,
+            strictness,
+            contents: Self::default(),
+            diagnostics: Vec::new(),
+            public_parts: Vec::new(),
+            first_stray_rule: None,
+        };
+        for (index, document) in documents.iter().enumerate() {
+            search.document(document, Path::default().item(index), source.origin);
+            search.note_stray_rules();
+        }
+        source.set_public_parts(search.public_parts);
         (Self { documents, ..search.contents }, search.diagnostics)
     }
 }
 
 pub fn skipped(what: &str, location: Location) -> Diagnostic {
-    Diagnostic::new(Level::Note, format!("skipped {what}")).at(location)
+    Diagnostic::note(format!("skipped {what}")).at(location)
+}
+
+/// Where a file that is quoted within another one stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoted {
+    InConfigMap,
+    /// It may as well be a script, or an example in a description.
+    Elsewhere,
 }
 
 struct Search<'a> {
     source: &'a Arc<Source>,
+    strictness: Strictness,
     contents: Contents,
     diagnostics: Vec<Diagnostic>,
+    /// The parts that are known to be rules.
+    public_parts: Vec<Span>,
+    /// A rule of the present document that is in no group.
+    first_stray_rule: Option<Location>,
 }
 
 impl Search<'_> {
-    fn among(&mut self, documents: &[Node], parent: &Path) {
-        for (index, document) in documents.iter().enumerate() {
-            let path = parent.item(index);
-            match (DocumentKind::of(document), self.source.origin) {
-                (DocumentKind::Empty, _) => {}
-                // Whoever names a file means it as a rule file, and is told why it is none.
-                (DocumentKind::Plain, _) | (DocumentKind::BareGroups | DocumentKind::Unrelated, Origin::Named) => {
-                    let list = RuleList { node: document.clone(), schema: Schema::RuleFile, within: None, path };
-                    self.add(list, self.source.origin);
+    fn document(&mut self, document: &Node, path: Path, origin: Origin) {
+        match (DocumentKind::of(document), origin) {
+            (DocumentKind::Empty, _) => {}
+            // Whoever names a file means it as a rule file, and is told why it is none.
+            (DocumentKind::Plain, _)
+            | (DocumentKind::MisspeltGroups, Origin::Named | Origin::Listed)
+            | (DocumentKind::BareGroups, Origin::Named) => {
+                self.add(RuleList::new(document, Schema::RuleFile, path), origin);
+            }
+            (DocumentKind::MisspeltGroups, Origin::Found) => self.warn_of_misspelt_groups(document),
+            (DocumentKind::BareGroups, _) => self.warn_of_bare_groups(document),
+            (DocumentKind::RuleObject(schema), _) => match document.get("spec") {
+                Some(spec) => self.add(RuleList::new(spec, schema, path.key("spec")), origin),
+                None => self.find_stray_rule(document),
+            },
+            (DocumentKind::ConfigMap, _) => self.config_map(document, &path),
+            (DocumentKind::List, _) => {
+                for (index, item) in document.items_of("items").iter().enumerate() {
+                    self.document(item, path.key("items").item(index), origin);
                 }
-                (DocumentKind::RuleObject(schema), _) => match document.get("spec") {
-                    Some(spec) => {
-                        let list = RuleList { node: spec.clone(), schema, within: None, path: path.key("spec") };
-                        self.add(list, self.source.origin);
-                    }
-                    None => self.note_stray_rules(document),
-                },
-                (DocumentKind::ConfigMap, _) => self.config_map(document, &path),
-                (DocumentKind::List, _) => self.among(document.items_of("items"), &path.key("items")),
-                (DocumentKind::GrafanaFile, Origin::Named) => {
-                    let error = Diagnostic::error(format!("these are {GRAFANA}, which burnlatch does not read"));
-                    self.diagnostics.push(error.at(self.location(document)));
-                }
-                (DocumentKind::GrafanaFile, Origin::Found) | (DocumentKind::GrafanaObject, _) => {
-                    self.skip(GRAFANA, document);
-                }
-                (DocumentKind::BareGroups, Origin::Found) => self.warn_of_bare_groups(document),
-                (DocumentKind::LokiObject, _) => self.skip(LogLanguage::LogQl.rules(), document),
-                (DocumentKind::OtherObject, _) | (DocumentKind::Unrelated, Origin::Found) => {
-                    self.note_stray_rules(document);
-                }
+            }
+            (DocumentKind::GrafanaFile, Origin::Named) => {
+                let error = Diagnostic::error(format!("these are {GRAFANA}, which burnlatch does not read"));
+                self.diagnostics.push(error.at(self.location(document)));
+            }
+            (DocumentKind::GrafanaFile | DocumentKind::GrafanaObject, _) => {
+                self.skip(GRAFANA, document);
+            }
+            (DocumentKind::LokiObject, _) => self.skip(LogLanguage::LogQl.rules(), document),
+            (DocumentKind::SloSpec(generator), _) => self.slo_spec(generator, document, origin),
+            (DocumentKind::Unrelated, Origin::Named) => self.named_document(document, path),
+            (DocumentKind::OtherObject | DocumentKind::Unrelated, _) => self.within(document, &path),
+        }
+    }
+
+    /// Unless it wraps rule groups, it is read as a rule file, for the errors that say why it is none.
+    fn named_document(&mut self, document: &Node, path: Path) {
+        let lists_before = self.contents.lists.len();
+        // promtool refuses whatever stands around the groups.
+        if self.strictness != Strictness::Promtool {
+            self.within(document, &path);
+        }
+        if self.contents.lists.len() == lists_before {
+            self.first_stray_rule = None;
+            self.contents.lists.push(Arc::new(RuleList::new(document, Schema::RuleFile, path)));
+        }
+    }
+
+    /// Looks for groups, objects and quoted rule files at any depth below `node`, as in a Helm chart's values.
+    fn within(&mut self, node: &Node, path: &Path) {
+        if is_rule(node) {
+            return self.find_stray_rule(node);
+        }
+        for (index, item) in node.items().iter().enumerate() {
+            self.nested(item, path.item(index));
+        }
+        for (index, (key, value)) in node.entries().iter().enumerate() {
+            let is_groups = key.as_str() == Some("groups");
+            if is_groups && is_grafana_file(node) {
+                self.skip(GRAFANA, node);
+            } else if is_list_of_groups(value) || (is_groups && value.find(&is_rule).is_some()) {
+                self.add_nested(node, index, path);
+            } else if key.as_str() != Some("metadata") {
+                self.nested(value, path.value(index));
             }
         }
     }
 
+    fn nested(&mut self, node: &Node, path: Path) {
+        if let Some(text) = node.as_str() {
+            if text.contains('\n') && looks_like_rules(text) {
+                self.embedded_file(node, path, Quoted::Elsewhere);
+            }
+        } else if node.get("kind").is_some() {
+            self.document(node, path, Origin::Found);
+        } else {
+            self.within(node, &path);
+        }
+    }
+
+    /// Adds the groups that are the value of one entry of `mapping`. Its other entries are another program's.
+    fn add_nested(&mut self, mapping: &Node, entry: usize, path: &Path) {
+        let groups = &mapping.entries()[entry].1;
+        // An alias repeats the groups that its anchor has.
+        if self.contents.lists.iter().any(|list| list.node.get("groups").is_some_and(|it| it.span == groups.span)) {
+            return;
+        }
+        let mut entries = vec![(Node::scalar("groups"), groups.clone())];
+        entries.extend(mapping.entries().iter().filter(|(key, _)| key.as_str() == Some("slos")).cloned());
+        let node = mapping.with_kind(Kind::Mapping(entries.into()));
+        let list = RuleList::new(&node, Schema::RuleFile, path.clone());
+        self.add(RuleList { groups_path: path.value(entry), is_nested: true, ..list }, Origin::Found);
+    }
+
     fn add(&mut self, list: RuleList, origin: Origin) {
-        if origin == Origin::Found
+        self.public_parts.extend(["groups", "slos"].iter().filter_map(|key| Some(list.node.get(key)?.span)));
+        if origin != Origin::Named
             && let Some(language) = log_language_of(list.expressions())
         {
             self.skip(language.rules(), &list.node);
@@ -95,38 +178,32 @@ impl Search<'_> {
         for (index, (_, value)) in values.iter().enumerate() {
             // Most values are not YAML, and some, such as dashboards, are large.
             if value.as_str().is_some_and(|text| text.contains("groups") || text.contains("expr:")) {
-                self.embedded_file(value, path.key("data").value(index));
+                self.embedded_file(value, path.key("data").value(index), Quoted::InConfigMap);
             }
         }
     }
 
-    /// A `ConfigMap` is like a directory: nobody said of any one value that it is a rule file.
-    fn embedded_file(&mut self, value: &Node, path: Path) {
+    /// As in a directory, nobody said of this one value that it is a rule file.
+    fn embedded_file(&mut self, value: &Node, path: Path, quoted: Quoted) {
         let Some(text) = Reader::new(self.source, UnknownFields::Refuse).text(value) else { return };
         let embedding = Arc::new(text.as_embedding());
         let documents = match yaml::parse_embedded(&embedding) {
             Ok(documents) => documents,
-            Err(error) => {
-                if looks_like_rules(&text) {
-                    self.diagnostics.push(error);
-                }
-                return;
-            }
+            Err(_) if !looks_like_rules(&text) => return,
+            Err(error) if quoted == Quoted::InConfigMap => return self.diagnostics.push(error),
+            Err(_) => return self.skip("text that looks like rules, but is not YAML", value),
         };
         let id = self.contents.embedded.next_idx();
         let lists_before = self.contents.lists.len();
         for (index, document) in documents.iter().enumerate() {
-            let kind = DocumentKind::of(document);
-            if kind == DocumentKind::Plain {
-                let path = Path::default().item(index);
-                let list = RuleList { node: document.clone(), schema: Schema::RuleFile, within: Some(id), path };
-                self.add(list, Origin::Found);
-            } else if kind == DocumentKind::GrafanaFile {
-                self.skip(GRAFANA, document);
-            } else if kind == DocumentKind::BareGroups {
-                self.warn_of_bare_groups(document);
-            } else {
-                self.note_stray_rules(document);
+            match DocumentKind::of(document) {
+                DocumentKind::Plain | DocumentKind::MisspeltGroups => {
+                    let list = RuleList::new(document, Schema::RuleFile, Path::default().item(index));
+                    self.add(RuleList { within: Some(id), ..list }, Origin::Found);
+                }
+                DocumentKind::GrafanaFile => self.skip(GRAFANA, document),
+                DocumentKind::BareGroups if quoted == Quoted::InConfigMap => self.warn_of_bare_groups(document),
+                _ => self.find_stray_rule(document),
             }
         }
         if self.contents.lists.len() > lists_before {
@@ -134,14 +211,36 @@ impl Search<'_> {
         }
     }
 
+    /// An object may be one of many in a chart, but a file that is nothing else was named by mistake.
+    fn slo_spec(&mut self, generator: Generator, document: &Node, origin: Origin) {
+        let what = format!("a {} specification, which has no rules until they are generated", generator.name());
+        let diagnostic = if origin == Origin::Named && document.get("kind").is_none() {
+            Diagnostic::error(format!("this is {what}")).at(self.location(document))
+        } else {
+            skipped(&what, self.location(document))
+        };
+        self.diagnostics.push(diagnostic.with_help(generator.advice(&self.source.name)));
+    }
+
+    fn warn_of_misspelt_groups(&mut self, document: &Node) {
+        let warning = Diagnostic::warning("skipped rules whose first key is not `groups`");
+        self.diagnostics.push(warning.at(self.location(document)).with_help("did you mean `groups`?".to_owned()));
+    }
+
     fn warn_of_bare_groups(&mut self, document: &Node) {
         let warning = Diagnostic::warning("skipped groups of rules that have no `groups:` above them");
         self.diagnostics.push(warning.at(self.location(document)).with_help("add that line".to_owned()));
     }
 
-    fn note_stray_rules(&mut self, document: &Node) {
-        if let Some(rule) = first_rule_in(document) {
-            let note = skipped("rules that are in no rule file or known kind of object", self.location(rule));
+    fn find_stray_rule(&mut self, node: &Node) {
+        if self.first_stray_rule.is_none() {
+            self.first_stray_rule = node.find(&is_rule).map(|rule| self.location(rule));
+        }
+    }
+
+    fn note_stray_rules(&mut self) {
+        if let Some(location) = self.first_stray_rule.take() {
+            let note = skipped("rules that are in no rule file or known kind of object", location);
             self.diagnostics.push(note.with_help("render or extract them, and read the result".to_owned()));
         }
     }

@@ -11,6 +11,8 @@ pub enum DocumentKind {
     Empty,
     /// A rule file as Prometheus reads it, or what is clearly meant as one.
     Plain,
+    /// What would be one, if `groups` were spelled rightly.
+    MisspeltGroups,
     /// What would be one, but for its first line.
     BareGroups,
     /// A Kubernetes object whose `spec` has `groups`.
@@ -25,10 +27,39 @@ pub enum DocumentKind {
     GrafanaObject,
     /// An object of Loki's operator.
     LokiObject,
+    /// A specification from which another program generates rules.
+    SloSpec(Generator),
     /// Any other Kubernetes object.
     OtherObject,
     /// Any other YAML, such as a test file or Helm's values.
     Unrelated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generator {
+    Sloth,
+    Pyrra,
+}
+
+impl Generator {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sloth => "Sloth",
+            Self::Pyrra => "Pyrra",
+        }
+    }
+
+    /// How to get the rules of the specification in `file`.
+    pub fn advice(self, file: &str) -> String {
+        match self {
+            Self::Sloth => format!("generate its rules: sloth generate -i {file} | burnlatch check"),
+            Self::Pyrra => {
+                format!(
+                    "generate its rules, and read those: pyrra generate --config-files={file} --prometheus-folder=DIR"
+                )
+            }
+        }
+    }
 }
 
 impl DocumentKind {
@@ -39,7 +70,11 @@ impl DocumentKind {
             Some(object) => object,
             None if document.is_null() => Self::Empty,
             None if is_grafana_file(document) => Self::GrafanaFile,
-            None if is_rule_file(document) => Self::Plain,
+            None if is_sloth_file(document) => Self::SloSpec(Generator::Sloth),
+            None if is_rule_file(document) => {
+                let has_known_key = document.key("groups").is_some() || document.key("slos").is_some();
+                if has_known_key { Self::Plain } else { Self::MisspeltGroups }
+            }
             None if is_list_of_groups(document) => Self::BareGroups,
             None => Self::Unrelated,
         }
@@ -59,6 +94,9 @@ impl DocumentKind {
             "ClusterRules" if is_of("monitoring.googleapis.com") => google(GoogleScope::Cluster),
             "GlobalRules" if is_of("monitoring.googleapis.com") => google(GoogleScope::Global),
             "GrafanaAlertRuleGroup" => Self::GrafanaObject,
+            "PrometheusServiceLevel" => Self::SloSpec(Generator::Sloth),
+            "SLO" if is_of("openslo") => Self::SloSpec(Generator::Sloth),
+            "ServiceLevelObjective" if is_of("pyrra.dev") => Self::SloSpec(Generator::Pyrra),
             "ConfigMap" => Self::ConfigMap,
             _ if kind.ends_with("List") => Self::List,
             _ => Self::OtherObject,
@@ -66,7 +104,12 @@ impl DocumentKind {
     }
 }
 
-fn is_grafana_file(document: &Node) -> bool {
+fn is_sloth_file(document: &Node) -> bool {
+    let version = document.get("version").and_then(Node::as_str);
+    version.is_some_and(|version| version.starts_with("prometheus/v")) && document.key("slos").is_some()
+}
+
+pub fn is_grafana_file(document: &Node) -> bool {
     let is_grafana_rule = |rule: &Node| rule.get("title").is_some() && rule.get("condition").is_some();
     let is_grafana_group = |group: &Node| {
         group.get("orgId").is_some()
@@ -95,38 +138,34 @@ fn is_rule_file(document: &Node) -> bool {
         && document.get("groups").is_none_or(groups_fit)
 }
 
-fn is_list_of_groups(document: &Node) -> bool {
-    let is_group = |item: &Node| item.get("name").is_some() && item.get("rules").is_some();
-    document.items().iter().any(is_group) && first_rule_in(document).is_some()
+/// Unlike a rule, a group need not be valid to be recognised.
+pub fn is_list_of_groups(list: &Node) -> bool {
+    let is_rule = |rule: &Node| keys(rule).any(|key| matches!(key, "alert" | "record" | "expr"));
+    list.items().iter().any(|group| group.get("name").is_some() && group.items_of("rules").iter().any(is_rule))
 }
 
 fn keys(node: &Node) -> impl Iterator<Item = &str> {
     node.entries().iter().filter_map(|(key, _)| key.as_str())
 }
 
-/// The first thing that looks like a rule, at any depth.
-pub fn first_rule_in(document: &Node) -> Option<&Node> {
-    document.find(&|node| {
-        let has_text = |key| node.get(key).is_some_and(|value| value.as_str().is_some());
-        has_text("expr") && (has_text("alert") || has_text("record"))
-    })
+pub fn is_rule(node: &Node) -> bool {
+    let has_text = |key| node.get(key).is_some_and(|value| value.as_str().is_some());
+    has_text("expr") && (has_text("alert") || has_text("record"))
 }
 
-/// For text that is not valid YAML: whether it is meant to hold rules.
+/// For text that does not parse as rules: whether it is meant to hold some.
 pub fn looks_like_rules(text: &str) -> bool {
-    let has_key = |key: &str| text.contains(&format!("{key}:")) || text.contains(&format!("\"{key}\""));
-    has_key("groups") && has_key("expr")
+    let has_rule = has_key(text, "expr") && ["groups", "alert", "record"].iter().any(|key| has_key(text, key));
+    let is_rule_object = has_key(text, "kind") && (text.contains(": PrometheusRule") || text.contains(": VMRule"));
+    has_rule || is_rule_object || (has_key(text, "groups") && has_key(text, "rules") && has_key(text, "name"))
 }
 
-/// Whether the text uses what only Helm gives a template.
-pub fn is_helm_template(text: &str) -> bool {
-    for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
-        for after_braces in line.split("{{").skip(1) {
-            let action = after_braces.split("}}").next().unwrap_or_default();
-            if [".Values.", ".Release.", ".Chart.", "include \""].iter().any(|word| action.contains(word)) {
-                return true;
-            }
-        }
-    }
-    false
+/// Whether a line that is no comment has `key` before a colon.
+pub fn has_key(text: &str, key: &str) -> bool {
+    text.match_indices(key).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + key.len()..]);
+        let is_whole_word = !before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        let is_commented_out = || before.rsplit('\n').next().unwrap_or_default().trim_start().starts_with('#');
+        is_whole_word && after.trim_start_matches(['\\', '"', '\'', ' ']).starts_with(':') && !is_commented_out()
+    })
 }

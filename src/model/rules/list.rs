@@ -27,6 +27,10 @@ pub struct RuleList {
     pub within: Option<EmbeddedId>,
     /// Where it is among those documents.
     pub path: Path,
+    /// Where its groups are. Nested ones may stand under another key than `groups`.
+    pub groups_path: Path,
+    /// Whether it stands inside YAML of an unknown kind, such as a Helm chart's values.
+    pub is_nested: bool,
 }
 
 /// A key of the list, of one of its groups or of one of their rules.
@@ -45,9 +49,13 @@ impl Entry<'_> {
 }
 
 impl RuleList {
+    pub fn new(node: &Node, schema: Schema, path: Path) -> Self {
+        Self { node: node.clone(), schema, within: None, groups_path: path.key("groups"), path, is_nested: false }
+    }
+
     /// Its place among the documents, if it is a whole one.
     pub fn document(&self) -> Option<usize> {
-        self.path.document()
+        if self.is_nested { None } else { self.path.document() }
     }
 
     /// Whether it is a plain rule file, with no object around it.

@@ -5,16 +5,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::contents::{Contents, skipped};
-use super::documents::is_helm_template;
 use super::field::Field;
 use super::list::RuleList;
 use super::load_timing::Timing;
-use super::loader::{LoadOptions, Loader, Strictness};
+use super::loader::{LoadOptions, Loader};
 use super::model::{Expression, Group, Rule, RuleFile};
 use super::object_types;
-use super::schema::{POLICY_KEYS, Part, Schema};
+use super::schema::{POLICY_KEYS, Part, Schema, Strictness};
 use super::slo::Slo;
-use crate::base::diagnostic::{Diagnostic, Level, Origin, Source};
+use crate::base::diagnostic::{Diagnostic, Level, Source};
 use crate::base::time::Duration;
 use crate::syntax::yaml::{Fields, Node, Path, Reader, Text};
 
@@ -23,32 +22,10 @@ const RULES_PER_TASK: usize = 500;
 
 /// The rules that are valid, and the errors in the rest.
 pub fn load_file(source: Source, options: &LoadOptions) -> (RuleFile, Vec<Diagnostic>) {
-    let source = Arc::new(source);
-    let (file, mut errors) = load_contents(&source, options);
-    if errors.is_empty() || !is_helm_template(&source.text) {
-        return (file, errors);
-    }
-    let help = "pipe `helm template` into burnlatch".to_owned();
-    match source.origin {
-        Origin::Named => {
-            errors[0].help = Some(format!("this file is a Helm template: {help}"));
-            (file, errors)
-        }
-        Origin::Found => {
-            let note = Diagnostic::new(Level::Note, format!("skipped {}, which is a Helm template", source.name));
-            let skipped = vec![note.with_help(help)];
-            (
-                RuleFile { source, contents: Contents::default(), skipped, slos: Arc::default(), groups: Vec::new() },
-                Vec::new(),
-            )
-        }
-    }
-}
-
-fn load_contents(source: &Arc<Source>, options: &LoadOptions) -> (RuleFile, Vec<Diagnostic>) {
+    let source = &Arc::new(source);
     let yaml = Reader::new(source, options.unknown_fields);
     let mut loader = Loader { yaml, options, schema: Schema::RuleFile, slo_names: Vec::new(), slos: Arc::default() };
-    let (contents, diagnostics) = Contents::read(source);
+    let (contents, diagnostics) = Contents::read(source, options.strictness);
     for diagnostic in diagnostics {
         loader.yaml.report(diagnostic);
     }
@@ -87,7 +64,7 @@ impl Loader<'_> {
         }
         let mut groups = Vec::new();
         for (index, node) in self.yaml.list(fields.get("groups")).iter().enumerate() {
-            groups.extend(self.group(node, list, list.path.key("groups").item(index)));
+            groups.extend(self.group(node, list, list.groups_path.item(index)));
         }
         let mut place = list.node.items_of("groups").len();
         for node in list.node.items_of("slos") {

@@ -5,32 +5,39 @@ use std::sync::Arc;
 use super::field::Field;
 use super::languages::language_behind;
 use super::model::Expression;
-use super::schema::{Owner, Part, Schema};
+use super::schema::{Owner, Part, Schema, Strictness};
 use super::slo::Slo;
 use crate::base::diagnostic::{Diagnostic, TextError};
 use crate::base::labels::METRIC_NAME;
 use crate::base::time::Duration;
-use crate::syntax::promql::{self, Features};
+use crate::syntax::promql::{self, Feature, Features};
 use crate::syntax::template::Template;
 use crate::syntax::yaml::{Fields, Node, Reader, Text, UnknownFields};
 
+/// How to read rule files. By default they may have only what Prometheus and the other rulers know.
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
-    pub unknown_fields: UnknownFields,
-    pub features: Features,
-    pub strictness: Strictness,
+    pub(crate) unknown_fields: UnknownFields,
+    pub(crate) features: Features,
+    pub(crate) strictness: Strictness,
 }
 
-/// Whose refusals are errors.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strictness {
-    /// Only what leaves a rule's meaning unclear. An object may have a number for text, or another kind's key.
-    #[default]
-    Meaning,
-    /// Kubernetes' too.
-    Deployment,
-    /// Also promtool's, which knows no other ruler's keys.
-    Promtool,
+impl LoadOptions {
+    /// For rules that were loaded once already, with whatever options they needed.
+    pub(crate) fn lenient() -> Self {
+        let features = Features::evaluated_with(&Feature::ALL);
+        Self { unknown_fields: UnknownFields::Ignore, features, ..Self::default() }
+    }
+
+    /// Lets the rules use this experimental PromQL.
+    pub fn enable_features(&mut self, features: &[Feature]) {
+        self.features = Features::evaluated_with(features);
+    }
+
+    /// Accepts keys that no ruler knows.
+    pub fn ignore_unknown_fields(&mut self) {
+        self.unknown_fields = UnknownFields::Ignore;
+    }
 }
 
 pub(super) struct Loader<'a> {

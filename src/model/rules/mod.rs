@@ -23,14 +23,16 @@ mod slo;
 mod vary;
 mod write;
 
+pub(crate) use documents::{has_key, looks_like_rules};
 pub(crate) use field::Field;
 pub(crate) use latency::Latency;
 pub(crate) use load::load_file;
-pub(crate) use loader::{LoadOptions, Strictness};
+pub use loader::LoadOptions;
 pub use model::Rule;
 pub(crate) use model::{Alert, Expression, Group, MissingTelemetry, RuleFile, RuleId};
 pub use policy::{Latch, OnUnknown, Policy};
-pub(crate) use schema::{POLICY_KEYS, Schema};
+pub(crate) use remarks::EMPTY_PIPE;
+pub(crate) use schema::{POLICY_KEYS, Schema, Strictness};
 pub use set::RuleSet;
 pub(crate) use slo::{Counted, Counters, Counting, Events, Slo, SloCall};
 pub(crate) use write::{DocumentRole, FileDraft, StreamDraft};

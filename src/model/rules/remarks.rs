@@ -10,17 +10,36 @@ use super::list::{Entry, RuleList};
 use super::model::{Rule, RuleFile};
 use super::schema::{GoogleScope, Owner, Schema};
 use crate::base::diagnostic::{Diagnostic, Level, Origin, Span};
+use crate::syntax::yaml::Node;
+
+pub const EMPTY_PIPE: &str = "the pipe was empty: did the command before it fail?";
 
 impl RuleFile {
     /// Whether it was only come across, and has nothing to do with rules.
     pub fn is_unrelated(&self) -> bool {
-        self.source.origin == Origin::Found && self.contents.lists.is_empty() && self.skipped.is_empty()
+        self.source.origin != Origin::Named && self.contents.lists.is_empty() && self.skipped.is_empty()
     }
 
-    /// For a file that was named, and gives nothing.
+    /// Whether it has nothing but comments, as when the program that should have written it failed.
+    pub fn is_blank(&self) -> bool {
+        self.contents.documents.iter().all(Node::is_null)
+    }
+
+    /// For a file that was named, and gives nothing. A whole chart that is piped in may rightly have no rules.
     pub fn lack_of_rules(&self) -> Option<Diagnostic> {
-        let is_idle = self.source.origin == Origin::Named && self.rule_count() == 0 && self.slos.is_empty();
-        is_idle.then(|| Diagnostic::warning(format!("no rules were read from {}", self.source.name)))
+        let is_meant_to_have_rules = self.source.origin == Origin::Named && (!self.source.is_piped || self.is_blank());
+        if !is_meant_to_have_rules || self.rule_count() > 0 || !self.slos.is_empty() {
+            return None;
+        }
+        let warning = Diagnostic::warning(format!("no rules were read from {}", self.source.name));
+        Some(if self.source.is_piped { warning.with_help(EMPTY_PIPE.to_owned()) } else { warning })
+    }
+
+    /// For the first groups that stand inside another program's YAML.
+    pub fn nested_groups(&self) -> Option<Diagnostic> {
+        let groups = self.contents.lists.iter().find(|list| list.is_nested)?.node.get("groups")?;
+        let note = Diagnostic::note("read rule groups that are nested in other YAML, such as a Helm chart's values");
+        Some(note.at(self.location(groups)).why("Prometheus does not load this file as it is"))
     }
 
     /// For the first document of each file, outer or embedded, whose rules Prometheus would drop.

@@ -164,3 +164,15 @@ impl Schema {
         }
     }
 }
+
+/// Whose refusals are errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strictness {
+    /// Only what leaves a rule's meaning unclear. An object may have a number for text, or another kind's key.
+    #[default]
+    Meaning,
+    /// Kubernetes' too.
+    Deployment,
+    /// Also promtool's, which knows no other ruler's keys.
+    Promtool,
+}

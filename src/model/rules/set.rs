@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use rustc_hash::FxHashSet;
 
 use super::load::load_file;
@@ -8,7 +6,6 @@ use super::model::{Group, Rule, RuleFile};
 use super::slo::{Counting, Slo};
 use crate::base::diagnostic::{Diagnostic, InputError, Source, TextError};
 use crate::syntax::promql::{Expr, Feature, Features, parse};
-use crate::syntax::yaml::UnknownFields;
 
 /// The rules of one or more files, validated.
 #[derive(Clone, Debug, Default)]
@@ -16,14 +13,11 @@ pub struct RuleSet {
     pub(crate) files: Vec<RuleFile>,
     /// For expressions that belong to no file.
     pub(crate) features: Features,
+    /// What there is to say of the files that gave no rules.
+    pub(crate) remarks: Vec<Diagnostic>,
 }
 
 impl RuleSet {
-    /// Reads the rule file at `path`.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        Self::from_sources([Source::read(path.as_ref())], &LoadOptions::default())
-    }
-
     /// Reads rules from YAML text. `name` stands for the file in errors.
     pub fn parse(name: &str, yaml: &str) -> Result<Self, InputError> {
         Self::parse_with_features(name, yaml, &[])
@@ -32,44 +26,53 @@ impl RuleSet {
     /// The same, for rules that use experimental PromQL. A [`query`](crate::query) over them may use it too.
     pub fn parse_with_features(name: &str, yaml: &str, features: &[Feature]) -> Result<Self, InputError> {
         let options = LoadOptions { features: Features::evaluated_with(features), ..LoadOptions::default() };
-        Self::from_sources([Ok(Source::new(name, yaml))], &options)
+        Self::from_sources([Source::of_file(name, yaml)], &options)
     }
 
     /// For text that burnlatch has made of a file which it loaded, perhaps in spite of unknown keys.
     pub(crate) fn parse_leniently(name: &str, yaml: &str) -> Result<Self, InputError> {
-        let features = Features::evaluated_with(&Feature::ALL);
-        let options = LoadOptions { unknown_fields: UnknownFields::Ignore, features, ..LoadOptions::default() };
-        Self::from_sources([Ok(Source::new(name, yaml))], &options)
+        Self::from_sources([Source::of_file(name, yaml)], &LoadOptions::lenient())
     }
 
     /// Adds the rules of `other`, to run after these.
     pub fn append(&mut self, other: Self) {
         self.files.extend(other.files);
+        self.remarks.extend(other.remarks);
     }
 
     /// Warnings and notes on how a run of these rules differs from a server's: rules that were skipped, such as
     /// those about logs, and settings that only a server can apply.
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        self.files.iter().flat_map(RuleFile::caveats).collect()
+        self.files.iter().flat_map(RuleFile::caveats).chain(self.remarks.iter().cloned()).collect()
     }
 
     /// Loads every source, and reports the errors of all of them.
     pub(crate) fn from_sources(
-        sources: impl IntoIterator<Item = Result<Source, InputError>>,
+        sources: impl IntoIterator<Item = Source>,
         options: &LoadOptions,
     ) -> Result<Self, InputError> {
         let mut files = Vec::new();
         let mut errors = Vec::new();
         for source in sources {
-            match source.map(|source| load_file(source, options)) {
-                Ok((file, found)) => {
-                    files.push(file);
-                    errors.extend(found);
-                }
-                Err(error) => errors.extend(error.0),
-            }
+            let (file, found) = load_file(source, options);
+            files.push(file);
+            errors.extend(found);
         }
-        if errors.is_empty() { Ok(Self { files, features: options.features }) } else { Err(InputError(errors)) }
+        if !errors.is_empty() {
+            return Err(InputError(errors));
+        }
+        Ok(Self { files, features: options.features, remarks: Vec::new() })
+    }
+
+    /// Whether `other` has the same rules, on the same schedule.
+    pub(crate) fn runs_like(&self, other: &Self) -> bool {
+        fn identity(rule: &Rule) -> impl PartialEq {
+            let expressions: Vec<_> = rule.expressions().map(|it| it.as_written(Counting::Exact).to_string()).collect();
+            (rule.name(), expressions, rule.label_pairs(), rule.policy())
+        }
+        let schedule = |group: &Group| (group.interval, group.origin, group.query_offset, group.rules.len());
+        self.groups().map(schedule).eq(other.groups().map(schedule))
+            && self.rules().map(identity).eq(other.rules().map(identity))
     }
 
     pub(crate) fn groups(&self) -> impl Iterator<Item = &Group> {

@@ -6,6 +6,7 @@ use super::list::{EmbeddedId, RuleList};
 use super::model::{Change, Group, Rule, RuleFile};
 use super::object_types::{STRING_KEYS, STRING_MAP_KEYS};
 use super::policy::{Latch, OnUnknown, Policy};
+use crate::base::diagnostic::Edit;
 use crate::base::time::Duration;
 use crate::syntax::yaml::{self, DocumentText, Draft, ListItem, Node};
 
@@ -135,6 +136,18 @@ impl RuleFile {
     }
 }
 
+impl Rule {
+    /// The edits of its file that write what code has set in it. There is at least one.
+    pub(crate) fn edits_in_file(&self) -> Vec<Edit> {
+        let mut draft = Draft::from(&self.node);
+        write_changes(self, &mut draft);
+        match yaml::edits_to_hold(&self.name.location.source.text, &self.node, &draft) {
+            Some(edits) if !edits.is_empty() => edits,
+            Some(_) | None => vec![Edit { span: self.node.site, text: draft.flow() }],
+        }
+    }
+}
+
 /// The rule as it would be written outside its group, with that group's labels as its own.
 pub(super) fn rule_draft(rule: &Rule) -> Draft {
     let mut draft = Draft::from(&rule.node);
@@ -176,6 +189,7 @@ fn write_changes(rule: &Rule, draft: &mut Draft) {
             Change::Latch => ("latch", policy.latch.map(|latch| latch_draft(latch, policy, rule))),
         };
         match value {
+            Some(value) if *change == Change::PendingFor => draft.set_after("expr", key, value),
             Some(value) => draft.set(key, value),
             None => draft.remove(key),
         }

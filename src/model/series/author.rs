@@ -1,14 +1,14 @@
 //! Who wrote a sample. Whole timelines are computed at once, so a reader must be told what did not exist yet.
 
 use crate::base::time::Duration;
-use crate::model::rules::RuleId;
 
 /// Of those that are due at one time, the lower goes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Turn {
     #[default]
     Input,
-    Rule(RuleId),
+    /// The rule at this place among those that run together.
+    Rule(u32),
     /// A reader that comes after every rule.
     Last,
 }
@@ -16,7 +16,7 @@ pub enum Turn {
 impl Turn {
     pub fn next(self) -> Self {
         match self {
-            Self::Input => Self::Rule(RuleId::new(0)),
+            Self::Input => Self::Rule(0),
             Self::Rule(rule) => Self::Rule(rule + 1),
             Self::Last => Self::Last,
         }

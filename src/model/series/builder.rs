@@ -14,7 +14,8 @@ use super::store::{Index, Store};
 use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::base::histogram::Outline;
 use crate::base::labels::{LabelIndex, Labels};
-use crate::base::time::Timestamp;
+use crate::base::option_name::OptionName;
+use crate::base::time::{Duration, Timestamp};
 
 index_vec::define_index_type! {
     pub struct ColumnId = u32;
@@ -23,16 +24,16 @@ index_vec::define_index_type! {
 struct File {
     name: String,
     /// What else to try when it gives a series two values at one time.
-    clash_help: Option<&'static str>,
+    clash_help: Option<String>,
 }
 
 impl File {
     fn error(&self, series: &Labels, Clash { time, values, origin }: &Clash) -> Diagnostic {
         let values = format!("{} and {}", values[0], values[1]);
-        let settle = "say which to keep with --duplicates first, last or max";
-        let help = match self.clash_help {
+        let settle = format!("say which to keep with {}", OptionName::Duplicates);
+        let help = match &self.clash_help {
             Some(other) => format!("{settle}; or, {other}"),
-            None => settle.to_owned(),
+            None => settle,
         };
         let message = format!("{}:{}: {series} has two values at {time}: {values}", self.name, origin.line);
         Diagnostic::error(message).with_help(help)
@@ -70,10 +71,12 @@ pub struct Builder {
     times: SharedTimes,
     files: Vec<File>,
     pub notes: Vec<String>,
+    /// The longest step of a range query among the files, and the name of its file.
+    pub longest_step: Option<(Duration, String)>,
 }
 
 impl Builder {
-    pub fn start_file(&mut self, name: &str, clash_help: Option<&'static str>) -> Origin {
+    pub fn start_file(&mut self, name: &str, clash_help: Option<String>) -> Origin {
         self.files.push(File { name: name.to_owned(), clash_help });
         Origin { file: self.files.len() as u32 - 1, line: 0 }
     }

@@ -55,7 +55,7 @@ fn silent_until(steppers: &mut [Stepper<'_>], world: &mut World<'_>) -> Option<T
 struct Stepper<'j> {
     job: &'j Job<'j>,
     /// Those of its selectors that may read what the cycle writes.
-    looped: Vec<Selector>,
+    cycle_selectors: Vec<Selector>,
     sink: Sink<'j>,
     next: usize,
     planning: Planning,
@@ -81,7 +81,7 @@ impl<'j> Stepper<'j> {
         let is_looped = |selector: &&Selector| cycle.iter().any(|writer| writes(writer.rule, selector).is_possible());
         Self {
             job,
-            looped: job.selectors().filter(is_looped).cloned().collect(),
+            cycle_selectors: job.selectors().filter(is_looped).cloned().collect(),
             sink: Sink::new(job, Visibility::AtOnce, world),
             next: 0,
             planning: Planning::NotYet,
@@ -100,7 +100,7 @@ impl<'j> Stepper<'j> {
         self.renew_plan(world);
         if let Planning::Lasting(lasting) = &mut self.planning {
             let first = lasting.compute_ahead(self.job.query_steps(), self.next);
-            let frame = lasting.plan.evaluate_looped(lasting.ahead[0].slice(first, len), &world.outcome.store);
+            let frame = lasting.plan.evaluate_cycle_nodes(lasting.ahead[0].slice(first, len), &world.outcome.store);
             self.sink.consume(&lasting.plan, &frame, world);
         } else {
             self.take_step_with_own_plan(world);
@@ -114,7 +114,7 @@ impl<'j> Stepper<'j> {
         let (Planning::Lasting(lasting), true) = (&mut self.planning, is_current) else { return None };
         let first = lasting.compute_ahead(self.job.query_steps(), self.next);
         let len = lasting.ahead[0].steps.len - first;
-        let frame = lasting.plan.evaluate_looped(lasting.ahead[0].slice(first, len), store);
+        let frame = lasting.plan.evaluate_cycle_nodes(lasting.ahead[0].slice(first, len), store);
         Some(self.job.steps.at(self.next + self.sink.first_write(&frame).unwrap_or(len)))
     }
 
@@ -130,7 +130,8 @@ impl<'j> Stepper<'j> {
             Planning::EachStep => true,
             Planning::Lasting(lasting) => {
                 let mut new_series = store.ids_after(lasting.known_series).map(|id| store.get(id));
-                if new_series.any(|series| self.looped.iter().any(|selector| selector.matches(&series.labels))) {
+                if new_series.any(|series| self.cycle_selectors.iter().any(|selector| selector.matches(&series.labels)))
+                {
                     return false;
                 }
                 lasting.known_series = store.len();
@@ -156,7 +157,7 @@ impl<'j> Stepper<'j> {
         let store = &world.outcome.store;
         let known_series = store.len();
         let mut logical = LogicalPlan::new(Clock::Following(self.job.group.query_offset), self.settings(world));
-        let reader = Reader { store, turn: self.job.author().turn, looped: &self.looped };
+        let reader = Reader { store, turn: self.job.author().turn, cycle_selectors: &self.cycle_selectors };
         let outputs = RuleOutputs::add(self.job, &mut logical, reader)?;
         let plan = Plan::new(logical, self.job.query_steps());
         self.bind(&plan, &outputs, world);

@@ -32,7 +32,7 @@ impl<'r> Job<'r> {
     }
 
     pub fn author(&self) -> Author {
-        Author { turn: Turn::Rule(self.id), delay: self.group.query_offset }
+        Author { turn: Turn::Rule(self.id.raw()), delay: self.group.query_offset }
     }
 
     /// The times that its queries ask about.

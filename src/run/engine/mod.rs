@@ -36,7 +36,7 @@ pub use history::Transition;
 pub(crate) use history::{
     AlertKind, Doubt, Firing, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Trace,
 };
-pub(crate) use options::{MAX_STEPS, Options, Schedule, Tracing, Wanted, Watcher};
+pub(crate) use options::{MAX_STEPS, Options, Schedule, Tracing, Wanted};
 pub use readings::ConditionReading;
 pub(crate) use readings::Limit;
 pub use reset::{Reset, ResetRecord};

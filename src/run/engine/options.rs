@@ -4,9 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reset::Reset;
 use crate::base::labels::Labels;
+use crate::base::progress::Meter;
 use crate::base::time::{Grid, Timestamp};
 use crate::model::analysis::{Analysis, Reads};
-use crate::model::rules::{Counting, Group, Rule, RuleId};
+use crate::model::rules::{Counting, Group, RuleId};
 use crate::run::eval::Settings;
 use crate::syntax::template::External;
 
@@ -21,16 +22,7 @@ pub struct Options<'a> {
     pub counting: Counting,
     pub external: External,
     pub resets: &'a [Reset],
-    pub watcher: Option<&'a dyn Watcher>,
-}
-
-/// Is told how a run gets on.
-pub trait Watcher: Sync {
-    /// The rules that run next, together.
-    fn starting(&self, rules: &[&Rule]);
-
-    /// What share of the work is done.
-    fn progress(&self, share: f64);
+    pub meter: Option<&'a dyn Meter>,
 }
 
 /// When groups run.
@@ -51,7 +43,7 @@ impl Options<'_> {
             counting: Counting::default(),
             external: External::default(),
             resets: &[],
-            watcher: None,
+            meter: None,
         }
     }
 

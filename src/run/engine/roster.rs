@@ -36,6 +36,7 @@ pub struct Roster<'r> {
     /// The rules that may run.
     pub rules: Analysis<'r>,
     /// The place of each among all the rules.
+    #[cfg_attr(not(feature = "http"), expect(dead_code, reason = "only a server needs it"))]
     pub places: IndexVec<RuleId, usize>,
     /// The recording rules whose output was given.
     pub not_run: Vec<&'r Rule>,

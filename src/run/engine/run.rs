@@ -7,10 +7,12 @@ use super::borrowing::{Program, borrowed};
 use super::conditions::RuleOutputs;
 use super::cycle::run_in_steps;
 use super::job::Job;
-use super::options::{Options, Wanted, Watcher};
+use super::options::{Options, Wanted};
 use super::sink::Sink;
 use super::world::{Outcome, World};
 use crate::base::labels::{ALERTS, ALERTS_FOR_STATE};
+use crate::base::number::counted;
+use crate::base::progress::Meter;
 use crate::model::analysis::{Analysis, Stage};
 use crate::model::rules::RuleId;
 use crate::model::series::Store;
@@ -93,22 +95,26 @@ struct VariantJob<'a> {
 }
 
 struct Progress<'a> {
-    watcher: Option<&'a dyn Watcher>,
+    meter: Option<&'a dyn Meter>,
     done: usize,
     total: usize,
 }
 
 impl Progress<'_> {
-    fn start<'j>(&self, jobs: impl Iterator<Item = &'j Job<'j>>) {
-        if let Some(watcher) = self.watcher {
-            watcher.starting(&jobs.map(|job| job.rule).collect::<Vec<_>>());
+    fn start<'j>(&self, mut jobs: impl Iterator<Item = &'j Job<'j>>) {
+        let (Some(meter), Some(first)) = (self.meter, jobs.next()) else { return };
+        let mut subject = format!("{} ({})", first.rule.name(), first.rule.name.location);
+        let others = jobs.count();
+        if others > 0 {
+            subject += &format!(" and {}", counted(others, "more rule"));
         }
+        meter.subject(&subject);
     }
 
     fn advance(&mut self, evaluations: usize) {
         self.done += evaluations;
-        if let Some(watcher) = self.watcher {
-            watcher.progress(self.done as f64 / self.total.max(1) as f64);
+        if let Some(meter) = self.meter {
+            meter.share(self.done as f64 / self.total.max(1) as f64);
         }
     }
 }
@@ -130,7 +136,7 @@ impl<'a> Engine<'a> {
             worlds: IndexVec::new(),
             is_borrowed: IndexVec::new(),
             has_run: IndexVec::new(),
-            progress: Progress { watcher: options.watcher, done: 0, total: 0 },
+            progress: Progress { meter: options.meter, done: 0, total: 0 },
         };
         for (variant, program) in variants.iter().zip(programs) {
             let outcome = Outcome {

@@ -40,7 +40,7 @@ impl Expander<'_> {
     fn query(&self, text: &str, time: Timestamp) -> Result<Vec<(Labels, SampleValue)>, String> {
         let expr = promql::parse(text).map_err(|error| error.message)?;
         self.features.check(&expr).map_err(|error| error.message)?;
-        let viewpoint = Viewpoint { now: time, turn: Turn::Rule(self.rule) };
+        let viewpoint = Viewpoint { now: time, turn: Turn::Rule(self.rule.raw()) };
         let result = instant_query(self.store, &expr, time, viewpoint, self.options.settings);
         result.and_then(QueryResult::into_values).map_err(|failure| failure.to_string())
     }

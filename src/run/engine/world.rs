@@ -52,7 +52,7 @@ impl World<'_> {
         for Conflict { loser, time, series } in conflicts {
             if let Turn::Rule(rule) = loser.turn {
                 let message = format!("duplicate sample for timestamp: {series} already has another value");
-                self.fail(rule, time + loser.delay, message);
+                self.fail(RuleId::from_raw(rule), time + loser.delay, message);
             }
         }
     }

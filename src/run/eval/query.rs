@@ -137,6 +137,7 @@ pub fn annotated_query(
 pub struct ResultShape {
     /// The label sets of the result's elements, in the order in which operators see them.
     pub labels: Vec<Labels>,
+    #[cfg_attr(not(feature = "http"), expect(dead_code, reason = "only a server needs it"))]
     pub can_fail: bool,
 }
 

@@ -1,6 +1,5 @@
 //! Reads an `alertmanager.yml`, and refuses what `amtool check-config` refuses.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::calendar::Times;
@@ -9,13 +8,12 @@ use super::config::{
 };
 use super::outcome::Hold;
 use super::schema::{GLOBAL, INTEGRATIONS, TRACING};
-use super::silences::{Silence, SilenceEntry};
+use super::silences::Silence;
 use super::validate::{self, Validator};
 use super::{matchers, merges};
 use crate::base::diagnostic::{Diagnostic, InputError, Source, did_you_mean};
 use crate::base::labels::{MatchOp, Matcher, is_plain_label_name};
 use crate::base::time::Duration;
-use crate::input::series::ReadOptions;
 use crate::syntax::yaml::{self, Fields, Node, Reader, UnknownFields};
 
 const FILE_KEYS: &str =
@@ -34,34 +32,21 @@ pub struct Alertmanager {
 }
 
 impl Alertmanager {
-    /// Reads an `alertmanager.yml`. No error quotes the file, since it holds secrets.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        Self::from_source(Source::read(path.as_ref())?)
-    }
-
     /// Reads the text of one. `name` stands for the file in messages.
     pub fn parse(name: &str, text: &str) -> Result<Self, InputError> {
         Self::from_source(Source::new(name, text))
     }
 
-    fn from_source(source: Source) -> Result<Self, InputError> {
+    pub(crate) fn from_source(source: Source) -> Result<Self, InputError> {
         let source = Arc::new(source.with_secrets());
-        let documents = yaml::parse_unmerged(&source).map_err(|error| without_addresses(error.into()))?;
+        let documents = yaml::parse_unmerged(&source)?;
         let mut loader = Loader { yaml: Reader::new(&source, UnknownFields::Refuse), config: Config::default() };
         match documents.first().filter(|document| !document.is_null()) {
             Some(document) => loader.file(&merges::applied(document)),
             None => return Err(InputError::new(format!("{} is empty", source.name))),
         }
-        let config = loader.yaml.finish(loader.config).map_err(without_addresses)?;
+        let config = loader.yaml.finish(loader.config)?;
         Ok(Self { config: Arc::new(config), silences: Vec::new() })
-    }
-
-    /// Adds the silences that `amtool silence query -o json` printed, or the same in YAML.
-    pub fn load_silences(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<(), InputError> {
-        for entry in SilenceEntry::load(path.as_ref(), options)? {
-            self.silences.push(entry.resolved(None)?);
-        }
-        Ok(())
     }
 
     /// `inhibited by the rule at alertmanager.yml:20:5`
@@ -73,24 +58,6 @@ impl Alertmanager {
             Hold::NotActive => "muted outside the route's active_time_intervals".to_owned(),
         }
     }
-}
-
-/// A slip such as `{url:https://…}` makes a key of an address, and a message would name that key. So it would a
-/// password that starts with `*`, as an alias.
-fn without_addresses(mut error: InputError) -> InputError {
-    for diagnostic in &mut error.0 {
-        let is_risky = |quoted: &str| {
-            let is_key = diagnostic.message.contains("key `");
-            quoted.contains("://")
-                || quoted.starts_with(['&', '*', '!'])
-                || (is_key && (quoted.len() > 32 || !quoted.chars().all(|c| c.is_alphabetic() || "_-".contains(c))))
-        };
-        let parts = diagnostic.message.split('`').enumerate();
-        let parts: Vec<_> =
-            parts.map(|(place, part)| if place % 2 == 1 && is_risky(part) { "…" } else { part }).collect();
-        diagnostic.message = parts.join("`");
-    }
-    error
 }
 
 /// Something that holds or makes a configuration.

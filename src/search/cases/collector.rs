@@ -78,14 +78,14 @@ impl<'a> TestCollector<'a> {
     }
 
     pub fn observations(&self, scenario: &Scenario) -> Observations {
-        self.subject.sightings(&self.outcome(scenario), self.env.steps(scenario))
+        self.subject.observations(&self.outcome(scenario), self.env.steps(scenario))
     }
 
     /// What one rule fires or records, without other rules of the same name.
     pub fn output_of(&self, id: RuleId, scenario: &Scenario) -> Observations {
         let rules = self.env.rules.narrowed(&[id], None);
         let outcome = self.env.run(&rules, &scenario.store(), &self.env.options(scenario, &[]), self.subject.wanted());
-        self.subject.sightings(&outcome, self.env.steps(scenario))
+        self.subject.observations(&outcome, self.env.steps(scenario))
     }
 
     fn resets(&self, scenario: &Scenario) -> Vec<Reset> {
@@ -129,7 +129,7 @@ impl<'a> TestCollector<'a> {
         let options = self.env.options(scenario, &resets);
         let observations = |rules| {
             let outcome = self.env.run(rules, &store, &options, self.subject.wanted());
-            self.subject.sightings(&outcome, self.env.steps(scenario))
+            self.subject.observations(&outcome, self.env.steps(scenario))
         };
         let own = observations(&self.rules);
         let mut kills = Vec::new();

@@ -48,9 +48,9 @@ mod transitions;
 
 mod search;
 
-pub use environment::TestEnvironment as Lab;
-pub use search::{FoundTests as Found, Purpose as Aim, find_tests as find};
-pub use test::TestSubject as Subject;
+pub use environment::TestEnvironment;
+pub use search::{FoundTests, Purpose, find_tests};
+pub use test::TestSubject;
 
 #[cfg(test)]
 mod tests;

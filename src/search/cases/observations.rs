@@ -96,7 +96,7 @@ impl TestSubject {
 
     /// Digests each step of the outcome. A test should not depend on annotations or on a value's last digits, so both
     /// are left out.
-    pub fn sightings(&self, outcome: &Outcome, steps: Grid) -> Observations {
+    pub fn observations(&self, outcome: &Outcome, steps: Grid) -> Observations {
         let mut observations = Observations(vec![Observation::default(); steps.len]);
         let step_at = |time: Timestamp| steps.count_through(time).saturating_sub(1);
         for instance in self.histories(outcome).into_iter().flat_map(|history| &history.instances) {

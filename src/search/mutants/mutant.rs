@@ -115,11 +115,11 @@ impl<'a> MutantBuilder<'a> {
         self.add(rule, target, change, in_file);
     }
 
-    /// The edit is of the rule's file.
-    pub fn change_policy(&mut self, target: Target, change: String, policy: Policy, edit: Edit) {
+    pub fn change_policy(&mut self, target: Target, change: String, policy: Policy) {
         let mut rule = self.rule().clone();
         if rule.set_policy(policy).is_ok() {
-            self.add(rule, target, change, vec![edit]);
+            let edits = rule.edits_in_file();
+            self.add(rule, target, change, edits);
         }
     }
 

@@ -1,10 +1,9 @@
 //! `for` and the holds longer and shorter, and a latch removed.
 
 use super::mutant::{MutantBuilder, Target};
-use crate::base::diagnostic::{Edit, Span};
 use crate::base::time::Duration;
 use crate::model::analysis::Conditions;
-use crate::model::rules::{Latch, OnUnknown, Policy, Rule};
+use crate::model::rules::{Latch, OnUnknown, Policy};
 
 pub fn mutate(builder: &mut MutantBuilder<'_>) {
     let Some(policy) = builder.rule().policy() else { return };
@@ -39,29 +38,10 @@ fn vary(builder: &mut MutantBuilder<'_>, target: Target, key: &str, own: Duratio
     let distance = (steps / 4).max(1);
     for (direction, other) in [("longer", Some(steps + distance)), ("shorter", steps.checked_sub(distance))] {
         let Some(other) = other.map(|steps| step.times(steps)) else { continue };
-        let Some(edit) = setting(builder.rule(), key, other) else { continue };
-        builder.change_policy(target.clone(), format!("`{key}` {direction}, from {own} to {other}"), with(other), edit);
+        builder.change_policy(target.clone(), format!("`{key}` {direction}, from {own} to {other}"), with(other));
     }
-}
-
-fn setting(rule: &Rule, key: &str, value: Duration) -> Option<Edit> {
-    if let Some(written) = rule.node.get(key) {
-        return Some(Edit { span: written.site, text: value.to_string() });
-    }
-    let at = rule.node.key("expr")?.span.start;
-    let source = &rule.name.location.source;
-    let before = &source.text[source.line_at(at).span.start..at];
-    let separator =
-        if before.contains(['{', ',']) { ", ".to_owned() } else { format!("\n{}", " ".repeat(before.len())) };
-    Some(Edit { span: Span::new(at, at), text: format!("{key}: {value}{separator}") })
 }
 
 fn remove(builder: &mut MutantBuilder<'_>, key: &str, policy: Policy) {
-    let rule = builder.rule();
-    let (Some(name), Some(value)) = (rule.node.key(key), rule.node.get(key)) else { return };
-    let file = &rule.name.location.source.text;
-    let end = file[..value.site.end.max(name.span.end)].trim_end().len();
-    let end = if file[end..].starts_with(',') { end + 1 } else { end };
-    let edit = Edit { span: Span::new(name.span.start, end), text: String::new() };
-    builder.change_policy(Target::Hold, format!("`{key}` removed"), policy, edit);
+    builder.change_policy(Target::Hold, format!("`{key}` removed"), policy);
 }

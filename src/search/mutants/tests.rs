@@ -93,5 +93,5 @@ fn a_mutant_is_shown_at_its_own_line() {
     assert_eq!(shown("matcher `x"), Some((8, r#"-      b{x="1", y="2"}|+      b{y="2"}"#.to_owned())));
     assert_eq!(shown("`and`"), Some((7, "-      and|+      or".to_owned())));
     assert_eq!(shown("`latch`"), Some((9, "-    latch:|-      owner: sre".to_owned())));
-    assert_eq!(shown("`for`"), Some((5, "+    for: 1m".to_owned())));
+    assert_eq!(shown("`for`"), Some((9, "+    for: 1m".to_owned())));
 }

@@ -6,7 +6,7 @@ use super::operators::{AggregateOp, Arithmetic, BinaryOp};
 use super::recursion::recurse;
 use super::value_type::ValueType;
 use crate::base::diagnostic::Span;
-use crate::base::labels::{Labels, METRIC_NAME, MatchOp, Matcher, are_twins};
+use crate::base::labels::{Labels, METRIC_NAME, MatchOp, Matcher, name_one_histogram};
 use crate::base::time::{Duration, Timestamp};
 
 /// A node of the tree. Clones share their children.
@@ -245,8 +245,8 @@ impl Selector {
     }
 
     /// Whether the two selectors read the same histogram, one under its native name and one as classic buckets.
-    pub fn is_twin_of(&self, other: &Self) -> bool {
-        self.metric_name().zip(other.metric_name()).is_some_and(|(one, other)| are_twins(one, other))
+    pub fn reads_same_histogram_as(&self, other: &Self) -> bool {
+        self.metric_name().zip(other.metric_name()).is_some_and(|(one, other)| name_one_histogram(one, other))
     }
 
     /// Whether the selector's matchers on the metric name accept `name`.

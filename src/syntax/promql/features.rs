@@ -4,6 +4,7 @@ use super::ast::{Aggregate, Edges, Expr, ExprKind, RangeSelector};
 use super::functions::Stability;
 use super::operators::AggregateOp;
 use crate::base::diagnostic::TextError;
+use crate::base::option_name::OptionName;
 
 /// Experimental PromQL, which is refused unless it is enabled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +64,7 @@ impl Features {
             if self.are_enabled[feature as usize] || (is_anchored && self.purpose == Purpose::Evaluating) {
                 continue;
             }
-            let help = format!("if the server enables it, pass --enable-feature={}", feature.name());
+            let help = format!("if the server enables it, pass {}", OptionName::Feature(feature.name()));
             return Err(TextError::new(node.span, format!("`{name}` is experimental in Prometheus")).with_help(help));
         }
         Ok(())
@@ -72,6 +73,7 @@ impl Features {
 
 impl Expr {
     /// Whether this node itself needs a feature.
+    #[cfg(feature = "http")]
     pub fn is_experimental(&self) -> bool {
         experimental_syntax(self).is_some()
     }

@@ -125,6 +125,18 @@ impl Draft {
         }
     }
 
+    /// As `set`, but a new entry goes right after the entry `earlier`, if there is one.
+    pub fn set_after(&mut self, earlier: &str, key: &str, value: Self) {
+        if self.get_mut(key).is_none()
+            && let Self::Map(entries) = self
+            && let Some(place) = entries.iter().position(|(name, _)| name.as_str() == Some(earlier))
+        {
+            entries.insert(place + 1, (Self::text(key), value));
+        } else {
+            self.set(key, value);
+        }
+    }
+
     pub fn remove(&mut self, key: &str) {
         if let Self::Map(entries) = self {
             entries.retain(|(name, _)| name.as_str() != Some(key));

@@ -5,12 +5,7 @@ use rustc_hash::FxHashSet;
 use super::draft::{Draft, ListItem};
 use super::emit::comment_lines;
 use super::node::{Kind, Node};
-use crate::base::diagnostic::Span;
-
-pub struct Edit {
-    pub span: Span,
-    pub text: String,
-}
+use crate::base::diagnostic::{Edit, Span};
 
 /// A node cannot be changed where it stands, so the caller has to write it anew.
 pub struct NeedsRewriting;
@@ -80,7 +75,7 @@ impl<'t> Editor<'t> {
                 None => self.replace(Span::new(self.line_start(key.site.start), self.next_line(value)), String::new()),
             }
         }
-        for (key, value) in new {
+        for (place, (key, value)) in new.iter().enumerate() {
             let known = old.entries().iter().find(|(name, _)| name.as_str() == key.as_str());
             if known.is_some_and(|(name, node)| is_own(name) || (key.is_met_by(name) && value.is_met_by(node))) {
                 continue;
@@ -89,7 +84,12 @@ impl<'t> Editor<'t> {
                 self.check_fits_flow(old, value)?;
                 self.insert(own[own.len() - 1].1.site.end, format!(", {}: {}", key.flow(), value.flow()));
             } else {
-                self.insert(self.next_line(old), Draft::entry_lines(key, value, indent));
+                let own_value =
+                    |name: &Draft| own.iter().find(|(key, _)| key.as_str() == name.as_str()).map(|it| &it.1);
+                let is_last = new[place..].iter().all(|(later, _)| own_value(later).is_none());
+                let above = new[..place].iter().rev().find_map(|(earlier, _)| own_value(earlier));
+                let after = if is_last { old } else { above.unwrap_or(old) };
+                self.insert(self.next_line(after), Draft::entry_lines(key, value, indent));
             }
         }
         Ok(())

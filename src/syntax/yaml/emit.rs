@@ -68,7 +68,7 @@ impl Draft {
     }
 
     /// On one line, and fit to stand inside brackets.
-    pub(super) fn flow(&self) -> String {
+    pub fn flow(&self) -> String {
         match self {
             Self::Plain(text) | Self::Text(text) if text.contains([',', '[', ']', '{', '}', '?', ':']) => quoted(text),
             Self::Plain(_) | Self::Text(_) => self.inline(),
@@ -95,7 +95,7 @@ fn literal_block(text: &str, indent: usize) -> String {
 }
 
 /// Unprintable characters, and what YAML takes for a line break or does not allow.
-fn needs_escape(c: char) -> bool {
+pub fn needs_escape(c: char) -> bool {
     is_unprintable(c) || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 

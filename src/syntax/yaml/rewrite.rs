@@ -1,9 +1,10 @@
 //! Writes changed documents back into their text, so that comments and layout survive.
 
 use super::draft::Draft;
-use super::edit::{Edit, Editor};
+use super::edit::Editor;
 use super::node::Node;
 use super::parse::{Stream, stream};
+use crate::base::diagnostic::{Edit, edited};
 
 /// One document's text, with the comments around it. It is known to hold what its draft does.
 pub struct DocumentText {
@@ -21,32 +22,26 @@ pub fn rewrite(source: &str, drafts: Vec<Draft>) -> Vec<DocumentText> {
     for (place, draft) in drafts.into_iter().enumerate() {
         let start = if place == 0 { Some(0) } else { starts.get(place).copied() };
         let end = starts.get(place + 1).copied().unwrap_or(source.len());
-        let text = start.and_then(|start| edited(&source[start..end], &draft));
+        let text = start.and_then(|start| edited_to_hold(&source[start..end], &draft));
         documents.push(DocumentText::checked(text, draft));
     }
     documents
 }
 
-fn edited(text: &str, draft: &Draft) -> Option<String> {
+/// The edits of `text` that make its `node` hold `draft`, or `None` if it cannot be changed where it stands.
+pub fn edits_to_hold(text: &str, node: &Node, draft: &Draft) -> Option<Vec<Edit>> {
+    let mut editor = Editor::new(text);
+    editor.change(node, draft).ok()?;
+    Some(editor.edits)
+}
+
+fn edited_to_hold(text: &str, draft: &Draft) -> Option<String> {
     let text = if text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") };
     let Stream { documents, aliases, .. } = stream(&text).ok()?;
     let mut editor = Editor::new(&text);
     editor.change(documents.first()?, draft).ok()?;
     editor.expand_aliases(&aliases);
-    apply(&text, editor.edits)
-}
-
-/// Insertions at one place keep their order. `None` if edits overlap.
-fn apply(text: &str, mut edits: Vec<Edit>) -> Option<String> {
-    edits.sort_by_key(|edit| edit.span);
-    let mut result = String::new();
-    let mut copied = 0;
-    for edit in edits {
-        result += text.get(copied..edit.span.start)?;
-        result += &edit.text;
-        copied = edit.span.end;
-    }
-    Some(result + text.get(copied..)?)
+    edited(&text, editor.edits)
 }
 
 fn only_document(text: &str) -> Option<Node> {

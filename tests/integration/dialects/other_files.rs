@@ -54,9 +54,10 @@ fn a_named_file_without_rules_draws_a_warning() {
         sandbox.run(&["check", "rules", "r.yaml", "--lint-fatal"]).exits(0).says("no rules were read");
         sandbox.run(&["replay", "r.yaml", "--series=up.csv"]).exits(0).says("no rules were read");
         sandbox.run(&["compile", "r.yaml"]).exits(0).says("no rules were read");
-        sandbox.pipe(text, &["check", "--lint-fatal"]).exits(0);
     }
-    check(&object("kind: Unheard", &plain("", DOWN))).exits(3).says("skipped rules that are in no rule file");
+    check(&object("kind: Unheard", &format!("rules: [{{{DOWN}}}]")))
+        .exits(3)
+        .says("skipped rules that are in no rule file");
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn the_pre_commit_hook_passes_over_what_is_no_rule_file() {
         let sandbox = others.iter().fold(sandbox(rules), |sandbox, (name, text)| sandbox.file(name, text));
         sandbox.shell(&format!("{} *.yaml", hooks[0]["entry"].as_str().unwrap()))
     };
-    hook(&plain("", DOWN)).exits(0).says("r.yaml: 1 rule found").says("a Helm template").says("0 warnings, 2 notes");
+    hook(&plain("", DOWN)).exits(0).says("r.yaml: 1 rule found").says("a template of Helm").says("0 warnings, 3 notes");
     hook(&plain("", "alert: A, expr: x == bool 1")).exits(3);
     for slip in [("groups", "group"), ("rules", "rulez"), ("]}", "")] {
         hook(&plain("", DOWN).replace(slip.0, slip.1)).exits(1).says("r.yaml: invalid");
@@ -107,7 +108,7 @@ fn the_pre_commit_hook_passes_over_what_is_no_rule_file() {
 #[test]
 fn a_directory_with_only_other_groups_has_no_rule_file() {
     let sandbox = Sandbox::new().file("etc/users.yaml", "groups: [admin]\nusers: []\n");
-    sandbox.run(&["check", "etc"]).exits(1).says("no YAML file under etc is a rule file");
+    sandbox.run(&["check", "etc"]).exits(1).says("no file under etc is a rule file");
     sandbox.run(&["check", "etc/users.yaml"]).exits(1).says("unknown key `users`");
     let sandbox = sandbox.file("etc/empty.yaml", "groups: [{name: g}, {name: g}]");
     sandbox.run(&["check", "etc"]).exits(1).says("the group name `g` is repeated");

@@ -1,5 +1,6 @@
 use crate::base::diagnostic::Level;
 use crate::base::labels::Matcher;
+use crate::base::option_name::OptionName;
 use crate::commands::check::{Check, Finding, Lint, Routing};
 use crate::model::analysis::Presence;
 use crate::run::notify::could_match;
@@ -10,7 +11,7 @@ pub const LINT: Lint = Lint {
     summary: "an inhibition's `equal` names a label that its alerts cannot have",
     why: "a label that both sides lack counts as equal, so a source inhibits more than was meant; \
           if only one side has it, nothing is inhibited",
-    fix: "name a label that both sides keep; give the labels that Prometheus adds with --external-label",
+    fix: "name a label that both sides keep; if Prometheus adds it, give it as an external label",
     bad: r#"
 route:
   receiver: tickets
@@ -46,7 +47,11 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
                 (false, true) => "no target of this inhibition",
                 (false, false) => continue,
             };
-            found.push(Finding::at(location.clone(), format!("{whose} can have the label `{label}`")).about(label));
+            found.push(
+                Finding::at(location.clone(), format!("{whose} can have the label `{label}`"))
+                    .about(label)
+                    .with_help(Some(format!("{}, with {}", LINT.fix, OptionName::ExternalLabels))),
+            );
         }
     }
 }

@@ -13,7 +13,7 @@ pub const LINT: Lint = Lint {
     level: Level::Note,
     summary: "a regular expression matches one fixed value",
     why: "it matches only that whole value, where a reader may expect a prefix or a part",
-    fix: "write `=` or `!=`, as `--fix` does",
+    fix: "write `=` or `!=`",
     bad: r#"
 - alert: Down
   expr: up{job=~"api"} == 0"#,

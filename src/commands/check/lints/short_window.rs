@@ -5,15 +5,15 @@ use crate::syntax::promql::{Expr, ExprKind, FunctionKind, RangeFn, RangeSelector
 pub const LINT: Lint = Lint {
     name: "short-window",
     level: Level::Warning,
-    summary: "a window is shorter than two scrapes, given `--scrape-interval`",
+    summary: "a window is shorter than two scrapes, where the scrape interval is given",
     why: "a rate needs two samples, so it is missing at some steps or at all of them",
     fix: "make the window at least four scrape intervals long",
     bad: "
-# with --scrape-interval 1m
+# scraped every 1m
 - record: job:requests:rate
   expr: sum(rate(requests_total[1m]))",
     good: "
-# with --scrape-interval 1m
+# scraped every 1m
 - record: job:requests:rate
   expr: sum(rate(requests_total[4m]))",
     check: Check::Rule(check),

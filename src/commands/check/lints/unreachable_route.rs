@@ -1,6 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::base::diagnostic::Level;
+use crate::base::option_name::OptionName;
 use crate::commands::check::{Check, Finding, Lint, Routing};
 use crate::model::analysis::PossibleLabels;
 use crate::run::notify::{Reach, RouteId, could_match};
@@ -11,7 +12,7 @@ pub const LINT: Lint = Lint {
     summary: "no alert can reach a route of Alertmanager's",
     why: "whoever is behind this route is never notified by it",
     fix: "correct the matchers, or move the route before the one that takes its alerts; \
-          give the labels that Prometheus adds with --external-label",
+          if Prometheus adds the label, give it as an external label",
     bad: r#"
 route:
   receiver: tickets
@@ -47,6 +48,10 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
             "none of these rules can give such labels"
         };
         let path = config.path(id);
-        found.push(Finding::at(route.location.clone(), format!("no alert can reach {path}: {why}")).about(&path));
+        found.push(
+            Finding::at(route.location.clone(), format!("no alert can reach {path}: {why}"))
+                .about(&path)
+                .with_help(Some(format!("{}, with {}", LINT.fix, OptionName::ExternalLabels))),
+        );
     }
 }

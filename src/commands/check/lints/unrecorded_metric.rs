@@ -29,9 +29,9 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         if !facts.recording_rules(selector).is_empty() {
             continue;
         }
-        let mut siblings = facts.analysis.recorded_siblings(name);
-        siblings.retain(|sibling| !facts.recording_rules(&selector.renamed(sibling)).is_empty());
-        if let Some(sibling) = siblings.first() {
+        let mut siblings = facts.analysis.sibling_windows(selector);
+        siblings.retain(|(_, sibling)| !facts.recording_rules(sibling).is_empty());
+        if let Some(sibling) = siblings.first().and_then(|(_, sibling)| sibling.metric_name()) {
             found.push(
                 subject.finding(node, format!("no rule records `{name}`, though one records `{sibling}`")).about(name),
             );

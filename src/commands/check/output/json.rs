@@ -2,10 +2,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::report::{Contents, Region, Report};
+use super::report::{CheckReport, Contents};
 use crate::base::diagnostic::{Diagnostic, Level};
 use crate::commands::check::describe::Description;
 use crate::commands::check::routing::Destinations;
+use crate::input::skipped::SkippedFile;
+use crate::render::diagnostic::Region;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -17,6 +19,7 @@ struct Document<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     in_baseline: Option<usize>,
     files: Vec<FileJson<'a>>,
+    skipped: &'a [SkippedFile],
     diagnostics: Vec<DiagnosticJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     burn_alerts: Option<&'a [Description]>,
@@ -44,7 +47,7 @@ struct DiagnosticJson<'a> {
     help: Option<&'a str>,
 }
 
-pub fn json(report: &Report) -> impl Serialize {
+pub fn json(report: &CheckReport) -> impl Serialize {
     let mut files = Vec::new();
     let mut diagnostics = Vec::new();
     for file in &report.files {
@@ -66,6 +69,7 @@ pub fn json(report: &Report) -> impl Serialize {
         warnings: report.count(Level::Warning),
         notes: report.count(Level::Note),
         files,
+        skipped: &report.skipped,
         diagnostics,
         burn_alerts: report.descriptions.as_deref(),
         routing: report.destinations.as_deref(),

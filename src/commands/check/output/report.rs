@@ -2,21 +2,50 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::diagnostic::{Diagnostic, Level, Location};
+use crate::base::diagnostic::{Diagnostic, Level};
 use crate::commands::check::describe::Description;
+use crate::commands::check::fix::Fix;
 use crate::commands::check::routing::Destinations;
+use crate::input::skipped::SkippedFile;
+use crate::model::rules::{RuleFile, RuleSet};
 
+/// The result of a check. It serialises to the command's JSON.
 #[derive(Default)]
-pub struct Report {
-    pub files: Vec<FileReport>,
+#[non_exhaustive]
+pub struct CheckReport {
+    /// Whether the check passed.
+    pub outcome: CheckOutcome,
+    /// The rules that are valid.
+    pub rules: RuleSet,
+    /// The files below the given directories that were not read as rules.
+    pub skipped: Vec<SkippedFile>,
+    /// The files that have fixes, if those were asked for.
+    pub fixes: Vec<Fix>,
+    /// The text of a baseline with every finding, if one was asked for.
+    pub new_baseline: Option<String>,
+    /// It starts with one for each file of `rules`.
+    pub(in crate::commands::check) files: Vec<FileReport>,
     /// `None` unless they were asked for.
-    pub descriptions: Option<Vec<Description>>,
+    pub(in crate::commands::check) descriptions: Option<Vec<Description>>,
     /// `None` unless Alertmanager's configuration was given, and is valid.
-    pub destinations: Option<Vec<Destinations>>,
+    pub(in crate::commands::check) destinations: Option<Vec<Destinations>>,
     /// What is about the run as a whole.
-    pub remarks: Vec<Diagnostic>,
+    pub(in crate::commands::check) remarks: Vec<Diagnostic>,
     /// How many findings a baseline knew, if there is one.
-    pub excused: Option<usize>,
+    pub(in crate::commands::check) excused: Option<usize>,
+}
+
+/// Whether a check passed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CheckOutcome {
+    /// It has no errors, and no warnings that are fatal.
+    #[default]
+    Passed,
+    /// A file is invalid, or the settings make an error of a finding.
+    Errors,
+    /// It has only warnings, but they are fatal.
+    FatalWarnings,
 }
 
 pub struct FileReport {
@@ -37,13 +66,20 @@ impl FileReport {
     }
 }
 
-impl Report {
+impl CheckReport {
+    /// Every error, warning and note, file by file.
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         self.files.iter().flat_map(|file| &file.diagnostics).chain(&self.remarks)
     }
 
+    pub(crate) fn add_rule_file(&mut self, file: RuleFile, errors: Vec<Diagnostic>) {
+        let contents = Contents::Rules(file.rule_count());
+        self.files.push(FileReport { name: file.source.name.clone(), contents, diagnostics: errors });
+        self.rules.files.push(file);
+    }
+
     /// Gives a finding to the file that it is in.
-    pub fn add(&mut self, found: Diagnostic) {
+    pub(crate) fn add(&mut self, found: Diagnostic) {
         match self.files.iter_mut().find(|file| found.file() == Some(&file.name)) {
             Some(file) => file.diagnostics.push(found),
             None => self.remarks.push(found),
@@ -51,7 +87,7 @@ impl Report {
     }
 
     /// How many findings each lint has.
-    pub fn counts_by_lint(&self) -> BTreeMap<&'static str, usize> {
+    pub(crate) fn counts_by_lint(&self) -> BTreeMap<&'static str, usize> {
         let mut counts = BTreeMap::new();
         for lint in self.diagnostics().filter_map(|diagnostic| diagnostic.code) {
             *counts.entry(lint).or_default() += 1;
@@ -59,45 +95,7 @@ impl Report {
         counts
     }
 
-    pub fn count(&self, level: Level) -> usize {
+    pub(crate) fn count(&self, level: Level) -> usize {
         self.diagnostics().filter(|diagnostic| diagnostic.level == level).count()
     }
-}
-
-pub fn level_name(level: Level) -> &'static str {
-    match level {
-        Level::Error => "error",
-        Level::Warning => "warning",
-        Level::Note => "note",
-    }
-}
-
-/// Where a location starts, and the place just after it. Its fields are those of SARIF's `region`.
-#[derive(Clone, Copy, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Region {
-    pub start_line: usize,
-    pub start_column: usize,
-    pub end_line: usize,
-    pub end_column: usize,
-}
-
-impl Region {
-    pub fn of(location: &Location) -> Self {
-        let (start_line, start_column) = location.position();
-        let (end_line, end_column) = location.source.position(location.span.end.max(location.span.start));
-        Self { start_line, start_column, end_line, end_column }
-    }
-}
-
-/// The message, why it matters and the fix, a line each.
-pub fn full_message(diagnostic: &Diagnostic) -> String {
-    let mut text = diagnostic.message.clone();
-    if let Some(why) = &diagnostic.why {
-        text += &format!("\nnote: {why}");
-    }
-    if let Some(help) = &diagnostic.help {
-        text += &format!("\nhelp: {help}");
-    }
-    text
 }

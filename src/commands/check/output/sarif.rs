@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use super::report::{Region, Report, full_message, level_name};
+use super::report::CheckReport;
 use crate::base::diagnostic::Diagnostic;
 use crate::commands::check::definition::Lint;
 use crate::commands::check::lints::ALL;
+use crate::render::diagnostic::{Region, full_message, level_name};
 
 /// The rule of every result that is no lint's.
 const INVALID_INPUT: &str = "invalid-input";
@@ -100,7 +101,7 @@ struct ArtifactLocation {
     uri: String,
 }
 
-pub fn sarif(report: &Report) -> impl Serialize {
+pub fn sarif(report: &CheckReport) -> impl Serialize {
     let mut rules: Vec<_> = ALL.iter().map(|lint| rule(lint)).collect();
     let short_description = Message { text: "the file cannot be used as it is written".to_owned() };
     rules.push(Rule { id: INVALID_INPUT, short_description, details: None });

@@ -1,10 +1,12 @@
-use super::report::{Contents, Report, level_name};
+use super::report::{CheckReport, Contents};
+use crate::base::characters::printable;
 use crate::base::diagnostic::Level;
 use crate::base::number::counted;
 use crate::commands::check::routing::destinations_text;
-use crate::render::diagnostic::{printable, render};
+use crate::input::skipped;
+use crate::render::diagnostic::{level_name, render};
 
-pub fn text(report: &Report) -> String {
+pub fn text(report: &CheckReport) -> String {
     let mut text = String::new();
     for file in &report.files {
         for diagnostic in &file.diagnostics {
@@ -36,7 +38,7 @@ fn found(contents: Contents) -> String {
 }
 
 /// The descriptions, the destinations and the totals.
-pub(super) fn closing(report: &Report) -> String {
+pub(super) fn closing(report: &CheckReport) -> String {
     let mut descriptions = String::new();
     if let Some(all) = &report.descriptions {
         if all.is_empty() {
@@ -53,12 +55,13 @@ pub(super) fn closing(report: &Report) -> String {
     let totals =
         [Level::Error, Level::Warning, Level::Note].map(|level| counted(report.count(level), level_name(level)));
     let excused = report.excused.map(|count| format!("; {count} in the baseline")).unwrap_or_default();
+    let skipped = skipped::count_in_words(&report.skipped);
     let files = counted(report.files.len(), "file");
-    format!("{descriptions}Checked {files}: {}{excused}\n{}", totals.join(", "), counts(report))
+    format!("{descriptions}Checked {files}: {}{excused}{skipped}\n{}", totals.join(", "), counts(report))
 }
 
 /// The commonest lint first.
-fn counts(report: &Report) -> String {
+fn counts(report: &CheckReport) -> String {
     const MANY_FINDINGS: usize = 10;
     let mut counts: Vec<_> = report.counts_by_lint().into_iter().collect();
     if counts.iter().map(|(_, count)| count).sum::<usize>() < MANY_FINDINGS {

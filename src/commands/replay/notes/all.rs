@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::counters::{counters, falling_counters};
 use super::latency::{bound_off_edge, changes_of_form};
-use super::unmatched::unmatched;
 use crate::base::number::counted;
+use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
 use crate::commands::replay::prepared::Prepared;
 use crate::commands::replay::report::{Note, NoteKind};
+use crate::model::analysis::reaches;
 use crate::model::rules::RuleId;
-use crate::model::series::{Content, Store};
+use crate::model::series::Store;
+use crate::render::unmatched::unmatched;
 use crate::run::engine::{Outcome, Reset};
 use crate::syntax::promql::{Expr, Selector};
 
@@ -19,7 +21,7 @@ fn add(notes: &mut Vec<Note>, kind: NoteKind, messages: impl IntoIterator<Item =
 }
 
 impl Prepared<'_> {
-    pub(in crate::commands::replay) fn notes(&self, outcome: &Outcome) -> Vec<Note> {
+    pub(crate) fn notes(&self, outcome: &Outcome) -> Vec<Note> {
         let needed = self.roster.needed();
         let sources = needed.iter().flat_map(|id| self.roster.rules.rule(*id).expressions());
         let expressions: Vec<_> = sources.map(|source| source.as_written(self.engine.counting)).collect();
@@ -30,13 +32,18 @@ impl Prepared<'_> {
         add(&mut notes, NoteKind::HistogramChanged, changes);
         add(&mut notes, NoteKind::EvaluationWarning, self.warnings(outcome));
         add(&mut notes, NoteKind::Input, self.series.warnings.iter().cloned());
-        add(&mut notes, NoteKind::Input, self.series.notes.iter().cloned().chain(self.idle_run(&needed)));
+        add(
+            &mut notes,
+            NoteKind::Input,
+            self.series.notes_for(self.engine.settings.lookback).into_iter().chain(self.idle_run(&needed)),
+        );
         add(&mut notes, NoteKind::NoMatch, self.unmatched_selectors(&expressions, &outcome.store));
         let off_edge = self.roster.slos.iter().filter_map(|slo| bound_off_edge(slo, &outcome.store));
         add(&mut notes, NoteKind::BoundBetweenEdges, off_edge.map(|clause| format!("T{}.", &clause[1..])));
         add(&mut notes, NoteKind::RecordingGiven, self.given_recordings());
         add(&mut notes, NoteKind::ShortHistory, self.short_history(&expressions));
-        if let Content::RawSamples = self.series.content {
+        add(&mut notes, NoteKind::ShortHistory, self.offset_beyond_history(&expressions));
+        if self.series.server_results.is_none() {
             let mut counters = counters(&expressions, &self.series.store);
             counters.retain(|series| self.filter.allows(&series.labels));
             add(&mut notes, NoteKind::ProbablyPerInterval, falling_counters(&counters));
@@ -119,14 +126,27 @@ impl Prepared<'_> {
         let names: BTreeSet<_> = self.roster.not_run.iter().map(|rule| &*rule.name).collect();
         let describe = |name| {
             format!(
-                "{name} is among the given series, so its recording rule was not run. --recompute runs it and drops them."
+                "{name} is among the given series, so its recording rule was not run. {} runs it and drops them.",
+                OptionName::Recompute
             )
         };
         names.into_iter().map(describe).collect()
     }
 
+    /// In whole seconds.
+    fn history(&self) -> Duration {
+        Duration((self.to - self.start).millis() / 1000 * 1000)
+    }
+
+    fn offset_beyond_history(&self, expressions: &[Expr]) -> Option<String> {
+        let history = self.history();
+        let offsets = expressions.iter().flat_map(reaches).map(|(_, reach)| reach.offset);
+        let longest = offsets.max().filter(|offset| *offset > history)?;
+        Some(format!("An offset of {longest} reaches back beyond the {history} of history, so it found no samples."))
+    }
+
     fn short_history(&self, expressions: &[Expr]) -> Option<String> {
-        let history = Duration((self.to - self.start).millis() / 1000 * 1000);
+        let history = self.history();
         let windows = expressions.iter().flat_map(Expr::descendants).filter_map(Expr::window);
         let long: BTreeSet<_> = windows.filter(|window| *window > history).collect();
         let list = long.iter().map(Duration::to_string).collect::<Vec<_>>().join(", ");

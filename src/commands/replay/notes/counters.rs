@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::base::labels::are_twins;
+use crate::base::labels::name_one_histogram;
 use crate::base::number;
+use crate::base::option_name::OptionName;
 use crate::commands::replay::prepared::Prepared;
 use crate::model::rules::{Counted, Counting, Events, Slo};
 use crate::model::series::{Series, Store};
@@ -48,9 +49,10 @@ pub fn falling_counters(counters: &[&Series]) -> Vec<String> {
         let falls = series.resets().len();
         let name = series.labels.metric_name();
         format!(
-            "{}{others} falls {falls} times in {} samples. If it holds events per row, not a running total, pass --per-interval {name}.",
+            "{}{others} falls {falls} times in {} samples. If it holds events per row, not a running total, pass {} {name}.",
             series.labels,
-            series.values.len()
+            series.values.len(),
+            OptionName::PerInterval
         )
     })
 }
@@ -63,7 +65,8 @@ impl Prepared<'_> {
     pub(super) fn late_counters(&self, counters: &[&Series]) -> Vec<String> {
         // A histogram that changes its kind has a note of its own.
         let metrics: BTreeSet<_> = counters.iter().map(|series| series.labels.metric_name()).collect();
-        let has_twin = |series: &Series| metrics.iter().any(|other| are_twins(series.labels.metric_name(), other));
+        let has_twin =
+            |series: &Series| metrics.iter().any(|other| name_one_histogram(series.labels.metric_name(), other));
         let is_late = |series: &Series| {
             let scrape = series.samples.times.gaps().next().unwrap_or(self.engine.settings.interval);
             series.samples.times.first().is_some_and(|first| first - self.start > scrape)

@@ -17,7 +17,7 @@ impl Prepared<'_> {
         for instance in history.instances.iter().filter(|instance| is_held_by_some(instance, conditions.len())) {
             let Some(since) = held_since(instance) else { continue };
             for condition in instance.never_false.iter().map(|place| conditions[*place]) {
-                if self.to - since > self.longest_window(condition, Recordings::All) {
+                if self.reaches(condition, Recordings::All).iter().all(|reach| self.to - since > reach.total()) {
                     return Some(format!(
                         "{}{} has been held since {}, because `{}` was never false again. \
                          Give the latch a `clear:` expression or a `max_hold`.",

@@ -5,7 +5,5 @@ mod counters;
 mod kept_nan;
 mod latches;
 mod latency;
-mod unmatched;
 
 pub use latency::bound_off_edge;
-pub use unmatched::unmatched;

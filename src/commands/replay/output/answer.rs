@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::causes;
 use super::spread;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number::counted;
 use crate::base::time::Timestamp;
 use crate::base::verdict::{Gap, Verdict};
-use crate::commands::replay::explain::Explanation;
+use crate::commands::replay::explain::AlertExplanation;
 use crate::commands::replay::{AlertSummary, DataGap, Report};
 use crate::model::rules::{Latch, OnUnknown};
 use crate::render::columns::Length;
@@ -17,11 +18,11 @@ use crate::run::alert::State;
 use crate::run::engine::{ConditionReading, InstanceSnapshot};
 
 /// Of several alerts.
-pub fn of_all(explanations: &[Explanation], report: &Report, times: TimeFormat) -> String {
-    let titles_where = |holds: &dyn Fn(&Explanation) -> bool| -> Vec<String> {
+pub fn of_all(explanations: &[AlertExplanation], report: &Report, times: TimeFormat) -> String {
+    let titles_where = |holds: &dyn Fn(&AlertExplanation) -> bool| -> Vec<String> {
         explanations.iter().filter(|it| holds(it)).map(|it| report.alerts[it.alert_index].title()).collect()
     };
-    let has = |it: &Explanation, is: fn(State) -> bool| it.snapshot.instances.iter().any(|one| is(one.state));
+    let has = |it: &AlertExplanation, is: fn(State) -> bool| it.snapshot.instances.iter().any(|one| is(one.state));
     let firing = titles_where(&|it| has(it, State::is_alerting));
     let pending = titles_where(&|it| !has(it, State::is_alerting) && has(it, State::is_active));
     let unknown = titles_where(&|it| !has(it, |state| state != State::Unknown));
@@ -45,7 +46,7 @@ fn clause(titles: &[String], state: &str) -> String {
     format!("{} {verb} {state}", spread::names(titles.iter().map(String::as_str), Length::Bounded))
 }
 
-pub fn of_alert(explanation: &Explanation, report: &Report, times: TimeFormat) -> String {
+pub fn of_alert(explanation: &AlertExplanation, report: &Report, times: TimeFormat) -> String {
     let alert = &report.alerts[explanation.alert_index];
     let snapshot = &explanation.snapshot;
     let opening = format!("At {}, {}", times.in_full(snapshot.time), alert.title());
@@ -90,7 +91,7 @@ pub fn of_alert(explanation: &Explanation, report: &Report, times: TimeFormat) -
 }
 
 /// The gaps at this step: the chosen instance's own, and those of others, which would otherwise pass for healthy.
-fn missing_data(explanation: &Explanation, chosen: &Labels, report: &Report, times: TimeFormat) -> String {
+fn missing_data(explanation: &AlertExplanation, chosen: &Labels, report: &Report, times: TimeFormat) -> String {
     let is_current = |gap: &&DataGap| {
         gap.alert_index == explanation.alert_index && (gap.from..=gap.to).contains(&explanation.snapshot.time)
     };
@@ -100,7 +101,7 @@ fn missing_data(explanation: &Explanation, chosen: &Labels, report: &Report, tim
         text += &format!(
             "; it is in a gap since {}, with {}",
             times.show(gap.from),
-            words::missing(gap.kind, &gap.selector)
+            causes::missing(gap.kind, &gap.selector)
         );
     }
     let instances: BTreeSet<_> = others.iter().map(|gap| &gap.labels).collect();

@@ -1,9 +1,9 @@
 //! Error budgets in words.
 
+use crate::base::characters::printable;
 use crate::base::number::{counted, distinctly, grouped};
 use crate::commands::replay::Budget;
 use crate::render::columns::wrap;
-use crate::render::diagnostic::printable;
 use crate::render::style::section;
 use crate::render::words::named;
 

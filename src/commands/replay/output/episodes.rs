@@ -1,5 +1,6 @@
 //! What happened, an episode to a line or two.
 
+use super::causes;
 use super::spread;
 use crate::base::labels::Labels;
 use crate::base::number::counted;
@@ -31,7 +32,7 @@ fn who<'a>(members: impl Iterator<Item = &'a Member<'a>> + Clone, length: Length
     let mut gravest_first: Vec<_> = members.clone().map(|member| member.instance).collect();
     gravest_first.sort_by_key(|instance| spread::severity_order(spread::severity(&instance.summary.labels)));
     // The severities and the labels tell other namesakes apart.
-    let titles: Vec<_> = gravest_first.iter().map(|it| words::instance_name(it.alert, &Labels::default())).collect();
+    let titles: Vec<_> = gravest_first.iter().map(|it| causes::instance_name(it.alert, &Labels::default())).collect();
     let names = spread::names(titles.iter().map(String::as_str), length);
     format!("{names}  {}", spread::labels(members.map(|member| &member.instance.summary.labels), length))
 }

@@ -3,15 +3,16 @@
 use serde::Serialize;
 
 use super::answer;
-use super::query::{self, ResultJson};
 use crate::base::histogram::SampleValue;
 use crate::base::labels::Labels;
 use crate::base::number::{counted, plain};
+use crate::base::option_name::OptionName;
 use crate::base::period::Period;
 use crate::base::time::Timestamp;
 use crate::base::zone::Zone;
 use crate::commands::replay::Report;
-use crate::commands::replay::explain::{Branch, Explanation};
+use crate::commands::replay::explain::{AlertExplanation, Branch};
+use crate::render::query_result::{self, ResultJson};
 use crate::render::style::{BAD, BOLD, paint};
 use crate::render::times::TimeFormat;
 use crate::run::eval::QueryResult;
@@ -19,12 +20,12 @@ use crate::syntax::promql::recurse;
 
 const MAX_LINES: usize = 10;
 
-fn time_format(explanations: &[Explanation], report: &Report) -> TimeFormat {
+fn time_format(explanations: &[AlertExplanation], report: &Report) -> TimeFormat {
     let span = Period { from: report.from, to: report.to };
     TimeFormat::new(span, report.zone, explanations.iter().map(|explanation| explanation.snapshot.time))
 }
 
-pub fn text(explanations: &[Explanation], report: &Report) -> String {
+pub fn text(explanations: &[AlertExplanation], report: &Report) -> String {
     let times = time_format(explanations, report);
     let mut out = String::new();
     if explanations.len() > 1 {
@@ -53,7 +54,11 @@ fn draw(branch: &Branch, head: &str, indent: &str, out: &mut String) {
     }
     let left_out = results.lines().skip(MAX_LINES).count();
     if left_out > 0 {
-        *out += &format!("{indent}{rail}and {left_out} more; --match narrows them, and --format json has all\n");
+        *out += &format!(
+            "{indent}{rail}and {left_out} more; {} narrows them, and {} has all\n",
+            OptionName::Matchers,
+            OptionName::Json
+        );
     }
     for (index, child) in branch.children.iter().enumerate() {
         let (fork, rail) = if index + 1 == branch.children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
@@ -69,7 +74,7 @@ fn results(branch: &Branch) -> String {
         Ok(QueryResult::MixedMatrix(series)) if !series.is_empty() => {
             series.iter().map(|(labels, samples)| window(labels, samples)).collect()
         }
-        Ok(result) => query::text(result, branch.is_ratio, Zone::default()),
+        Ok(result) => query_result::text(result, branch.is_ratio, Zone::default()),
         Err(failure) => paint(BAD, failure),
     }
 }
@@ -118,10 +123,10 @@ impl<'a> BranchJson<'a> {
     }
 }
 
-pub fn json<'a>(explanations: &'a [Explanation], report: &Report) -> impl Serialize + use<'a> {
+pub fn json<'a>(explanations: &'a [AlertExplanation], report: &Report) -> impl Serialize + use<'a> {
     let times = time_format(explanations, report);
     let mut alerts = Vec::new();
-    for explanation @ Explanation { alert, snapshot, trees, .. } in explanations {
+    for explanation @ AlertExplanation { alert, snapshot, trees, .. } in explanations {
         let answer = answer::of_alert(explanation, report, times);
         let expr = BranchJson::new(&trees[0]);
         let clear = trees.get(1).map(BranchJson::new);

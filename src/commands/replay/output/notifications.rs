@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spread;
+use crate::base::characters::printable;
 use crate::base::number::{counted, grouped};
+use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
 use crate::commands::replay::Report;
 use crate::commands::replay::receivers::{DAYTIME, ReceiverSummary, RoutedFiring};
 use crate::render::columns::{Length, fit, padded, table, width, wrap};
-use crate::render::diagnostic::printable;
 use crate::render::style::{BOLD, DIM, paint, section};
 use crate::render::times::{TimeFormat, rough};
 use crate::run::notify::{Fate, Notification, NotificationReason};
@@ -188,7 +189,7 @@ pub fn list(report: &Report, times: TimeFormat, length: Length) -> Option<String
         lines.extend(wrap(&head, &text, length.at_most(2)));
     }
     if !left_out.is_empty() {
-        lines.push(format!("and {} more; --details lists them", left_out.len()));
+        lines.push(format!("and {} more; {} lists them", left_out.len(), OptionName::Details));
     }
     section("Notifications", lines)
 }

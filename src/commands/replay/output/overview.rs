@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::unseen::GapsByInstance;
-use super::{budgets, episodes, notifications, score, spread, strip, unseen};
+use super::{budgets, episodes, notifications, score, spread, unseen};
 use crate::base::number::{counted, grouped};
+use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
 use crate::commands::replay::episodes::{Digest, Instance};
 use crate::commands::replay::{Note, Report};
 use crate::render::columns::{Length, fit, padded, width, wrap};
+use crate::render::strip;
 use crate::render::style::{BOLD, DIM, paint, section};
 use crate::render::times::{TimeFormat, rough};
 use crate::run::alert::ResetOutcome;
@@ -127,7 +129,7 @@ fn noisiest(report: &Report, digest: &Digest<'_>, step: Duration, length: Length
         let counts = format!("{:>5}× {:>6}  ", summary.pages, rough(summary.seconds.alerting()));
         let kind = if place < chronic { "chronic " } else { "" };
         let name = format!("{kind}{}  {}", alert.title(), spread::labels([&summary.labels], length));
-        let strip = strip::of_instance(cells, summary, gaps.of(alert_index, &summary.labels));
+        let strip = super::unseen::strip_of(cells, summary, gaps.of(alert_index, &summary.labels));
         let named = wrap(&" ".repeat(width(&counts) + cells.len + 2), &name, length.at_most(2));
         lines.push(format!("{counts}{strip}  {}", named[0].trim_start()));
         lines.extend(named.into_iter().skip(1));
@@ -173,7 +175,12 @@ fn left_out(report: &Report) -> String {
     let transitions = counted(report.transitions.len(), "transition");
     let lines = [
         format!("Left out: the timelines of {instances}, their {transitions}, and whatever is summed up above."),
-        "--details shows it all, --match 'LABEL=\"VALUE\"' only some instances, and --html FILE draws them.".to_owned(),
+        format!(
+            "{} shows it all, {} 'LABEL=\"VALUE\"' only some instances, and {} draws them.",
+            OptionName::Details,
+            OptionName::Matchers,
+            OptionName::Html
+        ),
     ];
     lines.map(|line| paint(DIM, line) + "\n").concat()
 }

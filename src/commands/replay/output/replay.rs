@@ -4,11 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::timelines::Detail;
 use super::{budgets, notifications, overview, score, spread, timelines, unseen};
+use crate::base::characters::printable;
 use crate::base::number::counted;
-use crate::base::time::Duration;
 use crate::commands::replay::{AlertSummary, InstanceSummary, Note, Report, Tally};
 use crate::render::columns::{Length, padded, width};
-use crate::render::diagnostic::printable;
 use crate::render::style::{BAD, BOLD, CAUTION, GOOD, paint, section};
 use crate::render::times::{TimeFormat, rough};
 use crate::render::words;
@@ -19,8 +18,9 @@ const FEW_INSTANCES: usize = 8;
 const FEW_FIRINGS: usize = 20;
 
 /// `step` is the shortest time that a cell of a strip may stand for.
-pub fn render(report: &Report, step: Duration, detail: Detail) -> String {
-    let times = TimeFormat::of(report);
+pub fn render(report: &Report, detail: Detail) -> String {
+    let step = report.step;
+    let times = report.time_format();
     let in_full = |mut sections: Vec<String>, detail| {
         sections.extend(timelines::sections(report, step, times, detail));
         sections.extend(notifications::list(report, times, detail.length()));

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use super::spread;
+use crate::base::characters::printable;
 use crate::base::number::counted;
 use crate::base::time::Duration;
 use crate::render::columns::{Length, table, wrap};
-use crate::render::diagnostic::printable;
 use crate::render::style::{BAD, BOLD, DIM, paint};
 use crate::render::times::{TimeFormat, rough};
 use crate::render::words::old_and_new;

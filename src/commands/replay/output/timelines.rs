@@ -2,21 +2,24 @@
 
 use rustc_hash::FxHashMap;
 
-use super::strip;
+use super::causes;
 use super::unseen::GapsByInstance;
+use crate::base::characters::printable;
 use crate::base::labels::Labels;
 use crate::base::number::counted;
+use crate::base::option_name::OptionName;
 use crate::base::time::{Duration, Grid};
 use crate::commands::replay::{AlertSummary, InstanceSummary, Report};
 use crate::render::columns::{Length, width};
-use crate::render::diagnostic::printable;
 use crate::render::style::{BOLD, DIM, of_state, paint};
 use crate::render::times::{TimeFormat, rough};
-use crate::render::words;
+use crate::render::{strip, words};
 use crate::run::alert::State;
 use crate::run::engine::Transition;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// How much a text report shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Detail {
     /// A large replay is summed up. In a small one, a crowd of quiet instances is counted.
     Summary,
@@ -27,7 +30,7 @@ pub enum Detail {
 }
 
 impl Detail {
-    pub fn length(self) -> Length {
+    pub(crate) fn length(self) -> Length {
         match self {
             Self::Summary => Length::Bounded,
             Self::Details | Self::All => Length::Whole,
@@ -76,8 +79,11 @@ impl<'a> Timelines<'a> {
         match self.detail {
             Detail::Summary if quiet.len() > MAX_QUIET_INSTANCES => {
                 let count = counted(quiet.len(), "instance");
-                counted_only =
-                    Some(format!("{}: {count} stayed quiet; --details shows them\n", paint(BOLD, alert.title())));
+                counted_only = Some(format!(
+                    "{}: {count} stayed quiet; {} shows them\n",
+                    paint(BOLD, alert.title()),
+                    OptionName::Details
+                ));
             }
             Detail::Summary if alert.is_missing_telemetry => {}
             Detail::Summary | Detail::Details | Detail::All => shown.extend(quiet),
@@ -89,21 +95,21 @@ impl<'a> Timelines<'a> {
         let gaps = self.gaps.of(index, &instance.labels);
         let from = self.times.show(self.report.from);
         let to = self.times.show(self.report.to);
-        let mut text = format!("{}\n", paint(BOLD, words::instance_name(alert, &instance.labels)));
-        let strip = strip::of_instance(self.cells, instance, gaps);
+        let mut text = format!("{}\n", paint(BOLD, causes::instance_name(alert, &instance.labels)));
+        let strip = super::unseen::strip_of(self.cells, instance, gaps);
         text += &format!("  {} {strip} {}\n", paint(DIM, &from), paint(DIM, to));
 
         let indent = " ".repeat(width(&from) + 14);
         let mut events = Vec::new();
         for gap in gaps {
-            let what = format!("{} for {}", words::missing(gap.kind, &gap.selector), rough(gap.period().length()));
+            let what = format!("{} for {}", causes::missing(gap.kind, &gap.selector), rough(gap.period().length()));
             events.push((gap.from, format!("{}  {}\n", paint(of_state(State::Unknown), "gap     "), printable(&what))));
         }
         for transition in self.transitions.get(&(index, &instance.labels)).into_iter().flatten() {
             if self.detail == Detail::All || transition.from.is_active() || transition.to.is_active() {
                 let state = paint(of_state(transition.to), format!("{:8}", transition.to.word()));
                 let conditions = words::conditions(&transition.conditions, &transition.guards, &indent);
-                events.push((transition.time, format!("{state}  {}\n{conditions}", words::cause(transition, alert))));
+                events.push((transition.time, format!("{state}  {}\n{conditions}", causes::cause(transition, alert))));
             }
         }
         events.sort_by_key(|(time, _)| *time);

@@ -4,18 +4,20 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::causes;
 use super::spread;
 use crate::base::labels::Labels;
 use crate::base::number::counted;
 use crate::base::period::Period;
 use crate::base::time::Duration;
+use crate::base::time::Grid;
 use crate::base::verdict::Gap;
 use crate::commands::replay::{AlertSummary, DataGap, GapKind, InstanceSummary, Report, Tally};
 use crate::model::series::SHORTEST_GAP;
 use crate::render::columns::{Length, wrap};
+use crate::render::strip;
 use crate::render::style::section;
 use crate::render::times::{TimeFormat, rough};
-use crate::render::words;
 
 pub const TITLE: &str = "What could not be seen";
 const MOST_GROUPS: usize = 4;
@@ -71,7 +73,7 @@ fn who<'r>(gaps: impl Iterator<Item = &'r DataGap> + Clone, length: Length) -> S
 impl Group<'_> {
     fn lines(&self, times: TimeFormat, length: Length) -> Vec<String> {
         let selectors = spread::names(self.gaps.iter().map(|gap| gap.selector.as_str()), length);
-        let what = words::missing(self.kind, &selectors);
+        let what = causes::missing(self.kind, &selectors);
         let beyond = if self.gaps.iter().any(|gap| gap.is_cut) { " within the span" } else { "" };
         let what = format!("{}  gap of {}{beyond}, {what}:", times.range(self.period), rough(self.period.length()));
         let who = who(self.gaps.iter().copied(), length);
@@ -166,4 +168,14 @@ pub fn text(report: &Report, times: TimeFormat, length: Length) -> String {
         lines.push("nothing: no gaps, and every alert had data".to_owned());
     }
     section(TITLE, lines).unwrap_or_default()
+}
+
+/// An instance's states on one line, with its gaps.
+pub fn strip_of(cells: Grid, instance: &InstanceSummary, gaps: &[&DataGap]) -> String {
+    let changes: Vec<_> = instance.stretches.iter().map(|stretch| (stretch.start, stretch.state)).collect();
+    let has_gap = |start| {
+        let lasts = |gap: &DataGap| gap.to > start || (gap.to == start && (gap.is_cut || gap.kind == GapKind::Ended));
+        gaps.iter().any(|gap| gap.from < start + cells.step && lasts(gap))
+    };
+    strip::draw_with_gaps(cells, &changes, &has_gap)
 }

@@ -1,4 +1,4 @@
-//! `test --mutate`: runs the passing tests against each mutant of the rules that they ask about.
+//! Runs the passing tests against each mutant of the rules that they ask about.
 
 // Each module imports only those above it.
 mod outcome;

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::outcome::{Fate, MutatedRule, Mutation, Remedy, Tested};
+use crate::base::characters::printable;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number::{out_of, rounded};
-use crate::render::diagnostic::printable;
 use crate::render::style::{BAD, BOLD, CAUTION, DIM, GOOD, paint};
 use crate::search::mutants::Mutant;
 

@@ -6,7 +6,7 @@ use crate::commands::test::inputs::Inputs;
 use crate::commands::test::run::Setup;
 use crate::model::rules::RuleId;
 use crate::run::engine::Wanted;
-use crate::search::cases::{self, Aim, Lab, Subject};
+use crate::search::cases::{self, Purpose, TestEnvironment, TestSubject};
 use crate::search::mutants::Mutant;
 use crate::syntax::yaml::{DocumentText, Draft, ListItem};
 
@@ -28,9 +28,13 @@ pub fn remedies(tests: &[Tester<'_>], mutants: &[Mutant], mut survivors: Vec<usi
     if let Some(Tester { ran, id }) = tests.first()
         && !survivors.is_empty()
     {
-        let lab = Lab::new(&ran.suite.rules, ran.suite.file.evaluation_interval, ran.test.counting);
+        let environment = TestEnvironment::new(&ran.suite.rules, ran.suite.file.evaluation_interval, ran.test.counting);
         let alive: Vec<_> = survivors.iter().map(|place| &mutants[*place]).collect();
-        for test in cases::find(&lab, *id, &alive, Aim::Kill).tests.into_iter().filter(|test| !test.kills.is_empty()) {
+        for test in cases::find_tests(&environment, *id, &alive, Purpose::Kill)
+            .tests
+            .into_iter()
+            .filter(|test| !test.kills.is_empty())
+        {
             remedies.push(Remedy {
                 kills: test.kills.iter().map(|place| survivors[*place]).collect(),
                 place: format!("to the `tests` of {}", ran.path),
@@ -46,17 +50,17 @@ fn more_cases(Tester { ran, id }: Tester<'_>, mutants: &[Mutant], survivors: &mu
     let RanTest { suite, test, .. } = *ran;
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return Vec::new() };
     let resets = test.resets_from(inputs.steps.start);
-    let subject = Subject::of(suite.rules.rule(id));
+    let subject = TestSubject::of(suite.rules.rule(id));
     let roots = subject.rules(&suite.rules);
-    let sightings = |mutant: Option<&Mutant>| {
+    let observations = |mutant: Option<&Mutant>| {
         let narrowed = suite.with_rules(suite.rules.narrowed(&roots, mutant.map(|mutant| (id, &mutant.rule))));
         let wanted = Wanted { rules: narrowed.rules.ids().collect(), ..Wanted::default() };
-        subject.sightings(&Setup::new(&narrowed, test, &inputs, &resets).evaluate(&wanted), inputs.steps)
+        subject.observations(&Setup::new(&narrowed, test, &inputs, &resets).evaluate(&wanted), inputs.steps)
     };
-    let own = sightings(None);
+    let own = observations(None);
     let mut killed = Vec::new();
     for &place in survivors.iter() {
-        killed.push((place, own.differences(&sightings(Some(&mutants[place])))));
+        killed.push((place, own.differences(&observations(Some(&mutants[place])))));
     }
     let mut remedies = Vec::new();
     // The step that is the first for one mutant often does for others too.

@@ -3,6 +3,7 @@
 mod cell;
 mod ending;
 pub mod layout;
+mod panel;
 
 use csv::StringRecord;
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 use self::cell::Cell;
 use self::ending::{Ending, LastRows};
 use self::layout::{Layout, cell, time_unit};
+use self::panel::Panel;
 use super::nan::{Exporter, Markers};
 use super::options::{DecimalMark, ReadOptions};
 use super::series_text::{self, Escapes};
@@ -17,6 +19,7 @@ use super::time::TimeReader;
 use super::vocabulary::Vocabulary;
 use crate::base::diagnostic::{Diagnostic, InputError, Location, Span};
 use crate::base::labels::{Labels, METRIC_NAME};
+use crate::base::option_name::OptionName;
 use crate::model::series::Origin;
 use crate::model::series::{Builder, ColumnId};
 
@@ -265,7 +268,10 @@ impl Table<'_> {
 
     fn read_rows(&self, roles: &[Role], builder: &mut Builder, markers: &mut Markers) -> Result<(), Diagnostic> {
         let is_export = self.layout.header.iter().any(|name| name == EXPORTED_VALUE);
-        let clash_help = "if the rows differ in a column of numbers that is really a label, name it with --label";
+        let clash_help = format!(
+            "if the rows differ in a column of numbers that is really a label, name it with {}",
+            OptionName::LabelColumns
+        );
         let file = builder.start_file(self.name, Some(clash_help));
         let time_column = self.layout.time_column;
         let naming_columns: Vec<_> =
@@ -273,6 +279,11 @@ impl Table<'_> {
         // Rows whose naming cells are the same feed the same series.
         let mut targets = FxHashMap::<String, Vec<Target>>::default();
         let mut key = String::new();
+        let mut panel = if naming_columns.is_empty() {
+            Panel::recognise(&self.layout, self.start_of(&self.layout.header_record).text)
+        } else {
+            None
+        };
         for row in self.layout.data_rows(self.text) {
             self.refuse_extra_cells(&row)?;
             let time =
@@ -288,13 +299,19 @@ impl Table<'_> {
             let origin = Origin { line: self.start_of(&row).line, ..file };
             for &Target { column, series } in &targets[&key] {
                 match cell::read(cell(&row, column), self.decimal_mark) {
-                    Cell::Blank => {}
+                    Cell::Blank => continue,
                     Cell::Number(value) if is_export => builder.push(series, time, markers.read(value), origin),
                     Cell::Number(value) => builder.push(series, time, value, origin),
                     Cell::Text => return Err(self.not_a_number(&row, column)),
                     Cell::Ambiguous => return Err(self.ambiguous_comma(&row, column)),
                 }
+                if let Some(panel) = &mut panel {
+                    panel.note_sample(series, time);
+                }
             }
+        }
+        if let Some(panel) = panel {
+            panel.add_markers(self.name, file, builder);
         }
         Ok(())
     }
@@ -309,14 +326,19 @@ impl Table<'_> {
 
     fn not_a_number(&self, row: &StringRecord, column: usize) -> Diagnostic {
         let message = format!("`{}` in the column `{}` is not a number", cell(row, column), self.layout.header[column]);
-        let help = "leave a cell empty for no sample, and units out; if the column is a label, name it with --label";
-        self.error(row, column, message).with_help(help.to_owned())
+        let help = format!(
+            "leave a cell empty for no sample, and units out; if the column is a label, name it with {}",
+            OptionName::LabelColumns
+        );
+        self.error(row, column, message).with_help(help)
     }
 
     fn ambiguous_comma(&self, row: &StringRecord, column: usize) -> Diagnostic {
         let text = cell(row, column);
-        let message =
-            format!("the comma in `{text}` could mark thousands or decimals: say which with --decimal point or comma");
+        let message = format!(
+            "the comma in `{text}` could mark thousands or decimals: say which with {}",
+            OptionName::DecimalMark
+        );
         self.error(row, column, message)
     }
 

@@ -1,8 +1,9 @@
 //! Whether a file's last line is whole. Only `# EOF` proves it, and most of these formats have none.
 
 use super::line;
-use crate::base::diagnostic::{InputError, Location, Span, decode};
+use crate::base::diagnostic::{InputError, Location, Span};
 use crate::input::series::cut::{self, Sign};
+use crate::input::text::decode_lossily;
 
 /// How much of a file shows what a whole line looks like.
 pub const TAIL_LEN: usize = 64 << 10;
@@ -11,7 +12,7 @@ const METRIC_TYPES: [&str; 9] =
     ["counter", "gauge", "histogram", "gaugehistogram", "summary", "info", "stateset", "unknown", "untyped"];
 
 pub fn has_eof(tail: &[u8]) -> bool {
-    decode(&tail[tail.len().saturating_sub(64)..]).contains("# EOF")
+    decode_lossily(&tail[tail.len().saturating_sub(64)..]).contains("# EOF")
 }
 
 /// `tail` is the file's last `TAIL_LEN` bytes, and `line_breaks` counts those of the whole file.
@@ -21,7 +22,7 @@ pub fn refuse_cut(
     is_whole_file: bool,
     line_breaks: impl FnOnce() -> Result<usize, InputError>,
 ) -> Result<(), InputError> {
-    let text = decode(tail);
+    let text = decode_lossily(tail);
     // The tail may start in the middle of a line.
     let text = if is_whole_file { &text } else { text.split_once('\n').map_or("", |(_, rest)| rest) };
     let (written, space) = text.split_at(text.trim_end().len());

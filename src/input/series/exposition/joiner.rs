@@ -8,11 +8,13 @@ use super::line::series_len;
 use super::metric_type::MetricType;
 use super::part::{Fault, HistogramLine, Part};
 use super::writer::Writer;
-use crate::base::diagnostic::{Diagnostic, InputError, Location, Span, decode};
+use crate::base::diagnostic::{Diagnostic, InputError, Location, Span};
 use crate::base::labels::Interner;
+use crate::base::option_name::OptionName;
 use crate::input::series::nan::{Exporter, Markers};
 use crate::input::series::options::ReadOptions;
 use crate::input::series::series_text::{self, Escapes};
+use crate::input::text::not_utf8;
 use crate::model::series::is_stale;
 use crate::model::series::{Bookmark, Origin};
 use crate::model::series::{Builder, ColumnId};
@@ -109,9 +111,10 @@ impl<'a> Joiner<'a> {
         let column = match self.bindings.by_text[series] {
             Some(earlier) if earlier.metric_type == metric_type => earlier.column,
             Some(_) | None => {
-                let text = decode(catalog.text(series));
-                let labels = series_text::parse_interned(&text, self.escapes, &mut self.bindings.strings)
-                    .map_err(|error| error.located(|span| self.location(line, &text, span)))?;
+                let text = std::str::from_utf8(catalog.text(series))
+                    .map_err(|_| not_utf8(&self.name, self.origin.line + line as usize))?;
+                let labels = series_text::parse_interned(text, self.escapes, &mut self.bindings.strings)
+                    .map_err(|error| error.located(|span| self.location(line, text, span)))?;
                 self.builder.series(metric_type.normalised(labels))
             }
         };
@@ -124,24 +127,26 @@ impl<'a> Joiner<'a> {
     }
 
     /// Takes the file's NaNs for what its writer means by them, and adds a note on that.
-    pub fn read_nan(mut self, writer: Writer) {
+    pub fn read_nan(mut self, writer: Writer) -> Result<(), InputError> {
         let exporter = match writer {
             Writer::Promtool => Exporter::Promtool,
             Writer::VictoriaMetrics => Exporter::VictoriaMetrics,
-            Writer::PromtoolOrSave => {
-                self.builder.notes.push(format!(
-                    "{}: read NaN as a sample, as --save writes it. If the file is from promtool, which prints a \
-                     staleness marker as NaN, add --nan stale.",
-                    self.name
-                ));
-                return;
+            Writer::Unknown => {
+                let error = Diagnostic::error(format!("{} has NaN, and does not show what that stands for", self.name));
+                let help = format!(
+                    "if promtool dumped it, NaN is a staleness marker: add {}; otherwise add {}",
+                    OptionName::NanAsStale,
+                    OptionName::NanAsSample
+                );
+                return Err(error.with_help(help).into());
             }
-            Writer::Other => return,
+            Writer::Other => return Ok(()),
         };
         for (column, start) in self.nan_starts {
             self.markers.read_column(self.builder.column(column), start);
         }
         self.builder.notes.extend(self.markers.note(&self.name, exporter));
+        Ok(())
     }
 
     fn location(&self, line_in_part: u32, text: &str, span: Span) -> Location {

@@ -16,7 +16,6 @@ use self::joiner::{Bindings, Joiner};
 use self::line::Unit;
 use self::part::Part;
 pub use self::source::Source;
-pub use self::writer::is_saved;
 use super::options::ReadOptions;
 use super::series_text::{self, Escapes};
 use crate::base::diagnostic::InputError;
@@ -94,7 +93,7 @@ pub fn read(
     }
     let escapes = outcome?;
     if joiner.has_nan() {
-        joiner.read_nan(source.writer()?);
+        joiner.read_nan(source.writer()?)?;
     }
     // The next file may mean other labels by the same text.
     if escapes.is_some() {

@@ -5,10 +5,11 @@ use std::ops::Range;
 use super::catalog::{Catalog, TextId};
 use super::line::{Unit, histogram_sample, plain_sample, sample, series_len};
 use super::metric_type::MetricType;
-use crate::base::diagnostic::{InputError, decode};
+use crate::base::diagnostic::InputError;
 use crate::base::histogram::Outline;
 use crate::base::time::Timestamp;
-use crate::input::series::input::Input;
+use crate::input::series::bytes::Input;
+use crate::input::text::decode_lossily;
 use crate::model::series::has_nan;
 
 /// Small enough to stay in a core's cache between being read and being parsed. No line may be longer.
@@ -237,7 +238,7 @@ impl Parser<'_> {
 
     /// `text` is the series that the line starts with.
     fn take_histogram(&mut self, line: &[u8], text: &[u8]) {
-        match histogram_sample(decode(&line[text.len()..]).trim_start(), self.unit) {
+        match histogram_sample(decode_lossily(&line[text.len()..]).trim_start(), self.unit) {
             Ok((time, outline)) => {
                 let series = self.intern(text);
                 self.part.lines += 1;
@@ -249,7 +250,7 @@ impl Parser<'_> {
 
     fn stop_at(&mut self, line: &[u8], message: String) {
         self.part.lines += 1;
-        self.part.fault = Some(Fault { line: decode(line).into_owned(), message });
+        self.part.fault = Some(Fault { line: decode_lossily(line).into_owned(), message });
     }
 
     fn find(&self, text: &[u8]) -> Option<TextId> {

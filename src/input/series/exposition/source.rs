@@ -11,7 +11,7 @@ use super::line::Unit;
 use super::part::Part;
 use super::writer::{Tiebreak, Writer};
 use crate::base::diagnostic::InputError;
-use crate::input::series::input::{HEAD_LEN, Input};
+use crate::input::series::bytes::{HEAD_LEN, Input};
 use crate::input::series::series_text::Escapes;
 use crate::input::series::stream::{BATCH_LEN, Stream};
 
@@ -69,7 +69,7 @@ impl<'a, 's> Source<'a, 's> {
 
     /// `start` is the stream's first batch.
     pub fn streamed(stream: &'a mut Stream<'s>, head: String, start: Vec<u8>) -> Self {
-        let needs_tiebreak = Writer::of(whole_lines(&head), true) == Writer::PromtoolOrSave;
+        let needs_tiebreak = Writer::of(whole_lines(&head), true) == Writer::Unknown;
         let mut streamed = Streamed {
             stream,
             ready: VecDeque::new(),
@@ -158,7 +158,7 @@ impl<'a, 's> Source<'a, 's> {
         let has_eof = self.has_eof()?;
         let writer = Writer::of(self.first_lines(), has_eof);
         match &self.body {
-            _ if writer != Writer::PromtoolOrSave => Ok(writer),
+            _ if writer != Writer::Unknown => Ok(writer),
             Body::Whole { input, .. } => Tiebreak::of(input),
             Body::Streamed(streamed) => Ok(streamed.tiebreak.as_ref().map_or(writer, Tiebreak::writer)),
         }

@@ -1,10 +1,11 @@
 //! Which program wrote a file. They share one syntax, but differ in what NaN and a backslash mean.
 
 use super::line::{self, Unit};
-use crate::base::diagnostic::{InputError, decode};
-use crate::input::series::input::Input;
+use crate::base::diagnostic::InputError;
+use crate::input::series::bytes::Input;
 use crate::input::series::series_text::{self, Escapes};
 use crate::input::series::spelling;
+use crate::input::text::decode_lossily;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Writer {
@@ -12,13 +13,13 @@ pub enum Writer {
     Promtool,
     /// `/api/v1/export?format=prometheus`.
     VictoriaMetrics,
-    /// `dump-openmetrics` and the first release's `--save` would both have written these very bytes.
-    PromtoolOrSave,
+    /// `dump-openmetrics` would have written these very bytes, but so might a program that means NaN as a sample.
+    Unknown,
     Other,
 }
 
 impl Writer {
-    /// `head` is the file's first lines. Where the answer is `PromtoolOrSave`, a `Tiebreak` may know better.
+    /// `head` is the file's first lines. Where the answer is `Unknown`, a `Tiebreak` may know better.
     pub fn of(head: &str, has_eof: bool) -> Self {
         let has_metadata = head.lines().any(|line| line.starts_with("# TYPE ") || line.starts_with("# HELP "));
         let all = |has_shape: fn(&str) -> bool| line::samples(head).all(has_shape);
@@ -27,8 +28,8 @@ impl Writer {
         } else if all(is_as_dumped) && !has_eof {
             Self::Promtool
         } else if all(is_as_dumped_in_open_metrics) {
-            // A saved file always has its end.
-            if has_eof { Self::PromtoolOrSave } else { Self::Promtool }
+            // Only a dump that was cut or filtered lacks its end.
+            if has_eof { Self::Unknown } else { Self::Promtool }
         } else if all(is_as_exported) && !has_eof {
             Self::VictoriaMetrics
         } else {
@@ -39,12 +40,12 @@ impl Writer {
     pub fn escapes(self) -> Escapes {
         match self {
             Self::Promtool => Escapes::Go,
-            Self::VictoriaMetrics | Self::PromtoolOrSave | Self::Other => Escapes::Exposition,
+            Self::VictoriaMetrics | Self::Unknown | Self::Other => Escapes::Exposition,
         }
     }
 }
 
-/// Looks for the first line that only one of `dump-openmetrics` and `--save` can have written.
+/// Looks for the first line that `dump-openmetrics` cannot have written, or that is padded or spelled as only it would.
 #[derive(Default)]
 pub struct Tiebreak {
     speller: Speller,
@@ -71,12 +72,12 @@ impl Tiebreak {
             return;
         }
         let Some(last_break) = memchr::memrchr(b'\n', bytes) else { return };
-        for line in line::samples(&decode(&bytes[..last_break])) {
-            if !is_as_dumped_in_open_metrics(line) {
+        for line in line::samples(&decode_lossily(&bytes[..last_break])) {
+            if !is_as_dumped_in_open_metrics(line) || has_own_notation(line) {
                 self.settled = Some(Writer::Other);
                 return;
             }
-            if !self.speller.is_as_saved(line) {
+            if !self.speller.is_plainly_spelled(line) {
                 self.settled = Some(Writer::Promtool);
                 return;
             }
@@ -84,8 +85,13 @@ impl Tiebreak {
     }
 
     pub fn writer(&self) -> Writer {
-        self.settled.unwrap_or(Writer::PromtoolOrSave)
+        self.settled.unwrap_or(Writer::Unknown)
     }
+}
+
+/// A marker or a histogram, as a saved file writes them.
+fn has_own_notation(line: &str) -> bool {
+    line::fields(line).next().is_some_and(|value| value == "stale" || value.starts_with("{{"))
 }
 
 fn timestamp(line: &str) -> &str {
@@ -100,7 +106,7 @@ fn is_as_dumped(line: &str) -> bool {
 /// `x{a="1"} 5 1767225600.000`, with braces even if they are empty.
 fn is_as_dumped_in_open_metrics(line: &str) -> bool {
     let has_millis = timestamp(line).split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3);
-    has_millis && line::series(line).ends_with('}') && !line.starts_with("{\"")
+    has_millis && line::series(line).ends_with('}')
 }
 
 /// `x{a="1"} 5 1767225600000`. Times near 1970 are from someone's own hand.
@@ -108,15 +114,7 @@ fn is_as_exported(line: &str) -> bool {
     timestamp(line).parse::<i64>().is_ok_and(|millis| millis >= 100_000_000_000)
 }
 
-/// Whether `--save` wrote the file that starts with `head`.
-pub fn is_saved(head: &str) -> bool {
-    let Some((whole_lines, _)) = head.rsplit_once('\n') else { return false };
-    let mut speller = Speller::default();
-    let is_own = |line| line == "# EOF" || spelling::is_metadata(line) || speller.is_as_saved(line);
-    !whole_lines.is_empty() && whole_lines.lines().all(is_own)
-}
-
-/// Reads lines and writes them again as `--save` would.
+/// Reads lines and writes them again in their shortest form, as a saved file has them.
 #[derive(Default)]
 struct Speller {
     /// The latest series, as it would be saved.
@@ -125,14 +123,11 @@ struct Speller {
 }
 
 impl Speller {
-    fn is_as_saved(&mut self, line: &str) -> bool {
+    fn is_plainly_spelled(&mut self, line: &str) -> bool {
         let (series, fields) = line.split_at(line::series_len(line.as_bytes()));
         if series != self.series {
             let Ok(labels) = series_text::parse(series, Escapes::Exposition) else { return false };
             self.series = spelling::series(&labels);
-        }
-        if fields.starts_with(" {{") {
-            return true;
         }
         let Ok((time, value)) = line::sample(fields.as_bytes(), Unit::Seconds) else { return false };
         self.line.clear();

@@ -10,15 +10,16 @@ use super::rewrite::{Place, Rewriter};
 use super::translate::{Lookback, Translator};
 use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::base::labels::Labels;
+use crate::base::option_name::OptionName;
 use crate::base::time::{Grid, Timestamp};
-use crate::input::series::ReadOptions;
+use crate::input::series::{ReadOptions, SeriesSet, ServerResults};
 use crate::input::server::fetch::{Collected, fetch, nothing_found, set_span};
 use crate::input::server::needs::{Needs, label_queries, widest};
 use crate::input::server::request::{Calls, Request};
 use crate::input::server::start::start_of_rules;
 use crate::model::analysis::TemplateUses;
 use crate::model::rules::{Rule, RuleSet};
-use crate::model::series::{Content, SeriesSet, Store};
+use crate::model::series::Store;
 use crate::run::engine::Roster;
 use crate::syntax::promql::{Expr, Selector};
 
@@ -44,15 +45,11 @@ struct Plan<'a> {
     counters: Vec<Selector>,
 }
 
-/// Makes `rule_sets` read the server's results, and returns the series that they then need.
-pub fn push_down(
-    request: &Request<'_>,
-    rule_sets: &mut [RuleSet],
-    reading: &ReadOptions,
-) -> Result<SeriesSet, InputError> {
+/// The series carry a copy of `rule_sets` that is rewritten to read the server's results.
+pub fn push_down(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOptions) -> Result<SeriesSet, InputError> {
     if let Some(obstacle) = obstacle(request, rule_sets, reading) {
         let mut series = fetch(request, rule_sets, reading)?;
-        series.notes.push(format!("--pushdown fetched raw samples for every rule: {obstacle}."));
+        series.notes.push(format!("{} fetched raw samples for every rule: {obstacle}.", OptionName::Pushdown));
         return Ok(series);
     }
     let needs = Needs::of(rule_sets, request);
@@ -68,7 +65,8 @@ pub fn push_down(
         raw: Vec::new(),
         counters: Vec::new(),
     };
-    for rule_set in rule_sets {
+    let mut rewritten = rule_sets.to_vec();
+    for rule_set in &mut rewritten {
         let substitutes = plan.add(rule_set)?;
         for (rule, substitutes) in rule_set.rules_mut().zip(substitutes) {
             let Some(Substitutes { expr, clear }) = substitutes else { continue };
@@ -78,7 +76,7 @@ pub fn push_down(
             }
         }
     }
-    let mut series = plan.fetch(&mut calls, &needs)?;
+    let mut series = plan.fetch(&mut calls, &needs, rewritten)?;
     set_span(&mut series, start, request);
     if inventory.first_sample.is_none() {
         series.warnings.push(nothing_found(request));
@@ -89,10 +87,13 @@ pub fn push_down(
 /// Why nothing can be left to the server, if that is so.
 fn obstacle(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOptions) -> Option<String> {
     if !reading.per_interval.is_empty() {
-        return Some("the server does not know that --per-interval makes counters of the samples".to_owned());
+        return Some(format!(
+            "the server does not know that {} makes counters of the samples",
+            OptionName::PerInterval
+        ));
     }
     if reading.nan.is_some() {
-        return Some("the server does not know what --nan says of the samples".to_owned());
+        return Some(format!("the server does not know what {} says of the samples", OptionName::Nan));
     }
     for slo in rule_sets.iter().flat_map(RuleSet::slos) {
         if slo.selectors().iter().any(|selector| selector.metric_name().is_none()) {
@@ -137,7 +138,7 @@ impl Plan<'_> {
         Ok(substitutes)
     }
 
-    fn fetch(self, calls: &mut Calls<'_>, needs: &Needs) -> Result<SeriesSet, InputError> {
+    fn fetch(self, calls: &mut Calls<'_>, needs: &Needs, rules: Vec<RuleSet>) -> Result<SeriesSet, InputError> {
         let raw = widest(self.raw);
         let mut collected = Collected::new(self.request);
         collected.fetch_raw(calls, &raw, needs)?;
@@ -161,7 +162,7 @@ impl Plan<'_> {
             series.store.intern(&known.labels);
         }
         series.store = series.store.shareable();
-        series.content = Content::ServerResults { shown_as: self.results.shown_as };
+        series.server_results = Some(ServerResults { rules, shown_as: self.results.shown_as });
         series.notes.push(
             "The server's arithmetic was used: it computed the windows, with burn() counted by plain increase()."
                 .to_owned(),
@@ -180,7 +181,8 @@ fn raw_note(raw: &[Selector]) -> Option<String> {
         listed.push(format!("and {} more", raw.len() - listed.len()));
     }
     Some(format!(
-        "--pushdown fetched raw samples where the server's result could have differed: {}.",
+        "{} fetched raw samples where the server's result could have differed: {}.",
+        OptionName::Pushdown,
         listed.join(", ")
     ))
 }
@@ -195,8 +197,13 @@ fn check_label_queries(rule: &Rule) -> Result<(), Diagnostic> {
             }
             Some(_) => continue,
         };
-        let message = format!("--pushdown cannot run `{}`: its label `{}` has {construct}", &*rule.name, &*label.name);
-        let help = "leave out --pushdown, or choose other alerts with --alert".to_owned();
+        let message = format!(
+            "{} cannot run `{}`: its label `{}` has {construct}",
+            OptionName::Pushdown,
+            &*rule.name,
+            &*label.name
+        );
+        let help = format!("leave out {}, or choose other alerts with {}", OptionName::Pushdown, OptionName::Alert);
         return Err(Diagnostic::error(message).at(label.text.location.clone()).with_help(help));
     }
     Ok(())

@@ -77,7 +77,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn reads_cycle(&self, selector: &Selector) -> bool {
-        self.reader.looped.contains(selector)
+        self.reader.cycle_selectors.contains(selector)
     }
 
     fn selector(&mut self, selector: &Selector, placement: Placement) -> Result<Scan, Stepwise> {

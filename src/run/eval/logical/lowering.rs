@@ -14,13 +14,13 @@ pub struct Reader<'a> {
     pub store: &'a Store,
     pub turn: Turn,
     /// The selectors that may match what the rules being evaluated write.
-    pub looped: &'a [Selector],
+    pub cycle_selectors: &'a [Selector],
 }
 
 impl<'a> Reader<'a> {
     /// A reader of series that nothing writes to during the evaluation.
     pub fn of(store: &'a Store, turn: Turn) -> Self {
-        Self { store, turn, looped: &[] }
+        Self { store, turn, cycle_selectors: &[] }
     }
 }
 

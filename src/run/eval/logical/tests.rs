@@ -3,7 +3,6 @@ use super::lowering::{Lowering, Reader};
 use super::plan::LogicalPlan;
 use crate::base::labels::Labels;
 use crate::base::time::Duration;
-use crate::model::rules::RuleId;
 use crate::model::series::{Series, Store, Turn};
 use crate::run::eval::settings::{Clock, Settings};
 use crate::syntax::promql::parse;
@@ -22,7 +21,7 @@ fn given() -> Store {
 fn optimized(rules: &[(&Store, &str)]) -> Vec<Op> {
     let mut plan = LogicalPlan::new(Clock::Following(Duration::ZERO), Settings::default());
     for (index, (store, text)) in rules.iter().enumerate() {
-        let reader = Reader::of(store, Turn::Rule(RuleId::new(index)));
+        let reader = Reader::of(store, Turn::Rule(index as u32));
         Lowering::new(&mut plan, reader).output(&parse(text).unwrap()).unwrap();
     }
     plan.optimize().graph.nodes.into_iter().map(|node| node.op).collect()

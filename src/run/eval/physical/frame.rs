@@ -40,7 +40,7 @@ impl Frame<'_> {
         match (self.blocks.get(node).and_then(Option::as_ref), self.parent) {
             (Some(block), _) => block.view(),
             (None, Some(parent)) => parent.frame.view(node).slice(parent.first_step, self.steps.len),
-            (None, None) => unreachable!("nodes that depend on a cycle are read only through `evaluate_looped`"),
+            (None, None) => unreachable!("nodes that depend on a cycle are read only through `evaluate_cycle_nodes`"),
         }
     }
 
@@ -153,7 +153,7 @@ impl Plan {
 
     /// Completes a slice of a frame with the nodes that read their own cycle of rules. Those nodes see what the store
     /// holds now.
-    pub fn evaluate_looped<'a>(&self, mut slice: Frame<'a>, store: &Store) -> Frame<'a> {
+    pub fn evaluate_cycle_nodes<'a>(&self, mut slice: Frame<'a>, store: &Store) -> Frame<'a> {
         slice.blocks.reserve(self.nodes.len());
         for node in &self.nodes {
             let block = if node.depends_on_cycle { Some(self.evaluate_node(node, &slice, Some(store))) } else { None };

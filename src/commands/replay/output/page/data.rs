@@ -8,16 +8,16 @@ use serde::Serialize;
 use super::curves::Curves;
 use super::incidents::PageScore;
 use super::receivers::{Receiver, receivers};
+use crate::base::characters::printable;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number::{self, JsonNumber};
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::commands::replay::charts::Charts;
 use crate::commands::replay::episodes::{Digest, Instance, is_severity};
+use crate::commands::replay::output::causes;
 use crate::commands::replay::output::{budgets, spread, unseen};
 use crate::commands::replay::{AlertSummary, InstanceSummary, Report};
-use crate::render::diagnostic::printable;
 use crate::render::style::plain;
-use crate::render::times::TimeFormat;
 use crate::render::words;
 use crate::run::alert::State;
 use crate::run::engine::{ResetRecord, Trace, Transition};
@@ -190,7 +190,7 @@ impl<'r> Page<'r> {
         }
         let severities: BTreeMap<_, _> =
             instances.iter().map(|it| (spread::severity_order(it.severity), it.severity)).collect();
-        let times = TimeFormat::of(report);
+        let times = report.time_format();
         let reset = |it: &ResetRecord| Reset {
             time: it.time.millis(),
             labels: it.labels.with([(ALERT_NAME, &it.alert)]),
@@ -288,7 +288,7 @@ impl<'r> Events<'r> {
         }
         for (place, group) in unseen::grouped(&report.gaps).iter().enumerate() {
             for gap in &group.gaps {
-                let text = text(&words::missing(gap.kind, &gap.selector));
+                let text = text(&causes::missing(gap.kind, &gap.selector));
                 let shown = Gap { from: gap.from.millis(), to: gap.to.millis(), group: place, text };
                 events.gaps.entry((gap.alert_index, &gap.labels)).or_default().push(shown);
             }
@@ -313,7 +313,7 @@ impl<'r> Events<'r> {
         let changes = summary.stretches.chunk_by(|a, b| a.state == b.state).map(|alike| alike[0]);
         PageInstance {
             alert: alert_index,
-            name: text(&words::instance_name(alert, &summary.labels)),
+            name: text(&causes::instance_name(alert, &summary.labels)),
             labels: &summary.labels,
             subject: summary.labels.iter().map(|(name, _)| name).filter(|name| !is_severity(name)).collect(),
             severity: spread::severity(&summary.labels),
@@ -350,7 +350,7 @@ impl Change {
             time: transition.time.millis(),
             state: transition.to.word(),
             minor: !transition.from.is_active() && !transition.to.is_active(),
-            cause: words::cause(transition, alert),
+            cause: causes::cause(transition, alert),
             conditions: conditions.trim_end().to_owned(),
         }
     }

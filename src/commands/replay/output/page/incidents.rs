@@ -6,7 +6,6 @@ use crate::base::labels::Labels;
 use crate::commands::replay::Report;
 use crate::commands::replay::output::score;
 use crate::render::columns::Length;
-use crate::render::times::TimeFormat;
 
 #[derive(Serialize)]
 pub struct PageScore {
@@ -29,7 +28,7 @@ struct PageIncident {
 impl PageScore {
     pub fn of(report: &Report) -> Option<Self> {
         let whole = report.score.as_ref()?;
-        let mut rows = score::rows(whole, whole, TimeFormat::of(report), Length::Whole).into_iter();
+        let mut rows = score::rows(whole, whole, report.time_format(), Length::Whole).into_iter();
         let header = rows.next().unwrap_or_default();
         let mut incidents = Vec::new();
         for (incident, cells) in whole.incidents.iter().zip(rows) {

@@ -7,7 +7,6 @@ mod receivers;
 mod data;
 
 use super::{Detail, replay};
-use crate::base::time::Duration;
 use crate::commands::replay::Report;
 use crate::commands::replay::charts::Charts;
 use crate::render::style::plain;
@@ -26,10 +25,9 @@ const SCRIPTS: [&str; 10] = [
     include_str!("main.js"),
 ];
 
-/// `step` is the shortest interval of any rule.
-pub fn render(report: &Report, charts: &Charts, step: Duration) -> std::io::Result<String> {
-    let data = serde_json::to_string(&data::Page::new(report, charts, step)?)?;
-    let text = plain(&replay::render(report, step, Detail::Summary));
+pub fn render(report: &Report, charts: &Charts) -> std::io::Result<String> {
+    let data = serde_json::to_string(&data::Page::new(report, charts, report.step)?)?;
+    let text = plain(&replay::render(report, Detail::Summary));
     Ok(format!(
         include_str!("page.html"),
         title = as_html(text.lines().next().unwrap_or_default()),

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::base::characters::printable;
 use crate::base::labels::Labels;
 use crate::commands::replay::Report;
 use crate::commands::replay::output::notifications::{contents, fate, reason};
 use crate::commands::replay::receivers::is_at_night;
 use crate::render::columns::Length;
-use crate::render::diagnostic::printable;
 use crate::run::notify::Fate;
 
 #[derive(Serialize)]

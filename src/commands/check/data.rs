@@ -1,0 +1,43 @@
+//! The part of a check that looks at real series.
+
+use super::evidence::Evidence;
+use super::linting::Linting;
+use super::options::CheckOptions;
+use crate::base::diagnostic::{Diagnostic, InputError};
+use crate::base::period::Period;
+use crate::input::source::{Opened, SeriesSource};
+use crate::model::rules::RuleSet;
+use crate::syntax::promql::DEFAULT_LOOKBACK;
+
+pub fn findings(
+    rules: &RuleSet,
+    source: &SeriesSource,
+    linting: &Linting,
+    options: &CheckOptions,
+) -> Result<Vec<Diagnostic>, InputError> {
+    let zone = source.reading.zone();
+    let judge = |evidence: Evidence<'_>| -> Result<Vec<Diagnostic>, InputError> {
+        let mut found = linting.run_on_data(&rules.files, &evidence);
+        found.extend(evidence.finish()?);
+        Ok(found)
+    };
+    match source.open(&mut rules.queries(), options.progress)? {
+        Opened::Files(series) => {
+            let (from, to) = series.span.ok_or_else(|| InputError::new("the series have no samples"))?;
+            let mut found = judge(Evidence::of_files(&series.store, Period { from, to }, zone))?;
+            found.extend(series.notes_for(DEFAULT_LOOKBACK).iter().map(Diagnostic::note));
+            Ok(found)
+        }
+        #[cfg(feature = "http")]
+        Opened::Server { client, .. } => {
+            use crate::base::time::{Duration, Timestamp};
+            let to = options.at.unwrap_or_else(Timestamp::now);
+            let from = to - options.history.unwrap_or(Duration::hours(7 * 24));
+            let queries: Vec<_> = rules.queries().collect();
+            let selectors = queries.iter().flat_map(|query| query.selectors());
+            let mut metrics: Vec<_> = selectors.filter_map(|selector| selector.metric_name()).collect();
+            metrics.dedup();
+            judge(Evidence::of_server(&client, Period { from, to }, zone, &metrics))
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Gets the series that some rules need, from files or from a server.
+
+#[cfg(feature = "http")]
+mod from_server;
+
+#[cfg(feature = "http")]
+pub(crate) use self::from_server::request;
+use crate::base::diagnostic::InputError;
+use crate::commands::replay::{ReplayOptions, incident_rules};
+use crate::input::series::SeriesSet;
+use crate::input::source::{Opened, SeriesSource};
+use crate::model::rules::RuleSet;
+
+/// The series for a replay of any of `versions` with `options`. Files are read whole. A server is asked for what the
+/// rules read from `options.from` on, with the history that their windows need.
+pub fn fetch(versions: &[RuleSet], source: &SeriesSource, options: &ReplayOptions) -> Result<SeriesSet, InputError> {
+    let mut readers = versions.to_vec();
+    if let Some(first) = versions.first() {
+        readers.extend(incident_rules(first, options)?);
+    }
+    let opened = source.open(&mut readers.iter().flat_map(RuleSet::queries), options.progress)?;
+    match opened {
+        Opened::Files(series) => Ok(series),
+        #[cfg(feature = "http")]
+        Opened::Server { client, pushes_down } => {
+            from_server::fetch(&client, pushes_down, &readers, &source.reading, options)
+        }
+    }
+}

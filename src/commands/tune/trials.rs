@@ -1,0 +1,132 @@
+//! Runs many versions of one alert over a replay's series, and scores each.
+
+use rayon::prelude::*;
+
+use crate::base::diagnostic::InputError;
+use crate::base::option_name::OptionName;
+use crate::base::period::Period;
+use crate::base::time::{Duration, Timestamp};
+use crate::commands::replay::{Note, NoteKind, Prepared};
+use crate::model::analysis::{Analysis, Deployment};
+use crate::model::rules::{Rule, RuleId};
+use crate::run::engine::{self, AlertKind, Firing, History, Outcome, Variant, Wanted};
+use crate::run::score::{Judge, Score};
+use crate::syntax::promql::Selector;
+
+/// So many run in one pass of the engine.
+const BATCH: usize = 128;
+
+pub struct Trials<'a> {
+    prepared: &'a Prepared<'a>,
+    pub judge: Judge<'a>,
+    /// The alert, what any version of it may read, and the alerts that read it. They run for each version.
+    involved: Vec<RuleId>,
+    /// Its place among those.
+    target: RuleId,
+    /// Of the alerts that are the same whatever the version, if Alertmanager is to see them.
+    bystanders: Vec<History>,
+}
+
+pub struct Trial {
+    pub score: Score,
+    /// When each firing began; or with Alertmanager, when each notification was sent, whichever alert it is about.
+    pub disturbances: Vec<Timestamp>,
+    pub time_firing: Duration,
+    /// Why the rule, or one that it reads, failed at some step.
+    pub failure: Option<String>,
+}
+
+impl<'a> Trials<'a> {
+    /// `alert` is one of the replay's rules. `may_read` has the selectors of all the versions that will be tried.
+    pub fn new(prepared: &'a Prepared<'a>, alert: &Rule, may_read: &[Selector]) -> Option<Self> {
+        let rules = &prepared.roster.rules;
+        let id = rules.ids().find(|id| std::ptr::eq(rules.rule(*id), alert))?;
+        let mut roots: Vec<_> = may_read.iter().flat_map(|selector| rules.writers().of(selector)).chain([id]).collect();
+        let mut bystanders = Vec::new();
+        if prepared.alertmanager.is_some() {
+            let (readers, others): (Vec<_>, _) =
+                rules.alerts().partition(|it| rules.dependencies().closure([*it]).contains(&id));
+            roots.extend(readers);
+            let wanted = Wanted { rules: others, ..Wanted::default() };
+            bystanders = engine::run_one(prepared.variant(&wanted), &prepared.engine).histories;
+        }
+        let involved = rules.dependencies().closure(roots);
+        bystanders.retain(|history| !involved.contains(&history.rule));
+        let target = RuleId::new(involved.iter().position(|other| *other == id)?);
+        Some(Self { prepared, judge: prepared.judge()?, involved, target, bystanders })
+    }
+
+    pub fn span(&self) -> Period {
+        Period { from: self.prepared.from, to: self.prepared.to }
+    }
+
+    /// What `keep` makes of each version's trial.
+    pub fn run<T: Send>(&self, versions: &[Rule], keep: impl Fn(Trial) -> T + Sync) -> Result<Vec<T>, InputError> {
+        let of_batch = |batch: &[Rule]| -> Result<Vec<T>, InputError> {
+            self.outcomes(batch).iter().map(|outcome| self.trial(outcome).map(&keep)).collect()
+        };
+        let batches: Vec<_> = versions.par_chunks(BATCH).map(of_batch).collect::<Result<_, _>>()?;
+        Ok(batches.into_iter().flatten().collect())
+    }
+
+    /// What makes the scores doubtful.
+    pub fn notes(&self) -> Vec<Note> {
+        let prepared = self.prepared;
+        let outcome = prepared.run(&prepared.roster.wanted());
+        let own = outcome.histories.iter().filter(|history| history.rule == self.involved[self.target.index()]);
+        let mut notes = prepared.notes(&outcome);
+        let subjects = prepared.subjects(own.clone());
+        notes.extend(prepared.notes_on_incidents(&subjects));
+        if own.flat_map(|history| &history.instances).filter(|it| !it.stretches.is_empty()).count() > subjects.len() {
+            let message = format!(
+                "{} leaves out some instances of the rule. A change applies to them too, untried.",
+                OptionName::Matchers
+            );
+            notes.push(Note::new(NoteKind::Input, message));
+        }
+        notes
+    }
+
+    fn outcomes(&self, versions: &[Rule]) -> Vec<Outcome> {
+        let roster = &self.prepared.roster;
+        let mut analyses = Vec::new();
+        for version in versions {
+            let mut rules: Vec<_> =
+                self.involved.iter().map(|id| (roster.rules.group(*id), roster.rules.rule(*id))).collect();
+            rules[self.target.index()].1 = version;
+            analyses.push(Analysis::of_rules(rules, Deployment::OneServer));
+        }
+        let wanted = Wanted { rules: (0..self.involved.len()).map(RuleId::new).collect(), ..Wanted::default() };
+        let variants: Vec<_> =
+            analyses.iter().map(|rules| Variant { rules, series: &roster.series, wanted: &wanted }).collect();
+        engine::run(&variants, &self.prepared.engine)
+    }
+
+    fn trial(&self, outcome: &Outcome) -> Result<Trial, InputError> {
+        let prepared = self.prepared;
+        let own =
+            outcome.histories.iter().filter(|history| history.rule == self.target && history.kind == AlertKind::Own);
+        let subjects = prepared.subjects(own);
+        let firings = || subjects.iter().flat_map(|subject| &subject.firings);
+        let mut sent = prepared.notify(outcome.histories.iter().chain(&self.bystanders))?;
+        let mut disturbances: Vec<_> = match &sent {
+            Some(sent) => {
+                let selected =
+                    sent.notifications.iter().filter(|it| it.alerts().any(|labels| prepared.filter.selects(labels)));
+                selected.map(|notification| notification.time).collect()
+            }
+            None => firings().map(|firing| firing.began).collect(),
+        };
+        disturbances.retain(|time| *time >= prepared.from);
+        if let Some(sent) = &mut sent {
+            prepared.narrow_notifications(sent, &subjects);
+        }
+        let within_span = |firing: &Firing| firing.period(prepared.to).overlap(self.span());
+        Ok(Trial {
+            score: self.judge.score(&subjects, sent.as_ref()),
+            disturbances,
+            time_firing: firings().filter_map(within_span).fold(Duration::ZERO, |sum, period| sum + period.length()),
+            failure: outcome.failures.values().next().map(|failures| failures.message.to_string()),
+        })
+    }
+}
