@@ -11,39 +11,37 @@ use crate::model::rules::{Counting, Slo};
 use crate::model::series::Store;
 use crate::syntax::promql::Timing;
 
-impl Prepared<'_> {
-    /// From the start of the report until `to`.
-    pub(super) fn budgets(&self, store: &Store, to: Timestamp) -> Vec<Budget> {
-        if self.roster.slos.is_empty() {
-            return Vec::new();
-        }
-        let range = (to - self.counting_start(store)).max(Duration::MILLISECOND);
-        let mut budgets = Vec::new();
-        for slo in &self.roster.slos {
-            let counts = slo.counts(range.into(), &Timing::default(), Counting::Exact, Span::default());
-            let [mut eligible, bad] = counts.map(|count| self.samples_at(to, store, &count));
-            let bad: FxHashMap<_, _> = bad.into_iter().collect();
-            eligible.sort_by(|a, b| a.0.cmp(&b.0));
-            if eligible.is_empty() {
-                eligible.push((Labels::default(), 0.0));
-            }
-            eligible.retain(|(labels, _)| self.filter.allows(labels));
-            for (labels, eligible) in eligible {
-                let bad = bad.get(&labels).copied();
-                budgets.push(budget(slo, labels, eligible, bad));
-            }
-        }
-        budgets
+/// The budgets that were spent from the start of the report until `to`.
+pub fn budgets(replay: &Prepared<'_>, store: &Store, to: Timestamp) -> Vec<Budget> {
+    if replay.roster.slos.is_empty() {
+        return Vec::new();
     }
+    let range = (to - counting_start(replay, store)).max(Duration::MILLISECOND);
+    let mut budgets = Vec::new();
+    for slo in &replay.roster.slos {
+        let counts = slo.counts(range.into(), &Timing::default(), Counting::Exact, Span::default());
+        let [mut eligible, bad] = counts.map(|count| replay.samples_at(to, store, &count));
+        let bad: FxHashMap<_, _> = bad.into_iter().collect();
+        eligible.sort_by(|a, b| a.0.cmp(&b.0));
+        if eligible.is_empty() {
+            eligible.push((Labels::default(), 0.0));
+        }
+        eligible.retain(|(labels, _)| replay.filter.allows(labels));
+        for (labels, eligible) in eligible {
+            let bad = bad.get(&labels).copied();
+            budgets.push(budget(slo, labels, eligible, bad));
+        }
+    }
+    budgets
+}
 
-    /// A report that starts with the data also counts a first per-interval row, whose interval lies before it.
-    fn counting_start(&self, store: &Store) -> Timestamp {
-        if self.from > self.start {
-            return self.from;
-        }
-        let earliest = store.iter().filter_map(|series| series.samples.times.first()).min();
-        earliest.map_or(self.from, |earliest| earliest - Duration::MILLISECOND)
+/// A report that starts with the data also counts a first per-interval row, whose interval lies before it.
+fn counting_start(replay: &Prepared<'_>, store: &Store) -> Timestamp {
+    if replay.from > replay.start {
+        return replay.from;
     }
+    let earliest = store.iter().filter_map(|series| series.samples.times.first()).min();
+    earliest.map_or(replay.from, |earliest| earliest - Duration::MILLISECOND)
 }
 
 fn budget(slo: &Slo, labels: Labels, eligible: f64, bad: Option<f64>) -> Budget {

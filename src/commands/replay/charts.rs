@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::budgets::budgets;
 use super::prepared::Prepared;
 use super::report::Report;
 use crate::base::labels::{ALERT_NAME, Labels};
@@ -26,44 +27,41 @@ pub struct Charts {
     pub budgets: Vec<Vec<Option<f64>>>,
 }
 
-impl Prepared<'_> {
-    /// Runs the rules again, now that `report` says which instances there are.
-    pub fn charts(&self, report: &Report, step: Duration) -> Charts {
-        let steps: usize = report.alerts.iter().map(|alert| alert.instances.len() * alert.steps.len).sum();
-        let digits = if steps <= FEW_STEPS { DIGITS_OF_FEW } else { DIGITS_OF_MANY };
-        let mut tracing = Tracing { instances: Default::default(), digits };
-        for alert in &report.alerts {
-            tracing.instances.extend(alert.instances.iter().map(|it| it.labels.with([(ALERT_NAME, &alert.alert)])));
-        }
-        let outcome = self.run(&Wanted { tracing: Some(tracing), ..self.roster.wanted() });
-        let mut traced = FxHashMap::default();
-        for history in outcome.histories.into_iter().filter(|history| history.kind == AlertKind::Own) {
-            for instance in history.instances {
-                traced.insert((history.rule, instance.labels), instance.traces);
-            }
-        }
-        let mut traces = Vec::new();
-        for alert in &report.alerts {
-            let mut take = |labels: &Labels| traced.remove(&(alert.rule, labels.with([(ALERT_NAME, &alert.alert)])));
-            traces.push(alert.instances.iter().map(|instance| take(&instance.labels).unwrap_or_default()).collect());
-        }
-        let budget_times = budget_times(report, step);
-        Charts { digits, traces, budget_times, budgets: self.budgets_left(report, &outcome.store, budget_times) }
+/// Runs the rules again, now that `report` says which instances there are.
+pub fn charts(replay: &Prepared<'_>, report: &Report, step: Duration) -> Charts {
+    let steps: usize = report.alerts.iter().map(|alert| alert.instances.len() * alert.steps.len).sum();
+    let digits = if steps <= FEW_STEPS { DIGITS_OF_FEW } else { DIGITS_OF_MANY };
+    let mut tracing = Tracing { instances: Default::default(), digits };
+    for alert in &report.alerts {
+        tracing.instances.extend(alert.instances.iter().map(|it| it.labels.with([(ALERT_NAME, &alert.alert)])));
     }
+    let outcome = replay.run(&Wanted { tracing: Some(tracing), ..replay.roster.wanted() });
+    let mut traced = FxHashMap::default();
+    for history in outcome.histories.into_iter().filter(|history| history.kind == AlertKind::Own) {
+        for instance in history.instances {
+            traced.insert((history.rule, instance.labels), instance.traces);
+        }
+    }
+    let mut traces = Vec::new();
+    for alert in &report.alerts {
+        let mut take = |labels: &Labels| traced.remove(&(alert.rule, labels.with([(ALERT_NAME, &alert.alert)])));
+        traces.push(alert.instances.iter().map(|instance| take(&instance.labels).unwrap_or_default()).collect());
+    }
+    let budget_times = budget_times(report, step);
+    Charts { digits, traces, budget_times, budgets: budgets_left(replay, report, &outcome.store, budget_times) }
+}
 
-    fn budgets_left(&self, report: &Report, store: &Store, times: Grid) -> Vec<Vec<Option<f64>>> {
-        let mut curves = vec![Vec::new(); report.budgets.len()];
-        for time in times.times() {
-            let so_far = self.budgets(store, time);
-            let spent: FxHashMap<_, _> =
-                so_far.iter().map(|budget| ((&budget.slo, &budget.labels), budget.bad)).collect();
-            for (whole, curve) in report.budgets.iter().zip(&mut curves) {
-                let spent = spent.get(&(&whole.slo, &whole.labels)).copied().flatten();
-                curve.push(spent.map(|spent| 1.0 - spent / whole.allowed_bad).filter(|left| left.is_finite()));
-            }
+fn budgets_left(replay: &Prepared<'_>, report: &Report, store: &Store, times: Grid) -> Vec<Vec<Option<f64>>> {
+    let mut curves = vec![Vec::new(); report.budgets.len()];
+    for time in times.times() {
+        let so_far = budgets(replay, store, time);
+        let spent: FxHashMap<_, _> = so_far.iter().map(|budget| ((&budget.slo, &budget.labels), budget.bad)).collect();
+        for (whole, curve) in report.budgets.iter().zip(&mut curves) {
+            let spent = spent.get(&(&whole.slo, &whole.labels)).copied().flatten();
+            curve.push(spent.map(|spent| 1.0 - spent / whole.allowed_bad).filter(|left| left.is_finite()));
         }
-        curves
     }
+    curves
 }
 
 /// They end with the report, so that the last point is the budget that the report gives.

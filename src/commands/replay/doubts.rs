@@ -1,10 +1,10 @@
 //! Firings that began before their windows had seen enough to mean what they say.
 
 use super::prepared::Prepared;
-use super::windows::Recordings;
+use super::windows::{Recordings, reaches};
 use crate::base::labels::ALERT_NAME;
 use crate::base::period::Period;
-use crate::base::time::Duration;
+use crate::base::time::{Duration, Timestamp};
 use crate::base::verdict::Verdict;
 use crate::model::analysis::conditions;
 use crate::run::engine::{AlertKind, Doubt, History, InstanceHistory, Transition};
@@ -12,34 +12,36 @@ use crate::run::engine::{AlertKind, Doubt, History, InstanceHistory, Transition}
 /// A window with data for less than one part in so many is barely filled.
 const PARTS: usize = 4;
 
-impl Prepared<'_> {
-    pub(super) fn mark_doubtful(&self, history: &mut History) {
-        // A server's windows were filled from its own history.
-        let is_raw = self.series.server_results.is_none();
-        if !is_raw || history.kind != AlertKind::Own || !history.transitions.iter().any(Transition::begins_firing) {
-            return;
-        }
-        let expr = self.roster.rules.rule(history.rule).expr.as_written(self.engine.counting);
-        // Reaches are ordered by their longest window.
-        let longest = |condition| self.reaches(condition, Recordings::ThoseThatRan).pop_last().unwrap_or_default();
-        let windows: Vec<_> = conditions(&expr).into_iter().map(longest).collect();
-        for transition in history.transitions.iter_mut().filter(|transition| transition.begins_firing()) {
-            let holding = transition.conditions.iter().filter(|condition| condition.verdict == Verdict::True);
-            let Some(reach) = holding.filter_map(|condition| windows.get(condition.place)).max() else { continue };
-            let (window, end) = (reach.longest_window, transition.time - reach.offset);
-            let labels = transition.labels.with([(ALERT_NAME, &history.name)]);
-            let Ok(place) = history.instances.binary_search_by(|it| it.labels.cmp(&labels)) else { continue };
-            let filled = self.filled(&history.instances[place], Period { from: end - window, to: end });
-            if filled.times(PARTS) < window {
-                transition.doubtful = Some(Doubt { window, filled });
-            }
+pub fn mark_doubtful(replay: &Prepared<'_>, history: &mut History) {
+    // A server's windows were filled from its own history.
+    let is_raw = replay.series.server_results.is_none();
+    if !is_raw || history.kind != AlertKind::Own || !history.transitions.iter().any(Transition::begins_firing) {
+        return;
+    }
+    let expr = replay.roster.rules.rule(history.rule).expr.as_written(replay.engine.counting);
+    // Reaches are ordered by their longest window.
+    let longest = |condition| {
+        reaches(&replay.roster, replay.engine.counting, condition, Recordings::ThoseThatRan)
+            .pop_last()
+            .unwrap_or_default()
+    };
+    let windows: Vec<_> = conditions(&expr).into_iter().map(longest).collect();
+    for transition in history.transitions.iter_mut().filter(|transition| transition.begins_firing()) {
+        let holding = transition.conditions.iter().filter(|condition| condition.verdict == Verdict::True);
+        let Some(reach) = holding.filter_map(|condition| windows.get(condition.place)).max() else { continue };
+        let (window, end) = (reach.longest_window, transition.time - reach.offset);
+        let labels = transition.labels.with([(ALERT_NAME, &history.name)]);
+        let Ok(place) = history.instances.binary_search_by(|it| it.labels.cmp(&labels)) else { continue };
+        let filled = time_with_data(replay.start, &history.instances[place], Period { from: end - window, to: end });
+        if filled.times(PARTS) < window {
+            transition.doubtful = Some(Doubt { window, filled });
         }
     }
+}
 
-    /// By the selector that has most, since an error series begins only with the first error. What is about absence has
-    /// no selector to go by, and its window is as full as the replay is long.
-    fn filled(&self, instance: &InstanceHistory, window: Period) -> Duration {
-        let present = instance.feeds.iter().map(|feed| feed.arrivals.time_present(window)).max();
-        present.unwrap_or(window.to - self.start.clamp(window.from, window.to))
-    }
+/// By the selector that has most, since an error series begins only with the first error. What is about absence has
+/// no selector to go by, and its window is as full as the replay is long.
+fn time_with_data(start: Timestamp, instance: &InstanceHistory, window: Period) -> Duration {
+    let present = instance.feeds.iter().map(|feed| feed.arrivals.time_present(window)).max();
+    present.unwrap_or(window.to - start.clamp(window.from, window.to))
 }

@@ -29,43 +29,41 @@ pub struct Branch {
     pub children: Vec<Branch>,
 }
 
-impl Prepared<'_> {
-    pub fn explain(&self, report: &Report, at: Timestamp) -> Vec<AlertExplanation> {
-        let step_of = |alert: &AlertSummary| Some(alert.steps.at(alert.steps.count_through(at).checked_sub(1)?));
-        let mut wanted = self.roster.wanted();
-        for alert in &report.alerts {
-            wanted.snapshots.entry(alert.alert.clone()).or_default().extend(step_of(alert));
-        }
-        let Outcome { mut histories, store, .. } = self.run(&wanted);
-        self.apply_filter(&mut histories);
-        let mut explanations: Vec<AlertExplanation> = Vec::new();
-        for (alert_index, (alert, history)) in report.alerts.iter().zip(histories).enumerate() {
-            let Some(snapshot) = history.snapshots.into_iter().find(|it| Some(it.time) == step_of(alert)) else {
-                continue;
-            };
-            // A rule's alert for missing telemetry has the same tree, and is worth a word only while it is active.
-            let repeats_tree = explanations.last().is_some_and(|it| report.alerts[it.alert_index].rule == alert.rule);
-            if repeats_tree && !snapshot.instances.iter().any(|instance| instance.state.is_active()) {
-                continue;
-            }
-            let rule = self.roster.rules.rule(alert.rule);
-            let mut trees = Vec::new();
-            for source in rule.expressions() {
-                let walk = Walk {
-                    options: &self.engine,
-                    filter: &self.filter,
-                    store: &store,
-                    source,
-                    time: snapshot.time - self.roster.rules.group(alert.rule).query_offset,
-                    viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule.raw()) },
-                };
-                trees.push(walk.branch(&source.written));
-            }
-            let name = if repeats_tree { alert.alert.clone() } else { rule.name.to_string() };
-            explanations.push(AlertExplanation { alert: name, alert_index, snapshot, trees, repeats_tree });
-        }
-        explanations
+pub fn explain_alerts(replay: &Prepared<'_>, report: &Report, at: Timestamp) -> Vec<AlertExplanation> {
+    let step_of = |alert: &AlertSummary| Some(alert.steps.at(alert.steps.count_through(at).checked_sub(1)?));
+    let mut wanted = replay.roster.wanted();
+    for alert in &report.alerts {
+        wanted.snapshots.entry(alert.alert.clone()).or_default().extend(step_of(alert));
     }
+    let Outcome { mut histories, store, .. } = replay.run(&wanted);
+    replay.apply_filter(&mut histories);
+    let mut explanations: Vec<AlertExplanation> = Vec::new();
+    for (alert_index, (alert, history)) in report.alerts.iter().zip(histories).enumerate() {
+        let Some(snapshot) = history.snapshots.into_iter().find(|it| Some(it.time) == step_of(alert)) else {
+            continue;
+        };
+        // A rule's alert for missing telemetry has the same tree, and is worth a word only while it is active.
+        let repeats_tree = explanations.last().is_some_and(|it| report.alerts[it.alert_index].rule == alert.rule);
+        if repeats_tree && !snapshot.instances.iter().any(|instance| instance.state.is_active()) {
+            continue;
+        }
+        let rule = replay.roster.rules.rule(alert.rule);
+        let mut trees = Vec::new();
+        for source in rule.expressions() {
+            let walk = Walk {
+                options: &replay.engine,
+                filter: &replay.filter,
+                store: &store,
+                source,
+                time: snapshot.time - replay.roster.rules.group(alert.rule).query_offset,
+                viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule.raw()) },
+            };
+            trees.push(walk.branch(&source.written));
+        }
+        let name = if repeats_tree { alert.alert.clone() } else { rule.name.to_string() };
+        explanations.push(AlertExplanation { alert: name, alert_index, snapshot, trees, repeats_tree });
+    }
+    explanations
 }
 
 /// The children of a node. A chain such as `a or b or c` is one node.

@@ -1,10 +1,10 @@
 //! The stretches in which data that an instance had been reading stopped arriving.
 
-use super::prepared::Prepared;
+use super::prepared::{Prepared, fixed_labels_of};
 use super::report::{DataGap, GapKind};
 use crate::base::labels::ALERT_NAME;
 use crate::base::period::{Period, merged};
-use crate::base::time::Duration;
+use crate::base::time::{Duration, Timestamp};
 use crate::model::series::{Feed, Feeds, SHORTEST_GAP};
 use crate::run::engine::History;
 
@@ -14,60 +14,58 @@ struct Found<'a> {
     feed: &'a Feed,
 }
 
-impl Prepared<'_> {
-    pub(super) fn gaps(&self, history: &History, alert_index: usize) -> Vec<DataGap> {
-        let span = Period { from: self.from, to: self.to };
-        let mut gaps = Vec::new();
-        let instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
-        let mut readers: Vec<_> = instances.map(|it| (it.labels.without(ALERT_NAME), &it.feeds)).collect();
-        for (element, feeds) in history.unraised.iter().filter(|(element, _)| self.filter.allows(element)) {
-            readers.push((element.without_name().with(self.fixed_labels(history).iter()), feeds));
-        }
-        for (labels, feeds) in readers {
-            for Found { period, kind, feed } in self.gaps_of(feeds) {
-                let Some(Period { from, to }) = period.overlap(span) else { continue };
-                gaps.push(DataGap {
-                    alert: history.name.clone(),
-                    labels: labels.clone(),
-                    is_cut: period.from < from || period.to > to,
-                    from,
-                    to,
-                    selector: feed.selector.to_string(),
-                    kind,
-                    alert_index,
-                });
-            }
-        }
-        gaps
+pub fn gaps(replay: &Prepared<'_>, history: &History, alert_index: usize) -> Vec<DataGap> {
+    let span = replay.span();
+    let mut gaps = Vec::new();
+    let instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
+    let mut readers: Vec<_> = instances.map(|it| (it.labels.without(ALERT_NAME), &it.feeds)).collect();
+    for (element, feeds) in history.unraised.iter().filter(|(element, _)| replay.filter.allows(element)) {
+        readers.push((element.without_name().with(fixed_labels_of(&replay.roster.rules, history).iter()), feeds));
     }
+    for (labels, feeds) in readers {
+        for Found { period, kind, feed } in gaps_of(replay.to, feeds) {
+            let Some(Period { from, to }) = period.overlap(span) else { continue };
+            gaps.push(DataGap {
+                alert: history.name.clone(),
+                labels: labels.clone(),
+                is_cut: period.from < from || period.to > to,
+                from,
+                to,
+                selector: feed.selector.to_string(),
+                kind,
+                alert_index,
+            });
+        }
+    }
+    gaps
+}
 
-    /// What several selectors miss at once is one gap. It names the last, which of a ratio is the denominator.
-    fn gaps_of<'a>(&self, feeds: &'a Feeds) -> Vec<Found<'a>> {
-        let mut found = Vec::new();
-        let mut covered = Vec::new();
-        for kind in [GapKind::Ended, GapKind::Interrupted, GapKind::Partial] {
-            for feed in feeds.iter().rev() {
-                let periods = match kind {
-                    GapKind::Ended => Vec::from_iter(feed.arrivals.final_silence(self.to)),
-                    GapKind::Interrupted => feed.arrivals.interruptions(),
-                    GapKind::Partial => feed.arrivals.holes().to_vec(),
-                };
-                let mut new = Vec::new();
-                for period in periods.into_iter().filter(|period| !is_made_up_for(feed, *period, feeds)) {
-                    let mut pieces = period.without(&covered);
-                    pieces.retain(|piece| piece.length() >= SHORTEST_GAP || *piece == period);
-                    match kind {
-                        GapKind::Partial => new.extend(pieces),
-                        GapKind::Ended | GapKind::Interrupted if pieces.is_empty() => {}
-                        GapKind::Ended | GapKind::Interrupted => new.push(period),
-                    }
+/// What several selectors miss at once is one gap. It names the last, which of a ratio is the denominator.
+fn gaps_of<'a>(end: Timestamp, feeds: &'a Feeds) -> Vec<Found<'a>> {
+    let mut found = Vec::new();
+    let mut covered = Vec::new();
+    for kind in [GapKind::Ended, GapKind::Interrupted, GapKind::Partial] {
+        for feed in feeds.iter().rev() {
+            let periods = match kind {
+                GapKind::Ended => Vec::from_iter(feed.arrivals.final_silence(end)),
+                GapKind::Interrupted => feed.arrivals.interruptions(),
+                GapKind::Partial => feed.arrivals.holes().to_vec(),
+            };
+            let mut new = Vec::new();
+            for period in periods.into_iter().filter(|period| !is_made_up_for(feed, *period, feeds)) {
+                let mut pieces = period.without(&covered);
+                pieces.retain(|piece| piece.length() >= SHORTEST_GAP || *piece == period);
+                match kind {
+                    GapKind::Partial => new.extend(pieces),
+                    GapKind::Ended | GapKind::Interrupted if pieces.is_empty() => {}
+                    GapKind::Ended | GapKind::Interrupted => new.push(period),
                 }
-                found.extend(new.iter().map(|period| Found { period: *period, kind, feed }));
-                covered = merged([covered, new].concat(), Duration::MILLISECOND);
             }
+            found.extend(new.iter().map(|period| Found { period: *period, kind, feed }));
+            covered = merged([covered, new].concat(), Duration::MILLISECOND);
         }
-        found
     }
+    found
 }
 
 /// Nothing is missing while the same histogram arrives in its other kind.

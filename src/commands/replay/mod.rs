@@ -36,7 +36,8 @@ pub(crate) use filter::Filter;
 #[cfg(feature = "http")]
 pub(crate) use incidents::INCIDENT_ALERT;
 pub(crate) use incidents::{incident_rules, with_incidents};
-pub(crate) use notes::bound_off_edge;
+pub(crate) use notes::{bound_off_edge, notes};
+pub(crate) use notifications::{narrow_notifications, notify};
 pub use options::ReplayOptions;
 pub use output::Detail;
 pub(crate) use prepared::Prepared;
@@ -44,3 +45,4 @@ pub use report::{AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind,
 pub(crate) use report::{GapKind, Tally, evaluation_errors};
 pub(crate) use run::reports;
 pub use run::{Explanation, explain, page, replay, replay_variants};
+pub(crate) use scoring::{judge, notes_on_incidents, subjects};

@@ -6,73 +6,75 @@ use super::prepared::Prepared;
 use super::receivers::{Counts, HeldBack, ReceiverSummary, RoutedFiring};
 use super::report::{Note, NoteKind, Report};
 use crate::base::diagnostic::InputError;
+use crate::base::period::Period;
 use crate::base::time::Timestamp;
 use crate::run::engine::{Firing, History};
 use crate::run::notify::{Alertmanager, Alerts, Delivery, Outcome, simulate};
 use crate::run::score::Subject;
 
-impl Prepared<'_> {
-    /// `histories` are those of all alerts, whichever are reported.
-    pub(crate) fn notify<'h>(
-        &self,
-        histories: impl IntoIterator<Item = &'h History>,
-    ) -> Result<Option<Outcome>, InputError> {
-        let Some(alertmanager) = self.alertmanager else { return Ok(None) };
-        simulate(alertmanager, &Alerts::of(histories, &self.engine.external.labels), self.to).map(Some)
-    }
+/// Simulates Alertmanager, if the replay has one. `histories` must cover every alert, even those that are not
+/// reported, because alerts are grouped with and inhibited by one another.
+pub fn notify<'h>(
+    replay: &Prepared<'_>,
+    histories: impl IntoIterator<Item = &'h History>,
+) -> Result<Option<Outcome>, InputError> {
+    let Some(alertmanager) = replay.alertmanager else { return Ok(None) };
+    simulate(alertmanager, &Alerts::of(histories, &replay.engine.external.labels), replay.to).map(Some)
+}
 
-    /// Keeps, whole, each notification of the reported span that lists one of `subjects`.
-    pub(crate) fn narrow_notifications(&self, sent: &mut Outcome, subjects: &[Subject]) {
-        sent.notifications.retain(|notification| notification.time >= self.from);
-        if !self.filter.is_empty() || self.scope.alerts.is_some() {
-            let reported: FxHashSet<_> = subjects.iter().map(|subject| &subject.labels).collect();
-            sent.notifications.retain(|notification| notification.alerts().any(|labels| reported.contains(labels)));
-            sent.deliveries.retain(|delivery| reported.contains(&delivery.labels));
-        }
+/// Keeps, whole, each notification of the reported span that lists one of `subjects`.
+pub fn narrow_notifications(replay: &Prepared<'_>, sent: &mut Outcome, subjects: &[Subject]) {
+    sent.notifications.retain(|notification| notification.time >= replay.from);
+    if !replay.filter.is_empty() || replay.scope.alerts.is_some() {
+        let reported: FxHashSet<_> = subjects.iter().map(|subject| &subject.labels).collect();
+        sent.notifications.retain(|notification| notification.alerts().any(|labels| reported.contains(labels)));
+        sent.deliveries.retain(|delivery| reported.contains(&delivery.labels));
     }
+}
 
-    pub(crate) fn add_notifications(&self, sent: Option<Outcome>, report: &mut Report) {
-        let Some((alertmanager, sent)) = self.alertmanager.zip(sent) else { return };
-        let Outcome { notifications, mut deliveries } = sent;
-        deliveries.retain(|delivery| delivery.firing.to > self.from);
-        let config = &alertmanager.config;
-        let mut places = FxHashMap::default();
-        for (id, receiver) in config.receivers.iter_enumerated() {
-            if config.routes.iter().any(|route| route.options.receiver == id) {
-                places.insert(receiver.name.as_str(), report.receivers.len());
-                report.receivers.push(ReceiverSummary {
-                    receiver: receiver.name.clone(),
-                    integrations: receiver.integrations.iter().map(|integration| integration.kind).collect(),
-                    counts: Counts::default(),
-                    firings: Vec::new(),
-                });
-            }
+pub fn add_notifications(replay: &Prepared<'_>, sent: Option<Outcome>, report: &mut Report) {
+    let Some((alertmanager, sent)) = replay.alertmanager.zip(sent) else { return };
+    let Outcome { notifications, mut deliveries } = sent;
+    deliveries.retain(|delivery| delivery.firing.to > replay.from);
+    let config = &alertmanager.config;
+    let mut places = FxHashMap::default();
+    for (id, receiver) in config.receivers.iter_enumerated() {
+        if config.routes.iter().any(|route| route.options.receiver == id) {
+            places.insert(receiver.name.as_str(), report.receivers.len());
+            report.receivers.push(ReceiverSummary {
+                receiver: receiver.name.clone(),
+                integrations: receiver.integrations.iter().map(|integration| integration.kind).collect(),
+                counts: Counts::default(),
+                firings: Vec::new(),
+            });
         }
-        for notification in &notifications {
-            report.receivers[places[notification.receiver.as_str()]].counts.add(notification, self.zone);
-        }
-        for delivery in deliveries {
-            let receiver = &mut report.receivers[places[config.receiver(delivery.route).name.as_str()]];
-            add_firing(&mut receiver.firings, routed(delivery, alertmanager));
-        }
-        report.notifications = Some(notifications);
-        report.notes.extend(self.doubts_of(alertmanager).into_iter().map(|text| Note::new(NoteKind::Input, text)));
     }
+    for notification in &notifications {
+        report.receivers[places[notification.receiver.as_str()]].counts.add(notification, replay.zone);
+    }
+    for delivery in deliveries {
+        let receiver = &mut report.receivers[places[config.receiver(delivery.route).name.as_str()]];
+        add_firing(&mut receiver.firings, routed(delivery, alertmanager));
+    }
+    report.notifications = Some(notifications);
+    report
+        .notes
+        .extend(doubts_of(replay.span(), alertmanager).into_iter().map(|text| Note::new(NoteKind::Input, text)));
+}
 
-    fn doubts_of(&self, alertmanager: &Alertmanager) -> Vec<String> {
-        let mut doubts = Vec::new();
-        for interval in alertmanager.config.intervals.iter().filter(|it| it.times.iter().any(|times| times.is_local)) {
-            doubts.push(format!(
-                "The time interval `{}` ({}) is in the server's own zone, which is taken to be UTC.",
-                interval.name, interval.location
-            ));
-        }
-        let silences = &alertmanager.silences;
-        if !silences.is_empty() && !silences.iter().any(|it| it.period.from <= self.to && it.period.to > self.from) {
-            doubts.push("No silence lies within this replay. amtool lists past ones only with --expired.".to_owned());
-        }
-        doubts
+fn doubts_of(span: Period, alertmanager: &Alertmanager) -> Vec<String> {
+    let mut doubts = Vec::new();
+    for interval in alertmanager.config.intervals.iter().filter(|it| it.times.iter().any(|times| times.is_local)) {
+        doubts.push(format!(
+            "The time interval `{}` ({}) is in the server's own zone, which is taken to be UTC.",
+            interval.name, interval.location
+        ));
     }
+    let silences = &alertmanager.silences;
+    if !silences.is_empty() && !silences.iter().any(|it| it.period.from <= span.to && it.period.to > span.from) {
+        doubts.push("No silence lies within this replay. amtool lists past ones only with --expired.".to_owned());
+    }
+    doubts
 }
 
 fn routed(delivery: Delivery, alertmanager: &Alertmanager) -> RoutedFiring {

@@ -2,10 +2,11 @@ use super::filter::Filter;
 use super::options::ReplayOptions;
 use crate::base::diagnostic::{Diagnostic, InputError, did_you_mean};
 use crate::base::labels::Labels;
+use crate::base::period::Period;
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::base::zone::Zone;
 use crate::input::series::SeriesSet;
-use crate::model::analysis::fixed_labels;
+use crate::model::analysis::{Analysis, fixed_labels};
 use crate::model::rules::{RuleId, RuleSet};
 use crate::model::series::Store;
 use crate::run::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
@@ -110,14 +111,14 @@ impl<'a> Prepared<'a> {
         outcome
     }
 
-    /// Those of the labels that its rule gives an alert that are no templates.
-    pub(crate) fn fixed_labels(&self, history: &History) -> Labels {
-        fixed_labels(&self.roster.rules.rule(history.rule).labels_of(&history.name))
+    /// The span that is reported.
+    pub(crate) fn span(&self) -> Period {
+        Period { from: self.from, to: self.to }
     }
 
     /// Leaves the instances that the matchers select, and the alerts that have some.
     pub(crate) fn apply_filter(&self, histories: &mut Vec<History>) {
-        histories.retain_mut(|history| self.filter.narrow(history, &self.fixed_labels(history)));
+        histories.retain_mut(|history| self.filter.narrow(history, &fixed_labels_of(&self.roster.rules, history)));
     }
 
     /// The times of the rule's evaluations.
@@ -141,4 +142,9 @@ impl<'a> Prepared<'a> {
         let result = instant_query(store, expr, time, Viewpoint::HINDSIGHT, self.engine.settings);
         result.and_then(QueryResult::into_floats).unwrap_or_default()
     }
+}
+
+/// The labels that an alert's rule sets to plain text, and that all its instances therefore share.
+pub fn fixed_labels_of(rules: &Analysis<'_>, history: &History) -> Labels {
+    fixed_labels(&rules.rule(history.rule).labels_of(&history.name))
 }

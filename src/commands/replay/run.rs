@@ -2,12 +2,20 @@
 
 use serde::{Serialize, Serializer};
 
-use super::explain::AlertExplanation;
+use super::budgets::budgets;
+use super::charts::charts;
+use super::doubts::mark_doubtful;
+use super::explain::{AlertExplanation, explain_alerts};
+use super::gaps::gaps;
 use super::incidents::with_incidents;
+use super::namesakes::distinctions;
+use super::notes::notes;
+use super::notifications::{add_notifications, narrow_notifications, notify};
 use super::options::ReplayOptions;
 use super::output;
 use super::prepared::Prepared;
 use super::report::Report;
+use super::scoring::{are_all_outside, judge, notes_on_incidents, subjects};
 use super::summary::summary;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::ALERT_NAME;
@@ -60,7 +68,7 @@ pub fn explain(
     options: &ReplayOptions,
 ) -> Result<Explanation, InputError> {
     let report = replay(rules, series, options)?;
-    let alerts = Prepared::new(rules, series, options)?.explain(&report, time);
+    let alerts = explain_alerts(&Prepared::new(rules, series, options)?, &report, time);
     if alerts.is_empty() || time > report.to {
         let [time, from, to] = [time, report.from, report.to].map(|time| report.zone.exact(time));
         return Err(InputError::new(format!("no alert is evaluated at {time}: the replay runs from {from} to {to}")));
@@ -92,14 +100,14 @@ pub fn page(
     series: &SeriesSet,
     options: &ReplayOptions,
 ) -> Result<String, InputError> {
-    let charts = Prepared::new(rules, series, options)?.charts(report, report.step);
+    let charts = charts(&Prepared::new(rules, series, options)?, report, report.step);
     output::page::render(report, &charts).map_err(InputError::new)
 }
 
 /// The replays must have been prepared with the same series and options.
 pub fn reports(replays: &[Prepared<'_>], progress: Progress) -> Result<Vec<Report>, InputError> {
     let Some(first) = replays.first() else { return Ok(Vec::new()) };
-    let wanted: Vec<_> = replays.iter().map(Prepared::wanted_for_report).collect();
+    let wanted: Vec<_> = replays.iter().map(wanted_for_report).collect();
     let variants: Vec<_> = replays.iter().zip(&wanted).map(|(replay, wanted)| replay.variant(wanted)).collect();
     let settings = Settings { lineage: Lineage::Kept, ..first.engine.settings };
     let meter = progress.start("evaluating");
@@ -107,21 +115,21 @@ pub fn reports(replays: &[Prepared<'_>], progress: Progress) -> Result<Vec<Repor
     let mut every_instance = Vec::new();
     let mut reports = Vec::new();
     for (replay, outcome) in replays.iter().zip(outcomes) {
-        let mut sent = replay.notify(&outcome.histories)?;
+        let mut sent = notify(replay, &outcome.histories)?;
         let outcome = replay.narrowed(outcome);
         if !replay.filter.is_empty() {
             let instances = outcome.histories.iter().flat_map(|history| &history.instances);
             every_instance.extend(instances.filter(|it| !it.stretches.is_empty()).map(|it| it.labels.clone()));
         }
         let is_judged = replay.alertmanager.is_some() || replay.incidents.is_some();
-        let subjects = if is_judged { replay.subjects(&outcome.histories) } else { Vec::new() };
+        let subjects = if is_judged { subjects(replay, &outcome.histories) } else { Vec::new() };
         if let Some(sent) = &mut sent {
-            replay.narrow_notifications(sent, &subjects);
+            narrow_notifications(replay, sent, &subjects);
         }
-        let mut report = replay.write_up(outcome);
-        report.score = replay.judge().map(|judge| judge.score(&subjects, sent.as_ref()));
-        report.notes.extend(replay.notes_on_incidents(&subjects));
-        replay.add_notifications(sent, &mut report);
+        let mut report = write_up(replay, outcome);
+        report.score = judge(replay).map(|judge| judge.score(&subjects, sent.as_ref()));
+        report.notes.extend(notes_on_incidents(replay, &subjects));
+        add_notifications(replay, sent, &mut report);
         reports.push(report);
     }
     if !first.filter.is_empty() && reports.iter().all(|report| report.alerts.is_empty()) {
@@ -130,87 +138,85 @@ pub fn reports(replays: &[Prepared<'_>], progress: Progress) -> Result<Vec<Repor
     Ok(reports)
 }
 
-impl Prepared<'_> {
-    fn wanted_for_report(&self) -> Wanted {
-        let mut wanted = Wanted { transitions_from: Some(self.from), ..self.roster.wanted() };
-        if self.alertmanager.is_some() {
-            wanted.rules = self.roster.rules.alerts().collect();
-        }
-        wanted
+fn wanted_for_report(replay: &Prepared<'_>) -> Wanted {
+    let mut wanted = Wanted { transitions_from: Some(replay.from), ..replay.roster.wanted() };
+    if replay.alertmanager.is_some() {
+        wanted.rules = replay.roster.rules.alerts().collect();
     }
+    wanted
+}
 
-    fn write_up(&self, mut outcome: Outcome) -> Report {
-        let mut resets = self.reset_records(&outcome.histories);
-        resets.retain(|reset| self.filter.allows(&reset.labels.with([(ALERT_NAME, &reset.alert)])));
-        self.apply_filter(&mut outcome.histories);
-        let mut report = Report {
-            version: 1,
-            from: self.from,
-            to: self.to,
-            transitions: Vec::new(),
-            gaps: Vec::new(),
-            resets,
-            budgets: self.budgets(&outcome.store, self.to),
-            alerts: Vec::new(),
-            notes: self.notes(&outcome),
-            score: None,
-            notifications: None,
-            receivers: Vec::new(),
-            external_labels: self.engine.external.labels.clone(),
-            zone: self.zone,
-            step: self.shortest_interval,
-            start: self.start,
-            has_only_outside_incidents: self.has_only_outside_incidents(),
-        };
-        let distinctions = self.distinctions(&outcome.histories);
-        for (mut history, distinction) in outcome.histories.into_iter().zip(distinctions) {
-            let alert_index = report.alerts.len();
-            let mut alert = summary(&history, distinction, self.steps(history.rule), self.from, self.to);
-            if !outcome.failures.is_empty() {
-                let read = self.roster.rules.dependencies().closure([history.rule]);
-                alert.has_failed = read.iter().any(|rule| outcome.failures.contains_key(rule));
-            }
-            report.alerts.push(alert);
-            report.gaps.extend(self.gaps(&history, alert_index));
-            self.mark_doubtful(&mut history);
-            report.transitions.extend(history.transitions.into_iter().map(|it| Transition { alert_index, ..it }));
+fn write_up(replay: &Prepared<'_>, mut outcome: Outcome) -> Report {
+    let mut resets = reset_records(replay, &outcome.histories);
+    resets.retain(|reset| replay.filter.allows(&reset.labels.with([(ALERT_NAME, &reset.alert)])));
+    replay.apply_filter(&mut outcome.histories);
+    let mut report = Report {
+        version: 1,
+        from: replay.from,
+        to: replay.to,
+        transitions: Vec::new(),
+        gaps: Vec::new(),
+        resets,
+        budgets: budgets(replay, &outcome.store, replay.to),
+        alerts: Vec::new(),
+        notes: notes(replay, &outcome),
+        score: None,
+        notifications: None,
+        receivers: Vec::new(),
+        external_labels: replay.engine.external.labels.clone(),
+        zone: replay.zone,
+        step: replay.shortest_interval,
+        start: replay.start,
+        has_only_outside_incidents: replay.incidents.is_some_and(|all| are_all_outside(replay.span(), all)),
+    };
+    let distinctions = distinctions(&replay.roster.rules, &outcome.histories);
+    for (mut history, distinction) in outcome.histories.into_iter().zip(distinctions) {
+        let alert_index = report.alerts.len();
+        let mut alert = summary(&history, distinction, replay.steps(history.rule), replay.from, replay.to);
+        if !outcome.failures.is_empty() {
+            let read = replay.roster.rules.dependencies().closure([history.rule]);
+            alert.has_failed = read.iter().any(|rule| outcome.failures.contains_key(rule));
         }
-        report.transitions.sort_by(|a, b| (a.time, a.alert_index, &a.labels).cmp(&(b.time, b.alert_index, &b.labels)));
-        report.gaps.sort_by(|a, b| (a.from, a.alert_index, &a.labels).cmp(&(b.from, b.alert_index, &b.labels)));
-        self.restore_selectors(&mut report);
-        report
+        report.alerts.push(alert);
+        report.gaps.extend(gaps(replay, &history, alert_index));
+        mark_doubtful(replay, &mut history);
+        report.transitions.extend(history.transitions.into_iter().map(|it| Transition { alert_index, ..it }));
     }
+    report.transitions.sort_by(|a, b| (a.time, a.alert_index, &a.labels).cmp(&(b.time, b.alert_index, &b.labels)));
+    report.gaps.sort_by(|a, b| (a.from, a.alert_index, &a.labels).cmp(&(b.from, b.alert_index, &b.labels)));
+    restore_selectors(replay.series, &mut report);
+    report
+}
 
-    /// Shows what the user wrote in place of the names under which a server's results were stored.
-    fn restore_selectors(&self, report: &mut Report) {
-        let Some(results) = &self.series.server_results else { return };
-        let conditions = report.transitions.iter_mut().flat_map(|transition| &mut transition.conditions);
-        let of_gaps = report.gaps.iter_mut().map(|gap| &mut gap.selector);
-        for selector in conditions.filter_map(|condition| condition.selector.as_mut()).chain(of_gaps) {
-            if let Some(written) = results.shown_as.get(selector) {
-                selector.clone_from(written);
-            }
+/// Shows what the user wrote in place of the names under which a server's results were stored.
+fn restore_selectors(series: &SeriesSet, report: &mut Report) {
+    let Some(results) = &series.server_results else { return };
+    let conditions = report.transitions.iter_mut().flat_map(|transition| &mut transition.conditions);
+    let of_gaps = report.gaps.iter_mut().map(|gap| &mut gap.selector);
+    for selector in conditions.filter_map(|condition| condition.selector.as_mut()).chain(of_gaps) {
+        if let Some(written) = results.shown_as.get(selector) {
+            selector.clone_from(written);
         }
     }
+}
 
-    fn reset_records(&self, histories: &[History]) -> Vec<ResetRecord> {
-        let mut records: Vec<_> = histories.iter().flat_map(|history| history.resets.iter().cloned()).collect();
-        for (place, reset) in self.engine.resets.iter().enumerate() {
-            if !self.scope.includes(&reset.alertname) || records.iter().any(|(matched, _)| *matched == place) {
-                continue;
-            }
-            if let Some(time) = self.reset_time(reset) {
-                let record = ResetRecord {
-                    time,
-                    alert: reset.alertname.clone(),
-                    labels: reset.labels.clone(),
-                    by: reset.by.clone(),
-                    outcome: ResetOutcome::NotHeld,
-                };
-                records.push((place, record));
-            }
+fn reset_records(replay: &Prepared<'_>, histories: &[History]) -> Vec<ResetRecord> {
+    let mut records: Vec<_> = histories.iter().flat_map(|history| history.resets.iter().cloned()).collect();
+    for (place, reset) in replay.engine.resets.iter().enumerate() {
+        if !replay.scope.includes(&reset.alertname) || records.iter().any(|(matched, _)| *matched == place) {
+            continue;
         }
-        records.sort_by(|(a_place, a), (b_place, b)| (a.time, a_place, &a.labels).cmp(&(b.time, b_place, &b.labels)));
-        records.into_iter().map(|(_, record)| record).filter(|record| record.time >= self.from).collect()
+        if let Some(time) = replay.reset_time(reset) {
+            let record = ResetRecord {
+                time,
+                alert: reset.alertname.clone(),
+                labels: reset.labels.clone(),
+                by: reset.by.clone(),
+                outcome: ResetOutcome::NotHeld,
+            };
+            records.push((place, record));
+        }
     }
+    records.sort_by(|(a_place, a), (b_place, b)| (a.time, a_place, &a.labels).cmp(&(b.time, b_place, &b.labels)));
+    records.into_iter().map(|(_, record)| record).filter(|record| record.time >= replay.from).collect()
 }

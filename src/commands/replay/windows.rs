@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::prepared::Prepared;
 use crate::model::analysis::{Reach, reaches_through, writes};
+use crate::model::rules::Counting;
+use crate::run::engine::Roster;
 use crate::syntax::promql::{Expr, Selector};
 
 /// Whose windows count.
@@ -14,17 +15,15 @@ pub enum Recordings {
     All,
 }
 
-impl Prepared<'_> {
-    pub(super) fn reaches(&self, expr: &Expr, recordings: Recordings) -> BTreeSet<Reach> {
-        let rules = &self.roster.rules;
-        let recorded_by = |selector: &Selector| {
-            let mut writers: Vec<_> = rules.writers().of(selector).into_iter().map(|id| rules.rule(id)).collect();
-            if recordings == Recordings::All {
-                writers.extend(self.roster.not_run.iter().filter(|rule| writes(rule, selector).is_possible()));
-            }
-            writers.retain(|rule| rule.alert.is_none());
-            writers.into_iter().map(|rule| rule.expr.as_written(self.engine.counting)).collect()
-        };
-        reaches_through(expr, &recorded_by)
-    }
+pub fn reaches(roster: &Roster<'_>, counting: Counting, expr: &Expr, recordings: Recordings) -> BTreeSet<Reach> {
+    let rules = &roster.rules;
+    let recorded_by = |selector: &Selector| {
+        let mut writers: Vec<_> = rules.writers().of(selector).into_iter().map(|id| rules.rule(id)).collect();
+        if recordings == Recordings::All {
+            writers.extend(roster.not_run.iter().filter(|rule| writes(rule, selector).is_possible()));
+        }
+        writers.retain(|rule| rule.alert.is_none());
+        writers.into_iter().map(|rule| rule.expr.as_written(counting)).collect()
+    };
+    reaches_through(expr, &recorded_by)
 }

@@ -6,7 +6,7 @@ use crate::base::diagnostic::InputError;
 use crate::base::option_name::OptionName;
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
-use crate::commands::replay::{Note, NoteKind, Prepared};
+use crate::commands::replay::{self, Note, NoteKind, Prepared};
 use crate::model::analysis::{Analysis, Deployment};
 use crate::model::rules::{Rule, RuleId};
 use crate::run::engine::{self, AlertKind, Firing, History, Outcome, Variant, Wanted};
@@ -53,11 +53,11 @@ impl<'a> Trials<'a> {
         let involved = rules.dependencies().closure(roots);
         bystanders.retain(|history| !involved.contains(&history.rule));
         let target = RuleId::new(involved.iter().position(|other| *other == id)?);
-        Some(Self { prepared, judge: prepared.judge()?, involved, target, bystanders })
+        Some(Self { prepared, judge: replay::judge(prepared)?, involved, target, bystanders })
     }
 
     pub fn span(&self) -> Period {
-        Period { from: self.prepared.from, to: self.prepared.to }
+        self.prepared.span()
     }
 
     /// What `keep` makes of each version's trial.
@@ -74,9 +74,9 @@ impl<'a> Trials<'a> {
         let prepared = self.prepared;
         let outcome = prepared.run(&prepared.roster.wanted());
         let own = outcome.histories.iter().filter(|history| history.rule == self.involved[self.target.index()]);
-        let mut notes = prepared.notes(&outcome);
-        let subjects = prepared.subjects(own.clone());
-        notes.extend(prepared.notes_on_incidents(&subjects));
+        let mut notes = replay::notes(prepared, &outcome);
+        let subjects = replay::subjects(prepared, own.clone());
+        notes.extend(replay::notes_on_incidents(prepared, &subjects));
         if own.flat_map(|history| &history.instances).filter(|it| !it.stretches.is_empty()).count() > subjects.len() {
             let message = format!(
                 "{} leaves out some instances of the rule. A change applies to them too, untried.",
@@ -106,9 +106,9 @@ impl<'a> Trials<'a> {
         let prepared = self.prepared;
         let own =
             outcome.histories.iter().filter(|history| history.rule == self.target && history.kind == AlertKind::Own);
-        let subjects = prepared.subjects(own);
+        let subjects = replay::subjects(prepared, own);
         let firings = || subjects.iter().flat_map(|subject| &subject.firings);
-        let mut sent = prepared.notify(outcome.histories.iter().chain(&self.bystanders))?;
+        let mut sent = replay::notify(prepared, outcome.histories.iter().chain(&self.bystanders))?;
         let mut disturbances: Vec<_> = match &sent {
             Some(sent) => {
                 let selected =
@@ -119,7 +119,7 @@ impl<'a> Trials<'a> {
         };
         disturbances.retain(|time| *time >= prepared.from);
         if let Some(sent) = &mut sent {
-            prepared.narrow_notifications(sent, &subjects);
+            replay::narrow_notifications(prepared, sent, &subjects);
         }
         let within_span = |firing: &Firing| firing.period(prepared.to).overlap(self.span());
         Ok(Trial {

@@ -7,6 +7,8 @@ use rustc_hash::FxHashSet;
 use crate::base::labels::name_one_histogram;
 use crate::base::number;
 use crate::base::option_name::OptionName;
+use crate::base::time::{Duration, Timestamp};
+use crate::base::zone::Zone;
 use crate::commands::replay::prepared::Prepared;
 use crate::model::rules::{Counted, Counting, Events, Slo};
 use crate::model::series::{Series, Store};
@@ -61,51 +63,48 @@ fn first_count(series: &Series) -> f64 {
     series.histogram(0).map_or(series.values[0], |histogram| histogram.count())
 }
 
-impl Prepared<'_> {
-    pub(super) fn late_counters(&self, counters: &[&Series]) -> Vec<String> {
-        // A histogram that changes its kind has a note of its own.
-        let metrics: BTreeSet<_> = counters.iter().map(|series| series.labels.metric_name()).collect();
-        let has_twin =
-            |series: &Series| metrics.iter().any(|other| name_one_histogram(series.labels.metric_name(), other));
-        let is_late = |series: &Series| {
-            let scrape = series.samples.times.gaps().next().unwrap_or(self.engine.settings.interval);
-            series.samples.times.first().is_some_and(|first| first - self.start > scrape)
-                && first_count(series) > 0.0
-                && !has_twin(series)
-        };
-        for_each_metric(counters, is_late, |series, others| {
-            format!(
-                "{}{others} first appears at {}, already at {}. No window counts those first events.",
-                series.labels,
-                self.zone.exact(series.samples.times.at(0)),
-                number::grouped(first_count(series))
-            )
-        })
-    }
+pub fn late_counters(start: Timestamp, interval: Duration, zone: Zone, counters: &[&Series]) -> Vec<String> {
+    // A histogram that changes its kind has a note of its own.
+    let metrics: BTreeSet<_> = counters.iter().map(|series| series.labels.metric_name()).collect();
+    let has_twin = |series: &Series| metrics.iter().any(|other| name_one_histogram(series.labels.metric_name(), other));
+    let is_late = |series: &Series| {
+        let scrape = series.samples.times.gaps().next().unwrap_or(interval);
+        series.samples.times.first().is_some_and(|first| first - start > scrape)
+            && first_count(series) > 0.0
+            && !has_twin(series)
+    };
+    for_each_metric(counters, is_late, |series, others| {
+        format!(
+            "{}{others} first appears at {}, already at {}. No window counts those first events.",
+            series.labels,
+            zone.exact(series.samples.times.at(0)),
+            number::grouped(first_count(series))
+        )
+    })
+}
 
-    pub(super) fn impossible_counts(&self, slo: &Slo, store: &Store) -> Option<String> {
-        let Events::Counters(counters) = &slo.events else { return None };
-        let build = Build::default();
-        let step = self.engine.settings.interval.max(self.engine.settings.lookback);
-        let [eligible, bad] = slo.counts(step.into(), &Timing::default(), Counting::Exact, build.0);
-        let (word, slack) = match counters.counted_events {
-            Counted::Good => ("good", bad),
-            Counted::Bad => ("bad", build.arithmetic(eligible, Arithmetic::Sub, bad)),
-        };
-        // One step past the end, so that the last samples fall in a window too.
-        let every_step = Subquery {
-            expr: slack,
-            range: (self.to - self.from + step).into(),
-            step: Some(step.into()),
-            timing: Timing { offset: Some((-step).into()), ..Timing::default() },
-        };
-        let least = build.call("min_over_time", [build.node(ExprKind::Subquery(every_step))]);
-        if !self.samples_at(self.to, store, &least).iter().any(|(_, least)| *least < -1e-6) {
-            return None;
-        }
-        Some(format!(
-            "The SLO {} at times counts more {word} events than eligible ones. Check that its selectors count the same events.",
-            &*slo.name
-        ))
+pub fn impossible_counts(replay: &Prepared<'_>, slo: &Slo, store: &Store) -> Option<String> {
+    let Events::Counters(counters) = &slo.events else { return None };
+    let build = Build::default();
+    let step = replay.engine.settings.interval.max(replay.engine.settings.lookback);
+    let [eligible, bad] = slo.counts(step.into(), &Timing::default(), Counting::Exact, build.0);
+    let (word, slack) = match counters.counted_events {
+        Counted::Good => ("good", bad),
+        Counted::Bad => ("bad", build.arithmetic(eligible, Arithmetic::Sub, bad)),
+    };
+    // One step past the end, so that the last samples fall in a window too.
+    let every_step = Subquery {
+        expr: slack,
+        range: (replay.to - replay.from + step).into(),
+        step: Some(step.into()),
+        timing: Timing { offset: Some((-step).into()), ..Timing::default() },
+    };
+    let least = build.call("min_over_time", [build.node(ExprKind::Subquery(every_step))]);
+    if !replay.samples_at(replay.to, store, &least).iter().any(|(_, least)| *least < -1e-6) {
+        return None;
     }
+    Some(format!(
+        "The SLO {} at times counts more {word} events than eligible ones. Check that its selectors count the same events.",
+        &*slo.name
+    ))
 }

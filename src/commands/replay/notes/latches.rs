@@ -3,34 +3,33 @@
 use crate::base::labels::ALERT_NAME;
 use crate::base::time::Timestamp;
 use crate::commands::replay::prepared::Prepared;
-use crate::commands::replay::windows::Recordings;
+use crate::commands::replay::windows::{Recordings, reaches};
 use crate::model::analysis::conditions;
 use crate::run::alert::State;
 use crate::run::engine::{History, InstanceHistory};
 
-impl Prepared<'_> {
-    /// A latch is stuck once it has outlasted every window of a condition that has not been false since.
-    pub(super) fn stuck_latch(&self, history: &History) -> Option<String> {
-        let source = &self.roster.rules.rule(history.rule).expr;
-        let expr = source.as_written(self.engine.counting);
-        let conditions = conditions(&expr);
-        for instance in history.instances.iter().filter(|instance| is_held_by_some(instance, conditions.len())) {
-            let Some(since) = held_since(instance) else { continue };
-            for condition in instance.never_false.iter().map(|place| conditions[*place]) {
-                if self.reaches(condition, Recordings::All).iter().all(|reach| self.to - since > reach.total()) {
-                    return Some(format!(
-                        "{}{} has been held since {}, because `{}` was never false again. \
-                         Give the latch a `clear:` expression or a `max_hold`.",
-                        history.name,
-                        instance.labels.without(ALERT_NAME),
-                        self.zone.exact(since),
-                        source.quote(condition)
-                    ));
-                }
+/// A latch is stuck once it has outlasted every window of a condition that has not been false since.
+pub fn stuck_latch(replay: &Prepared<'_>, history: &History) -> Option<String> {
+    let source = &replay.roster.rules.rule(history.rule).expr;
+    let expr = source.as_written(replay.engine.counting);
+    let conditions = conditions(&expr);
+    for instance in history.instances.iter().filter(|instance| is_held_by_some(instance, conditions.len())) {
+        let Some(since) = held_since(instance) else { continue };
+        for condition in instance.never_false.iter().map(|place| conditions[*place]) {
+            let windows = reaches(&replay.roster, replay.engine.counting, condition, Recordings::All);
+            if windows.iter().all(|reach| replay.to - since > reach.total()) {
+                return Some(format!(
+                    "{}{} has been held since {}, because `{}` was never false again. \
+                     Give the latch a `clear:` expression or a `max_hold`.",
+                    history.name,
+                    instance.labels.without(ALERT_NAME),
+                    replay.zone.exact(since),
+                    source.quote(condition)
+                ));
             }
         }
-        None
     }
+    None
 }
 
 /// Where several conditions have all stayed, and there is data, none of them is to blame.

@@ -6,4 +6,5 @@ mod kept_nan;
 mod latches;
 mod latency;
 
+pub use all::notes;
 pub use latency::bound_off_edge;
