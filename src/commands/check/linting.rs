@@ -70,11 +70,11 @@ impl Linting {
         once_each(found)
     }
 
-    fn subject<'a>(&'a self, facts: Facts<'a>, namesakes: &'a [RuleId]) -> Subject<'a> {
+    fn subject<'a>(&'a self, facts: Facts<'a>, same_name: &'a [RuleId]) -> Subject<'a> {
         Subject {
             rule: facts.rule(),
             nodes: facts.rule().expr.written.descendants().collect(),
-            namesakes,
+            same_name,
             burn: BurnAlert::of(&facts),
             facts,
             dialect: self.dialect,

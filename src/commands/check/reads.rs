@@ -20,14 +20,14 @@ pub struct Read<'a> {
     /// The selectors on the other side of an `or`, which may stand in for it.
     pub alternatives: Vec<&'a Selector>,
     /// In a latency SLO, or beside `or`: the same histogram in its other kind. One of the two is enough.
-    pub twin: Option<&'a Selector>,
+    pub other_form: Option<&'a Selector>,
 }
 
 impl Read<'_> {
-    /// Whether it is a kind of histogram that is not among `metrics`, and its twin speaks for both.
-    pub fn yields_to_twin(&self, metrics: &BTreeSet<String>) -> bool {
-        let Some(twin) = self.twin.and_then(Selector::metric_name) else { return false };
-        !metrics.contains(self.metric) && (metrics.contains(twin) || self.metric.starts_with(twin))
+    /// Whether this form of a histogram is not among `metrics`, and its other form is reported on for both.
+    pub fn yields_to_other_form(&self, metrics: &BTreeSet<String>) -> bool {
+        let Some(other_form) = self.other_form.and_then(Selector::metric_name) else { return false };
+        !metrics.contains(self.metric) && (metrics.contains(other_form) || self.metric.starts_with(other_form))
     }
 }
 
@@ -36,7 +36,7 @@ struct Place<'a> {
     reach: Duration,
     totals: Vec<&'a Selector>,
     alternatives: Vec<&'a Selector>,
-    twin: Option<&'a Selector>,
+    other_form: Option<&'a Selector>,
 }
 
 /// Of a long chain of `or`, so many selectors are enough to find one that has series.
@@ -88,17 +88,18 @@ impl<'a> Subject<'a> {
 
     pub fn reads(&self) -> Vec<Read<'a>> {
         let mut reads = Vec::new();
-        let mut add = |selector: &'a Selector, location, Place { reach, totals, alternatives, twin }| {
+        let mut add = |selector: &'a Selector, location, Place { reach, totals, alternatives, other_form }| {
             if self.is_scraped(selector)
                 && let Some(metric) = selector.metric_name()
             {
-                reads.push(Read { selector, metric, location, reach, totals, alternatives, twin });
+                reads.push(Read { selector, metric, location, reach, totals, alternatives, other_form });
             }
         };
         for (node, place) in walk(self.expr()) {
             if let Some(selector) = node.as_selector() {
-                let twin = place.alternatives.iter().copied().find(|other| selector.reads_same_histogram_as(other));
-                add(selector, self.rule.expr.text.locate(node.span), Place { twin, ..place });
+                let other_form =
+                    place.alternatives.iter().copied().find(|other| selector.reads_same_histogram_as(other));
+                add(selector, self.rule.expr.text.locate(node.span), Place { other_form, ..place });
             } else if let Some(call) = Slo::called_by(&self.rule.expr.slos, node) {
                 let location = || call.slo.name.location.clone();
                 match &call.slo.events {
@@ -108,10 +109,10 @@ impl<'a> Subject<'a> {
                         add(counted, location(), Place { totals, ..Place::default() });
                     }
                     Events::Latency(latency) => {
-                        for [selector, twin] in
+                        for [selector, other_form] in
                             [[&latency.native, &latency.buckets], [&latency.buckets, &latency.native]]
                         {
-                            add(selector, location(), Place { twin: Some(twin), ..Place::default() });
+                            add(selector, location(), Place { other_form: Some(other_form), ..Place::default() });
                         }
                     }
                 }

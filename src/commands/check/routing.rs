@@ -85,13 +85,13 @@ impl<'a> Routing<'a> {
 /// The alerts that have the same destinations, and then those.
 pub fn destinations_text(all: &[Destinations]) -> String {
     let mut groups: Vec<(Vec<String>, Vec<String>)> = Vec::new();
-    let mut namesakes = FxHashMap::<&str, usize>::default();
+    let mut count_by_name = FxHashMap::<&str, usize>::default();
     for it in all {
-        *namesakes.entry(&it.alert).or_default() += 1;
+        *count_by_name.entry(&it.alert).or_default() += 1;
     }
     for it in all {
         let ways = it.in_words();
-        let name = if namesakes[&*it.alert] > 1 {
+        let name = if count_by_name[&*it.alert] > 1 {
             format!("{} ({}:{})", it.alert, it.file, it.line)
         } else {
             it.alert.clone()

@@ -22,7 +22,7 @@ pub enum Dialect {
 pub struct Subject<'a> {
     pub rule: &'a Rule,
     /// The rules before it in its file that have its name and labels.
-    pub namesakes: &'a [RuleId],
+    pub same_name: &'a [RuleId],
     pub facts: Facts<'a>,
     pub burn: Option<BurnAlert<'a>>,
     pub dialect: Dialect,

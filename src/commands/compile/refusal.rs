@@ -28,7 +28,7 @@ pub enum Refusal {
     RecordsAreRelabelled,
     Template(String),
     AlertState,
-    Namesake {
+    SameName {
         line: usize,
     },
     ClearLabels,
@@ -134,7 +134,7 @@ impl fmt::Display for Refusal {
                 write!(f, "the label `{label}` cannot be traced from ALERTS back to the element that fired")
             }
             Self::AlertState => f.write_str("its elements may differ in `alertstate`, which ALERTS overwrites"),
-            Self::Namesake { line } => {
+            Self::SameName { line } => {
                 write!(f, "its ALERTS series cannot be told from those of its namesake on line {line}")
             }
             Self::ClearLabels => f.write_str("the labels of its `clear` expression cannot be matched with the alert's"),
@@ -193,7 +193,7 @@ impl Refusal {
                 "make it an annotation, or compute it in the expression with `label_replace`"
             }
             Self::AlertState => "select one state, as in `ALERTS{alertstate=\"firing\"}`, or aggregate the label away",
-            Self::Namesake { .. } => "give the two rules different values of one fixed label",
+            Self::SameName { .. } => "give the two rules different values of one fixed label",
             Self::ClearLabels => "name at most four labels to match on, as in `clear: max by (region) (...)`",
             Self::HelperNameIsTaken(_) => "rename that metric; if this file is compiled already, compile its source",
             Self::HelperIsQueried { .. } => "have the query name its metric",
@@ -210,7 +210,7 @@ impl Refusal {
             | Self::SeveralMetrics(_)
             | Self::Recording(_)
             | Self::AlertState => "expr",
-            Self::Template(_) | Self::QueryInLabel(_) | Self::Namesake { .. } => "labels",
+            Self::Template(_) | Self::QueryInLabel(_) | Self::SameName { .. } => "labels",
             Self::Limit
             | Self::AlertsOnly
             | Self::RecordsAreRelabelled

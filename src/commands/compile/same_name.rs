@@ -77,7 +77,7 @@ pub fn check(facts: &Facts<'_>, same_name: &[RuleId]) -> Result<(), Refusal> {
         let is_told_apart =
             || differ_in_a_fixed_label(own.rule, other) || own.is_told_from(&Labelled::of(&facts.analysis.facts(id)));
         if is_missing_telemetry || !is_told_apart() {
-            return Err(Refusal::Namesake { line: other.name.location.position().0 });
+            return Err(Refusal::SameName { line: other.name.location.position().0 });
         }
     }
     Ok(())

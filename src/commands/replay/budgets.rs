@@ -13,12 +13,12 @@ use crate::syntax::promql::Timing;
 
 /// The budgets that were spent from the start of the report until `to`.
 pub fn budgets(replay: &Prepared<'_>, store: &Store, to: Timestamp) -> Vec<Budget> {
-    if replay.roster.slos.is_empty() {
+    if replay.running.slos.is_empty() {
         return Vec::new();
     }
     let range = (to - counting_start(replay, store)).max(Duration::MILLISECOND);
     let mut budgets = Vec::new();
-    for slo in &replay.roster.slos {
+    for slo in &replay.running.slos {
         let counts = slo.counts(range.into(), &Timing::default(), Counting::Exact, Span::default());
         let [mut eligible, bad] = counts.map(|count| replay.samples_at(to, store, &count));
         let bad: FxHashMap<_, _> = bad.into_iter().collect();

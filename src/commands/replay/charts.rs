@@ -35,7 +35,7 @@ pub fn charts(replay: &Prepared<'_>, report: &Report, step: Duration) -> Charts 
     for alert in &report.alerts {
         tracing.instances.extend(alert.instances.iter().map(|it| it.labels.with([(ALERT_NAME, &alert.alert)])));
     }
-    let outcome = replay.run(&Wanted { tracing: Some(tracing), ..replay.roster.wanted() });
+    let outcome = replay.run(&Wanted { tracing: Some(tracing), ..replay.running.wanted() });
     let mut traced = FxHashMap::default();
     for history in outcome.histories.into_iter().filter(|history| history.kind == AlertKind::Own) {
         for instance in history.instances {

@@ -18,10 +18,10 @@ pub fn mark_doubtful(replay: &Prepared<'_>, history: &mut History) {
     if !is_raw || history.kind != AlertKind::Own || !history.transitions.iter().any(Transition::begins_firing) {
         return;
     }
-    let expr = replay.roster.rules.rule(history.rule).expr.as_written(replay.engine.counting);
+    let expr = replay.running.rules.rule(history.rule).expr.as_written(replay.engine.counting);
     // Reaches are ordered by their longest window.
     let longest = |condition| {
-        reaches(&replay.roster, replay.engine.counting, condition, Recordings::ThoseThatRan)
+        reaches(&replay.running, replay.engine.counting, condition, Recordings::ThoseThatRan)
             .pop_last()
             .unwrap_or_default()
     };

@@ -31,7 +31,7 @@ pub struct Branch {
 
 pub fn explain_alerts(replay: &Prepared<'_>, report: &Report, at: Timestamp) -> Vec<AlertExplanation> {
     let step_of = |alert: &AlertSummary| Some(alert.steps.at(alert.steps.count_through(at).checked_sub(1)?));
-    let mut wanted = replay.roster.wanted();
+    let mut wanted = replay.running.wanted();
     for alert in &report.alerts {
         wanted.snapshots.entry(alert.alert.clone()).or_default().extend(step_of(alert));
     }
@@ -47,7 +47,7 @@ pub fn explain_alerts(replay: &Prepared<'_>, report: &Report, at: Timestamp) -> 
         if repeats_tree && !snapshot.instances.iter().any(|instance| instance.state.is_active()) {
             continue;
         }
-        let rule = replay.roster.rules.rule(alert.rule);
+        let rule = replay.running.rules.rule(alert.rule);
         let mut trees = Vec::new();
         for source in rule.expressions() {
             let walk = Walk {
@@ -55,7 +55,7 @@ pub fn explain_alerts(replay: &Prepared<'_>, report: &Report, at: Timestamp) -> 
                 filter: &replay.filter,
                 store: &store,
                 source,
-                time: snapshot.time - replay.roster.rules.group(alert.rule).query_offset,
+                time: snapshot.time - replay.running.rules.group(alert.rule).query_offset,
                 viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule.raw()) },
             };
             trees.push(walk.branch(&source.written));

@@ -20,7 +20,7 @@ pub fn gaps(replay: &Prepared<'_>, history: &History, alert_index: usize) -> Vec
     let instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
     let mut readers: Vec<_> = instances.map(|it| (it.labels.without(ALERT_NAME), &it.feeds)).collect();
     for (element, feeds) in history.unraised.iter().filter(|(element, _)| replay.filter.allows(element)) {
-        readers.push((element.without_name().with(fixed_labels_of(&replay.roster.rules, history).iter()), feeds));
+        readers.push((element.without_name().with(fixed_labels_of(&replay.running.rules, history).iter()), feeds));
     }
     for (labels, feeds) in readers {
         for Found { period, kind, feed } in gaps_of(replay.to, feeds) {
@@ -68,8 +68,8 @@ fn gaps_of<'a>(end: Timestamp, feeds: &'a Feeds) -> Vec<Found<'a>> {
     found
 }
 
-/// Nothing is missing while the same histogram arrives in its other kind.
+/// Nothing is missing while the same histogram arrives in its other form, native or classic.
 fn is_made_up_for(feed: &Feed, period: Period, feeds: &Feeds) -> bool {
-    let mut twins = feeds.iter().filter(|other| other.selector.reads_same_histogram_as(&feed.selector));
-    twins.any(|twin| period.length() - twin.arrivals.time_present(period) < SHORTEST_GAP)
+    let mut other_forms = feeds.iter().filter(|other| other.selector.reads_same_histogram_as(&feed.selector));
+    other_forms.any(|other| period.length() - other.arrivals.time_present(period) < SHORTEST_GAP)
 }

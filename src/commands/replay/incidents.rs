@@ -18,7 +18,7 @@ pub const INCIDENT_ALERT: &str = "<incident>";
 
 /// `rules` with that alert, if `options` take incidents from the series.
 pub fn incident_rules(rules: &RuleSet, options: &ReplayOptions) -> Result<Option<RuleSet>, InputError> {
-    options.incidents_when.as_ref().map(|expr| rules.with_probe(INCIDENT_ALERT, expr)).transpose()
+    options.incidents_when.as_ref().map(|expr| rules.with_added_alert(INCIDENT_ALERT, expr)).transpose()
 }
 
 /// `options`, with `incidents` in place of `incidents_when`.
@@ -36,14 +36,14 @@ pub fn with_incidents<'o>(
 fn incidents_in(rules: &RuleSet, series: &SeriesSet, options: &ReplayOptions) -> Result<Vec<Incident>, InputError> {
     let options = ReplayOptions { alert: Some(INCIDENT_ALERT.to_owned()), ..options.clone() };
     let prepared = Prepared::new(rules, series, &options)?;
-    let asked_for = &prepared.roster.asked_for;
+    let asked_for = &prepared.running.asked_for;
     let outcome = prepared.run(&Wanted { rules: asked_for.clone(), ..Wanted::default() });
     let option = OptionName::IncidentsWhen;
     if let Some(failure) = outcome.failures.values().next() {
         return Err(InputError::new(format!("{option} cannot be evaluated: {}", failure.message)));
     }
     if !outcome.histories.iter().any(|history| history.had_data) {
-        let written = |id: &_| prepared.roster.rules.rule(*id).expr.as_written(prepared.engine.counting);
+        let written = |id: &_| prepared.running.rules.rule(*id).expr.as_written(prepared.engine.counting);
         let expressions: Vec<_> = asked_for.iter().map(written).collect();
         let hints = unmatched(expressions.iter().flat_map(|expr| expr.selectors()), &outcome.store);
         return Err(InputError::new(format!("{option} never has data. {}", hints.join(" ")).trim_end()));

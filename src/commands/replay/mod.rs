@@ -16,9 +16,9 @@ mod budgets;
 mod doubts;
 pub(crate) mod episodes;
 mod gaps;
-mod namesakes;
 mod notes;
 mod notifications;
+mod same_name;
 mod scoring;
 mod summary;
 

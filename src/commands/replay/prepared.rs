@@ -9,7 +9,7 @@ use crate::input::series::SeriesSet;
 use crate::model::analysis::{Analysis, fixed_labels};
 use crate::model::rules::{RuleId, RuleSet};
 use crate::model::series::Store;
-use crate::run::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, Roster, Scope, Variant, Wanted};
+use crate::run::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, RunningRules, Scope, Variant, Wanted};
 use crate::run::eval::{QueryResult, Viewpoint, instant_query};
 use crate::run::notify::Alertmanager;
 use crate::run::score::Incident;
@@ -18,7 +18,7 @@ use crate::syntax::promql::Expr;
 /// A replay whose inputs have been checked against one another.
 pub struct Prepared<'a> {
     pub(crate) series: &'a SeriesSet,
-    pub(crate) roster: Roster<'a>,
+    pub(crate) running: RunningRules<'a>,
     pub(crate) scope: Scope,
     pub(crate) filter: Filter,
     pub(crate) alertmanager: Option<&'a Alertmanager>,
@@ -62,12 +62,12 @@ impl<'a> Prepared<'a> {
             return Err(Diagnostic::error(message).at(group.name.location.clone()).with_help(help).into());
         }
         let scope = options.scope()?;
-        let roster = Roster::new(rules, &series.store, &engine, &scope);
+        let running = RunningRules::new(rules, &series.store, &engine, &scope);
         let filter = options.matchers.as_deref().map(Filter::parse).transpose()?.unwrap_or_default();
         let alertmanager = options.alertmanager.as_ref();
         Ok(Self {
             series,
-            roster,
+            running,
             scope,
             filter,
             alertmanager,
@@ -85,11 +85,11 @@ impl<'a> Prepared<'a> {
     /// Fails if `options` ask for some alerts, and none of `replays` has one.
     pub fn check_alert_filter(replays: &[Self], options: &ReplayOptions) -> Result<(), InputError> {
         let Some(regex) = &options.alert else { return Ok(()) };
-        if replays.iter().any(|replay| !replay.roster.asked_for.is_empty()) {
+        if replays.iter().any(|replay| !replay.running.asked_for.is_empty()) {
             return Ok(());
         }
         let mut names = Vec::new();
-        for rules in replays.iter().map(|replay| &replay.roster.rules) {
+        for rules in replays.iter().map(|replay| &replay.running.rules) {
             names.extend(rules.ids().flat_map(|id| rules.rule(id).alert_names()));
         }
         let error = Diagnostic::error(format!("no alert's whole name matches `{regex}`"));
@@ -97,7 +97,7 @@ impl<'a> Prepared<'a> {
     }
 
     pub(crate) fn variant<'v>(&'v self, wanted: &'v Wanted) -> Variant<'v> {
-        Variant { rules: &self.roster.rules, series: &self.roster.series, wanted }
+        Variant { rules: &self.running.rules, series: &self.running.series, wanted }
     }
 
     /// Runs the rules by themselves.
@@ -118,17 +118,17 @@ impl<'a> Prepared<'a> {
 
     /// Leaves the instances that the matchers select, and the alerts that have some.
     pub(crate) fn apply_filter(&self, histories: &mut Vec<History>) {
-        histories.retain_mut(|history| self.filter.narrow(history, &fixed_labels_of(&self.roster.rules, history)));
+        histories.retain_mut(|history| self.filter.narrow(history, &fixed_labels_of(&self.running.rules, history)));
     }
 
     /// The times of the rule's evaluations.
     pub(crate) fn steps(&self, rule: RuleId) -> Grid {
-        self.engine.steps(self.roster.rules.group(rule))
+        self.engine.steps(self.running.rules.group(rule))
     }
 
     /// The evaluation at which a reset applies, if there is one.
     pub(crate) fn reset_time(&self, reset: &Reset) -> Option<Timestamp> {
-        let rules = &self.roster.rules;
+        let rules = &self.running.rules;
         let steps = match rules.ids().find(|id| rules.rule(*id).alert_names().contains(&reset.alertname)) {
             Some(rule) => self.steps(rule),
             None => Grid::aligned(self.start, self.to, self.engine.settings.interval),

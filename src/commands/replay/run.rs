@@ -8,13 +8,13 @@ use super::doubts::mark_doubtful;
 use super::explain::{AlertExplanation, explain_alerts};
 use super::gaps::gaps;
 use super::incidents::with_incidents;
-use super::namesakes::distinctions;
 use super::notes::notes;
 use super::notifications::{add_notifications, narrow_notifications, notify};
 use super::options::ReplayOptions;
 use super::output;
 use super::prepared::Prepared;
 use super::report::Report;
+use super::same_name::distinctions;
 use super::scoring::{are_all_outside, judge, notes_on_incidents, subjects};
 use super::summary::summary;
 use crate::base::diagnostic::InputError;
@@ -139,9 +139,9 @@ pub fn reports(replays: &[Prepared<'_>], progress: Progress) -> Result<Vec<Repor
 }
 
 fn wanted_for_report(replay: &Prepared<'_>) -> Wanted {
-    let mut wanted = Wanted { transitions_from: Some(replay.from), ..replay.roster.wanted() };
+    let mut wanted = Wanted { transitions_from: Some(replay.from), ..replay.running.wanted() };
     if replay.alertmanager.is_some() {
-        wanted.rules = replay.roster.rules.alerts().collect();
+        wanted.rules = replay.running.rules.alerts().collect();
     }
     wanted
 }
@@ -169,12 +169,12 @@ fn write_up(replay: &Prepared<'_>, mut outcome: Outcome) -> Report {
         start: replay.start,
         has_only_outside_incidents: replay.incidents.is_some_and(|all| are_all_outside(replay.span(), all)),
     };
-    let distinctions = distinctions(&replay.roster.rules, &outcome.histories);
+    let distinctions = distinctions(&replay.running.rules, &outcome.histories);
     for (mut history, distinction) in outcome.histories.into_iter().zip(distinctions) {
         let alert_index = report.alerts.len();
         let mut alert = summary(&history, distinction, replay.steps(history.rule), replay.from, replay.to);
         if !outcome.failures.is_empty() {
-            let read = replay.roster.rules.dependencies().closure([history.rule]);
+            let read = replay.running.rules.dependencies().closure([history.rule]);
             alert.has_failed = read.iter().any(|rule| outcome.failures.contains_key(rule));
         }
         report.alerts.push(alert);

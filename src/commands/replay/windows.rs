@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::model::analysis::{Reach, reaches_through, writes};
 use crate::model::rules::Counting;
-use crate::run::engine::Roster;
+use crate::run::engine::RunningRules;
 use crate::syntax::promql::{Expr, Selector};
 
 /// Whose windows count.
@@ -15,12 +15,12 @@ pub enum Recordings {
     All,
 }
 
-pub fn reaches(roster: &Roster<'_>, counting: Counting, expr: &Expr, recordings: Recordings) -> BTreeSet<Reach> {
-    let rules = &roster.rules;
+pub fn reaches(running: &RunningRules<'_>, counting: Counting, expr: &Expr, recordings: Recordings) -> BTreeSet<Reach> {
+    let rules = &running.rules;
     let recorded_by = |selector: &Selector| {
         let mut writers: Vec<_> = rules.writers().of(selector).into_iter().map(|id| rules.rule(id)).collect();
         if recordings == Recordings::All {
-            writers.extend(roster.not_run.iter().filter(|rule| writes(rule, selector).is_possible()));
+            writers.extend(running.not_run.iter().filter(|rule| writes(rule, selector).is_possible()));
         }
         writers.retain(|rule| rule.alert.is_none());
         writers.into_iter().map(|rule| rule.expr.as_written(counting)).collect()

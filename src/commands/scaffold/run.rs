@@ -52,7 +52,7 @@ pub fn scaffold(rule_set: &RuleSet, options: &ScaffoldOptions) -> Result<Scaffol
     check_names(&options.alerts, rule_set)?;
     let rule_files = rule_files(rule_set, options.path.as_deref())?;
     let meter = options.progress.start("searching");
-    // A test file orders groups by their names, so namesakes run together.
+    // A test file orders groups by their names, so groups of the same name run together.
     let mut names: Vec<&str> = Vec::new();
     for group in rule_set.groups() {
         if !names.contains(&&*group.name) {

@@ -6,7 +6,7 @@ use super::coverage::Assertion;
 use super::diff::line_diff;
 use super::file::{AlertCase, AnnotationMatch, ExpectedAlert, Pairs, pairs};
 use super::outcome::TestResult;
-use super::run::Run;
+use super::run::EvaluatedTest;
 use super::{describe, edges};
 use crate::base::diagnostic::{Diagnostic, did_you_mean};
 use crate::base::labels::{ALERT_NAME, Labels, Quoted};
@@ -33,13 +33,13 @@ struct Firing<'a> {
 
 /// The alerts of one name at the time of a case.
 struct Moment<'a> {
-    run: &'a Run<'a>,
+    run: &'a EvaluatedTest<'a>,
     case: &'a AlertCase,
     name: &'a str,
     time: Timestamp,
 }
 
-pub fn check(run: &Run<'_>, case: &AlertCase, result: &mut TestResult) {
+pub fn check(run: &EvaluatedTest<'_>, case: &AlertCase, result: &mut TestResult) {
     let Some(name) = case.alertname.as_deref().filter(|name| !name.is_empty()) else {
         return result.failures.push(Diagnostic::error("an alert test needs `alertname`").at(case.location.clone()));
     };
@@ -95,7 +95,7 @@ impl<'a> Moment<'a> {
         if self.case.leniency.annotations == AnnotationMatch::Ignore {
             return Pairs::new();
         }
-        let Run { setup, outcome, .. } = self.run;
+        let EvaluatedTest { setup, outcome, .. } = self.run;
         let rule = setup.suite.rules.rule(history.rule);
         let expander = Expander {
             rule: history.rule,

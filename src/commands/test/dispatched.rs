@@ -1,7 +1,7 @@
 //! What Alertmanager made of a test's alerts, and the story of each firing in words.
 
 use super::file::{Silences, TestGroup};
-use super::run::Run;
+use super::run::EvaluatedTest;
 use crate::base::diagnostic::{Diagnostic, InputError, Location};
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::time::Timestamp;
@@ -30,7 +30,7 @@ fn placed(mut error: InputError, location: &Location) -> InputError {
 }
 
 impl Dispatched {
-    pub fn new(run: &Run<'_>, test: &TestGroup) -> Result<Self, InputError> {
+    pub fn new(run: &EvaluatedTest<'_>, test: &TestGroup) -> Result<Self, InputError> {
         let Some(path) = &test.notifying.config else {
             let message = "`notification_test` needs `alertmanager_config`, the path of an alertmanager.yml";
             return Err(Diagnostic::error(message).at(test.location.clone()).into());

@@ -1,6 +1,6 @@
 //! Samples that Prometheus 2 read and Prometheus 3 does not: those at the very start of a window, or of the lookback.
 
-use super::run::Run;
+use super::run::EvaluatedTest;
 use crate::base::time::{Duration, Timestamp};
 use crate::model::analysis::Reads;
 use crate::model::rules::RuleId;
@@ -10,17 +10,17 @@ use crate::syntax::promql::{Edges, Expr, ExprKind, Timing};
 const MAX_SENTENCES: usize = 3;
 
 /// For a failed case about these rules: a line for each selector that misses such a sample at `time`.
-pub fn of_rules(run: &Run<'_>, rules: Vec<RuleId>, time: Timestamp) -> String {
+pub fn of_rules(run: &EvaluatedTest<'_>, rules: Vec<RuleId>, time: Timestamp) -> String {
     explain(run, None, rules, time)
 }
 
-pub fn of_query(run: &Run<'_>, query: &Expr, time: Timestamp) -> String {
+pub fn of_query(run: &EvaluatedTest<'_>, query: &Expr, time: Timestamp) -> String {
     let mut reads = Reads::default();
     reads.add(query);
     explain(run, Some(query), reads.writers(run.setup.suite.rules.writers()), time)
 }
 
-fn explain(run: &Run<'_>, query: Option<&Expr>, roots: Vec<RuleId>, time: Timestamp) -> String {
+fn explain(run: &EvaluatedTest<'_>, query: Option<&Expr>, roots: Vec<RuleId>, time: Timestamp) -> String {
     let rules = &run.setup.suite.rules;
     let mut expressions = Vec::from_iter(query.cloned());
     for id in rules.dependencies().closure(roots) {
@@ -38,7 +38,7 @@ fn explain(run: &Run<'_>, query: Option<&Expr>, roots: Vec<RuleId>, time: Timest
 }
 
 /// Only where the sample makes the difference between a result and none. Nearly every window has one at its edge.
-fn missed_by(run: &Run<'_>, node: &Expr, time: Timestamp) -> Option<String> {
+fn missed_by(run: &EvaluatedTest<'_>, node: &Expr, time: Timestamp) -> Option<String> {
     const CHANGE: &str = "which Prometheus 3 leaves out and Prometheus 2 did not";
     let Timing { at: None, .. } = node.timing()? else { return None };
     let end = time - node.timing()?.offset_in_rule();

@@ -4,7 +4,7 @@ use super::dispatched::Dispatched;
 use super::file::TestGroup;
 use super::inputs::Inputs;
 use super::outcome::TestResult;
-use super::run::{Run, Setup};
+use super::run::{EvaluatedTest, Setup};
 use super::suite::Suite;
 use super::unseen::{ignored_intervals, later_failures};
 use super::{alerts, notifications, samples, timeline};
@@ -37,11 +37,11 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
 }
 
 /// An error is what kept the cases from being checked.
-pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) -> Result<Run<'a>, InputError> {
+pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) -> Result<EvaluatedTest<'a>, InputError> {
     let suite = setup.suite;
     let queries: Vec<_> = test.expr_cases.iter().map(|case| samples::parse(suite, test, case)).collect();
     let outcome = setup.evaluate(&wanted(&setup, test, queries.iter().flatten()));
-    let run = Run { setup, outcome };
+    let run = EvaluatedTest { setup, outcome };
     if suite.options.dumps_series {
         result.series = dump(&run.outcome.store, run.setup.start());
     }
@@ -78,11 +78,12 @@ pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) ->
 /// The alerts that the cases name or that could fire, what the annotations and the queries read, and whatever else could fail.
 fn wanted<'q>(setup: &Setup<'_>, test: &TestGroup, queries: impl Iterator<Item = &'q Expr>) -> Wanted {
     let suite = setup.suite;
-    let stirred = suite.rules.stirred_by(setup.inputs.series.names());
-    let mut alerts: Vec<_> = stirred.iter().copied().filter(|id| suite.rules.rule(*id).alert.is_some()).collect();
+    let may_have_result = suite.rules.may_have_result_with(setup.inputs.series.names());
+    let mut alerts: Vec<_> =
+        may_have_result.iter().copied().filter(|id| suite.rules.rule(*id).alert.is_some()).collect();
     alerts.extend(suite.asked_about(test));
     let mut wanted =
-        Wanted { rules: alerts, reads: suite.annotation_reads.clone(), may_fail: stirred, ..Wanted::default() };
+        Wanted { rules: alerts, reads: suite.annotation_reads.clone(), may_fail: may_have_result, ..Wanted::default() };
     wanted.reads.is_open_ended |= suite.options.dumps_series;
     for query in queries {
         wanted.reads.add(query);
@@ -96,7 +97,7 @@ fn wanted<'q>(setup: &Setup<'_>, test: &TestGroup, queries: impl Iterator<Item =
 }
 
 /// Like promtool, a test stops at the first evaluation at which a rule fails.
-fn first_failures(run: &Run<'_>) -> InputError {
+fn first_failures(run: &EvaluatedTest<'_>) -> InputError {
     let earliest = run.outcome.failures.values().map(|failures| failures.first).min();
     let mut errors = Vec::new();
     for (id, failures) in run.outcome.failures.iter().filter(|(_, failures)| Some(failures.first) == earliest) {

@@ -5,7 +5,7 @@ use super::dispatched::{Dispatched, alert_name};
 use super::file::{ExpectedNotification, NotificationCase, Pairs, has_all};
 use super::outcome::TestResult;
 use super::pairing::pair;
-use super::run::Run;
+use super::run::EvaluatedTest;
 use crate::base::diagnostic::{Diagnostic, did_you_mean};
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number::counted;
@@ -19,7 +19,7 @@ struct Check<'a> {
     case: &'a NotificationCase,
 }
 
-pub fn check(run: &Run<'_>, dispatched: &Dispatched, case: &NotificationCase, result: &mut TestResult) {
+pub fn check(run: &EvaluatedTest<'_>, dispatched: &Dispatched, case: &NotificationCase, result: &mut TestResult) {
     let check = Check { dispatched, case };
     if let Some(failure) = check.unknown_receiver() {
         return result.failures.push(failure);
@@ -47,7 +47,7 @@ pub fn check(run: &Run<'_>, dispatched: &Dispatched, case: &NotificationCase, re
     result.failures.extend(failures);
 }
 
-fn add_evidence(run: &Run<'_>, firing: &[&Labels], result: &mut TestResult) {
+fn add_evidence(run: &EvaluatedTest<'_>, firing: &[&Labels], result: &mut TestResult) {
     let external = &run.setup.options.external.labels;
     for history in &run.outcome.histories {
         let mut fired = history.instances.iter().filter(|it| it.stretches.iter().any(|it| it.state.is_alerting()));
@@ -83,7 +83,7 @@ impl Check<'_> {
     }
 
     /// Of those that had data, whether or not they fired.
-    fn picks_some_instance(&self, run: &Run<'_>) -> bool {
+    fn picks_some_instance(&self, run: &EvaluatedTest<'_>) -> bool {
         let external = &run.setup.options.external.labels;
         run.outcome.histories.iter().any(|history| {
             let mut instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());

@@ -45,12 +45,12 @@ impl<'a> Setup<'a> {
     }
 }
 
-pub struct Run<'a> {
+pub struct EvaluatedTest<'a> {
     pub setup: Setup<'a>,
     pub outcome: Outcome,
 }
 
-impl Run<'_> {
+impl EvaluatedTest<'_> {
     pub fn histories<'s>(&'s self, alert: &'s str) -> impl Iterator<Item = &'s History> {
         self.outcome.histories.iter().filter(move |history| history.name == alert)
     }

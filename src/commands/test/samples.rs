@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::diff::line_diff;
 use super::edges;
 use super::file::{ExpectedSample, ExprCase, Leniency, TestGroup};
-use super::run::Run;
+use super::run::EvaluatedTest;
 use super::suite::Suite;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::histogram::{Histogram, ResetHint, SampleValue};
@@ -30,7 +30,7 @@ pub fn parse(suite: &Suite<'_>, test: &TestGroup, case: &ExprCase) -> Result<Exp
 }
 
 /// `interval` is that of the input series.
-pub fn check(run: &Run<'_>, case: &ExprCase, query: &Expr, interval: Duration) -> Result<(), Diagnostic> {
+pub fn check(run: &EvaluatedTest<'_>, case: &ExprCase, query: &Expr, interval: Duration) -> Result<(), Diagnostic> {
     let setup = &run.setup;
     let failed = |failure| {
         Diagnostic::error(format!("the expression failed at {}: {failure}", case.eval_time)).at(case.location.clone())

@@ -30,7 +30,7 @@ impl TestedRules {
         self.compiled.as_ref().unwrap_or(&self.written)
     }
 
-    /// The written rule that a running rule's alert stands for. Compiling keeps the order of a file's namesakes.
+    /// The written rule that a running rule's alert stands for. Compiling keeps the order of same-named rules.
     fn origin<'a>(&'a self, running: &'a Rule, alert: &str) -> &'a Rule {
         let Some(compiled) = &self.compiled else { return running };
         let raises = |rule: &&Rule| rule.raises(alert);

@@ -3,7 +3,7 @@
 use super::coverage::Assertion;
 use super::file::{TimelineCase, has_all};
 use super::outcome::TestResult;
-use super::run::Run;
+use super::run::EvaluatedTest;
 use super::{describe, edges};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::labels::ALERT_NAME;
@@ -25,13 +25,13 @@ struct Chosen<'a> {
 
 /// A case, and the evaluations that it covers.
 struct Timeline<'a> {
-    run: &'a Run<'a>,
+    run: &'a EvaluatedTest<'a>,
     case: &'a TimelineCase,
     from: Timestamp,
     to: Timestamp,
 }
 
-pub fn check(run: &Run<'_>, case: &TimelineCase, result: &mut TestResult) -> Result<(), Diagnostic> {
+pub fn check(run: &EvaluatedTest<'_>, case: &TimelineCase, result: &mut TestResult) -> Result<(), Diagnostic> {
     let timeline =
         Timeline { run, case, from: run.setup.step_from(case.states[0].from), to: run.setup.step_at(case.until) };
     let expected = timeline.expected()?;

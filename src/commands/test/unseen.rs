@@ -2,7 +2,7 @@
 
 use super::file::TestGroup;
 use super::inputs::Inputs;
-use super::run::{Run, Setup};
+use super::run::{EvaluatedTest, Setup};
 use crate::base::diagnostic::{Diagnostic, Level, Location};
 use crate::base::labels::Labels;
 use crate::base::time::{Duration, Timestamp};
@@ -14,7 +14,7 @@ const MAX_LATER_STEPS: usize = 10_000;
 
 /// A test runs every group at its `evaluation_interval`. This warns where a group's own would give a case another
 /// result, and notes a slower group that happens not to.
-pub fn ignored_intervals(run: &Run<'_>, test: &TestGroup) -> Option<Diagnostic> {
+pub fn ignored_intervals(run: &EvaluatedTest<'_>, test: &TestGroup) -> Option<Diagnostic> {
     let Setup { suite, inputs, .. } = run.setup;
     let step = inputs.steps.step;
     let has_own_interval = |group: &&Group| group.interval.is_some_and(|interval| interval != step);
@@ -99,7 +99,7 @@ pub fn later_failures(setup: &Setup<'_>, test: &TestGroup) -> Vec<Diagnostic> {
     }
     let until = inputs.extent.min(last_step + inputs.steps.step.times(MAX_LATER_STEPS));
     let Ok(longer) = Inputs::read(suite, test, until, &mut Vec::new()) else { return Vec::new() };
-    let wanted = Wanted { may_fail: suite.rules.stirred_by(longer.series.names()), ..Wanted::default() };
+    let wanted = Wanted { may_fail: suite.rules.may_have_result_with(longer.series.names()), ..Wanted::default() };
     let outcome = Setup::new(suite, test, &longer, setup.options.resets).evaluate(&wanted);
     let mut warnings = Vec::new();
     for (id, failures) in &outcome.failures {

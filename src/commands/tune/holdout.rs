@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::goal::Goal;
-use super::search::{Bench, Search};
+use super::search::{Measurements, Search};
 use crate::base::diagnostic::InputError;
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
@@ -48,8 +48,12 @@ pub fn parts(present: &Score) -> Vec<Period> {
 }
 
 /// Nothing if there are too few incidents. `score` is the present rule's.
-pub fn hold_out(bench: &mut Bench<'_>, whole: &Goal<'_>, score: &Score) -> Result<Option<Holdout>, InputError> {
-    let parts = bench.parts;
+pub fn hold_out(
+    measurements: &mut Measurements<'_>,
+    whole: &Goal<'_>,
+    score: &Score,
+) -> Result<Option<Holdout>, InputError> {
+    let parts = measurements.parts;
     if parts.len() < 2 {
         return Ok(None);
     }
@@ -58,8 +62,8 @@ pub fn hold_out(bench: &mut Bench<'_>, whole: &Goal<'_>, score: &Score) -> Resul
     for (place, part) in parts.iter().enumerate() {
         let is_within = |incident: &usize| (part.from..part.to).contains(&score.incidents[*incident].start);
         let (left_out, incidents): (Vec<_>, _) = whole.incidents.iter().copied().partition(is_within);
-        let chosen = Search::best(bench, &Goal { incidents, left_out: Some(place), ..*whole })?;
-        let measure = &bench.measures[&chosen];
+        let chosen = Search::best(measurements, &Goal { incidents, left_out: Some(place), ..*whole })?;
+        let measure = &measurements.measures[&chosen];
         holdout.cost += measure.costs[place];
         for incident in left_out {
             let IncidentScore { name, start, .. } = &score.incidents[incident];

@@ -4,8 +4,8 @@
 mod knob;
 mod sites;
 
+mod default_values;
 mod floor;
-mod ladders;
 mod target;
 mod tries;
 

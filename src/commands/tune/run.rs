@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::goal::{Goal, Measure};
 use super::holdout::{self, Holdout, hold_out};
 use super::knob::{Choice, KnobId, KnobKind};
-use super::search::{Bench, Search};
-use super::space::{Space, Wishes};
+use super::search::{Measurements, Search};
+use super::space::{Space, SpaceOptions};
 use super::target::Target;
 use super::trials::{Trial, Trials};
 use super::tries::Try;
@@ -98,7 +98,7 @@ pub struct Tuning {
     pub present: Candidate,
     /// `None` if no version beats the present rule.
     pub best: Option<Candidate>,
-    /// The best versions for other wishes, such as a single change.
+    /// The best versions by other criteria, such as a single change.
     pub trade_offs: Vec<Candidate>,
     pub(super) holdout: Option<Holdout>,
     /// A unified diff from the rule's file to `tuned_file`.
@@ -173,12 +173,12 @@ impl<'r> Tuner<'r> {
     fn new(rules: &'r RuleSet, options: &'r TuneOptions) -> Result<Self, InputError> {
         let target = options.target(rules)?;
         let analysis = Analysis::new(rules.groups(), Deployment::OneServer);
-        let wishes = Wishes {
+        let space_options = SpaceOptions {
             tries: &options.tries,
             max_delay: options.max_delay,
             may_latch: !options.stock && target.can_latch(),
         };
-        let space = Space::new(target.rule, &analysis.facts(RuleId::new(target.place)), &wishes)?;
+        let space = Space::new(target.rule, &analysis.facts(RuleId::new(target.place)), &space_options)?;
         Ok(Self { target, space, options })
     }
 
@@ -209,8 +209,8 @@ impl<'r> Tuner<'r> {
         let parts = holdout::parts(&first.score);
         let present = Measure::of(&first, &parts);
         let goal = Goal::new(&present, &first.score, self.options.max_delay);
-        let mut bench =
-            Bench { space: &self.space, trials: &trials, parts: &parts, measures: BTreeMap::new(), progress };
+        let mut measurements =
+            Measurements { space: &self.space, trials: &trials, parts: &parts, measures: BTreeMap::new(), progress };
         let mut tuning = Tuning {
             version: 1,
             alert: self.target.rule.name().to_owned(),
@@ -233,18 +233,18 @@ impl<'r> Tuner<'r> {
         if present.caught() == 0 {
             return Ok(tuning);
         }
-        let best = Search::best(&mut bench, &goal)?;
+        let best = Search::best(&mut measurements, &goal)?;
         if best != self.space.present() {
             tuning.best = Some(self.candidate(Merit::Best, &best, &trials, &goal)?);
-            tuning.holdout = hold_out(&mut bench, &goal, &first.score)?;
+            tuning.holdout = hold_out(&mut measurements, &goal, &first.score)?;
             tuning.tuned_file = self.target.written(&self.space.rule(&best)?, &self.space.edits(&best))?;
             tuning.diff = self.target.file().source.diff(&tuning.tuned_file);
             tuning.notes.extend(self.remarks(&best).into_iter().map(|remark| Note::new(NoteKind::Input, remark)));
         }
-        for (merit, choice) in self.trade_offs(&bench, &goal, &best) {
+        for (merit, choice) in self.trade_offs(&measurements, &goal, &best) {
             tuning.trade_offs.push(self.candidate(merit, &choice, &trials, &goal)?);
         }
-        tuning.variants = bench.measures.len();
+        tuning.variants = measurements.measures.len();
         Ok(tuning)
     }
 
@@ -280,12 +280,12 @@ impl<'r> Tuner<'r> {
         self.space.changed(choice).into_iter().map(change).collect()
     }
 
-    /// The best of the versions that were tried, for other wishes than the goal's. None loses an incident.
-    fn trade_offs(&self, bench: &Bench<'_>, goal: &Goal<'_>, best: &Choice) -> Vec<(Merit, Choice)> {
+    /// The best of the versions that were tried, by other criteria than the goal. None loses an incident.
+    fn trade_offs(&self, measurements: &Measurements<'_>, goal: &Goal<'_>, best: &Choice) -> Vec<(Merit, Choice)> {
         let space = &self.space;
         let is_latched =
             |choice: &Choice| space.changed(choice).iter().any(|id| space.knobs[*id].kind == KnobKind::Latch);
-        let of_best = &bench.measures[best];
+        let of_best = &measurements.measures[best];
         let mut found: Vec<(Merit, Choice)> = Vec::new();
         for merit in [Merit::OneChange, Merit::NoLater, Merit::NoLatch, Merit::CatchesMore, Merit::Later] {
             let has_merit = |choice: &Choice, measure: &Measure| match merit {
@@ -306,8 +306,10 @@ impl<'r> Tuner<'r> {
                 let delay = if merit == Merit::Later { goal.delay(measure) } else { None };
                 (Reverse(caught), delay, goal.cost(measure), space.changed(choice).len(), space.distance(choice))
             };
-            let fitting =
-                bench.measures.iter().filter(|(choice, measure)| is_allowed(measure) && has_merit(choice, measure));
+            let fitting = measurements
+                .measures
+                .iter()
+                .filter(|(choice, measure)| is_allowed(measure) && has_merit(choice, measure));
             if !has_merit(best, of_best)
                 && let Some((choice, _)) = fitting.min_by_key(rank)
                 && found.iter().all(|(_, shown)| shown != choice)

@@ -18,7 +18,7 @@ const MOST_ROUNDS: usize = 16;
 const MOST_FINALISTS: usize = 40;
 
 /// Tries versions, and each only once.
-pub struct Bench<'a> {
+pub struct Measurements<'a> {
     pub space: &'a Space<'a>,
     pub trials: &'a Trials<'a>,
     /// Those of the span, by which costs are kept.
@@ -31,12 +31,12 @@ pub struct Bench<'a> {
 /// A search sees only the versions that it has asked for, so that one which leaves incidents out learns nothing of them
 /// from another.
 pub struct Search<'s, 'a> {
-    bench: &'s mut Bench<'a>,
+    measurements: &'s mut Measurements<'a>,
     goal: &'s Goal<'s>,
     seen: BTreeSet<Choice>,
 }
 
-impl Bench<'_> {
+impl Measurements<'_> {
     fn measure(&mut self, choices: &BTreeSet<Choice>) -> Result<(), InputError> {
         // In this order, versions with the same windows run together, and share them.
         let new: Vec<_> = choices.iter().filter(|choice| !self.measures.contains_key(*choice)).collect();
@@ -58,9 +58,9 @@ fn with(choice: &Choice, knob: KnobId, place: usize) -> Choice {
 }
 
 impl<'s, 'a> Search<'s, 'a> {
-    pub fn best(bench: &'s mut Bench<'a>, goal: &'s Goal<'s>) -> Result<Choice, InputError> {
-        let mut search = Self { bench, goal, seen: BTreeSet::new() };
-        let space = search.bench.space;
+    pub fn best(measurements: &'s mut Measurements<'a>, goal: &'s Goal<'s>) -> Result<Choice, InputError> {
+        let mut search = Self { measurements, goal, seen: BTreeSet::new() };
+        let space = search.measurements.space;
         let mut start = vec![space.present()];
         if space.size() <= FEW {
             for (id, knob) in space.knobs.iter_enumerated() {
@@ -76,29 +76,33 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn look_at(&mut self, choices: Vec<Choice>) -> Result<(), InputError> {
-        let sensible = choices.into_iter().filter(|choice| self.bench.space.is_sensible(choice)).collect();
-        self.bench.measure(&sensible)?;
+        let sensible = choices.into_iter().filter(|choice| self.measurements.space.is_sensible(choice)).collect();
+        self.measurements.measure(&sensible)?;
         self.seen.extend(sensible);
         Ok(())
     }
 
     /// The less, the better.
     fn rank(&self, choice: &Choice) -> (usize, usize) {
-        (self.goal.cost(&self.bench.measures[choice]), self.bench.space.changed(choice).len())
+        (self.goal.cost(&self.measurements.measures[choice]), self.measurements.space.changed(choice).len())
     }
 
     /// The best first. The present rule is always among them.
     fn admitted(&self) -> Vec<Choice> {
         let mut all: Vec<_> =
-            self.seen.iter().filter(|it| self.goal.admits(&self.bench.measures[*it])).cloned().collect();
-        all.sort_by_cached_key(|choice| (self.rank(choice), self.bench.space.distance(choice)));
+            self.seen.iter().filter(|it| self.goal.admits(&self.measurements.measures[*it])).cloned().collect();
+        all.sort_by_cached_key(|choice| (self.rank(choice), self.measurements.space.distance(choice)));
         all
     }
 
     /// The best for each of several sets of changed knobs, so that one plateau does not take the whole beam.
     fn beam(&self) -> Vec<Choice> {
         let mut kinds = BTreeSet::new();
-        self.admitted().into_iter().filter(|choice| kinds.insert(self.bench.space.changed(choice))).take(BEAM).collect()
+        self.admitted()
+            .into_iter()
+            .filter(|choice| kinds.insert(self.measurements.space.changed(choice)))
+            .take(BEAM)
+            .collect()
     }
 
     fn improve(&mut self) -> Result<(), InputError> {
@@ -117,19 +121,19 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn turning_one(&self, choice: &Choice) -> Vec<Choice> {
-        let knobs = self.bench.space.knobs.iter_enumerated();
+        let knobs = self.measurements.space.knobs.iter_enumerated();
         knobs.flat_map(|(id, knob)| (0..knob.values.len()).map(move |place| with(choice, id, place))).collect()
     }
 
     fn nudged(&self, choice: &Choice, knob: KnobId, reach: usize) -> Vec<Choice> {
         let near = choice[knob].saturating_sub(reach)
-            ..(choice[knob] + reach + 1).min(self.bench.space.knobs[knob].values.len());
+            ..(choice[knob] + reach + 1).min(self.measurements.space.knobs[knob].values.len());
         near.filter(|place| *place != choice[knob]).map(|place| with(choice, knob, place)).collect()
     }
 
     /// Two knobs a little, as a longer `for` with a lower threshold; or one change given up for another.
     fn turning_two(&self, choice: &Choice) -> Vec<Choice> {
-        let space = self.bench.space;
+        let space = self.measurements.space;
         let mut all = Vec::new();
         for first in space.knobs.indices() {
             for once in self.nudged(choice, first, 2) {
@@ -145,20 +149,20 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn neighbours(&self, choice: &Choice) -> Vec<Choice> {
-        self.bench.space.changed(choice).into_iter().flat_map(|knob| self.nudged(choice, knob, 1)).collect()
+        self.measurements.space.changed(choice).into_iter().flat_map(|knob| self.nudged(choice, knob, 1)).collect()
     }
 
     /// How many of the next values of its changed knobs break the goal, and how many cost more.
     fn fragility(&self, choice: &Choice) -> (usize, usize) {
-        let cost = self.goal.cost(&self.bench.measures[choice]);
+        let cost = self.goal.cost(&self.measurements.measures[choice]);
         let neighbours = self.neighbours(choice);
-        let measures = neighbours.iter().filter_map(|neighbour| self.bench.measures.get(neighbour));
+        let measures = neighbours.iter().filter_map(|neighbour| self.measurements.measures.get(neighbour));
         let (admitted, refused): (Vec<_>, Vec<_>) = measures.partition(|measure| self.goal.admits(measure));
         (refused.len(), admitted.iter().filter(|measure| self.goal.cost(measure) > cost).count())
     }
 
     fn widest_margin(&mut self) -> Result<Choice, InputError> {
-        let mut best = self.bench.space.present();
+        let mut best = self.measurements.space.present();
         for _ in 0..MOST_ROUNDS {
             let admitted = self.admitted();
             let equals = admitted.iter().take_while(|it| self.rank(it) == self.rank(&admitted[0]));
@@ -166,11 +170,11 @@ impl<'s, 'a> Search<'s, 'a> {
             let known = self.seen.len();
             self.look_at(finalists.iter().flat_map(|choice| self.neighbours(choice)).collect())?;
             let preference = |choice: &&Choice| {
-                let measure = &self.bench.measures[*choice];
+                let measure = &self.measurements.measures[*choice];
                 (
                     self.fragility(choice),
                     self.goal.delay(measure),
-                    self.bench.space.distance(choice),
+                    self.measurements.space.distance(choice),
                     measure.time_firing,
                 )
             };

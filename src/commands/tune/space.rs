@@ -2,9 +2,9 @@
 
 use index_vec::IndexVec;
 
+use super::default_values;
 use super::floor::Floor;
 use super::knob::{Choice, Knob, KnobId, KnobKind, Value};
-use super::ladders;
 use super::sites::Sites;
 use super::tries::Try;
 use crate::base::diagnostic::{Edit, InputError, Span, edited};
@@ -22,7 +22,7 @@ pub struct Space<'r> {
 }
 
 /// What is to be tried.
-pub struct Wishes<'a> {
+pub struct SpaceOptions<'a> {
     pub tries: &'a [Try],
     pub max_delay: Duration,
     pub may_latch: bool,
@@ -30,13 +30,13 @@ pub struct Wishes<'a> {
 
 impl<'r> Space<'r> {
     /// Equal thresholds change together, and so do equal windows.
-    pub fn new(rule: &'r Rule, facts: &Facts<'_>, wishes: &Wishes<'_>) -> Result<Self, InputError> {
+    pub fn new(rule: &'r Rule, facts: &Facts<'_>, space_options: &SpaceOptions<'_>) -> Result<Self, InputError> {
         let sites = Sites::of(rule, facts.analysis);
         let floor = if sites.has_floor { None } else { Floor::of(facts) };
         let policy = rule.policy().cloned().unwrap_or_default();
         let mut knobs: Vec<Knob> = Vec::new();
         let mut add = |kind, present, usual: Vec<Value>| {
-            let named: Vec<_> = wishes.tries.iter().filter(|it| it.is_for(kind, present)).collect();
+            let named: Vec<_> = space_options.tries.iter().filter(|it| it.is_for(kind, present)).collect();
             let values = if named.is_empty() { usual } else { named.iter().flat_map(|it| it.values.clone()).collect() };
             if !knobs.iter().any(|knob| knob.kind == kind && knob.present_value() == present) {
                 knobs.push(Knob::new(kind, present, values));
@@ -44,25 +44,33 @@ impl<'r> Space<'r> {
         };
         for site in &sites.windows {
             let recorded = site.siblings.iter().flat_map(|all| all.keys()).map(|window| Value::Length(*window));
-            add(KnobKind::Window, Value::Length(site.window), recorded.chain(ladders::windows(site.window)).collect());
+            add(
+                KnobKind::Window,
+                Value::Length(site.window),
+                recorded.chain(default_values::windows(site.window)).collect(),
+            );
         }
         for site in &sites.thresholds {
-            add(KnobKind::Threshold, Value::Number(site.value), ladders::thresholds(site.value));
+            add(KnobKind::Threshold, Value::Number(site.value), default_values::thresholds(site.value));
         }
         if floor.is_some() {
-            add(KnobKind::Floor, Value::Number(0.0), ladders::floors());
+            add(KnobKind::Floor, Value::Number(0.0), default_values::floors());
         }
-        add(KnobKind::For, Value::Length(policy.pending_for), ladders::waits(policy.pending_for, wishes.max_delay));
-        add(KnobKind::KeepFiringFor, Value::Length(policy.keep_firing_for), ladders::lingerings());
+        add(
+            KnobKind::For,
+            Value::Length(policy.pending_for),
+            default_values::pending_for(policy.pending_for, space_options.max_delay),
+        );
+        add(KnobKind::KeepFiringFor, Value::Length(policy.keep_firing_for), default_values::keep_firing_for());
         let has_plain_latch = matches!(policy.latch, None | Some(Latch::AllClear)) && policy.owner.is_none();
-        if wishes.may_latch && has_plain_latch && conditions(&rule.expr.written).len() > 1 {
+        if space_options.may_latch && has_plain_latch && conditions(&rule.expr.written).len() > 1 {
             add(
                 KnobKind::Latch,
                 Value::Switch(policy.latch.is_some()),
                 vec![Value::Switch(false), Value::Switch(true)],
             );
         }
-        if let Some(misfit) = wishes.tries.iter().find_map(|it| it.misfit(&knobs)) {
+        if let Some(misfit) = space_options.tries.iter().find_map(|it| it.misfit(&knobs)) {
             return Err(InputError::new(format!("{}: {misfit}", OptionName::Tries)));
         }
         let knobs = knobs.into_iter().map(|knob| without_unrecorded(knob, &sites)).collect();

@@ -24,7 +24,7 @@ pub struct Trials<'a> {
     /// Its place among those.
     target: RuleId,
     /// Of the alerts that are the same whatever the version, if Alertmanager is to see them.
-    bystanders: Vec<History>,
+    unaffected_alerts: Vec<History>,
 }
 
 pub struct Trial {
@@ -39,21 +39,21 @@ pub struct Trial {
 impl<'a> Trials<'a> {
     /// `alert` is one of the replay's rules. `may_read` has the selectors of all the versions that will be tried.
     pub fn new(prepared: &'a Prepared<'a>, alert: &Rule, may_read: &[Selector]) -> Option<Self> {
-        let rules = &prepared.roster.rules;
+        let rules = &prepared.running.rules;
         let id = rules.ids().find(|id| std::ptr::eq(rules.rule(*id), alert))?;
         let mut roots: Vec<_> = may_read.iter().flat_map(|selector| rules.writers().of(selector)).chain([id]).collect();
-        let mut bystanders = Vec::new();
+        let mut unaffected_alerts = Vec::new();
         if prepared.alertmanager.is_some() {
             let (readers, others): (Vec<_>, _) =
                 rules.alerts().partition(|it| rules.dependencies().closure([*it]).contains(&id));
             roots.extend(readers);
             let wanted = Wanted { rules: others, ..Wanted::default() };
-            bystanders = engine::run_one(prepared.variant(&wanted), &prepared.engine).histories;
+            unaffected_alerts = engine::run_one(prepared.variant(&wanted), &prepared.engine).histories;
         }
         let involved = rules.dependencies().closure(roots);
-        bystanders.retain(|history| !involved.contains(&history.rule));
+        unaffected_alerts.retain(|history| !involved.contains(&history.rule));
         let target = RuleId::new(involved.iter().position(|other| *other == id)?);
-        Some(Self { prepared, judge: replay::judge(prepared)?, involved, target, bystanders })
+        Some(Self { prepared, judge: replay::judge(prepared)?, involved, target, unaffected_alerts })
     }
 
     pub fn span(&self) -> Period {
@@ -72,7 +72,7 @@ impl<'a> Trials<'a> {
     /// What makes the scores doubtful.
     pub fn notes(&self) -> Vec<Note> {
         let prepared = self.prepared;
-        let outcome = prepared.run(&prepared.roster.wanted());
+        let outcome = prepared.run(&prepared.running.wanted());
         let own = outcome.histories.iter().filter(|history| history.rule == self.involved[self.target.index()]);
         let mut notes = replay::notes(prepared, &outcome);
         let subjects = replay::subjects(prepared, own.clone());
@@ -88,17 +88,17 @@ impl<'a> Trials<'a> {
     }
 
     fn outcomes(&self, versions: &[Rule]) -> Vec<Outcome> {
-        let roster = &self.prepared.roster;
+        let running = &self.prepared.running;
         let mut analyses = Vec::new();
         for version in versions {
             let mut rules: Vec<_> =
-                self.involved.iter().map(|id| (roster.rules.group(*id), roster.rules.rule(*id))).collect();
+                self.involved.iter().map(|id| (running.rules.group(*id), running.rules.rule(*id))).collect();
             rules[self.target.index()].1 = version;
             analyses.push(Analysis::of_rules(rules, Deployment::OneServer));
         }
         let wanted = Wanted { rules: (0..self.involved.len()).map(RuleId::new).collect(), ..Wanted::default() };
         let variants: Vec<_> =
-            analyses.iter().map(|rules| Variant { rules, series: &roster.series, wanted: &wanted }).collect();
+            analyses.iter().map(|rules| Variant { rules, series: &running.series, wanted: &wanted }).collect();
         engine::run(&variants, &self.prepared.engine)
     }
 
@@ -108,7 +108,7 @@ impl<'a> Trials<'a> {
             outcome.histories.iter().filter(|history| history.rule == self.target && history.kind == AlertKind::Own);
         let subjects = replay::subjects(prepared, own);
         let firings = || subjects.iter().flat_map(|subject| &subject.firings);
-        let mut sent = replay::notify(prepared, outcome.histories.iter().chain(&self.bystanders))?;
+        let mut sent = replay::notify(prepared, outcome.histories.iter().chain(&self.unaffected_alerts))?;
         let mut disturbances: Vec<_> = match &sent {
             Some(sent) => {
                 let selected =

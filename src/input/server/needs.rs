@@ -7,7 +7,7 @@ use crate::base::time::{Duration, Timestamp};
 use crate::model::analysis::{Analysis, Reach, Reads, TemplateUses, WithoutData, reaches};
 use crate::model::rules::{Rule, RuleId, RuleSet};
 use crate::model::series::Store;
-use crate::run::engine::{Options, Roster, Wanted};
+use crate::run::engine::{Options, RunningRules, Wanted};
 use crate::syntax::promql::{At, Expr, Selector, Timing, recurse};
 
 /// The samples of a selector in `(after, through]`.
@@ -38,9 +38,9 @@ impl Needs {
     pub fn of(rule_sets: &[RuleSet], request: &Request<'_>) -> Self {
         let mut needs = Self::none(request);
         for rule_set in rule_sets {
-            let roster = Roster::new(rule_set, &Store::default(), &request.options, &request.scope);
-            let wanted = roster.wanted();
-            let histories = needs.add_rules(&roster.rules, &wanted, &request.options);
+            let running = RunningRules::new(rule_set, &Store::default(), &request.options, &request.scope);
+            let wanted = running.wanted();
+            let histories = needs.add_rules(&running.rules, &wanted, &request.options);
             needs.start = needs.start.min(request.from - histories.into_iter().max().unwrap_or_default());
             needs.selectors.extend(wanted.reads.selectors);
         }
@@ -50,16 +50,16 @@ impl Needs {
     /// What `query` reads at `request.to`, and the input of the rules whose output is among that.
     pub fn of_query(query: &Expr, rule_set: &RuleSet, request: &Request<'_>) -> Self {
         let options = &request.options;
-        let roster = Roster::new(rule_set, &Store::default(), options, &request.scope);
+        let running = RunningRules::new(rule_set, &Store::default(), options, &request.scope);
         let mut reads = Reads::default();
         reads.add(query);
         let mut needs = Self::none(request);
-        let histories = needs.add_rules(&roster.rules, &Wanted { reads, ..Wanted::default() }, options);
+        let histories = needs.add_rules(&running.rules, &Wanted { reads, ..Wanted::default() }, options);
 
         let mut own = QueryReads { time: request.to, lookback: options.settings.lookback, wishes: Vec::new() };
         own.add(query, request.to, request.to);
         for wish in &own.wishes {
-            for writer in roster.rules.writers().of(&wish.selector) {
+            for writer in running.rules.writers().of(&wish.selector) {
                 needs.start = needs.start.min(wish.after - histories[writer]);
                 needs.end = needs.end.max(wish.through);
             }

@@ -143,8 +143,8 @@ impl<'r> Analysis<'r> {
     }
 
     /// The rules that may have a result, or fail, when only these metrics are given, in order.
-    pub fn stirred_by<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
-        self.readers().downstream(self.readers().self_starting(), metrics, &self.writers)
+    pub fn may_have_result_with<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
+        self.readers().downstream(self.readers().needing_no_data(), metrics, &self.writers)
     }
 
     fn readers(&self) -> &Readers {

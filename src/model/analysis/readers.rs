@@ -1,4 +1,4 @@
-//! Which rules some metrics can stir. The others have no result, and do not fail.
+//! Finds the rules that may have a result, or fail, when only some metrics are given. The others need not run.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +13,7 @@ pub struct Readers {
     by_metric: FxHashMap<String, Vec<RuleId>>,
     of_any_metric: Vec<RuleId>,
     /// These may have a result, or fail, without any series.
-    self_starting: Vec<RuleId>,
+    needing_no_data: Vec<RuleId>,
 }
 
 impl Readers {
@@ -27,14 +27,14 @@ impl Readers {
                 }
             }
             if WithoutData::of_rule(rule) != WithoutData::Empty {
-                readers.self_starting.push(id);
+                readers.needing_no_data.push(id);
             }
         }
         readers
     }
 
-    pub fn self_starting(&self) -> &[RuleId] {
-        &self.self_starting
+    pub fn needing_no_data(&self) -> &[RuleId] {
+        &self.needing_no_data
     }
 
     /// `first`, and the rules that may read their output or `metrics`, at any remove, in order.

@@ -40,13 +40,13 @@ fn passes(rule: &Rule, matcher: &Matcher) -> Answer {
 /// Rules by the metric that they write.
 pub struct Writers<'r> {
     rules: IndexVec<RuleId, &'r Rule>,
-    recordings: FxHashMap<&'r str, Namesakes<'r>>,
+    recordings: FxHashMap<&'r str, SameName<'r>>,
     alerts: Vec<RuleId>,
 }
 
 /// The rules of one metric. A generator writes thousands, and tells them apart by their labels.
 #[derive(Default)]
-struct Namesakes<'r> {
+struct SameName<'r> {
     all: Vec<RuleId>,
     by_label: FxHashMap<&'r str, Setters<'r>>,
 }
@@ -60,7 +60,7 @@ struct Setters<'r> {
 
 impl<'r> Writers<'r> {
     pub fn new(rules: IndexVec<RuleId, &'r Rule>) -> Self {
-        let mut recordings: FxHashMap<&str, Namesakes<'_>> = FxHashMap::default();
+        let mut recordings: FxHashMap<&str, SameName<'_>> = FxHashMap::default();
         let mut alerts = Vec::new();
         for (id, rule) in rules.iter_enumerated() {
             match rule.alert {
@@ -68,10 +68,10 @@ impl<'r> Writers<'r> {
                 None => recordings.entry(&rule.name).or_default().all.push(id),
             }
         }
-        for namesakes in recordings.values_mut().filter(|namesakes| namesakes.all.len() > 1) {
-            for &id in &namesakes.all {
+        for same_name in recordings.values_mut().filter(|same_name| same_name.all.len() > 1) {
+            for &id in &same_name.all {
                 for label in &rules[id].labels {
-                    let setters = namesakes.by_label.entry(&label.name).or_default();
+                    let setters = same_name.by_label.entry(&label.name).or_default();
                     setters.count += 1;
                     setters.by_value.entry(&label.text).or_default().push(id);
                 }
@@ -103,11 +103,11 @@ impl<'r> Writers<'r> {
 
     /// The recording rules of this name.
     pub fn recording(&self, metric: &str) -> &[RuleId] {
-        self.recordings.get(metric).map_or(&[], |namesakes| &namesakes.all)
+        self.recordings.get(metric).map_or(&[], |same_name| &same_name.all)
     }
 }
 
-impl Namesakes<'_> {
+impl SameName<'_> {
     /// A short list that has every rule which `selector` may read.
     fn candidates(&self, selector: &Selector) -> &[RuleId] {
         let mut shortest = self.all.as_slice();

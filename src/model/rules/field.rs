@@ -10,7 +10,7 @@ pub(crate) struct Field {
 }
 
 impl Field {
-    /// `fields`, with each of `overrides` in place of its namesake.
+    /// `fields`, with each of `overrides` in place of the field of the same name.
     pub fn merged(fields: &[Self], overrides: &[Self]) -> Vec<Self> {
         let is_kept = |field: &&Self| overrides.iter().all(|other| *other.name != *field.name);
         fields.iter().filter(is_kept).chain(overrides).cloned().collect()

@@ -143,16 +143,16 @@ impl RuleSet {
     }
 
     /// A copy with one more alert, which may call any file's SLOs and read what any rule records.
-    pub(crate) fn with_probe(&self, name: &str, expr: &str) -> Result<Self, InputError> {
-        let mut probe = group_of(name, vec![Draft::map([("alert", Draft::text(name)), ("expr", Draft::text("x"))])])?;
-        for rule in probe.rules_mut() {
+    pub(crate) fn with_added_alert(&self, name: &str, expr: &str) -> Result<Self, InputError> {
+        let mut added = group_of(name, vec![Draft::map([("alert", Draft::text(name)), ("expr", Draft::text("x"))])])?;
+        for rule in added.rules_mut() {
             rule.expr.slos = self.slos().into();
             rule.set_expr(expr)?;
         }
         let shortest_interval = self.groups().map(|group| group.interval).min().flatten();
-        probe.files[0].groups[0].interval = shortest_interval;
+        added.files[0].groups[0].interval = shortest_interval;
         let mut all = self.clone();
-        all.append(probe);
+        all.append(added);
         Ok(all)
     }
 

@@ -20,10 +20,10 @@ use crate::base::time::Grid;
 
 /// A parsed notation. It is expanded only as far as it is read.
 #[derive(Clone, Debug, Default)]
-pub struct Notation(Vec<Run>);
+pub struct Notation(Vec<Term>);
 
 #[derive(Clone, Debug)]
-enum Run {
+enum Term {
     /// `_x3`
     Gap(usize),
     /// `1+2x3`, which is four samples
@@ -32,11 +32,11 @@ enum Run {
     Histograms(Box<HistogramRun>),
 }
 
-impl Run {
+impl Term {
     fn len(&self) -> usize {
         match self {
             Self::Gap(len) | Self::Samples { len, .. } => *len,
-            Self::Histograms(run) => run.len,
+            Self::Histograms(term) => term.len,
         }
     }
 }
@@ -65,12 +65,12 @@ fn number(input: &str) -> IResult<&str, f64, ()> {
     (opt(one_of("+-")), unsigned).map(|(sign, size)| if sign == Some('-') { -size } else { size }).parse(input)
 }
 
-fn run(input: &str) -> IResult<&str, Run, ()> {
+fn term(input: &str) -> IResult<&str, Term, ()> {
     let count = || preceded(char('x'), u64).map(|count| count.min(1 << 48) as usize);
-    let gap = preceded(char('_'), opt(count())).map(|count| Run::Gap(count.unwrap_or(1)));
+    let gap = preceded(char('_'), opt(count())).map(|count| Term::Gap(count.unwrap_or(1)));
     let samples = (alt((value(STALE, tag("stale")), number)), opt((opt(number), count()))).map(|(first, repeat)| {
         let (increment, more) = repeat.unwrap_or((None, 0));
-        Run::Samples { first, increment, len: more + 1 }
+        Term::Samples { first, increment, len: more + 1 }
     });
     all_consuming(alt((gap, samples))).parse(input)
 }
@@ -86,43 +86,43 @@ fn not_a_value(word: &str, span: Span) -> TextError {
 
 impl Notation {
     pub fn parse(text: &str) -> Result<Self, TextError> {
-        let mut runs = Vec::new();
+        let mut terms = Vec::new();
         // Only spaces and tabs separate values: promtool takes a line break for a mistake.
         let mut rest = text.trim_start_matches(SEPARATORS);
         while !rest.is_empty() {
             let (word, after) = rest.split_at(word_len(rest));
             let span = Span::new(text.len() - rest.len(), text.len() - after.len());
             if word.starts_with("{{") {
-                let run = HistogramRun::parse(word).map_err(|message| TextError::new(span, message))?;
-                runs.push(Run::Histograms(Box::new(run)));
+                let term = HistogramRun::parse(word).map_err(|message| TextError::new(span, message))?;
+                terms.push(Term::Histograms(Box::new(term)));
             } else {
-                runs.push(run(word).map_err(|_| not_a_value(word, span))?.1);
+                terms.push(term(word).map_err(|_| not_a_value(word, span))?.1);
             }
             rest = after.trim_start_matches(SEPARATORS);
         }
-        Ok(Self(runs))
+        Ok(Self(terms))
     }
 
     /// The runs that begin among the first `positions` places, each with those of the places that it has.
-    fn placed(&self, positions: usize) -> impl Iterator<Item = (Range<usize>, &Run)> {
+    fn placed(&self, positions: usize) -> impl Iterator<Item = (Range<usize>, &Term)> {
         let mut next = 0_usize;
-        self.0.iter().map_while(move |run| {
+        self.0.iter().map_while(move |term| {
             let start = next;
-            next = next.saturating_add(run.len());
-            (start < positions).then_some((start..next.min(positions), run))
+            next = next.saturating_add(term.len());
+            (start < positions).then_some((start..next.min(positions), term))
         })
     }
 
     /// The samples among the first `positions` places, each with its place.
     pub fn samples(&self, positions: usize) -> Vec<(usize, SampleValue)> {
         let mut samples = Vec::new();
-        for (places, run) in self.placed(positions) {
-            match run {
-                Run::Gap(_) => {}
-                Run::Samples { first, increment, .. } => {
+        for (places, term) in self.placed(positions) {
+            match term {
+                Term::Gap(_) => {}
+                Term::Samples { first, increment, .. } => {
                     samples.extend(places.zip(values(*first, *increment).map(SampleValue::from)));
                 }
-                Run::Histograms(run) => samples.extend(places.zip(run.histograms().map(SampleValue::from))),
+                Term::Histograms(term) => samples.extend(places.zip(term.histograms().map(SampleValue::from))),
             }
         }
         samples
@@ -131,14 +131,14 @@ impl Notation {
     /// Its samples at `times`.
     pub fn series(&self, labels: Labels, times: Grid) -> Series {
         let mut series = Series::new(labels, Default::default(), Vec::with_capacity(self.count(times.len)));
-        if self.0.iter().any(|run| matches!(run, Run::Histograms(_))) {
+        if self.0.iter().any(|term| matches!(term, Term::Histograms(_))) {
             for (place, value) in self.samples(times.len) {
                 series.insert(times.at(place), value, Author::INPUT);
             }
             return series;
         }
-        for (places, run) in self.placed(times.len) {
-            if let Run::Samples { first, increment, .. } = run {
+        for (places, term) in self.placed(times.len) {
+            if let Term::Samples { first, increment, .. } = term {
                 for (place, value) in places.zip(values(*first, *increment)) {
                     series.push(times.at(place), value);
                 }
@@ -149,22 +149,22 @@ impl Notation {
 
     /// How many places it has, gaps included.
     pub fn len(&self) -> usize {
-        self.0.iter().fold(0, |total, run| total.saturating_add(run.len()))
+        self.0.iter().fold(0, |total, term| total.saturating_add(term.len()))
     }
 
     /// How many samples `samples` would give.
     pub fn count(&self, positions: usize) -> usize {
-        self.placed(positions).filter(|(_, run)| !matches!(run, Run::Gap(_))).map(|(places, _)| places.len()).sum()
+        self.placed(positions).filter(|(_, term)| !matches!(term, Term::Gap(_))).map(|(places, _)| places.len()).sum()
     }
 
     /// How many floats take as much memory as those samples.
     pub fn size(&self, positions: usize) -> usize {
         let mut size = 0_usize;
-        for (places, run) in self.placed(positions) {
-            size = size.saturating_add(match run {
-                Run::Gap(_) => 0,
-                Run::Samples { .. } => places.len(),
-                Run::Histograms(run) => places.len().saturating_mul(run.size_of_one()),
+        for (places, term) in self.placed(positions) {
+            size = size.saturating_add(match term {
+                Term::Gap(_) => 0,
+                Term::Samples { .. } => places.len(),
+                Term::Histograms(term) => places.len().saturating_mul(term.size_of_one()),
             });
         }
         size

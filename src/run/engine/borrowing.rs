@@ -1,4 +1,4 @@
-//! Which recording rules of a variant write just what their twins in the first variant do, and so need not run.
+//! Which recording rules of a variant write just what the same rules of the first variant do, and so need not run.
 
 use index_vec::{IndexVec, index_vec};
 
@@ -15,18 +15,18 @@ pub struct Program<'r> {
     pub is_needed: IndexVec<RuleId, bool>,
 }
 
-/// A rule's twin is the one at the same place. The two variants must have been given the same series.
+/// Compares each rule with the one at the same place in `first`. The two variants must have been given the same series.
 pub fn borrowed(variant: &Program<'_>, first: &Program<'_>) -> IndexVec<RuleId, bool> {
     let mut is_borrowed: IndexVec<RuleId, bool> = index_vec![false; variant.jobs.len()];
     for id in variant.rules.ids() {
-        is_borrowed[id] = is_twin(id, variant, first);
+        is_borrowed[id] = is_same_in_first(id, variant, first);
     }
     // All that a rule reads has to be borrowed too. So have the others of its name, as their samples share series.
     let mut has_changed = true;
     while has_changed {
         has_changed = false;
         for id in variant.rules.dependencies().stages.iter().flat_map(|stage| &stage.rules).copied() {
-            let namesakes = variant.rules.writers().recording(&variant.jobs[id].rule.name);
+            let same_name = variant.rules.writers().recording(&variant.jobs[id].rule.name);
             if !is_borrowed[id] {
                 continue;
             }
@@ -36,7 +36,7 @@ pub fn borrowed(variant: &Program<'_>, first: &Program<'_>) -> IndexVec<RuleId, 
             }
             let differs =
                 |other: &RuleId| !is_borrowed[*other] && (variant.is_needed[*other] || first.is_needed[*other]);
-            if is_borrowed[id] && namesakes.iter().any(differs) {
+            if is_borrowed[id] && same_name.iter().any(differs) {
                 is_borrowed[id] = false;
                 has_changed = true;
             }
@@ -45,7 +45,7 @@ pub fn borrowed(variant: &Program<'_>, first: &Program<'_>) -> IndexVec<RuleId, 
     is_borrowed
 }
 
-fn is_twin(id: RuleId, variant: &Program<'_>, first: &Program<'_>) -> bool {
+fn is_same_in_first(id: RuleId, variant: &Program<'_>, first: &Program<'_>) -> bool {
     if !variant.is_needed[id] || first.is_needed.get(id) != Some(&true) {
         return false;
     }

@@ -9,7 +9,7 @@ mod history;
 mod options;
 
 mod job;
-mod roster;
+mod running_rules;
 mod templates;
 mod world;
 
@@ -40,7 +40,7 @@ pub(crate) use options::{MAX_STEPS, Options, Schedule, Tracing, Wanted};
 pub use readings::ConditionReading;
 pub(crate) use readings::Limit;
 pub use reset::{Reset, ResetRecord};
-pub(crate) use roster::{Recorded, Roster, Scope};
 pub(crate) use run::{Variant, run, run_one};
+pub(crate) use running_rules::{Recorded, RunningRules, Scope};
 pub(crate) use templates::Expander;
 pub(crate) use world::Outcome;

@@ -270,8 +270,8 @@ impl<'a> Engine<'a> {
                 continue;
             }
             // Two rules that write one series conflict only if both run.
-            let namesakes = rules.writers().recording(&job.rule.name).iter().copied();
-            let needed = FxHashSet::from_iter(dependencies.closure(namesakes.chain([job.id])));
+            let same_name = rules.writers().recording(&job.rule.name).iter().copied();
+            let needed = FxHashSet::from_iter(dependencies.closure(same_name.chain([job.id])));
             let is_due = |stage: &&Stage| needed.contains(&stage.rules[0]) && !self.has_run[variant][stage.rules[0]];
             self.run(dependencies.stages.iter().filter(is_due).map(|stage| Task { variant, stage }).collect());
         }

@@ -33,7 +33,7 @@ pub(crate) use annotation::{Annotation, Annotations};
 pub(crate) use block::{Block, ElementId, Failure, Scratch, View};
 pub(crate) use logical::{LogicalPlan, Lowering, OutputId, Reader, Stepwise};
 pub(crate) use physical::{Elements, FeedFinder, Frame, NodeId, Plan};
-pub(crate) use query::{Annotated, Viewpoint, annotated_query, instant_query, outline};
+pub(crate) use query::{Annotated, Viewpoint, annotated_query, instant_query, result_shape};
 pub use query::{Element, QueryResult};
 pub(crate) use recorder::{Recorder, Recording, Visibility};
 pub(crate) use row::Row;

@@ -142,7 +142,13 @@ pub struct ResultShape {
 }
 
 /// The shape of a rule's result at `steps`, or `None` if each step needs its own plan.
-pub fn outline(store: &Store, expr: &Expr, steps: Grid, delay: Duration, settings: Settings) -> Option<ResultShape> {
+pub fn result_shape(
+    store: &Store,
+    expr: &Expr,
+    steps: Grid,
+    delay: Duration,
+    settings: Settings,
+) -> Option<ResultShape> {
     let mut logical = LogicalPlan::new(Clock::Following(delay), settings);
     let output = Lowering::new(&mut logical, Reader::of(store, Turn::Last)).output(expr).ok()?;
     let plan = Plan::new(logical, steps.shifted(-delay));

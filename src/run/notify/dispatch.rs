@@ -64,8 +64,8 @@ struct Dispatcher<'a> {
     alerts: &'a Alerts,
     muting: Muting,
     /// For each route, the first that has its path and its receiver, and so shares its logs.
-    twins: IndexVec<RouteId, RouteId>,
-    has_twin: IndexVec<RouteId, bool>,
+    log_owners: IndexVec<RouteId, RouteId>,
+    shares_logs: IndexVec<RouteId, bool>,
     groups: IndexVec<GroupId, Group>,
     group_ids: FxHashMap<(RouteId, Labels), GroupId>,
     logs: FxHashMap<(RouteId, Labels), Logs>,
@@ -103,20 +103,20 @@ impl<'a> Dispatcher<'a> {
     fn new(alertmanager: &'a Alertmanager, alerts: &'a Alerts, span: Period) -> Self {
         let config = &*alertmanager.config;
         let mut firsts = FxHashMap::default();
-        let mut twins = IndexVec::new();
-        let mut has_twin = IndexVec::new();
+        let mut log_owners = IndexVec::new();
+        let mut shares_logs = IndexVec::new();
         for (id, route) in config.routes.iter_enumerated() {
             let first = *firsts.entry((config.path(id), route.options.receiver)).or_insert(id);
-            twins.push(first);
-            has_twin.push(first != id);
-            has_twin[first] |= first != id;
+            log_owners.push(first);
+            shares_logs.push(first != id);
+            shares_logs[first] |= first != id;
         }
         Self {
             config,
             alerts,
             muting: Muting::new(alertmanager, alerts, span),
-            twins,
-            has_twin,
+            log_owners,
+            shares_logs,
             groups: IndexVec::new(),
             group_ids: FxHashMap::default(),
             logs: FxHashMap::default(),
@@ -201,7 +201,7 @@ impl<'a> Dispatcher<'a> {
         let group = &self.groups[id];
         let route = group.route;
         let mut contents = Contents::default();
-        let mut steady_until = if self.has_twin[route] { now } else { Timestamp::MAX };
+        let mut steady_until = if self.shares_logs[route] { now } else { Timestamp::MAX };
         for (&alert, member) in &group.members {
             let status = self.muting.status(alert, route, now);
             steady_until = steady_until.min(status.until);
@@ -237,7 +237,7 @@ impl<'a> Dispatcher<'a> {
         let group = &self.groups[id];
         let receiver = self.config.receiver(group.route);
         let repeat = self.config.routes[group.route].options.repeat_interval;
-        let logs = self.logs.entry((self.twins[group.route], group.labels.clone())).or_default();
+        let logs = self.logs.entry((self.log_owners[group.route], group.labels.clone())).or_default();
         let labels = |ids: &[AlertId]| ids.iter().map(|id| self.alerts.0[*id].labels.clone()).collect();
         let mut quiet_until = Timestamp::MAX;
         let mut sent: Option<Notification> = None;

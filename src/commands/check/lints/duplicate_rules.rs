@@ -31,7 +31,7 @@ pub const LINT: Lint = Lint {
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let rule = subject.rule;
     let mut nearest = None;
-    for id in subject.namesakes.iter().rev().take(MAX_COMPARED) {
+    for id in subject.same_name.iter().rev().take(MAX_COMPARED) {
         let other = subject.facts.analysis.facts(*id);
         let answer = match subject.dialect {
             Dialect::Promtool => Answer::Yes,

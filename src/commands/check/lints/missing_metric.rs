@@ -31,7 +31,7 @@ const MANY_MISSING: usize = 4;
 fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding>) {
     let Some(names) = evidence.metric_names() else { return };
     let exists = |selector: &&Selector| selector.metric_name().is_some_and(|name| names.contains(name));
-    for read in subject.reads().into_iter().filter(|read| !read.yields_to_twin(&names)) {
+    for read in subject.reads().into_iter().filter(|read| !read.yields_to_other_form(&names)) {
         let name = read.metric;
         let is_error_series = names_errors(name) && read.totals.iter().any(exists);
         let finding = if names.contains(name) {
@@ -61,7 +61,7 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
             Some(Finding::at(read.location.clone(), message).with_help(help))
         };
         let has_stand_in = read.alternatives.iter().any(|it| it.metric_name() != Some(name) && exists(it));
-        let has_stand_in = has_stand_in || read.twin.as_ref().is_some_and(exists);
+        let has_stand_in = has_stand_in || read.other_form.as_ref().is_some_and(exists);
         found.extend(finding.map(|finding| finding.about(name).proved_if(!has_stand_in)));
     }
 }
@@ -101,7 +101,7 @@ pub fn wrong_source(subjects: &[Subject<'_>], evidence: &Evidence<'_>) -> Option
     let read: BTreeSet<_> = subjects
         .iter()
         .flat_map(Subject::reads)
-        .filter(|read| !read.yields_to_twin(&names))
+        .filter(|read| !read.yields_to_other_form(&names))
         .map(|read| read.metric)
         .collect();
     let missing: Vec<_> = read.iter().copied().filter(|name| !names.contains(*name)).collect();

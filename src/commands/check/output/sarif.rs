@@ -16,12 +16,12 @@ struct Log {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
-    runs: [Run; 1],
+    runs: [SarifRun; 1],
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Run {
+struct SarifRun {
     tool: Tool,
     column_kind: &'static str,
     results: Vec<Finding>,
@@ -116,7 +116,7 @@ pub fn sarif(report: &CheckReport) -> impl Serialize {
     let first_file = report.files.first().map_or("", |file| &file.name);
     results.extend(report.remarks.iter().map(|remark| finding(first_file, remark)));
     let driver = Driver { name: "burnlatch", version: env!("CARGO_PKG_VERSION"), rules };
-    let run = Run { tool: Tool { driver }, column_kind: "unicodeCodePoints", results };
+    let run = SarifRun { tool: Tool { driver }, column_kind: "unicodeCodePoints", results };
     Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }
 }
 

@@ -16,7 +16,7 @@ use crate::model::analysis::{Analysis, reaches};
 use crate::model::rules::RuleId;
 use crate::model::series::Store;
 use crate::render::unmatched::unmatched;
-use crate::run::engine::{Outcome, Reset, Roster};
+use crate::run::engine::{Outcome, Reset, RunningRules};
 use crate::syntax::promql::{Expr, Selector};
 
 fn add(notes: &mut Vec<Note>, kind: NoteKind, messages: impl IntoIterator<Item = String>) {
@@ -24,25 +24,25 @@ fn add(notes: &mut Vec<Note>, kind: NoteKind, messages: impl IntoIterator<Item =
 }
 
 pub fn notes(replay: &Prepared<'_>, outcome: &Outcome) -> Vec<Note> {
-    let needed = replay.roster.needed();
-    let sources = needed.iter().flat_map(|id| replay.roster.rules.rule(*id).expressions());
+    let needed = replay.running.needed();
+    let sources = needed.iter().flat_map(|id| replay.running.rules.rule(*id).expressions());
     let expressions: Vec<_> = sources.map(|source| source.as_written(replay.engine.counting)).collect();
     let mut notes = Vec::new();
-    add(&mut notes, NoteKind::EvaluationError, errors(&replay.roster.rules, replay.zone, outcome));
+    add(&mut notes, NoteKind::EvaluationError, errors(&replay.running.rules, replay.zone, outcome));
     notes.extend(kept_nans(replay, outcome));
-    let changes = replay.roster.slos.iter().flat_map(|slo| changes_of_form(slo, &outcome.store, replay.zone));
+    let changes = replay.running.slos.iter().flat_map(|slo| changes_of_form(slo, &outcome.store, replay.zone));
     add(&mut notes, NoteKind::HistogramChanged, changes);
-    add(&mut notes, NoteKind::EvaluationWarning, warnings(&replay.roster.rules, outcome));
+    add(&mut notes, NoteKind::EvaluationWarning, warnings(&replay.running.rules, outcome));
     add(&mut notes, NoteKind::Input, replay.series.warnings.iter().cloned());
     add(
         &mut notes,
         NoteKind::Input,
         replay.series.notes_for(replay.engine.settings.lookback).into_iter().chain(idle_run(replay, &needed)),
     );
-    add(&mut notes, NoteKind::NoMatch, unmatched_selectors(&replay.roster, &expressions, &outcome.store));
-    let off_edge = replay.roster.slos.iter().filter_map(|slo| bound_off_edge(slo, &outcome.store));
+    add(&mut notes, NoteKind::NoMatch, unmatched_selectors(&replay.running, &expressions, &outcome.store));
+    let off_edge = replay.running.slos.iter().filter_map(|slo| bound_off_edge(slo, &outcome.store));
     add(&mut notes, NoteKind::BoundBetweenEdges, off_edge.map(|clause| format!("T{}.", &clause[1..])));
-    add(&mut notes, NoteKind::RecordingGiven, given_recordings(&replay.roster));
+    add(&mut notes, NoteKind::RecordingGiven, given_recordings(&replay.running));
     let history = whole_seconds(replay.to - replay.start);
     add(&mut notes, NoteKind::ShortHistory, short_history(history, &expressions));
     add(&mut notes, NoteKind::ShortHistory, offset_beyond_history(history, &expressions));
@@ -55,7 +55,7 @@ pub fn notes(replay: &Prepared<'_>, outcome: &Outcome) -> Vec<Note> {
             NoteKind::LateCounter,
             late_counters(replay.start, replay.engine.settings.interval, replay.zone, &counters),
         );
-        let impossible = replay.roster.slos.iter().filter_map(|slo| impossible_counts(replay, slo, &outcome.store));
+        let impossible = replay.running.slos.iter().filter_map(|slo| impossible_counts(replay, slo, &outcome.store));
         add(&mut notes, NoteKind::GoodAboveEligible, impossible);
     }
     add(&mut notes, NoteKind::StuckLatch, outcome.histories.iter().filter_map(|it| stuck_latch(replay, it)));
@@ -103,21 +103,21 @@ fn idle_run(replay: &Prepared<'_>, needed: &[RuleId]) -> Option<String> {
     let idle = *needed.iter().find(|id| replay.steps(**id).len == 0)?;
     Some(format!(
         "The group {} never ran: no multiple of its {} interval lies within the samples.",
-        &*replay.roster.rules.group(idle).name,
+        &*replay.running.rules.group(idle).name,
         replay.steps(idle).step
     ))
 }
 
-fn unmatched_selectors(roster: &Roster<'_>, expressions: &[Expr], store: &Store) -> Vec<String> {
-    let rules = &roster.rules;
+fn unmatched_selectors(running: &RunningRules<'_>, expressions: &[Expr], store: &Store) -> Vec<String> {
+    let rules = &running.rules;
     let is_recorded = |selector: &Selector| {
         selector.metric_name().is_some()
             && rules.writers().of(selector).iter().any(|id| rules.rule(*id).alert.is_none())
     };
-    let of_slos = roster.slos.iter().flat_map(|slo| slo.selectors());
+    let of_slos = running.slos.iter().flat_map(|slo| slo.selectors());
     let selectors = expressions.iter().flat_map(Expr::selectors).chain(of_slos);
     // A latency SLO reads both kinds of histogram, and needs only one.
-    let latencies: Vec<_> = roster.slos.iter().filter_map(|slo| slo.latency()).collect();
+    let latencies: Vec<_> = running.slos.iter().filter_map(|slo| slo.latency()).collect();
     let is_spare = |selector: &Selector| {
         latencies.iter().any(|it| {
             selector.narrows(&it.buckets) || (*selector == it.native && !store.matching(&it.buckets).is_empty())
@@ -126,8 +126,8 @@ fn unmatched_selectors(roster: &Roster<'_>, expressions: &[Expr], store: &Store)
     unmatched(selectors.filter(|selector| !is_recorded(selector) && !is_spare(selector)), store)
 }
 
-fn given_recordings(roster: &Roster<'_>) -> Vec<String> {
-    let names: BTreeSet<_> = roster.not_run.iter().map(|rule| &*rule.name).collect();
+fn given_recordings(running: &RunningRules<'_>) -> Vec<String> {
+    let names: BTreeSet<_> = running.not_run.iter().map(|rule| &*rule.name).collect();
     let describe = |name| {
         format!(
             "{name} is among the given series, so its recording rule was not run. {} runs it and drops them.",

@@ -66,12 +66,13 @@ fn first_count(series: &Series) -> f64 {
 pub fn late_counters(start: Timestamp, interval: Duration, zone: Zone, counters: &[&Series]) -> Vec<String> {
     // A histogram that changes its kind has a note of its own.
     let metrics: BTreeSet<_> = counters.iter().map(|series| series.labels.metric_name()).collect();
-    let has_twin = |series: &Series| metrics.iter().any(|other| name_one_histogram(series.labels.metric_name(), other));
+    let has_other_form =
+        |series: &Series| metrics.iter().any(|other| name_one_histogram(series.labels.metric_name(), other));
     let is_late = |series: &Series| {
         let scrape = series.samples.times.gaps().next().unwrap_or(interval);
         series.samples.times.first().is_some_and(|first| first - start > scrape)
             && first_count(series) > 0.0
-            && !has_twin(series)
+            && !has_other_form(series)
     };
     for_each_metric(counters, is_late, |series, others| {
         format!(

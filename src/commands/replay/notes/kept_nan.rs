@@ -38,9 +38,9 @@ fn spoilable_window(expr: &Expr) -> Option<&Expr> {
 }
 
 pub fn kept_nans(replay: &Prepared<'_>, outcome: &Outcome) -> Vec<Note> {
-    let rules = &replay.roster.rules;
+    let rules = &replay.running.rules;
     let mut notes = Vec::new();
-    for id in replay.roster.needed() {
+    for id in replay.running.needed() {
         let expr = rules.rule(id).expr.as_written(replay.engine.counting);
         for call in expr.descendants() {
             let Some(argument) = spoilable_window(call) else { continue };
@@ -82,7 +82,7 @@ fn spoiled_steps(
     outcome: &Outcome,
 ) -> Vec<Spoiled> {
     let met_nan = outcome.histories.iter().filter_map(|history| Some((last_nan(replay, history)?, history)));
-    let last = met_nan.filter(|(_, history)| reads(&replay.roster.rules, history, rule)).map(|(time, _)| time).max();
+    let last = met_nan.filter(|(_, history)| reads(&replay.running.rules, history, rule)).map(|(time, _)| time).max();
     let Some(time) = last else { return Vec::new() };
     match instant_query(&outcome.store, subquery, time, Viewpoint::HINDSIGHT, replay.engine.settings) {
         Ok(QueryResult::Matrix(all)) => all
@@ -143,7 +143,7 @@ fn describe(
     histories: &[History],
 ) -> Option<Note> {
     let readers =
-        histories.iter().filter(|history| history.kind == AlertKind::Own && reads(&replay.roster.rules, history, id));
+        histories.iter().filter(|history| history.kind == AlertKind::Own && reads(&replay.running.rules, history, id));
     let mut alerts: Vec<_> = readers.map(|history| history.name.clone()).collect();
     alerts.dedup();
     if alerts.is_empty() {
@@ -154,7 +154,7 @@ fn describe(
         let others = named.split_off(MOST_NAMED);
         named.push(counted(others.len(), "more alert"));
     }
-    let rule = replay.roster.rules.rule(id);
+    let rule = replay.running.rules.rule(id);
     let first = &spoiled[0];
     let series = match argument.kind() {
         ExprKind::Subquery(_) if first.labels.is_empty() => "a subquery".to_owned(),

@@ -10,13 +10,13 @@ use crate::run::engine::{History, InstanceHistory};
 
 /// A latch is stuck once it has outlasted every window of a condition that has not been false since.
 pub fn stuck_latch(replay: &Prepared<'_>, history: &History) -> Option<String> {
-    let source = &replay.roster.rules.rule(history.rule).expr;
+    let source = &replay.running.rules.rule(history.rule).expr;
     let expr = source.as_written(replay.engine.counting);
     let conditions = conditions(&expr);
     for instance in history.instances.iter().filter(|instance| is_held_by_some(instance, conditions.len())) {
         let Some(since) = held_since(instance) else { continue };
         for condition in instance.never_false.iter().map(|place| conditions[*place]) {
-            let windows = reaches(&replay.roster, replay.engine.counting, condition, Recordings::All);
+            let windows = reaches(&replay.running, replay.engine.counting, condition, Recordings::All);
             if windows.iter().all(|reach| replay.to - since > reach.total()) {
                 return Some(format!(
                     "{}{} has been held since {}, because `{}` was never false again. \

@@ -8,7 +8,7 @@ use crate::render::words::{doubt, named};
 use crate::run::alert::{Reason, State};
 use crate::run::engine::{ConditionReading, Transition};
 
-/// The labels that tell its rule from a namesake are among an instance's own, so only the rule's place is added.
+/// The labels that tell its rule from another of that name are among an instance's own, so only the rule's place is added.
 pub fn instance_name(alert: &AlertSummary, labels: &Labels) -> String {
     match &alert.distinction.place {
         Some(place) => format!("{} ({place})", named(&alert.alert, labels)),

@@ -31,7 +31,7 @@ fn is_doubtful(episode: &Episode<'_>) -> bool {
 fn who<'a>(members: impl Iterator<Item = &'a Member<'a>> + Clone, length: Length) -> String {
     let mut gravest_first: Vec<_> = members.clone().map(|member| member.instance).collect();
     gravest_first.sort_by_key(|instance| spread::severity_order(spread::severity(&instance.summary.labels)));
-    // The severities and the labels tell other namesakes apart.
+    // The severities and the labels tell apart the other alerts of the same name.
     let titles: Vec<_> = gravest_first.iter().map(|it| causes::instance_name(it.alert, &Labels::default())).collect();
     let names = spread::names(titles.iter().map(String::as_str), length);
     format!("{names}  {}", spread::labels(members.map(|member| &member.instance.summary.labels), length))

@@ -19,7 +19,7 @@ const USUAL_LINE_LEN: usize = 4 << 10;
 
 /// Consecutive lines of one series. A part is too short for these numbers to overflow.
 #[derive(Clone, Copy)]
-pub struct Run {
+pub struct LineRun {
     pub series: TextId,
     pub first_line: u32,
     pub len: u32,
@@ -53,7 +53,7 @@ struct Surprise {
 
 #[derive(Default)]
 pub struct Part {
-    pub runs: Vec<Run>,
+    pub runs: Vec<LineRun>,
     /// Of one run after another.
     pub times: Vec<Timestamp>,
     pub values: Vec<f64>,
@@ -130,7 +130,7 @@ impl Part {
         self.values.push(value);
         match self.runs.last_mut() {
             Some(run) if run.series == series && run.first_line + run.len == self.lines => run.len += 1,
-            _ => self.runs.push(Run { series, first_line: self.lines, len: 1 }),
+            _ => self.runs.push(LineRun { series, first_line: self.lines, len: 1 }),
         }
     }
 }

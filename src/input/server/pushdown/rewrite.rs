@@ -5,7 +5,7 @@ use super::translate::{Nesting, Translator, follows_steps};
 use crate::base::time::{Duration, Grid};
 use crate::model::analysis::Facts;
 use crate::model::series::Store;
-use crate::run::eval::outline;
+use crate::run::eval::result_shape;
 use crate::syntax::promql::{
     Build, Expr, ExprKind, FunctionKind, RangeSelector, Selector, Subquery, ValueType, recurse,
 };
@@ -121,16 +121,21 @@ impl Rewriter<'_> {
             return None;
         }
         let query = self.translator.translate(node, place.nesting)?;
-        let outline =
-            outline(self.inventory, node, Grid::single(place.steps.start), Duration::ZERO, self.translator.settings)?;
+        let shape = result_shape(
+            self.inventory,
+            node,
+            Grid::single(place.steps.start),
+            Duration::ZERO,
+            self.translator.settings,
+        )?;
         // A rule fails at single steps, and a range query as a whole.
-        if outline.can_fail {
+        if shape.can_fail {
             return None;
         }
-        if place.is_ranked && !outline.labels.iter().map(|labels| kept_labels("result", labels)).is_sorted() {
+        if place.is_ranked && !shape.labels.iter().map(|labels| kept_labels("result", labels)).is_sorted() {
             return None;
         }
-        Some(self.results.add(&query, place.steps, outline.labels))
+        Some(self.results.add(&query, place.steps, shape.labels))
     }
 
     fn keep_local(&mut self, expr: &Expr) -> Expr {

@@ -20,7 +20,7 @@ use crate::input::server::start::start_of_rules;
 use crate::model::analysis::TemplateUses;
 use crate::model::rules::{Rule, RuleSet};
 use crate::model::series::Store;
-use crate::run::engine::Roster;
+use crate::run::engine::RunningRules;
 use crate::syntax::promql::{Expr, Selector};
 
 const MOST_LISTED_SELECTORS: usize = 3;
@@ -110,29 +110,29 @@ impl Plan<'_> {
     /// Returns an entry for each of its rules, empty for one that will not run.
     fn add(&mut self, rule_set: &RuleSet) -> Result<Vec<Option<Substitutes>>, InputError> {
         let options = &self.request.options;
-        let roster = Roster::new(rule_set, self.inventory, options, &self.request.scope);
-        let wanted = roster.wanted();
+        let running = RunningRules::new(rule_set, self.inventory, options, &self.request.scope);
+        let wanted = running.wanted();
         let mut substitutes: Vec<_> = rule_set.rules().map(|_| None).collect();
         let mut local = Vec::new();
-        for id in wanted.needed(&roster.rules) {
-            let rule = roster.rules.rule(id);
+        for id in wanted.needed(&running.rules) {
+            let rule = running.rules.rule(id);
             check_label_queries(rule)?;
             local.extend(label_queries(rule).iter().flat_map(Expr::selectors).cloned());
-            let group = roster.rules.group(id);
+            let group = running.rules.group(id);
             let steps = Grid::in_phase_with(group.origin, self.start, self.request.to, options.steps(group).step);
             let place = Place::top(steps.shifted(-group.query_offset));
             let mut rewriter = Rewriter {
-                facts: roster.rules.facts(id),
-                inventory: &roster.series,
+                facts: running.rules.facts(id),
+                inventory: &running.series,
                 translator: self.translator,
                 results: &mut self.results,
                 local: &mut local,
             };
             let expr = rewriter.rewrite(&rule.expr.lowered(options.counting), place);
             let clear = rule.clear().map(|clear| rewriter.rewrite(&clear.lowered(options.counting), place));
-            substitutes[roster.places[id]] = Some(Substitutes { expr, clear });
+            substitutes[running.places[id]] = Some(Substitutes { expr, clear });
         }
-        let is_on_server = |selector: &Selector| !roster.series.select(selector).is_empty();
+        let is_on_server = |selector: &Selector| !running.series.select(selector).is_empty();
         self.raw.extend(local.into_iter().filter(is_on_server));
         self.counters.extend(wanted.reads.selectors.into_iter().filter(is_on_server));
         Ok(substitutes)

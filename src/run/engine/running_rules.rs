@@ -8,7 +8,7 @@ use crate::base::labels::{ALERT_NAME, ALERTS, ALERTS_FOR_STATE, Labels, Pattern}
 use crate::model::analysis::{Analysis, Deployment, Reads};
 use crate::model::rules::{Group, Rule, RuleId, RuleSet, Slo};
 use crate::model::series::Store;
-use crate::run::eval::outline;
+use crate::run::eval::result_shape;
 
 #[derive(Clone)]
 pub struct Scope {
@@ -32,7 +32,7 @@ impl Scope {
     }
 }
 
-pub struct Roster<'r> {
+pub struct RunningRules<'r> {
     /// The rules that may run.
     pub rules: Analysis<'r>,
     /// The place of each among all the rules.
@@ -48,7 +48,7 @@ pub struct Roster<'r> {
     pub slos: Vec<&'r Slo>,
 }
 
-impl<'r> Roster<'r> {
+impl<'r> RunningRules<'r> {
     pub fn new(rule_set: &'r RuleSet, given: &Store, options: &Options<'_>, scope: &Scope) -> Self {
         let mut running = Vec::new();
         let mut places = IndexVec::new();
@@ -56,10 +56,10 @@ impl<'r> Roster<'r> {
         let mut dropped = FxHashSet::default();
         for group in rule_set.groups() {
             for rule in &group.rules {
-                let namesakes = given_namesakes(rule, given);
+                let same_name = given_with_same_name(rule, given);
                 if scope.recorded == Recorded::Recomputed {
-                    dropped.extend(namesakes);
-                } else if is_output_among(&namesakes, group, rule, given, options) {
+                    dropped.extend(same_name);
+                } else if is_output_among(&same_name, group, rule, given, options) {
                     not_run.push(rule);
                     continue;
                 }
@@ -94,7 +94,7 @@ impl<'r> Roster<'r> {
 }
 
 /// The given series that have a recording rule's name and labels.
-fn given_namesakes<'s>(rule: &Rule, given: &'s Store) -> Vec<&'s Labels> {
+fn given_with_same_name<'s>(rule: &Rule, given: &'s Store) -> Vec<&'s Labels> {
     if rule.alert.is_some() {
         return Vec::new();
     }
@@ -103,15 +103,15 @@ fn given_namesakes<'s>(rule: &Rule, given: &'s Store) -> Vec<&'s Labels> {
 }
 
 /// Rules can share a name and labels, so where the rule's inputs are given too, they say which series are its own.
-fn is_output_among(namesakes: &[&Labels], group: &Group, rule: &Rule, given: &Store, options: &Options<'_>) -> bool {
-    if namesakes.is_empty() {
+fn is_output_among(same_name: &[&Labels], group: &Group, rule: &Rule, given: &Store, options: &Options<'_>) -> bool {
+    if same_name.is_empty() {
         return false;
     }
     let expr = rule.expr.lowered(options.counting);
-    let outputs = outline(given, &expr, options.steps(group), group.query_offset, options.settings);
-    let outputs = outputs.map(|outline| outline.labels).unwrap_or_default();
+    let outputs = result_shape(given, &expr, options.steps(group), group.query_offset, options.settings);
+    let outputs = outputs.map(|shape| shape.labels).unwrap_or_default();
     let own = |output: &Labels| output.without_name().filtered(|name| rule.label(name).is_none());
-    outputs.is_empty() || outputs.iter().map(own).any(|output| namesakes.iter().any(|given| given.includes(&output)))
+    outputs.is_empty() || outputs.iter().map(own).any(|output| same_name.iter().any(|given| given.includes(&output)))
 }
 
 /// The given series of the alerts that the rules raise themselves.

@@ -15,14 +15,14 @@ pub fn distinctions(rules: &Analysis<'_>, histories: &[History]) -> Vec<Distinct
         by_name.entry(&history.name).or_default().push(place);
     }
     let mut distinctions = vec![Distinction::default(); histories.len()];
-    for namesakes in by_name.values() {
-        let all: Vec<_> = namesakes.iter().map(|place| fixed_labels_of(rules, &histories[*place])).collect();
+    for same_name in by_name.values() {
+        let all: Vec<_> = same_name.iter().map(|place| fixed_labels_of(rules, &histories[*place])).collect();
         let shared = all[0].filtered(|name| all.iter().all(|labels| labels.get(name) == all[0].get(name)));
         let mut counts = FxHashMap::<&Labels, usize>::default();
         for labels in &all {
             *counts.entry(labels).or_default() += 1;
         }
-        for (&place, labels) in namesakes.iter().zip(&all) {
+        for (&place, labels) in same_name.iter().zip(&all) {
             let location = &rules.rule(histories[place].rule).name.location;
             distinctions[place] = Distinction {
                 labels: labels.filtered(|name| shared.get(name).is_none()),

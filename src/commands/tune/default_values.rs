@@ -9,8 +9,8 @@ const FLOORS: [f64; 6] = [2.0, 3.0, 5.0, 10.0, 20.0, 50.0];
 // In minutes.
 const WINDOWS: [i64; 20] =
     [2, 3, 5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360, 720, 1440, 2880, 4320, 7200, 14400];
-const WAITS: [i64; 14] = [0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 45, 60, 120];
-const LINGERINGS: [i64; 7] = [0, 2, 5, 10, 15, 30, 60];
+const PENDING_FOR: [i64; 14] = [0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 45, 60, 120];
+const KEEP_FIRING_FOR: [i64; 7] = [0, 2, 5, 10, 15, 30, 60];
 
 fn rounded(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
@@ -37,14 +37,14 @@ pub fn windows(present: Duration) -> Vec<Value> {
 }
 
 /// A lower threshold can make up for some more than `max_delay`.
-pub fn waits(present: Duration, max_delay: Duration) -> Vec<Value> {
+pub fn pending_for(present: Duration, max_delay: Duration) -> Vec<Value> {
     let longest = present + max_delay.times(2).max(present);
-    WAITS.map(Duration::minutes).into_iter().filter(|wait| *wait <= longest).map(Value::Length).collect()
+    PENDING_FOR.map(Duration::minutes).into_iter().filter(|wait| *wait <= longest).map(Value::Length).collect()
 }
 
 /// No more than an hour: a long hold makes few firings by hiding the next incident.
-pub fn lingerings() -> Vec<Value> {
-    LINGERINGS.map(|minutes| Value::Length(Duration::minutes(minutes))).to_vec()
+pub fn keep_firing_for() -> Vec<Value> {
+    KEEP_FIRING_FOR.map(|minutes| Value::Length(Duration::minutes(minutes))).to_vec()
 }
 
 pub fn floors() -> Vec<Value> {
