@@ -4,7 +4,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::base::characters::printable;
 
-/// Of a section's lines, which are indented by two in a terminal of 120 columns.
+/// The width of a section's lines, which are indented by two in a terminal of 120 columns.
 const WIDTH: usize = 118;
 const LEAST_FIRST_COLUMN: usize = 12;
 

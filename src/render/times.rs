@@ -27,7 +27,7 @@ impl TimeFormat {
         self.zone.offset(time) != self.zone.offset(self.span.from)
     }
 
-    /// With whatever more these times need.
+    /// Extends the format with whatever detail these times need.
     pub fn also_showing(mut self, shown: impl Iterator<Item = Timestamp>) -> Self {
         for time in shown {
             self.has_seconds |= time.millis() % 60_000 != 0;
@@ -64,7 +64,7 @@ impl TimeFormat {
         Self { has_date: true, ..self }
     }
 
-    /// In brackets where it follows an abbreviation.
+    /// The zone's name, in brackets if it follows an abbreviation.
     fn zone_name(self) -> String {
         if self.has_abbreviation { format!("({})", self.zone.name()) } else { self.zone.name().to_owned() }
     }

@@ -25,7 +25,7 @@ impl Span {
 
 pub struct Line {
     pub number: usize,
-    /// Without the line break.
+    /// The line's span, without the line break.
     pub span: Span,
 }
 
@@ -36,7 +36,7 @@ pub enum Origin {
     Named,
     /// A hook named it among many, by its name alone, so it may be meant for something else.
     Listed,
-    /// It lies in a directory, and may be meant for something else.
+    /// The file was found in a directory, and may be meant for something else.
     Found,
 }
 
@@ -55,7 +55,7 @@ pub struct Source {
     pub(super) line_starts: OnceLock<Vec<usize>>,
 }
 
-/// Without the text, which may be long, or secret.
+/// Leaves out the text, which may be long or secret.
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Source").field("name", &self.name).finish_non_exhaustive()

@@ -42,7 +42,7 @@ pub struct Tally {
 pub struct Episode {
     /// `None` if the queue grows without end.
     pub peak_backlog: Option<Exact>,
-    /// From the start of the last phase; `None` without spare capacity.
+    /// The time to drain the queue, from the start of the last phase. `None` without spare capacity.
     pub drain: Option<Exact>,
     pub length: Exact,
 }

@@ -29,7 +29,7 @@ struct Identity {
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    /// From the baseline's folder.
+    /// The file's path, relative to the baseline's folder.
     file: String,
     #[serde(flatten)]
     identity: Identity,
@@ -60,7 +60,7 @@ fn identity(diagnostic: &Diagnostic) -> Option<Identity> {
 }
 
 impl Baseline {
-    /// Of all that `report` found. `path` is where it will be written.
+    /// A baseline of all that `report` found. `path` is where the baseline will be written.
     pub fn of(report: &CheckReport, path: &Path) -> Self {
         let mut baseline = Self { path: path.to_owned(), known: BTreeMap::new() };
         for file in &report.files {
@@ -104,7 +104,7 @@ impl Baseline {
         }
     }
 
-    /// By file.
+    /// The baseline's entries, sorted by file.
     fn entries(&self) -> Vec<Entry> {
         let mut entries = Vec::new();
         for (identity, files) in &self.known {

@@ -114,7 +114,7 @@ impl Config {
     }
 }
 
-/// As in `.gitignore`, one without a `/` in it fits at any depth.
+/// Reads a path pattern. As in `.gitignore`, a pattern without a `/` matches at any depth.
 fn pattern(yaml: &mut Reader, node: &Node) -> Option<Pattern> {
     yaml.parse_with(node, |text| {
         let text = text.trim_end_matches('/');

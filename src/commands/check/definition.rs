@@ -19,7 +19,7 @@ pub struct Lint {
 /// What a lint looks at.
 pub enum Check {
     Rule(fn(&Subject<'_>, &mut Vec<Finding>)),
-    /// Its examples are Alertmanager's configurations.
+    /// A lint of routing. Its examples are Alertmanager configurations.
     Routing(fn(&Routing<'_>, &mut Vec<Finding>)),
     /// A rule, beside real series.
     Data(fn(&Subject<'_>, &Evidence<'_>, &mut Vec<Finding>)),

@@ -30,7 +30,7 @@ pub type Names = Rc<BTreeSet<String>>;
 /// Where an answer is `None`, the source did not give one, and a lint stays quiet.
 pub struct Evidence<'a> {
     probe: &'a dyn Probe,
-    /// Its end is the present.
+    /// The period that is looked at. Its end counts as the present.
     pub history: Period,
     /// What has no sample for so long is gone.
     pub recent: Duration,
@@ -134,7 +134,7 @@ impl<'a> Evidence<'a> {
         None
     }
 
-    /// At the present. `expr` must have few elements.
+    /// Evaluates `expr` at the present. `expr` must have few elements.
     pub fn query(&self, expr: &Expr) -> Option<Samples> {
         let key = (expr.to_string(), self.history.to);
         if let Some(known) = self.asked.borrow().queries.get(&key) {
@@ -173,12 +173,12 @@ impl<'a> Evidence<'a> {
         self.listing(Some(label), Some(selector), self.history)
     }
 
-    /// In all of the history.
+    /// Whether the selector matches any series in all of the history.
     pub fn ever_matches(&self, selector: &Selector) -> Option<bool> {
         Some(!self.label_values(selector, METRIC_NAME)?.is_empty())
     }
 
-    /// Of one metric, within so long before the present.
+    /// Whether a selector of one metric has samples in the last `within` before the present.
     pub fn has_samples(&self, selector: &Selector, within: Duration) -> Option<bool> {
         Some(
             self.total(AggregateOp::Count, Build::default().over_time("last_over_time", selector.clone(), within))?
@@ -200,7 +200,7 @@ impl<'a> Evidence<'a> {
         if floats == 0.0 { Some(SampleType::Histogram) } else { (floats == all).then_some(SampleType::Float) }
     }
 
-    /// To within five minutes.
+    /// The time of the selector's last sample, to within five minutes.
     pub fn last_sample(&self, selector: Selector) -> Option<Timestamp> {
         let build = Build::default();
         let times = build.call("timestamp", [build.instant(selector)]);

@@ -10,9 +10,9 @@ use crate::syntax::promql::Expr;
 pub struct Fix {
     /// The file's path.
     pub file: String,
-    /// Its text as it was read.
+    /// The file's text as it was read.
     pub before: String,
-    /// Its text with the fixes.
+    /// The file's text with the fixes.
     pub after: String,
     /// How many findings they remove.
     pub findings: usize,

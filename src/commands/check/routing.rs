@@ -38,7 +38,7 @@ pub struct Destinations {
 struct Destination {
     receiver: String,
     route: String,
-    /// Of the route.
+    /// The line of the route in the configuration.
     line: usize,
     certain: bool,
     conditions: Vec<String>,

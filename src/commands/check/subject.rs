@@ -28,7 +28,7 @@ pub struct Subject<'a> {
     pub dialect: Dialect,
     pub scrape_interval: Option<Duration>,
     pub house: &'a HousePolicy,
-    /// Of its expression, parents first. Most lints look at each.
+    /// The nodes of the rule's expression, parents first. Most lints look at every node.
     pub nodes: Vec<&'a Expr>,
 }
 
@@ -36,7 +36,7 @@ pub struct Finding {
     pub location: Location,
     pub message: String,
     pub is_proved: bool,
-    /// In place of the lint's own advice.
+    /// Help to show in place of the lint's own advice.
     pub help: Option<String>,
     pub particulars: Particulars,
 }

@@ -42,7 +42,7 @@ pub struct Comparison {
     pub new: Report,
 }
 
-/// They list the same incidents.
+/// The scores of the two versions, which list the same incidents.
 #[derive(Serialize)]
 pub struct Scores {
     pub old: Score,

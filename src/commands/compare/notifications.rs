@@ -18,7 +18,7 @@ pub struct NotificationDifference {
     pub new: usize,
     /// Each that is notified in either version.
     pub receivers: Vec<ReceiverDifference>,
-    /// Those that only one version has, to the millisecond and to the last alert.
+    /// The notifications that only one version has. To be equal, two must agree in their exact time and in every alert.
     pub gained: Vec<Notification>,
     pub lost: Vec<Notification>,
 }
@@ -61,7 +61,7 @@ impl NotificationDifference {
     }
 }
 
-/// Those of `all` that have no equal among `others`.
+/// The notifications of `all` that have no equal among `others`.
 fn beyond(all: &[Notification], others: &[Notification]) -> Vec<Notification> {
     let mut unclaimed = FxHashMap::<&Notification, usize>::default();
     for other in others {

@@ -19,9 +19,9 @@ use crate::render::words::{named, old_and_new, shifts};
 use crate::run::engine::Firing;
 
 const MEASURES: [&str; 4] = ["firings", "flaps", "alerting", "blind"];
-/// Of all alerts together, unless there are more alerts than that.
+/// The most changes that are listed for all alerts together. Each alert still gets at least one.
 const MOST_CHANGES: usize = 40;
-/// Of one side of a change.
+/// The most firings that are listed for one side of a change.
 const MOST_SPANS: usize = 3;
 
 fn changes(comparison: &Comparison) -> impl Iterator<Item = &FiringChange> {

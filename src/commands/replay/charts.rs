@@ -12,7 +12,7 @@ use crate::run::engine::{AlertKind, Trace, Tracing, Wanted};
 
 /// Each point of a budget costs a query over the whole span.
 const BUDGET_POINTS: usize = 400;
-/// Up to so many instances times steps, values keep more digits than the text report shows.
+/// While instances times steps is at most this, values keep more digits than the text report shows.
 const FEW_STEPS: usize = 200_000;
 const DIGITS_OF_FEW: u32 = 7;
 const DIGITS_OF_MANY: u32 = 4;
@@ -64,7 +64,7 @@ fn budgets_left(replay: &Prepared<'_>, report: &Report, store: &Store, times: Gr
     curves
 }
 
-/// They end with the report, so that the last point is the budget that the report gives.
+/// The times of the budget curves. They end with the report, so that the last point is the report's budget.
 fn budget_times(report: &Report, step: Duration) -> Grid {
     let steps = Grid::spanning(report.from, report.to, step).len;
     Grid::in_phase_with(report.to, report.from, report.to, step.times(steps.div_ceil(BUDGET_POINTS)))

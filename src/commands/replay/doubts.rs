@@ -9,7 +9,7 @@ use crate::base::verdict::Verdict;
 use crate::model::analysis::conditions;
 use crate::run::engine::{AlertKind, Doubt, History, InstanceHistory, Transition};
 
-/// A window with data for less than one part in so many is barely filled.
+/// A window is barely filled if it has data for less than `1 / PARTS` of its length.
 const PARTS: usize = 4;
 
 pub fn mark_doubtful(replay: &Prepared<'_>, history: &mut History) {
@@ -39,8 +39,8 @@ pub fn mark_doubtful(replay: &Prepared<'_>, history: &mut History) {
     }
 }
 
-/// By the selector that has most, since an error series begins only with the first error. What is about absence has
-/// no selector to go by, and its window is as full as the replay is long.
+/// How much of `window` has data. The selector with the most data counts, since an error series begins only with the
+/// first error. An alert on absence has no selector, so all the time since `start` counts.
 fn time_with_data(start: Timestamp, instance: &InstanceHistory, window: Period) -> Duration {
     let present = instance.feeds.iter().map(|feed| feed.arrivals.time_present(window)).max();
     present.unwrap_or(window.to - start.clamp(window.from, window.to))

@@ -12,7 +12,7 @@ use crate::run::engine::{Doubt, Firing};
 pub const FLAP_GAP: Duration = Duration::minutes(30);
 /// Firings that overlap, but began further apart than this, need the same labels to be one episode.
 const KNOCK_ON_TIME: Duration = Duration::hours(1);
-/// Those that began further apart than this need one label in common.
+/// Overlapping firings that began further apart than this need one label in common to be one episode.
 const AT_ONCE: Duration = Duration::minutes(15);
 const DAY: Duration = Duration::hours(24);
 /// An instance is chronic from so many separate bouts of firing, if that is also more than one in two days.
@@ -39,9 +39,10 @@ pub struct Episode<'r> {
 }
 
 pub struct Digest<'r> {
-    /// In order of time.
+    /// The episodes, in order of time.
     pub episodes: Vec<Episode<'r>>,
-    /// Those that fire so often or so long that they would join everything into one episode. They are in none.
+    /// The instances that fire so often or so long that they would join all episodes into one. They belong to no
+    /// episode.
     pub chronic: Vec<Instance<'r>>,
 }
 

@@ -12,13 +12,13 @@ use crate::syntax::promql::{Binary, BinaryOp, Expr, ExprKind, SloFn, recurse};
 
 pub struct AlertExplanation {
     pub alert: String,
-    /// Its place among the report's alerts.
+    /// The alert's index among the report's alerts.
     pub alert_index: usize,
-    /// Its instances just after the last evaluation at or before the time that was asked about.
+    /// The alert's instances just after the last evaluation at or before the time that was asked about.
     pub snapshot: Snapshot,
     /// The rule's expression, and its latch's `clear`.
     pub trees: Vec<Branch>,
-    /// Whether those are the trees of the explanation before it.
+    /// Whether `trees` repeats the trees of the previous explanation.
     pub repeats_tree: bool,
 }
 

@@ -9,7 +9,7 @@ use crate::render::hints::what_is_there;
 use crate::run::engine::History;
 use crate::syntax::promql::{self, Selector};
 
-/// Without matchers it selects everything.
+/// Selects instances by their labels. A filter without matchers selects every instance.
 #[derive(Default)]
 pub struct Filter(Vec<Matcher>);
 
@@ -29,7 +29,7 @@ impl Filter {
         self.0.is_empty()
     }
 
-    /// Of an instance's labels, with `alertname`.
+    /// Whether the filter selects an instance. `labels` must include `alertname`.
     pub fn selects(&self, labels: &Labels) -> bool {
         self.0.iter().all(|matcher| matcher.matches(labels))
     }
@@ -71,7 +71,7 @@ impl Filter {
     }
 }
 
-/// Without braces.
+/// Writes the matchers without braces.
 impl fmt::Display for Filter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.iter().map(Matcher::to_string).collect::<Vec<_>>().join(","))

@@ -40,7 +40,8 @@ pub fn gaps(replay: &Prepared<'_>, history: &History, alert_index: usize) -> Vec
     gaps
 }
 
-/// What several selectors miss at once is one gap. It names the last, which of a ratio is the denominator.
+/// Finds the gaps in `feeds`. A period that several selectors miss is one gap. The gap names the last selector, which
+/// in a ratio is the denominator.
 fn gaps_of<'a>(end: Timestamp, feeds: &'a Feeds) -> Vec<Found<'a>> {
     let mut found = Vec::new();
     let mut covered = Vec::new();

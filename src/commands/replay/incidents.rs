@@ -16,7 +16,7 @@ use crate::run::score::Incident;
 /// The alert that fires during the incidents that an expression describes.
 pub const INCIDENT_ALERT: &str = "<incident>";
 
-/// `rules` with that alert, if `options` take incidents from the series.
+/// A copy of `rules` with `INCIDENT_ALERT` added, if `options` take incidents from the series.
 pub fn incident_rules(rules: &RuleSet, options: &ReplayOptions) -> Result<Option<RuleSet>, InputError> {
     options.incidents_when.as_ref().map(|expr| rules.with_added_alert(INCIDENT_ALERT, expr)).transpose()
 }

@@ -42,7 +42,7 @@ pub struct ReplayOptions {
     pub incidents_when: Option<String>,
     /// How long before an incident's start, or after its end, a firing may begin and still belong to it.
     pub grace: Duration,
-    /// Of the times in notes and in text.
+    /// The time zone in which notes and text show times.
     pub(crate) zone: Zone,
     pub(crate) progress: Progress,
     pub(crate) block_len: Option<usize>,

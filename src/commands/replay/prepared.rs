@@ -27,7 +27,7 @@ pub struct Prepared<'a> {
     pub(crate) zone: Zone,
     pub(crate) engine: Options<'a>,
     pub(crate) shortest_interval: Duration,
-    /// Of the first sample, from which the rules run.
+    /// The time of the first sample. The rules run from here, even if the report starts later.
     pub(crate) start: Timestamp,
     /// The reported span.
     pub(crate) from: Timestamp,
@@ -105,7 +105,7 @@ impl<'a> Prepared<'a> {
         self.narrowed(engine::run_one(self.variant(wanted), &self.engine))
     }
 
-    /// Without the alerts that ran only because others read them.
+    /// Drops the alerts that ran only because other rules read them.
     pub(crate) fn narrowed(&self, mut outcome: Outcome) -> Outcome {
         outcome.histories.retain(|history| self.scope.includes(&history.name));
         outcome

@@ -21,7 +21,7 @@ pub struct ReceiverSummary {
     pub integrations: Vec<&'static str>,
     #[serde(flatten)]
     pub counts: Counts,
-    /// Those that were routed to it, in order of their starts.
+    /// The firings that were routed to the receiver, in order of their starts.
     pub firings: Vec<RoutedFiring>,
 }
 
@@ -34,7 +34,7 @@ pub struct Counts {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct RoutedFiring {
-    /// As Alertmanager gets them.
+    /// The instance's labels, as Alertmanager gets them.
     pub labels: Labels,
     #[serde(flatten)]
     pub firing: Firing,
@@ -63,7 +63,7 @@ impl Counts {
         *self.reasons.entry(notification.reason).or_default() += 1;
     }
 
-    /// In all, at night, and for each of `NotificationReason::ALL`.
+    /// The counts of notifications: in all, at night, and for each of `NotificationReason::ALL`.
     pub fn columns(&self) -> Vec<usize> {
         let by_reason = NotificationReason::ALL.iter().map(|reason| self.reasons.get(reason).copied().unwrap_or(0));
         [self.notifications, self.at_night].into_iter().chain(by_reason).collect()

@@ -24,7 +24,7 @@ pub struct Report {
     pub(crate) version: u32,
     /// The start of the reported span.
     pub from: Timestamp,
-    /// Its end.
+    /// The end of the reported span.
     pub to: Timestamp,
     /// Every change of state, ordered by time, then rule, then labels.
     pub transitions: Vec<Transition>,
@@ -44,7 +44,7 @@ pub struct Report {
     /// What Alertmanager sent, in order of time, if the replay was given its configuration.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notifications: Option<Vec<Notification>>,
-    /// Those that some route names, in file order.
+    /// The receivers that some route names, in file order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) receivers: Vec<ReceiverSummary>,
     #[serde(skip)]
@@ -119,7 +119,7 @@ impl DataGap {
     }
 }
 
-/// Of the series that a selector brings to an instance.
+/// How the series that a selector brings to an instance stopped arriving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum GapKind {
@@ -177,7 +177,7 @@ pub struct AlertSummary {
     /// Whether its rule, or one that it reads, failed at some step.
     #[serde(skip)]
     pub(crate) has_failed: bool,
-    /// Its rule's evaluations.
+    /// The times at which the alert's rule is evaluated.
     #[serde(skip)]
     pub(crate) steps: Grid,
     #[serde(skip)]
@@ -189,9 +189,9 @@ pub struct AlertSummary {
 /// What tells a rule from others of its name.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Distinction {
-    /// Those in which they differ.
+    /// The labels in which the alerts of one name differ.
     pub labels: Labels,
-    /// Where it is written, if another has the same labels too.
+    /// Where the rule is written, if another alert has the same name and the same labels.
     pub place: Option<String>,
 }
 
@@ -209,7 +209,7 @@ impl AlertSummary {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct InstanceSummary {
-    /// Its labels, without `alertname`.
+    /// The instance's labels, without `alertname`.
     pub labels: Labels,
     /// How many times it began to alert.
     pub pages: usize,

@@ -7,10 +7,10 @@ use crate::model::rules::Counting;
 use crate::run::engine::RunningRules;
 use crate::syntax::promql::{Expr, Selector};
 
-/// Whose windows count.
+/// Which recording rules' windows add to a condition's reach.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Recordings {
-    /// A server that recorded the others had a history of its own.
+    /// Only the rules that ran. The others' output came from a server, which had its own history.
     ThoseThatRan,
     All,
 }

@@ -37,7 +37,7 @@ pub struct ScaffoldOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Scaffold {
-    /// Its YAML.
+    /// The test file's YAML.
     pub text: String,
     /// About the rules that have no tests, or fewer than they should.
     pub shortfalls: Vec<Diagnostic>,
@@ -89,7 +89,7 @@ fn check_names(asked_for: &[String], rules: &RuleSet) -> Result<(), InputError> 
     Err(InputError::of_options(format!("no rule has the alert `{unknown}`{}", guess.unwrap_or_default())))
 }
 
-/// As the test file has to spell them.
+/// The paths of the rule files, as the test file has to spell them.
 fn rule_files(rules: &RuleSet, test: Option<&Path>) -> Result<Vec<String>, InputError> {
     let mut paths = Vec::new();
     for file in &rules.files {

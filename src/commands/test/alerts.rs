@@ -79,7 +79,7 @@ impl<'a> Moment<'a> {
             .flat_map(|(history, snapshot)| snapshot.instances.iter().map(move |instance| Seen { history, instance }))
     }
 
-    /// In order of their labels.
+    /// The firing instances, sorted by labels.
     fn firing(&self) -> Vec<Firing<'a>> {
         let mut all = Vec::new();
         for seen in self.instances().filter(|seen| seen.instance.state.is_alerting()) {

@@ -127,7 +127,7 @@ fn emit(pin: &Pin<'_>, report: &Report) -> String {
     out
 }
 
-/// Those of any instance of any alert of this name.
+/// The label names of all instances of all alerts with this name.
 fn label_names<'a>(report: &'a Report, alert_name: &str) -> BTreeSet<&'a str> {
     let mut names = BTreeSet::new();
     for alert in report.alerts.iter().filter(|alert| alert.alert == alert_name) {

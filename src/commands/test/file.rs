@@ -33,7 +33,7 @@ pub struct TestGroup {
     pub series_files: Vec<SeriesFile>,
     pub nan: Option<NanMeaning>,
     pub duplicates: Option<Duplicates>,
-    /// Their times count from the epoch, until the start is known.
+    /// The resets. Their times count from the epoch until the test's start is known.
     pub resets: Vec<Reset>,
     pub alert_cases: Vec<AlertCase>,
     pub expr_cases: Vec<ExprCase>,
@@ -119,7 +119,7 @@ pub struct ExpectedSample {
     pub location: Location,
     pub labels: Option<Text>,
     pub value: f64,
-    /// In place of `value`.
+    /// The expected histogram, given in place of `value`.
     pub histogram: Option<Text>,
 }
 
@@ -128,7 +128,7 @@ pub struct TimelineCase {
     /// An empty value picks an instance without that label.
     pub labels: Pairs,
     pub until: Duration,
-    /// In order of time, and not empty.
+    /// The expected states, in order of time. There is at least one.
     pub states: Vec<ExpectedState>,
 }
 
@@ -181,7 +181,7 @@ impl TestGroup {
         self.resets.iter().map(|reset| Reset { at: start + (reset.at - Timestamp::EPOCH), ..reset.clone() }).collect()
     }
 
-    /// Of the alerts that its cases name, each as often as they do.
+    /// The alert names in the test's cases, with repeats.
     pub fn alert_names(&self) -> impl Iterator<Item = &Text> {
         let at_one_time = self.alert_cases.iter().filter_map(|case| case.alertname.as_ref());
         let notified = self.notification_cases.iter().filter_map(|case| case.alertname.as_ref());

@@ -259,7 +259,7 @@ fn timeline_case(yaml: &mut Reader, node: &Node) -> Option<TimelineCase> {
     Some(TimelineCase { alertname: alertname?, labels: pairs_at(yaml, fields.get("labels")), until, states })
 }
 
-/// In order of time.
+/// Reads the expected states, and returns them in order of time.
 fn expected_states(yaml: &mut Reader, listed: &Node) -> Option<Vec<ExpectedState>> {
     let words = State::ALL.map(|state| (state.word(), state));
     let mut states = Vec::new();

@@ -82,7 +82,7 @@ impl Check<'_> {
         Some(failure.at(unknown.location.clone()).with_help(did_you_mean(unknown, known())))
     }
 
-    /// Of those that had data, whether or not they fired.
+    /// Whether the case's labels select some instance that had data, whether or not it fired.
     fn picks_some_instance(&self, run: &EvaluatedTest<'_>) -> bool {
         let external = &run.setup.options.external.labels;
         run.outcome.histories.iter().any(|history| {

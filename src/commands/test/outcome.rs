@@ -26,7 +26,7 @@ pub struct TestReport {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct TestResult {
-    /// Its name, or `unnamed#` and its place.
+    /// The test's name, or `unnamed#` and its position.
     pub name: String,
     /// How many assertions it has.
     pub cases: usize,

@@ -14,7 +14,7 @@ pub struct RuleKey {
     pub place: usize,
 }
 
-/// With links resolved, as test files may reach one rule file by different paths.
+/// The path with links resolved, because test files may reach one rule file by different paths.
 pub fn real_path(name: &str) -> PathBuf {
     Path::new(name).canonicalize().unwrap_or_else(|_| name.into())
 }

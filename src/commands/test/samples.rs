@@ -81,7 +81,7 @@ fn line(labels: &Labels, value: &SampleValue) -> String {
     format!("{labels} {}\n", written(value))
 }
 
-/// As a test file would have it.
+/// Writes a value as a test file would.
 fn written(value: &SampleValue) -> String {
     value.histogram().map_or_else(|| value.to_string(), |histogram| histogram.notation())
 }

@@ -95,7 +95,7 @@ impl<'a> Suite<'a> {
         test.alert_names().flat_map(|name| self.rules.raising(name)).collect()
     }
 
-    /// That a case about this alert has failed.
+    /// The evidence that a case about this alert has failed.
     pub fn failed(&self, alert: &str) -> Vec<Evidence> {
         let evidence = |rule| Evidence { rule, alert: alert.to_owned(), assertion: Assertion::Failed };
         self.rules.raising(alert).into_iter().map(evidence).collect()

@@ -73,7 +73,7 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// One for each of the case's states.
+    /// One expected change for each of the case's states.
     fn expected(&self) -> Result<Changes, Diagnostic> {
         let setup = &self.run.setup;
         let changes: Changes =

@@ -29,14 +29,15 @@ pub fn thresholds(present: f64) -> Vec<Value> {
     FACTORS.iter().flat_map(|factor| [scaled(*factor), scaled(1.0 / factor)]).map(Value::Number).collect()
 }
 
-/// From a third of the present one to three times it. None is cut to under five minutes, where one lost scrape may empty it.
+/// Windows from a third of the present window to three times it. None is cut to under five minutes, where one lost
+/// scrape may empty it.
 pub fn windows(present: Duration) -> Vec<Value> {
     let shortest = present.min(Duration::minutes(5));
     let is_near = |window: &Duration| window.times(3) >= present && (shortest..=present.times(3)).contains(window);
     WINDOWS.map(Duration::minutes).into_iter().filter(is_near).map(Value::Length).collect()
 }
 
-/// A lower threshold can make up for some more than `max_delay`.
+/// Values for `for`. Some add more than `max_delay`, because a lower threshold can make up for the wait.
 pub fn pending_for(present: Duration, max_delay: Duration) -> Vec<Value> {
     let longest = present + max_delay.times(2).max(present);
     PENDING_FOR.map(Duration::minutes).into_iter().filter(|wait| *wait <= longest).map(Value::Length).collect()

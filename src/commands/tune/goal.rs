@@ -10,7 +10,7 @@ const AFTERMATH: Duration = Duration(3_600_000);
 
 /// What the search needs to know of a trial.
 pub struct Measure {
-    /// For each incident.
+    /// How each incident was detected.
     pub detections: Vec<Detection>,
     /// How many firings or notifications there are in each part of the span.
     pub costs: Vec<usize>,
@@ -23,7 +23,7 @@ pub struct Measure {
 pub struct Detection {
     pub fired: Option<Duration>,
     pub told: Option<Duration>,
-    /// It did not fire, because it was on already.
+    /// The alert did not begin to fire, because it was on already.
     pub is_masked: bool,
 }
 

@@ -34,7 +34,7 @@ pub enum Value {
 
 pub struct Knob {
     pub kind: KnobKind,
-    /// In order.
+    /// The values that the knob can take, in order.
     pub values: Vec<Value>,
     /// The place of the one that the rule has.
     pub present: usize,
@@ -69,7 +69,7 @@ impl Knob {
     }
 }
 
-/// As a rule file writes it.
+/// Writes the value as a rule file does.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -129,9 +129,9 @@ pub struct Candidate {
     pub(super) merit: Merit,
     /// How it differs from the present rule.
     pub changes: Vec<KnobChange>,
-    /// Its expression.
+    /// The expression of this version.
     pub expr: String,
-    /// Its firings, or with an Alertmanager, the notifications.
+    /// The number of firings, or with an Alertmanager, of notifications.
     pub cost: usize,
     /// The most by which it is later than the present rule.
     #[serde(rename = "delay_seconds")]
@@ -153,7 +153,7 @@ pub enum Merit {
     NoLater,
     NoLatch,
     CatchesMore,
-    /// It breaks `max_delay`.
+    /// The version detects later than `max_delay` allows.
     Later,
 }
 

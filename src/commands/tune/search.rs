@@ -9,22 +9,22 @@ use super::trials::Trials;
 use crate::base::diagnostic::InputError;
 use crate::base::period::Period;
 
-/// Up to so many versions are all tried.
+/// If there are at most this many versions, all are tried.
 const FEW: usize = 8_000;
-/// So many of the best are improved on at once.
+/// How many of the best versions are improved on at once.
 const BEAM: usize = 4;
 const MOST_ROUNDS: usize = 16;
-/// Of the versions that are equally good, so many have their margin looked at.
+/// The most versions of equal rank whose margins are compared.
 const MOST_FINALISTS: usize = 40;
 
-/// Tries versions, and each only once.
+/// Measures versions of the rule, and remembers the results so that none runs twice.
 pub struct Measurements<'a> {
     pub space: &'a Space<'a>,
     pub trials: &'a Trials<'a>,
-    /// Those of the span, by which costs are kept.
+    /// The parts of the span. Costs are kept for each part.
     pub parts: &'a [Period],
     pub measures: BTreeMap<Choice, Measure>,
-    /// Is told how many have been tried.
+    /// Called with the number of versions tried so far.
     pub progress: &'a dyn Fn(usize),
 }
 

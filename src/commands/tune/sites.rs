@@ -23,7 +23,7 @@ pub struct Sites {
     pub has_floor: bool,
 }
 
-/// Not only the clock.
+/// Whether the expression reads series, rather than only the clock.
 fn reads_series(expr: &Expr) -> bool {
     expr.selectors().next().is_some()
 }

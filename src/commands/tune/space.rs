@@ -90,7 +90,7 @@ impl<'r> Space<'r> {
         self.knobs.indices().filter(|id| choice[*id] != self.knobs[*id].present).collect()
     }
 
-    /// By how many values, in all.
+    /// How far `choice` is from the present rule: the steps along each knob's values, added up.
     pub fn distance(&self, choice: &Choice) -> usize {
         self.knobs.iter().zip(choice).map(|(knob, place)| place.abs_diff(knob.present)).sum()
     }
@@ -139,7 +139,7 @@ impl<'r> Space<'r> {
         Ok(rule)
     }
 
-    /// Of the expression.
+    /// The edits that `choice` makes to the rule's expression.
     pub fn edits(&self, choice: &Choice) -> Vec<Edit> {
         let mut edits = Vec::new();
         for site in &self.sites.thresholds {

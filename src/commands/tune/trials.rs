@@ -13,7 +13,7 @@ use crate::run::engine::{self, AlertKind, Firing, History, Outcome, Variant, Wan
 use crate::run::score::{Judge, Score};
 use crate::syntax::promql::Selector;
 
-/// So many run in one pass of the engine.
+/// How many versions run in one pass of the engine.
 const BATCH: usize = 128;
 
 pub struct Trials<'a> {
@@ -21,9 +21,9 @@ pub struct Trials<'a> {
     pub judge: Judge<'a>,
     /// The alert, what any version of it may read, and the alerts that read it. They run for each version.
     involved: Vec<RuleId>,
-    /// Its place among those.
+    /// The tuned alert's index in `involved`.
     target: RuleId,
-    /// Of the alerts that are the same whatever the version, if Alertmanager is to see them.
+    /// The histories of the alerts that no version changes. Empty unless an Alertmanager is to see them.
     unaffected_alerts: Vec<History>,
 }
 

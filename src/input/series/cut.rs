@@ -37,7 +37,7 @@ fn is_digits(text: &str) -> bool {
 
 /// Whether `last` is too short for a Unix time like `earlier`, but starts like one.
 pub fn is_start_of_date(last: &str, earlier: &str) -> bool {
-    /// Of Unix seconds since 2001.
+    /// The number of digits in Unix seconds since 2001.
     const DATE_DIGITS: usize = 10;
     let whole = earlier.split('.').next().unwrap_or(earlier);
     if !is_digits(last) || !is_digits(whole) || whole.len() < DATE_DIGITS || last.len() >= whole.len() {

@@ -17,7 +17,7 @@ const OTHER_EXTENSIONS: [&str; 6] = ["yaml", "yml", "md", "html", "xml", "png"];
 
 pub struct Folder {
     pub files: Vec<PathBuf>,
-    /// Of the files that were left out, but may hold series.
+    /// A note on the files that were left out, but may hold series.
     pub note: Option<String>,
 }
 

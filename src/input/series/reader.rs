@@ -20,9 +20,9 @@ pub struct SeriesReader<'a> {
     builder: Builder,
     known: KnownSeries,
     options: &'a ReadOptions,
-    /// Is told how many bytes have been read, before decompression.
+    /// Called with the number of bytes read so far, before decompression.
     progress: &'a dyn Fn(u64),
-    /// Of the files that are done.
+    /// The total size of the files that have been read to the end.
     bytes_read: u64,
 }
 

@@ -133,7 +133,7 @@ impl SeriesSet {
         rewritten.ok_or_else(|| InputError::new("a server computed these series for other rules: fetch them for these"))
     }
 
-    /// Its notes, for a run in which an instant selector looks so far back.
+    /// The set's notes, for a run in which an instant selector looks back by `lookback`.
     pub(crate) fn notes_for(&self, lookback: Duration) -> Vec<String> {
         let mut notes = self.notes.clone();
         if let Some((step, file)) = &self.longest_step

@@ -19,7 +19,7 @@ pub struct Stream<'a> {
     pub name: String,
     plain: Box<dyn Read + Send + 'a>,
     is_gzip: bool,
-    /// Of the bytes as they are stored, if that is known.
+    /// The length of the input as it is stored, if that is known.
     stored_len: Option<u64>,
     stored_read: Arc<AtomicU64>,
     plain_read: u64,

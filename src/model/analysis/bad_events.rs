@@ -10,7 +10,7 @@ use crate::syntax::promql::{
 };
 
 pub struct BadEvents {
-    /// Their number in the longest window of the alert's first arm.
+    /// The number of bad events in the longest window of the alert's first arm.
     pub count: Expr,
     pub window: Duration,
 }

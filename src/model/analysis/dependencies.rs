@@ -64,7 +64,7 @@ pub struct Stage {
 pub struct Dependencies {
     reads: IndexVec<RuleId, Vec<RuleId>>,
     in_cycle: IndexVec<RuleId, bool>,
-    /// In order of level.
+    /// The stages, sorted by level.
     pub stages: Vec<Stage>,
 }
 

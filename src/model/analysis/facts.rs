@@ -101,7 +101,7 @@ impl<'r> Analysis<'r> {
         self.ids().filter(|id| self.rule(*id).raises(alert)).collect()
     }
 
-    /// By these rules, or by those that they read.
+    /// The SLOs that are called by `roots`, or by the rules that `roots` read.
     pub fn slos_called_by(&self, roots: &[RuleId]) -> Vec<&'r Slo> {
         let mut called = Vec::new();
         for id in self.dependencies().closure(roots.iter().copied()) {

@@ -25,16 +25,16 @@ pub struct LabelSets(BTreeSet<BTreeSet<TermId>>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Domain {
     pub all: LabelSets,
-    /// Those that are no placeholders: some series of the input could make them true.
+    /// The label sets that are not placeholders: some series of the input could make them true.
     pub real: LabelSets,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Term {
-    /// Those of the input's series that pass these matchers.
+    /// The label sets of the input's series that pass these matchers.
     Selected(BTreeSet<String>),
     Only(Labels),
-    /// Those of a collection that pass these matchers.
+    /// The label sets of a collection that pass these matchers.
     Narrowed(BTreeSet<String>, LabelSets),
     Grouped(Grouping, LabelSets),
     /// A collection with a recording rule's labels set.
@@ -151,7 +151,7 @@ impl Terms {
         groups
     }
 
-    /// Those of `own` that match one of `other`.
+    /// The label sets of `own` that match a label set of `other`.
     pub fn matched(&self, own: &LabelSets, matching: &Grouping, other: &LabelSets) -> LabelSets {
         if *matching == Grouping::default() {
             return self.intersection(own, other);

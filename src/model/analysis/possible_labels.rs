@@ -26,7 +26,14 @@ pub struct PossibleLabels {
 
 impl Presence {
     fn either(&self, other: &Self) -> Self {
-        if self == other { self.clone() } else { self.min(other).clone().clamp(Self::Possible, Self::Present) }
+        if self == other {
+            return self.clone();
+        }
+        match self.min(other) {
+            Self::Absent | Self::Possible => Self::Possible,
+            Self::Expected => Self::Expected,
+            Self::Present | Self::Is(_) => Self::Present,
+        }
     }
 
     pub(super) fn of_value(value: &str) -> Self {

@@ -12,7 +12,7 @@ use crate::model::rules::RuleId;
 pub struct Readers {
     by_metric: FxHashMap<String, Vec<RuleId>>,
     of_any_metric: Vec<RuleId>,
-    /// These may have a result, or fail, without any series.
+    /// The rules that may have a result, or fail, without any series.
     needing_no_data: Vec<RuleId>,
 }
 

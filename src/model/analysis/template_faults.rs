@@ -84,7 +84,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Of a format that has one verb, for what the command `input` gives.
+    /// Checks that a format with a single verb suits the value that the command `input` gives.
     fn verb(&mut self, format: &Operand, input: &[Operand], bindings: Bindings) {
         use Function::{Humanize, Humanize1024, HumanizeDuration, HumanizePercentage};
         let Some(text) = literal(format).map(|text| text.replace("%%", "")) else { return };

@@ -37,9 +37,9 @@ pub struct ValueUse {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// It is printed whatever the element is.
+    /// The value is printed, whatever the element is.
     AlwaysPrinted,
-    /// It only chooses a branch.
+    /// The value only chooses a branch.
     Tested,
     Other,
 }
@@ -195,7 +195,7 @@ pub fn fixed_text(field: &Field) -> Option<&str> {
     }
 }
 
-/// Those of a rule's labels that are no templates.
+/// The labels that are plain text rather than templates.
 pub fn fixed_labels(labels: &[Field]) -> Labels {
     labels.iter().filter_map(|label| Some((&*label.name, fixed_text(label)?))).collect()
 }

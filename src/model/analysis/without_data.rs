@@ -10,7 +10,7 @@ pub enum WithoutData {
     Empty,
     /// It has no result, but a string or a parameter that is not valid fails it even so.
     MayFail,
-    /// As `absent(x)` and `vector(1)` do.
+    /// The expression may have a result, as `absent(x)` and `vector(1)` do.
     MayHaveResult,
 }
 

@@ -33,7 +33,7 @@ const METRICSQL_FUNCTIONS: &str = "\
 pub enum LogLanguage {
     /// Loki's.
     LogQl,
-    /// That of VictoriaLogs.
+    /// The query language of VictoriaLogs.
     LogsQl,
 }
 

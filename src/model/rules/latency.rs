@@ -31,9 +31,9 @@ pub struct Latency {
     pub native: Selector,
     /// The series of its classic buckets.
     pub buckets: Selector,
-    /// In the metric's own unit. An observation of just this much is good.
+    /// The latency bound, in the metric's own unit. An observation of exactly this much is good.
     pub under: f64,
-    /// One of the two.
+    /// The selector as the user wrote it: either the native histogram or the classic buckets.
     pub written: Selector,
 }
 
@@ -132,7 +132,8 @@ impl Latency {
     }
 }
 
-/// By way of decimal text, so that 300ms is the very float that `le="0.3"` is.
+/// Converts a duration to the metric's unit. It goes through decimal text, so that 300ms is exactly the float of
+/// `le="0.3"`.
 fn in_unit_of(metric: &str, duration: &str) -> Option<f64> {
     let own = METRIC_UNITS.iter().find(|(ending, _)| metric.ends_with(ending)).map_or(0, |(_, power)| *power);
     let (digits, unit) = duration.split_at(duration.find(char::is_alphabetic)?);

@@ -15,7 +15,7 @@ index_vec::define_index_type! {
 pub struct EmbeddedFile {
     pub embedding: Arc<Embedding>,
     pub documents: Vec<Node>,
-    /// Of the value, among the outer file's documents.
+    /// The path of the embedding value among the outer file's documents.
     pub path: Path,
 }
 
@@ -25,7 +25,7 @@ pub struct RuleList {
     pub schema: Schema,
     /// The embedded file whose documents it is among, or `None` for the outer file.
     pub within: Option<EmbeddedId>,
-    /// Where it is among those documents.
+    /// The list's path among that file's documents.
     pub path: Path,
     /// Where its groups are. Nested ones may stand under another key than `groups`.
     pub groups_path: Path,
@@ -53,7 +53,7 @@ impl RuleList {
         Self { node: node.clone(), schema, within: None, groups_path: path.key("groups"), path, is_nested: false }
     }
 
-    /// Its place among the documents, if it is a whole one.
+    /// The index of the list's document, if the list is a whole document.
     pub fn document(&self) -> Option<usize> {
         if self.is_nested { None } else { self.path.document() }
     }

@@ -43,9 +43,9 @@ impl LoadOptions {
 pub(super) struct Loader<'a> {
     pub yaml: Reader,
     pub options: &'a LoadOptions,
-    /// Of the list that is being read.
+    /// The schema of the list that is being read.
     pub schema: Schema,
-    /// Those of invalid SLOs too, so that one mistake is reported once.
+    /// The names of all SLOs, even invalid ones, so that one mistake is reported once.
     pub slo_names: Vec<Text>,
     pub slos: Arc<[Slo]>,
 }
@@ -136,7 +136,7 @@ impl Loader<'_> {
         fields
     }
 
-    /// One of Prometheus's keys, as the schema's own ruler reads it.
+    /// Reads the duration at one of Prometheus's keys, as the schema's own ruler would.
     pub(super) fn duration(&mut self, fields: Fields<'_>, key: &str) -> Option<Duration> {
         let node = self.unless_empty(fields, key)?;
         if self.schema == Schema::VmRule { self.vmalert_duration(node) } else { self.yaml.parse_with(node, str::parse) }

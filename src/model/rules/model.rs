@@ -31,10 +31,10 @@ pub(crate) struct RuleFile {
 pub(crate) struct Group {
     pub name: Text,
     pub list: Arc<RuleList>,
-    /// Where it is among the documents that its list is in.
+    /// The group's path among the documents that its list is in.
     pub path: Path,
     pub interval: Option<Duration>,
-    /// It runs at a whole number of intervals from this moment.
+    /// The group runs at whole numbers of intervals from this moment.
     pub origin: Timestamp,
     /// How far before the time of an evaluation its queries look.
     pub query_offset: Duration,
@@ -56,7 +56,7 @@ pub struct Rule {
     pub(crate) labels: Vec<Field>,
     /// `None` for a recording rule.
     pub(crate) alert: Option<Box<Alert>>,
-    /// As it was read, before `changes`.
+    /// The rule's YAML as it was read, before `changes`.
     pub(crate) node: Node,
     pub(crate) changes: Vec<Change>,
 }
@@ -92,12 +92,12 @@ pub(crate) struct MissingTelemetry {
 #[derive(Clone, Debug)]
 pub(crate) struct Expression {
     pub text: Text,
-    /// As written, `burn()` included.
+    /// The expression as written, including `burn()`.
     pub written: Expr,
     pub slos: Arc<[Slo]>,
     /// What to evaluate in its place, over results that a server computed.
     pub substitute: Option<Expr>,
-    /// Those that it was loaded with.
+    /// The PromQL features that the expression was loaded with.
     pub features: Features,
 }
 
@@ -167,14 +167,14 @@ impl Rule {
         self.labels.iter().find(|label| &*label.name == name)
     }
 
-    /// Its labels as they are written, in order of name.
+    /// The rule's labels as they are written, sorted by name.
     pub(crate) fn label_pairs(&self) -> Vec<(&str, &str)> {
         let mut pairs: Vec<_> = self.labels.iter().map(|label| (&*label.name, &*label.text)).collect();
         pairs.sort_unstable();
         pairs
     }
 
-    /// Its own labels, and those of its missing-telemetry alert.
+    /// The rule's own labels, and the labels of its missing-telemetry alert.
     pub(crate) fn all_labels(&self) -> impl Iterator<Item = &Field> {
         self.labels.iter().chain(self.missing_telemetry().into_iter().flat_map(|missing| &missing.labels))
     }
@@ -183,7 +183,7 @@ impl Rule {
         self.alert.as_ref().map_or(&[], |alert| &alert.annotations)
     }
 
-    /// Those of one of its alerts.
+    /// The annotations of one of the rule's alerts.
     pub(crate) fn annotations_of(&self, alert: &str) -> &[Field] {
         match self.missing_telemetry() {
             Some(missing) if alert != &*self.name => &missing.annotations,

@@ -20,7 +20,7 @@ pub const STRING_KEYS: [&str; 12] = [
     "for",
     "keep_firing_for",
 ];
-/// Those whose values are mappings to strings.
+/// The keys whose values are mappings to strings.
 pub const STRING_MAP_KEYS: [&str; 2] = ["labels", "annotations"];
 
 /// Reports what the API server would refuse in the object.

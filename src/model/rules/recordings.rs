@@ -13,7 +13,7 @@ use crate::syntax::promql::{Arithmetic, Build, Expr};
 use crate::syntax::yaml::{Node, Text};
 
 pub const SLO_LABEL: &str = "slo";
-/// Those of the SRE workbook's alerts, in minutes.
+/// The windows of the SRE workbook's alerts, in minutes.
 const WINDOWS: [i64; 7] = [5, 30, 60, 2 * 60, 6 * 60, 24 * 60, 3 * 24 * 60];
 
 /// Each metric's name, and its expression.

@@ -102,7 +102,7 @@ impl Owner {
 }
 
 impl Schema {
-    /// With its article.
+    /// The schema's name with its article, for use in a sentence.
     pub fn name(self) -> &'static str {
         match self {
             Self::RuleFile => "a rule file",
@@ -165,14 +165,14 @@ impl Schema {
     }
 }
 
-/// Whose refusals are errors.
+/// Which tools' objections to a file count as errors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Strictness {
     /// Only what leaves a rule's meaning unclear. An object may have a number for text, or another kind's key.
     #[default]
     Meaning,
-    /// Kubernetes' too.
+    /// Also whatever Kubernetes would refuse.
     Deployment,
-    /// Also promtool's, which knows no other ruler's keys.
+    /// Also whatever promtool would refuse. It knows no other ruler's keys.
     Promtool,
 }

@@ -107,7 +107,7 @@ impl RuleSet {
         Ok(Slo::lower(&slos, &expr.spelled_out(), counting))
     }
 
-    /// Those of every file, for an expression that belongs to none.
+    /// The SLOs of every file, for an expression that belongs to no file.
     pub(crate) fn slos(&self) -> Vec<Slo> {
         self.files.iter().flat_map(|file| file.slos.iter().cloned()).collect()
     }

@@ -19,7 +19,7 @@ pub struct Slo {
     pub period: Duration,
     pub events: Events,
     pub by: Vec<String>,
-    /// For each rule that calls it, and for what it records.
+    /// Labels for each rule that calls the SLO, and for the series that the SLO records.
     pub labels: Vec<Field>,
     pub is_recorded: bool,
 }
@@ -160,7 +160,7 @@ impl Slo {
         Some(SloCall { slo, function, range, timing: argument.timing()?, span: expr.span })
     }
 
-    /// Its name as the argument of a call.
+    /// The SLO's name as the argument of a call.
     pub fn argument(&self) -> Selector {
         Selector(vec![Matcher::equal(METRIC_NAME, &self.name)])
     }

@@ -20,7 +20,7 @@ pub struct FileDraft<'f> {
 /// The documents of the outer file, or of one that is embedded in it.
 pub struct StreamDraft<'f> {
     text: &'f str,
-    /// One for each draft.
+    /// The role of each draft.
     pub roles: Vec<DocumentRole<'f>>,
     pub drafts: Vec<Draft>,
 }

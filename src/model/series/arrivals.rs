@@ -12,7 +12,7 @@ pub const SHORTEST_GAP: Duration = Duration::minutes(2);
 /// The usual spacing around a sample is judged by so many on each side, since a scrape interval may change.
 const NEIGHBOURS: usize = 5;
 
-/// Of one series, or of several as one.
+/// When the samples of one series arrived, or those of several series taken as one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Arrivals {
     /// When some series had samples, in order. Each ends when the next sample was due.
@@ -23,7 +23,7 @@ pub struct Arrivals {
     patience: Duration,
 }
 
-/// One late or lost scrape is no gap.
+/// How long a sample must be overdue to count as missing. One late or lost scrape is not a gap.
 fn patience(spacing: Duration) -> Duration {
     SHORTEST_GAP.max(Duration(spacing.millis() / 2 * 3))
 }
@@ -62,7 +62,7 @@ impl Arrivals {
         Some(Self { present, holes, patience: patience(spacing) })
     }
 
-    /// Where one series takes over from another, nothing is missing.
+    /// Merges the arrivals of several series. Where one series takes over from another, nothing is missing.
     fn of_any(all: &[&Arc<Self>]) -> Arc<Self> {
         if all.iter().all(|arrivals| *arrivals == all[0]) {
             return all[0].clone();
@@ -115,7 +115,7 @@ impl Feeds {
         self.0.iter()
     }
 
-    /// Of the members of a group, any of which is enough.
+    /// Merges the feeds of a group's members. Data from any one member is enough.
     pub fn of_any<'a>(members: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut members: Vec<_> = members.into_iter().collect();
         members.dedup_by(|a, b| Arc::ptr_eq(&a.0, &b.0));
@@ -136,7 +136,7 @@ impl Feeds {
         Self(by_selector.iter().map(feed).collect())
     }
 
-    /// Of two operands, each of which is needed.
+    /// Merges the feeds of two operands. Data from both is needed.
     pub fn and(self, other: Self) -> Self {
         if self.0.is_empty() {
             return other;

@@ -2,7 +2,7 @@
 
 use crate::base::time::Duration;
 
-/// Of those that are due at one time, the lower goes first.
+/// The order of writers that are due at the same time. The lower turn goes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Turn {
     #[default]

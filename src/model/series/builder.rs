@@ -54,7 +54,7 @@ impl From<Vec<(Timestamp, f64)>> for ReadSamples {
 }
 
 impl ReadSamples {
-    /// Of both kinds, in order.
+    /// The times of the floats and of the histograms, in order.
     pub fn times(&self) -> Vec<Timestamp> {
         let mut times: Vec<_> = self.floats.iter().map(|(time, _)| *time).collect();
         times.extend(self.histograms.iter().map(|(time, _)| *time));

@@ -75,7 +75,7 @@ impl Constants {
 }
 
 impl Column {
-    /// Of the samples that came in order.
+    /// The number of samples that came in order.
     pub fn len(&self) -> usize {
         self.times.len()
     }
@@ -207,7 +207,7 @@ impl Column {
     }
 }
 
-/// Without an early exit, so that many values are tested at once.
+/// Whether any value is NaN. There is no early exit, so that many values can be tested at once.
 pub fn has_nan(values: &[f64]) -> bool {
     values.iter().fold(false, |found, value| found | value.is_nan())
 }

@@ -66,7 +66,7 @@ impl Timeline {
         }
     }
 
-    /// It costs as much as there are later times.
+    /// Replaces the times at `removed` with `added`. The cost grows with the number of later times.
     fn splice(&mut self, removed: Range<usize>, added: Option<Timestamp>) {
         let later: Vec<_> = (removed.end..self.times.len()).map(|index| self.times.at(index)).collect();
         self.times.truncate(removed.start);

@@ -37,7 +37,7 @@ impl HistogramRun {
         Ok(Self { first, change, len: repeats.min(1 << 48) as usize + 1 })
     }
 
-    /// Without end: `len` says how many belong to the run.
+    /// The histograms, as an endless sequence. `len` says how many belong to the run.
     pub fn histograms(&self) -> impl Iterator<Item = Histogram> {
         std::iter::successors(Some(self.first.clone()), |latest| match &self.change {
             Change::None => Some(latest.clone()),

@@ -7,7 +7,7 @@ use crate::base::histogram::{Histogram, ResetHint};
 
 #[derive(Clone, Debug, Default)]
 pub struct Histograms {
-    /// One for each of the series' samples: nothing where that is a float.
+    /// One entry for each of the series' samples: `None` where the sample is a float.
     samples: Vec<Option<Arc<Histogram>>>,
     derived: Derived,
 }
@@ -44,7 +44,7 @@ impl Histograms {
         self.samples.get(index)?.as_ref()
     }
 
-    /// Those of the window's samples that are histograms.
+    /// The histograms among the window's samples.
     pub fn within(&self, window: Range<usize>) -> impl Iterator<Item = &Histogram> + Clone {
         self.samples[window].iter().flatten().map(Arc::as_ref)
     }

@@ -128,7 +128,7 @@ impl Notation {
         samples
     }
 
-    /// Its samples at `times`.
+    /// The series that has the notation's samples at `times`.
     pub fn series(&self, labels: Labels, times: Grid) -> Series {
         let mut series = Series::new(labels, Default::default(), Vec::with_capacity(self.count(times.len)));
         if self.0.iter().any(|term| matches!(term, Term::Histograms(_))) {

@@ -54,7 +54,7 @@ impl<'a, 'j> AlertBlock<'a, 'j> {
         TrueElement { time: self.steps.at(step), labels: self.elements[element].clone(), value }
     }
 
-    /// Of one of the rule's own elements.
+    /// The elements of each condition that belong to `element`, which is one of the rule's own.
     pub fn binding(&self, element: ElementId) -> &'a Binding<'j> {
         self.binder.binding(self.plan, element)
     }

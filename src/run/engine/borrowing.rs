@@ -11,7 +11,7 @@ use crate::model::rules::RuleId;
 pub struct Program<'r> {
     pub rules: &'r Analysis<'r>,
     pub jobs: IndexVec<RuleId, Job<'r>>,
-    /// Those that have to run.
+    /// Whether each rule has to run.
     pub is_needed: IndexVec<RuleId, bool>,
 }
 

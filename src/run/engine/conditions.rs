@@ -66,7 +66,7 @@ pub struct Binder<'j> {
     limits: Vec<Option<NodeId>>,
     bindings: ByElement<OnceCell<Binding<'j>>>,
     clear_elements: OnceCell<Vec<ClearElements>>,
-    /// By the address of a part of the job's expression. Every transition quotes the same few.
+    /// Caches the source text of subexpressions by their address, because every transition quotes the same few.
     quotes: RefCell<FxHashMap<usize, String>>,
 }
 

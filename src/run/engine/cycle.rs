@@ -54,7 +54,7 @@ fn silent_until(steppers: &mut [Stepper<'_>], world: &mut World<'_>) -> Option<T
 
 struct Stepper<'j> {
     job: &'j Job<'j>,
-    /// Those of its selectors that may read what the cycle writes.
+    /// The rule's selectors that may read what the cycle writes.
     cycle_selectors: Vec<Selector>,
     sink: Sink<'j>,
     next: usize,
@@ -108,7 +108,7 @@ impl<'j> Stepper<'j> {
         self.next += len;
     }
 
-    /// When it may next write, if no other rule does first. It looks no further than the end of its block.
+    /// When the rule may next write, if no other rule does first. Looks no further than the end of the block.
     fn first_write(&mut self, store: &Store) -> Option<Timestamp> {
         let is_current = self.is_plan_current(store);
         let (Planning::Lasting(lasting), true) = (&mut self.planning, is_current) else { return None };

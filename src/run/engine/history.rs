@@ -19,16 +19,16 @@ pub(crate) struct History {
     pub kind: AlertKind,
     pub name: String,
     pub policy: Policy,
-    /// In order of their labels.
+    /// The alert's instances, sorted by labels.
     pub instances: Vec<InstanceHistory>,
     pub transitions: Vec<Transition>,
-    /// Each with its place in the list of resets.
+    /// The resets that matched an instance, each with its index in the list of resets.
     pub resets: Vec<(usize, ResetRecord)>,
     pub snapshots: Vec<Snapshot>,
     pub had_data: bool,
     /// Whether a label uses the value or the time, so that an instance does not exist until it is raised.
     pub has_volatile_labels: bool,
-    /// If so: the elements that are no instance's last, by their labels, with what they read.
+    /// With volatile labels: the labels and feeds of the elements that no instance last followed.
     pub unraised: Vec<(Labels, Feeds)>,
 }
 
@@ -40,10 +40,11 @@ pub(crate) enum AlertKind {
 }
 
 pub(crate) struct InstanceHistory {
-    /// With `alertname`.
+    /// The instance's labels, including `alertname`.
     pub labels: Labels,
     pub stretches: Vec<Stretch>,
-    /// If a latch holds it at the end: the places of the conditions that have not been false since it took hold.
+    /// If a latch holds the instance at the end, the indices of the conditions that have not been false since the latch
+    /// took hold.
     pub never_false: Vec<usize>,
     pub traces: Vec<Trace>,
     pub feeds: Feeds,
@@ -146,10 +147,10 @@ pub(crate) struct Doubt {
 
 /// A condition at every step.
 pub(crate) struct Trace {
-    /// From the first step that was traced, for the condition's text and place.
+    /// The reading at the first traced step. It supplies the condition's text and index.
     pub condition: ConditionReading,
     pub values: Curve,
-    /// What they are compared with, unless that is a constant.
+    /// What the values are compared with, unless that is a constant.
     pub limits: Option<Curve>,
 }
 

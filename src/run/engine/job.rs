@@ -10,9 +10,9 @@ pub struct Job<'r> {
     pub id: RuleId,
     pub rule: &'r Rule,
     pub group: &'r Group,
-    /// The times of its evaluations.
+    /// The times at which the rule is evaluated.
     pub steps: Grid,
-    /// As plain PromQL.
+    /// The rule's expression, with SLO functions lowered to plain PromQL.
     pub expr: Expr,
     pub clear: Option<Expr>,
 }
@@ -35,7 +35,7 @@ impl<'r> Job<'r> {
         Author { turn: Turn::Rule(self.id.raw()), delay: self.group.query_offset }
     }
 
-    /// The times that its queries ask about.
+    /// The times that the rule's queries ask about: its steps, less the group's `query_offset`.
     pub fn query_steps(&self) -> Grid {
         self.steps.shifted(-self.group.query_offset)
     }

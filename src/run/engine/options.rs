@@ -28,14 +28,14 @@ pub struct Options<'a> {
 /// When groups run.
 #[derive(Clone, Copy)]
 pub enum Schedule {
-    /// Each at the multiples of its own interval, as on a server.
+    /// Each group runs at the multiples of its own interval, as on a server.
     OwnIntervals { from: Timestamp, to: Timestamp },
-    /// All at these times, as under promtool.
+    /// All groups run at these times, as under promtool.
     Together(Grid),
 }
 
 impl Options<'_> {
-    /// As promtool runs a test that sets nothing but its times.
+    /// The options with which promtool runs a test that sets nothing but its times.
     pub fn of_test(steps: Grid) -> Self {
         Self {
             schedule: Schedule::Together(steps),
@@ -67,7 +67,7 @@ pub struct Wanted {
     pub reads: Reads,
     /// Rules that are of interest only if they fail, in order. Each runs, unless its plan shows that no data could make it.
     pub may_fail: Vec<RuleId>,
-    /// From when to keep transitions, with their causes. Without it only states are kept.
+    /// Transitions and their causes are kept from this time on. With `None`, only states are kept.
     pub transitions_from: Option<Timestamp>,
     /// For each alert's name, the evaluations at which to take a snapshot.
     pub snapshots: FxHashMap<String, Vec<Timestamp>>,

@@ -20,7 +20,7 @@ pub(crate) struct Readings {
 pub struct ConditionReading {
     /// The condition as written.
     pub expr: String,
-    /// Its verdict.
+    /// The condition's verdict.
     pub verdict: Verdict,
     /// The value that was tested, if there was one and it is a number.
     #[serde(serialize_with = "number::serialize_optional")]
@@ -33,7 +33,7 @@ pub struct ConditionReading {
     pub selector: Option<String>,
     #[serde(skip)]
     pub(crate) limit: Option<Limit>,
-    /// Among the rule's conditions.
+    /// The condition's index among the rule's conditions.
     #[serde(skip)]
     pub(crate) place: usize,
 }

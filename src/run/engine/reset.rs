@@ -8,13 +8,13 @@ use crate::run::alert::ResetOutcome;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Reset {
-    /// It applies at the first evaluation at or after this time.
+    /// The reset applies at the first evaluation at or after this time.
     pub at: Timestamp,
     /// The alert's name.
     pub alertname: String,
     /// Who asked.
     pub by: String,
-    /// It applies to the instances that have all of these labels.
+    /// The reset applies to the instances that have all of these labels.
     pub labels: Labels,
 }
 

@@ -66,7 +66,7 @@ fn program<'r>(variant: &Variant<'r>, options: &Options<'_>) -> Program<'r> {
     Program { rules, jobs, is_needed }
 }
 
-/// Whether anything can tell if `ALERTS` is written.
+/// Whether `ALERTS` must be written: something reads it, or writing it could fail a rule.
 fn records_alerts(variant: &Variant<'_>, program: &Program<'_>) -> bool {
     let Variant { rules, series, wanted } = *variant;
     let may_run = rules.ids().filter(|id| program.is_needed[*id]).chain(wanted.may_fail.iter().copied());
@@ -180,7 +180,7 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// None of the stages reads another.
+    /// Runs the stages of one level. None of them reads another, so they can share plans.
     fn run_level(&mut self, tasks: &[Task<'a>]) {
         let (borrowed, own): (Vec<Task<'a>>, Vec<Task<'a>>) = tasks.iter().partition(|task| self.is_borrowed(**task));
         let mut plain = Vec::new();
@@ -200,7 +200,7 @@ impl<'a> Engine<'a> {
         self.copy_borrowed(&borrowed);
     }
 
-    /// The jobs have the same steps.
+    /// Runs the jobs in one plan, a block of steps at a time. The jobs must have the same steps.
     fn run_in_blocks(&mut self, batch: &[VariantJob<'a>]) {
         self.progress.start(batch.iter().map(|it| it.job));
         let steps = batch[0].job.query_steps();

@@ -12,7 +12,7 @@ use crate::run::eval::result_shape;
 
 #[derive(Clone)]
 pub struct Scope {
-    /// Of the alerts that are asked for, if not all are.
+    /// Matches the names of the alerts that are asked for. `None` asks for all alerts.
     pub alerts: Option<Pattern>,
     pub recorded: Recorded,
 }
@@ -20,9 +20,9 @@ pub struct Scope {
 /// What becomes of given series that a recording rule would write.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Recorded {
-    /// They are used, and the rule does not run.
+    /// The given series are used, and the rule does not run.
     Trusted,
-    /// They are dropped, and the rule runs.
+    /// The given series are dropped, and the rule runs.
     Recomputed,
 }
 
@@ -35,7 +35,7 @@ impl Scope {
 pub struct RunningRules<'r> {
     /// The rules that may run.
     pub rules: Analysis<'r>,
-    /// The place of each among all the rules.
+    /// Maps each running rule to its index among all the rules, including those that do not run.
     #[cfg_attr(not(feature = "http"), expect(dead_code, reason = "only a server needs it"))]
     pub places: IndexVec<RuleId, usize>,
     /// The recording rules whose output was given.
@@ -102,7 +102,8 @@ fn given_with_same_name<'s>(rule: &Rule, given: &'s Store) -> Vec<&'s Labels> {
     given.named(&rule.name).map(|series| &series.labels).filter(has_labels).collect()
 }
 
-/// Rules can share a name and labels, so where the rule's inputs are given too, they say which series are its own.
+/// Whether `same_name` holds this rule's output. Rules can share a name and labels, so if the rule's inputs are given
+/// too, they decide which series are the rule's own.
 fn is_output_among(same_name: &[&Labels], group: &Group, rule: &Rule, given: &Store, options: &Options<'_>) -> bool {
     if same_name.is_empty() {
         return false;

@@ -10,18 +10,18 @@ use crate::run::eval::{Failure, FeedFinder, Frame, Lineage, Plan, Recorder, Reco
 
 pub struct Sink<'j> {
     job: &'j Job<'j>,
-    /// For the latest plan.
+    /// The binder for the latest plan.
     binder: Option<Binder<'j>>,
     target: Target<'j>,
 }
 
 enum Target<'j> {
     Store(Recorder),
-    Alert { own: Box<Instances<'j>>, companion: Option<Box<Companion<'j>>> },
+    Alert { own: Box<Instances<'j>>, telemetry_alert: Option<Box<TelemetryAlert<'j>>> },
 }
 
 /// The alert for missing telemetry.
-struct Companion<'j> {
+struct TelemetryAlert<'j> {
     telemetry: Telemetry,
     instances: Instances<'j>,
 }
@@ -33,11 +33,11 @@ impl<'j> Sink<'j> {
             return Self { job, binder: None, target: Target::Store(recorder) };
         };
         let own = Box::new(Instances::own(job, &alert.policy, world));
-        let companion = alert.missing_telemetry.as_ref().map(|missing| {
+        let telemetry_alert = alert.missing_telemetry.as_ref().map(|missing| {
             let telemetry = Telemetry::new(missing.remember);
-            Box::new(Companion { telemetry, instances: Instances::missing_telemetry(job, missing) })
+            Box::new(TelemetryAlert { telemetry, instances: Instances::missing_telemetry(job, missing) })
         });
-        Self { job, binder: None, target: Target::Alert { own, companion } }
+        Self { job, binder: None, target: Target::Alert { own, telemetry_alert } }
     }
 
     /// Takes up the elements of a new plan.
@@ -46,11 +46,11 @@ impl<'j> Sink<'j> {
         let elements = plan.labels(binder.root);
         match &mut self.target {
             Target::Store(recorder) => recorder.bind(elements, &mut world.outcome.store),
-            Target::Alert { own, companion } => {
+            Target::Alert { own, telemetry_alert } => {
                 own.bind(elements, world);
-                if let Some(companion) = companion {
-                    companion.telemetry.bind(elements);
-                    companion.instances.bind(companion.telemetry.labels(), world);
+                if let Some(telemetry_alert) = telemetry_alert {
+                    telemetry_alert.telemetry.bind(elements);
+                    telemetry_alert.instances.bind(telemetry_alert.telemetry.labels(), world);
                 }
             }
         }
@@ -66,11 +66,11 @@ impl<'j> Sink<'j> {
         }
     }
 
-    /// Whether it will write nothing before its rule's result changes.
+    /// Whether the sink will write nothing until its rule's result changes.
     pub fn is_silent(&self) -> bool {
         match &self.target {
             Target::Store(recorder) => recorder.is_silent(),
-            Target::Alert { own, companion } => companion.is_none() && !own.is_writing(),
+            Target::Alert { own, telemetry_alert } => telemetry_alert.is_none() && !own.is_writing(),
         }
     }
 
@@ -105,11 +105,11 @@ impl<'j> Sink<'j> {
                 let conflicts = recorder.record(recording, &mut world.outcome.store);
                 world.report_conflicts(conflicts);
             }
-            Target::Alert { own, companion } => {
+            Target::Alert { own, telemetry_alert } => {
                 let elements = plan.labels(binder.root);
                 let block = AlertBlock { plan, frame, binder, steps, elements, view, telemetry: None, failed: &failed };
                 own.consume(&block, world);
-                if let Some(Companion { telemetry, instances }) = companion.as_deref_mut() {
+                if let Some(TelemetryAlert { telemetry, instances }) = telemetry_alert.as_deref_mut() {
                     let verdicts = telemetry.verdicts(binder, plan, frame, &failed);
                     let elements = telemetry.labels();
                     let block = AlertBlock { elements, view: verdicts.view(), telemetry: Some(telemetry), ..block };
@@ -125,10 +125,10 @@ impl<'j> Sink<'j> {
                 let conflicts = recorder.finish(&mut world.outcome.store);
                 world.report_conflicts(conflicts);
             }
-            Target::Alert { own, companion } => {
+            Target::Alert { own, telemetry_alert } => {
                 world.outcome.histories.push(own.finish());
-                if let Some(companion) = companion {
-                    world.outcome.histories.push(companion.instances.finish());
+                if let Some(telemetry_alert) = telemetry_alert {
+                    world.outcome.histories.push(telemetry_alert.instances.finish());
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! The verdicts of an alert's missing-telemetry companion.
+//! The verdicts of a rule's missing-telemetry alert.
 
 use index_vec::index_vec;
 
@@ -11,14 +11,14 @@ use crate::run::eval::{Block, ByElement, ElementId, Frame, Plan, Scratch, View};
 /// The element of the empty label set, which also stands for all the others.
 const EVERYTHING: ElementId = ElementId::ONLY;
 
-/// Its elements are the label sets that the rule has had, without their metric names.
+/// Watches for label sets that vanish. Its elements are the label sets that the rule has had, without metric names.
 pub struct Telemetry {
     remember: Duration,
     label_sets: LabelIndex<ElementId>,
     watched: ByElement<Watched>,
-    /// That of each of the rule's elements.
+    /// Maps each of the rule's elements to its label set.
     label_set_of: ByElement<ElementId>,
-    /// Those that may yet be reported as missing, even if they are not seen again.
+    /// The label sets that may yet be reported as missing, even if they are not seen again.
     remembered: Vec<ElementId>,
     any_last_seen: Option<Timestamp>,
 }

@@ -9,9 +9,9 @@ use crate::model::rules::RuleId;
 use crate::model::series::{Conflict, Store, Turn};
 use crate::run::eval::{Annotations, Failure};
 
-/// What a run leaves of one variant.
+/// The result of running one variant.
 pub struct Outcome {
-    /// Of each alert that ran, in order of rule.
+    /// The history of each alert that ran, in the order of the rules.
     pub histories: Vec<History>,
     /// The given series, and those that the rules wrote.
     pub store: Store,
@@ -30,7 +30,7 @@ pub struct Failures {
 pub struct World<'a> {
     pub options: &'a Options<'a>,
     pub wanted: &'a Wanted,
-    /// Whether anything can tell if `ALERTS` is written.
+    /// Whether `ALERTS` must be written: something reads it, or writing it could fail a rule.
     pub records_alerts: bool,
     pub outcome: Outcome,
 }

@@ -16,11 +16,11 @@ index_vec::define_index_type! {
 /// Alertmanager knows an alert only by its labels, whichever rule sent it.
 pub struct Alert {
     pub labels: Labels,
-    /// In order. One that has not ended lasts until `Timestamp::MAX`.
+    /// The alert's firings, in order. A firing that has not ended lasts until `Timestamp::MAX`.
     pub firings: Vec<Period>,
 }
 
-/// In order of their labels.
+/// The alerts that Alertmanager gets, sorted by labels.
 pub struct Alerts(pub(super) IndexVec<AlertId, Alert>);
 
 /// Prometheus adds an external label only where the alert has none of that name.

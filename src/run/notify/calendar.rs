@@ -39,7 +39,7 @@ impl Range {
 /// A field that is left out allows any time. As in Alertmanager, one that is an empty list allows none.
 #[derive(Clone, Debug)]
 pub struct Times {
-    /// Of the day.
+    /// Ranges of minutes since midnight.
     minutes: Option<Vec<Range>>,
     weekdays: Option<Vec<Range>>,
     /// Negative ones count from the month's end.

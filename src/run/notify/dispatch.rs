@@ -39,7 +39,7 @@ struct Group {
 
 #[derive(Clone, Copy)]
 struct Member {
-    /// Its place among the deliveries.
+    /// The member's index among the deliveries.
     delivery: usize,
     is_firing: bool,
 }

@@ -158,7 +158,7 @@ impl Loader {
         self.config.inhibit_rules.push(InhibitRule { location: self.yaml.location(node), source, target, equal });
     }
 
-    /// Of `matchers`, `match` and `match_re`, each with `prefix` before it.
+    /// Reads the keys `matchers`, `match` and `match_re`, each with `prefix` before it.
     fn matchers(&mut self, fields: Fields<'_>, prefix: &str) -> Vec<Matcher> {
         let listed = fields.get(&format!("{prefix}matchers"));
         let mut all = self.yaml.each(listed, |yaml, item| yaml.parse_with(item, matchers::parse)).concat();

@@ -57,7 +57,7 @@ impl Log {
         Some(reason)
     }
 
-    /// From when it would notify again of the same firing alerts.
+    /// The time from which the same firing alerts would be notified again.
     pub fn quiet_until(&self, repeat: Duration) -> Option<Timestamp> {
         self.0.as_ref().map(|last| last.forgotten_at.min(last.time + repeat + Duration::MILLISECOND))
     }

@@ -21,7 +21,7 @@ pub struct Notification {
     pub reason: NotificationReason,
     /// The alerts that it lists as firing, with `alertname`.
     pub firing: Vec<Labels>,
-    /// Those that it lists as resolved.
+    /// The alerts that the notification lists as resolved.
     pub resolved: Vec<Labels>,
     /// The kinds of the receiver's integrations that send it.
     pub(crate) integrations: Vec<&'static str>,
@@ -44,7 +44,7 @@ pub enum NotificationReason {
     NewAlerts,
     /// Some of its alerts have resolved.
     NewResolved,
-    /// None is firing any more.
+    /// No alert of the group is firing any more.
     AllResolved,
     /// `repeat_interval` has passed.
     Repeat,
@@ -68,9 +68,9 @@ impl NotificationReason {
 /// What keeps an alert out of a notification.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {
-    /// By the rule at this place.
+    /// Held back by the inhibit rule with this index.
     Inhibited(usize),
-    /// By the silence at this place.
+    /// Held back by the silence with this index.
     Silenced(usize),
     MutedIn(IntervalId),
     /// None of the route's `active_time_intervals` is on.
@@ -104,7 +104,7 @@ pub enum Fate {
     KnownAlready,
     Inhibited,
     Silenced,
-    /// By a time interval.
+    /// Muted by a time interval.
     Muted,
     OverBeforeGroupWait,
     OverBeforeGroupInterval,
@@ -154,8 +154,8 @@ impl Delivery {
 
 #[derive(Default)]
 pub struct Outcome {
-    /// In order of time.
+    /// The notifications, in order of time.
     pub notifications: Vec<Notification>,
-    /// In order of their firings' starts.
+    /// The deliveries, in order of their firings' starts.
     pub deliveries: Vec<Delivery>,
 }

@@ -8,7 +8,7 @@ use crate::model::analysis::{Answer, PossibleLabels, Presence};
 pub struct Reach {
     /// The routes that may take it, whether or not a child then does.
     pub entered: Vec<RouteId>,
-    /// Those at which it may end up.
+    /// The destinations at which the alert may end up.
     pub destinations: Vec<Destination>,
 }
 

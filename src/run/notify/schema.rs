@@ -7,13 +7,13 @@ pub enum Type {
     Flag,
     Integer,
     Number,
-    /// As Prometheus writes it: `1d`.
+    /// A duration as Prometheus writes it: `1d`.
     Duration,
-    /// As Go writes it: `1.5h`.
+    /// A duration as Go writes it: `1.5h`.
     GoDuration,
     /// The same, or a number of nanoseconds.
     Timeout,
-    /// With `http` or `https`, and a host.
+    /// A URL with the scheme `http` or `https`, and a host.
     Url,
     /// The same, or a template.
     UrlTemplate,
@@ -41,7 +41,7 @@ pub struct Section {
 }
 
 pub struct IntegrationKind {
-    /// Its key in a receiver is this and `_configs`.
+    /// The integration's key in a receiver is this name followed by `_configs`.
     pub name: &'static str,
     pub sends_resolved: bool,
     pub section: Section,

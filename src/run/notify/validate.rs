@@ -12,7 +12,7 @@ pub struct Validator<'a> {
     pub global: Option<&'a Node>,
 }
 
-/// As go-yaml reads it: quoted, it is text.
+/// Reads a boolean as go-yaml does. A quoted value is text, not a boolean.
 pub fn flag(node: &Node) -> Option<bool> {
     let Kind::Scalar(text, Style::Plain) = &node.kind else { return None };
     let is_among = |words: &str| words.split(' ').any(|word| word == &**text);

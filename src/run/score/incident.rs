@@ -5,7 +5,7 @@ use crate::base::time::Timestamp;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Incident {
-    /// It need not be unique.
+    /// The incident's name, which need not be unique.
     pub name: String,
     /// When it began.
     pub start: Timestamp,

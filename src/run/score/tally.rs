@@ -14,11 +14,11 @@ use crate::run::notify::Outcome;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Score {
-    /// In the order in which they were given.
+    /// The score of each incident, in the order in which the incidents were given.
     pub incidents: Vec<IncidentScore>,
     /// How many began in the reported span.
     pub firings: usize,
-    /// Those that belong to no incident.
+    /// The number of firings that belong to no incident.
     pub false_firings: usize,
     /// The share of firings that belong to one, if there are any firings.
     pub precision: Option<f64>,
@@ -26,7 +26,7 @@ pub struct Score {
     pub recall: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) notifications: Option<usize>,
-    /// Those that list no firing that belongs to an incident.
+    /// The number of notifications that list no firing that belongs to an incident.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) false_notifications: Option<usize>,
     /// The false firings of each instance that has some.
@@ -40,15 +40,15 @@ pub struct Score {
 pub struct IncidentScore {
     /// The incident's name.
     pub name: String,
-    /// Its start.
+    /// When the incident started.
     pub start: Timestamp,
-    /// Its end.
+    /// When the incident ended.
     pub end: Timestamp,
-    /// Its labels.
+    /// The incident's labels.
     pub labels: Labels,
     /// Whether it was caught.
     pub outcome: IncidentOutcome,
-    /// From its start to that of its first firing. Negative if that came sooner.
+    /// The time from the incident's start to its first firing. Negative if the firing began sooner.
     #[serde(rename = "detection_seconds")]
     pub detection: Option<Duration>,
     /// From its end until the last of its firings is over, if that is within the replay.
@@ -64,7 +64,7 @@ pub struct IncidentScore {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Told {
     pub notifications: usize,
-    /// From its start until one of them first knew of one of its firings.
+    /// The time from the incident's start until a notification first listed one of its firings.
     #[serde(rename = "notified_seconds")]
     pub after: Option<Duration>,
 }
@@ -76,7 +76,7 @@ pub struct Told {
 pub enum IncidentOutcome {
     /// A firing belongs to it.
     Caught,
-    /// None does, but a matching alert was already on when it began.
+    /// No firing belongs to the incident, but a matching alert was already on when the incident began.
     Masked,
     /// Neither.
     Missed,
@@ -84,7 +84,7 @@ pub enum IncidentOutcome {
 
 /// An instance, and all its firings, those before the reported span too.
 pub struct Subject {
-    /// As Alertmanager gets them.
+    /// The instance's labels, as Alertmanager gets them.
     pub labels: Labels,
     pub firings: Vec<Firing>,
 }

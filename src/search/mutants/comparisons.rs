@@ -13,7 +13,7 @@ struct Site<'a> {
     binary: &'a Binary,
     comparison: Comparison,
     limit: &'a Expr,
-    /// Of what is compared with the limit.
+    /// The range of the value that is compared with the limit.
     range: ValueRange,
     is_needless_guard: bool,
 }

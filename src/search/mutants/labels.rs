@@ -55,7 +55,7 @@ pub fn drop_matchers(builder: &mut MutantBuilder<'_>) {
     drops.make_mutants(builder);
 }
 
-/// By the other matchers, or by the rules that record the metric.
+/// Whether `matcher` is implied by the other matchers, or by the rules that record the metric.
 fn is_implied(facts: &Facts<'_>, selector: &Selector, matcher: &Matcher) -> bool {
     let mut others = selector.clone();
     if let Some(place) = others.0.iter().position(|other| other == matcher) {

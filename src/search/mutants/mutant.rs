@@ -20,11 +20,11 @@ pub struct Pace {
 
 pub struct Mutant {
     pub rule: Rule,
-    /// In words.
+    /// The change, in words.
     pub change: String,
     pub target: Target,
     source: Arc<Source>,
-    /// Of the rule's file, in order. There is at least one.
+    /// The edits to the rule's file, in order. There is at least one.
     edits: Vec<Edit>,
 }
 
@@ -123,7 +123,7 @@ impl<'a> MutantBuilder<'a> {
         }
     }
 
-    /// With the spaces at its ends, where the file has them too.
+    /// Maps a span of the expression to the file. It keeps the spaces at its ends where the file has them too.
     fn in_file(&self, span: Span) -> Span {
         let text = &self.rule().expr.text;
         let file = &text.location.source.text;

@@ -31,7 +31,7 @@ pub fn mutate(builder: &mut MutantBuilder<'_>) {
     }
 }
 
-/// By about a quarter, and by whole evaluations, since a wait ends only at one.
+/// Varies a wait by about a quarter. The change is in whole evaluations, since a wait ends only at an evaluation.
 fn vary(builder: &mut MutantBuilder<'_>, target: Target, key: &str, own: Duration, with: impl Fn(Duration) -> Policy) {
     let step = builder.pace.evaluations;
     let steps = own.steps_of(step);

@@ -15,7 +15,7 @@ pub enum Draft {
 #[derive(Clone, Debug)]
 pub struct ListItem {
     pub value: Draft,
-    /// To be written above it.
+    /// A comment to write above the item.
     pub comment: Option<String>,
     /// Whether it was in the list that this is a copy of.
     pub(super) is_original: bool,
@@ -72,7 +72,7 @@ impl From<&Node> for Draft {
 }
 
 impl Draft {
-    /// Of items without comments.
+    /// A list of items without comments.
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         Self::List(items.into_iter().map(|item| ListItem::new(item, None)).collect())
     }

@@ -13,7 +13,7 @@ pub struct NeedsRewriting;
 type Edited = Result<(), NeedsRewriting>;
 
 pub struct Editor<'t> {
-    /// It ends with a line break.
+    /// The text to edit, which ends with a line break.
     text: &'t str,
     pub edits: Vec<Edit>,
     /// The nodes whose value is no longer the same.

@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Location, Span};
 pub struct Embedding {
     /// The scalar's value.
     pub text: Arc<str>,
-    /// Of the scalar.
+    /// The location of the scalar that holds the embedded text.
     pub location: Location,
     /// The visible ones, in order.
     pub(super) characters: Vec<Character>,

@@ -15,9 +15,9 @@ pub struct Node {
 /// How a collection is written.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Layout {
-    /// In brackets or braces.
+    /// Whether the node is written in brackets or braces.
     pub is_flow: bool,
-    /// With a `<<` key.
+    /// Whether the mapping has a `<<` key.
     pub has_merges: bool,
 }
 

@@ -37,7 +37,7 @@ enum Merges {
     Kept,
 }
 
-/// With each `<<` left as a key, for a program that merges in a way of its own.
+/// Parses, but leaves each `<<` as a key, for a program that merges in a way of its own.
 pub fn parse_unmerged(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
     parse(source)?;
     let stream = build(&source.text, None, Merges::Kept);

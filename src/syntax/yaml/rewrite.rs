@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Edit, edited};
 pub struct DocumentText {
     text: String,
     draft: Draft,
-    /// It had a text, which could not be edited to hold the draft.
+    /// Whether the document's original text could not be edited to hold the draft.
     pub has_lost_layout: bool,
 }
 
@@ -66,7 +66,7 @@ impl DocumentText {
         Self { text: draft.document(), draft, has_lost_layout: false }
     }
 
-    /// Without the blank lines around it, unless they are part of a value.
+    /// Drops the blank lines around the document, unless they are part of a value.
     pub fn trimmed(self) -> Self {
         let text = format!("{}\n", self.text.trim_matches('\n'));
         if holds(&text, &self.draft) { Self { text, ..self } } else { self }

@@ -39,7 +39,7 @@ impl ScalarType {
         })
     }
 
-    /// With its article.
+    /// The type's name with its article, for use in a sentence.
     pub fn name(self) -> &'static str {
         match self {
             Self::String => "a string",

@@ -90,7 +90,7 @@ fn fits_no_status_code(matcher: &Matcher, values: &BTreeSet<String>) -> bool {
     is_meant_as_code && values.iter().all(is_code) && !(100..1000).any(|code| matcher.accepts(&code.to_string()))
 }
 
-/// Of a selector that has no recent series.
+/// Looks for the matcher that is to blame when a selector has no recent series.
 fn unmatched(read: &Read<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
     let whole = metric(read.metric);
     let needing: Vec<_> = matchers(read.selector).filter(|matcher| !matcher.accepts("")).collect();

@@ -35,7 +35,7 @@ fn is_needless(matcher: &Matcher) -> bool {
         && matcher.value.chars().all(|c| c.is_alphanumeric() || "_/:@ -".contains(c))
 }
 
-/// With `=`, the label would go into its result.
+/// Whether the node is `absent` or `absent_over_time`. There, `=` would put the label into the result.
 fn is_absence(node: &Expr) -> bool {
     matches!(node.kind(), ExprKind::Call(it, _) if matches!(it.kind, FunctionKind::Absent | FunctionKind::AbsentOverTime))
 }

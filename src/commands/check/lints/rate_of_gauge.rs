@@ -19,7 +19,7 @@ pub const LINT: Lint = Lint {
     check: Check::Data(check),
 };
 
-/// For each series. Fewer falls may be restarts.
+/// The fewest falls per series that suggest a gauge. Fewer falls may be restarts.
 const FEWEST_FALLS: f64 = 3.0;
 
 fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding>) {

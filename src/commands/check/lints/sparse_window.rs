@@ -36,7 +36,7 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     }
 }
 
-/// Of the series that has most samples.
+/// The interval between samples, if it is too long for the window. The series with the most samples decides.
 fn too_long_interval(range: &RangeSelector, evidence: &Evidence<'_>) -> Option<Duration> {
     let window = Some(range.range.in_rule()).filter(|window| *window <= LONGEST)?;
     let most = |within| {

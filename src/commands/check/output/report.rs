@@ -23,7 +23,7 @@ pub struct CheckReport {
     pub fixes: Vec<Fix>,
     /// The text of a baseline with every finding, if one was asked for.
     pub new_baseline: Option<String>,
-    /// It starts with one for each file of `rules`.
+    /// The reports of the files. The list starts with one report for each file of `rules`.
     pub(in crate::commands::check) files: Vec<FileReport>,
     /// `None` unless they were asked for.
     pub(in crate::commands::check) descriptions: Option<Vec<Description>>,
@@ -39,12 +39,12 @@ pub struct CheckReport {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CheckOutcome {
-    /// It has no errors, and no warnings that are fatal.
+    /// There are no errors, and no warnings that are fatal.
     #[default]
     Passed,
     /// A file is invalid, or the settings make an error of a finding.
     Errors,
-    /// It has only warnings, but they are fatal.
+    /// There are only warnings, but they are fatal.
     FatalWarnings,
 }
 

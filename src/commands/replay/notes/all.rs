@@ -79,7 +79,7 @@ fn errors(rules: &Analysis<'_>, zone: Zone, outcome: &Outcome) -> Vec<String> {
     errors
 }
 
-/// One for each thing that Prometheus would say, with the rules that it would say it of.
+/// One message for each warning that Prometheus would give. It names the first rule and counts the others.
 fn warnings(rules: &Analysis<'_>, outcome: &Outcome) -> Vec<String> {
     let mut rules_by_message = BTreeMap::<String, Vec<RuleId>>::new();
     for (rule, annotations) in &outcome.annotations {

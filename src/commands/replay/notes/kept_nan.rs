@@ -22,7 +22,7 @@ const MOST_NAMED: usize = 3;
 struct Spoiled {
     labels: Labels,
     came_in: Timestamp,
-    /// When the window is rid of it, and of those that came meanwhile.
+    /// When the window has lost this NaN, and any NaNs that came in meanwhile.
     until: Timestamp,
 }
 

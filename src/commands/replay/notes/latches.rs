@@ -32,7 +32,8 @@ pub fn stuck_latch(replay: &Prepared<'_>, history: &History) -> Option<String> {
     None
 }
 
-/// Where several conditions have all stayed, and there is data, none of them is to blame.
+/// Whether particular conditions hold the latch. If there is data and all of several conditions have stayed, none of
+/// them is to blame.
 fn is_held_by_some(instance: &InstanceHistory, conditions: usize) -> bool {
     instance.never_false.len() < conditions.max(2)
         || instance.stretches.last().is_some_and(|last| last.verdict.gap().is_some())

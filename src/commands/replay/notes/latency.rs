@@ -11,14 +11,14 @@ use crate::base::zone::Zone;
 use crate::model::rules::{Latency, Slo};
 use crate::model::series::{Series, Store};
 
-/// One histogram, in the kinds in which it was scraped.
+/// One histogram in the forms in which it was scraped: native, classic buckets, or both.
 #[derive(Default)]
 struct Scraped<'s> {
     native: Option<&'s Series>,
     buckets: Vec<&'s Series>,
 }
 
-/// By their labels, with the native histogram's name.
+/// The SLO's histograms, keyed by their labels with the native histogram's name.
 fn histograms<'s>(latency: &Latency, store: &'s Store) -> BTreeMap<Labels, Scraped<'s>> {
     let name = latency.native.metric_name().unwrap_or_default();
     let mut all = BTreeMap::<Labels, Scraped<'_>>::new();
@@ -119,7 +119,7 @@ impl Scraped<'_> {
         life(self.buckets.iter().find(|bucket| bound(bucket) == Some(f64::INFINITY))?)
     }
 
-    /// Unless the native histogram has all that they have.
+    /// Whether the classic buckets are needed. They are not if the native histogram covers all their time.
     fn are_buckets_read(&self) -> bool {
         match (self.native.and_then(life), self.classic_life()) {
             (Some(native), Some(classic)) => !covers(native, classic),
@@ -161,7 +161,7 @@ impl Scraped<'_> {
         }
     }
 
-    /// Of the buckets from which the share below the bound is read.
+    /// When the edges change of the classic buckets from which the share below the bound is read.
     fn change_of_edge(&self, latency: &Latency) -> Option<Timestamp> {
         let whole = self.classic_life()?;
         let around = self.classic_bucket_around(latency);

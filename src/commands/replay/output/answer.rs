@@ -17,7 +17,7 @@ use crate::render::words;
 use crate::run::alert::State;
 use crate::run::engine::{ConditionReading, InstanceSnapshot};
 
-/// Of several alerts.
+/// Sums up which of several alerts are firing, pending or unknown.
 pub fn of_all(explanations: &[AlertExplanation], report: &Report, times: TimeFormat) -> String {
     let titles_where = |holds: &dyn Fn(&AlertExplanation) -> bool| -> Vec<String> {
         explanations.iter().filter(|it| holds(it)).map(|it| report.alerts[it.alert_index].title()).collect()

@@ -46,7 +46,7 @@ pub fn all(budgets: &[Budget]) -> Option<String> {
     section(TITLE, budgets.iter().map(|it| printable(&budget(it)).into_owned()))
 }
 
-/// Of many, those that spent most.
+/// Lists the budgets that were spent most, and counts the rest.
 pub fn worst(budgets: &[Budget]) -> Option<String> {
     let spent = |budget: &Budget| budget.budgets_consumed.unwrap_or(0.0);
     let mut in_order: Vec<_> = budgets.iter().collect();

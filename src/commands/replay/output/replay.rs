@@ -40,7 +40,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
     }
 }
 
-/// Of a small replay: a line for each alert, and the gaps.
+/// The opening of a small replay's report: a line for each alert, and the gaps.
 fn opening(report: &Report, times: TimeFormat, length: Length) -> Vec<String> {
     let severities = spread::severity_counts(report.instances().map(|it| (&it.summary.labels, it.summary.pages)));
     let severities = severities.map(|counts| format!(" ({})", printable(&counts))).unwrap_or_default();

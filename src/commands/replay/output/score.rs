@@ -23,7 +23,7 @@ pub fn outcome(outcome: IncidentOutcome) -> &'static str {
     }
 }
 
-/// With its sign, or a dash for none.
+/// Writes a length with its sign, or a dash for `None`.
 pub fn offset(length: Option<Duration>) -> String {
     match length {
         Some(length) if length < Duration::ZERO => format!("-{}", rough(-length)),
@@ -41,7 +41,7 @@ fn percent(share: Option<f64>) -> String {
     }
 }
 
-/// Of one score if the two are the same, and otherwise of how `new` differs.
+/// Sums up one score if the two are the same, and otherwise how `new` differs.
 pub fn headline(old: &Score, new: &Score) -> String {
     let both = |of: &dyn Fn(&Score) -> usize| old_and_new(of(old), of(new));
     let mut text = format!(
@@ -123,7 +123,7 @@ fn noisiest(score: &Score, length: Length) -> Vec<String> {
     if worst.is_empty() { Vec::new() } else { wrap("most false: ", &worst.join("; "), length.at_most(2)) }
 }
 
-/// One score, given twice, or two side by side.
+/// Shows two scores side by side. To show one score, pass it twice.
 pub fn text(old: &Score, new: &Score, times: TimeFormat, length: Length) -> String {
     let style = if new.count(IncidentOutcome::Missed) > 0 { BAD } else { BOLD };
     let mut incidents = table(&rows(old, new, times, length));

@@ -7,7 +7,7 @@ use crate::base::number::grouped;
 use crate::commands::replay::episodes::is_severity;
 use crate::render::columns::Length;
 
-/// Of a label's values together.
+/// The most characters that the listed values of one label may take together.
 const MOST_CHARACTERS: usize = 150;
 const MOST_NAMES: usize = 3;
 

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Location;
 use crate::search::mutants::Mutant;
 
-/// In order of file, and of place in it.
+/// The mutated rules, in order of file and of position in the file.
 pub struct Mutation(pub(super) Vec<MutatedRule>);
 
 pub struct MutatedRule {
@@ -11,7 +11,7 @@ pub struct MutatedRule {
     pub location: Location,
     pub tested: Tested,
     pub mutants: Vec<Mutant>,
-    /// One for each mutant.
+    /// The fate of each mutant.
     pub fates: Vec<Fate>,
     pub remedies: Vec<Remedy>,
 }
@@ -32,7 +32,7 @@ pub enum Fate {
 
 /// Cases that pass on a rule, and fail on some of its survivors.
 pub struct Remedy {
-    /// Their places among the rule's mutants.
+    /// The indices of the rule's mutants that this remedy kills.
     pub kills: Vec<usize>,
     /// Where the YAML goes, as the end of a sentence.
     pub place: String,

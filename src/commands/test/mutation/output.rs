@@ -33,7 +33,7 @@ struct CaseJson<'a> {
 }
 
 impl Mutation {
-    /// It ends with the count, which is what stays on the screen.
+    /// The report as text. It ends with the count, because the end is what stays on the screen.
     pub fn text(&self) -> String {
         let mut out = String::new();
         for rule in self.0.iter().filter(|rule| rule.fates.contains(&Fate::Survived)) {

@@ -25,10 +25,10 @@ struct Candidate<'a> {
     rules: &'a Analysis<'a>,
     id: RuleId,
     tested: Tested,
-    /// Those that pass.
+    /// The passing tests that ask about the rule.
     testers: Vec<Tester<'a>>,
     mutants: Vec<Mutant>,
-    /// One for each mutant.
+    /// Whether each mutant has been killed.
     is_killed: Vec<AtomicBool>,
 }
 
@@ -137,7 +137,8 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// At the pace of its coarsest test, so that any of its tests could tell.
+    /// Makes the rule's mutants. Changes are sized to the coarsest test's intervals, so that any test could notice
+    /// them.
     fn make_mutants(&mut self) {
         let coarsest = |of: fn(&RanTest<'_>) -> Duration| {
             self.testers.iter().map(|it| of(it.ran)).max().unwrap_or(DEFAULT_INTERVAL)

@@ -110,7 +110,7 @@ impl Layout {
     }
 }
 
-/// Those that the file may have.
+/// The separators that the file may use.
 pub fn separators(text: &str) -> Vec<u8> {
     declared_separator(text).map_or(b",|;\t".to_vec(), |separator| vec![separator])
 }

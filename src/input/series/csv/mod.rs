@@ -68,7 +68,7 @@ struct Target {
 /// Where a row starts.
 struct RowStart<'a> {
     line: usize,
-    /// From there to the end of the file.
+    /// The text from the row's start to the end of the file.
     text: &'a str,
 }
 

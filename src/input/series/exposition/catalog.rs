@@ -37,7 +37,7 @@ impl Catalog {
         &self.texts[self.entries[id].text.clone()]
     }
 
-    /// Those that came after the first `count`.
+    /// The texts that were added after the first `count`.
     pub fn texts_after(&self, count: usize) -> impl Iterator<Item = &[u8]> {
         (count..self.len()).map(|index| self.text(TextId::new(index)))
     }

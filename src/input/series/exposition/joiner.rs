@@ -40,7 +40,7 @@ pub struct Joiner<'a> {
     bindings: &'a mut Bindings,
     /// What the next part's line numbers count from.
     origin: Origin,
-    /// From the last `# TYPE` so far.
+    /// The type that the latest `# TYPE` line declared.
     metric_type: MetricType,
     pub escapes: Escapes,
     markers: Markers,

@@ -4,7 +4,7 @@ use crate::base::histogram::{Histogram, Outline};
 use crate::base::time::Timestamp;
 use crate::model::series::STALE;
 
-/// Of a file's timestamps.
+/// The unit of a file's timestamps.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
     Seconds,
@@ -67,7 +67,7 @@ fn histogram_len(fields: &[u8]) -> usize {
     }
 }
 
-/// As `--save` writes one, or as `promtool tsdb dump` does.
+/// Parses a histogram sample as `--save` writes it, or as `promtool tsdb dump` does.
 pub fn histogram_sample(fields: &str, unit: Unit) -> Result<(Timestamp, Outline), String> {
     let (outline, rest) = if fields.starts_with("{{") {
         let (histogram, rest) = Histogram::from_notation(fields)?;

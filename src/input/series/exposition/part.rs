@@ -54,7 +54,7 @@ struct Surprise {
 #[derive(Default)]
 pub struct Part {
     pub runs: Vec<LineRun>,
-    /// Of one run after another.
+    /// The times of the samples, one run after another.
     pub times: Vec<Timestamp>,
     pub values: Vec<f64>,
     pub has_nan: bool,

@@ -57,7 +57,7 @@ struct Streamed<'a, 's> {
     unfinished: Vec<u8>,
     /// The last `TAIL_LEN` bytes before that.
     tail: Vec<u8>,
-    /// Only if the writer may depend on it.
+    /// Kept only if it may be needed to tell which program wrote the file.
     tiebreak: Option<Tiebreak>,
     has_failed: bool,
 }
@@ -120,7 +120,7 @@ impl<'a, 's> Source<'a, 's> {
         }
     }
 
-    /// Of a stream, this skips the batches that are left.
+    /// Fails if the input was cut short. For a stream, this skips the batches that are left.
     pub fn refuse_cut(&mut self) -> Result<(), InputError> {
         match &mut self.body {
             Body::Whole { input, .. } => {
@@ -138,7 +138,7 @@ impl<'a, 's> Source<'a, 's> {
         }
     }
 
-    /// Of a stream, this holds the batches that are left in memory.
+    /// Whether the input ends with `# EOF`. For a stream, this holds the remaining batches in memory.
     pub fn has_eof(&mut self) -> Result<bool, InputError> {
         match &mut self.body {
             Body::Whole { input, .. } => {
@@ -208,7 +208,7 @@ impl Streamed<'_, '_> {
     }
 }
 
-/// Without the line that a head may end in the middle of.
+/// Drops the last line of `head`, which may be incomplete.
 fn whole_lines(head: &str) -> &str {
     head.rsplit_once('\n').map_or(head, |(lines, _)| lines)
 }

@@ -16,15 +16,15 @@ index_vec::define_index_type! {
 /// When it is known which instance an element belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Identity {
-    /// Beforehand: the rule's labels depend on nothing but the element's.
+    /// Known beforehand, because the rule's labels depend only on the element's labels.
     Fixed,
-    /// Only while the element is true: a label uses its value, the time or a query.
+    /// Known only while the element is true, because a label uses the value, the time or a query.
     Volatile,
 }
 
 #[derive(Default)]
 pub struct Instance {
-    /// With `alertname`.
+    /// The instance's labels, including `alertname`.
     pub labels: Labels,
     pub machine: Machine,
     pub truth: Truth,
@@ -50,7 +50,7 @@ pub struct Source {
 }
 
 impl Instance {
-    /// Whether it writes to `ALERTS` at the next step, whatever its verdict.
+    /// Whether the instance writes to `ALERTS` at the next step, whatever its verdict.
     pub fn is_writing(&self) -> bool {
         self.machine.state().is_active() || self.metric.is_open()
     }
@@ -60,7 +60,7 @@ impl Instance {
         self.machine.state() == at_rest && !self.truth.is_true()
     }
 
-    /// Whether it stays as it is for as long as its verdict does.
+    /// Whether the instance stays as it is for as long as its verdict does.
     pub fn is_steady(&self) -> bool {
         self.is_at_rest() || (self.machine.state() == State::Firing && self.truth.is_true())
     }
@@ -83,7 +83,7 @@ impl Instance {
         self.following.is_none() && (self.elements.is_empty() || self.last_true.is_some())
     }
 
-    /// Whether it only goes between `inactive` and `unknown` in the block.
+    /// Whether the instance only moves between `inactive` and `unknown` in the block.
     pub fn stays_at_rest(&self, block: &AlertBlock<'_, '_>) -> bool {
         let is_ever_true = |element: &ElementId| block.view.row(*element).any(Truth::is_true);
         self.is_at_rest()
@@ -114,7 +114,7 @@ impl Instance {
         Source { element, truth: truth.min(Truth::False) }
     }
 
-    /// What its machine is told.
+    /// Builds the observation that the instance's state machine is given.
     pub fn observe(
         &mut self,
         source: Source,

@@ -29,7 +29,7 @@ pub(super) struct Move {
 }
 
 impl Instances<'_> {
-    /// Comes after the block's steps, which tell a volatile instance its element.
+    /// Call this after the block's steps, because they tell a volatile instance which element it follows.
     pub(super) fn trace(&mut self, block: &AlertBlock<'_, '_>, wanted: &Wanted) {
         let (Some(tracing), AlertKind::Own) = (&wanted.tracing, self.history.kind) else { return };
         let first_step = self.job.steps.count_through(block.steps.start) - 1;
@@ -77,7 +77,7 @@ impl Instances<'_> {
 
     /// Gives the alert up, with an error, before its history outgrows memory. Half a history would read as a whole one.
     pub(super) fn keep_within_memory(&mut self, time: Timestamp, world: &mut World<'_>) {
-        /// A change of verdict that is no transition keeps this many times less.
+        /// So many changes of verdict without a transition take as much memory as one transition.
         const MOVES_PER_TRANSITION: usize = 20;
         if self.moves < self.moves_with_room + self.moves_with_room / 4 {
             return;

@@ -22,11 +22,11 @@ pub struct Instances<'j> {
     pub(super) identity: Identity,
     pub(super) instances: IndexVec<InstanceId, Instance>,
     by_labels: FxHashMap<Labels, InstanceId>,
-    /// Empty where identity is volatile.
+    /// Maps each element to its instance. Empty if identity is volatile.
     pub(super) by_element: ByElement<InstanceId>,
-    /// The same by the elements' labels, which outlast a plan.
+    /// Maps each element's labels to its instance. Unlike element ids, labels outlast a plan.
     pub(super) by_element_labels: FxHashMap<Labels, InstanceId>,
-    /// By the elements' labels.
+    /// Maps each element's labels to the given series behind that element.
     pub(super) feeds: FxHashMap<Labels, Feeds>,
     /// The instances that may change even if none of their elements is live.
     pub(super) unsettled: Vec<InstanceId>,
@@ -35,7 +35,7 @@ pub struct Instances<'j> {
     /// How often an instance's state or verdict has changed, and how often it had when room was last asked for.
     pub(super) moves: usize,
     pub(super) moves_with_room: usize,
-    /// Whether it has been given up for lack of room.
+    /// Whether the alert has been given up for lack of memory.
     pub(super) is_abandoned: bool,
 }
 
@@ -129,7 +129,7 @@ impl<'j> Instances<'j> {
         *self.by_labels.entry(labels).or_insert_with_key(add)
     }
 
-    /// Whether one of them writes to `ALERTS` at the next step, whatever its verdict.
+    /// Whether any instance writes to `ALERTS` at the next step, whatever its verdict.
     pub fn is_writing(&self) -> bool {
         self.unsettled.iter().any(|id| self.instances[*id].is_writing())
     }

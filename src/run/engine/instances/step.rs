@@ -90,7 +90,7 @@ impl Instances<'_> {
         failed
     }
 
-    /// Takes only the steps at which its verdict may change.
+    /// Steps one instance, but only at the steps where its verdict may change.
     fn step_resting(&mut self, id: InstanceId, block: &AlertBlock<'_, '_>, failed: &[bool], world: &mut World<'_>) {
         self.keep_within_memory(block.steps.start, world);
         let mut next = 0;

@@ -100,7 +100,7 @@ struct Stretch {
 struct Firing {
     from: i64,
     to: i64,
-    /// That of a chronic instance is in none.
+    /// The index of the firing's episode. The firings of a chronic instance belong to no episode.
     episode: Option<usize>,
     doubtful: bool,
 }
@@ -155,7 +155,7 @@ struct Comparison {
 struct Budget<'r> {
     text: String,
     labels: &'r Labels,
-    /// In percent.
+    /// The share of the budget that is left, in percent.
     left: Vec<Option<JsonNumber>>,
 }
 

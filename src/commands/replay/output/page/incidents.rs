@@ -11,7 +11,7 @@ use crate::render::columns::Length;
 pub struct PageScore {
     headline: String,
     totals: Vec<String>,
-    /// Of each incident's cells.
+    /// The column titles of the table of incidents.
     header: Vec<String>,
     incidents: Vec<PageIncident>,
 }
