@@ -12,7 +12,7 @@ pub struct CompensatedSum {
 impl CompensatedSum {
     pub const ZERO: Self = Self { sum: 0.0, error: 0.0 };
 
-    /// Without loss, short of overflow and underflow.
+    /// The exact product, unless it overflows or underflows.
     #[inline(always)]
     pub fn product(a: f64, b: f64) -> Self {
         let sum = a * b;

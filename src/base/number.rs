@@ -42,7 +42,7 @@ pub fn general(value: f64, digits: Option<usize>) -> String {
     }
 }
 
-/// As Prometheus spells a bucket's bound or a quantile in a label: `1.0`, `0.5`, `1e+06`.
+/// Writes a number as Prometheus spells a bucket's bound or a quantile in a label: `1.0`, `0.5`, `1e+06`.
 pub fn open_metrics(value: f64) -> String {
     if value == 0.0 {
         return "0.0".to_owned();
@@ -68,12 +68,12 @@ fn without_trailing_zeros(text: &str) -> &str {
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }
 }
 
-/// Without the last digits, where sums of decimals go wrong: 0.3 for 0.1 + 0.2.
+/// Drops the last digits, where sums of decimals go wrong: 0.1 + 0.2 becomes 0.3.
 pub fn tidy(value: f64) -> f64 {
     if value.fract() == 0.0 { value + 0.0 } else { format!("{value:.11e}").parse().unwrap_or(value) }
 }
 
-/// At least `digits` significant digits, and every digit before the point.
+/// Writes at least `digits` significant digits, and every digit before the point.
 pub fn rounded(value: f64, digits: usize) -> String {
     let whole_digits = if (1.0..1e15).contains(&value.abs()) { value.abs().round().log10() as usize + 1 } else { 0 };
     general(value, Some(digits.max(whole_digits)))

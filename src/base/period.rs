@@ -38,7 +38,7 @@ impl Period {
     }
 }
 
-/// In order, with those that are less than `apart` from one another made one.
+/// Sorts the periods, and merges those that are less than `apart` from one another.
 pub fn merged(mut periods: Vec<Period>, apart: Duration) -> Vec<Period> {
     periods.sort_unstable();
     let mut merged: Vec<Period> = Vec::new();

@@ -5,10 +5,10 @@ pub trait Meter: Sync {
     /// The share of the work that is done, from 0 to 1.
     fn share(&self, _share: f64) {}
 
-    /// In place of `share`, for a read whose length is not known.
+    /// Called in place of `share`, for a read whose length is not known.
     fn bytes(&self, _read: u64) {}
 
-    /// In place of `share`, for a search whose length is not known.
+    /// Called in place of `share`, for a search whose length is not known.
     fn count(&self, _tried: usize) {}
 
     /// The file or the rule that the activity is busy with now.

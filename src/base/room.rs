@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 const MAX_ITEMS: usize = 20_000_000;
-/// Of a label set with its place in the operators that follow, or of a transition with its causes.
+/// The memory assumed for a label set with its place in the operators that follow, or for a transition with its causes.
 const BYTES_PER_ITEM: usize = 1000;
 /// Fewer than this are not worth asking about.
 const FEW_ITEMS: usize = 10_000;

@@ -303,7 +303,7 @@ impl Grid {
 }
 
 impl Timestamp {
-    /// By this machine's clock.
+    /// The present, by this machine's clock.
     #[cfg(feature = "http")]
     pub(crate) fn now() -> Self {
         Self::from_millis(chrono::Utc::now().timestamp_millis())

@@ -9,7 +9,7 @@ use crate::base::time::{Duration, Timestamp};
 pub struct Zone(pub Tz);
 
 impl Zone {
-    /// In any letter case.
+    /// Finds a zone by its name, in any letter case.
     pub fn named(name: &str) -> Result<Self, String> {
         match chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name)) {
             Some(zone) => Ok(Self(*zone)),
@@ -25,13 +25,13 @@ impl Zone {
         Some(time.to_utc()?.with_timezone(&self.0))
     }
 
-    /// How far its clocks are ahead of UTC.
+    /// How far the zone's clocks are ahead of UTC.
     pub fn offset(self, time: Timestamp) -> Duration {
         let seconds = self.local(time).map_or(0, |local| local.offset().fix().local_minus_utc());
         Duration(i64::from(seconds) * 1000)
     }
 
-    /// As RFC 3339, which a flag takes back.
+    /// Writes a time as RFC 3339, which the flags accept.
     pub fn exact(self, time: Timestamp) -> String {
         self.local(time).map_or_else(|| time.to_string(), |local| local.to_rfc3339_opts(SecondsFormat::AutoSi, true))
     }

@@ -72,7 +72,7 @@ pub fn wrap(head: &str, text: &str, most_lines: usize) -> Vec<String> {
     }
 }
 
-/// After the last space, or within a list of values that is too long for a line of its own.
+/// Where to break a line: after the last space, or within a list of values that is too long for a line of its own.
 fn line_end(fitting: &str, rest: &str, columns: usize) -> usize {
     let word_fits = |start: &usize| rest[*start..].split(' ').next().is_some_and(|word| width(word) <= columns);
     let after_space = fitting.rfind(' ').map(|at| at + 1).filter(word_fits);

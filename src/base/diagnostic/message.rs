@@ -87,7 +87,7 @@ impl Diagnostic {
         self
     }
 
-    /// How much it matters.
+    /// How much the problem matters.
     pub fn level(&self) -> Level {
         self.level
     }

@@ -45,9 +45,9 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub origin: Origin,
-    /// Whether it came from a pipe, whose writer may have failed.
+    /// Whether the text came from a pipe, whose writer may have failed.
     pub is_piped: bool,
-    /// Unless it is set from the start, it is worked out when a diagnostic first needs it.
+    /// Whether the text has secrets. Unless set from the start, this is worked out when a diagnostic first needs it.
     pub(super) has_secrets: OnceLock<bool>,
     /// The parts that were recognised as rules or tests, which may be quoted even so.
     pub(super) public_parts: OnceLock<Vec<Span>>,

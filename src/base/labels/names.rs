@@ -23,7 +23,8 @@ pub(crate) fn name_one_histogram(one: &str, other: &str) -> bool {
     one.strip_suffix(BUCKETS_ENDING) == Some(other) || other.strip_suffix(BUCKETS_ENDING) == Some(one)
 }
 
-/// Of a classic histogram, as scraped or as recorded: `took_bucket`, `job:took_bucket:rate5m`, `took_bucket_rate5m`.
+/// Whether the name is that of a classic histogram's buckets, as scraped or as recorded: `took_bucket`,
+/// `job:took_bucket:rate5m`, `took_bucket_rate5m`.
 pub(crate) fn is_named_as_buckets(metric: &str) -> bool {
     metric.match_indices(BUCKETS_ENDING).any(|(place, _)| {
         let rest = &metric[place + BUCKETS_ENDING.len()..];

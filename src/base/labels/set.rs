@@ -17,7 +17,7 @@ type Pair = (Arc<str>, Arc<str>);
 /// An immutable set of labels, ordered by name. As in Prometheus, an empty value is no label.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Labels {
-    /// Of the pairs. A set is looked up many times, and its strings lie all over memory.
+    /// The hash of the pairs. It is kept because a set is looked up many times, and its strings lie all over memory.
     hash: u64,
     pairs: Arc<[Pair]>,
 }
@@ -42,7 +42,7 @@ impl Labels {
         self.pairs.is_empty()
     }
 
-    /// As `collect` makes it, but with the copies of the names and values that `strings` has.
+    /// Builds a set as `collect` does, but shares the names and values that `strings` already has.
     pub(crate) fn interned<T: AsRef<str>>(pairs: &[(T, T)], strings: &mut Interner) -> Self {
         // Of two values for one name the later counts. It comes first here, and the sort is stable.
         let mut pairs: Vec<_> = pairs.iter().rev().map(|(name, value)| (name.as_ref(), value.as_ref())).collect();

@@ -20,7 +20,7 @@ use crate::syntax::promql::{
 
 /// A server is asked no more than this.
 const MOST_QUESTIONS: usize = 10_000;
-/// Of so many metrics, the last samples show when a source that has stopped was last current.
+/// How many metrics are asked for their last sample, to tell when a source that has stopped was last current.
 #[cfg(feature = "http")]
 const MOST_WITNESSES: usize = 5;
 

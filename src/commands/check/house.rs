@@ -51,7 +51,7 @@ fn requirements(yaml: &mut Reader, node: Option<&Node>) -> Vec<Requirement> {
 }
 
 impl Requirement {
-    /// What it must be instead, if it may not be `value`.
+    /// Says what the value must be instead, if `value` is not allowed.
     pub fn objection_to(&self, value: &str) -> Option<String> {
         if !self.values.is_empty() && self.values.iter().all(|allowed| allowed != value) {
             let guess = did_you_mean(value, self.values.iter().map(String::as_str));

@@ -108,7 +108,8 @@ impl Linting {
     }
 }
 
-/// In the order of their file. Rules share the text of an SLO, of a group's labels and of a YAML anchor.
+/// Sorts the diagnostics by position and drops repeats. Repeats arise because rules share the text of an SLO, of a
+/// group's labels and of a YAML anchor.
 fn once_each(mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let place = |diagnostic: &Diagnostic| diagnostic.location.as_ref().map(|location| location.span);
     let mut reported = FxHashSet::default();

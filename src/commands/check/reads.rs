@@ -19,7 +19,8 @@ pub struct Read<'a> {
     pub totals: Vec<&'a Selector>,
     /// The selectors on the other side of an `or`, which may stand in for it.
     pub alternatives: Vec<&'a Selector>,
-    /// In a latency SLO, or beside `or`: the same histogram in its other kind. One of the two is enough.
+    /// The same histogram in its other form, native or classic, in a latency SLO or beside `or`. One of the two is
+    /// enough.
     pub other_form: Option<&'a Selector>,
 }
 
@@ -39,7 +40,7 @@ struct Place<'a> {
     other_form: Option<&'a Selector>,
 }
 
-/// Of a long chain of `or`, so many selectors are enough to find one that has series.
+/// The most selectors of a long chain of `or` that are tried, to find one that has series.
 const MOST_ALTERNATIVES: usize = 8;
 
 /// What is left out is meant to find nothing: the inside of `absent()`, and a guard.

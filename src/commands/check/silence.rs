@@ -93,7 +93,7 @@ fn comments(file: &RuleFile) -> Vec<Span> {
     comments
 }
 
-/// Those of the embedded file that the whole line is in, or else those of the outer one.
+/// The documents of the embedded file that holds the whole line, or else the documents of the outer file.
 fn documents_at(file: &RuleFile, line: Span) -> &[Node] {
     for inner in &file.contents.embedded {
         let value = inner.embedding.location.span;

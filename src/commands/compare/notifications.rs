@@ -104,7 +104,7 @@ impl ReceiverDifference {
     }
 }
 
-/// Without those that are among `others` with another severity: the receiver hears of them either way.
+/// Drops the firings that are among `others` with another severity, because the receiver hears of them either way.
 fn without_regraded(firings: &[RoutedFiring], others: &[RoutedFiring]) -> Vec<RoutedFiring> {
     let key = |routed: &RoutedFiring| (routed.labels.filtered(|name| !is_severity(name)), routed.firing.began);
     let regraded: FxHashSet<_> = others.iter().map(key).collect();

@@ -105,7 +105,7 @@ pub struct DataGap {
     /// What selects the series that stopped. It may stand in a recording rule that the alert reads.
     pub selector: String,
     pub(crate) kind: GapKind,
-    /// Whether it reaches beyond the reported span.
+    /// Whether the gap reaches beyond the reported span.
     #[serde(skip)]
     pub(crate) is_cut: bool,
     /// The place of its alert among the report's.
@@ -174,7 +174,7 @@ pub struct AlertSummary {
     pub(crate) distinction: Distinction,
     #[serde(skip)]
     pub(crate) rule: RuleId,
-    /// Whether its rule, or one that it reads, failed at some step.
+    /// Whether the alert's rule, or a rule that it reads, failed at some step.
     #[serde(skip)]
     pub(crate) has_failed: bool,
     /// The times at which the alert's rule is evaluated.
@@ -219,7 +219,7 @@ pub struct InstanceSummary {
 }
 
 impl InstanceSummary {
-    /// How long it was in `state`.
+    /// How long the instance was in `state`.
     pub fn time_in(&self, state: State) -> Duration {
         match state {
             State::Inactive => self.seconds.inactive,
@@ -234,7 +234,7 @@ impl InstanceSummary {
         Firing::all(&self.stretches)
     }
 
-    /// Whether its first firing began before the report did, and so is not among `pages`.
+    /// Whether the instance's first firing began before the report did, and so is not among `pages`.
     pub(crate) fn began_earlier(&self) -> bool {
         self.firings().len() > self.pages
     }

@@ -14,7 +14,7 @@ impl Entry<'_> {
         self.rule.alert.is_some()
     }
 
-    /// What its owner should know, if its tests show less than they were meant to.
+    /// What the rule's owner should know, if its tests show less than they were meant to.
     pub fn shortfall(&self) -> Option<Diagnostic> {
         let name = self.rule.name();
         let level = if self.is_alert() { Level::Warning } else { Level::Note };

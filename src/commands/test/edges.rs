@@ -37,7 +37,8 @@ fn explain(run: &EvaluatedTest<'_>, query: Option<&Expr>, roots: Vec<RuleId>, ti
     sentences.iter().take(MAX_SENTENCES).map(|sentence| format!("\n{sentence}")).collect()
 }
 
-/// Only where the sample makes the difference between a result and none. Nearly every window has one at its edge.
+/// Explains a sample at the very edge of a window, but only if it decides whether there is a result. Nearly every
+/// window has a sample at its edge.
 fn missed_by(run: &EvaluatedTest<'_>, node: &Expr, time: Timestamp) -> Option<String> {
     const CHANGE: &str = "which Prometheus 3 leaves out and Prometheus 2 did not";
     let Timing { at: None, .. } = node.timing()? else { return None };

@@ -15,7 +15,7 @@ const MAX_INPUT_SAMPLES: usize = 100_000_000;
 pub struct Inputs {
     pub series: Store,
     pub steps: Grid,
-    /// From the start to the last sample that the test gives, which may be later than those that are loaded.
+    /// The time from the start to the last sample that the test gives, which may be later than the last one loaded.
     pub extent: Duration,
 }
 
@@ -79,7 +79,7 @@ fn add_input_series(
             None => Notation::default(),
         };
         total += notation.size(times.len);
-        longest = notation.len().clamp(longest, MAX_STEPS);
+        longest = longest.max(notation.len()).min(MAX_STEPS);
         if total > MAX_INPUT_SAMPLES {
             let message = format!("the input expands past the limit of {MAX_INPUT_SAMPLES} samples or buckets");
             return Err(Diagnostic::error(message).at(series.location.clone()));

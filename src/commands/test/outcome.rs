@@ -32,7 +32,7 @@ pub struct TestResult {
     pub cases: usize,
     /// Empty if it passed.
     pub failures: Vec<Diagnostic>,
-    /// Among the tests of its file.
+    /// The test's index in its file.
     pub(super) place: usize,
     pub(super) warnings: Vec<Diagnostic>,
     pub(super) about_intervals: Option<Diagnostic>,

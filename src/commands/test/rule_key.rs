@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use crate::model::rules::{Rule, RuleSet};
 
-/// Not its name or where that is written: through a YAML anchor, two rules can share both.
+/// Identifies a rule. Its name and where that is written would not do: through a YAML anchor, two rules can share both.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RuleKey {
     pub file: PathBuf,
-    /// Among the rules of its file.
+    /// The rule's index in its file.
     pub place: usize,
 }
 

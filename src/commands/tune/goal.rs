@@ -69,7 +69,7 @@ pub struct Goal<'a> {
     /// The part of the span that does not count.
     pub left_out: Option<usize>,
     pub max_delay: Duration,
-    /// Without a limit, an alert that never resolves would have the fewest firings.
+    /// The limit on time spent firing. Without a limit, an alert that never resolves would have the fewest firings.
     pub most_time_firing: Duration,
 }
 

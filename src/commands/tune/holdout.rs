@@ -9,7 +9,7 @@ use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::run::score::{IncidentScore, Score};
 
-/// With fewer incidents than twice this, none is left out.
+/// The fewest incidents in one part. With fewer than twice this many in all, none is held out.
 pub const FEWEST_IN_A_PART: usize = 2;
 const MOST_PARTS: usize = 3;
 

@@ -136,7 +136,7 @@ pub struct Candidate {
     /// The most by which it is later than the present rule.
     #[serde(rename = "delay_seconds")]
     pub delay: Duration,
-    /// How long its instances were firing, added up.
+    /// How long this version's instances were firing, added up.
     #[serde(rename = "firing_seconds")]
     pub time_firing: Duration,
     /// How its firings answer to the incidents.

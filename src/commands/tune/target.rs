@@ -10,7 +10,7 @@ use crate::model::rules::{Latch, Policy, Rule, RuleFile, RuleSet};
 pub struct Target<'r> {
     pub rules: &'r RuleSet,
     pub rule: &'r Rule,
-    /// Among all the rules.
+    /// The rule's index among all the rules.
     pub place: usize,
     /// The place of its file.
     file: usize,

@@ -19,7 +19,8 @@ use crate::base::time::Timestamp;
 use crate::model::series::Origin;
 use crate::model::series::{Builder, ReadSamples};
 
-/// From 2001 on. An export's timestamps are milliseconds, but as such these would all lie early in 1970.
+/// Unix seconds from 2001 on. An export's timestamps are milliseconds, but read that way these would all lie early in
+/// 1970.
 const UNIX_SECONDS: std::ops::Range<i64> = 1_000_000_000..10_000_000_000;
 
 #[derive(Default, Deserialize)]

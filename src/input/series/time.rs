@@ -172,7 +172,8 @@ fn unreadable(text: &str) -> String {
     format!("`{text}` is not a time: write 2026-01-31T14:05:00Z, 2026-01-31 14:05, Unix seconds or 90s")
 }
 
-/// As seconds, such a time would be finer than the millisecond that Prometheus keeps.
+/// Whether the number looks like a spreadsheet's count of days. Read as seconds, it would be finer than the millisecond
+/// that Prometheus keeps.
 fn is_spreadsheet_day(number: f64) -> bool {
     let millis = number * 1000.0;
     (30_000.0..70_000.0).contains(&number) && (millis - millis.round()).abs() > 1e-3

@@ -151,7 +151,7 @@ impl<'r> Analysis<'r> {
         self.readers.get_or_init(|| Readers::new(&self.writers))
     }
 
-    /// Whether it is an alert, or some alert reads it, directly or not.
+    /// Whether the rule is an alert, or some alert reads it, directly or not.
     pub fn bears_on_an_alert(&self, id: RuleId) -> bool {
         self.read_by_alerts
             .get_or_init(|| self.dependencies().closure(self.alerts()).into_iter().collect())

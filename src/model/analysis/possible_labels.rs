@@ -25,6 +25,7 @@ pub struct PossibleLabels {
 }
 
 impl Presence {
+    /// What is known of a label on an element that may come from either of two sources.
     fn either(&self, other: &Self) -> Self {
         if self == other {
             return self.clone();

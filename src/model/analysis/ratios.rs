@@ -151,7 +151,7 @@ impl Facts<'_> {
     }
 }
 
-/// Whether it is `vector(0)` or `0 * total`, as they are written after `or`.
+/// Whether the expression is `vector(0)` or `0 * total`, as they are written after `or`.
 fn is_stand_in(expr: &Expr) -> bool {
     match expr.unparenthesized().kind() {
         ExprKind::Call(Function { kind: FunctionKind::Vector, .. }, arguments) => {

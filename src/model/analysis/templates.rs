@@ -225,7 +225,7 @@ impl<'a> CopiedLabel<'a> {
         }
     }
 
-    /// Whether it adds no text.
+    /// Whether the template adds no text to the copied label.
     pub fn is_bare(&self) -> bool {
         self.prefix.is_empty() && self.suffix.is_empty()
     }

@@ -6,9 +6,9 @@ use crate::syntax::promql::{DurationExpr, Edges, Expr, ExprKind, FunctionKind, R
 /// Each includes those above it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum WithoutData {
-    /// It has no result, and does not fail.
+    /// The expression has no result, and does not fail.
     Empty,
-    /// It has no result, but a string or a parameter that is not valid fails it even so.
+    /// The expression has no result, but an invalid string or parameter may still fail it.
     MayFail,
     /// The expression may have a result, as `absent(x)` and `vector(1)` do.
     MayHaveResult,

@@ -52,7 +52,7 @@ pub fn skipped(what: &str, location: Location) -> Diagnostic {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Quoted {
     InConfigMap,
-    /// It may as well be a script, or an example in a description.
+    /// The text may just as well be a script, or an example in a description.
     Elsewhere,
 }
 
@@ -103,7 +103,8 @@ impl Search<'_> {
         }
     }
 
-    /// Unless it wraps rule groups, it is read as a rule file, for the errors that say why it is none.
+    /// Reads a document of a file that the user named. A document that wraps no rule groups is read as a rule file, so
+    /// that the errors say why it is not one.
     fn named_document(&mut self, document: &Node, path: Path) {
         let lists_before = self.contents.lists.len();
         // promtool refuses whatever stands around the groups.
@@ -183,7 +184,7 @@ impl Search<'_> {
         }
     }
 
-    /// As in a directory, nobody said of this one value that it is a rule file.
+    /// Looks for rules in a string value. As with a file found in a directory, nobody has said that it is a rule file.
     fn embedded_file(&mut self, value: &Node, path: Path, quoted: Quoted) {
         let Some(text) = Reader::new(self.source, UnknownFields::Refuse).text(value) else { return };
         let embedding = Arc::new(text.as_embedding());

@@ -27,9 +27,9 @@ pub struct RuleList {
     pub within: Option<EmbeddedId>,
     /// The list's path among that file's documents.
     pub path: Path,
-    /// Where its groups are. Nested ones may stand under another key than `groups`.
+    /// The path of the list's groups. Nested groups may stand under another key than `groups`.
     pub groups_path: Path,
-    /// Whether it stands inside YAML of an unknown kind, such as a Helm chart's values.
+    /// Whether the list stands inside YAML of an unknown kind, such as a Helm chart's values.
     pub is_nested: bool,
 }
 
@@ -58,7 +58,7 @@ impl RuleList {
         if self.is_nested { None } else { self.path.document() }
     }
 
-    /// Whether it is a plain rule file, with no object around it.
+    /// Whether the list is a plain rule file, with no object around it.
     pub fn is_outer_document(&self) -> bool {
         self.within.is_none() && self.document().is_some()
     }

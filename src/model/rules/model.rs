@@ -200,7 +200,8 @@ impl Rule {
         self.expr.called_slos()
     }
 
-    /// Where its name is written. If it has that from another rule, through an anchor, then its own place in the list.
+    /// Where the rule's name is written. If the name comes from another rule through an anchor, this is where the rule
+    /// stands in its list.
     pub(crate) fn own_location(&self) -> Location {
         let (name, site) = (self.name.location.span, self.node.site);
         let is_own = site.start <= name.start && name.end <= site.end;

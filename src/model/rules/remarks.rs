@@ -15,12 +15,12 @@ use crate::syntax::yaml::Node;
 pub const EMPTY_PIPE: &str = "the pipe was empty: did the command before it fail?";
 
 impl RuleFile {
-    /// Whether it was only come across, and has nothing to do with rules.
+    /// Whether the file was not named by the user, and has nothing to do with rules.
     pub fn is_unrelated(&self) -> bool {
         self.source.origin != Origin::Named && self.contents.lists.is_empty() && self.skipped.is_empty()
     }
 
-    /// Whether it has nothing but comments, as when the program that should have written it failed.
+    /// Whether the file has nothing but comments, as when the program that should have written it failed.
     pub fn is_blank(&self) -> bool {
         self.contents.documents.iter().all(Node::is_null)
     }

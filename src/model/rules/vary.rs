@@ -36,12 +36,12 @@ impl Rule {
         &self.name
     }
 
-    /// Its expression, as written.
+    /// The rule's expression, as written.
     pub fn expr(&self) -> &str {
         &self.expr.text
     }
 
-    /// When it starts and stops alerting. A recording rule has no policy.
+    /// When the rule starts and stops alerting. A recording rule has no policy.
     pub fn policy(&self) -> Option<&Policy> {
         self.alert.as_ref().map(|alert| &alert.policy)
     }

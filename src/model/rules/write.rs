@@ -33,7 +33,7 @@ pub enum DocumentRole<'f> {
 }
 
 impl<'f> FileDraft<'f> {
-    /// It starts out with what code has set in the file's rules.
+    /// Starts a draft with the changes that code has made to the file's rules.
     pub fn new(file: &'f RuleFile) -> Self {
         let embedded = file.contents.embedded.iter().map(|inner| Draft::list_of(&inner.documents)).collect();
         let mut draft = Self { file, documents: Draft::list_of(&file.contents.documents), embedded };

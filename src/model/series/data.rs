@@ -141,7 +141,7 @@ impl Series {
         SampleValue::of(self.values[index], self.histogram(index))
     }
 
-    /// Its samples and markers, in order of time.
+    /// The series' samples and stale markers, in order of time.
     pub fn entries(&self) -> impl Iterator<Item = (Timestamp, SampleValue)> {
         let mut markers = self.stale_markers.times.iter().peekable();
         let mut samples = self.samples.times.iter().enumerate().peekable();
@@ -154,7 +154,7 @@ impl Series {
         })
     }
 
-    /// Its float samples alone, for the functions that pass over histograms.
+    /// The series with only its float samples, for the functions that pass over histograms.
     pub fn floats(&self) -> &Self {
         let Some(mixture) = &self.mixture else { return self };
         mixture.floats.get_or_init(|| {

@@ -6,7 +6,7 @@ use crate::base::time::{Duration, Timestamp};
 
 /// Alertmanager's `--data.retention`.
 const RETENTION: Duration = Duration::hours(120);
-/// Its `--data.maintenance-interval`. An entry that has expired is still used until it is swept up.
+/// Alertmanager's `--data.maintenance-interval`. An entry that has expired is still used until it is swept up.
 const SWEEP: Duration = Duration::minutes(15);
 
 /// The alerts of a group that nothing holds back, in order.

@@ -11,13 +11,13 @@ use crate::base::time::Timestamp;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Notification {
-    /// When it is sent.
+    /// When the notification is sent.
     pub time: Timestamp,
     /// The receiver's name.
     pub receiver: String,
     /// What the group's alerts have in common, by the route's `group_by`.
     pub group_labels: Labels,
-    /// Why it is sent.
+    /// Why the notification is sent.
     pub reason: NotificationReason,
     /// The alerts that it lists as firing, with `alertname`.
     pub firing: Vec<Labels>,
@@ -83,7 +83,7 @@ pub struct Delivery {
     pub firing: Period,
     pub route: RouteId,
     pub group_labels: Labels,
-    /// When its group is first looked at after it has begun.
+    /// When the firing's group is first looked at after the firing has begun.
     pub due: Timestamp,
     /// Whether that is the end of the group's `group_wait`.
     pub(super) is_due_after_wait: bool,
@@ -91,7 +91,7 @@ pub struct Delivery {
     pub holds: Vec<(Timestamp, Hold)>,
     /// When the receiver was first told that it is firing.
     pub told: Option<Timestamp>,
-    /// Whether it was ever looked at while firing, and not held back.
+    /// Whether the alert was ever looked at while firing, and not held back.
     pub(super) has_passed: bool,
     pub(super) has_integration: bool,
 }

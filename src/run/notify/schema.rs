@@ -36,7 +36,8 @@ pub struct Section {
     pub keys: &'static [(Type, &'static str)],
     /// Of each list, at most one key may be set.
     pub exclusive: &'static [&'static str],
-    /// Of each list, some key must be set. `global.` goes before one of that section, and `?` after one that may be empty.
+    /// Some key of each list must be set. The prefix `global.` names a key of the global section, and the suffix `?`
+    /// marks a key that may be empty.
     pub required: &'static [&'static str],
 }
 

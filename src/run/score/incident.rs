@@ -7,11 +7,11 @@ use crate::base::time::Timestamp;
 pub struct Incident {
     /// The incident's name, which need not be unique.
     pub name: String,
-    /// When it began.
+    /// When the incident began.
     pub start: Timestamp,
-    /// When it was over.
+    /// When the incident was over.
     pub end: Timestamp,
-    /// What it concerned. An alert matches if every label that both have is equal.
+    /// What the incident concerned. An alert matches if every label that both have is equal.
     pub labels: Labels,
 }
 

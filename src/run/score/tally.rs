@@ -46,12 +46,12 @@ pub struct IncidentScore {
     pub end: Timestamp,
     /// The incident's labels.
     pub labels: Labels,
-    /// Whether it was caught.
+    /// Whether the incident was caught.
     pub outcome: IncidentOutcome,
     /// The time from the incident's start to its first firing. Negative if the firing began sooner.
     #[serde(rename = "detection_seconds")]
     pub detection: Option<Duration>,
-    /// From its end until the last of its firings is over, if that is within the replay.
+    /// The time from the incident's end until its last firing is over, if that is within the replay.
     #[serde(rename = "reset_seconds")]
     pub reset: Option<Duration>,
     /// How many firings belong to it.
@@ -74,11 +74,11 @@ pub struct Told {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum IncidentOutcome {
-    /// A firing belongs to it.
+    /// A firing belongs to the incident.
     Caught,
     /// No firing belongs to the incident, but a matching alert was already on when the incident began.
     Masked,
-    /// Neither.
+    /// The incident was neither caught nor masked.
     Missed,
 }
 

@@ -17,7 +17,7 @@ pub struct ListItem {
     pub value: Draft,
     /// A comment to write above the item.
     pub comment: Option<String>,
-    /// Whether it was in the list that this is a copy of.
+    /// Whether the item was in the list that the draft is a copy of.
     pub(super) is_original: bool,
 }
 

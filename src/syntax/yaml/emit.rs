@@ -56,7 +56,7 @@ impl Draft {
         }
     }
 
-    /// On one line, outside brackets.
+    /// Writes the draft on one line, to stand outside brackets.
     fn inline(&self) -> String {
         match self {
             Self::Plain(text) if text.is_empty() => "null".to_owned(),
@@ -67,7 +67,7 @@ impl Draft {
         }
     }
 
-    /// On one line, and fit to stand inside brackets.
+    /// Writes the draft on one line, fit to stand inside brackets.
     pub fn flow(&self) -> String {
         match self {
             Self::Plain(text) | Self::Text(text) if text.contains([',', '[', ']', '{', '}', '?', ':']) => quoted(text),

@@ -5,7 +5,7 @@ use crate::base::diagnostic::Span;
 #[derive(Clone, Debug)]
 pub struct Node {
     pub kind: Kind,
-    /// Where its content is written. For an alias, that is at the anchor.
+    /// Where the node's content is written. For an alias, that is at the anchor.
     pub span: Span,
     /// The text that stands in its place: for an alias, the `*name`.
     pub site: Span,

@@ -34,7 +34,8 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     }
 }
 
-/// Of the sum for each job and each of the SLO's groups, or of its series where custom and exponential buckets have none.
+/// The native buckets around the bound, in the sum for each job and each of the SLO's groups. Custom and exponential
+/// buckets cannot be summed, so there the single series are used.
 fn native_buckets(slo: &Slo, latency: &Latency, evidence: &Evidence<'_>) -> Vec<BucketEdges> {
     // Answers hold only floats, and `count_values` puts a histogram's buckets into a label.
     const TEXT: &str = "histogram";

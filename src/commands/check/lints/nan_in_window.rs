@@ -52,7 +52,7 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     }
 }
 
-/// Whether it divides by a rate that nothing keeps from being 0, and nothing drops the result.
+/// Whether the expression divides by a rate that may be 0, and nothing drops the result.
 fn can_be_nan(expr: &Expr, facts: &Facts<'_>) -> bool {
     let Some(binary) = expr.as_binary() else { return false };
     let is_guarded = |side: &Expr| {

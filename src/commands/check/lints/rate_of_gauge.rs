@@ -19,7 +19,7 @@ pub const LINT: Lint = Lint {
     check: Check::Data(check),
 };
 
-/// The fewest falls per series that suggest a gauge. Fewer falls may be restarts.
+/// Some series must fall this often to suggest a gauge. Fewer falls may be restarts.
 const FEWEST_FALLS: f64 = 3.0;
 
 fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding>) {

@@ -161,7 +161,7 @@ impl Scraped<'_> {
         }
     }
 
-    /// When the edges change of the classic buckets from which the share below the bound is read.
+    /// When a classic bucket next to the bound appears or disappears, if one does.
     fn change_of_edge(&self, latency: &Latency) -> Option<Timestamp> {
         let whole = self.classic_life()?;
         let around = self.classic_bucket_around(latency);

@@ -78,7 +78,7 @@ fn left_out(episodes: &[&Episode<'_>], what: &str) -> Vec<String> {
     wrap("and ", &format!("{}{bound} {}: {who}", counted(episodes.len(), what), rough(longest)), LINES_EACH)
 }
 
-/// Those with most firing in them, as many as fit in `most_lines`, in order of time.
+/// Lists the episodes with the most time firing, as many as fit in `most_lines`, in order of time.
 pub fn text(
     digest: &Digest<'_>,
     report: &Report,

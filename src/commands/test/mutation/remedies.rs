@@ -45,7 +45,8 @@ pub fn remedies(tests: &[Tester<'_>], mutants: &[Mutant], mut survivors: Vec<usi
     remedies
 }
 
-/// At times that the test runs through, and does not ask about. Takes those that they kill from `survivors`.
+/// Proposes cases at times that the test runs through but does not ask about. Removes the mutants that those cases kill
+/// from `survivors`.
 fn more_cases(Tester { ran, id }: Tester<'_>, mutants: &[Mutant], survivors: &mut Vec<usize>) -> Vec<Remedy> {
     let RanTest { suite, test, .. } = *ran;
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return Vec::new() };

@@ -125,7 +125,7 @@ struct Blind {
 struct Change {
     time: i64,
     state: &'static str,
-    /// Whether it is only between `inactive` and `unknown`.
+    /// Whether the change is only between `inactive` and `unknown`.
     minor: bool,
     cause: String,
     conditions: String,
