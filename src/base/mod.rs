@@ -2,6 +2,7 @@
 
 // Each module imports only those above it.
 pub mod characters;
+pub mod diff;
 pub mod float;
 pub mod number;
 pub mod option_name;

@@ -1,4 +1,5 @@
 use super::source::{Source, Span};
+use crate::base::diff;
 
 /// Other text for a part of some text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,9 +24,6 @@ pub fn edited(text: &str, mut edits: Vec<Edit>) -> Option<String> {
 impl Source {
     /// A unified diff from its text to `changed`.
     pub fn diff(&self, changed: &str) -> String {
-        similar::TextDiff::from_lines(self.text.as_str(), changed)
-            .unified_diff()
-            .header(&self.name, &self.name)
-            .to_string()
+        diff::unified(&self.name, &self.text, &self.name, changed)
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::file::Compiled;
 use crate::base::diagnostic::InputError;
+use crate::base::diff;
 use crate::input::text;
 use crate::model::rules::looks_like_rules;
 
@@ -18,8 +19,7 @@ impl Compiled {
         if source.has_secrets() && !looks_like_rules(&committed) {
             return Err(InputError::new(format!("{} is not a rule file, and seems to hold secrets", source.name)));
         }
-        let difference = similar::TextDiff::from_lines(committed.as_str(), &self.text);
-        Ok(Some(difference.unified_diff().header(&source.name, "compiled").to_string()))
+        Ok(Some(diff::unified(&source.name, &committed, "compiled", &self.text)))
     }
 }
 

@@ -36,7 +36,7 @@ proptest! {
             serde_json::to_string_pretty(&pool.install(|| replay(&rules, &series, &options)).unwrap()).unwrap()
         };
         let (whole, split) = (report(1000, 1), report(block_len, threads));
-        prop_assert!(whole == split, "{text}\n{}", similar::TextDiff::from_lines(&whole, &split).unified_diff().context_radius(12));
+        prop_assert!(whole == split, "{text}\n{}", diffy::create_patch(&whole, &split));
     }
 }
 

@@ -5,8 +5,8 @@ pub fn line_diff(mut expected: Vec<String>, mut actual: Vec<String>) -> String {
     let expected = expected.concat();
     let actual = actual.concat();
     let mut text = "expected (-) against actual (+):\n".to_owned();
-    for change in similar::TextDiff::from_lines(&expected, &actual).iter_all_changes() {
-        text += &format!("{} {change}", change.tag());
+    for (mark, line) in crate::base::diff::marked_lines(&expected, &actual) {
+        text += &format!("{mark} {line}");
     }
     text
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::base::diagnostic::{Edit, Location, Source, Span, edited};
+use crate::base::diff;
 use crate::base::labels::Matcher;
 use crate::base::time::Duration;
 use crate::model::analysis::Facts;
@@ -64,11 +65,11 @@ impl Mutant {
             edit.span = Span::new(edit.span.start - start, edit.span.end - start);
         }
         let new = edited(old, edits).unwrap_or_default();
-        let [old, new] = [old, &new].map(|text| text.lines().filter(|it| !it.trim().is_empty()).collect::<Vec<_>>());
+        let [old, new] = [old, &new].map(|text| format!("{text}\n"));
         let mut lines = Vec::new();
-        for change in similar::TextDiff::from_slices(&old, &new).iter_all_changes() {
-            if change.tag() != similar::ChangeTag::Equal {
-                lines.push(format!("{}{}", change.tag(), change.value()));
+        for (mark, line) in diff::marked_lines(&old, &new) {
+            if mark != ' ' && !line.trim().is_empty() {
+                lines.push(format!("{mark}{}", line.trim_end_matches(['\r', '\n'])));
             }
         }
         lines
