@@ -252,7 +252,7 @@ fn what_cannot_be_exact_is_refused_and_nothing_is_written() {
         (group("{alert: A, expr: sum(a and b > 1) > 1, on_unknown: hold}"), "false from unknown"),
         (group("{alert: A, expr: a > 1, latch: {clear: b == 1}}"), "max by (region)"),
         (group("{alert: A, expr: a > 1, on_unknown: hold, labels: {x: '{{ $labels.x | title }}'}}"), "the label `x`"),
-        (group("{alert: A, expr: a > 1, on_unknown: hold}, {alert: A, expr: b > 1}"), "namesake"),
+        (group("{alert: A, expr: a > 1, on_unknown: hold}, {alert: A, expr: b > 1}"), "of the same name"),
         (group("{alert: A, expr: a > 1, missing_telemetry: {}, labels: {x: '{{ query `b` }}'}}"), "an annotation"),
         (
             group("{record: r, expr: a > 1}, {record: r_false, expr: b}, {alert: A, expr: r, on_unknown: hold}"),

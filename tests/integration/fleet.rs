@@ -202,7 +202,7 @@ fn a_firing_that_has_nothing_in_common_with_an_episode_joins_it_only_at_once() {
 }
 
 #[test]
-fn namesakes_are_not_told_apart_by_templates_and_telemetry_by_its_own_labels() {
+fn alerts_of_one_name_are_not_told_apart_by_templates_and_telemetry_by_its_own_labels() {
     let rules = "groups: [{name: g, rules: [
         {alert: A, expr: x > 5, labels: {severity: page, tier: '1', t: '{{ $labels.a }}'}, missing_telemetry: {labels: {severity: low}}},
         {alert: A, expr: x > 1, labels: {severity: ticket, tier: '2'}, missing_telemetry: {labels: {severity: low}}}]}]";

@@ -119,8 +119,7 @@ fn random_variants_in_one_pass_report_what_each_does_alone() {
         for (place, report) in together.iter().enumerate() {
             let alone = burnlatch::replay(&variants[place], &series, &options).unwrap();
             let [together, alone] = [report, &alone].map(|it| serde_json::to_string_pretty(it).unwrap());
-            let difference = diffy::create_patch(&alone, &together).to_string();
-            assert!(difference.is_empty(), "seed {seed}\n{}\n{difference}", texts[place]);
+            assert!(alone == together, "seed {seed}\n{}\n{}", texts[place], diffy::create_patch(&alone, &together));
             firings += report.alerts.iter().filter(|alert| alert.alert == "A" && alert.pages > 0).count();
         }
     }

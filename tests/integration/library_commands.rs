@@ -34,8 +34,10 @@ fn check_applies_settings_routing_data_fixes_and_a_baseline() {
     let report = burnlatch::check_files([&rules], &options).unwrap();
     let command = ["check", &rules, "--alertmanager", &alertmanager, "--series", &series];
     assert_eq!(report.outcome, CheckOutcome::FatalWarnings);
-    assert_eq!(report.to_text(), sandbox.run(&command).exits(3).stdout);
-    assert_eq!(json!(report), sandbox.run(&[&command[..], &["--format=json"]].concat()).json());
+    let with_flags = |text: String| text.replace("`CheckOptions::propose_fixes`", "--fix");
+    assert_eq!(with_flags(report.to_text()), sandbox.run(&command).exits(3).stdout);
+    let printed = sandbox.run(&[&command[..], &["--format=json"]].concat()).json();
+    assert_eq!(with_flags(json!(report).to_string()), printed.to_string());
     assert!(report.fixes[0].after.contains("job=\"api\""));
 
     options.baseline = Some(BaselineUse::Record(sandbox.path("known.json")));

@@ -315,7 +315,7 @@ fn a_per_interval_row_after_a_long_gap_is_counted() {
 }
 
 #[test]
-fn a_recording_rule_runs_if_only_its_namesakes_output_is_given() {
+fn a_recording_rule_runs_if_only_the_output_of_another_of_its_name_is_given() {
     let rules = r#"{record: r, expr: 'a{x="1"}'}, {record: r, expr: 'a{x="2"}'}, {alert: A, expr: r > 0}"#;
     let report = report(rules, &[r#"a{x="1"}=1"#, r#"a{x="2"}=1"#, r#"r{x="1"}=0"#], &[]);
     assert_eq!(story(&report, "A"), "0:inactive/verdict 0:firing/verdict");

@@ -135,7 +135,7 @@ impl fmt::Display for Refusal {
             }
             Self::AlertState => f.write_str("its elements may differ in `alertstate`, which ALERTS overwrites"),
             Self::SameName { line } => {
-                write!(f, "its ALERTS series cannot be told from those of its namesake on line {line}")
+                write!(f, "its ALERTS series cannot be told from those of the alert of the same name on line {line}")
             }
             Self::ClearLabels => f.write_str("the labels of its `clear` expression cannot be matched with the alert's"),
             Self::QueryInLabel(label) => {

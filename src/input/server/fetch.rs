@@ -1,6 +1,6 @@
 //! Raw samples from a server.
 
-use super::needs::{Needs, Wish};
+use super::needs::{Excerpt, Needs};
 use super::request::{Calls, Request};
 use super::slice::{Ask, Slice};
 use super::start::start_of_rules;
@@ -110,13 +110,13 @@ impl Collected {
         selectors: &[Selector],
         needs: &Needs,
     ) -> Result<(), InputError> {
-        let mut wishes = needs.pinned.clone();
+        let mut excerpts = needs.pinned.clone();
         let through = needs.end;
-        wishes.extend(selectors.iter().map(|it| Wish { selector: it.clone(), after: needs.start, through }));
-        let queries: Vec<_> = wishes.iter().map(|wish| wish.selector.to_string()).collect();
+        excerpts.extend(selectors.iter().map(|it| Excerpt { selector: it.clone(), after: needs.start, through }));
+        let queries: Vec<_> = excerpts.iter().map(|excerpt| excerpt.selector.to_string()).collect();
         let mut slices = Vec::new();
-        for (wish, query) in wishes.iter().zip(&queries) {
-            slices.push(Slice { query, ask: Ask::Samples, after: wish.after, through: wish.through });
+        for (excerpt, query) in excerpts.iter().zip(&queries) {
+            slices.push(Slice { query, ask: Ask::Samples, after: excerpt.after, through: excerpt.through });
         }
         calls.run(&slices, |received| self.add(received.labels, received.samples))
     }

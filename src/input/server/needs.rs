@@ -12,7 +12,7 @@ use crate::syntax::promql::{At, Expr, Selector, Timing, recurse};
 
 /// The samples of a selector in `(after, through]`.
 #[derive(Clone, PartialEq)]
-pub struct Wish {
+pub struct Excerpt {
     pub selector: Selector,
     pub after: Timestamp,
     pub through: Timestamp,
@@ -26,7 +26,7 @@ pub struct Needs {
     /// What is read from `start` to `end`.
     pub selectors: Vec<Selector>,
     /// What is read at times of its own: through `@`, or by a query.
-    pub pinned: Vec<Wish>,
+    pub pinned: Vec<Excerpt>,
     /// The alerts with a label that puts a query together, so that what it reads cannot be told.
     pub open_ended: Vec<String>,
     /// Whether a rule may have a result at a time when none of its series has a sample.
@@ -56,16 +56,16 @@ impl Needs {
         let mut needs = Self::none(request);
         let histories = needs.add_rules(&running.rules, &Wanted { reads, ..Wanted::default() }, options);
 
-        let mut own = QueryReads { time: request.to, lookback: options.settings.lookback, wishes: Vec::new() };
+        let mut own = QueryReads { time: request.to, lookback: options.settings.lookback, excerpts: Vec::new() };
         own.add(query, request.to, request.to);
-        for wish in &own.wishes {
-            for writer in running.rules.writers().of(&wish.selector) {
-                needs.start = needs.start.min(wish.after - histories[writer]);
-                needs.end = needs.end.max(wish.through);
+        for excerpt in &own.excerpts {
+            for writer in running.rules.writers().of(&excerpt.selector) {
+                needs.start = needs.start.min(excerpt.after - histories[writer]);
+                needs.end = needs.end.max(excerpt.through);
             }
         }
         let mut needs = needs.without_overlaps();
-        needs.pinned.extend(own.wishes);
+        needs.pinned.extend(own.excerpts);
         needs
     }
 
@@ -103,9 +103,9 @@ impl Needs {
 
     fn without_overlaps(mut self) -> Self {
         self.selectors = widest(self.selectors);
-        self.pinned.retain(|wish| wish.after < self.start);
-        for wish in &mut self.pinned {
-            wish.through = wish.through.min(self.start);
+        self.pinned.retain(|excerpt| excerpt.after < self.start);
+        for excerpt in &mut self.pinned {
+            excerpt.through = excerpt.through.min(self.start);
         }
         self
     }
@@ -115,7 +115,7 @@ impl Needs {
 struct QueryReads {
     time: Timestamp,
     lookback: Duration,
-    wishes: Vec<Wish>,
+    excerpts: Vec<Excerpt>,
 }
 
 impl QueryReads {
@@ -135,9 +135,10 @@ impl QueryReads {
             return;
         };
         // `anchored` and `smoothed` read as far as the lookback beyond either end of a window.
-        let wish = Wish { selector: selector.clone(), after: first - self.lookback, through: last + self.lookback };
-        if !self.wishes.contains(&wish) {
-            self.wishes.push(wish);
+        let excerpt =
+            Excerpt { selector: selector.clone(), after: first - self.lookback, through: last + self.lookback };
+        if !self.excerpts.contains(&excerpt) {
+            self.excerpts.push(excerpt);
         }
     }
 }
@@ -195,15 +196,15 @@ fn reach(expr: &Expr, lookback: Duration, upstream: &dyn Fn(&Selector) -> Durati
     of_each.max().unwrap_or_default()
 }
 
-fn pinned_reads(query: &Expr, lookback: Duration) -> Vec<Wish> {
-    let mut wishes = Vec::new();
+fn pinned_reads(query: &Expr, lookback: Duration) -> Vec<Excerpt> {
+    let mut excerpts = Vec::new();
     for node in query.descendants() {
         let Some(Timing { at: Some(At::Time(time)), .. }) = node.timing() else { continue };
         let after = *time - reach(node, lookback, &|_| Duration::ZERO);
         let timings = node.descendants().filter_map(Expr::timing);
         let ahead = timings.map(|timing| -timing.offset_in_rule().min(Duration::ZERO));
         let through = ahead.fold(*time, |time, ahead| time + ahead);
-        wishes.extend(node.selectors().map(|selector| Wish { selector: selector.clone(), after, through }));
+        excerpts.extend(node.selectors().map(|selector| Excerpt { selector: selector.clone(), after, through }));
     }
-    wishes
+    excerpts
 }
