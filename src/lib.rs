@@ -64,7 +64,7 @@
 //! | `check` | [`check_files`], or [`check`] for rules in memory |
 //! | `test` | [`test_files`] and [`mutate`], or [`test()`] for one file |
 //! | `scaffold` | [`scaffold`] |
-//! | `replay` | [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`] and [`emit_test`] take the report |
+//! | `replay` | [`server_rules`] if there are no files, [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`] and [`emit_test`] take the report |
 //! | `tune` | [`fetch`], and then [`tune`] |
 //! | `query` | [`query_source`], or [`query`] for series in memory |
 //! | `compile` | [`compile`] |
@@ -137,10 +137,12 @@ pub use commands::check::{
 pub use commands::compare::{CompareOptions, Comparison, FiringTotals, compare};
 pub use commands::compile::{CompileOptions, Compiled, compile};
 pub use commands::fetch::fetch;
+#[cfg(feature = "http")]
+pub use commands::fetch::server_rules;
 pub use commands::query::{QueryReport, query, query_source};
 pub use commands::replay::{
-    AlertSummary, Budget, DataGap, Detail, Explanation, InstanceSummary, Note, NoteKind, ReplayOptions, Report,
-    explain, page, replay, replay_variants,
+    Agreement, AlertSummary, Budget, DataGap, Detail, Explanation, InstanceSummary, Note, NoteKind, ReplayOptions,
+    Report, explain, page, replay, replay_variants,
 };
 pub use commands::scaffold::{Scaffold, ScaffoldOptions, scaffold};
 pub use commands::test::{

@@ -1,4 +1,4 @@
-//! Races burnlatch against whichever of promtool, VictoriaMetrics and vmalert are on `PATH`.
+//! Races burnlatch against whichever of Prometheus, promtool, VictoriaMetrics and vmalert are on `PATH`.
 //! `docs/performance.md` has the method and the results.
 
 mod agreement;
@@ -6,11 +6,15 @@ mod churn;
 mod error;
 mod long_windows;
 mod measure;
+#[path = "../../tests/common/mock.rs"]
+#[allow(dead_code, reason = "only its proxy is needed here")]
+mod mock;
 mod promtool_jobs;
 mod reading;
 mod replays;
 mod rules;
 mod series;
+mod server;
 mod victoria;
 
 use std::path::{Path, PathBuf};
@@ -60,6 +64,7 @@ fn race(args: &Args) -> Result<()> {
         ("compiled-latch", &replays::compiled_latch),
         ("churn", &|work| replays::race(work, replays::CHURN)),
         ("pods", &churn::pods),
+        ("server", &server::race),
         ("many-rules", &|work| replays::race(work, replays::MANY_RULES)),
     ];
     let names: Vec<_> = sections.iter().map(|(name, _)| *name).collect();

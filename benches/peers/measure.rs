@@ -109,7 +109,10 @@ pub fn print_header() {
 }
 
 pub fn print_row(work: &str, ours: Cost, beside: Option<(&str, Cost)>) {
-    let show = |cost: Cost| format!("{:.3} s, {} MB", cost.time.as_secs_f64(), cost.peak_memory / 1_000_000);
+    let show = |cost: Cost| match cost.peak_memory / 1_000_000 {
+        0 => format!("{:.3} s", cost.time.as_secs_f64()),
+        megabytes => format!("{:.3} s, {megabytes} MB", cost.time.as_secs_f64()),
+    };
     match beside {
         Some((name, theirs)) => {
             let ratio = theirs.times(ours);

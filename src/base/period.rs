@@ -1,9 +1,11 @@
 //! Stretches of time, and sets of them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::time::{Duration, Timestamp};
 
 /// From one moment until just before another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Period {
     pub from: Timestamp,
     pub to: Timestamp,
@@ -12,6 +14,15 @@ pub struct Period {
 impl Period {
     pub fn length(self) -> Duration {
         self.to - self.from
+    }
+
+    pub fn contains(self, time: Timestamp) -> bool {
+        self.from <= time && time < self.to
+    }
+
+    /// The shortest period that covers both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { from: self.from.min(other.from), to: self.to.max(other.to) }
     }
 
     /// What the two have in common, if that is anything.
@@ -49,4 +60,9 @@ pub fn merged(mut periods: Vec<Period>, apart: Duration) -> Vec<Period> {
         }
     }
     merged
+}
+
+/// The one of `periods` that contains `time`. They must be in order.
+pub fn containing(periods: &[Period], time: Timestamp) -> Option<Period> {
+    periods.get(periods.partition_point(|period| period.to <= time)).copied().filter(|period| period.from <= time)
 }

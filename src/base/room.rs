@@ -32,6 +32,17 @@ pub fn check_room(maker: &str, count: usize, items: &str) -> Result<(), Arc<str>
     Err(format!("{maker} makes at least {count} {items}, and {reason}; narrow the selectors or the time span").into())
 }
 
+/// Whether this process can have so much more memory, and fill it.
+#[cfg(feature = "http")]
+pub fn has_room_for(bytes: usize) -> bool {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let in_container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    let free = system.available_memory().min(in_container);
+    // Where nothing is known, it says 0.
+    (free == 0 || bytes as u64 <= free) && can_allocate(bytes)
+}
+
 /// Memory that is never touched costs nothing.
 fn can_allocate(bytes: usize) -> bool {
     let mut trial = Vec::<u8>::new();

@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Neg, Sub};
 use std::str::FromStr;
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// A moment, in milliseconds since the Unix epoch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +70,13 @@ impl Serialize for Timestamp {
     }
 }
 
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let time = DateTime::parse_from_rfc3339(&String::deserialize(deserializer)?).map_err(de::Error::custom)?;
+        Ok(Self::from_millis(time.timestamp_millis()))
+    }
+}
+
 const UNITS: [(&str, i64); 7] = [
     ("y", 365 * 86_400_000),
     ("w", 7 * 86_400_000),
@@ -121,6 +128,15 @@ impl Duration {
     /// How many steps it takes to last at least this long.
     pub(crate) fn steps_of(self, step: Self) -> usize {
         (self.0.max(0) as u64).div_ceil(step.0.max(1) as u64) as usize
+    }
+
+    pub(crate) fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    /// One spacing and a half. A sample that comes later than this after the last is not just late: one is missing.
+    pub(crate) fn and_a_half(self) -> Self {
+        Self(self.0 + self.0 / 2)
     }
 
     pub(crate) fn times(self, count: usize) -> Self {
@@ -191,6 +207,12 @@ impl fmt::Display for Duration {
 impl Serialize for Duration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         crate::base::number::serialize(&self.seconds(), serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Duration {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_seconds(f64::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("a duration is too long"))
     }
 }
 
@@ -283,6 +305,11 @@ impl Grid {
     /// How many of the moments are at or before `time`.
     pub fn count_through(&self, time: Timestamp) -> usize {
         Self::spanning(self.start, time, self.step).len.min(self.len)
+    }
+
+    /// The first moment at or after `time`, if the grid went on for ever.
+    pub fn next_from(&self, time: Timestamp) -> Timestamp {
+        Self::in_phase_with(self.start, time, time, self.step).start
     }
 
     pub fn shifted(self, by: Duration) -> Self {

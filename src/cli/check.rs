@@ -22,6 +22,9 @@ use crate::syntax::promql::Feature;
 /// How long `--alertmanager` alone waits to see whether rules are piped in.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
+/// The same for `--prometheus`. It is longer, since taking the server's rules for slow ones would check the wrong rules.
+const PATIENCE_WITH_SERVER: std::time::Duration = std::time::Duration::from_secs(20);
+
 /// Validate and lint rule files
 #[derive(clap::Args)]
 #[command(override_usage = "burnlatch check [rules] [OPTIONS] [PATH]...")]
@@ -34,7 +37,7 @@ const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
   burnlatch check rules/ --baseline known.json --lint-fatal
   burnlatch check rules/ --alertmanager alertmanager.yml")]
 pub struct Args {
-    /// Rule files or directories; standard input if there are none, or for `-`
+    /// Rule files or directories; standard input if there are none, or for `-`. With --prometheus and nothing piped in, the server's own rules
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// `all`, `none` or names of lints; `-NAME` leaves one out [default: all, which for `check rules` is promtool's duplicate-rules]
@@ -176,15 +179,21 @@ impl Args {
         if dialect == Dialect::Promtool && Path::new(promtool::WORD).is_dir() {
             return if promtool::look_at_stdin(std::time::Duration::MAX) == Piped::Text { stdin } else { as_given };
         }
-        if self.alertmanager.is_some() {
-            let why = match promtool::look_at_stdin(PATIENCE) {
+        let has_server = self.server.is_given();
+        if has_server || self.alertmanager.is_some() {
+            let patience = if has_server { PATIENCE_WITH_SERVER } else { PATIENCE };
+            let why = match promtool::look_at_stdin(patience) {
                 Piped::Text => return stdin,
                 Piped::Nothing => "none were named or piped in".to_owned(),
                 Piped::Silence => {
-                    format!("none were piped in within {}s; give `-` to wait for them", PATIENCE.as_secs())
+                    format!("none were piped in within {}s; give `-` to wait for them", patience.as_secs())
                 }
             };
-            terminal::diagnose(&[Diagnostic::note(format!("no rules are checked: {why}"))]);
+            if has_server && (self.fix || self.diff) {
+                return Err(InputError::of_options("--fix and --diff need rule files"));
+            }
+            let what = if has_server { "the server's own rules are checked" } else { "no rules are checked" };
+            terminal::diagnose(&[Diagnostic::note(format!("{what}: {why}"))]);
             return Ok((dialect, Vec::new()));
         }
         if std::io::stdin().is_terminal() {

@@ -71,9 +71,9 @@ pub fn run(args: Args) -> Outcome {
     // Compiling is quick, so mistakes in the rules are reported first.
     let mut outputs = Outputs::new(&args.force, vec![args.rules.clone()]);
     let output = outputs.claim(Kind::CompiledRules, args.output.as_deref())?;
-    // As when a generator's output was redirected to the file, and the generator failed.
-    if file.source.text.trim().is_empty() && output.as_ref().and_then(Output::file).is_some_and(Path::exists) {
-        let error = Diagnostic::error(format!("{} is empty, so the output is left as it was", file.source.name));
+    // As when a generator failed, or `kubectl` looked in the wrong namespace.
+    if file.lacks_rules_by_mistake() && output.as_ref().and_then(Output::file).is_some_and(Path::exists) {
+        let error = Diagnostic::error(format!("{} has no rules, so the output is left as it was", file.source.name));
         return Err(error.with_help("to take every rule away, write `groups: []`".to_owned()).into());
     }
     terminal::diagnose(&compiled.warnings);

@@ -9,6 +9,7 @@ use super::series_flags::time_flag;
 use super::{memory, terminal};
 use crate::base::diagnostic::InputError;
 use crate::commands::compare::{self, CompareOptions, Comparison, compare};
+use crate::commands::fetch::server_rules;
 use crate::commands::replay::{Detail, ReplayOptions, Report, explain, output, page, replay};
 use crate::commands::test::{ReplayFiles, emit_test};
 use crate::input::paths::is_stdin;
@@ -28,6 +29,7 @@ enum Format {
 /// Run rules over recorded series, and report each transition with its cause
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  burnlatch replay --prometheus https://prom.example
   burnlatch replay rules.yaml --series incident.csv
   burnlatch replay rules.yaml --series fleet.om --match 'service=\"cart\"' --timezone Europe/Berlin
   burnlatch replay rules.yaml --series week.om --alertmanager alertmanager.yml
@@ -37,8 +39,8 @@ enum Format {
   burnlatch replay rules.yaml --prometheus https://prom.example --from now-7d --html week.html
   burnlatch replay new.yaml --against old.yaml --series week.om --format markdown")]
 pub struct Args {
-    /// Rule files, or directories of them
-    #[arg(required = true)]
+    /// Rule files, or directories of them [default: the rules that the server has loaded]
+    #[arg(required_unless_present_any = ["prometheus", "series"])]
     rules: Vec<PathBuf>,
     /// Run only the alerts whose whole name matches, and the rules that they read
     #[arg(long, value_name = "REGEX")]
@@ -95,12 +97,19 @@ pub fn run(args: Args, features: &[Feature]) -> Outcome {
     let explain_at = time_flag("--explain", args.explain.as_deref(), &reading)?;
 
     let loading = flags.unknown_fields.loading(features);
-    let mut rules = load_rules(&args.rules, &loading)?;
+    let (mut rules, already_read) = if args.rules.is_empty() {
+        args.rules_of_server(&options)?
+    } else {
+        (load_rules(&args.rules, &loading)?, None)
+    };
     rules.apply_default_policy(args.policies.policy())?;
     let old_rules = if args.against.is_empty() { None } else { Some(load_rules(&args.against, &loading)?) };
     let versions: Vec<_> = [&rules].into_iter().chain(&old_rules).cloned().collect();
     let outputs = args.claim_outputs(&versions)?;
-    let series = flags.fetch(&versions, &options, outputs.save.as_ref())?;
+    let series = match already_read {
+        Some(series) => series,
+        None => flags.fetch(&versions, &options, outputs.save.as_ref())?,
+    };
 
     // Writes the page, and returns the missed incidents that fail the run.
     let conclude = |report: &Report| {
@@ -167,6 +176,23 @@ impl Args {
         }
     }
 
+    /// The server's own rules. If they come from a saved fetch, so do its series.
+    fn rules_of_server(
+        &self,
+        options: &ReplayOptions,
+    ) -> Result<(RuleSet, Option<ManuallyDrop<SeriesSet>>), InputError> {
+        let (rules, series) = match self.replay.server.connection.server()? {
+            Some(server) => (server_rules(&server, options)?, None),
+            None => {
+                let series = self.replay.fetch(&[], options, None)?;
+                let message = "name a rule file: only a fetch that was saved with a server's own rules holds any";
+                (series.server_rules().ok_or_else(|| InputError::of_options(message))?, Some(series))
+            }
+        };
+        terminal::diagnose(&rules.warnings());
+        Ok((rules, series))
+    }
+
     fn claim_outputs(&self, versions: &[RuleSet]) -> Result<Destinations, InputError> {
         let mut outputs = self.replay.outputs(versions, Vec::from_iter(self.against_alertmanager.clone()));
         let destinations = Destinations {
@@ -175,7 +201,7 @@ impl Args {
             test: outputs.claim(Kind::EmittedTest, self.emit_test.as_deref())?,
         };
         if destinations.test.is_some() && !self.can_be_read_again(destinations.save.as_ref()) {
-            let message = "--emit-test needs the rules and series in files; with --prometheus, add --save";
+            let message = "--emit-test needs the rules and series in files; with --prometheus, name the rule files and add --save";
             return Err(InputError::of_options(message));
         }
         Ok(destinations)
@@ -184,7 +210,7 @@ impl Args {
     fn can_be_read_again(&self, save: Option<&Output>) -> bool {
         let series = &self.replay.series.series;
         let has_series_files = !series.is_empty() || save.and_then(Output::file).is_some();
-        has_series_files && !series.iter().chain(&self.rules).any(|path| is_stdin(path))
+        has_series_files && !self.rules.is_empty() && !series.iter().chain(&self.rules).any(|path| is_stdin(path))
     }
 
     fn files(&self, test: &Output) -> Result<ReplayFiles, InputError> {

@@ -21,7 +21,7 @@ use crate::run::score::Incident;
 
 #[derive(clap::Args)]
 pub struct ReplayFlags {
-    /// Start here; earlier samples still feed windows and states
+    /// Start here; earlier samples still feed windows and states [default: the first sample, or with --prometheus, 24h before --to]
     #[arg(long, value_name = "TIME")]
     from: Option<String>,
     /// End here
@@ -58,6 +58,9 @@ struct NotifyFlags {
     /// What `amtool silence query -o json` prints, or the same in YAML. May repeat
     #[arg(long, value_name = "FILE", requires = "alertmanager")]
     silences: Vec<PathBuf>,
+    /// How long Prometheus waits before it sends an alert again [default: the server's, or 1m]
+    #[arg(long, value_name = "DURATION", requires = "alertmanager")]
+    resend_delay: Option<Duration>,
     #[command(flatten)]
     external: ExternalLabelFlag,
 }
@@ -83,6 +86,7 @@ impl ReplayFlags {
         options.to = time_flag("--to", self.to.as_deref(), reading)?;
         options.matchers = Some(self.matchers.join(","));
         options.external_labels = self.notify.external.labels();
+        options.resend_delay = self.notify.resend_delay;
         if let Some(path) = &self.notify.alertmanager {
             options.alertmanager = Some(self.alertmanager(path, reading)?);
         }

@@ -149,32 +149,41 @@ impl SeriesFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Evaluation")]
 pub struct EvaluationFlags {
-    /// How often groups and subqueries without an interval of their own run
-    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = positive_duration)]
-    interval: Duration,
-    /// How far back an instant selector looks for a sample
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = positive_duration)]
-    lookback: Duration,
+    /// How often groups and subqueries without an interval of their own run [default: the server's, or 1m]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    interval: Option<Duration>,
+    /// How far back an instant selector looks for a sample [default: the server's, or 5m]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    lookback: Option<Duration>,
+    /// The query_offset of groups without one of their own [default: the server's, or 0s]
+    #[arg(long, value_name = "DURATION")]
+    query_offset: Option<Duration>,
     /// Count burn() with plain increase(), as a compiled rule does, instead of exactly
     #[arg(long)]
     extrapolate: bool,
-    /// Run recording rules even if their output is among the series, and drop that
+    /// Run every recording rule all the time, and let no stored series stand in for one
     #[arg(long)]
     recompute: bool,
 }
 
 impl EvaluationFlags {
     pub fn options(&self, reading: &ReadOptions) -> ReplayOptions {
-        let Self { interval, lookback, extrapolate, recompute } = *self;
-        ReplayOptions {
-            interval,
-            lookback,
+        let Self { interval, lookback, query_offset, extrapolate, recompute } = *self;
+        let mut options = ReplayOptions {
+            query_offset,
             extrapolate,
             recompute,
             zone: reading.zone(),
             progress: progress::ON_TERMINAL,
             ..ReplayOptions::default()
+        };
+        if let Some(interval) = interval {
+            options.set_interval(interval);
         }
+        if let Some(lookback) = lookback {
+            options.set_lookback(lookback);
+        }
+        options
     }
 }
 

@@ -15,9 +15,9 @@ const TOKEN_VARIABLE: &str = "BURNLATCH_BEARER_TOKEN";
 const PASSWORD_VARIABLE: &str = "BURNLATCH_PASSWORD";
 const HEADING: &str = "Series from a server";
 
-/// For a command that fetches a span of time, which starts at its `--from`.
+/// For a command that fetches a span of time.
 #[derive(clap::Args)]
-#[command(next_help_heading = HEADING, group = clap::ArgGroup::new("span").arg("prometheus").requires("from"))]
+#[command(next_help_heading = HEADING)]
 pub struct ServerFlags {
     #[command(flatten)]
     pub connection: ConnectionFlags,
@@ -32,7 +32,7 @@ pub struct ServerFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = HEADING)]
 pub struct ConnectionFlags {
-    /// Fetch raw samples through Prometheus's HTTP API; the URL may have a path prefix
+    /// Ask a server with Prometheus's HTTP API for samples and settings; the URL may have a path prefix
     #[arg(long, value_name = "URL", conflicts_with = "series")]
     prometheus: Option<String>,
     /// A file with a bearer token [default: the variable BURNLATCH_BEARER_TOKEN]
@@ -61,6 +61,10 @@ pub struct ConnectionFlags {
 impl ConnectionFlags {
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         self.bearer_token_file.iter().chain(&self.ca_file).chain(&self.cert_file).chain(&self.key_file)
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.prometheus.is_some()
     }
 
     pub fn server(&self) -> Result<Option<Server>, InputError> {
@@ -100,14 +104,8 @@ pub fn save(series: &SeriesSet, output: &Output) -> Result<(), InputError> {
         terminal::warn(&[format!("there are no samples to save, so {} is left as it was", file.display())]);
         return Ok(());
     }
-    output.write(|out| {
-        if output.extension() != Some("gz") {
-            return series.write_open_metrics(out);
-        }
-        let mut compressed =
-            std::io::BufWriter::new(flate2::write::GzEncoder::new(out, flate2::Compression::default()));
-        series.write_open_metrics(&mut compressed)?;
-        compressed.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?;
-        Ok(())
+    output.write(|out| match output.extension() {
+        Some("gz") => series.write_open_metrics_gzip(out),
+        _ => series.write_open_metrics(out),
     })
 }

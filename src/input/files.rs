@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::paths::{FileId, STDIN_NAME, is_stdin};
 use super::signs::{TemplateLanguage, is_meant_as_yaml, is_named_as_copy, is_named_as_yaml};
 use super::skipped::{SkipReason, SkippedFile};
-use super::text::{self, decode, decode_lossily, has_byte_order_mark};
+use super::text::{self, decode, decode_lossily, not_utf8};
 use super::walk::files_below;
 use crate::base::diagnostic::{InputError, Origin, Source};
 
@@ -160,6 +160,9 @@ impl<T: Send> Search<'_, T> {
             Err(error) => return unreadable(path, InputError::unreadable(path, error)),
         };
         let name = path.display().to_string();
+        if bytes.contains(&0) && decode_lossily(&bytes).contains('\0') && is_named_as_yaml(path) {
+            return failed(path, not_utf8(&name, 1));
+        }
         let text = match decode(&name, &bytes) {
             Ok(text) => text,
             Err(error) => {
@@ -182,9 +185,10 @@ impl<T: Send> Search<'_, T> {
         let mut file = File::open(path)?;
         let mut bytes = Vec::new();
         file.by_ref().take(HEAD_LEN).read_to_end(&mut bytes)?;
-        let is_binary = bytes.contains(&0) && !has_byte_order_mark(&bytes);
+        let is_binary = bytes.contains(&0);
         let is_large = file.metadata()?.len() > LARGE_FILE_LEN;
-        if (is_binary || is_large) && !(self.wanted.looks_like)(&decode_lossily(&bytes)) {
+        // Text in a wide encoding has zeros between its letters.
+        if (is_binary || is_large) && !(self.wanted.looks_like)(&decode_lossily(&bytes).replace('\0', "")) {
             return Ok(None);
         }
         file.read_to_end(&mut bytes)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 pub use super::files::Selection;
 use super::files::{Found, Outcome, Wanted};
 use super::paths;
-use super::signs::TemplateLanguage;
+use super::signs::{TemplateLanguage, starts_as_rule_file};
 use super::skipped::{SkipReason, near_misses};
 use crate::base::diagnostic::{Diagnostic, InputError, Origin, Source};
 use crate::base::number::counted;
@@ -49,6 +49,9 @@ fn classify(source: Source, options: &LoadOptions) -> Outcome<Loaded> {
         RULE_FILES.excuse_for_not_parsing(name, text).or(Some(SkipReason::NotYaml))
     } else if template.is_some() {
         Some(SkipReason::Template)
+    } else if file.is_unrelated() && starts_as_rule_file(text) && (RULE_FILES.looks_like)(text) {
+        // Its structure is broken, as by spaces that YAML does not take for indentation. The errors will say how.
+        return classify(file.source.with_text(text).with_origin(Origin::Named), options);
     } else if errors.is_empty() && file.is_unrelated() {
         Some(SkipReason::OtherContent)
     } else {
@@ -98,7 +101,7 @@ pub fn load(paths: &[PathBuf], options: &LoadOptions) -> Result<RuleSet, InputEr
         remarks
             .push(Diagnostic::note(format!("skipped {count} without rules, which {} lists", OptionName::ListSkipped)));
     }
-    Ok(RuleSet { files, features: options.features, remarks })
+    Ok(RuleSet { files, features: options.features, remarks, ..RuleSet::default() })
 }
 
 /// The files that `paths` stand for. Only those below a directory are opened.

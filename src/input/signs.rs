@@ -18,9 +18,10 @@ impl TemplateLanguage {
     /// Prometheus's own templates also have `{{`, so only what no rule file can have counts.
     pub fn of(name: &str, text: &str) -> Option<Self> {
         static SIGNS: LazyLock<[(TemplateLanguage, Regex); 3]> = LazyLock::new(|| {
-            let helm = r#"\{\{[^}]*(\.(Values|Release|Chart|Files|Capabilities)\b|include "|toYaml )|^\{\{-? *(if|range|with|define|end)\b"#;
+            let helm = r#"\{\{[^}]*(\.(Values|Release|Chart|Files|Capabilities)(\.| +\x22)|include "|toYaml )|^\{\{-? *(if|range|with|define|end)\b"#;
+            let erb = r"<%([=#-]| *(if|unless|else|elsif|end)\b| *[@$]| *\w+[.\[]).*%>";
             let jinja = r"\{%[-+]? *(if|for|raw|set|include|import|from|macro|block|extends)\b";
-            [(TemplateLanguage::Helm, helm), (TemplateLanguage::Erb, "<%.*%>"), (TemplateLanguage::Jinja, jinja)]
+            [(TemplateLanguage::Helm, helm), (TemplateLanguage::Erb, erb), (TemplateLanguage::Jinja, jinja)]
                 .map(|(language, sign)| (language, Regex::new(sign).expect("the pattern is valid")))
         });
         let path = Path::new(name);
@@ -63,7 +64,15 @@ pub fn is_named_as_copy(path: &Path) -> bool {
 pub fn is_meant_as_yaml(name: &str, text: &str) -> bool {
     const FIRST_KEYS: [&str; 8] =
         ["groups", "slos", "namespace", "apiVersion", "kind", "rule_files", "evaluation_interval", "tests"];
-    let is_content = |line: &&str| !line.trim().is_empty() && !line.starts_with(['#', '%']) && !line.starts_with("---");
-    let first_key = text.lines().find(is_content).and_then(|line| line.split_once(':')).map(|(key, _)| key.trim_end());
-    is_named_as_yaml(Path::new(name)) || first_key.is_some_and(|key| FIRST_KEYS.contains(&key))
+    is_named_as_yaml(Path::new(name)) || first_key(text).is_some_and(|key| FIRST_KEYS.contains(&key))
+}
+
+pub fn starts_as_rule_file(text: &str) -> bool {
+    first_key(text) == Some("groups")
+}
+
+fn first_key(text: &str) -> Option<&str> {
+    const NOT_CONTENT: [&str; 4] = ["#", "%", "---", "<<<<<<<"];
+    let is_content = |line: &&str| !line.trim().is_empty() && !NOT_CONTENT.iter().any(|start| line.starts_with(start));
+    text.lines().find(is_content)?.split_once(':').map(|(key, _)| key.trim_end())
 }

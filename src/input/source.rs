@@ -46,6 +46,14 @@ impl SeriesSource {
         Self { place: Place::Server(server), reading }
     }
 
+    #[cfg(feature = "http")]
+    pub(crate) fn as_server(&self) -> Option<&Server> {
+        match &self.place {
+            Place::Files(_) => None,
+            Place::Server(server) => Some(server),
+        }
+    }
+
     /// `readers` are the expressions that will run over the series.
     pub(crate) fn open(
         &self,

@@ -1,7 +1,8 @@
-//! Rules, what is known of them without data, and the store of series.
+//! Rules, what is known of them without data, the store of series, and what a server says of itself.
 
 // Each module imports only those above it.
 pub mod rules;
 pub mod series;
 
 pub mod analysis;
+pub mod server;

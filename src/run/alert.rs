@@ -72,6 +72,8 @@ pub enum Reason {
     Reset,
     /// The rule exceeded its group's `limit`.
     Error,
+    /// The server stopped, and forgot its alerts.
+    ServerDown,
 }
 
 /// What became of a reset.
@@ -197,6 +199,22 @@ impl Machine {
     pub(crate) fn drop_for_error(&mut self, before: State) -> Option<Change> {
         self.state = before;
         self.enter(State::Unknown, Reason::Error)
+    }
+
+    /// The server stops, and forgets the instance.
+    pub(crate) fn drop_for_outage(&mut self) -> Option<Change> {
+        self.enter(State::Unknown, Reason::ServerDown)
+    }
+
+    /// Takes the instance to have been active since `time`, as a server does once it has restarted.
+    pub(crate) fn restore(&mut self, time: Timestamp) {
+        self.active_since = time;
+    }
+
+    /// Takes the instance to have been firing until `time`, whatever its verdicts were.
+    pub(crate) fn assume_firing(&mut self, policy: &Policy, time: Timestamp) {
+        *self =
+            Self { state: State::Firing, active_since: time - policy.pending_for, last_true: time, ..Self::default() };
     }
 
     fn enter(&mut self, to: State, reason: Reason) -> Option<Change> {

@@ -31,6 +31,22 @@ impl Server {
         panic!("Prometheus never became ready:\n{}", sandbox.read(LOG))
     }
 
+    /// A Prometheus with the sandbox's `prometheus.yml`, which can be told to reload and to quit.
+    pub fn living_prometheus(sandbox: &Sandbox, flags: &[&str]) -> Self {
+        let usual = ["--config.file=prometheus.yml", "--storage.tsdb.path=tsdb", "--web.enable-lifecycle"];
+        let listen_flag = |address| format!("--web.listen-address={address}");
+        Self::spawn(sandbox, "prometheus", listen_flag, &[&usual, flags].concat()).once_ready()
+    }
+
+    pub fn reload(&self) {
+        ureq::post(format!("{}/-/reload", self.url)).send_empty().unwrap();
+    }
+
+    pub fn quit(mut self) {
+        ureq::post(format!("{}/-/quit", self.url)).send_empty().unwrap();
+        self.process.wait().unwrap();
+    }
+
     /// An empty VictoriaMetrics.
     pub fn victoria(sandbox: &Sandbox) -> Self {
         Self::victoria_with(sandbox, &[])

@@ -1,9 +1,7 @@
 //! `replay --prometheus` and `query --prometheus` against a server of the test's own.
 
-use crate::common::mock::{Mock, SAMPLES, reply};
+use crate::common::mock::{Mock, NO_SERIES, SAMPLES, reply};
 use crate::common::{Output, Sandbox};
-
-const NO_SERIES: &str = r#"{"status":"success","data":{"result":[]}}"#;
 
 /// Runs a command against a server that gives these replies in turn, and then repeats the last. Also returns the
 /// requests.
@@ -147,7 +145,7 @@ fn query_asks_about_now_unless_told_otherwise() {
 fn bad_server_flags_are_refused_before_any_request() {
     let certificates = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/self-signed.pem");
     for (arguments, message) in [
-        (&["replay", "r.yaml"][..], "--from"),
+        (&["replay", "r.yaml", "--from", "2h", "--to", "1h"][..], "--from must come before"),
         (&["query", "x", "--series", "s.csv"], "cannot be used with"),
         (&["query", "x", "--ca-file", "token"], "token has no PEM certificate"),
         (&["query", "x", "--key-file", "token"], "--cert-file"),

@@ -214,3 +214,42 @@ fn an_emitted_test_is_replaced_only_while_nobody_has_added_to_it() {
     sandbox.run(&emit).exits(2).says("would overwrite t.yaml");
     assert_eq!(sandbox.read("t.yaml"), edited);
 }
+
+#[test]
+fn a_broken_rule_file_is_not_taken_for_another_kind() {
+    let good = "groups:\n  - name: g\n    rules:\n      - alert: A\n        expr: up == 0\n";
+    let bad = good.replace("==", "====");
+    let wide: Vec<u8> = good.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let in_values = format!(
+        "serverFiles:\n  alerts: |\n    {}     for: 5m\n",
+        good.replace('\n', "\n    ").trim_end_matches("    ")
+    );
+    let files = [
+        ("a.yaml", good.replace("\n  ", "\n\u{a0} ").into_bytes()),
+        ("a.yaml", wide),
+        (
+            "a.yaml",
+            format!("{bad}        annotations: {{summary: '{{{{ .Values }}}} used <% of quota %>'}}\n").into_bytes(),
+        ),
+        ("a.alerts", format!("<<<<<<< HEAD\n{good}=======\n{bad}>>>>>>> other\n").into_bytes()),
+        ("values.yaml", in_values.into_bytes()),
+    ];
+    for (name, content) in files {
+        let sandbox = Sandbox::new().file("d/good.yaml", good).file(&format!("d/{name}"), content);
+        sandbox.run(&["check", "d"]).exits(1).says(name);
+    }
+}
+
+#[test]
+fn a_pipe_without_rules_replaces_no_file() {
+    let sandbox = Sandbox::new().file("r.yaml", "groups: [{name: g, rules: [{alert: A, expr: x > bool 1}]}]");
+    sandbox.run(&["compile", "r.yaml", "-o", "out.yaml"]).exits(0);
+    sandbox.run(&["check", "r.yaml", "--write-baseline", "known.json"]).exits(0);
+    let before = [sandbox.read("out.yaml"), sandbox.read("known.json")];
+    for piped in ["apiVersion: v1\nkind: List\nitems: []\n", "{}", "groups:", "kind: Service\n"] {
+        sandbox.pipe(piped, &["compile", "-", "-o", "out.yaml"]).exits(1);
+    }
+    sandbox.pipe("", &["check", "--write-baseline", "known.json"]).exits(1).says("the pipe was empty");
+    assert_eq!([sandbox.read("out.yaml"), sandbox.read("known.json")], before);
+    sandbox.pipe("groups: []", &["compile", "-", "-o", "out.yaml"]).exits(0);
+}

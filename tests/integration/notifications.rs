@@ -62,7 +62,8 @@ fn a_group_is_sent_after_its_wait_and_then_at_its_intervals() {
             "00:01:30 pager first +a",
             "00:06:30 pager new_alerts +a +b",
             "00:11:30 pager new_resolved +b -a",
-            "00:16:30 pager all_resolved -b",
+            // Prometheus is still sending `a` as resolved.
+            "00:16:30 pager all_resolved -a -b",
         ]
     );
 }

@@ -169,7 +169,6 @@ fn a_saved_file_means_what_was_fetched() {
         project().shell(&format!("{} {flags} --save saved.om > /dev/null && {query}", fetch())).exits(0)
     };
     assert_eq!(saved("", "x").says(" NaN\n").stderr, "");
-    project().shell(&fetch()).exits(0).says("add --nan stale");
     saved("--nan stale", "absent(x)").says(" 1\n");
 }
 

@@ -208,10 +208,11 @@ fn frontend_without_lookback(url: &str) -> String {
             let (mut answers, mut asker) = (server.try_clone().unwrap(), client.try_clone().unwrap());
             std::thread::spawn(move || std::io::copy(&mut answers, &mut asker));
             std::thread::spawn(move || {
+                let parameter = regex::bytes::Regex::new("lookback_delta").unwrap();
                 let mut buffer = [0; 16_384];
                 while let Ok(len @ 1..) = client.read(&mut buffer) {
-                    let request = String::from_utf8_lossy(&buffer[..len]).replace("lookback_delta", "something_else");
-                    server.write_all(request.as_bytes()).unwrap();
+                    let request = parameter.replace_all(&buffer[..len], b"something_else");
+                    server.write_all(&request).unwrap();
                 }
             });
         }

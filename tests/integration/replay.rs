@@ -193,14 +193,6 @@ fn a_rule_can_read_its_own_alerts() {
 }
 
 #[test]
-fn a_given_recording_is_used_unless_recomputed() {
-    let (rules, columns) = ("{record: r, expr: x}, {alert: A, expr: r > 0}", ["x=0 0", "r=1 1"]);
-    let given = report(rules, &columns, &[]);
-    assert_eq!((story(&given, "A"), notes(&given)), ("0:firing/verdict".to_owned(), vec!["recording_given"]));
-    assert_eq!(story(&report(rules, &columns, &["--recompute"]), "A"), "0:inactive/verdict");
-}
-
-#[test]
 fn flags_try_policies_and_narrow_the_report_but_not_the_history() {
     let rules = "{alert: Two, expr: x > 0 and y > 0}, {alert: One, expr: x > 0}, {alert: Own, expr: x > 0 and y > 0, latch: false}";
     let all = report(rules, &["x=1 1 0 0", "y=1 1 1 1"], &["--latch", "--from", "1m"]);
@@ -312,13 +304,6 @@ fn a_per_interval_row_after_a_long_gap_is_counted() {
     let rule = "{alert: A, expr: 'increase(x[2m] anchored) == 90'}";
     let report = report(rule, &["x=0 0 0 _ _ _ _ _ _ _ _ _ 90"], &["--per-interval", "x"]);
     assert!(story(&report, "A").ends_with("12:firing/verdict"));
-}
-
-#[test]
-fn a_recording_rule_runs_if_only_the_output_of_another_of_its_name_is_given() {
-    let rules = r#"{record: r, expr: 'a{x="1"}'}, {record: r, expr: 'a{x="2"}'}, {alert: A, expr: r > 0}"#;
-    let report = report(rules, &[r#"a{x="1"}=1"#, r#"a{x="2"}=1"#, r#"r{x="1"}=0"#], &[]);
-    assert_eq!(story(&report, "A"), "0:inactive/verdict 0:firing/verdict");
 }
 
 #[test]

@@ -20,6 +20,13 @@ fn no_reader_quotes_a_secret() {
         r#"{"route": {"receiver": "q"}, "receivers": [{"name": "p", "pagerduty_configs": [{"routing_key": "hunter"}]}]}"#.into(),
         "apiVersion: v1\nkind: Secret\ndata: {a: [hunter}\n".into(),
         "API_TOKEN=hunter\nOTHER=1\n".into(),
+        "# prod token\nhunter42x\n".into(),
+        "[default]\naws_secret_access_key = hunter\n".into(),
+        "machine prom login u password hunter\n".into(),
+        "DB_PASS=hunter\nX=1\n".into(),
+        r#"{"auths":{"r":{"auth":"hunter"}}}"#.into(),
+        "url: https://hooks.chat.example/services/T0/hunter\n".into(),
+        "user,password\nadmin,hunter\n".into(),
         "glsa_hunter_4f2a9c\n".into(),
         "start,end\nhttps://user:hunter@host,1\n".into(),
     ];

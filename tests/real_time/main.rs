@@ -4,3 +4,5 @@
 mod common;
 
 mod alertmanager;
+mod living;
+mod webhook;

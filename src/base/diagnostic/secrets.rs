@@ -18,6 +18,14 @@ static SIGN_OF_SECRETS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?m-u){}", signs.join("|"))).expect("the pattern is valid")
 });
 
+/// A key of rules, tests, settings, baselines, resets, incidents or silences, or the header of a table of incidents.
+static SIGN_OF_OUR_FILES: LazyLock<Regex> = LazyLock::new(|| {
+    let keys = "groups?|rules?|expr|alert|record|slos|tests|rule_files|evaluation_interval|lints|lint_fatal|exclude|\
+                overrides|policy|findings|alertname|at|start|end|matchers";
+    let pattern = format!(r#"(?i-u)\b({keys})["']?[ \t]*:|\b(start|from|begin)\w*["']?[,;\t]"#);
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
 /// In a file with secrets, a line that has one of these words may hold one.
 const WORDS_BESIDE_SECRETS: [&str; 8] = ["password", "secret", "token", "key", "credential", "url", "auth", "://"];
 
@@ -30,8 +38,12 @@ pub fn may_hold_secrets(text: &str) -> bool {
 }
 
 impl Source {
+    /// A file that has none of our keys was given by mistake. Nothing tells what its secrets look like, so all of it
+    /// counts as one.
     pub fn has_secrets(&self) -> bool {
-        *self.has_secrets.get_or_init(|| may_hold_secrets(&self.text))
+        *self
+            .has_secrets
+            .get_or_init(|| !SIGN_OF_OUR_FILES.is_match(self.text.as_bytes()) || may_hold_secrets(&self.text))
     }
 
     /// Lets diagnostics quote these parts, even if the rest of the file has secrets.

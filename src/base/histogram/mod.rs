@@ -16,6 +16,8 @@ mod resets;
 mod statistics;
 mod sum;
 mod trim;
+#[cfg(feature = "http")]
+mod wire;
 
 mod reconstruct;
 mod value;
@@ -31,3 +33,5 @@ pub(crate) use sum::Sum;
 pub(crate) use trim::Kept;
 pub(crate) use value::SampleType;
 pub use value::SampleValue;
+#[cfg(feature = "http")]
+pub(crate) use wire::WireHistogram;

@@ -32,6 +32,14 @@ impl Matcher {
         Self { name: name.to_owned(), op: MatchOp::Equal, value: value.to_owned(), pattern: None }
     }
 
+    /// A regular expression that accepts just these values.
+    #[cfg(feature = "http")]
+    pub fn one_of<'v>(name: &str, values: impl IntoIterator<Item = &'v str>) -> Self {
+        let value = values.into_iter().map(regex::escape).collect::<Vec<_>>().join("|");
+        let pattern = Pattern::new(&value, Anchoring::Whole).ok();
+        Self { name: name.to_owned(), op: MatchOp::Regex, value, pattern }
+    }
+
     /// The matcher that accepts just what this one rejects.
     pub fn negated(&self) -> Self {
         let op = match self.op {

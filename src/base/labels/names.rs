@@ -10,6 +10,8 @@ pub(crate) const ALERT_STATE: &str = "alertstate";
 /// The metrics that alerting rules write.
 pub(crate) const ALERTS: &str = "ALERTS";
 pub(crate) const ALERTS_FOR_STATE: &str = "ALERTS_FOR_STATE";
+/// The metric that a server writes at each scrape, whether or not the target answers.
+pub(crate) const UP: &str = "up";
 /// The upper bound of a classic histogram's bucket.
 pub(crate) const BUCKET_BOUND: &str = "le";
 pub(crate) const BUCKETS_ENDING: &str = "_bucket";

@@ -1,13 +1,14 @@
 //! A set of labels, and an index of such sets.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use index_vec::{Idx, IndexVec};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::interner::Interner;
 use super::names::{LabelName, METRIC_NAME, Quoted, is_plain_metric_name};
@@ -98,6 +99,17 @@ impl Labels {
         Self::new(pairs.into())
     }
 
+    /// A copy of each label that `changes` would set to another value, as `exported_NAME`.
+    pub(crate) fn exported<N: AsRef<str>>(&self, changes: &[(N, String)]) -> Vec<(String, String)> {
+        let mut copies = Vec::new();
+        for (name, value) in changes.iter().map(|(name, value)| (name.as_ref(), value)) {
+            if let Some(own) = self.get(name).filter(|own| own != value && name != METRIC_NAME) {
+                copies.push((format!("exported_{name}"), own.to_owned()));
+            }
+        }
+        copies
+    }
+
     /// Whether every label of `subset` is in this set with the same value.
     pub(crate) fn includes(&self, subset: &Self) -> bool {
         subset.iter().all(|(name, value)| self.value(name) == value)
@@ -166,6 +178,12 @@ impl fmt::Debug for Labels {
 impl Serialize for Labels {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Labels {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(BTreeMap::<String, String>::deserialize(deserializer)?.into_iter().collect())
     }
 }
 

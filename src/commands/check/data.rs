@@ -8,6 +8,22 @@ use crate::base::period::Period;
 use crate::input::source::{Opened, SeriesSource};
 use crate::model::rules::RuleSet;
 use crate::syntax::promql::DEFAULT_LOOKBACK;
+#[cfg(feature = "http")]
+use crate::{
+    input::server::{ListedRules, Server},
+    model::rules::{RuleFile, load_file},
+    syntax::promql::Feature,
+};
+
+/// The files that a server has loaded, each with its errors.
+#[cfg(feature = "http")]
+pub fn rules_of(server: &Server, options: &CheckOptions) -> Result<Vec<(RuleFile, Vec<Diagnostic>)>, InputError> {
+    let client = server.client()?;
+    let texts = ListedRules::of(&client)?.unless_empty(&client)?.texts(None, &Default::default());
+    // The server has loaded them, so it has whatever features they use.
+    let loading = CheckOptions { features: Feature::ALL.to_vec(), ..options.clone() }.loading();
+    Ok(texts.iter().map(|text| load_file(text.source(), &loading)).collect())
+}
 
 pub fn findings(
     rules: &RuleSet,

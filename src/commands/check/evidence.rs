@@ -38,6 +38,8 @@ pub struct Evidence<'a> {
     pub reach: Duration,
     pub zone: Zone,
     most_questions: usize,
+    /// How much it matters that a question went unanswered.
+    unanswered: Level,
     asked: RefCell<Asked>,
 }
 
@@ -59,7 +61,16 @@ impl<'a> Evidence<'a> {
     pub fn of_files(probe: &'a dyn Probe, span: Period, zone: Zone) -> Self {
         let recent = Duration(span.length().millis() / 4).clamp(DEFAULT_LOOKBACK.times(2), Duration::hours(1));
         let reach = span.length() + Duration::minutes(1);
-        Self { probe, history: span, recent, reach, zone, most_questions: usize::MAX, asked: RefCell::default() }
+        Self {
+            probe,
+            history: span,
+            recent,
+            reach,
+            zone,
+            most_questions: usize::MAX,
+            unanswered: Level::Note,
+            asked: RefCell::default(),
+        }
     }
 
     /// `metrics` are some that the rules read.
@@ -73,6 +84,7 @@ impl<'a> Evidence<'a> {
             reach: hour,
             zone,
             most_questions: MOST_QUESTIONS,
+            unanswered: Level::Error,
             asked: RefCell::default(),
         };
         let Some(names) = evidence.metric_names() else { return evidence };
@@ -112,7 +124,7 @@ impl<'a> Evidence<'a> {
                 "{} went unanswered, so some rules were not fully checked",
                 counted(refusals.len(), "question")
             );
-            remarks.push(Diagnostic::new(Level::Note, message).why(format!("the first: {first}")));
+            remarks.push(Diagnostic::new(self.unanswered, message).why(format!("the first: {first}")));
         }
         Ok(remarks)
     }

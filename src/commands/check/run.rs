@@ -16,10 +16,11 @@ use crate::base::diagnostic::{Diagnostic, InputError, Level};
 use crate::input::paths;
 use crate::input::rule_files::{self, Selection};
 use crate::input::skipped::near_misses;
-use crate::model::rules::{RuleFile, RuleSet};
+use crate::model::rules::{EMPTY_PIPE, RuleFile, RuleSet};
 use crate::run::notify::Alertmanager;
 
-/// Validates and lints rule files, and those below directories. `-` stands for standard input.
+/// Validates and lints rule files, and those below directories. `-` stands for standard input. With no paths and a
+/// server in `options`, the rules are those that the server has loaded.
 ///
 /// What is wrong with a file is in the report. It fails only if `options` cannot be followed: they name a lint that
 /// does not exist, or a baseline or series that cannot be read.
@@ -29,7 +30,8 @@ pub fn check_files(
 ) -> Result<CheckReport, InputError> {
     let excludes = |file: &Path| options.config.excludes(file);
     let selection = Selection { is_lenient: options.skip_other_files, excludes: Some(&excludes) };
-    let found = rule_files::find(&paths::owned(paths), selection, &options.loading());
+    let paths = paths::owned(paths);
+    let found = rule_files::find(&paths, selection, &options.loading());
 
     let mut report = CheckReport { remarks: near_misses(&found.skipped, "rules"), ..CheckReport::default() };
     report.skipped = found.skipped;
@@ -37,6 +39,12 @@ pub fn check_files(
         report.add_rule_file(loaded.file, loaded.errors);
     }
     report.files.extend(found.failed.into_iter().map(|(name, error)| FileReport::unreadable(name, error.0)));
+    #[cfg(feature = "http")]
+    if let (true, Some(server)) = (paths.is_empty(), options.series.as_ref().and_then(|source| source.as_server())) {
+        for (file, errors) in data::rules_of(server, options)? {
+            report.add_rule_file(file, errors);
+        }
+    }
     finish(report, options)
 }
 
@@ -78,6 +86,9 @@ fn finish(mut report: CheckReport, options: &CheckOptions) -> Result<CheckReport
     }
 
     let baseline = match &options.baseline {
+        Some(BaselineUse::Record(_)) if report.rules.files.iter().any(|it| it.source.is_piped && it.is_blank()) => {
+            return Err(InputError::new(format!("no baseline is written, as {EMPTY_PIPE}")));
+        }
         Some(BaselineUse::Record(path)) => {
             let baseline = Baseline::of(&report, path);
             report.new_baseline = Some(baseline.text());

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::base::time::Timestamp;
 use crate::base::zone::Zone;
-use crate::commands::replay::{Prepared, ReplayOptions};
+use crate::commands::replay::{Prepared, ReplayOptions, notes_on_server};
 use crate::input::series::SeriesSet;
 use crate::input::source::{Opened, SeriesSource};
 use crate::model::analysis::Reads;
@@ -59,10 +59,7 @@ pub fn query_source(
         #[cfg(feature = "http")]
         Opened::Server { client, .. } => {
             let time = time.unwrap_or_else(Timestamp::now);
-            let meter = options.progress.start("fetching");
-            let instant = crate::base::period::Period { from: time, to: time };
-            let request = crate::commands::fetch::request(&client, instant, options, &*meter)?;
-            (crate::input::server::fetch_for_query(&request, &expr, rules, &source.reading)?, time)
+            (crate::commands::fetch::fetch_for_query(&client, &expr, time, rules, &source.reading, options)?, time)
         }
     };
     evaluate(&expr, time, rules, &series, options)
@@ -83,12 +80,15 @@ fn evaluate(
     let prepared = Prepared::new(rules, series, options)?;
     let mut reads = Reads::default();
     reads.add(expr);
-    let store = prepared.run(&Wanted { reads, ..Wanted::default() }).store;
+    let wanted = Wanted { reads, ..Wanted::default() };
+    let needed = wanted.needed(&prepared.running.rules);
+    let store = prepared.run(&wanted).store;
     let settings = Settings { name_hints: NameHints::Given, ..prepared.engine.settings };
     let answer = annotated_query(&store, expr, time, Viewpoint::HINDSIGHT, settings).map_err(InputError::new)?;
 
     let mut remarks: Vec<_> = series.warnings.iter().map(Diagnostic::warning).collect();
-    remarks.extend(series.notes_for(options.lookback).iter().map(Diagnostic::note));
+    remarks.extend(series.notes_for(settings.lookback).iter().map(Diagnostic::note));
+    remarks.extend(notes_on_server(&prepared, &needed).iter().map(Diagnostic::note));
     remarks.extend(unmatched(expr.selectors(), &store).iter().map(Diagnostic::note));
     remarks.extend(query_result::diagnostics(&answer.annotations));
     Ok(QueryReport { time, remarks, answer, is_ratio: expr.looks_like_ratio(), zone: options.zone })

@@ -1,11 +1,13 @@
 //! Firings that began before their windows had seen enough to mean what they say.
 
 use super::prepared::Prepared;
+use super::report::AlertSummary;
 use super::windows::{Recordings, reaches};
 use crate::base::labels::ALERT_NAME;
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::verdict::Verdict;
+use crate::input::series::Unsettled;
 use crate::model::analysis::conditions;
 use crate::run::engine::{AlertKind, Doubt, History, InstanceHistory, Transition};
 
@@ -37,6 +39,27 @@ pub fn mark_doubtful(replay: &Prepared<'_>, history: &mut History) {
             transition.doubtful = Some(Doubt { window, filled });
         }
     }
+}
+
+/// Marks the instances whose state at the start, or whose notifications, depend on more history than was fetched.
+pub fn mark_unsettled(replay: &Prepared<'_>, alert: &mut AlertSummary) {
+    for labels in unsettled(replay).map(Unsettled::labels) {
+        if labels.value(ALERT_NAME) == alert.alert {
+            let labels = labels.without(ALERT_NAME);
+            for instance in alert.instances.iter_mut().filter(|instance| instance.labels == labels) {
+                instance.doubtful = true;
+            }
+        }
+    }
+}
+
+/// Those that bear on this replay.
+pub fn unsettled<'a>(replay: &'a Prepared<'_>) -> impl Iterator<Item = &'a Unsettled> {
+    let all = replay.series.fetch.iter().flat_map(|fetch| &fetch.unsettled);
+    all.filter(|unsettled| match unsettled {
+        Unsettled::State(labels) => replay.scope.includes(labels.value(ALERT_NAME)) && replay.filter.selects(labels),
+        Unsettled::Timers(_) => replay.alertmanager.is_some(),
+    })
 }
 
 /// How much of `window` has data. The selector with the most data counts, since an error series begins only with the

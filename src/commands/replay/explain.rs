@@ -55,7 +55,7 @@ pub fn explain_alerts(replay: &Prepared<'_>, report: &Report, at: Timestamp) -> 
                 filter: &replay.filter,
                 store: &store,
                 source,
-                time: snapshot.time - replay.running.rules.group(alert.rule).query_offset,
+                time: snapshot.time - replay.engine.query_offset(replay.running.rules.group(alert.rule)),
                 viewpoint: Viewpoint { now: snapshot.time, turn: Turn::Rule(alert.rule.raw()) },
             };
             trees.push(walk.branch(&source.written));

@@ -25,8 +25,19 @@ impl Filter {
         Ok(Self(matchers.iter().filter(|matcher| matcher.name != METRIC_NAME).cloned().collect()))
     }
 
+    /// The matchers that say something of series too.
+    #[cfg(feature = "http")]
+    pub fn on_series(&self) -> Vec<Matcher> {
+        self.0.iter().filter(|matcher| matcher.name != ALERT_NAME).cloned().collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether this filter has each matcher of `other`.
+    pub fn includes(&self, other: &Self) -> bool {
+        other.0.iter().all(|matcher| self.0.contains(matcher))
     }
 
     /// Whether the filter selects an instance. `labels` must include `alertname`.

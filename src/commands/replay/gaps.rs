@@ -25,6 +25,9 @@ pub fn gaps(replay: &Prepared<'_>, history: &History, alert_index: usize) -> Vec
     for (labels, feeds) in readers {
         for Found { period, kind, feed } in gaps_of(replay.to, feeds) {
             let Some(Period { from, to }) = period.overlap(span) else { continue };
+            if is_outage(period, &replay.series.outages) {
+                continue;
+            }
             gaps.push(DataGap {
                 alert: history.name.clone(),
                 labels: labels.clone(),
@@ -38,6 +41,12 @@ pub fn gaps(replay: &Prepared<'_>, history: &History, alert_index: usize) -> Vec
         }
     }
     gaps
+}
+
+/// An outage is reported once, and not as a gap of every instance.
+fn is_outage(gap: Period, outages: &[Period]) -> bool {
+    let rest = gap.without(outages);
+    rest != [gap] && rest.iter().all(|piece| piece.length() < SHORTEST_GAP)
 }
 
 /// Finds the gaps in `feeds`. A period that several selectors miss is one gap. The gap names the last selector, which

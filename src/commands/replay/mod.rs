@@ -12,8 +12,11 @@ mod prepared;
 
 mod windows;
 
-mod budgets;
 mod doubts;
+mod stored_firings;
+
+mod agreement;
+mod budgets;
 pub(crate) mod episodes;
 mod gaps;
 mod notes;
@@ -36,12 +39,14 @@ pub(crate) use filter::Filter;
 #[cfg(feature = "http")]
 pub(crate) use incidents::INCIDENT_ALERT;
 pub(crate) use incidents::{incident_rules, with_incidents};
-pub(crate) use notes::{bound_off_edge, notes};
+#[cfg(feature = "http")]
+pub(crate) use notes::DEPTHS;
+pub(crate) use notes::{bound_off_edge, notes, notes_on_server};
 pub(crate) use notifications::{narrow_notifications, notify};
 pub use options::ReplayOptions;
 pub use output::Detail;
 pub(crate) use prepared::Prepared;
-pub use report::{AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, Report};
+pub use report::{Agreement, AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, Report};
 pub(crate) use report::{GapKind, Tally, evaluation_errors};
 pub(crate) use run::reports;
 pub use run::{Explanation, explain, page, replay, replay_variants};

@@ -19,7 +19,7 @@ pub fn notify<'h>(
     histories: impl IntoIterator<Item = &'h History>,
 ) -> Result<Option<Outcome>, InputError> {
     let Some(alertmanager) = replay.alertmanager else { return Ok(None) };
-    simulate(alertmanager, &Alerts::of(histories, &replay.engine.external.labels), replay.to).map(Some)
+    simulate(alertmanager, &Alerts::of(histories, &replay.sender), replay.to).map(Some)
 }
 
 /// Keeps, whole, each notification of the reported span that lists one of `subjects`.

@@ -11,13 +11,15 @@ use crate::model::rules::{RuleId, RuleSet};
 use crate::model::series::Store;
 use crate::run::engine::{self, History, MAX_STEPS, Options, Outcome, Reset, RunningRules, Scope, Variant, Wanted};
 use crate::run::eval::{QueryResult, Viewpoint, instant_query};
-use crate::run::notify::Alertmanager;
+use crate::run::notify::{Alertmanager, Sender};
 use crate::run::score::Incident;
 use crate::syntax::promql::Expr;
 
 /// A replay whose inputs have been checked against one another.
 pub struct Prepared<'a> {
     pub(crate) series: &'a SeriesSet,
+    pub(crate) options: &'a ReplayOptions,
+    pub(crate) sender: Sender,
     pub(crate) running: RunningRules<'a>,
     pub(crate) scope: Scope,
     pub(crate) filter: Filter,
@@ -36,14 +38,12 @@ pub struct Prepared<'a> {
 
 impl<'a> Prepared<'a> {
     pub fn new(rules: &'a RuleSet, series: &'a SeriesSet, options: &'a ReplayOptions) -> Result<Self, InputError> {
-        if !options.interval.is_positive() || !options.lookback.is_positive() {
-            return Err(InputError::new("the interval and the lookback must be longer than 0"));
-        }
         let Some((first, last)) = series.span else {
             let message = "the series have no samples: a file has only its header, or a query matched nothing";
             return Err(InputError::new(message));
         };
-        let from = options.from.map_or(first, |from| from.max(first));
+        let from =
+            options.from.or(series.fetch.as_ref().and_then(|fetch| fetch.from)).map_or(first, |from| from.max(first));
         let to = options.to.map_or(last, |to| to.min(last));
         let zone = options.zone;
         if from > to {
@@ -51,10 +51,14 @@ impl<'a> Prepared<'a> {
             return Err(InputError::new(format!("nothing is left to report: the samples run {span}")));
         }
         let rules = series.rules_to_run(rules)?;
-        let mut engine = options.for_engine(first, to);
+        let mut engine = options.for_engine(Period { from: first, to }, series.server());
+        engine.outages = &series.outages;
+        if !engine.settings.interval.is_positive() || !engine.settings.lookback.is_positive() {
+            return Err(InputError::new("the interval and the lookback must be longer than 0"));
+        }
         engine.counting = series.counting.unwrap_or(engine.counting);
-        let intervals = rules.groups().map(|group| group.interval.unwrap_or(options.interval));
-        let shortest_interval = intervals.min().unwrap_or(options.interval);
+        let intervals = rules.groups().map(|group| engine.interval(group));
+        let shortest_interval = intervals.min().unwrap_or(engine.settings.interval);
         if let Some(group) = rules.groups().find(|it| !it.rules.is_empty() && engine.steps(it).len > MAX_STEPS) {
             let span = format!("from {} to {}", zone.exact(first), zone.exact(to));
             let message = format!("{span} this group would run more than the limit of {MAX_STEPS} times");
@@ -67,6 +71,8 @@ impl<'a> Prepared<'a> {
         let alertmanager = options.alertmanager.as_ref();
         Ok(Self {
             series,
+            options,
+            sender: options.sender(series.server()).after_outages(&series.outages),
             running,
             scope,
             filter,
@@ -97,7 +103,7 @@ impl<'a> Prepared<'a> {
     }
 
     pub(crate) fn variant<'v>(&'v self, wanted: &'v Wanted) -> Variant<'v> {
-        Variant { rules: &self.running.rules, series: &self.running.series, wanted }
+        Variant { rules: &self.running.rules, series: &self.running.series, stand_ins: &self.running.stand_ins, wanted }
     }
 
     /// Runs the rules by themselves.
@@ -109,6 +115,11 @@ impl<'a> Prepared<'a> {
     pub(crate) fn narrowed(&self, mut outcome: Outcome) -> Outcome {
         outcome.histories.retain(|history| self.scope.includes(&history.name));
         outcome
+    }
+
+    /// When the server was down, within the reported span.
+    pub(crate) fn outages(&self) -> Vec<Period> {
+        self.series.outages.iter().filter_map(|outage| outage.overlap(self.span())).collect()
     }
 
     /// The span that is reported.

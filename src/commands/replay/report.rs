@@ -14,7 +14,7 @@ use crate::model::rules::{Policy, RuleId};
 use crate::render::times::TimeFormat;
 use crate::run::alert::State;
 use crate::run::engine::{Firing, ResetRecord, Stretch, Transition};
-use crate::run::notify::{Notification, as_sent};
+use crate::run::notify::{Notification, Sender};
 use crate::run::score::Score;
 
 /// The result of a replay.
@@ -41,6 +41,12 @@ pub struct Report {
     /// How well the firings answer to the incidents, if the replay was given any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<Score>,
+    /// How the firings compare with the `ALERTS` among the series, if some alert can be compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<Agreement>,
+    /// When the server was down.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) outages: Vec<Period>,
     /// What Alertmanager sent, in order of time, if the replay was given its configuration.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notifications: Option<Vec<Notification>>,
@@ -48,7 +54,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) receivers: Vec<ReceiverSummary>,
     #[serde(skip)]
-    pub(crate) external_labels: Labels,
+    pub(crate) sender: Sender,
     #[serde(skip)]
     pub(crate) zone: Zone,
     /// The shortest interval of any group.
@@ -57,6 +63,9 @@ pub struct Report {
     /// When the rules began to run, which may be before `from`.
     #[serde(skip)]
     pub(crate) start: Timestamp,
+    /// Whether the series were fetched from a server, whose clock and settings then apply.
+    #[serde(skip)]
+    pub(crate) is_of_server: bool,
     /// Whether the replay was given incidents, and none lies within it.
     #[serde(skip)]
     pub(crate) has_only_outside_incidents: bool,
@@ -81,13 +90,42 @@ impl Report {
 
     /// An instance's labels as Alertmanager gets them.
     pub(crate) fn as_sent(&self, alert: &AlertSummary, instance: &InstanceSummary) -> Labels {
-        as_sent(&instance.labels.with([(ALERT_NAME, &alert.alert)]), &self.external_labels)
+        self.sender.labels(&instance.labels.with([(ALERT_NAME, &alert.alert)]))
     }
 
     /// The note on a NaN that blinds the alert even while there is traffic.
     pub(crate) fn kept_nan(&self, alert: &AlertSummary) -> Option<&Note> {
         self.notes.iter().find(|note| note.kind == NoteKind::KeptNan && note.alerts.contains(&alert.alert))
     }
+}
+
+/// The replay's firings against those that the server stored, for the alerts that it runs as they are given.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Agreement {
+    /// The sum of the three counts that follow.
+    pub firings: usize,
+    /// The firings that both have, at the same times give or take a scrape or two.
+    pub same: usize,
+    /// The server's firings that the replay lacks, or has at other times.
+    pub only_server: usize,
+    /// The replay's firings that the server lacks, or has at other times.
+    pub only_replay: usize,
+    /// How many alerts were left out, because the server is not known to run them as they are given.
+    pub(crate) alerts_not_compared: usize,
+    /// In order of time.
+    pub(crate) differences: Vec<Difference>,
+}
+
+/// A firing that only one side has, or that the two have at different times.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Difference {
+    pub alert: String,
+    pub labels: Labels,
+    pub server: Option<Period>,
+    pub replay: Option<Period>,
+    /// The likely one.
+    pub cause: String,
 }
 
 /// A stretch in which data that an instance had been reading stopped arriving, whatever its verdict was meanwhile.
@@ -213,6 +251,9 @@ pub struct InstanceSummary {
     pub labels: Labels,
     /// How many times it began to alert.
     pub pages: usize,
+    /// Whether its state at the start, or the times of its notifications, depend on more history than was fetched.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub doubtful: bool,
     pub(crate) seconds: Tally,
     #[serde(skip)]
     pub(crate) stretches: Vec<Stretch>,
@@ -324,7 +365,7 @@ pub enum NoteKind {
     LateCounter,
     /// One condition never let go of a latch.
     StuckLatch,
-    /// A recording rule was not run, because its output was given.
+    /// Stored series stood in for a recording rule.
     RecordingGiven,
     /// A reset comes after the last evaluation.
     UnusedReset,
@@ -336,6 +377,12 @@ pub enum NoteKind {
     BoundBetweenEdges,
     /// A latency SLO's histogram changes its kind or its buckets, so counts across that time are wrong.
     HistogramChanged,
+    /// The server was down, and evaluated nothing.
+    ServerDown,
+    /// Some of the server's settings could not be learned, and defaults took their place.
+    Assumed,
+    /// An alert's past reaches further back than was fetched.
+    EarlierState,
 }
 
 impl Note {

@@ -2,9 +2,10 @@
 
 use serde::{Serialize, Serializer};
 
+use super::agreement::agreement;
 use super::budgets::budgets;
 use super::charts::charts;
-use super::doubts::mark_doubtful;
+use super::doubts::{mark_doubtful, mark_unsettled};
 use super::explain::{AlertExplanation, explain_alerts};
 use super::gaps::gaps;
 use super::incidents::with_incidents;
@@ -161,25 +162,32 @@ fn write_up(replay: &Prepared<'_>, mut outcome: Outcome) -> Report {
         alerts: Vec::new(),
         notes: notes(replay, &outcome),
         score: None,
+        agreement: None,
+        outages: replay.outages(),
         notifications: None,
         receivers: Vec::new(),
-        external_labels: replay.engine.external.labels.clone(),
+        sender: replay.sender.clone(),
         zone: replay.zone,
         step: replay.shortest_interval,
         start: replay.start,
+        is_of_server: replay.series.fetch.is_some(),
         has_only_outside_incidents: replay.incidents.is_some_and(|all| are_all_outside(replay.span(), all)),
     };
     let distinctions = distinctions(&replay.running.rules, &outcome.histories);
-    for (mut history, distinction) in outcome.histories.into_iter().zip(distinctions) {
+    for history in &mut outcome.histories {
+        mark_doubtful(replay, history);
+    }
+    report.agreement = agreement(replay, &outcome.histories);
+    for (history, distinction) in outcome.histories.into_iter().zip(distinctions) {
         let alert_index = report.alerts.len();
         let mut alert = summary(&history, distinction, replay.steps(history.rule), replay.from, replay.to);
         if !outcome.failures.is_empty() {
             let read = replay.running.rules.dependencies().closure([history.rule]);
             alert.has_failed = read.iter().any(|rule| outcome.failures.contains_key(rule));
         }
+        mark_unsettled(replay, &mut alert);
         report.alerts.push(alert);
         report.gaps.extend(gaps(replay, &history, alert_index));
-        mark_doubtful(replay, &mut history);
         report.transitions.extend(history.transitions.into_iter().map(|it| Transition { alert_index, ..it }));
     }
     report.transitions.sort_by(|a, b| (a.time, a.alert_index, &a.labels).cmp(&(b.time, b.alert_index, &b.labels)));

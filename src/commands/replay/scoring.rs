@@ -8,7 +8,6 @@ use crate::base::number::{counted, out_of};
 use crate::base::option_name::OptionName;
 use crate::base::period::Period;
 use crate::run::engine::{Firing, History};
-use crate::run::notify::as_sent;
 use crate::run::score::{Incident, Judge, Subject};
 
 /// Whether there are incidents, and none of them can be judged.
@@ -32,7 +31,7 @@ pub fn subjects<'h>(replay: &Prepared<'_>, histories: impl IntoIterator<Item = &
     let mut subjects = Vec::new();
     for instance in histories.into_iter().flat_map(|history| &history.instances) {
         if !instance.stretches.is_empty() && replay.filter.selects(&instance.labels) {
-            let labels = as_sent(&instance.labels, &replay.engine.external.labels);
+            let labels = replay.sender.labels(&instance.labels);
             subjects.push(Subject { labels, firings: Firing::all(&instance.stretches) });
         }
     }

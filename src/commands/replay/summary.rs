@@ -55,5 +55,5 @@ fn instance_summary(instance: &InstanceHistory, at_first: Stretch, from: Timesta
     }
     let mut seconds = Tally::default();
     seconds.count(&stretches, to);
-    InstanceSummary { labels: instance.labels.without(ALERT_NAME), pages, seconds, stretches }
+    InstanceSummary { labels: instance.labels.without(ALERT_NAME), pages, doubtful: false, seconds, stretches }
 }

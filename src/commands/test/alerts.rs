@@ -43,6 +43,12 @@ pub fn check(run: &EvaluatedTest<'_>, case: &AlertCase, result: &mut TestResult)
     let Some(name) = case.alertname.as_deref().filter(|name| !name.is_empty()) else {
         return result.failures.push(Diagnostic::error("an alert test needs `alertname`").at(case.location.clone()));
     };
+    let rules = &run.setup.suite.rules;
+    if let Some(group) = case.groupname.as_ref().filter(|name| rules.ids().all(|id| *rules.group(id).name != ***name)) {
+        // A misspelt name would let a test that nothing fires pass.
+        let failure = Diagnostic::error(format!("no group is named `{}`", &**group));
+        return result.failures.push(failure.at(group.location.clone()));
+    }
     let moment = Moment { run, case, name, time: run.setup.step_at(case.eval_time) };
     let mut unclaimed = moment.firing();
     let whole = run.setup.suite.options.shows_diff.then(|| whole_diff(case, &unclaimed));
@@ -68,9 +74,10 @@ pub fn check(run: &EvaluatedTest<'_>, case: &AlertCase, result: &mut TestResult)
 
 impl<'a> Moment<'a> {
     fn snapshots(&self) -> impl Iterator<Item = (&'a History, &'a Snapshot)> + use<'a> {
-        let time = self.time;
+        let (time, rules, group) = (self.time, &self.run.setup.suite.rules, self.case.groupname.as_deref());
         self.run
             .histories(self.name)
+            .filter(move |history| group.is_none_or(|name| *rules.group(history.rule).name == *name))
             .filter_map(move |history| Some((history, history.snapshots.iter().find(|it| it.time == time)?)))
     }
 

@@ -48,7 +48,7 @@ impl Dispatched {
                 alertmanager.silences.push(entry.resolved(Some(start))?);
             }
         }
-        let alerts = Alerts::of(&run.outcome.histories, &test.external.labels);
+        let alerts = Alerts::of(&run.outcome.histories, &run.setup.sender());
         let outcome = simulate(&alertmanager, &alerts, start + test.last_time())?;
         Ok(Self { alertmanager, outcome, start, alerts })
     }

@@ -40,6 +40,14 @@ struct Pin<'a> {
     interval: Duration,
     first_sample: Timestamp,
     options: &'a ReplayOptions,
+    style: Style,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    /// All groups run together, as under promtool. Times are then round, and easier to edit.
+    Together,
+    AsReplayed,
 }
 
 /// The text of a test file whose timelines pin `report`.
@@ -47,22 +55,33 @@ struct Pin<'a> {
 /// The test is run, and it is an error if it fails: a test file cannot say all that `options` can.
 pub fn emit_test(report: &Report, files: &ReplayFiles, options: &ReplayOptions) -> Result<String, InputError> {
     let spelled = |path: &PathBuf| path_in_test(path, files.test.as_deref());
-    let pin = Pin {
+    let mut pin = Pin {
         rule_files: files.rules.iter().map(|path| as_pattern(&spelled(path))).collect(),
         series_files: files.series.iter().map(spelled).collect(),
         reading: &files.reading,
         interval: report.step,
         first_sample: report.start,
         options,
+        style: Style::Together,
     };
-    let text = sealed(&emit(&pin, report), Writer::Replay);
+    if !report.is_of_server
+        && let Ok(text) = passing(&pin, report, files)
+    {
+        return Ok(text);
+    }
+    pin.style = Style::AsReplayed;
+    passing(&pin, report, files)
+}
+
+fn passing(pin: &Pin<'_>, report: &Report, files: &ReplayFiles) -> Result<String, InputError> {
+    let text = sealed(&emit(pin, report), Writer::Replay);
     let name = files.test.as_ref().map_or("-".to_owned(), |path| path.display().to_string());
     let testing = TestOptions { loading: LoadOptions::lenient(), ..TestOptions::default() };
     let outcome = run_file(Arc::new(Source::new(name, &text)), &testing);
     let mut failures = outcome.errors.iter().chain(outcome.tests.iter().flat_map(|test| &test.failures));
     if let Some(failure) = failures.next() {
-        let help = "a test runs every rule as written, at one interval, over files that need no options: leave out \
-                    those for policies, the lookback and reading files, and series that the rules record";
+        let help = "a test runs every rule as written, over files that need no options: leave out those for policies \
+                    and for reading files";
         let message = format!("a test cannot repeat this replay: {}", failure.message());
         return Err(Diagnostic::error(message).with_help(help.to_owned()).into());
     }
@@ -99,6 +118,9 @@ fn emit(pin: &Pin<'_>, report: &Report) -> String {
     out += &format!("  - name: replay from {} to {}\n", report.from, report.to);
     out += &format!("    start_timestamp: \"{}\"\n", pin.start());
     out += &format!("    series_files: {}\n", json(&pin.series_file_entries()));
+    if pin.style == Style::AsReplayed {
+        out += &format!("    as_replayed: {{{}}}\n", pin.replay_keys().join(", "));
+    }
     if let Some(nan) = pin.reading.nan {
         out += &format!("    nan: {}\n", nan.word());
     }
@@ -140,7 +162,29 @@ fn label_names<'a>(report: &'a Report, alert_name: &str) -> BTreeSet<&'a str> {
 
 impl Pin<'_> {
     fn start(&self) -> Timestamp {
-        self.first_sample.ceil_to(self.interval)
+        self.seen_at(self.first_sample)
+    }
+
+    /// The first time from `time` on at which the test looks at the alerts.
+    fn seen_at(&self, time: Timestamp) -> Timestamp {
+        match self.style {
+            Style::Together => time.ceil_to(self.interval),
+            Style::AsReplayed => time,
+        }
+    }
+
+    fn replay_keys(&self) -> Vec<String> {
+        let options = self.options;
+        let durations = [
+            ("interval", options.given_interval()),
+            ("lookback", options.given_lookback()),
+            ("query_offset", options.query_offset),
+            ("resend_delay", options.resend_delay),
+        ];
+        let mut keys: Vec<_> =
+            durations.iter().filter_map(|(key, value)| Some(format!("{key}: {}", (*value)?))).collect();
+        keys.extend(options.recompute.then(|| "recompute: true".to_owned()));
+        keys
     }
 
     fn series_file_entries(&self) -> Vec<SeriesFileEntry<'_>> {
@@ -169,14 +213,14 @@ impl Pin<'_> {
         let mut stretches = instance.stretches.as_slice();
         // A first stretch that is over before the first step is never seen.
         if let [first, second, ..] = stretches
-            && first.start.ceil_to(self.interval) == second.start.ceil_to(self.interval)
+            && self.seen_at(first.start) == self.seen_at(second.start)
         {
             stretches = &stretches[1..];
         }
         let mut lines = String::new();
         let mut previous = None;
         for stretch in stretches {
-            let time = stretch.start.ceil_to(self.interval);
+            let time = self.seen_at(stretch.start);
             if time <= end && previous != Some(stretch.state) {
                 lines += &format!("          {}: {}\n", time - self.start(), stretch.state.word());
                 previous = Some(stretch.state);

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use crate::base::diagnostic::Location;
 use crate::base::labels::Labels;
 use crate::base::time::{Duration, Timestamp};
+use crate::commands::replay::ReplayOptions;
 use crate::input::alertmanager::SilenceEntry;
 use crate::model::rules::Counting;
 use crate::model::series::{Duplicates, NanMeaning};
 use crate::run::alert::State;
-use crate::run::engine::Reset;
+use crate::run::engine::{Reset, Ruler};
 use crate::run::notify::NotificationReason;
 use crate::syntax::template::External;
 use crate::syntax::yaml::{Node, Reader, Text};
@@ -35,6 +36,8 @@ pub struct TestGroup {
     pub duplicates: Option<Duplicates>,
     /// The resets. Their times count from the epoch until the test's start is known.
     pub resets: Vec<Reset>,
+    /// Set if the rules run as in a replay with these options, and not as under promtool.
+    pub as_replayed: Option<ReplayOptions>,
     pub alert_cases: Vec<AlertCase>,
     pub expr_cases: Vec<ExprCase>,
     pub timeline_cases: Vec<TimelineCase>,
@@ -97,6 +100,8 @@ pub struct AlertCase {
     pub location: Location,
     pub eval_time: Duration,
     pub alertname: Option<Text>,
+    /// vmalert-tool's key. Only the alerts of this group count.
+    pub groupname: Option<Text>,
     pub expected: Vec<ExpectedAlert>,
     pub leniency: Leniency,
 }
@@ -175,6 +180,11 @@ impl TestGroup {
             self.alert_cases.iter().map(|case| case.eval_time).chain(self.expr_cases.iter().map(|case| case.eval_time));
         let ends = self.timeline_cases.iter().map(|case| case.until);
         times.chain(ends).chain(self.notification_cases.iter().map(|case| case.until)).max().unwrap_or_default()
+    }
+
+    /// A test with a key that only vmalert-tool has is of rules that vmalert runs.
+    pub fn ruler(&self) -> Ruler {
+        if self.alert_cases.iter().any(|case| case.groupname.is_some()) { Ruler::Vmalert } else { Ruler::Prometheus }
     }
 
     pub fn resets_from(&self, start: Timestamp) -> Vec<Reset> {

@@ -20,7 +20,7 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
     let inputs = Inputs::read(suite, test, test.last_time(), &mut result.warnings)?;
     let resets = test.resets_from(inputs.steps.start);
     let run = judge(Setup::new(suite, test, &inputs, &resets), test, result)?;
-    if result.failures.is_empty() {
+    if result.failures.is_empty() && !run.setup.is_replayed() {
         result.about_intervals = ignored_intervals(&run, test);
         result.warnings.extend(later_failures(&run.setup, test));
     }
@@ -45,7 +45,8 @@ pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) ->
     if suite.options.dumps_series {
         result.series = dump(&run.outcome.store, run.setup.start());
     }
-    if !run.outcome.failures.is_empty() {
+    // A server goes on when a rule fails.
+    if !run.outcome.failures.is_empty() && !run.setup.is_replayed() {
         return Err(first_failures(&run));
     }
     for case in &test.alert_cases {

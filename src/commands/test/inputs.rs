@@ -3,10 +3,13 @@
 use super::file::{InputSeries, TestGroup};
 use super::suite::Suite;
 use crate::base::diagnostic::{Diagnostic, InputError, Level};
+use crate::base::period::Period;
 use crate::base::time::{Duration, Grid, Timestamp};
+use crate::commands::replay::ReplayOptions;
 use crate::input::series::{ReadOptions, SeriesSet, Vocabulary};
 use crate::model::series::notation::Notation;
 use crate::model::series::{Histograms, Store};
+use crate::model::server::ServerFacts;
 use crate::run::engine::MAX_STEPS;
 use crate::syntax::promql::parse_labels;
 
@@ -17,6 +20,15 @@ pub struct Inputs {
     pub steps: Grid,
     /// The time from the start to the last sample that the test gives, which may be later than the last one loaded.
     pub extent: Duration,
+    pub replayed: Option<Replayed>,
+}
+
+/// What a test with `as_replayed` takes from its keys and from its series files.
+pub struct Replayed {
+    pub options: ReplayOptions,
+    pub server: Option<ServerFacts>,
+    pub outages: Vec<Period>,
+    pub span: Period,
 }
 
 impl Inputs {
@@ -37,9 +49,15 @@ impl Inputs {
             return Err(Diagnostic::error(message).at(test.location.clone()).into());
         }
         let of_files = from_files.span.map_or(Duration::ZERO, |(_, last)| last - start);
+        let replayed = test.as_replayed.as_ref().map(|options| Replayed {
+            options: ReplayOptions { external_labels: test.external.labels.clone(), ..options.clone() },
+            server: from_files.server().cloned(),
+            outages: from_files.outages.clone(),
+            span: Period { from: start, to: start + until },
+        });
         let mut series = from_files.store;
         let of_listed = add_input_series(test, steps, &mut series, warnings)?;
-        Ok(Self { series: series.shareable(), steps, extent: of_files.max(of_listed) })
+        Ok(Self { series: series.shareable(), steps, extent: of_files.max(of_listed), replayed })
     }
 }
 

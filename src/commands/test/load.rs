@@ -9,6 +9,7 @@ use super::file::{
 use super::load_notifications::{notification_case, notifying};
 use crate::base::diagnostic::{InputError, Source};
 use crate::base::time::{Duration, Timestamp};
+use crate::commands::replay::ReplayOptions;
 use crate::input::series::{ReadOptions, TimeReader};
 use crate::model::rules::Counting;
 use crate::model::series::{Duplicates, NanMeaning};
@@ -30,7 +31,7 @@ const FILE_KEYS: [&str; 11] = [
     "alertmanager_config",
     "silences",
 ];
-const GROUP_KEYS: [&str; 18] = [
+const GROUP_KEYS: [&str; 19] = [
     "name",
     "interval",
     "start_timestamp",
@@ -49,6 +50,7 @@ const GROUP_KEYS: [&str; 18] = [
     "alertmanager_config",
     "silences",
     "notification_test",
+    "as_replayed",
 ];
 
 /// promtool's.
@@ -165,12 +167,35 @@ fn group(yaml: &mut Reader, node: &Node, inherited: Defaults, of_file: &Notifyin
         nan,
         duplicates,
         resets: yaml.each(fields.get("resets"), |yaml, node| Reset::read(yaml, node, time_from_epoch)),
+        as_replayed: fields.get("as_replayed").and_then(|node| as_replayed(yaml, node, fields)),
         alert_cases: yaml.each(fields.get("alert_rule_test"), |yaml, node| alert_case(yaml, node, leniency)),
         expr_cases: yaml.each(fields.get("promql_expr_test"), |yaml, node| expr_case(yaml, node, leniency)),
         timeline_cases: yaml.each(fields.get("alert_timeline_test"), timeline_case),
         notifying: notifying(yaml, fields, of_file),
         notification_cases: yaml.each(fields.get("notification_test"), notification_case),
     })
+}
+
+fn as_replayed(yaml: &mut Reader, node: &Node, test: Fields<'_>) -> Option<ReplayOptions> {
+    let keys = ["interval", "lookback", "query_offset", "resend_delay", "recompute"];
+    let fields = yaml.fields(node, "`as_replayed`", &keys)?;
+    if let Some(cases) = test.get("alert_rule_test") {
+        yaml.error(cases, "with `as_replayed` each group has its own times: use `alert_timeline_test`");
+    }
+    let mut options = ReplayOptions {
+        query_offset: yaml.optional(fields, "query_offset"),
+        resend_delay: yaml.optional(fields, "resend_delay"),
+        recompute: yaml.flag(fields, "recompute"),
+        ..ReplayOptions::default()
+    };
+    let mut positive = |key| yaml.optional::<Duration>(fields, key).filter(|duration| duration.is_positive());
+    if let Some(interval) = positive("interval") {
+        options.set_interval(interval);
+    }
+    if let Some(lookback) = positive("lookback") {
+        options.set_lookback(lookback);
+    }
+    Some(options)
 }
 
 fn text_or_empty(yaml: &mut Reader, fields: Fields<'_>, key: &str) -> String {
@@ -206,11 +231,12 @@ fn series_file(yaml: &mut Reader, node: &Node) -> Option<SeriesFile> {
 }
 
 fn alert_case(yaml: &mut Reader, node: &Node, inherited: Leniency) -> Option<AlertCase> {
-    let fields = yaml.fields(node, "an alert test", &["eval_time", "alertname", "exp_alerts", "match"])?;
+    let fields = yaml.fields(node, "an alert test", &["eval_time", "alertname", "groupname", "exp_alerts", "match"])?;
     Some(AlertCase {
         location: yaml.location(node),
         eval_time: yaml.optional(fields, "eval_time").unwrap_or_default(),
         alertname: yaml.optional_text(fields, "alertname"),
+        groupname: yaml.optional_text(fields, "groupname"),
         expected: yaml.each(fields.get("exp_alerts"), expected_alert),
         leniency: leniency(yaml, fields, inherited),
     })

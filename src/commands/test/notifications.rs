@@ -9,7 +9,7 @@ use super::run::EvaluatedTest;
 use crate::base::diagnostic::{Diagnostic, did_you_mean};
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number::counted;
-use crate::run::notify::{Delivery, Notification, as_sent};
+use crate::run::notify::{Delivery, Notification};
 
 const MOST_STORIES: usize = 5;
 const MOST_FAILURES: usize = 3;
@@ -48,10 +48,10 @@ pub fn check(run: &EvaluatedTest<'_>, dispatched: &Dispatched, case: &Notificati
 }
 
 fn add_evidence(run: &EvaluatedTest<'_>, firing: &[&Labels], result: &mut TestResult) {
-    let external = &run.setup.options.external.labels;
+    let sender = run.setup.sender();
     for history in &run.outcome.histories {
         let mut fired = history.instances.iter().filter(|it| it.stretches.iter().any(|it| it.state.is_alerting()));
-        if fired.any(|instance| firing.contains(&&as_sent(&instance.labels, external))) {
+        if fired.any(|instance| firing.contains(&&sender.labels(&instance.labels))) {
             result.evidence.push(run.evidence(history, Assertion::Firing));
         }
     }
@@ -84,11 +84,10 @@ impl Check<'_> {
 
     /// Whether the case's labels select some instance that had data, whether or not it fired.
     fn picks_some_instance(&self, run: &EvaluatedTest<'_>) -> bool {
-        let external = &run.setup.options.external.labels;
+        let sender = run.setup.sender();
         run.outcome.histories.iter().any(|history| {
             let mut instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
-            history.has_volatile_labels
-                || instances.any(|it| has_all(&as_sent(&it.labels, external), &self.case.labels))
+            history.has_volatile_labels || instances.any(|it| has_all(&sender.labels(&it.labels), &self.case.labels))
         })
     }
 

@@ -97,8 +97,10 @@ impl<'a> Trials<'a> {
             analyses.push(Analysis::of_rules(rules, Deployment::OneServer));
         }
         let wanted = Wanted { rules: (0..self.involved.len()).map(RuleId::new).collect(), ..Wanted::default() };
-        let variants: Vec<_> =
-            analyses.iter().map(|rules| Variant { rules, series: &running.series, wanted: &wanted }).collect();
+        let variants: Vec<_> = analyses
+            .iter()
+            .map(|rules| Variant { rules, series: &running.series, stand_ins: &running.stand_ins, wanted: &wanted })
+            .collect();
         engine::run(&variants, &self.prepared.engine)
     }
 

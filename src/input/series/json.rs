@@ -3,11 +3,12 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::nan::{Exporter, Markers};
 use super::options::ReadOptions;
@@ -65,30 +66,67 @@ struct Histogram {
 #[derive(Deserialize)]
 struct Bucket(u8, Number, Number, Number);
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a sample: a number, or [time, \"value\"]")]
+/// `[time, "value"]` in an answer of the API, and a bare number in an export.
 enum Point {
     Timed(Number, Number),
     Bare(Number),
 }
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a number")]
-enum Number {
-    Plain(f64),
-    Quoted(String),
-}
+/// A number, with or without quotes.
+#[derive(Clone, Copy)]
+struct Number(f64);
 
 impl Number {
-    fn value(&self) -> Result<f64, String> {
-        match self {
-            Self::Plain(value) => Ok(*value),
-            Self::Quoted(text) => text.parse().map_err(|_| format!("`{text}` is not a number")),
-        }
+    fn time(self) -> Result<Timestamp, String> {
+        Ok(Timestamp::from_seconds(self.0).ok_or("a timestamp is out of range")?)
+    }
+}
+
+// An untagged enum would copy each sample, and build an error for each variant that does not fit it.
+struct PointVisitor;
+
+impl<'de> Visitor<'de> for PointVisitor {
+    type Value = Point;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a sample: a number, or [time, \"value\"]")
     }
 
-    fn time(&self) -> Result<Timestamp, String> {
-        Ok(Timestamp::from_seconds(self.value()?).ok_or("a timestamp is out of range")?)
+    fn visit_f64<E: Error>(self, value: f64) -> Result<Point, E> {
+        Ok(Point::Bare(Number(value)))
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> Result<Point, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> Result<Point, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Point, E> {
+        self.visit_f64(text.parse().map_err(|_| E::custom(format!("`{text}` is not a number")))?)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Point, A::Error> {
+        let time = pair.next_element()?.ok_or_else(|| Error::invalid_length(0, &self))?;
+        let value = pair.next_element()?.ok_or_else(|| Error::invalid_length(1, &self))?;
+        Ok(Point::Timed(time, value))
+    }
+}
+
+impl<'de> Deserialize<'de> for Point {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(PointVisitor)
+    }
+}
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Point::deserialize(deserializer)? {
+            Point::Bare(number) => Ok(number),
+            Point::Timed(..) => Err(Error::custom("expected a number")),
+        }
     }
 }
 
@@ -98,13 +136,13 @@ impl Histogram {
         let mut intervals = Vec::with_capacity(self.buckets.len());
         for Bucket(closed, lower, upper, count) in &self.buckets {
             intervals.push(Interval {
-                lower: lower.value()?,
-                upper: upper.value()?,
+                lower: lower.0,
+                upper: upper.0,
                 includes_lower: CLOSED_BELOW.contains(closed),
-                count: count.value()?,
+                count: count.0,
             });
         }
-        Outline::new(self.count.value()?, self.sum.value()?, &intervals)
+        Outline::new(self.count.0, self.sum.0, &intervals)
     }
 }
 
@@ -265,8 +303,8 @@ impl Series {
 
 fn sample(point: Option<&Point>, exported_time: Option<Timestamp>) -> Result<(Timestamp, f64), String> {
     match (point, exported_time) {
-        (Some(Point::Timed(time, value)), _) => Ok((time.time()?, value.value()?)),
-        (Some(Point::Bare(value)), Some(time)) => Ok((time, value.value()?)),
+        (Some(Point::Timed(time, value)), _) => Ok((time.time()?, value.0)),
+        (Some(Point::Bare(value)), Some(time)) => Ok((time, value.0)),
         // JSON has no NaN, so VictoriaMetrics writes null.
         (None, Some(time)) => Ok((time, f64::NAN)),
         (Some(Point::Bare(_)) | None, None) => Err("a sample has no timestamp".to_owned()),

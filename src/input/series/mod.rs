@@ -4,6 +4,7 @@ mod bytes;
 mod csv;
 mod cut;
 mod exposition;
+mod fetch_record;
 mod folder;
 mod foreign;
 mod grafana;
@@ -16,12 +17,16 @@ mod reader;
 mod series_text;
 mod set;
 mod spelling;
+mod standstills;
 mod stream;
 mod time;
 mod vocabulary;
 mod write;
 
 pub use self::csv::layout as csv_layout;
+#[cfg(feature = "http")]
+pub use self::fetch_record::FetchRecord;
+pub use self::fetch_record::Unsettled;
 #[cfg(feature = "cli")]
 pub use self::folder::files_at;
 #[cfg(feature = "http")]
@@ -32,5 +37,8 @@ pub use self::set::SeriesSet;
 pub(crate) use self::set::ServerResults;
 #[cfg(feature = "cli")]
 pub use self::spelling::is_saved;
+pub use self::standstills::usual_spacing;
+#[cfg(feature = "http")]
+pub use self::standstills::{overdue_since, standstills};
 pub use self::time::TimeReader;
 pub use self::vocabulary::Vocabulary;

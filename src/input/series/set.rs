@@ -4,17 +4,21 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::fetch_record::{FetchRecord, Saved};
 use super::folder::files_at;
 use super::options::ReadOptions;
 use super::per_interval::accumulate;
 use super::reader::SeriesReader;
+use super::standstills::outages;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::Labels;
+use crate::base::period::{Period, merged};
 use crate::base::progress::Progress;
 use crate::base::time::{Duration, Timestamp};
 use crate::input::paths::{self, is_stdin};
 use crate::model::rules::{Counting, RuleSet};
 use crate::model::series::{Builder, NanMeaning, STALE, Store};
+use crate::model::server::{RuleText, ServerFacts};
 
 /// Recorded series to run rules and queries over.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +34,10 @@ pub struct SeriesSet {
     pub(crate) counting: Option<Counting>,
     /// The longest step of a range query among the files, and the name of its file.
     pub(crate) longest_step: Option<(Duration, String)>,
+    /// `None` unless the series were fetched from a server, now or before they were saved.
+    pub(crate) fetch: Option<Box<FetchRecord>>,
+    /// When the server was down, in order.
+    pub(crate) outages: Vec<Period>,
 }
 
 /// What a server computed in place of raw samples. Of the SLOs' counters there are only enough samples for their totals.
@@ -93,19 +101,6 @@ impl SeriesSet {
         Self::build(builder, &ReadOptions::default())
     }
 
-    /// For samples from a server, whose answers do not say what NaN stands for.
-    #[cfg(feature = "http")]
-    pub(crate) fn note_doubtful_nan(&mut self, options: &ReadOptions) {
-        let has_nan = || self.store.iter().any(|series| series.floats().values.iter().any(|value| value.is_nan()));
-        if options.nan.is_none() && has_nan() {
-            self.notes.push(format!(
-                "The server returned NaN, which was read as a sample. If it is VictoriaMetrics, which returns a \
-                 staleness marker as NaN, add {}.",
-                crate::base::option_name::OptionName::NanAsStale
-            ));
-        }
-    }
-
     pub(crate) fn build(mut builder: Builder, options: &ReadOptions) -> Result<Self, InputError> {
         builder.settle_histograms();
         let notes = std::mem::take(&mut builder.notes);
@@ -114,11 +109,52 @@ impl SeriesSet {
             builder.mark_nan_stale();
         }
         let mut store = builder.finish(options.duplicates)?;
-        let timelines = || store.iter().flat_map(|series| [&series.samples.times, &series.stale_markers.times]);
-        let first = timelines().filter_map(|times| times.first()).min();
-        let last = timelines().filter_map(|times| times.last()).max();
+        let saved = Saved::take_from(&mut store)?;
+        let span = span_of(&store);
         accumulate(&mut store, &options.per_interval)?;
-        Ok(Self { store: store.shareable(), span: first.zip(last), notes, longest_step, ..Self::default() })
+        let mut set = Self { store: store.shareable(), span, notes, longest_step, ..Self::default() };
+        if saved.is_empty() {
+            set.find_outages();
+        }
+        for saved in saved {
+            set.restore(saved, span);
+        }
+        Ok(set)
+    }
+
+    /// Sets the outages that the samples themselves show.
+    pub(crate) fn find_outages(&mut self) {
+        if let Some((from, to)) = self.span {
+            self.outages = outages(&self.store, Period { from, to });
+        }
+    }
+
+    /// `samples` is the span of all the samples that were read.
+    fn restore(&mut self, saved: Saved, samples: Option<(Timestamp, Timestamp)>) {
+        let mut fetch = saved.fetch;
+        let is_within = |(first, last)| saved.samples.is_some_and(|own| own.0 <= first && last <= own.1);
+        if samples.is_none_or(is_within) {
+            self.span = saved.span.or(samples);
+        } else {
+            // Other files reach further than this fetch did.
+            fetch.from = None;
+            fetch.unsettled.clear();
+        }
+        self.fetch = Some(Box::new(fetch));
+        self.outages = merged([&self.outages[..], &saved.outages].concat(), Duration::MILLISECOND);
+        self.notes.extend(saved.notes);
+        self.warnings.extend(saved.warnings);
+    }
+
+    /// What the server that the series came from said of itself.
+    pub(crate) fn server(&self) -> Option<&ServerFacts> {
+        self.fetch.as_ref().map(|fetch| &fetch.server)
+    }
+
+    /// The server's own rules, if the series were fetched for those. A saved fetch keeps them.
+    pub fn server_rules(&self) -> Option<RuleSet> {
+        let texts = &self.fetch.as_ref()?.rule_texts;
+        (!texts.is_empty()).then(|| RuleText::load_all(texts))
     }
 
     /// Reasons to doubt that a server gave all that was asked for. A replay's report has them among its notes.
@@ -146,6 +182,12 @@ impl SeriesSet {
         }
         notes
     }
+}
+
+/// The first and last time of any sample or marker.
+pub(super) fn span_of(store: &Store) -> Option<(Timestamp, Timestamp)> {
+    let Period { from, to } = store.iter().filter_map(|series| series.extent()).reduce(Period::hull)?;
+    Some((from, to - Duration::MILLISECOND))
 }
 
 /// `None` if one of the inputs is a pipe.

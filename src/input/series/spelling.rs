@@ -33,13 +33,31 @@ pub fn series(labels: &Labels) -> String {
 }
 
 /// OpenMetrics has no word for a marker or a native histogram, so those are as in a test's `input_series`.
-pub fn write_sample(out: &mut dyn Write, series: &str, time: Timestamp, value: &SampleValue) -> io::Result<()> {
-    let value = match value {
-        SampleValue::Float(value) if is_stale(*value) => "stale".to_owned(),
-        SampleValue::Float(value) => number::plain(*value),
-        SampleValue::Histogram(histogram) => histogram.notation(),
-    };
-    writeln!(out, "{series} {value} {}", time.seconds())
+pub fn write_sample(out: &mut Vec<u8>, series: &str, time: Timestamp, value: &SampleValue) -> io::Result<()> {
+    let mut digits = itoa::Buffer::new();
+    out.extend_from_slice(series.as_bytes());
+    out.push(b' ');
+    match value {
+        SampleValue::Float(value) if is_stale(*value) => out.extend_from_slice(b"stale"),
+        // Most values are whole, and a whole number is written several times as fast.
+        SampleValue::Float(value) if f64::from(*value as u32).to_bits() == value.to_bits() => {
+            out.extend_from_slice(digits.format(*value as u32).as_bytes());
+        }
+        SampleValue::Float(value) => match number::special(*value) {
+            Some(text) => out.extend_from_slice(text.as_bytes()),
+            None => write!(out, "{value}")?,
+        },
+        SampleValue::Histogram(histogram) => out.extend_from_slice(histogram.notation().as_bytes()),
+    }
+    out.extend_from_slice(if time.millis() < 0 { b" -" } else { b" " });
+    let millis = time.millis().unsigned_abs();
+    out.extend_from_slice(digits.format(millis / 1000).as_bytes());
+    if !millis.is_multiple_of(1000) {
+        out.push(b'.');
+        out.extend_from_slice(digits.format(1000 + millis % 1000)[1..].trim_end_matches('0').as_bytes());
+    }
+    out.push(b'\n');
+    Ok(())
 }
 
 /// OpenMetrics allows no other comment than metadata, so the mark is the first metric's help.

@@ -1,25 +1,31 @@
 //! One API call, with bounded retries.
 
+use std::sync::RwLock;
 use std::time::Duration;
 
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use serde::de::DeserializeOwned;
+use ureq::http::{HeaderMap, HeaderName, Response};
+use ureq::{Body, RequestBuilder};
 
 use super::address::{Address, Login};
 use super::proxy::proxy_for;
+use super::refusal::Refusal;
 use super::route::Route;
 use super::secrets::Secrets;
 use super::tls::{self, Identity};
 use super::too_large::says_too_large;
 use crate::base::diagnostic::{InputError, Source};
-use crate::base::time::Timestamp;
+use crate::base::labels::is_plain_label_name;
+use crate::base::period::Period;
 use crate::input::series::{ApiAnswer, read_api_answer};
 
-const ATTEMPTS: u32 = 5;
+pub(super) const ATTEMPTS: u32 = 5;
+pub(super) const FEW_ATTEMPTS: u32 = 2;
 const FIRST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-const MAX_BODY_BYTES: u64 = 512 << 20;
-/// How much is shown of a body that is not the API's.
-const MAX_QUOTED_CHARS: usize = 300;
+pub(super) const MAX_BODY_BYTES: u64 = 512 << 20;
+/// A request means nearly the same without these.
+const OPTIONAL_PARAMETERS: [&str; 4] = ["partial_response", "nocache", "lookback_delta", "exclude_alerts"];
 
 #[derive(Default)]
 pub struct Credentials {
@@ -43,19 +49,7 @@ pub struct Client {
     route: Route,
     headers: HeaderMap,
     secrets: Secrets,
-}
-
-pub enum Refusal {
-    TooLarge(String),
-    /// Worth another try, after the wait that the server asked for, if any.
-    Passing(String, Option<Duration>),
-    Final(String),
-}
-
-struct Reply {
-    status: StatusCode,
-    retry_after: Option<Duration>,
-    body: String,
+    refused_parameters: RwLock<Vec<&'static str>>,
 }
 
 impl Client {
@@ -79,6 +73,7 @@ impl Client {
             route,
             headers,
             secrets,
+            refused_parameters: RwLock::default(),
         })
     }
 
@@ -99,67 +94,108 @@ impl Client {
     }
 
     pub(super) fn call(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<ApiAnswer, Refusal> {
-        Self::with_retries(|| self.unless_cut_by_a_limit(self.attempt(endpoint, parameters, read_api_answer)?))
+        with_retries(ATTEMPTS, || self.unless_cut_by_a_limit(self.attempt(endpoint, parameters, read_api_answer)?))
+    }
+
+    pub(super) fn call_once(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<ApiAnswer, Refusal> {
+        self.attempt(endpoint, parameters, read_api_answer)
     }
 
     /// Of an endpoint whose `data` is a list of names.
     pub(super) fn list(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<Vec<String>, Refusal> {
-        Self::with_retries(|| self.attempt(endpoint, parameters, read_names))
+        Ok(with_retries(ATTEMPTS, || self.attempt(endpoint, parameters, read_data))?.unwrap_or_default())
     }
 
-    fn with_retries<T>(try_once: impl Fn() -> Result<T, Refusal>) -> Result<T, Refusal> {
-        let mut attempt = 1;
-        loop {
-            let outcome = try_once();
-            let Err(Refusal::Passing(why, asked_wait)) = outcome else { return outcome };
-            let wait = asked_wait.unwrap_or(FIRST_WAIT * 2_u32.pow(attempt - 1));
-            if wait > LONGEST_WAIT {
-                return Err(Refusal::Final(format!("{why}; it asks for a wait of {}s", wait.as_secs())));
+    /// The `data` of an endpoint that a server need not have. Some answer for those with a 5xx, so the tries are few.
+    pub(super) fn data<T: DeserializeOwned>(
+        &self,
+        endpoint: &str,
+        parameters: &[(&str, String)],
+    ) -> Result<T, Refusal> {
+        let data = with_retries(FEW_ATTEMPTS, || self.attempt(endpoint, parameters, read_data))?;
+        data.ok_or_else(|| Refusal::Final("the answer has no `data`".to_owned()))
+    }
+
+    /// The values of a label, among series that the server may have samples of in a period.
+    pub(super) fn label_values(&self, label: &str, Period { from, to }: Period) -> Result<Vec<String>, Refusal> {
+        let span = [("start", from.seconds().to_string()), ("end", to.seconds().to_string())];
+        Ok(with_retries(FEW_ATTEMPTS, || self.attempt(&values_endpoint(label), &span, read_data))?.unwrap_or_default())
+    }
+
+    /// Sends a request of the remote read protocol, and gives `read` the reply.
+    pub(super) fn remote_read(
+        &self,
+        request: &[u8],
+        attempts: u32,
+        mut read: impl FnMut(Body) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        with_retries(attempts, || {
+            let post = self.with_headers(self.route.agent.post(self.url("read")));
+            let post = post.content_type("application/x-protobuf").header("content-encoding", "snappy");
+            let post = post.header("x-prometheus-remote-read-version", "0.1.0");
+            let mut response = post.send(request).map_err(Refusal::of_connection)?;
+            if response.status().is_success() {
+                return read(response.into_body());
             }
-            if attempt == ATTEMPTS {
-                return Err(Refusal::Final(format!("{why}, after {ATTEMPTS} attempts")));
-            }
-            std::thread::sleep(wait);
-            attempt += 1;
-        }
+            let body = text_of(&mut response)?;
+            Err(Refusal::of_reply(response.status(), response.headers(), body.trim(), body.trim(), &self.secrets))
+        })
     }
 
-    /// Those that the server may have samples of between two times. None if it does not say.
-    pub(super) fn metric_names(&self, start: Timestamp, end: Timestamp) -> Vec<String> {
-        let span = [("start", start.seconds().to_string()), ("end", end.seconds().to_string())];
-        self.attempt("label/__name__/values", &span, read_names).unwrap_or_default()
-    }
-
-    /// A refusal is judged by the server's own words, before any are hidden or cut.
+    /// Some servers refuse a parameter that they do not know. Those are then left out, here and from now on.
     fn attempt<T>(
         &self,
         endpoint: &str,
         parameters: &[(&str, String)],
         read: fn(&str) -> Result<T, String>,
     ) -> Result<T, Refusal> {
-        let Reply { status, retry_after, body } = self.send(endpoint, parameters).map_err(broken_connection)?;
-        let body = body.trim();
-        let (is_too_large, why) = match read(body) {
-            Ok(answer) if status.is_success() => return Ok(answer),
-            Err(error) if body.starts_with('{') => {
-                (says_too_large(&error), format!("HTTP {status}: {}", self.redacted(&error)))
+        let mut all = parameters.to_vec();
+        // Thanos would otherwise answer with whatever stores it could reach.
+        all.push(("partial_response", "false".to_owned()));
+        let is_refused = |name: &str| self.refused_parameters.read().is_ok_and(|refused| refused.contains(&name));
+        all.retain(|(name, _)| !is_refused(name));
+        loop {
+            let outcome = self.get(endpoint, &all, read);
+            let Err(Refusal::BadRequest(why)) = &outcome else { return outcome };
+            let sent = || OPTIONAL_PARAMETERS.into_iter().filter(|name| all.iter().any(|(sent, _)| sent == name));
+            let is_vague = || why.to_lowercase().contains("param") && !why.contains("\"query\"");
+            let named = sent().find(|name| why.contains(name));
+            let Some(culprit) = named.or_else(|| sent().next().filter(|_| is_vague())) else { return outcome };
+            all.retain(|(name, _)| *name != culprit);
+            if named.is_some()
+                && let Ok(mut refused) = self.refused_parameters.write()
+            {
+                refused.push(culprit);
             }
-            _ if body.starts_with('<') => {
-                let advice = "check the URL and the credentials";
-                (false, format!("HTTP {status} with an HTML page instead of the API's JSON; {advice}"))
+        }
+    }
+
+    /// Whether the server reads a parameter, which it shows by objecting to a value that makes no sense.
+    pub(super) fn reads_parameter(&self, name: &str) -> bool {
+        const NONSENSE: &str = "probe";
+        let outcome = self.get("query", &[("query", "1".to_owned()), (name, NONSENSE.to_owned())], read_api_answer);
+        matches!(outcome, Err(Refusal::BadRequest(why)) if why.contains(NONSENSE))
+    }
+
+    fn get<T>(
+        &self,
+        endpoint: &str,
+        parameters: &[(&str, String)],
+        read: fn(&str) -> Result<T, String>,
+    ) -> Result<T, Refusal> {
+        let mut request = self.with_headers(self.route.agent.get(self.url(endpoint)));
+        for (name, value) in parameters {
+            request = request.query(name, value);
+        }
+        let mut response = request.call().map_err(Refusal::of_connection)?;
+        let body = text_of(&mut response)?;
+        match read(body.trim()) {
+            Ok(answer) if response.status().is_success() => Ok(answer),
+            outcome => {
+                let fault = outcome.err().unwrap_or_default();
+                Err(Refusal::of_reply(response.status(), response.headers(), body.trim(), &fault, &self.secrets))
             }
-            _ => {
-                let quoted: String = self.redacted(body).chars().take(MAX_QUOTED_CHARS).collect();
-                (says_too_large(body), format!("HTTP {status}: {quoted}"))
-            }
-        };
-        Err(match status.as_u16() {
-            413 => Refusal::TooLarge(why),
-            429 => Refusal::Passing(why, retry_after),
-            _ if is_too_large => Refusal::TooLarge(why),
-            500.. => Refusal::Passing(why, retry_after),
-            _ => Refusal::Final(why),
-        })
+        }
     }
 
     /// A server that allows partial answers reports a store's limit as a warning, beside the series that fitted.
@@ -170,33 +206,74 @@ impl Client {
         }
     }
 
-    fn send(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<Reply, ureq::Error> {
-        let mut request = self.route.agent.get(format!("{}{}/api/v1/{endpoint}", self.route.origin, self.prefix));
-        for (name, value) in parameters {
-            request = request.query(name, value);
-        }
-        // Thanos would otherwise answer with whatever stores it could reach.
-        request = request.query("partial_response", "false");
+    fn url(&self, endpoint: &str) -> String {
+        format!("{}{}/api/v1/{endpoint}", self.route.origin, self.prefix)
+    }
+
+    fn with_headers<B>(&self, mut request: RequestBuilder<B>) -> RequestBuilder<B> {
         for (name, value) in &self.headers {
             request = request.header(name, value);
         }
-        let mut response = request.call()?;
-        Ok(Reply {
-            status: response.status(),
-            retry_after: response.headers().get("retry-after").and_then(retry_after),
-            body: response.body_mut().with_config().limit(MAX_BODY_BYTES).lossy_utf8(true).read_to_string()?,
-        })
+        request
+    }
+
+    /// Whether the server is VictoriaMetrics, which alone counts the series that a query has read.
+    pub(super) fn is_victoria_metrics(&self) -> bool {
+        let has_count = |body: &str| {
+            let document: serde_json::Value = serde_json::from_str(body).map_err(|error| error.to_string())?;
+            Ok(document.pointer("/stats/seriesFetched").is_some())
+        };
+        with_retries(FEW_ATTEMPTS, || self.attempt("query", &[("query", "vector(1)".to_owned())], has_count))
+            .unwrap_or(false)
     }
 }
 
-fn read_names(body: &str) -> Result<Vec<String>, String> {
-    #[derive(serde::Deserialize)]
-    struct Names {
-        data: Option<Vec<String>>,
-        error: Option<String>,
+fn with_retries<T>(attempts: u32, mut try_once: impl FnMut() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    let mut attempt = 1;
+    loop {
+        let outcome = try_once();
+        let Err(Refusal::Passing(why, asked_wait)) = outcome else { return outcome };
+        let wait = asked_wait.unwrap_or(FIRST_WAIT * 2_u32.pow(attempt - 1));
+        if wait > LONGEST_WAIT {
+            return Err(Refusal::Final(format!("{why}; it asks for a wait of {}s", wait.as_secs())));
+        }
+        if attempt == attempts {
+            return Err(Refusal::Final(format!("{why}, after {attempts} attempts")));
+        }
+        std::thread::sleep(wait);
+        attempt += 1;
     }
-    let Names { data, error } = serde_json::from_str(body).map_err(|error| error.to_string())?;
-    error.map_or(Ok(data.unwrap_or_default()), Err)
+}
+
+fn text_of(response: &mut Response<Body>) -> Result<String, Refusal> {
+    let body = response.body_mut().with_config().limit(MAX_BODY_BYTES);
+    body.lossy_utf8(true).read_to_string().map_err(Refusal::of_connection)
+}
+
+fn read_data<T: DeserializeOwned>(body: &str) -> Result<Option<T>, String> {
+    #[derive(serde::Deserialize)]
+    struct Document<T> {
+        data: Option<T>,
+        error: Option<serde_json::Value>,
+    }
+    let Document { data, error } = serde_json::from_str(body).map_err(|error| format!("invalid JSON: {error}"))?;
+    error.map_or(Ok(data), |error| Err(error.to_string()))
+}
+
+/// A name that is not plain is escaped as the API asks, since a path cannot hold a slash.
+pub(super) fn values_endpoint(label: &str) -> String {
+    if is_plain_label_name(label) && !label.starts_with("U__") {
+        return format!("label/{label}/values");
+    }
+    let mut escaped = String::new();
+    for character in label.chars() {
+        match character {
+            '_' => escaped += "__",
+            _ if character.is_ascii_alphanumeric() => escaped.push(character),
+            _ => escaped += &format!("_{:x}_", u32::from(character)),
+        }
+    }
+    format!("label/U__{escaped}/values")
 }
 
 /// `None` if one of them cannot be sent.
@@ -215,28 +292,4 @@ fn headers(credentials: &Credentials, address: &Address, route: &Route) -> Optio
         headers.try_entry(*name).ok()?.or_insert(value.parse().ok()?);
     }
     Some(headers)
-}
-
-fn broken_connection(error: ureq::Error) -> Refusal {
-    let why = error.to_string();
-    match error {
-        ureq::Error::BodyExceedsLimit(_) => Refusal::TooLarge(why),
-        ureq::Error::Io(io) => match io.get_ref().and_then(|cause| cause.downcast_ref()) {
-            Some(handshake) => Refusal::Final(tls::describe(handshake)),
-            None if io.kind() == std::io::ErrorKind::InvalidData => Refusal::Final(why),
-            None => Refusal::Passing(why, None),
-        },
-        ureq::Error::Timeout(_) | ureq::Error::Protocol(_) | ureq::Error::Decompress(..) => Refusal::Passing(why, None),
-        _ => Refusal::Final(why),
-    }
-}
-
-/// The header holds seconds or a date.
-fn retry_after(value: &HeaderValue) -> Option<Duration> {
-    let text = value.to_str().ok()?;
-    if let Ok(seconds) = text.trim().parse() {
-        return Some(Duration::from_secs(seconds));
-    }
-    let until = chrono::DateTime::parse_from_rfc2822(text).ok()?.to_utc();
-    Some((until - chrono::Utc::now()).to_std().unwrap_or_default())
 }

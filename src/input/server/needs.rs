@@ -1,14 +1,18 @@
 //! Which series a replay or a query reads, and from how far back.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
-use super::request::Request;
+use super::merging::widest;
+use super::narrowing::reading_every_value;
+use super::request::{Purpose, Request};
+use crate::base::labels::{ALERT_NAME, ALERTS, METRIC_NAME, Matcher};
 use crate::base::time::{Duration, Timestamp};
 use crate::model::analysis::{Analysis, Reach, Reads, TemplateUses, WithoutData, reaches};
 use crate::model::rules::{Rule, RuleId, RuleSet};
 use crate::model::series::Store;
-use crate::run::engine::{Options, RunningRules, Wanted};
-use crate::syntax::promql::{At, Expr, Selector, Timing, recurse};
+use crate::run::engine::{Options, RunningRules, Standing, Wanted};
+use crate::syntax::promql::{At, Expr, ExprKind, Selector, Timing, recurse};
 
 /// The samples of a selector in `(after, through]`.
 #[derive(Clone, PartialEq)]
@@ -31,6 +35,12 @@ pub struct Needs {
     pub open_ended: Vec<String>,
     /// Whether a rule may have a result at a time when none of its series has a sample.
     pub can_alert_on_nothing: bool,
+    /// The server's `ALERTS` to compare the replay with.
+    pub stored_alerts: Vec<Selector>,
+    /// The metrics that some rule takes for counters.
+    pub counters: FxHashSet<String>,
+    /// Whether one of the request's matchers was added to a selector.
+    pub is_narrowed: bool,
 }
 
 impl Needs {
@@ -40,9 +50,16 @@ impl Needs {
         for rule_set in rule_sets {
             let running = RunningRules::new(rule_set, &Store::default(), &request.options, &request.scope);
             let wanted = running.wanted();
-            let histories = needs.add_rules(&running.rules, &wanted, &request.options);
-            needs.start = needs.start.min(request.from - histories.into_iter().max().unwrap_or_default());
-            needs.selectors.extend(wanted.reads.selectors);
+            let narrowings = narrowings(&running, &wanted, request.matchers);
+            let histories = needs.add_rules(&running.rules, &wanted, &narrowings, &request.options);
+            needs.start = needs.start.min(request.warm_by - histories.into_iter().max().unwrap_or_default());
+            for slo in &running.slos {
+                let kept = || request.matchers.iter().filter(|matcher| slo.by.contains(&matcher.name));
+                for selector in slo.selectors() {
+                    needs.add_selector(selector, kept());
+                }
+            }
+            needs.add_stored_alerts(&running, request);
         }
         needs.without_overlaps()
     }
@@ -54,22 +71,24 @@ impl Needs {
         let mut reads = Reads::default();
         reads.add(query);
         let mut needs = Self::none(request);
-        let histories = needs.add_rules(&running.rules, &Wanted { reads, ..Wanted::default() }, options);
+        let histories = needs.add_rules(&running.rules, &Wanted { reads, ..Wanted::default() }, &[], options);
 
         let mut own = QueryReads { time: request.to, lookback: options.settings.lookback, excerpts: Vec::new() };
         own.add(query, request.to, request.to);
         for excerpt in &own.excerpts {
             for writer in running.rules.writers().of(&excerpt.selector) {
-                needs.start = needs.start.min(excerpt.after - histories[writer]);
+                let earlier = request.from - request.warm_by;
+                needs.start = needs.start.min(excerpt.after - earlier - histories[writer]);
                 needs.end = needs.end.max(excerpt.through);
             }
         }
+        needs.add_counters(query);
         let mut needs = needs.without_overlaps();
         needs.pinned.extend(own.excerpts);
         needs
     }
 
-    fn none(request: &Request<'_>) -> Self {
+    pub fn none(request: &Request<'_>) -> Self {
         Self {
             start: request.from,
             end: request.to,
@@ -77,6 +96,9 @@ impl Needs {
             pinned: Vec::new(),
             open_ended: Vec::new(),
             can_alert_on_nothing: false,
+            stored_alerts: Vec::new(),
+            counters: FxHashSet::default(),
+            is_narrowed: false,
         }
     }
 
@@ -85,23 +107,60 @@ impl Needs {
         &mut self,
         rules: &Analysis<'_>,
         wanted: &Wanted,
+        narrowings: &[Narrowing<'_>],
         options: &Options<'_>,
     ) -> IndexVec<RuleId, Duration> {
         let needed = wanted.needed(rules);
-        for rule in needed.iter().map(|id| rules.rule(*id)) {
+        for id in &needed {
+            let rule = rules.rule(*id);
+            let applying = || narrowings.iter().filter(|it| it.except.binary_search(id).is_err()).map(|it| it.matcher);
             if rule.all_labels().any(|label| TemplateUses::of(label).queries().is_none()) {
                 self.open_ended.push(rule.name.to_string());
             }
             self.can_alert_on_nothing |= WithoutData::of_rule(rule) == WithoutData::MayHaveResult;
             for query in queries(rule, options) {
-                self.selectors.extend(query.selectors().cloned());
+                for selector in query.selectors() {
+                    self.add_selector(selector, applying());
+                }
+                self.add_counters(&query);
                 self.pinned.extend(pinned_reads(&query, options.settings.lookback));
             }
         }
         histories(rules, &needed, options)
     }
 
+    fn add_selector<'m>(&mut self, selector: &Selector, more: impl Iterator<Item = &'m Matcher>) {
+        let mut narrowed = selector.clone();
+        narrowed.0.extend(more.cloned());
+        self.is_narrowed |= narrowed != *selector;
+        self.selectors.push(narrowed);
+    }
+
+    fn add_counters(&mut self, query: &Expr) {
+        for node in query.descendants() {
+            if let ExprKind::Call(function, arguments) = node.kind()
+                && matches!(function.name, "rate" | "irate" | "increase" | "resets")
+            {
+                let windows = arguments.iter().filter_map(|argument| argument.unparenthesized().as_selector());
+                self.counters.extend(windows.filter_map(Selector::metric_name).map(str::to_owned));
+            }
+        }
+    }
+
+    fn add_stored_alerts(&mut self, running: &RunningRules<'_>, request: &Request<'_>) {
+        if request.purpose == Purpose::LookingBack {
+            return;
+        }
+        for &id in &running.asked_for {
+            if request.facts.groups.is_empty() || running.standings[id] == Standing::Loaded {
+                let name = Matcher::equal(ALERT_NAME, running.rules.rule(id).name());
+                self.stored_alerts.push(Selector(vec![Matcher::equal(METRIC_NAME, ALERTS), name]));
+            }
+        }
+    }
+
     fn without_overlaps(mut self) -> Self {
+        self.stored_alerts = widest(self.stored_alerts);
         self.selectors = widest(self.selectors);
         self.pinned.retain(|excerpt| excerpt.after < self.start);
         for excerpt in &mut self.pinned {
@@ -109,6 +168,27 @@ impl Needs {
         }
         self
     }
+}
+
+/// A matcher that can be added to the selectors of all rules but some.
+struct Narrowing<'a> {
+    matcher: &'a Matcher,
+    /// In order.
+    except: Vec<RuleId>,
+}
+
+fn narrowings<'a>(running: &RunningRules<'_>, wanted: &Wanted, matchers: &'a [Matcher]) -> Vec<Narrowing<'a>> {
+    let needed = wanted.needed(&running.rules);
+    let mut all = Vec::new();
+    for matcher in matchers {
+        let mixing = running.slos.iter().filter(|slo| !slo.by.contains(&matcher.name));
+        let whole_reads: Vec<_> = mixing.flat_map(|slo| slo.selectors()).cloned().collect();
+        all.push(Narrowing {
+            matcher,
+            except: reading_every_value(&running.rules, &needed, &matcher.name, &whole_reads),
+        });
+    }
+    all
 }
 
 /// The samples that an instant query reads. Unlike a rule, it sees those that come after its time.
@@ -143,18 +223,6 @@ impl QueryReads {
     }
 }
 
-/// Without those whose series another one has too.
-pub fn widest(selectors: Vec<Selector>) -> Vec<Selector> {
-    let mut kept: Vec<Selector> = Vec::new();
-    for selector in selectors {
-        if !kept.iter().any(|wider| selector.narrows(wider)) {
-            kept.retain(|narrower| !narrower.narrows(&selector));
-            kept.push(selector);
-        }
-    }
-    kept
-}
-
 /// Those that the templates of its labels run.
 pub fn label_queries(rule: &Rule) -> Vec<Expr> {
     rule.all_labels().filter_map(|label| TemplateUses::of(label).queries()).flatten().collect()
@@ -177,7 +245,8 @@ fn histories(rules: &Analysis<'_>, needed: &[RuleId], options: &Options<'_>) -> 
         let queries = queries(rules.rule(id), options);
         let own = queries.iter().map(|query| reach(query, options.settings.lookback, &upstream)).max();
         let group = rules.group(id);
-        depths[id] = own.unwrap_or_default() + memory(rules.rule(id)) + group.query_offset + options.steps(group).step;
+        depths[id] =
+            own.unwrap_or_default() + memory(rules.rule(id)) + options.query_offset(group) + options.interval(group);
     }
     depths
 }
@@ -186,7 +255,7 @@ fn histories(rules: &Analysis<'_>, needed: &[RuleId], options: &Options<'_>) -> 
 fn memory(rule: &Rule) -> Duration {
     let Some(alert) = &rule.alert else { return Duration::ZERO };
     let of_missing_telemetry = alert.missing_telemetry.as_ref().map(|missing| missing.remember + missing.pending_for);
-    (alert.policy.pending_for + alert.policy.keep_firing_for).max(of_missing_telemetry.unwrap_or_default())
+    alert.policy.memory().max(of_missing_telemetry.unwrap_or_default())
 }
 
 /// How far before its evaluation `expr` reads, counting what the writers of each selector need.

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-
-use super::client::{Client, Refusal};
-use crate::base::labels::{Labels, METRIC_NAME, is_plain_label_name};
+use super::client::{Client, values_endpoint};
+use super::refusal::Refusal;
+use crate::base::labels::{Labels, METRIC_NAME};
 use crate::base::period::Period;
 use crate::base::time::Timestamp;
 use crate::run::probe::{Probe, ProbeError};
@@ -16,13 +15,7 @@ const TIMEOUT: &str = "20";
 
 fn error(server: &Client, refusal: Refusal) -> ProbeError {
     match refusal {
-        Refusal::TooLarge(why) => ProbeError::Refused(why),
-        // The server works, and objects to this query.
-        Refusal::Passing(why, _) | Refusal::Final(why)
-            if why.starts_with("HTTP 400") || why.starts_with("HTTP 422") =>
-        {
-            ProbeError::Refused(why)
-        }
+        Refusal::TooLarge(why) | Refusal::TooSlow(why) | Refusal::BadRequest(why) => ProbeError::Refused(why),
         Refusal::Passing(why, _) | Refusal::Final(why) => {
             ProbeError::Broken(format!("cannot ask {}: {why}", server.name_and_route()))
         }
@@ -52,11 +45,7 @@ impl Probe for Client {
         selector: Option<&Selector>,
         period: Period,
     ) -> Result<BTreeSet<String>, ProbeError> {
-        let endpoint = match label {
-            None => "labels".to_owned(),
-            Some(label) if is_plain_label_name(label) => format!("label/{label}/values"),
-            Some(label) => format!("label/{}/values", utf8_percent_encode(label, NON_ALPHANUMERIC)),
-        };
+        let endpoint = label.map_or("labels".to_owned(), values_endpoint);
         let mut parameters =
             vec![("start", period.from.seconds().to_string()), ("end", period.to.seconds().to_string())];
         parameters.extend(selector.map(|selector| ("match[]", selector.to_string())));

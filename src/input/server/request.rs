@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use super::client::Client;
 use super::slice::{MAX_SLICES, Slice};
 use crate::base::diagnostic::InputError;
-use crate::base::labels::Labels;
+use crate::base::labels::{Labels, Matcher};
 use crate::base::progress::Meter;
 use crate::base::time::Timestamp;
 use crate::base::zone::Zone;
 use crate::model::series::ReadSamples;
+use crate::model::server::ServerFacts;
 use crate::run::engine::{Options, Scope};
 
 const CONCURRENT_CALLS: usize = 4;
@@ -24,11 +25,24 @@ pub struct Request<'a> {
     pub server: &'a Client,
     pub from: Timestamp,
     pub to: Timestamp,
+    /// The time by which windows must be full and `for` must have run. It is `from`, or earlier.
+    pub warm_by: Timestamp,
+    pub purpose: Purpose,
+    /// Only the instances that these select are wanted.
+    pub matchers: &'a [Matcher],
+    pub facts: &'a ServerFacts,
     pub options: Options<'a>,
     pub scope: Scope,
     /// Of the times in warnings.
     pub zone: Zone,
     pub meter: &'a dyn Meter,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Report,
+    /// The series only tell whether the report needs more history.
+    LookingBack,
 }
 
 /// Part of one series.
@@ -80,6 +94,18 @@ impl<'a> Calls<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Does `work` for each item, several at once.
+    pub fn each<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let done = AtomicUsize::new(0);
+        let meter = self.request.meter;
+        let counted = |item| {
+            let result = work(item);
+            meter.share((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / items.len() as f64);
+            result
+        };
+        self.pool.install(|| items.par_iter().with_max_len(1).map(counted).collect())
     }
 
     /// One for each of the server's warnings so far.

@@ -29,6 +29,8 @@ impl Route {
     ) -> Result<Self, InputError> {
         // A redirect could carry the headers to another host.
         let config = Agent::config_builder().http_status_as_error(false).max_redirects(0).timeout_global(Some(timeout));
+        // A host that cannot be reached must not pass for a slow query.
+        let config = config.timeout_connect(Some(timeout / 2));
         let connector = SocksConnector::default()
             .chain(ConnectProxyConnector::default())
             .chain(TcpConnector::default())

@@ -1,6 +1,7 @@
-//! One call's worth of a query, halved for as long as the server finds it too large.
+//! One call's worth of a query, halved for as long as the server finds it too large or too slow.
 
-use super::client::{Client, Refusal};
+use super::client::Client;
+use super::refusal::Refusal;
 use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::input::series::ApiAnswer;
@@ -8,6 +9,8 @@ use crate::input::series::ApiAnswer;
 pub const MAX_SLICES: usize = 1_000_000;
 const USUAL_LENGTH: Duration = Duration::hours(6);
 const SHORTEST_LENGTH: Duration = Duration(10_000);
+/// Each halving of a slow query costs a whole timeout.
+const SHORTEST_SLOW_LENGTH: Duration = Duration::minutes(10);
 /// Prometheus refuses more than 11,000.
 const POINTS_PER_CALL: usize = 10_000;
 
@@ -64,27 +67,38 @@ impl<'a> Slice<'a> {
     }
 
     pub fn get(self, server: &Client) -> Result<Vec<ApiAnswer>, InputError> {
+        let mut answers = Vec::new();
+        self.halving(server, &mut |slice| slice.call(server).map(|answer| answers.push(answer)))?;
+        Ok(answers)
+    }
+
+    /// Calls `fetch` for the slice, or in order of time for parts of it that are small enough.
+    pub fn halving(
+        self,
+        server: &Client,
+        fetch: &mut dyn FnMut(Self) -> Result<(), Refusal>,
+    ) -> Result<(), InputError> {
+        let Err(refusal) = fetch(self) else { return Ok(()) };
         let len = self.through - self.after;
         let unit = match self.ask {
             Ask::Samples | Ask::LastValues => SHORTEST_LENGTH,
             Ask::Steps { step, .. } => step,
         };
-        match self.call(server) {
-            Ok(answer) => Ok(vec![answer]),
-            Err(Refusal::TooLarge(_)) if len > unit => {
-                let units = (len.millis() as usize).div_ceil(unit.millis() as usize);
-                let mut answers = Vec::new();
-                for half in self.split(unit.times(units.div_ceil(2))) {
-                    answers.extend(half.get(server)?);
-                }
-                Ok(answers)
+        let (shortest, help) = match refusal {
+            Refusal::TooLarge(_) => (unit, "select fewer series, or raise the server's limit"),
+            Refusal::TooSlow(_) => (unit.max(SHORTEST_SLOW_LENGTH), "select fewer series, or allow a query more time"),
+            Refusal::Passing(..) | Refusal::BadRequest(_) | Refusal::Final(_) => {
+                return Err(self.failure(server, refusal.why()).into());
             }
-            Err(Refusal::TooLarge(why)) => {
-                let help = "no shorter span can be asked for: select fewer series, or raise the server's limit";
-                Err(self.failure(server, &why).with_help(help.to_owned()).into())
-            }
-            Err(Refusal::Passing(why, _) | Refusal::Final(why)) => Err(self.failure(server, &why).into()),
+        };
+        if len <= shortest {
+            let help = format!("no shorter span can be asked for: {help}");
+            return Err(self.failure(server, refusal.why()).with_help(help).into());
         }
+        for half in self.split(unit.times(len.steps_of(unit).div_ceil(2))) {
+            half.halving(server, fetch)?;
+        }
+        Ok(())
     }
 
     fn failure(self, server: &Client, why: &str) -> Diagnostic {

@@ -104,11 +104,11 @@ impl<In: Transport> Transport for Forwarded<In> {
     }
 
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
-        const METHOD: &[u8] = b"GET ";
         let mut output = self.buffers().output()[..amount].to_vec();
-        // Our requests have no body and are written in whole lines, so only a request line starts like this.
-        if output.starts_with(METHOD) {
-            output.splice(METHOD.len()..METHOD.len(), self.origin.bytes());
+        // Headers are written in whole lines, and a body in Snappy's format cannot start like a request line.
+        if let Some(start) = ["GET /", "POST /"].into_iter().find(|start| output.starts_with(start.as_bytes())) {
+            let path = start.len() - 1;
+            output.splice(path..path, self.origin.bytes());
         }
         self.proxy.set_timeout(timeout);
         Ok(self.proxy.write_all(&output)?)

@@ -48,6 +48,11 @@ pub fn skipped(what: &str, location: Location) -> Diagnostic {
     Diagnostic::note(format!("skipped {what}")).at(location)
 }
 
+/// Whether quoted text is neither a script nor a template, so that it is a mistake if it is not YAML.
+fn is_plain_rule_file(text: &str) -> bool {
+    text.starts_with("groups:") && !text.lines().any(|line| line.trim_start().starts_with(['{', '<', '$']))
+}
+
 /// Where a file that is quoted within another one stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Quoted {
@@ -191,7 +196,9 @@ impl Search<'_> {
         let documents = match yaml::parse_embedded(&embedding) {
             Ok(documents) => documents,
             Err(_) if !looks_like_rules(&text) => return,
-            Err(error) if quoted == Quoted::InConfigMap => return self.diagnostics.push(error),
+            Err(error) if quoted == Quoted::InConfigMap || is_plain_rule_file(&text) => {
+                return self.diagnostics.push(error);
+            }
             Err(_) => return self.skip("text that looks like rules, but is not YAML", value),
         };
         let id = self.contents.embedded.next_idx();

@@ -10,18 +10,18 @@ const VMALERT_EPOCH: Timestamp = Timestamp(-62_135_596_800_000);
 pub(super) struct Timing {
     pub interval: Option<Duration>,
     pub origin: Timestamp,
-    pub query_offset: Duration,
+    pub query_offset: Option<Duration>,
 }
 
 impl Loader<'_> {
     pub(super) fn timing(&mut self, fields: Fields<'_>) -> Timing {
         let interval = self.duration(fields, "interval").filter(|interval| interval.is_positive());
         let query_offset = self.query_offset(fields);
-        let mut timing = Timing { interval, origin: Timestamp::EPOCH, query_offset: query_offset.unwrap_or_default() };
+        let mut timing = Timing { interval, origin: Timestamp::EPOCH, query_offset };
         let is_aligned = self.ruler_key(fields, "eval_alignment").and_then(|node| self.yaml.boolean(node));
         let delay = self.eval_delay(fields, query_offset);
         if let Some(delay) = delay {
-            timing.query_offset = delay;
+            timing.query_offset = Some(delay);
             // It is the time of the query that vmalert aligns, not that of the evaluation.
             if is_aligned != Some(false) {
                 timing.origin = VMALERT_EPOCH + delay;

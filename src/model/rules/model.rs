@@ -36,8 +36,8 @@ pub(crate) struct Group {
     pub interval: Option<Duration>,
     /// The group runs at whole numbers of intervals from this moment.
     pub origin: Timestamp,
-    /// How far before the time of an evaluation its queries look.
-    pub query_offset: Duration,
+    /// How far before the time of an evaluation its queries look. `None` leaves that to the server's setting.
+    pub query_offset: Option<Duration>,
     /// The key by which its server may keep it from reading what its own rules record.
     pub read_filter: Option<Text>,
     pub limit: Option<usize>,

@@ -42,6 +42,11 @@ pub enum OnUnknown {
 }
 
 impl Policy {
+    /// For how long past verdicts count, holds aside.
+    pub(crate) fn memory(&self) -> Duration {
+        self.pending_for + self.keep_firing_for
+    }
+
     /// Whether anything but `keep_firing_for` can keep the alert alerting.
     pub(crate) fn holds(&self) -> bool {
         self.latch.is_some() || self.on_unknown == OnUnknown::Hold

@@ -52,7 +52,7 @@ impl Loader<'_> {
             path: list.path.key("groups").item(place),
             interval: None,
             origin: Timestamp::EPOCH,
-            query_offset: Duration::ZERO,
+            query_offset: None,
             read_filter: None,
             limit: None,
             rules,

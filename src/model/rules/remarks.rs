@@ -25,6 +25,13 @@ impl RuleFile {
         self.contents.documents.iter().all(Node::is_null)
     }
 
+    /// Whether the file has no rules, and does not say so with `groups: []`.
+    #[cfg(feature = "cli")]
+    pub fn lacks_rules_by_mistake(&self) -> bool {
+        let has_list = self.contents.lists.iter().any(|list| list.node.get("groups").is_some_and(Node::is_list));
+        self.rule_count() == 0 && self.slos.is_empty() && !has_list
+    }
+
     /// For a file that was named, and gives nothing. A whole chart that is piped in may rightly have no rules.
     pub fn lack_of_rules(&self) -> Option<Diagnostic> {
         let is_meant_to_have_rules = self.source.origin == Origin::Named && (!self.source.is_piped || self.is_blank());

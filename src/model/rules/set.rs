@@ -15,6 +15,9 @@ pub struct RuleSet {
     pub(crate) features: Features,
     /// What there is to say of the files that gave no rules.
     pub(crate) remarks: Vec<Diagnostic>,
+    /// Whether these are the rules that a server has loaded, so that the user has no file of them.
+    #[cfg_attr(not(feature = "http"), expect(dead_code, reason = "only a fetch needs it"))]
+    pub(crate) is_from_server: bool,
 }
 
 impl RuleSet {
@@ -61,7 +64,7 @@ impl RuleSet {
         if !errors.is_empty() {
             return Err(InputError(errors));
         }
-        Ok(Self { files, features: options.features, remarks: Vec::new() })
+        Ok(Self { files, features: options.features, ..Self::default() })
     }
 
     /// Whether `other` has the same rules, on the same schedule.

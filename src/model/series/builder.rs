@@ -129,6 +129,18 @@ impl Builder {
         }
     }
 
+    /// Adds a long run of one series, which is unlikely to get more.
+    #[cfg(feature = "http")]
+    pub fn push_run(&mut self, id: ColumnId, times: &[Timestamp], values: &[f64], origin: Origin) {
+        if self.columns[id].can_extend(times) {
+            self.columns[id].extend(&mut self.times, times, values, 0);
+            return;
+        }
+        for (time, value) in times.iter().zip(values) {
+            self.push(id, *time, *value, origin);
+        }
+    }
+
     pub fn column(&mut self, id: ColumnId) -> &mut Column {
         &mut self.columns[id]
     }

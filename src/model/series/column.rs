@@ -114,8 +114,12 @@ impl Column {
     /// `can_extend` must hold. `likely_len` is a guess at the column's final length.
     pub fn extend(&mut self, shared: &mut SharedTimes, times: &[Timestamp], values: &[f64], likely_len: usize) {
         let Some((last_time, last_value)) = times.last().zip(values.last()) else { return };
-        self.make_room(values.len(), likely_len);
-        self.values.extend_from_slice(values);
+        if values.iter().all(|value| value.to_bits() == last_value.to_bits()) && self.len() == 0 {
+            self.values.push(*last_value);
+        } else {
+            self.make_room(values.len(), likely_len);
+            self.values.extend_from_slice(values);
+        }
         self.last_value = *last_value;
         if has_nan(values) {
             self.oddities.get_or_insert_default().has_nan = true;

@@ -10,7 +10,8 @@ use super::times::Times;
 use super::values::Values;
 use crate::base::histogram::{Histogram, SampleValue};
 use crate::base::labels::Labels;
-use crate::base::time::{Grid, Timestamp};
+use crate::base::period::Period;
+use crate::base::time::{Duration, Grid, Timestamp};
 use crate::base::verdict::Truth;
 
 /// The NaN that Prometheus uses as a staleness marker.
@@ -223,6 +224,17 @@ impl Series {
         if is_harmless { Ok(()) } else { Err(Conflict { loser, time, series: self.labels.clone() }) }
     }
 
+    /// Whether there is a marker in `(after, through]`.
+    pub fn has_marker_within(&self, after: Timestamp, through: Timestamp) -> bool {
+        self.stale_markers.times.count_through(after) < self.stale_markers.times.count_through(through)
+    }
+
+    /// From its first sample or marker until just after its last.
+    pub fn extent(&self) -> Option<Period> {
+        let first = [self.samples.times.first(), self.stale_markers.times.first()].into_iter().flatten().min()?;
+        Some(Period { from: first, to: self.latest()? + Duration::MILLISECOND })
+    }
+
     /// The time of its last sample or marker.
     pub fn latest(&self) -> Option<Timestamp> {
         self.samples.times.last().max(self.stale_markers.times.last())
@@ -230,6 +242,16 @@ impl Series {
 
     /// Does what `write` would for each of `entries`, which are in order of time, in one pass over the series.
     pub fn write_among(&mut self, entries: Vec<(Timestamp, SampleValue)>, author: Author) -> Vec<Conflict> {
+        self.rewrite(|_, _| true, entries, author)
+    }
+
+    /// The same, after dropping the samples and markers for whose time and author `keep` says no.
+    pub fn rewrite(
+        &mut self,
+        keep: impl Fn(Timestamp, Author) -> bool,
+        entries: Vec<(Timestamp, SampleValue)>,
+        author: Author,
+    ) -> Vec<Conflict> {
         let mut all = Vec::with_capacity(self.values.len() + self.stale_markers.times.len() + entries.len());
         for (index, time) in self.samples.times.iter().enumerate() {
             all.push((time, self.value(index), self.samples.author_of(index)));
@@ -237,6 +259,7 @@ impl Series {
         for (index, time) in self.stale_markers.times.iter().enumerate() {
             all.push((time, STALE.into(), self.stale_markers.author_of(index)));
         }
+        all.retain(|(time, _, author)| keep(*time, *author));
         all.extend(entries.into_iter().map(|(time, value)| (time, value, author)));
         let verdicts = std::mem::take(&mut self.verdicts);
         *self = Self { verdicts, feeds: self.feeds.take(), ..Self::empty(self.labels.clone()) };

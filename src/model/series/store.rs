@@ -162,6 +162,15 @@ impl Store {
         }
     }
 
+    /// Changes series where they are, without the copy that `get_mut` makes of a shared one.
+    #[cfg(feature = "http")]
+    pub fn edit(&mut self, id: SeriesId) -> &mut Series {
+        if id < self.shared.series.len() && self.rewritten.is_empty() {
+            return Arc::make_mut(&mut Arc::make_mut(&mut self.shared).series[id]);
+        }
+        self.get_mut(id)
+    }
+
     pub fn filtered(&self, keep: impl Fn(&Series) -> bool) -> Self {
         if self.iter().all(|series| keep(series)) {
             return self.clone();

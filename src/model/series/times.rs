@@ -141,6 +141,15 @@ impl Times {
         }
     }
 
+    /// The median distance between neighbours, judged by a few hundred of them. Of two middle ones it is the shorter.
+    pub fn spacing(&self) -> Option<Duration> {
+        const MOST_JUDGED: usize = 200;
+        let ends = (1..self.len()).step_by(self.len() / MOST_JUDGED + 1);
+        let mut gaps: Vec<_> = ends.map(|index| self.at(index) - self.at(index - 1)).collect();
+        let middle = gaps.len().checked_sub(1)? / 2;
+        Some(*gaps.select_nth_unstable(middle).1)
+    }
+
     pub fn gaps(&self) -> impl Iterator<Item = Duration> {
         (1..self.len()).map(|index| self.at(index) - self.at(index - 1))
     }

@@ -62,7 +62,9 @@ fn records_the_same(one: &Job<'_>, other: &Job<'_>) -> bool {
         && other.rule.alert.is_none()
         && *one.rule.name == *other.rule.name
         && one.steps == other.steps
-        && one.group.query_offset == other.group.query_offset
+        && one.query_offset == other.query_offset
+        && one.ruler == other.ruler
+        && one.stand_in.map(std::ptr::from_ref) == other.stand_in.map(std::ptr::from_ref)
         && one.group.limit == other.group.limit
         && one.rule.label_pairs() == other.rule.label_pairs()
         && (one.expr.address() == other.expr.address() || one.expr.to_string() == other.expr.to_string())

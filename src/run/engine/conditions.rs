@@ -5,12 +5,13 @@ use std::cell::{OnceCell, RefCell};
 use rustc_hash::FxHashMap;
 
 use super::job::Job;
+use super::options::Ruler;
 use super::readings::{ConditionReading, Limit, Readings};
 use crate::base::labels::{Labels, METRIC_NAME};
 use crate::base::verdict::{Truth, Verdict};
 use crate::model::analysis::{Conditions, Part, TemplateUses, Threshold, conditions};
 use crate::run::eval::{
-    ByElement, ElementId, Elements, Frame, LogicalPlan, Lowering, NodeId, OutputId, Plan, Reader, Stepwise,
+    ByElement, ElementId, Elements, Frame, LogicalPlan, Lowering, NodeId, OutputId, Plan, Reader, Relabelling, Stepwise,
 };
 use crate::syntax::promql::Expr;
 
@@ -28,6 +29,10 @@ impl RuleOutputs {
         if job.rule.alert.is_none() {
             let mut labels = vec![(METRIC_NAME.to_owned(), job.rule.name.to_string())];
             labels.extend(job.rule.labels.iter().map(|label| (label.name.to_string(), label.text.to_string())));
+            let labels = match job.ruler {
+                Ruler::Prometheus => Relabelling::Set(labels),
+                Ruler::Vmalert => Relabelling::SetAndExport(labels),
+            };
             return Ok(Self { root: lowering.recorded_output(&job.expr, labels)?, clear: None, limits: Vec::new() });
         }
         // A value that goes into a label tells one instance from another.

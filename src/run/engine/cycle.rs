@@ -156,7 +156,7 @@ impl<'j> Stepper<'j> {
     fn plan_all_steps(&mut self, world: &mut World<'_>) -> Result<Planning, Stepwise> {
         let store = &world.outcome.store;
         let known_series = store.len();
-        let mut logical = LogicalPlan::new(Clock::Following(self.job.group.query_offset), self.settings(world));
+        let mut logical = LogicalPlan::new(Clock::Following(self.job.query_offset), self.settings(world));
         let reader = Reader { store, turn: self.job.author().turn, cycle_selectors: &self.cycle_selectors };
         let outputs = RuleOutputs::add(self.job, &mut logical, reader)?;
         let plan = Plan::new(logical, self.job.query_steps());

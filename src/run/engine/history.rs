@@ -8,7 +8,7 @@ use super::reset::ResetRecord;
 use crate::base::histogram::SampleValue;
 use crate::base::labels::Labels;
 use crate::base::period::Period;
-use crate::base::time::{Duration, Timestamp};
+use crate::base::time::{Duration, Grid, Timestamp};
 use crate::base::verdict::Verdict;
 use crate::model::rules::{Policy, RuleId};
 use crate::model::series::Feeds;
@@ -19,6 +19,12 @@ pub(crate) struct History {
     pub kind: AlertKind,
     pub name: String,
     pub policy: Policy,
+    /// The times of the rule's evaluations.
+    pub steps: Grid,
+    /// When the rule failed or the server was down, in order. Nothing was written or sent then.
+    pub silent: Vec<Period>,
+    /// When the server forgot all instances, resolved ones too: it stopped, or the rule exceeded its limit.
+    pub forgotten_at: Vec<Timestamp>,
     /// The alert's instances, sorted by labels.
     pub instances: Vec<InstanceHistory>,
     pub transitions: Vec<Transition>,

@@ -1,7 +1,8 @@
-use super::options::Options;
-use crate::base::time::Grid;
+use super::options::{Options, Ruler};
+use super::stand_in::StandIn;
+use crate::base::time::{Duration, Grid};
 use crate::model::analysis::Analysis;
-use crate::model::rules::{Group, Rule, RuleId};
+use crate::model::rules::{Group, Rule, RuleId, Schema};
 use crate::model::series::{Author, Turn};
 use crate::syntax::promql::{Expr, Selector};
 
@@ -12,9 +13,13 @@ pub struct Job<'r> {
     pub group: &'r Group,
     /// The times at which the rule is evaluated.
     pub steps: Grid,
+    pub query_offset: Duration,
+    pub ruler: Ruler,
     /// The rule's expression, with SLO functions lowered to plain PromQL.
     pub expr: Expr,
     pub clear: Option<Expr>,
+    /// Stored series that take the place of a recording rule's output for part of the time.
+    pub stand_in: Option<&'r StandIn<'r>>,
 }
 
 impl<'r> Job<'r> {
@@ -26,18 +31,21 @@ impl<'r> Job<'r> {
             rule,
             group,
             steps: options.steps(group),
+            query_offset: options.query_offset(group),
+            ruler: if group.list.schema == Schema::VmRule { Ruler::Vmalert } else { options.ruler },
+            stand_in: None,
             expr: rule.expr.lowered(options.counting),
             clear: rule.clear().map(|clear| clear.lowered(options.counting)),
         }
     }
 
     pub fn author(&self) -> Author {
-        Author { turn: Turn::Rule(self.id.raw()), delay: self.group.query_offset }
+        Author { turn: Turn::Rule(self.id.raw()), delay: self.query_offset }
     }
 
     /// The times that the rule's queries ask about: its steps, less the group's `query_offset`.
     pub fn query_steps(&self) -> Grid {
-        self.steps.shifted(-self.group.query_offset)
+        self.steps.shifted(-self.query_offset)
     }
 
     pub fn selectors(&self) -> impl Iterator<Item = &Selector> {

@@ -7,6 +7,11 @@ mod reset;
 
 mod history;
 mod options;
+mod stand_in;
+
+mod standing;
+
+mod stored;
 
 mod job;
 mod running_rules;
@@ -36,11 +41,14 @@ pub use history::Transition;
 pub(crate) use history::{
     AlertKind, Doubt, Firing, History, InstanceHistory, InstanceSnapshot, Snapshot, Stretch, Trace,
 };
-pub(crate) use options::{MAX_STEPS, Options, Schedule, Tracing, Wanted};
+pub(crate) use options::{MAX_STEPS, Options, Ruler, Schedule, Tracing, Wanted};
 pub use readings::ConditionReading;
 pub(crate) use readings::Limit;
 pub use reset::{Reset, ResetRecord};
 pub(crate) use run::{Variant, run, run_one};
-pub(crate) use running_rules::{Recorded, RunningRules, Scope};
+pub(crate) use running_rules::{RunningRules, Scope};
+pub(crate) use stand_in::{StandIn, StandInCause};
+pub(crate) use standing::Standing;
+pub(crate) use stored::{Recorded, Stored};
 pub(crate) use templates::Expander;
 pub(crate) use world::Outcome;

@@ -4,10 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reset::Reset;
 use crate::base::labels::Labels;
+use crate::base::period::Period;
 use crate::base::progress::Meter;
-use crate::base::time::{Grid, Timestamp};
+use crate::base::time::{Duration, Grid, Timestamp};
 use crate::model::analysis::{Analysis, Reads};
 use crate::model::rules::{Counting, Group, RuleId};
+use crate::model::server::{Phase, ServerFacts};
 use crate::run::eval::Settings;
 use crate::syntax::template::External;
 
@@ -22,7 +24,23 @@ pub struct Options<'a> {
     pub counting: Counting,
     pub external: External,
     pub resets: &'a [Reset],
+    /// For groups that set none.
+    pub query_offset: Duration,
+    /// For groups whose file does not say that they are vmalert's.
+    pub ruler: Ruler,
+    /// The server that the series came from.
+    pub server: Option<&'a ServerFacts>,
+    /// When the server was down, in order.
+    pub outages: &'a [Period],
     pub meter: Option<&'a dyn Meter>,
+}
+
+/// The program that evaluates a rule. They differ where a rule sets a label that a series has already.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Ruler {
+    #[default]
+    Prometheus,
+    Vmalert,
 }
 
 /// When groups run.
@@ -43,6 +61,10 @@ impl Options<'_> {
             counting: Counting::default(),
             external: External::default(),
             resets: &[],
+            query_offset: Duration::ZERO,
+            ruler: Ruler::Prometheus,
+            server: None,
+            outages: &[],
             meter: None,
         }
     }
@@ -51,10 +73,26 @@ impl Options<'_> {
     pub fn steps(&self, group: &Group) -> Grid {
         match self.schedule {
             Schedule::OwnIntervals { from, to } => {
-                Grid::in_phase_with(group.origin, from, to, group.interval.unwrap_or(self.settings.interval))
+                let interval = self.interval(group);
+                let origin = self.phase(group).map_or(group.origin, |phase| phase.origin(interval));
+                Grid::in_phase_with(origin, from, to, interval)
             }
             Schedule::Together(steps) => steps,
         }
+    }
+
+    /// How often the group runs on a server.
+    pub fn interval(&self, group: &Group) -> Duration {
+        group.interval.unwrap_or(self.settings.interval)
+    }
+
+    /// Where in its interval the server runs the group, unless the group's own keys settle that.
+    pub fn phase(&self, group: &Group) -> Option<Phase> {
+        self.server.filter(|_| group.origin == Timestamp::EPOCH)?.loaded_group(group)?.phase
+    }
+
+    pub fn query_offset(&self, group: &Group) -> Duration {
+        group.query_offset.unwrap_or(self.query_offset)
     }
 }
 
@@ -72,6 +110,9 @@ pub struct Wanted {
     /// For each alert's name, the evaluations at which to take a snapshot.
     pub snapshots: FxHashMap<String, Vec<Timestamp>>,
     pub tracing: Option<Tracing>,
+    /// Take every instance to be firing, so long before this time that `for` and `keep_firing_for` cannot account for
+    /// its state then. Where that changes nothing, no earlier history can.
+    pub assumed_firing_before: Option<Timestamp>,
 }
 
 /// The instances to trace, by their labels with `alertname`, and how many digits of each value to keep.

@@ -1,7 +1,7 @@
 //! Puts the rules of all variants in order, and runs each level of them in as few plans as fit in memory.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::borrowing::{Program, borrowed};
 use super::conditions::RuleOutputs;
@@ -9,6 +9,7 @@ use super::cycle::run_in_steps;
 use super::job::Job;
 use super::options::{Options, Wanted};
 use super::sink::Sink;
+use super::stand_in::StandIn;
 use super::world::{Outcome, World};
 use crate::base::labels::{ALERTS, ALERTS_FOR_STATE};
 use crate::base::number::counted;
@@ -32,6 +33,7 @@ const FIRST: VariantId = VariantId::from_raw_unchecked(0);
 pub struct Variant<'a> {
     pub rules: &'a Analysis<'a>,
     pub series: &'a Store,
+    pub stand_ins: &'a [StandIn<'a>],
     pub wanted: &'a Wanted,
 }
 
@@ -58,7 +60,11 @@ pub fn run_one(variant: Variant<'_>, options: &Options<'_>) -> Outcome {
 
 fn program<'r>(variant: &Variant<'r>, options: &Options<'_>) -> Program<'r> {
     let rules = variant.rules;
-    let jobs: IndexVec<RuleId, _> = rules.ids().map(|id| Job::new(rules, id, options)).collect();
+    let stand_ins: FxHashMap<_, _> = variant.stand_ins.iter().map(|it| (std::ptr::from_ref(it.rule), it)).collect();
+    let mut jobs: IndexVec<RuleId, _> = rules.ids().map(|id| Job::new(rules, id, options)).collect();
+    for job in &mut jobs {
+        job.stand_in = stand_ins.get(&std::ptr::from_ref(job.rule)).copied();
+    }
     let mut is_needed = index_vec![false; jobs.len()];
     for id in variant.wanted.needed(rules) {
         is_needed[id] = true;
@@ -68,7 +74,7 @@ fn program<'r>(variant: &Variant<'r>, options: &Options<'_>) -> Program<'r> {
 
 /// Whether `ALERTS` must be written: something reads it, or writing it could fail a rule.
 fn records_alerts(variant: &Variant<'_>, program: &Program<'_>) -> bool {
-    let Variant { rules, series, wanted } = *variant;
+    let Variant { rules, series, wanted, .. } = *variant;
     let may_run = rules.ids().filter(|id| program.is_needed[*id]).chain(wanted.may_fail.iter().copied());
     let read_by_rules = may_run.flat_map(|id| rules.dependencies().read_by(id)).copied();
     if read_by_rules.chain(wanted.reads.writers(rules.writers())).any(|read| rules.rule(read).alert.is_some()) {
@@ -187,7 +193,7 @@ impl<'a> Engine<'a> {
         for &task in own.iter().filter(|task| !task.stage.is_cycle) {
             plain.extend(self.jobs(task).map(|job| VariantJob { variant: task.variant, job }));
         }
-        let timing = |it: &VariantJob<'_>| (it.job.steps.step, it.job.steps.start, it.job.group.query_offset);
+        let timing = |it: &VariantJob<'_>| (it.job.steps.step, it.job.steps.start, it.job.query_offset);
         plain.sort_by_key(timing);
         for alike in plain.chunk_by(|a, b| timing(a) == timing(b)) {
             for batch in alike.chunks(MAX_RULES_PER_PLAN) {
@@ -204,7 +210,7 @@ impl<'a> Engine<'a> {
     fn run_in_blocks(&mut self, batch: &[VariantJob<'a>]) {
         self.progress.start(batch.iter().map(|it| it.job));
         let steps = batch[0].job.query_steps();
-        let mut logical = LogicalPlan::new(Clock::Following(batch[0].job.group.query_offset), self.options.settings);
+        let mut logical = LogicalPlan::new(Clock::Following(batch[0].job.query_offset), self.options.settings);
         let mut planned = Vec::new();
         let mut stepwise = Vec::new();
         for &it in batch {
@@ -279,11 +285,11 @@ impl<'a> Engine<'a> {
 
     /// If the rule cannot fail, adds its series to the store without samples, for the plans of those that read them.
     fn declare_if_harmless(&mut self, variant: VariantId, job: &Job<'_>) -> bool {
-        if job.rule.alert.is_some() || job.group.limit.is_some() {
+        if job.rule.alert.is_some() || job.group.limit.is_some() || job.stand_in.is_some() {
             return false;
         }
         let store = &mut self.worlds[variant].outcome.store;
-        let mut logical = LogicalPlan::new(Clock::Following(job.group.query_offset), self.options.settings);
+        let mut logical = LogicalPlan::new(Clock::Following(job.query_offset), self.options.settings);
         let Ok(outputs) = RuleOutputs::add(job, &mut logical, Reader::of(store, job.author().turn)) else {
             return false;
         };

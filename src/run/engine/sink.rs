@@ -6,6 +6,7 @@ use super::instances::Instances;
 use super::job::Job;
 use super::telemetry::Telemetry;
 use super::world::World;
+use crate::base::period::containing;
 use crate::run::eval::{Failure, FeedFinder, Frame, Lineage, Plan, Recorder, Recording, Visibility};
 
 pub struct Sink<'j> {
@@ -29,13 +30,15 @@ struct TelemetryAlert<'j> {
 impl<'j> Sink<'j> {
     pub fn new(job: &'j Job<'j>, visibility: Visibility, world: &World<'_>) -> Self {
         let Some(alert) = &job.rule.alert else {
-            let recorder = Recorder::new(job.author(), job.query_steps(), visibility);
+            let fresh_starts = world.options.outages.iter().map(|it| job.steps.next_from(it.to) - job.query_offset);
+            let recorder =
+                Recorder::new(job.author(), job.query_steps(), visibility).with_fresh_starts(fresh_starts.collect());
             return Self { job, binder: None, target: Target::Store(recorder) };
         };
         let own = Box::new(Instances::own(job, &alert.policy, world));
         let telemetry_alert = alert.missing_telemetry.as_ref().map(|missing| {
             let telemetry = Telemetry::new(missing.remember);
-            Box::new(TelemetryAlert { telemetry, instances: Instances::missing_telemetry(job, missing) })
+            Box::new(TelemetryAlert { telemetry, instances: Instances::missing_telemetry(job, missing, world) })
         });
         Self { job, binder: None, target: Target::Alert { own, telemetry_alert } }
     }
@@ -88,11 +91,12 @@ impl<'j> Sink<'j> {
     pub fn consume(&mut self, plan: &Plan, frame: &Frame<'_>, world: &mut World<'_>) {
         let Some(binder) = &self.binder else { return };
         let view = frame.view(binder.root);
-        let steps = frame.steps.shifted(self.job.group.query_offset);
+        let steps = frame.steps.shifted(self.job.query_offset);
         if !view.annotations().is_empty() {
             world.outcome.annotations.entry(self.job.id).or_default().include(view.annotations());
         }
-        let mut failed = vec![false; view.width()];
+        // A step at which the server was down is passed over like one at which the rule fails.
+        let mut failed: Vec<_> = steps.times().map(|time| containing(world.options.outages, time).is_some()).collect();
         for (step, message) in failures(self.job, binder, frame) {
             if !failed[step] {
                 failed[step] = true;
@@ -122,13 +126,17 @@ impl<'j> Sink<'j> {
     pub fn finish(self, world: &mut World<'_>) {
         match self.target {
             Target::Store(recorder) => {
+                let written = recorder.series();
                 let conflicts = recorder.finish(&mut world.outcome.store);
                 world.report_conflicts(conflicts);
+                if let Some(stand_in) = self.job.stand_in {
+                    stand_in.apply(written, self.job.author(), &mut world.outcome.store);
+                }
             }
             Target::Alert { own, telemetry_alert } => {
-                world.outcome.histories.push(own.finish());
+                world.outcome.histories.push(own.finish(world.options.outages));
                 if let Some(telemetry_alert) = telemetry_alert {
-                    world.outcome.histories.push(telemetry_alert.instances.finish());
+                    world.outcome.histories.push(telemetry_alert.instances.finish(world.options.outages));
                 }
             }
         }

@@ -42,3 +42,5 @@ pub(crate) use shape::ByElement;
 
 #[cfg(test)]
 mod upstream_scripts;
+
+pub(crate) use logical::Relabelling;

@@ -19,6 +19,8 @@ pub struct Recorder {
     /// The elements whose latest verdict may not be the idle one.
     unsettled: Vec<ElementId>,
     visibility: Visibility,
+    /// The first step after each restart of the server. By then it has forgotten which series to mark stale.
+    fresh_starts: Vec<Timestamp>,
     /// Samples that belong between those that another rule has written. They are inserted together at the end, because
     /// each single insertion would move all the later samples.
     held_back: FxHashMap<SeriesId, Vec<(Timestamp, SampleValue)>>,
@@ -54,8 +56,18 @@ impl Recorder {
             targets: ByElement::new(),
             unsettled: Vec::new(),
             visibility,
+            fresh_starts: Vec::new(),
             held_back: FxHashMap::default(),
         }
+    }
+
+    pub fn with_fresh_starts(self, fresh_starts: Vec<Timestamp>) -> Self {
+        Self { fresh_starts, ..self }
+    }
+
+    /// The series that the recorder may have written to.
+    pub fn series(&self) -> Vec<SeriesId> {
+        self.targets.iter().map(|target| target.series).collect()
     }
 
     /// Maps each element to its series. A series of an earlier plan that has no element now is kept as an idle row, so
@@ -152,7 +164,7 @@ impl Recorder {
             }
             if truth != target.latest {
                 series.note_verdict(self.author, self.timeline, steps.at(start), truth);
-                if target.latest.is_true() {
+                if target.latest.is_true() && !self.fresh_starts.contains(&steps.at(start)) {
                     match &mut held_back {
                         Some(entries) => entries.push((steps.at(start), STALE.into())),
                         None => conflicts.extend(series.write(steps.at(start), STALE.into(), self.author).err()),

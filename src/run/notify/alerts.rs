@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use index_vec::IndexVec;
 
+use super::sender::{Known, Resend, Sender, Sent};
 use crate::base::labels::Labels;
-use crate::base::period::{Period, merged};
-use crate::base::time::{Duration, Timestamp};
-use crate::run::engine::{Firing, History};
+use crate::base::time::Timestamp;
+use crate::run::engine::History;
 
 index_vec::define_index_type! {
     pub struct AlertId = u32;
@@ -17,34 +17,48 @@ index_vec::define_index_type! {
 pub struct Alert {
     pub labels: Labels,
     /// The alert's firings, in order. A firing that has not ended lasts until `Timestamp::MAX`.
-    pub firings: Vec<Period>,
+    pub firings: Vec<Known>,
+    pub resends: Vec<Resend>,
 }
 
 /// The alerts that Alertmanager gets, sorted by labels.
 pub struct Alerts(pub(super) IndexVec<AlertId, Alert>);
 
-/// Prometheus adds an external label only where the alert has none of that name.
-pub fn as_sent(labels: &Labels, external: &Labels) -> Labels {
-    if external.is_empty() { labels.clone() } else { external.with(labels.iter()) }
-}
-
 impl Alerts {
-    pub fn of<'h>(histories: impl IntoIterator<Item = &'h History>, external: &Labels) -> Self {
-        let mut by_labels = BTreeMap::<Labels, Vec<Period>>::new();
-        for instance in histories.into_iter().flat_map(|history| &history.instances) {
-            let firings = Firing::all(&instance.stretches);
-            if !firings.is_empty() {
-                let periods = firings.iter().map(|firing| firing.period(Timestamp::MAX));
-                by_labels.entry(as_sent(&instance.labels, external)).or_default().extend(periods);
+    pub fn of<'h>(histories: impl IntoIterator<Item = &'h History>, sender: &Sender) -> Self {
+        let mut by_labels = BTreeMap::<Labels, Sent>::new();
+        for history in histories {
+            for instance in &history.instances {
+                let Sent { known, resends } = sender.sent(history, instance);
+                if !(known.is_empty() && resends.is_empty())
+                    && let Some(labels) = sender.labels_if_sent(&instance.labels)
+                {
+                    let all = by_labels.entry(labels).or_default();
+                    all.known.extend(known);
+                    all.resends.extend(resends);
+                }
             }
         }
-        let alert = |(labels, periods)| Alert { labels, firings: merged(periods, Duration::MILLISECOND) };
+        let alert = |(labels, Sent { known, resends })| Alert { labels, firings: joined(known), resends };
         Self(by_labels.into_iter().map(alert).collect())
     }
 
     /// The labels of those that are firing at `time`.
     pub fn firing_at(&self, time: Timestamp) -> impl Iterator<Item = &Labels> {
-        let is_firing = move |alert: &&Alert| alert.firings.iter().any(|it| (it.from..it.to).contains(&time));
+        let is_firing = move |alert: &&Alert| alert.firings.iter().any(|it| it.period.contains(time));
         self.0.iter().filter(is_firing).map(|alert| &alert.labels)
     }
+}
+
+/// Makes one of the times that overlap or touch.
+fn joined(mut all: Vec<Known>) -> Vec<Known> {
+    all.sort_unstable();
+    let mut joined: Vec<Known> = Vec::new();
+    for known in all {
+        match joined.last_mut() {
+            Some(last) if known.period.from <= last.period.to => last.period = last.period.hull(known.period),
+            Some(_) | None => joined.push(known),
+        }
+    }
+    joined
 }

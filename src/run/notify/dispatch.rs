@@ -7,12 +7,13 @@ use std::collections::{BTreeMap, BinaryHeap};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::alerts::{AlertId, Alerts};
+use super::alerts::{Alert, AlertId, Alerts};
 use super::config::{Config, RouteId};
 use super::load::Alertmanager;
 use super::log::{Contents, Log};
 use super::muting::Muting;
 use super::outcome::{Delivery, Notification, NotificationReason, Outcome};
+use super::sender::{Known, Resend};
 use crate::base::diagnostic::InputError;
 use crate::base::labels::Labels;
 use crate::base::period::Period;
@@ -38,10 +39,12 @@ struct Group {
 }
 
 #[derive(Clone, Copy)]
-struct Member {
-    /// The member's index among the deliveries.
-    delivery: usize,
-    is_firing: bool,
+enum Member {
+    Firing {
+        /// The member's index among the deliveries.
+        delivery: usize,
+    },
+    Resolved,
 }
 
 /// Integrations that agree on `send_resolved` send the same.
@@ -51,12 +54,22 @@ struct Logs {
     without_resolved: Log,
 }
 
-/// An alert begins or ends to fire.
+/// Alertmanager learns something about an alert.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Event {
     time: Timestamp,
     alert: AlertId,
-    firing: Period,
+    news: News,
+    /// When the alert says that it began.
+    starts_at: Timestamp,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum News {
+    Ends,
+    /// An alert that has ended is sent once more.
+    StillResolved,
+    Fires(Period),
 }
 
 struct Dispatcher<'a> {
@@ -79,9 +92,13 @@ struct Dispatcher<'a> {
 /// What Alertmanager sends through `end`. A group that is looked at just as an alert changes sees the change.
 pub fn simulate(alertmanager: &Alertmanager, alerts: &Alerts, end: Timestamp) -> Result<Outcome, InputError> {
     let mut events = Vec::new();
-    for (alert, firings) in alerts.0.iter_enumerated().map(|(id, alert)| (id, &alert.firings)) {
-        for &firing in firings {
-            events.extend([firing.from, firing.to].map(|time| Event { time, alert, firing }));
+    for (alert, Alert { firings, resends, .. }) in alerts.0.iter_enumerated() {
+        for &Known { period, starts_at } in firings {
+            events.push(Event { time: period.from, alert, news: News::Fires(period), starts_at });
+            events.push(Event { time: period.to, alert, news: News::Ends, starts_at });
+        }
+        for &Resend { time, starts_at } in resends {
+            events.push(Event { time, alert, news: News::StillResolved, starts_at });
         }
     }
     events.retain(|event| event.time <= end);
@@ -145,16 +162,17 @@ impl<'a> Dispatcher<'a> {
         ids
     }
 
-    fn receive(&mut self, Event { time, alert, firing }: Event, id: GroupId) {
+    fn receive(&mut self, Event { time, alert, news, starts_at }: Event, id: GroupId) {
         let group = &mut self.groups[id];
         let options = &self.config.routes[group.route].options;
         if group.members.is_empty() {
-            group.first_tick = time + options.group_wait;
+            // A new group does not wait for an alert that is older than the wait.
+            group.first_tick = if starts_at + options.group_wait < time { time } else { time + options.group_wait };
             group.last_tick = None;
         }
         let due = group.tick_from(time, options.group_interval);
-        if time == firing.from {
-            group.members.insert(alert, Member { delivery: self.outcome.deliveries.len(), is_firing: true });
+        if let News::Fires(firing) = news {
+            group.members.insert(alert, Member::Firing { delivery: self.outcome.deliveries.len() });
             self.outcome.deliveries.push(Delivery {
                 labels: self.alerts.0[alert].labels.clone(),
                 firing,
@@ -167,8 +185,11 @@ impl<'a> Dispatcher<'a> {
                 has_passed: false,
                 has_integration: !self.config.receiver(group.route).integrations.is_empty(),
             });
-        } else if let Some(member) = group.members.get_mut(&alert) {
-            member.is_firing = false;
+        } else if news == News::Ends {
+            group.members.insert(alert, Member::Resolved);
+        } else {
+            // Another rule may be sending the same alert as firing.
+            group.members.entry(alert).or_insert(Member::Resolved);
         }
         self.wake(id, due);
     }
@@ -205,17 +226,19 @@ impl<'a> Dispatcher<'a> {
         for (&alert, member) in &group.members {
             let status = self.muting.status(alert, route, now);
             steady_until = steady_until.min(status.until);
-            let delivery = &mut self.outcome.deliveries[member.delivery];
-            match (status.hold, member.is_firing) {
-                (None, true) => {
-                    delivery.has_passed = true;
+            match (status.hold, *member) {
+                (None, Member::Firing { delivery }) => {
+                    self.outcome.deliveries[delivery].has_passed = true;
                     contents.firing.push(alert);
                 }
-                (None, false) => contents.resolved.push(alert),
-                (Some(hold), true) if delivery.holds.last().is_none_or(|(_, last)| *last != hold) => {
-                    delivery.holds.push((now, hold));
+                (None, Member::Resolved) => contents.resolved.push(alert),
+                (Some(hold), Member::Firing { delivery }) => {
+                    let holds = &mut self.outcome.deliveries[delivery].holds;
+                    if holds.last().is_none_or(|(_, last)| *last != hold) {
+                        holds.push((now, hold));
+                    }
                 }
-                (Some(_), _) => {}
+                (Some(_), Member::Resolved) => {}
             }
         }
         // Where all is held back, Alertmanager does not even look at its logs.
@@ -223,7 +246,7 @@ impl<'a> Dispatcher<'a> {
             steady_until = steady_until.min(self.notify(id, now, &contents));
         }
         let group = &mut self.groups[id];
-        group.members.retain(|_, member| member.is_firing);
+        group.members.retain(|_, member| matches!(member, Member::Firing { .. }));
         group.last_tick = Some(now);
         group.next_tick = Timestamp::MAX;
         if !group.members.is_empty() && steady_until < Timestamp::MAX {
@@ -266,7 +289,9 @@ impl<'a> Dispatcher<'a> {
         }
         if let Some(notification) = sent {
             for alert in &contents.firing {
-                self.outcome.deliveries[group.members[alert].delivery].told.get_or_insert(now);
+                if let Member::Firing { delivery } = group.members[alert] {
+                    self.outcome.deliveries[delivery].told.get_or_insert(now);
+                }
             }
             self.size += LISTED_PER_ITEM / 3 + notification.firing.len() + notification.resolved.len();
             self.outcome.notifications.push(notification);

@@ -10,6 +10,8 @@ mod config;
 mod silences;
 mod validate;
 
+mod sender;
+
 mod alerts;
 mod outcome;
 
@@ -21,7 +23,7 @@ mod muting;
 mod dispatch;
 mod reach;
 
-pub(crate) use alerts::{Alerts, as_sent};
+pub(crate) use alerts::Alerts;
 pub(crate) use config::{Config, RouteId};
 pub(crate) use dispatch::simulate;
 pub use load::Alertmanager;
@@ -29,4 +31,5 @@ pub(crate) use matchers::parse as parse_matchers;
 pub(crate) use outcome::{Delivery, Fate, Hold, Outcome};
 pub use outcome::{Notification, NotificationReason};
 pub(crate) use reach::{Reach, could_match};
+pub(crate) use sender::Sender;
 pub(crate) use silences::Silence;

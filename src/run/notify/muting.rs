@@ -81,7 +81,7 @@ fn source_periods(
 ) -> FxHashMap<Labels, Arc<[Period]>> {
     let mut by_key = FxHashMap::<Labels, Vec<Period>>::default();
     for alert in alerts.0.iter().filter(|alert| all_match(&rule.source, &alert.labels) && counts(&alert.labels)) {
-        by_key.entry(rule.key(&alert.labels)).or_default().extend(&alert.firings);
+        by_key.entry(rule.key(&alert.labels)).or_default().extend(alert.firings.iter().map(|it| it.period));
     }
     by_key.into_iter().map(|(key, periods)| (key, merged(periods, Duration::MILLISECOND).into())).collect()
 }

@@ -66,7 +66,7 @@ impl<'a> TestEnvironment<'a> {
 
     pub(super) fn run(&self, rules: &Analysis<'_>, series: &Store, options: &Options<'_>, wanted: Wanted) -> Outcome {
         let wanted = Wanted { rules: rules.ids().collect(), ..wanted };
-        engine::run_one(Variant { rules, series, wanted: &wanted }, options)
+        engine::run_one(Variant { rules, series, stand_ins: &[], wanted: &wanted }, options)
     }
 
     /// Describes the first rule that fails on the scenario. Any failing rule fails a test, even a test about another

@@ -157,7 +157,7 @@ impl TestSubject {
         let mut wanted = Wanted { rules: rules.ids().collect(), ..Default::default() };
         wanted.reads.is_open_ended = true;
         wanted.snapshots.insert(self.name(), times.to_vec());
-        let outcome = run_one(Variant { rules, series, wanted: &wanted }, options);
+        let outcome = run_one(Variant { rules, series, stand_ins: &[], wanted: &wanted }, options);
         times
             .iter()
             .map(|time| Check { at: *time - start, expected: self.expected(rules, &outcome, options, *time) })

@@ -90,7 +90,8 @@ impl<'a> Simulator<'a> {
     /// Builds a scenario that is long enough for the rule to fire, even if each recording rule lags by one step.
     pub fn scenario(&self, assignment: &Assignment) -> Scenario {
         let depth = self.recordings.dependencies().stages.last().map_or(0, |stage| stage.level);
-        let delay = self.env.step.times(depth + 2) + self.env.step_from(self.env.rules.group(self.id).query_offset);
+        let delay = self.env.step.times(depth + 2)
+            + self.env.step_from(self.env.rules.group(self.id).query_offset.unwrap_or_default());
         assignment.scenario(&self.layout, assignment.timing.onset + self.pending_for + delay)
     }
 

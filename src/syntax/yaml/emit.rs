@@ -18,7 +18,7 @@ impl ListItem {
 }
 
 impl Draft {
-    pub(super) fn document(&self) -> String {
+    pub fn document(&self) -> String {
         self.block(0) + "\n"
     }
 

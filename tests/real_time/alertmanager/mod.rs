@@ -3,29 +3,21 @@
 //! `BATCHES=20` runs that many batches in place of one, and `SEED` names the first.
 
 mod scenario;
-mod webhook;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::common::Sandbox;
 use crate::common::server::Server;
+use crate::webhook::{REASONS, Received, Webhook, key, now};
 use scenario::{SECONDS, Scenario, date};
 use serde_json::{Value, json};
-use webhook::{Received, Webhook, now};
 
 /// How late a real notification may be, in milliseconds. A wrong timer is out by a second at least.
 const TOLERANCE: i64 = 350;
 /// A machine that held the test up for so many milliseconds may have changed the outcome.
 const STALL: i64 = 150;
 const MOST_TRIES: usize = 5;
-const REASONS: [(&str, &str); 5] = [
-    ("first notification", "first"),
-    ("new alerts added", "new_alerts"),
-    ("some alerts resolved", "new_resolved"),
-    ("all alerts resolved", "all_resolved"),
-    ("repeat interval elapsed", "repeat"),
-];
 
 /// For each notification's receiver and contents, the times at which it comes.
 type Sent = BTreeMap<String, Vec<i64>>;
@@ -70,29 +62,10 @@ fn play(scenario: &Scenario, server: &Server, start: i64) -> i64 {
     worst.max(wait_until(start + 1000 * SECONDS as i64 + TOLERANCE))
 }
 
-fn key(notification: &Value) -> String {
-    let sorted = |key: &str| {
-        let mut all: Vec<_> = notification[key].as_array().unwrap().iter().map(Value::to_string).collect();
-        all.sort();
-        all.join(" ")
-    };
-    let [receiver, group, reason] = ["receiver", "group_labels", "reason"].map(|key| &notification[key]);
-    format!("{receiver} {group} {reason} firing: {} resolved: {}", sorted("firing"), sorted("resolved"))
-}
-
 fn real(received: Vec<Received>, start: i64) -> Sent {
     let mut sent = Sent::new();
-    for Received { time, body } in received {
-        let with_status = |status: &str| -> Value {
-            let alerts = body["alerts"].as_array().unwrap().iter();
-            alerts.filter(|alert| alert["status"] == status).map(|alert| alert["labels"].clone()).collect()
-        };
-        let reason = REASONS.iter().find(|(theirs, _)| body["notification_reason"] == *theirs).map(|(_, ours)| ours);
-        let notification = json!({
-            "receiver": body["receiver"], "group_labels": body["groupLabels"], "reason": reason,
-            "firing": with_status("firing"), "resolved": with_status("resolved"),
-        });
-        sent.entry(key(&notification)).or_default().push(time - start);
+    for received in received {
+        sent.entry(key(&received.as_reported())).or_default().push(received.time - start);
     }
     sent
 }

@@ -6,8 +6,8 @@ use super::counters::{counters, falling_counters, impossible_counts, late_counte
 use super::kept_nan::kept_nans;
 use super::latches::stuck_latch;
 use super::latency::{bound_off_edge, changes_of_form};
+use super::server;
 use crate::base::number::counted;
-use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
 use crate::base::zone::Zone;
 use crate::commands::replay::prepared::Prepared;
@@ -29,6 +29,9 @@ pub fn notes(replay: &Prepared<'_>, outcome: &Outcome) -> Vec<Note> {
     let expressions: Vec<_> = sources.map(|source| source.as_written(replay.engine.counting)).collect();
     let mut notes = Vec::new();
     add(&mut notes, NoteKind::EvaluationError, errors(&replay.running.rules, replay.zone, outcome));
+    add(&mut notes, NoteKind::ServerDown, server::outages(replay));
+    add(&mut notes, NoteKind::EarlierState, server::earlier_states(replay));
+    add(&mut notes, NoteKind::Input, server::narrowed_fetch(replay));
     notes.extend(kept_nans(replay, outcome));
     let changes = replay.running.slos.iter().flat_map(|slo| changes_of_form(slo, &outcome.store, replay.zone));
     add(&mut notes, NoteKind::HistogramChanged, changes);
@@ -39,10 +42,14 @@ pub fn notes(replay: &Prepared<'_>, outcome: &Outcome) -> Vec<Note> {
         NoteKind::Input,
         replay.series.notes_for(replay.engine.settings.lookback).into_iter().chain(idle_run(replay, &needed)),
     );
-    add(&mut notes, NoteKind::NoMatch, unmatched_selectors(&replay.running, &expressions, &outcome.store));
+    add(&mut notes, NoteKind::Assumed, server::assumptions(replay, &needed));
+    // After a fetch for only some instances, the server may well have what a selector does not find.
+    if replay.series.fetch.as_ref().is_none_or(|fetch| fetch.narrowed_by.is_none()) {
+        add(&mut notes, NoteKind::NoMatch, unmatched_selectors(&replay.running, &expressions, &outcome.store));
+    }
     let off_edge = replay.running.slos.iter().filter_map(|slo| bound_off_edge(slo, &outcome.store));
     add(&mut notes, NoteKind::BoundBetweenEdges, off_edge.map(|clause| format!("T{}.", &clause[1..])));
-    add(&mut notes, NoteKind::RecordingGiven, given_recordings(&replay.running));
+    add(&mut notes, NoteKind::RecordingGiven, server::stand_ins(replay));
     let history = whole_seconds(replay.to - replay.start);
     add(&mut notes, NoteKind::ShortHistory, short_history(history, &expressions));
     add(&mut notes, NoteKind::ShortHistory, offset_beyond_history(history, &expressions));
@@ -124,17 +131,6 @@ fn unmatched_selectors(running: &RunningRules<'_>, expressions: &[Expr], store: 
         })
     };
     unmatched(selectors.filter(|selector| !is_recorded(selector) && !is_spare(selector)), store)
-}
-
-fn given_recordings(running: &RunningRules<'_>) -> Vec<String> {
-    let names: BTreeSet<_> = running.not_run.iter().map(|rule| &*rule.name).collect();
-    let describe = |name| {
-        format!(
-            "{name} is among the given series, so its recording rule was not run. {} runs it and drops them.",
-            OptionName::Recompute
-        )
-    };
-    names.into_iter().map(describe).collect()
 }
 
 fn whole_seconds(length: Duration) -> Duration {

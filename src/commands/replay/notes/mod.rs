@@ -5,6 +5,12 @@ mod counters;
 mod kept_nan;
 mod latches;
 mod latency;
+mod server;
 
 pub use all::notes;
 pub use latency::bound_off_edge;
+
+#[cfg(feature = "http")]
+pub use server::DEPTHS;
+
+pub use server::notes_on_server;

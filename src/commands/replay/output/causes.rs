@@ -32,6 +32,7 @@ pub fn cause(transition: &Transition, alert: &AlertSummary) -> String {
             Some(it) => format!("fired: {reason}; doubtful, as {}", doubt(it)),
             None => format!("fired: {reason}"),
         },
+        (true, false) if transition.reason == Reason::ServerDown => format!("dropped: {reason}"),
         (true, false) => format!("resolved: {reason}"),
         (false, false) | (true, true) => reason,
     }
@@ -82,5 +83,6 @@ fn reason(transition: &Transition, alert: &AlertSummary) -> String {
         Reason::MaxHold => format!("max_hold ({}) ran out while {now}", policy.max_hold.unwrap_or_default()),
         Reason::Reset => "it was reset".to_owned(),
         Reason::Error => "the rule exceeded its group's limit".to_owned(),
+        Reason::ServerDown => "the server was down, and evaluated nothing".to_owned(),
     }
 }

@@ -3,6 +3,7 @@
 // Each module imports only those above it.
 pub mod causes;
 
+mod agreement;
 mod budgets;
 pub mod spread;
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::unseen::GapsByInstance;
-use super::{budgets, episodes, notifications, score, spread, unseen};
+use super::{agreement, budgets, episodes, notifications, score, spread, unseen};
 use crate::base::number::{counted, grouped};
 use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
@@ -66,6 +66,7 @@ impl Surroundings {
 
 fn totals(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut text = format!("{} {}\n", paint(BOLD, counted(report.firings(), "firing")), times.whole_span());
+    text += &agreement::lines(report, times, length);
     let mut by_severity = BTreeMap::<_, Vec<_>>::new();
     for instance in report.instances() {
         by_severity

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::timelines::Detail;
-use super::{budgets, notifications, overview, score, spread, timelines, unseen};
+use super::{agreement, budgets, notifications, overview, score, spread, timelines, unseen};
 use crate::base::characters::printable;
 use crate::base::number::counted;
 use crate::commands::replay::{AlertSummary, InstanceSummary, Note, Report, Tally};
@@ -44,8 +44,9 @@ pub fn render(report: &Report, detail: Detail) -> String {
 fn opening(report: &Report, times: TimeFormat, length: Length) -> Vec<String> {
     let severities = spread::severity_counts(report.instances().map(|it| (&it.summary.labels, it.summary.pages)));
     let severities = severities.map(|counts| format!(" ({})", printable(&counts))).unwrap_or_default();
-    let mut text =
-        format!("{}{severities} {}\n\n", paint(BOLD, counted(report.firings(), "firing")), times.whole_span());
+    let mut text = format!("{}{severities} {}\n", paint(BOLD, counted(report.firings(), "firing")), times.whole_span());
+    text += &agreement::lines(report, times, length);
+    text.push('\n');
 
     let mut firings = FxHashMap::<_, Vec<_>>::default();
     for transition in report.transitions.iter().filter(|transition| transition.begins_firing()) {
@@ -61,6 +62,9 @@ fn opening(report: &Report, times: TimeFormat, length: Length) -> Vec<String> {
         parts.extend(totals(alert, report));
         if alert.has_failed && alert.seconds.alerting().is_positive() {
             parts.push(paint(BAD, "could not be evaluated at some steps"));
+        }
+        if alert.instances.iter().any(|instance| instance.doubtful) {
+            parts.push(paint(CAUTION, "doubtful (see the notes)"));
         }
         if gaps > 0 {
             parts.push(paint(CAUTION, format!("{} in its data", counted(gaps, "gap"))));

@@ -161,6 +161,9 @@ fn alert_lines(report: &Report, what: &str, is_so: fn(&AlertSummary) -> bool, le
 
 pub fn text(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut lines = gap_lines(&report.gaps, times, length);
+    if !report.outages.is_empty() {
+        lines.insert(0, "everything, while the server was down".to_owned());
+    }
     lines.extend(BLINDNESS.iter().flat_map(|cause| unknown_lines(report, cause, length)));
     lines.extend(alert_lines(report, "could not be evaluated at some steps", |it| it.has_failed, length));
     lines.extend(alert_lines(report, "never had data", |it| !it.had_data && !it.has_failed, length));

@@ -227,11 +227,14 @@ impl Table<'_> {
 
     fn role_by_cells(&self, column: usize, census: Census, notes: &mut Vec<String>) -> Result<Role, Diagnostic> {
         let name = &self.layout.header[column];
-        let is_all_text = census.numbers == 0 && census.blanks == 0;
-        if is_all_text && !self.layout.data_rows(self.text).all(|row| is_quantity(cell(&row, column))) {
+        let has_units = || {
+            self.layout.data_rows(self.text).all(|row| cell(&row, column).is_empty() || is_quantity(cell(&row, column)))
+        };
+        let is_text = census.numbers == 0 && census.texts > 0 && !has_units();
+        if is_text && census.blanks == 0 {
             return Ok(Role::Label);
         }
-        if census.numbers == 0 && census.texts > 0 && census.blanks > 0 {
+        if is_text {
             notes
                 .push(format!("{}: the column `{name}` has occasional text and no numbers, and is skipped", self.name));
             return Ok(Role::Ignored);
@@ -327,7 +330,8 @@ impl Table<'_> {
     fn not_a_number(&self, row: &StringRecord, column: usize) -> Diagnostic {
         let message = format!("`{}` in the column `{}` is not a number", cell(row, column), self.layout.header[column]);
         let help = format!(
-            "leave a cell empty for no sample, and units out; if the column is a label, name it with {}",
+            "leave a cell empty for no sample, and units out (in Grafana, switch off \"Formatted data\"); if the column \
+             is a label, name it with {}",
             OptionName::LabelColumns
         );
         self.error(row, column, message).with_help(help)

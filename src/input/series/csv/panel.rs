@@ -17,7 +17,7 @@ impl Panel {
     /// Grafana heads its first column `"Time"`. A spreadsheet drops the quotes, but keeps the series' braces.
     pub fn recognise(layout: &Layout, header_line: &str) -> Option<Self> {
         let names_series = || layout.header.iter().any(|name| name.contains('{'));
-        let is_panel = layout.header[0] == "Time" && (header_line.starts_with('"') || names_series());
+        let is_panel = layout.header[layout.time_column] == "Time" && (header_line.starts_with('"') || names_series());
         is_panel.then(Self::default)
     }
 

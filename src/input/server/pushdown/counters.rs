@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::base::diagnostic::InputError;
 use crate::base::labels::{Labels, METRIC_NAME, Matcher};
 use crate::base::time::{Duration, Grid, Timestamp};
-use crate::input::server::fetch::Collected;
+use crate::input::server::collected::Collected;
 use crate::input::server::request::Calls;
 use crate::input::server::slice::{Ask, Slice};
 use crate::syntax::promql::Selector;

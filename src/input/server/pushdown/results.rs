@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::{Labels, METRIC_NAME, MatchOp, Matcher};
 use crate::base::time::{Grid, Timestamp};
-use crate::input::server::fetch::Collected;
+use crate::input::server::collected::Collected;
 use crate::input::server::request::Calls;
 use crate::input::server::slice::Slice;
 use crate::model::series::{STALE, Store};

@@ -9,12 +9,14 @@ use super::results::Results;
 use super::rewrite::{Place, Rewriter};
 use super::translate::{Lookback, Translator};
 use crate::base::diagnostic::{Diagnostic, InputError};
-use crate::base::labels::Labels;
+use crate::base::labels::{ALERTS, Labels};
 use crate::base::option_name::OptionName;
 use crate::base::time::{Grid, Timestamp};
 use crate::input::series::{ReadOptions, SeriesSet, ServerResults};
-use crate::input::server::fetch::{Collected, fetch, nothing_found, set_span};
-use crate::input::server::needs::{Needs, label_queries, widest};
+use crate::input::server::collected::Collected;
+use crate::input::server::fetch::{add_record, fetch, nothing_found, set_span};
+use crate::input::server::merging::widest;
+use crate::input::server::needs::{Needs, label_queries};
 use crate::input::server::request::{Calls, Request};
 use crate::input::server::start::start_of_rules;
 use crate::model::analysis::TemplateUses;
@@ -54,8 +56,9 @@ pub fn push_down(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOpt
     }
     let needs = Needs::of(rule_sets, request);
     let mut calls = Calls::new(request)?;
-    let inventory = Inventory::take(&mut calls, &needs)?;
+    let mut inventory = Inventory::take(&mut calls, &needs)?;
     let start = start_of_rules(&mut calls, &needs, inventory.first_sample);
+    inventory.mark_records_at(start.unwrap_or(request.from), &mut calls, &needs)?;
     let mut plan = Plan {
         request,
         inventory: &inventory.series,
@@ -78,6 +81,8 @@ pub fn push_down(request: &Request<'_>, rule_sets: &[RuleSet], reading: &ReadOpt
     }
     let mut series = plan.fetch(&mut calls, &needs, rewritten)?;
     set_span(&mut series, start, request);
+    let alerts = series.store.filtered(|series| series.labels.metric_name() == ALERTS);
+    add_record(&mut series, &alerts, &mut calls, &needs);
     if inventory.first_sample.is_none() {
         series.warnings.push(nothing_found(request));
     }
@@ -119,8 +124,9 @@ impl Plan<'_> {
             check_label_queries(rule)?;
             local.extend(label_queries(rule).iter().flat_map(Expr::selectors).cloned());
             let group = running.rules.group(id);
-            let steps = Grid::in_phase_with(group.origin, self.start, self.request.to, options.steps(group).step);
-            let place = Place::top(steps.shifted(-group.query_offset));
+            let steps =
+                Grid::in_phase_with(options.steps(group).start, self.start, self.request.to, options.interval(group));
+            let place = Place::top(steps.shifted(-options.query_offset(group)));
             let mut rewriter = Rewriter {
                 facts: running.rules.facts(id),
                 inventory: &running.series,
@@ -155,11 +161,13 @@ impl Plan<'_> {
         }
         fetch_thinned(calls, &widest(by_metric), &thinned, &mut collected)?;
 
-        let mut series = collected.finish(calls, &ReadOptions::default())?;
+        let mut series = collected.finish(calls, needs, &ReadOptions::default())?;
         self.results.declare(&mut series.store);
         // They say which recording rules need not run, and which selectors match nothing.
         for known in self.inventory.iter() {
-            series.store.intern(&known.labels);
+            if series.store.find(&known.labels).is_none() {
+                series.store.insert(known.clone());
+            }
         }
         series.store = series.store.shareable();
         series.server_results = Some(ServerResults { rules, shown_as: self.results.shown_as });

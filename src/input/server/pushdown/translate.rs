@@ -1,7 +1,7 @@
 //! An expression in a form that means in a server's range query what it means in a rule.
 
 use crate::base::time::Duration;
-use crate::input::server::client::{Client, Refusal};
+use crate::input::server::client::Client;
 use crate::run::eval::Settings;
 use crate::syntax::promql::{
     Aggregate, AggregateOp, At, Build, DurationExpr, Edges, Expr, ExprKind, FunctionKind, RangeSelector, Subquery,
@@ -17,12 +17,8 @@ pub enum Lookback {
 }
 
 impl Lookback {
-    /// Only a server that reads the parameter can object to its value.
     pub fn of(server: &Client) -> Self {
-        match server.call("query", &[("query", "1".to_owned()), ("lookback_delta", "probe".to_owned())]) {
-            Err(Refusal::Final(why)) if why.contains("lookback") => Self::PerQuery,
-            Ok(_) | Err(_) => Self::Fixed,
-        }
+        if server.reads_parameter("lookback_delta") { Self::PerQuery } else { Self::Fixed }
     }
 }
 

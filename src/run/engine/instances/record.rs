@@ -5,8 +5,9 @@ use index_vec::{IndexVec, index_vec};
 use super::instance::{Identity, InstanceId};
 use super::set::Instances;
 use crate::base::labels::ALERT_NAME;
+use crate::base::period::{Period, merged};
 use crate::base::room::check_room;
-use crate::base::time::Timestamp;
+use crate::base::time::{Duration, Grid, Timestamp};
 use crate::model::series::Feeds;
 use crate::run::alert::{Change, State};
 use crate::run::engine::alert_block::AlertBlock;
@@ -50,16 +51,20 @@ impl Instances<'_> {
     }
 
     pub(super) fn note(&mut self, moved: Move, block: &AlertBlock<'_, '_>, step: usize, wanted: &Wanted) {
+        let element = moved.element;
+        self.note_at(block.steps.at(step), moved, || block.readings(element, step), wanted);
+    }
+
+    pub(super) fn note_at(&mut self, time: Timestamp, moved: Move, readings: impl Fn() -> Readings, wanted: &Wanted) {
         self.moves += 1;
         let instance = &mut self.instances[moved.instance];
-        let time = block.steps.at(step);
         let verdict = instance.truth.into();
         instance.stretches.push(Stretch { start: time, state: instance.machine.state(), verdict });
         let Some(Change { from, to, reason }) = moved.change else { return };
         if wanted.transitions_from.is_none_or(|from| time < from) {
             return;
         }
-        let Readings { conditions, guards } = block.readings(moved.element, step);
+        let Readings { conditions, guards } = readings();
         self.history.transitions.push(Transition {
             time,
             alert: self.history.name.clone(),
@@ -73,6 +78,16 @@ impl Instances<'_> {
             doubtful: None,
             alert_index: 0,
         });
+    }
+
+    /// Takes note of the steps at which the rule failed, or the server was down.
+    pub(super) fn note_silent_steps(&mut self, steps: Grid, is_silent: &[bool]) {
+        for time in steps.times().zip(is_silent).filter(|(_, is_silent)| **is_silent).map(|(time, _)| time) {
+            match self.history.silent.last_mut() {
+                Some(last) if last.to == time => last.to = time + steps.step,
+                Some(_) | None => self.history.silent.push(Period { from: time, to: time + steps.step }),
+            }
+        }
     }
 
     /// Gives the alert up, with an error, before its history outgrows memory. Half a history would read as a whole one.
@@ -131,7 +146,8 @@ impl Instances<'_> {
         of_elements.iter().map(Feeds::of_any).collect()
     }
 
-    pub fn finish(mut self) -> History {
+    pub fn finish(mut self, outages: &[Period]) -> History {
+        self.history.silent = merged([&self.history.silent, outages].concat(), Duration::MILLISECOND);
         let feeds = self.take_feeds_of_instances();
         if self.identity == Identity::Volatile {
             self.history.has_volatile_labels = true;

@@ -4,6 +4,7 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::instance::{Identity, Instance, InstanceId};
+use super::interruptions::Interruptions;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::time::Timestamp;
 use crate::model::analysis::TemplateUses;
@@ -11,6 +12,7 @@ use crate::model::rules::{Field, MissingTelemetry, Policy};
 use crate::model::series::Feeds;
 use crate::run::engine::history::{AlertKind, History, TrueElement};
 use crate::run::engine::job::Job;
+use crate::run::engine::options::Ruler;
 use crate::run::engine::templates::Expander;
 use crate::run::engine::world::World;
 use crate::run::eval::ByElement;
@@ -37,12 +39,13 @@ pub struct Instances<'j> {
     pub(super) moves_with_room: usize,
     /// Whether the alert has been given up for lack of memory.
     pub(super) is_abandoned: bool,
+    pub(super) interruptions: Interruptions,
 }
 
 impl<'j> Instances<'j> {
     pub fn own(job: &'j Job<'j>, policy: &Policy, world: &World<'_>) -> Self {
         let history = new_history(job, AlertKind::Own, job.rule.name.to_string(), policy.clone());
-        let mut instances = Self::new(job, history, job.rule.labels.clone());
+        let mut instances = Self::new(job, history, job.rule.labels.clone(), world);
         if policy.latch.is_some() {
             let all = world.options.resets;
             instances.resets = (0..all.len()).filter(|place| all[*place].alertname == *job.rule.name).collect();
@@ -51,17 +54,18 @@ impl<'j> Instances<'j> {
         instances
     }
 
-    pub fn missing_telemetry(job: &'j Job<'j>, missing: &MissingTelemetry) -> Self {
+    pub fn missing_telemetry(job: &'j Job<'j>, missing: &MissingTelemetry, world: &World<'_>) -> Self {
         let policy = Policy { pending_for: missing.pending_for, ..Policy::default() };
         let history = new_history(job, AlertKind::MissingTelemetry, job.rule.missing_telemetry_name(), policy);
         let labels = job.rule.labels_of(&history.name);
-        Self::new(job, history, labels)
+        Self::new(job, history, labels, world)
     }
 
-    fn new(job: &'j Job<'j>, history: History, labels: Vec<Field>) -> Self {
+    fn new(job: &'j Job<'j>, history: History, labels: Vec<Field>, world: &World<'_>) -> Self {
         let is_volatile = labels.iter().any(|label| TemplateUses::of(label).changes_between_steps().is_possible());
         Self {
             job,
+            interruptions: Interruptions::new(&history, world),
             history,
             labels,
             identity: if is_volatile { Identity::Volatile } else { Identity::Fixed },
@@ -124,7 +128,8 @@ impl<'j> Instances<'j> {
         };
         let mut added = expander.expand(&self.labels, element);
         added.push((ALERT_NAME, self.history.name.clone()));
-        let labels = element.labels.without_name().with(added);
+        let exported = if self.job.ruler == Ruler::Vmalert { element.labels.exported(&added) } else { Vec::new() };
+        let labels = element.labels.without_name().with(exported).with(added);
         let add = |labels: &Labels| self.instances.push(Instance { labels: labels.clone(), ..Instance::default() });
         *self.by_labels.entry(labels).or_insert_with_key(add)
     }
@@ -141,6 +146,9 @@ fn new_history(job: &Job<'_>, kind: AlertKind, name: String, policy: Policy) -> 
         kind,
         name,
         policy,
+        steps: job.steps,
+        silent: Vec::new(),
+        forgotten_at: Vec::new(),
         instances: Vec::new(),
         transitions: Vec::new(),
         resets: Vec::new(),

@@ -13,6 +13,9 @@ use crate::run::engine::reset::ResetRecord;
 use crate::run::engine::world::World;
 use crate::run::eval::{ElementId, Row};
 
+/// The rule has more active instances than its group's `limit` allows.
+struct OverLimit;
+
 impl Instances<'_> {
     pub fn consume(&mut self, block: &AlertBlock<'_, '_>, world: &mut World<'_>) {
         self.take_steps(block, world);
@@ -28,12 +31,17 @@ impl Instances<'_> {
         let mut awake = [&self.unsettled[..], &live].concat();
         awake.sort();
         awake.dedup();
-        awake.retain(|id| self.instances[*id].may_change(block, self.identity));
+        if self.interruptions.are_due_by(block.steps.last()) {
+            awake = self.instances.indices().collect();
+        } else {
+            awake.retain(|id| self.instances[*id].may_change(block, self.identity));
+        }
         let mut resting = Vec::new();
-        if self.are_independent(world) {
+        if self.are_independent(block, world) {
             resting.extend(awake.extract_if(.., |id| self.instances[*id].stays_at_rest(block)));
         }
         let failed = self.step_together(block, &mut awake, world);
+        self.note_silent_steps(block.steps, &failed);
         for &id in &resting {
             self.step_resting(id, block, &failed, world);
         }
@@ -41,8 +49,9 @@ impl Instances<'_> {
     }
 
     /// Whether nothing needs to see all the instances at one step.
-    fn are_independent(&self, world: &World<'_>) -> bool {
+    fn are_independent(&self, block: &AlertBlock<'_, '_>, world: &World<'_>) -> bool {
         self.identity == Identity::Fixed
+            && !self.interruptions.are_due_by(block.steps.last())
             && self.job.group.limit.is_none()
             && self.resets.is_empty()
             && !world.wanted.snapshots.contains_key(&self.history.name)
@@ -57,7 +66,7 @@ impl Instances<'_> {
     ) -> Vec<bool> {
         let mut failed = block.failed.to_vec();
         let ever_true: Vec<_> = block.view.rows().filter(|(_, row)| row.any(Truth::is_true)).collect();
-        let are_independent = self.are_independent(world);
+        let are_independent = self.are_independent(block, world);
         if are_independent && awake.is_empty() && ever_true.is_empty() {
             return failed;
         }
@@ -72,15 +81,17 @@ impl Instances<'_> {
             if self.is_abandoned {
                 break;
             }
+            self.interrupt(time, awake, world);
             if !failed[step] {
                 match self.mark_hits(&ever_true, block, step, awake, world) {
-                    Ok(()) => self.advance(block, step, awake, world),
+                    Ok(()) => failed[step] = self.advance(block, step, awake, world).is_err(),
                     Err(claimed_twice) => {
                         self.fail_for_duplicate(claimed_twice, time, awake, world);
                         failed[step] = true;
                     }
                 }
             }
+            self.restore_if_due(time, world);
             is_steady =
                 !uneventful.is_empty() && !failed[step] && awake.iter().all(|id| self.instances[*id].is_steady());
             if snapshots.contains(&time) {
@@ -145,7 +156,13 @@ impl Instances<'_> {
         }
     }
 
-    fn advance(&mut self, block: &AlertBlock<'_, '_>, step: usize, awake: &mut Vec<InstanceId>, world: &mut World<'_>) {
+    fn advance(
+        &mut self,
+        block: &AlertBlock<'_, '_>,
+        step: usize,
+        awake: &mut Vec<InstanceId>,
+        world: &mut World<'_>,
+    ) -> Result<(), OverLimit> {
         self.apply_resets(block, step, world);
         let mut moves = Vec::new();
         for &id in awake.iter() {
@@ -160,18 +177,20 @@ impl Instances<'_> {
                     format!("exceeded limit of {limit} with {active} alerts"),
                 );
                 self.drop_all(block, step, awake, world);
-                return;
+                return Err(OverLimit);
             }
         }
         for moved in moves {
             self.note(moved, block, step, world.wanted);
         }
-        if world.records_alerts {
+        // After a restart, Prometheus writes no `ALERTS` until it has restored `for`.
+        if world.records_alerts && self.interruptions.restoring.is_none() {
             self.write_alerts_metric(block.frame.steps.at(step), awake, world);
         }
         if self.identity == Identity::Volatile {
             awake.retain(|id| self.instances[*id].machine.state().is_active());
         }
+        Ok(())
     }
 
     fn step_instance(&mut self, id: InstanceId, block: &AlertBlock<'_, '_>, step: usize) -> Option<Move> {
@@ -213,6 +232,7 @@ impl Instances<'_> {
 
     /// Past the group's `limit` every instance becomes unknown, from the state that it had before this step.
     fn drop_all(&mut self, block: &AlertBlock<'_, '_>, step: usize, awake: &mut Vec<InstanceId>, world: &World<'_>) {
+        self.history.forgotten_at.push(block.steps.at(step));
         if self.identity == Identity::Fixed {
             *awake = self.instances.indices().collect();
         }

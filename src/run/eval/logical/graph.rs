@@ -85,6 +85,8 @@ pub struct SubqueryScan {
 pub enum Relabelling {
     /// A recording rule's name and labels.
     Set(Vec<(String, String)>),
+    /// The same under vmalert, which keeps each value that the rule replaces as `exported_NAME`.
+    SetAndExport(Vec<(String, String)>),
     Replace {
         target: String,
         replacement: String,
@@ -102,6 +104,7 @@ impl Relabelling {
     pub fn apply(&self, labels: &Labels) -> Labels {
         match self {
             Self::Set(pairs) => labels.with(pairs.iter().map(|(name, value)| (name, value))),
+            Self::SetAndExport(pairs) => labels.with(labels.exported(pairs).into_iter().chain(pairs.iter().cloned())),
             Self::Replace { target, replacement, source, pattern } => {
                 match pattern.expand(labels.value(source), replacement) {
                     Some(value) => labels.with([(target, value)]),

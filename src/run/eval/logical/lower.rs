@@ -57,9 +57,9 @@ impl Lowering<'_, '_> {
     }
 
     /// An output with the given labels set, as a recording rule does.
-    pub fn recorded_output(&mut self, expr: &Expr, labels: Vec<(String, String)>) -> Result<OutputId, Stepwise> {
+    pub fn recorded_output(&mut self, expr: &Expr, labels: Relabelling) -> Result<OutputId, Stepwise> {
         let input = self.result(expr)?;
-        let id = self.add(Op::Relabel(Relabelling::Set(labels)), vec![input]);
+        let id = self.add(Op::Relabel(labels), vec![input]);
         Ok(self.plan.graph.outputs.push(id))
     }
 

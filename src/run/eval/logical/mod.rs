@@ -15,3 +15,5 @@ mod tolerate;
 pub use graph::{LogicalId, Op, OutputId, Scan, SubqueryScan};
 pub use lowering::{Lowering, Reader, Stepwise};
 pub use plan::{LogicalPlan, Optimized};
+
+pub use graph::Relabelling;

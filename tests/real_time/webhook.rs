@@ -4,12 +4,48 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use serde_json::{Value, json};
+
+/// Alertmanager's words for why it notifies, and ours.
+pub const REASONS: [(&str, &str); 5] = [
+    ("first notification", "first"),
+    ("new alerts added", "new_alerts"),
+    ("some alerts resolved", "new_resolved"),
+    ("all alerts resolved", "all_resolved"),
+    ("repeat interval elapsed", "repeat"),
+];
 
 pub struct Received {
     /// In milliseconds since 1970.
     pub time: i64,
     pub body: Value,
+}
+
+impl Received {
+    /// The notification as a replay's JSON has it, without its time.
+    pub fn as_reported(&self) -> Value {
+        let body = &self.body;
+        let with_status = |status: &str| -> Value {
+            let alerts = body["alerts"].as_array().unwrap().iter();
+            alerts.filter(|alert| alert["status"] == status).map(|alert| alert["labels"].clone()).collect()
+        };
+        let reason = REASONS.iter().find(|(theirs, _)| body["notification_reason"] == *theirs).map(|(_, ours)| ours);
+        json!({
+            "receiver": body["receiver"], "group_labels": body["groupLabels"], "reason": reason,
+            "firing": with_status("firing"), "resolved": with_status("resolved"),
+        })
+    }
+}
+
+/// A notification's receiver and contents, as text.
+pub fn key(notification: &Value) -> String {
+    let sorted = |key: &str| {
+        let mut all: Vec<_> = notification[key].as_array().unwrap().iter().map(Value::to_string).collect();
+        all.sort();
+        all.join(" ")
+    };
+    let [receiver, group, reason] = ["receiver", "group_labels", "reason"].map(|key| &notification[key]);
+    format!("{receiver} {group} {reason} firing: {} resolved: {}", sorted("firing"), sorted("resolved"))
 }
 
 pub struct Webhook {
