@@ -201,7 +201,7 @@ impl Args {
             test: outputs.claim(Kind::EmittedTest, self.emit_test.as_deref())?,
         };
         if destinations.test.is_some() && !self.can_be_read_again(destinations.save.as_ref()) {
-            let message = "--emit-test needs the rules and series in files; with --prometheus, name the rule files and add --save";
+            let message = "--emit-test needs the rules and series in files; name the rule files, and with --prometheus add --save";
             return Err(InputError::of_options(message));
         }
         Ok(destinations)

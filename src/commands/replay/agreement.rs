@@ -14,6 +14,9 @@ use crate::render::times::rough;
 use crate::run::engine::{AlertKind, Firing, History, Standing};
 use crate::syntax::promql::Selector;
 
+/// A ruler that is not the server itself, such as vmalert, writes its `ALERTS` up to this late.
+const RULER_LAG: Duration = Duration::minutes(1);
+
 /// What the two sides say of one instance.
 #[derive(Default)]
 struct Sides {
@@ -119,7 +122,7 @@ fn sides(
         for instance in &history.instances {
             known_names.extend(instance.labels.iter().map(|(name, _)| name));
             for firing in Firing::all(&instance.stretches) {
-                let sides = all.entry(instance.labels.clone()).or_default();
+                let sides = all.entry(instance.labels.without(ALERT_STATE)).or_default();
                 sides.history = place;
                 sides.replayed.push(firing.period(Timestamp::MAX));
             }
@@ -153,7 +156,10 @@ fn sides(
 
 impl Comparing<'_> {
     fn compare(&self, labels: &Labels, sides: &Sides, agreement: &mut Agreement) {
-        let span = self.replay.span();
+        let mut span = self.replay.span();
+        if self.replay.engine.server.is_some_and(|server| server.groups.is_empty()) {
+            span.to = (span.to - RULER_LAG).max(span.from);
+        }
         let written = |firing: &Period| firing.overlap(span)?.without(&self.unwritten).into_iter().reduce(Period::hull);
         let mut replayed = sides.replayed.iter().filter_map(written).peekable();
         let mut stored = self.joined(sides).into_iter().filter_map(|period| period.overlap(span)).peekable();
@@ -213,18 +219,35 @@ impl Comparing<'_> {
         let is_doubtful =
             history.transitions.iter().any(|it| it.doubtful.is_some() && it.labels == own && lead_up.contains(it.time));
         let loaded_since = replay.engine.server.and_then(|server| server.reloaded).filter(|time| *time > whole.from);
-        if touches(&replay.outages()) {
+        let is_lookback_assumed = replay.options.given_lookback().is_none()
+            && replay.engine.server.is_some_and(|server| server.lookback.is_none() && !server.groups.is_empty());
+        let shift = server.zip(replayed).and_then(|(server, replayed)| {
+            let is_even = (server.length() - replayed.length()).abs() <= self.tolerance;
+            (is_even && server.from > replayed.from).then(|| server.from - replayed.from)
+        });
+        if let (Some(time), false) = (loaded_since, self.has_stored_series) {
+            format!(
+                "the rule may have been added since, as the server last loaded its rules at {}",
+                replay.zone.exact(time)
+            )
+        } else if touches(&replay.outages()) {
             "the server restarted about then".to_owned()
         } else if touches(&history.silent) {
             "the rule failed in the replay about then".to_owned()
+        } else if let Some(shift) = shift {
+            format!(
+                "its group, or one that it reads, has a query_offset of about {}, which no server lists",
+                rough(shift)
+            )
+        } else if is_lookback_assumed {
+            "the server may have another lookback, which could not be learned".to_owned()
         } else if is_doubtful || lead_up.from < replay.start {
             "the server had more history than the replay".to_owned()
         } else if server.xor(replayed).is_some() && whole.length() <= self.tolerance {
             format!("it lasts only {}, so one scrape or marker that came late can decide it", rough(whole.length()))
         } else if let Some(time) = loaded_since {
             let time = replay.zone.exact(time);
-            let change = if self.has_stored_series { "edited" } else { "added" };
-            format!("the rule may have been {change} since, as the server last loaded its rules at {time}")
+            format!("the rule may have been edited since, as the server last loaded its rules at {time}")
         } else if replay.engine.server.is_none_or(|server| server.groups.is_empty()) {
             let markers = if self.has_markers { "" } else { ", or the series lack the server's staleness markers" };
             format!("the server may run another version of the rule, or at another interval{markers}")

@@ -15,6 +15,14 @@ use crate::model::server::ServerFacts;
 
 const MOST_STANDSTILLS: usize = 100;
 const MOST_STEPS: i64 = 5000;
+const MOST_BACKDATING: Duration = Duration::minutes(2);
+
+/// From a sample of `up` that was not marked stale, until the next sample of any `up`.
+struct Silence {
+    period: Period,
+    /// The longest that the server usually goes without a scrape.
+    spacing: Duration,
+}
 
 /// `store` has the raw series of `span`. `None` if the server does not scrape, or does not say so.
 pub fn ask_outages(calls: &mut Calls<'_>, store: &Store, span: Period) -> Result<Option<Vec<Period>>, InputError> {
@@ -35,17 +43,24 @@ pub fn ask_outages(calls: &mut Calls<'_>, store: &Store, span: Period) -> Result
     let mut candidates = standstills(&scraped, span, usual.and_a_half());
     candidates.retain(|standstill| standstill.from < started);
     candidates.sort_by_key(|standstill| std::cmp::Reverse(standstill.length()));
+    candidates.truncate(MOST_STANDSTILLS);
+    if span.contains(started) {
+        candidates.push(Period { from: (started - longest_interval.times(2)).max(span.from), to: started });
+    }
+    let lookback = calls.request.options.settings.lookback;
+    // Exporters' own timestamps and query offsets make samples older than their writing, so only `up` tells the time.
+    let widened = |it: Period| Period { to: (it.to + MOST_BACKDATING).min(span.to), ..it };
     let mut outages = Vec::new();
-    for standstill in candidates.into_iter().take(MOST_STANDSTILLS) {
-        let is_cut_off = scraped.iter().any(|series| overdue_since(series, standstill).is_some());
-        let spacing = if is_cut_off { usual } else { longest_interval };
-        for silence in without_up(calls, standstill, spacing)?.into_iter().filter(|silence| silence.from < started) {
-            // Where rules went on writing, only the scraping had stopped.
-            let patience = Duration(silence.length().millis() / 2);
-            let Some(&unwritten) = standstills(&of_rules, silence, patience).first() else { continue };
+    for suspect in merged(candidates.into_iter().map(widened).collect(), Duration::MILLISECOND) {
+        for Silence { period: silence, spacing } in without_up(calls, suspect, lookback)? {
+            let is_only_scraping = !silence.contains(started) && of_rules.iter().any(|it| goes_through(it, silence));
+            if silence.from >= started || is_only_scraping {
+                continue;
+            }
+            let unwritten = unwritten(&of_rules, silence, spacing);
             let overdue = scraped.iter().chain(&of_rules).filter_map(|series| overdue_since(series, unwritten));
-            let from = overdue.min().unwrap_or(silence.from + spacing).max(unwritten.from + Duration::MILLISECOND);
-            let from = from.min(started);
+            let due = overdue.filter(|time| *time > unwritten.from).fold(silence.from + spacing, Timestamp::min);
+            let from = due.max(unwritten.from + Duration::MILLISECOND).min(started);
             let to =
                 if silence.to == span.to && started > span.to { span.to } else { ready(facts, silence, unwritten) };
             outages.push(Period { from, to: to.max(from + Duration::MILLISECOND) });
@@ -58,6 +73,34 @@ pub fn ask_outages(calls: &mut Calls<'_>, store: &Store, span: Period) -> Result
     Ok(Some(merged(outages, Duration::MILLISECOND.times(2))))
 }
 
+/// Whether a rule wrote the series all through the silence, however far its samples are backdated.
+fn goes_through(series: &Series, silence: Period) -> bool {
+    let times = &series.samples.times;
+    let first = times.count_through(silence.from - MOST_BACKDATING);
+    let written: Vec<_> = (first..times.count_through(silence.to)).map(|index| times.at(index)).collect();
+    let patience = Duration(silence.length().millis() / 2);
+    written.first().is_some_and(|first| *first <= silence.from)
+        && written.last().is_some_and(|last| silence.to - *last < patience)
+        && written.windows(2).all(|pair| pair[1] - pair[0] < patience)
+}
+
+/// From the rules' last sample before an outage to their first after it. Each lies near its end of the silence.
+fn unwritten(of_rules: &[&Series], silence: Period, spacing: Duration) -> Period {
+    let latest_stop = silence.from + spacing;
+    let earliest_start = (silence.to - ServerFacts::DISCOVERY_DELAY - spacing).max(latest_stop);
+    let mut unwritten = silence;
+    for times in of_rules.iter().map(|series| &series.samples.times) {
+        if let Some(last) = times.count_through(latest_stop).checked_sub(1) {
+            unwritten.from = unwritten.from.max(times.at(last));
+        }
+        let next = times.count_through(earliest_start);
+        if next < times.len() {
+            unwritten.to = unwritten.to.min(times.at(next));
+        }
+    }
+    unwritten
+}
+
 /// When the server began to evaluate again.
 fn ready(facts: &ServerFacts, silence: Period, unwritten: Period) -> Timestamp {
     let guess = unwritten.to.min(silence.to - ServerFacts::DISCOVERY_DELAY);
@@ -66,25 +109,33 @@ fn ready(facts: &ServerFacts, silence: Period, unwritten: Period) -> Timestamp {
     facts.reloaded.filter(|reloaded| *reloaded <= silence.to).unwrap_or(guess).max(started)
 }
 
-/// The parts of `standstill` from a sample of `up` that was not marked stale, until the next sample of any `up`.
-fn without_up(calls: &mut Calls<'_>, standstill: Period, spacing: Duration) -> Result<Vec<Period>, InputError> {
-    let step = Duration((spacing.millis() / 4).max(standstill.length().millis() / MOST_STEPS).max(1));
+fn without_up(calls: &mut Calls<'_>, suspect: Period, lookback: Duration) -> Result<Vec<Silence>, InputError> {
+    let mut intervals: Vec<_> = calls.request.facts.scrape_intervals.values().copied().collect();
+    intervals.sort_unstable();
+    let (Some(&shortest), Some(&longest)) = (intervals.first(), intervals.last()) else { return Ok(Vec::new()) };
+    let step = Duration((shortest.millis() / 4).max(suspect.length().millis() / MOST_STEPS).max(1));
     let query = format!("max(timestamp({UP}))");
-    let steps = Grid::spanning(standstill.from, standstill.to, step);
+    let steps = Grid::spanning(suspect.from, suspect.to, step);
     let mut latest = Vec::new();
-    let lookback = calls.request.options.settings.lookback;
     calls.run(&[Slice::at_steps(&query, steps, lookback)], |received| {
         let samples = received.samples.floats.into_iter();
         latest.extend(samples.filter_map(|(step, seconds)| Some((step, Timestamp::from_seconds(seconds)?))));
     })?;
     let runs: Vec<_> = latest.chunk_by(|(_, one), (_, other)| one == other).collect();
+
+    // A job may have no targets, so its interval counts only if scrapes really come that often.
+    let mut waits: Vec<_> = runs.windows(2).map(|pair| pair[1][0].1 - pair[0][0].1).collect();
+    waits.sort_unstable();
+    let usual_wait = waits.get(waits.len() * 3 / 4).copied().unwrap_or(longest);
+    let spacing = intervals.into_iter().find(|interval| interval.and_a_half() >= usual_wait).unwrap_or(longest);
+
     let mut silences = Vec::new();
     for (place, run) in runs.iter().enumerate() {
         let (last_step, sample) = run[run.len() - 1];
-        let next = runs.get(place + 1).map_or(standstill.to, |next| next[0].1);
+        let next = runs.get(place + 1).map_or(suspect.to, |next| next[0].1);
         let was_not_marked = last_step - sample > spacing + Duration(spacing.millis() / 8);
         if was_not_marked && next - sample > spacing.and_a_half() {
-            silences.push(Period { from: sample, to: next });
+            silences.push(Silence { period: Period { from: sample, to: next }, spacing });
         }
     }
     Ok(silences)

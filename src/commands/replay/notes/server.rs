@@ -43,6 +43,9 @@ pub fn notes_on_server(replay: &Prepared<'_>, needed: &[RuleId]) -> Vec<String> 
 pub fn outages(replay: &Prepared<'_>) -> Vec<String> {
     let describe = |outage: Period| {
         let [from, to] = [outage.from, outage.to].map(|time| replay.zone.exact(time.floor_to(Duration(1000))));
+        if from == to {
+            return format!("The server started at {to}, and alerts began afresh then.");
+        }
         format!("The server was down from {from} to {to}. No rule ran then, and alerts began afresh after it.")
     };
     replay.outages().into_iter().map(describe).collect()

@@ -2,6 +2,8 @@
 
 use crate::base::characters::printable;
 use crate::base::number::{counted, out_of};
+use crate::base::period::Period;
+use crate::base::time::Duration;
 use crate::commands::replay::Report;
 use crate::commands::replay::report::Difference;
 use crate::render::columns::{Length, wrap};
@@ -11,12 +13,18 @@ use crate::render::words::named;
 
 const MOST_DIFFERENCES: usize = 5;
 
+/// Whether an outage cost no scrape, so that only its end is known.
+pub fn is_instant(outage: Period) -> bool {
+    outage.length() <= Duration::MILLISECOND
+}
+
 /// The lines that follow the report's first: the outages, and the agreement with its differences.
 pub fn lines(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut lines = Vec::new();
     if let Some(longest) = report.outages.iter().max_by_key(|outage| outage.length()) {
         let when = format!("{} ({})", times.range(*longest), rough(longest.length()));
         let text = match report.outages.len() {
+            _ if is_instant(*longest) => format!("The server started at {}.", times.show(longest.to)),
             1 => format!("The server was down from {when}, and evaluated nothing."),
             count => format!("The server was down {count} times, longest from {when}, and evaluated nothing then."),
         };
@@ -25,7 +33,7 @@ pub fn lines(report: &Report, times: TimeFormat, length: Length) -> String {
     if let Some(agreement) = &report.agreement {
         let mut text = match (agreement.firings, agreement.same) {
             (0, _) => "The server had no firings either".to_owned(),
-            (1, 1) => "1 of 1 firing agrees with the server".to_owned(),
+            (1, same) => format!("{same} of 1 firing agrees with the server"),
             (all, same) => format!("{} agree with the server", out_of(same, all, "firing")),
         };
         if agreement.alerts_not_compared > 0 {

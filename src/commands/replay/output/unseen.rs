@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::agreement::is_instant;
 use super::causes;
 use super::spread;
 use crate::base::labels::Labels;
@@ -161,7 +162,7 @@ fn alert_lines(report: &Report, what: &str, is_so: fn(&AlertSummary) -> bool, le
 
 pub fn text(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut lines = gap_lines(&report.gaps, times, length);
-    if !report.outages.is_empty() {
+    if report.outages.iter().any(|outage| !is_instant(*outage)) {
         lines.insert(0, "everything, while the server was down".to_owned());
     }
     lines.extend(BLINDNESS.iter().flat_map(|cause| unknown_lines(report, cause, length)));

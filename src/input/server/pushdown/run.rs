@@ -140,6 +140,12 @@ impl Plan<'_> {
         }
         let is_on_server = |selector: &Selector| !running.series.select(selector).is_empty();
         self.raw.extend(local.into_iter().filter(is_on_server));
+        // A record that stands in for only some of the time is among neither the results nor the running series.
+        for stand_in in running.stand_ins.iter().filter(|stand_in| !stand_in.is_whole()) {
+            if wanted.needed(&running.rules).iter().any(|id| std::ptr::eq(running.rules.rule(*id), stand_in.rule)) {
+                self.raw.push(Selector(Vec::new()).renamed(stand_in.rule.name()));
+            }
+        }
         self.counters.extend(wanted.reads.selectors.into_iter().filter(is_on_server));
         Ok(substitutes)
     }

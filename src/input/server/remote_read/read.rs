@@ -121,7 +121,9 @@ impl Reading<'_> {
                     let first = floats.times.iter().take_while(|time| **time <= after).count();
                     let beyond = floats.times[first..].iter().rev().take_while(|time| **time > through).count();
                     let within = first..floats.times.len() - beyond;
-                    self.receiver.take_floats(labels, &floats.times[within.clone()], &floats.values[within]);
+                    if !within.is_empty() {
+                        self.receiver.take_floats(labels, &floats.times[within.clone()], &floats.values[within]);
+                    }
                 }
             }
             Ok(())
