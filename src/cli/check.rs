@@ -70,9 +70,12 @@ pub struct Args {
     /// Say what trips each burn alert, and how long it takes to fire and to clear
     #[arg(long)]
     describe: bool,
-    /// Validate this alertmanager.yml too, and say where each alert can go. Then rule files may be left out
-    #[arg(long, value_name = "FILE")]
+    /// Check this configuration of Alertmanager's too, or that of a running one. Then rule files may be left out
+    #[arg(long, value_name = "PATH|URL")]
     alertmanager: Option<PathBuf>,
+    /// Say where each alert can go
+    #[arg(long, requires = "alertmanager")]
+    routes: bool,
     #[command(flatten)]
     external: ExternalLabelFlag,
     /// Print the page of a lint, or list the lints
@@ -209,6 +212,7 @@ impl Args {
             (None, Ok(folder)) if !self.no_config => Config::find(folder)?,
             (None, _) => Config::default(),
         };
+        let running = self.alertmanager.as_deref().and_then(|place| self.server.alertmanager(place));
         let recorded = self.write_baseline.clone().map(BaselineUse::Record);
         Ok(CheckOptions {
             lints: (!self.lint.is_empty()).then(|| self.lint.clone()),
@@ -220,7 +224,9 @@ impl Args {
             skip_other_files: self.skip_other_files,
             scrape_interval: self.scrape_interval,
             describe: self.describe,
-            alertmanager: self.alertmanager.clone(),
+            alertmanager: self.alertmanager.clone().filter(|_| running.is_none()),
+            running_alertmanager: running,
+            list_routes: self.routes,
             external_labels: self.external.labels(),
             history: self.history,
             at: time_flag("--at", self.at.as_deref(), &reading)?,

@@ -22,7 +22,7 @@ enum Format {
     #[default]
     Text,
     Json,
-    /// With --against, for a pull request
+    /// For a pull request or an incident review
     Markdown,
 }
 
@@ -33,6 +33,7 @@ enum Format {
   burnlatch replay rules.yaml --series incident.csv
   burnlatch replay rules.yaml --series fleet.om --match 'service=\"cart\"' --timezone Europe/Berlin
   burnlatch replay rules.yaml --series week.om --alertmanager alertmanager.yml
+  burnlatch replay --prometheus URL --alertmanager URL --alert FastBurn --explain '2026-03-14 03:10'
   burnlatch replay rules.yaml --series week.om --incidents incidents.yaml --fail-missed
   burnlatch replay rules.yaml --series counts.csv --per-interval requests,errors
   burnlatch replay sloth.yaml --series dump.om.gz --latch --format json
@@ -54,7 +55,7 @@ pub struct Args {
     /// Run these older rules too, without the policy flags, and show only what differs. May repeat
     #[arg(long, value_name = "OLD_RULES", group = "answer")]
     against: Vec<PathBuf>,
-    /// Show each alert's expression tree at this time, with every node's verdict and value
+    /// Say why each alert was or was not firing at this time, and who was told
     #[arg(long, value_name = "TIME", group = "answer", conflicts_with = "pushdown")]
     explain: Option<String>,
     /// Write a test file whose timelines pin this replay [default: to standard output]
@@ -67,7 +68,7 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     replay: ReplayFlags,
-    /// Exit with status 1 if an incident is missed
+    /// Exit with status 1 if an incident is missed, or nobody is told of it
     #[arg(long, requires = "known_incidents")]
     fail_missed: bool,
     /// Also notify by this older configuration, and show only what differs
@@ -86,8 +87,8 @@ struct Destinations {
 
 pub fn run(args: Args, features: &[Feature]) -> Outcome {
     let compares = !args.against.is_empty() || args.against_alertmanager.is_some();
-    if args.format == Format::Markdown && !compares {
-        return Err(InputError::of_options("--format markdown goes with --against"));
+    if args.format == Format::Markdown && args.emit_test.is_some() {
+        return Err(InputError::of_options("--emit-test writes a test file, and takes no --format markdown"));
     }
     let flags = &args.replay;
     let reading = flags.series.options()?;
@@ -130,7 +131,8 @@ pub fn run(args: Args, features: &[Feature]) -> Outcome {
         let misses = conclude(&explanation.report)?;
         match args.format {
             Format::Json => terminal::print_json(&explanation)?,
-            Format::Text | Format::Markdown => terminal::print(&explanation.styled())?,
+            Format::Text => terminal::print(&explanation.styled(args.detail()))?,
+            Format::Markdown => terminal::print(&explanation.to_markdown(args.detail()))?,
         }
         [explanation.report.errors(), misses].concat()
     } else {
@@ -139,9 +141,8 @@ pub fn run(args: Args, features: &[Feature]) -> Outcome {
         match (&outputs.test, args.format) {
             (Some(output), _) => output.write_text(&emit_test(&report, &args.files(output)?, &options)?)?,
             (None, Format::Json) => terminal::print_json(&*report)?,
-            (None, Format::Text | Format::Markdown) => {
-                terminal::print(&output::replay::render(&report, args.detail()))?
-            }
+            (None, Format::Markdown) => terminal::print(&report.to_markdown(args.detail()))?,
+            (None, Format::Text) => terminal::print(&output::replay::render(&report, args.detail()))?,
         }
         [report.errors(), misses].concat()
     };

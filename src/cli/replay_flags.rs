@@ -52,8 +52,8 @@ pub struct ReplayFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Notifications")]
 struct NotifyFlags {
-    /// Work out who is notified, by this alertmanager.yml. No receiver is contacted
-    #[arg(long, value_name = "FILE")]
+    /// Work out who is notified, by this configuration, or by that of a running Alertmanager and its silences. No receiver is contacted
+    #[arg(long, value_name = "PATH|URL")]
     alertmanager: Option<PathBuf>,
     /// What `amtool silence query -o json` prints, or the same in YAML. May repeat
     #[arg(long, value_name = "FILE", requires = "alertmanager")]
@@ -103,7 +103,10 @@ impl ReplayFlags {
 
     /// A configuration, with the silences.
     pub fn alertmanager(&self, path: &Path, reading: &ReadOptions) -> Result<Alertmanager, InputError> {
-        let mut alertmanager = Alertmanager::load(path)?;
+        let mut alertmanager = match self.server.connection.alertmanager(path) {
+            Some(server) => Alertmanager::fetch(&server)?,
+            None => Alertmanager::load(path)?,
+        };
         for silences in &self.notify.silences {
             alertmanager.load_silences(silences, reading)?;
         }

@@ -1,6 +1,6 @@
 //! The flags for fetching series from a server.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::flags::positive_duration;
 use super::output::Output;
@@ -13,6 +13,7 @@ use crate::input::text;
 
 const TOKEN_VARIABLE: &str = "BURNLATCH_BEARER_TOKEN";
 const PASSWORD_VARIABLE: &str = "BURNLATCH_PASSWORD";
+const ALERTMANAGER_TOKEN_VARIABLE: &str = "BURNLATCH_ALERTMANAGER_TOKEN";
 const HEADING: &str = "Series from a server";
 
 /// For a command that fetches a span of time.
@@ -79,6 +80,18 @@ impl ConnectionFlags {
             timeout: self.timeout,
             ..Server::new(url)
         }))
+    }
+
+    /// The running Alertmanager, if `place` is a URL. It gets none of the credentials for Prometheus.
+    pub fn alertmanager(&self, place: &Path) -> Option<Server> {
+        let url = place.to_str().filter(|text| text.contains("://"))?;
+        let token = std::env::var(ALERTMANAGER_TOKEN_VARIABLE).unwrap_or_default();
+        Some(Server {
+            bearer_token: Some(token.trim().to_owned()).filter(|token| !token.is_empty()),
+            ca_file: self.ca_file.clone(),
+            timeout: self.timeout,
+            ..Server::new(url)
+        })
     }
 
     fn bearer_token(&self) -> Result<Option<String>, InputError> {

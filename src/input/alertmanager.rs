@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::paths::has_extension;
 use super::series::{ReadOptions, TimeReader};
 use super::text::read;
-use crate::base::diagnostic::{Diagnostic, InputError, Location};
+use super::walk::files_below;
+use crate::base::diagnostic::{Diagnostic, InputError, Location, Source};
 use crate::base::labels::{MatchOp, Matcher};
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
@@ -13,9 +15,21 @@ use crate::run::notify::{Alertmanager, Silence, parse_matchers};
 use crate::syntax::yaml::{self, Node, Reader, UnknownFields};
 
 impl Alertmanager {
-    /// Reads an `alertmanager.yml`. No error quotes the file, since it holds secrets.
+    /// Reads an `alertmanager.yml` and its template files. It may be inside a Secret, a ConfigMap or Helm values, and
+    /// `AlertmanagerConfig` objects are merged in. A directory stands for the YAML files below it.
+    ///
+    /// No error quotes the file, since it holds secrets.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        Self::from_source(read(path.as_ref())?)
+        let path = path.as_ref();
+        let mut files = vec![path.to_owned()];
+        if path.is_dir() {
+            let listing = files_below(path);
+            if let Some((_, error)) = listing.unreadable.into_iter().next() {
+                return Err(error);
+            }
+            files = listing.files.into_iter().filter(|file| has_extension(file, &["yaml", "yml"])).collect();
+        }
+        Self::from_sources(files.iter().map(|file| read(file)).collect::<Result<_, _>>()?, &template_files)
     }
 
     /// Adds the silences that `amtool silence query -o json` printed, or the same in YAML.
@@ -27,6 +41,15 @@ impl Alertmanager {
     }
 }
 
+/// As in Alertmanager, a relative pattern starts at the folder of the configuration.
+fn template_files(configuration: &str, pattern: &str) -> Result<Vec<Source>, InputError> {
+    let folder = Path::new(configuration).parent().unwrap_or(Path::new(""));
+    let whole = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
+    let Ok(paths) = glob::glob(&whole.to_string_lossy()) else { return Ok(Vec::new()) };
+    // A configuration from a pull request could name any file, so no error quotes one.
+    paths.flatten().filter(|path| path.is_file()).map(|path| Ok(read(&path)?.with_secrets())).collect()
+}
+
 /// A silence as it is written.
 #[derive(Clone)]
 pub struct SilenceEntry {
@@ -34,6 +57,9 @@ pub struct SilenceEntry {
     matchers: Vec<Matcher>,
     starts: Moment,
     ends: Moment,
+    id: String,
+    author: String,
+    comment: String,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +71,11 @@ enum Moment {
 
 impl SilenceEntry {
     pub fn load(path: &Path, reading: &ReadOptions) -> Result<Vec<Self>, InputError> {
-        let source = Arc::new(read(path)?);
+        Self::parse(read(path)?, reading)
+    }
+
+    pub fn parse(source: Source, reading: &ReadOptions) -> Result<Vec<Self>, InputError> {
+        let source = Arc::new(source);
         let mut yaml = Reader::new(&source, UnknownFields::Refuse);
         let mut entries = Vec::new();
         for document in yaml::parse(&source)? {
@@ -54,7 +84,7 @@ impl SilenceEntry {
         yaml.finish(entries)
     }
 
-    /// Its other keys, such as `id` and `comment`, have no bearing.
+    /// Keys that are not known have no bearing.
     pub fn read(yaml: &mut Reader, node: &Node, reading: &ReadOptions) -> Option<Self> {
         yaml.entries(node, "a silence")?;
         let moment = |text: &str| match text.parse() {
@@ -68,7 +98,9 @@ impl SilenceEntry {
         if listed?.items().is_empty() {
             return yaml.refuse(node, "a silence needs at least one matcher");
         }
-        Some(Self { location: yaml.location(node), matchers, starts: starts?, ends: ends? })
+        let [id, author, comment] = ["id", "createdBy", "comment"]
+            .map(|key| node.get(key).and_then(Node::as_str).unwrap_or_default().to_owned());
+        Some(Self { location: yaml.location(node), matchers, starts: starts?, ends: ends?, id, author, comment })
     }
 
     /// `start` is that of a test. Without one, its times must be dates.
@@ -84,7 +116,8 @@ impl SilenceEntry {
         if period.to < period.from {
             return Err(refuse("this silence ends before it starts"));
         }
-        Ok(Silence { location: self.location.clone(), matchers: self.matchers.clone(), period })
+        let Self { location, matchers, id, author, comment, .. } = self.clone();
+        Ok(Silence { location, matchers, period, id, author, comment })
     }
 }
 

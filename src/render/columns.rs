@@ -55,7 +55,7 @@ pub fn padded(text: &str, columns: usize) -> String {
 
 /// `head` and then users' text, on at most so many lines. The later ones are indented as far as the head goes.
 pub fn wrap(head: &str, text: &str, most_lines: usize) -> Vec<String> {
-    let columns = WIDTH - width(head);
+    let columns = WIDTH.saturating_sub(width(head)).max(LEAST_FIRST_COLUMN);
     let text = printable(text);
     let mut rest = text.trim_end();
     let mut lines = Vec::new();

@@ -8,6 +8,7 @@ pub mod hints;
 pub mod github;
 
 pub mod columns;
+pub mod markdown;
 pub mod style;
 pub mod times;
 

@@ -1,5 +1,8 @@
 //! Causes and conditions in words.
 
+use std::collections::BTreeSet;
+
+use super::columns::Length;
 use super::style::{self, paint};
 use super::times::{TimeFormat, rough};
 use crate::base::characters::printable;
@@ -9,6 +12,8 @@ use crate::base::time::Duration;
 use crate::base::verdict::{Gap, Verdict};
 use crate::run::alert::ResetOutcome;
 use crate::run::engine::{ConditionReading, Doubt, Limit, ResetRecord};
+
+const MOST_NAMES: usize = 3;
 
 /// Why a verdict is unknown. `is_ratio` says whether a NaN is 0/0.
 pub fn gap(gap: Gap, selector: Option<&str>, is_ratio: bool) -> String {
@@ -101,4 +106,20 @@ pub fn shifts(verb: &str, later_by: impl Iterator<Item = Duration>) -> Vec<Strin
 
 pub fn old_and_new<T: PartialEq + std::fmt::Display>(old: T, new: T) -> String {
     if old == new { new.to_string() } else { format!("{old} → {new}") }
+}
+
+/// Each once, in the order given.
+pub fn names<'a>(all: impl IntoIterator<Item = &'a str>, length: Length) -> String {
+    let mut seen = BTreeSet::new();
+    let mut distinct: Vec<_> = all.into_iter().filter(|name| seen.insert(*name)).collect();
+    if distinct.len() <= MOST_NAMES + 1 || length == Length::Whole {
+        return distinct.join(", ");
+    }
+    let others = distinct.split_off(MOST_NAMES);
+    format!("{} and {} more", distinct.join(", "), others.len())
+}
+
+/// The first few, and how many more there are.
+pub fn some_names<'a>(all: impl IntoIterator<Item = &'a str>) -> String {
+    names(all, Length::Bounded)
 }

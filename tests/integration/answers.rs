@@ -54,7 +54,8 @@ fn explain_opens_with_the_answer() {
     let opening = |time, flags: &[&str]| {
         let text =
             sandbox.run(&[&["replay", "r.yaml", "--series", "s.csv", "--explain", time], flags].concat()).exits(0);
-        text.stdout.lines().next().unwrap().split_once(" UTC, ").unwrap().1.to_owned()
+        let first_sentence = text.stdout.split_inclusive(".\n").next().unwrap().trim_end().replace('\n', " ");
+        first_sentence.split_once(" UTC, ").unwrap().1.to_owned()
     };
     assert_eq!(opening("2m", &[]), "Latch is firing; Wait is pending; Blind is unknown.");
     assert_eq!(

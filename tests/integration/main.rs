@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod alertmanager_configs;
 mod amtool;
 mod answers;
 mod calc;
@@ -31,6 +32,7 @@ mod long_inputs;
 mod long_series;
 mod mutations;
 mod native_histograms;
+mod not_paged;
 mod notifications;
 mod output_files;
 mod outputs;

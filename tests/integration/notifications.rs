@@ -142,8 +142,8 @@ fn an_alert_that_is_not_asked_for_still_inhibits() {
     assert_eq!(sent(&sandbox, &["--match", r#"severity="ticket",service="a""#]), all[1..]);
     assert_eq!(sent(&sandbox, &["--alert", "Ticket", "--from", "5m"]), all[1..]);
     replay(&sandbox, &[])
-        .says("1 firing inhibited (chat): Ticket  service=c")
-        .says("1 firing inhibited at first, and sent up to 10m30s late (chat): Ticket  service=a")
+        .says(r#"1 firing inhibited (chat), by Page{service="c", severity="page"} (am.yml:2): Ticket  service=c"#)
+        .says("1 firing inhibited at first, and sent up to 10m30s late (chat), by Page{service=")
         .says("Ticket  service=c: inhibited by the rule at am.yml:2:");
 }
 
@@ -183,8 +183,9 @@ time_intervals: [{{name: early, time_intervals: [
         sent(&sandbox(&config("active_time_intervals"), 12, &[("a", "1111110")]), &[]),
         ["00:00:30 pager first +a"]
     );
-    replay(&muted, &[]).says("1 notification, 1 at night");
-    replay(&muted, &["--timezone", "Asia/Tokyo"]).says("1 notification, 0 at night (22:00 to 07:00 Asia/Tokyo)");
+    replay(&muted, &[]).says("1 notification of something firing, 1 at night");
+    replay(&muted, &["--timezone", "Asia/Tokyo"])
+        .says("1 notification of something firing, 0 at night (22:00 to 07:00 Asia/Tokyo)");
 }
 
 #[test]

@@ -29,7 +29,8 @@ fn findings(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
 fn check_says_where_each_alert_can_go() {
     let sandbox =
         sandbox("[{matchers: [severity=page], receiver: b, routes: [{match: {service: db}, receiver: a}]}]", "");
-    check(&sandbox, &["--lint-fatal"])
+    assert!(!check(&sandbox, &[]).stdout.contains("Where each"));
+    check(&sandbox, &["--lint-fatal", "--routes"])
         .exits(0)
         .says("  Down\n    to a, if service=\"db\"\n    to b, otherwise\n  Slow\n    to a\n");
     let slow = &check(&sandbox, &["--format", "json"]).json()["routing"][1];
@@ -138,14 +139,14 @@ fn a_failure_shows_the_route_and_what_held_the_alert_back() {
         .exits(1)
         .says("no such notification is sent to a from 0s to 9m")
         .says("route: root (am.yml:2:3), to a")
-        .says(r#"at 1m30s: inhibited by the rule at am.yml:5:18, as Down {service="db", severity="page"} is firing"#);
+        .says(r#"at 1m30s: inhibited by Down{service="db", severity="page"}, through the rule at am.yml:5"#);
     let silences = json!([{"matchers": ["service=db"], "startsAt": "0m", "endsAt": "5m"}]);
     let case = json!({"until": "9m", "exp_notifications": [{"at": "1m30s", "firing": ["Down"]}]});
     test(&json!({"silences": silences, "notification_test": [case]}))
         .exits(1)
         .says("b is notified at 6m30s, but not as expected")
         .says(r#"route: root > {severity="page"}"#)
-        .says("at 1m30s: silenced by the silence at t.yaml:");
+        .says("at 1m30s: silenced by the silence on service=\"db\" at t.yaml:");
 }
 
 #[test]

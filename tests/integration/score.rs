@@ -10,7 +10,7 @@ const INCIDENTS: &str = "
 - {name: unseen, start: 1970-01-01T05:00:00Z, end: 1970-01-01T05:10:00Z, labels: {service: a}}
 ";
 
-/// `a` fires from 85, 135 and 137; `b` from 100 and 184, which is a minute too soon for its incident.
+/// `a` fires from 85, which is over before its incident, and from 135 and 137; `b` from 100 and 184, which is a minute too soon for its incident.
 fn sandbox() -> Sandbox {
     let mut series = String::from("minute,service,x,down\n");
     for minute in 0..400 {
@@ -44,9 +44,9 @@ fn a_firing_belongs_to_an_incident_by_its_start_and_the_labels_that_both_have() 
     let score = score(&sandbox(), &["--incidents", "i.yaml"]);
     assert_eq!(
         outcomes(&score),
-        json!([["masked", null, null, 0], ["caught", -900, 960, 2], ["missed", null, null, 0]])
+        json!([["masked", null, null, 0], ["caught", 2100, 960, 1], ["missed", null, null, 0]])
     );
-    assert_eq!(json!([score["firings"], score["false_firings"], score["precision"]]), json!([5, 3, 0.4]));
+    assert_eq!(json!([score["firings"], score["false_firings"], score["precision"]]), json!([5, 4, 0.2]));
     assert_eq!(score["recall"], 1.0 / 3.0);
     replay(&sandbox(), &["--incidents", "i.yaml"])
         .says("1 of 3 incidents caught, 1 masked, 1 missed")
@@ -106,7 +106,7 @@ fn a_wrong_incident_is_refused_at_its_line() {
 #[test]
 fn incidents_can_be_taken_from_the_series() {
     let score = score(&sandbox(), &["--incidents-when", "down == 1", "--alert", "A"]);
-    assert_eq!(outcomes(&score), json!([["caught", -900, 960, 2]]));
+    assert_eq!(outcomes(&score), json!([["caught", 2100, 960, 1]]));
     assert_eq!(score["incidents"][0]["labels"], json!({"service": "a"}));
     replay(&sandbox(), &["--incidents-when", "dwn == 1"]).exits(1).says("never has data").says("down");
 }
@@ -126,10 +126,28 @@ fn scores_are_compared_and_notifications_counted() {
         "route: {receiver: a, group_by: [service]}\nreceivers: [{name: a, slack_configs: [{api_url_file: f}]}]";
     let sandbox = sandbox().file("old.yaml", RULES.replace("x > 0", "x > 0, for: 2m")).file("am.yml", config);
     let flags = ["--incidents", "i.yaml", "--against", "old.yaml"];
-    replay(&sandbox, &flags).says("2 → 1 of 3 incidents caught").says("caught → masked").says("-13m → -15m");
+    replay(&sandbox, &flags).says("0 → 1 masked, 2 → 1 missed").says("caught → masked").says("– → 35m");
     replay(&sandbox, &[&flags[..], &["--format", "markdown"]].concat()).says("| caught → masked |");
     assert_eq!(score(&sandbox, &flags)["old"]["firings"], 2);
     let score = score(&sandbox, &["--incidents", "i.yaml", "--alertmanager", "am.yml"]);
-    assert_eq!([&score["notifications"], &score["false_notifications"]], [4, 2]);
-    assert_eq!([&score["incidents"][1]["notifications"], &score["incidents"][1]["notified_seconds"]], [2, -870]);
+    assert_eq!([&score["notifications"], &score["false_notifications"]], [4, 3]);
+    assert_eq!([&score["incidents"][1]["notifications"], &score["incidents"][1]["notified_seconds"]], [1, 2130]);
+}
+
+#[test]
+fn a_filter_that_leaves_no_incident_fails() {
+    let sandbox = sandbox().file("b.yaml", "- {start: 200m, end: 210m, labels: {service: b}}");
+    replay(&sandbox, &["--incidents", "b.yaml", "--match", r#"service="a""#, "--fail-missed"])
+        .exits(1)
+        .says("leaves no incident");
+}
+
+#[test]
+fn incidents_are_looked_for_at_the_shortest_interval_and_with_the_features() {
+    let rules = "groups: [{name: usual, rules: [{alert: A, expr: x > 0}]},
+        {name: quick, interval: 10s, rules: [{alert: B, expr: x > 0}]}]";
+    let rows: String = (0..30).map(|step| format!("{},{}\n", 1_700_000_040 + 10 * step, u8::from(step == 8))).collect();
+    let sandbox = Sandbox::new().file("r.yaml", rules).file("s.csv", format!("time,x\n{rows}"));
+    let flags = ["--incidents-when", "limitk(1, x == 1)", "--enable-feature", "promql-experimental-functions"];
+    assert_eq!(outcomes(&score(&sandbox, &flags)), json!([["caught", 0, 0, 1]]));
 }

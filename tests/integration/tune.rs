@@ -216,17 +216,40 @@ fn an_incident_that_was_masked_is_not_given_up() {
 }
 
 #[test]
-fn noise_that_counts_as_an_early_detection_is_pointed_out() {
-    // The blip of minute 480 comes within the grace.
-    let sandbox = gauge("expr: x > 5", |_| 20).file("i.yaml", "- {name: third, start: 490m, end: 520m}\n");
+fn a_firing_that_begins_well_before_its_incident_is_pointed_out() {
+    // The firing of minute 500 lasts into the incident.
+    let sandbox = gauge("expr: x > 5", |_| 20).file("i.yaml", "- {name: third, start: 510m, end: 520m}\n");
     tune(&sandbox, &[]).exits(0).says("fires 10m before third").says("--grace 0s");
+}
+
+#[test]
+fn another_services_incident_is_not_this_alerts() {
+    let incidents = "- {start: 500m, end: 520m}\n- {name: theirs, start: 20m, end: 40m, labels: {service: search}}\n";
+    let sandbox = gauge("expr: x > 5\n        labels: {service: cart}", |_| 20).file("i.yaml", incidents);
+    let output = tune(&sandbox, &[]).exits(0).says("1 of 1 incident caught").says("Left out: 1 incident");
+    assert!(!output.stdout.contains("missed") && !output.stdout.contains("rename"), "{}", output.stdout);
+}
+
+#[test]
+fn an_alert_with_only_false_firings_keeps_made_up_outages() {
+    let [rules, series] = ["testdata/noisy.yaml", "testdata/noisy.csv"].map(crate::common::in_repository);
+    let sandbox = Sandbox::new().file("none.yaml", "[]\n");
+    let flags = ["--incidents", "none.yaml", "--try", "window=", "--try", "floor=", "--format", "json"];
+    let tuning = sandbox
+        .run(&[&["tune", &rules, "--alert", "FastBurn", "--series", &series], &flags[..]].concat())
+        .exits(0)
+        .json();
+    let outages: Vec<_> = tuning["made_up_outages"].as_array().unwrap().iter().map(|it| &it["what"]).collect();
+    assert_eq!(outages[outages.len() - 2..], ["50% errors", "100% errors"]);
+    assert_eq!((&tuning["present"]["cost"], &tuning["checked_as_deployed"]), (&32.into(), &true.into()));
+    assert!((1..32).contains(&tuning["best"]["cost"].as_u64().unwrap()), "{tuning}");
 }
 
 #[test]
 fn a_label_that_no_instance_can_match_is_named() {
     let sandbox = gauge("expr: x > 5\n        labels: {severity: page}", |_| 20)
         .file("i.yaml", "- {start: 100m, end: 120m, labels: {severity: SEV1}}\n");
-    tune(&sandbox, &[]).exits(0).says("cannot be tuned").says("SEV1,").says("always page:");
+    tune(&sandbox, &[]).exits(0).says("made-up outage").says("SEV1,").says("always page:");
 }
 
 #[test]

@@ -5,4 +5,5 @@ mod common;
 
 mod alertmanager;
 mod living;
+mod templates;
 mod webhook;

@@ -39,6 +39,8 @@ pub struct Diagnostic {
 pub(crate) struct Particulars {
     /// The name of its rule. With `about`, this tells it from others wherever it is written and however it is worded.
     pub rule: String,
+    /// Where the cause lies that other findings may share, and what is then said of all their alerts.
+    pub shared_cause: Option<(Location, String)>,
     /// The metric, label or annotation at fault, where a rule can have several such findings.
     pub about: String,
     /// Edits of its file that remove it, and cannot change when or for what a rule fires.

@@ -16,6 +16,8 @@ pub mod output;
 mod page;
 mod reads;
 mod routing;
+mod shared_causes;
+
 mod run;
 
 mod silence;

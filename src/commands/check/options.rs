@@ -14,6 +14,7 @@ use crate::base::progress::Progress;
 use crate::base::time::{Duration, Timestamp};
 use crate::input::source::SeriesSource;
 use crate::model::rules::{LoadOptions, Strictness};
+use crate::run::notify::Alertmanager;
 use crate::syntax::promql::{Feature, Features};
 use crate::syntax::yaml::UnknownFields;
 
@@ -39,8 +40,13 @@ pub struct CheckOptions {
     pub scrape_interval: Option<Duration>,
     /// Say what trips each burn alert, and how long it takes to fire and to clear.
     pub describe: bool,
-    /// An `alertmanager.yml` to validate, and to route each alert by.
+    /// A configuration of Alertmanager's to validate, and to route each alert by.
     pub alertmanager: Option<PathBuf>,
+    /// A running Alertmanager, whose configuration takes the place of `alertmanager`.
+    #[cfg(feature = "http")]
+    pub running_alertmanager: Option<crate::input::server::Server>,
+    /// Say in the text where each alert can go. The JSON always does.
+    pub list_routes: bool,
     /// What Prometheus adds to each alert that it sends.
     pub external_labels: Labels,
     /// Real series, in which to look for what the rules read.
@@ -67,6 +73,17 @@ pub enum BaselineUse {
 }
 
 impl CheckOptions {
+    /// The configuration that is asked for, if any, with its name.
+    pub(super) fn load_alertmanager(&self) -> Option<(String, Result<Alertmanager, InputError>)> {
+        #[cfg(feature = "http")]
+        if let Some(server) = &self.running_alertmanager {
+            let loaded = Alertmanager::fetch(server);
+            let name = loaded.as_ref().map(|it| it.config.routes[0].location.source.name.clone());
+            return Some((name.unwrap_or_else(|_| "Alertmanager".to_owned()), loaded));
+        }
+        self.alertmanager.as_ref().map(|path| (path.display().to_string(), Alertmanager::load(path)))
+    }
+
     pub(super) fn loading(&self) -> LoadOptions {
         LoadOptions {
             unknown_fields: if self.ignore_unknown_fields { UnknownFields::Ignore } else { UnknownFields::Refuse },

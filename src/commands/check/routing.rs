@@ -5,11 +5,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::base::labels::{Labels, Matcher};
-use crate::model::analysis::{Analysis, Deployment, PossibleLabels};
+use crate::base::time::Duration;
+use crate::model::analysis::{Analysis, Deployment, PossibleLabels, Presence};
 use crate::model::rules::{Rule, RuleFile};
 use crate::render::columns::wrap;
 use crate::render::style::section;
-use crate::run::notify::{Alertmanager, Config, Reach};
+use crate::run::notify::{Alertmanager, Config, InhibitRule, NAMESPACE, Reach, Route, could_match};
+use crate::syntax::promql::Expr;
 
 pub struct Routing<'a> {
     pub config: &'a Config,
@@ -23,6 +25,8 @@ pub struct RoutedAlert<'a> {
     pub rule: &'a Rule,
     pub labels: PossibleLabels,
     pub reach: Reach,
+    /// The longest window that it reads, itself or through records.
+    pub window: Duration,
 }
 
 /// Where one alert can go, for the report.
@@ -44,21 +48,54 @@ struct Destination {
     conditions: Vec<String>,
 }
 
+impl RoutedAlert<'_> {
+    /// Whether this alert and `other` can have the same value of each label under the rule's `equal`.
+    pub fn can_agree_with(&self, other: &Self, rule: &InhibitRule) -> bool {
+        rule.equal.iter().all(|(name, _)| match (self.labels.get(name), other.labels.get(name)) {
+            (Presence::Is(one), Presence::Is(another)) => one == another,
+            (Presence::Absent, presence) | (presence, Presence::Absent) => *presence < Presence::Present,
+            _ => true,
+        })
+    }
+
+    pub fn pending_for(&self) -> Duration {
+        self.rule.policy().map(|policy| policy.pending_for).unwrap_or_default()
+    }
+}
+
 impl<'a> Routing<'a> {
     pub fn new(alertmanager: &'a Alertmanager, files: &'a [RuleFile], external: &Labels) -> Self {
         let config = &*alertmanager.config;
         let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
         let of_rule = |id| {
             let rule = analysis.rule(id);
+            let read = analysis.dependencies().closure([id]);
+            let nodes = read.iter().flat_map(|id| analysis.rule(*id).expr.written.descendants());
+            let window = nodes.filter_map(Expr::window).max().unwrap_or_default();
             let mut alerts = Vec::new();
             for name in rule.alert_names() {
                 let labels = analysis.facts(id).alert_labels(&name, external);
-                alerts.push(RoutedAlert { reach: Reach::of(config, &labels), name, rule, labels });
+                alerts.push(RoutedAlert { reach: Reach::of(config, &labels), name, rule, labels, window });
             }
             alerts
         };
         let alerts: Vec<_> = analysis.ids().collect::<Vec<_>>().into_par_iter().flat_map_iter(of_rule).collect();
         Self { config, knows_alerts: !alerts.is_empty(), alerts }
+    }
+
+    /// The alerts that may satisfy all of `matchers`.
+    pub fn matching(&self, matchers: &[Matcher]) -> Vec<&RoutedAlert<'a>> {
+        self.alerts.iter().filter(|alert| could_match(&alert.labels, matchers)).collect()
+    }
+
+    /// The alerts that only the operator's matcher on `namespace` keeps from a route.
+    pub fn shut_out_of(&self, route: &Route) -> Vec<&RoutedAlert<'a>> {
+        let (true, Some((_, written))) = (route.is_confined, route.matchers.split_last()) else { return Vec::new() };
+        let mut alerts = self.matching(written);
+        alerts.retain(|alert| !could_match(&alert.labels, &route.matchers));
+        // A route without matchers is there for its own namespace, and not for those of other teams.
+        alerts.retain(|alert| !written.is_empty() || *alert.labels.get(NAMESPACE) == Presence::Absent);
+        alerts
     }
 
     pub fn destinations(&self) -> Vec<Destinations> {

@@ -11,6 +11,7 @@ use super::lints::UNRECORDED_METRIC;
 use super::options::{BaselineUse, CheckOptions};
 use super::output::{CheckOutcome, CheckReport, Contents, FileReport};
 use super::routing::Routing;
+use super::shared_causes;
 use super::subject::Dialect;
 use crate::base::diagnostic::{Diagnostic, InputError, Level};
 use crate::input::paths;
@@ -67,8 +68,10 @@ fn finish(mut report: CheckReport, options: &CheckOptions) -> Result<CheckReport
 
     lint(&mut report, &linting, options.dialect);
     report.descriptions = options.describe.then(|| describe(&report.rules.files));
-    if let Some(path) = &options.alertmanager {
-        add_routing(&mut report, path, &linting, options);
+    match options.load_alertmanager() {
+        Some((name, Ok(alertmanager))) => add_routing(&mut report, name, &alertmanager, &linting, options),
+        Some((name, Err(error))) => report.files.push(FileReport::unreadable(name, error.0)),
+        None => {}
     }
     if let Some(source) = &options.series {
         for found in data::findings(&report.rules, source, &linting, options)? {
@@ -97,8 +100,10 @@ fn finish(mut report: CheckReport, options: &CheckOptions) -> Result<CheckReport
         Some(BaselineUse::Excuse(_)) | None => known,
     };
     if let Some(baseline) = baseline {
-        baseline.excuse(&mut report, |lint| has_run(lint, &linting, options));
+        let has_routes = report.destinations.is_some();
+        baseline.excuse(&mut report, |lint| has_run(lint, &linting, options, has_routes));
     }
+    shared_causes::fold(&mut report);
     report.outcome = outcome(&report, options);
     Ok(report)
 }
@@ -133,13 +138,14 @@ fn remarks(file: &RuleFile, dialect: Dialect) -> Vec<Diagnostic> {
     remarks
 }
 
-fn add_routing(report: &mut CheckReport, path: &Path, linting: &Linting, options: &CheckOptions) {
-    let name = path.display().to_string();
-    let alertmanager = match Alertmanager::load(path) {
-        Ok(alertmanager) => alertmanager,
-        Err(error) => return report.files.push(FileReport::unreadable(name, error.0)),
-    };
-    let mut routing = Routing::new(&alertmanager, &report.rules.files, &options.external_labels);
+fn add_routing(
+    report: &mut CheckReport,
+    name: String,
+    alertmanager: &Alertmanager,
+    linting: &Linting,
+    options: &CheckOptions,
+) {
+    let mut routing = Routing::new(alertmanager, &report.rules.files, &options.external_labels);
     routing.knows_alerts &= report.count(Level::Error) == 0;
     let contents = Contents::Alertmanager {
         routes: routing.config.routes.len(),
@@ -152,15 +158,17 @@ fn add_routing(report: &mut CheckReport, path: &Path, linting: &Linting, options
 
     report.files.push(FileReport { name, contents, diagnostics: Vec::new() });
     report.destinations = Some(destinations);
+    report.lists_destinations = options.list_routes;
+    report.remarks.extend(alertmanager.config.remarks.iter().map(Diagnostic::note));
     for found in findings {
         report.add(found);
     }
 }
 
 /// The empty name stands for the warnings that are no lint's.
-fn has_run(name: &str, linting: &Linting, options: &CheckOptions) -> bool {
+fn has_run(name: &str, linting: &Linting, options: &CheckOptions, has_routes: bool) -> bool {
     let Some(lint) = linting.lints.iter().find(|lint| lint.name == name) else { return name.is_empty() };
-    (!lint.is_of_data() || options.series.is_some()) && (!lint.is_of_routing() || options.alertmanager.is_some())
+    (!lint.is_of_data() || options.series.is_some()) && (!lint.is_of_routing() || has_routes)
 }
 
 fn outcome(report: &CheckReport, options: &CheckOptions) -> CheckOutcome {

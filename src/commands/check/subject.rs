@@ -57,6 +57,12 @@ impl Finding {
         self
     }
 
+    /// `predicate` continues "30 alerts", for the one finding that takes the place of all with this cause.
+    pub fn sharing(mut self, cause: Location, predicate: String) -> Self {
+        self.particulars.shared_cause = Some((cause, predicate));
+        self
+    }
+
     pub fn with_help(self, help: Option<String>) -> Self {
         Self { help, ..self }
     }

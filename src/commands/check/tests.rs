@@ -27,6 +27,7 @@ const EXAMPLE_SLO: &str = r#"slos:
 
 const EXAMPLE_ALERTS: &str = r#"- alert: Down
   expr: min by (service) (up) == 0
+  for: 2m
   labels: {severity: page}
 - alert: Slow
   expr: max by (service) (lag_seconds) > 60
@@ -64,7 +65,8 @@ fn lint_example(example: &Lint, text: &str) -> Vec<Diagnostic> {
     if !example.is_of_routing() {
         return lint(text);
     }
-    let config = format!("{}\n{EXAMPLE_RECEIVERS}", text.trim_start());
+    let receivers = if text.contains("receivers:") { "" } else { EXAMPLE_RECEIVERS };
+    let config = format!("{}\n{receivers}", text.trim_start());
     lint_with(EXAMPLE_ALERTS, Some(Alertmanager::parse("alertmanager.yml", &config).unwrap()), None)
 }
 
@@ -125,7 +127,7 @@ fn the_manual_has_the_page_of_every_lint() {
          The eight from `missing-metric` on need [series](check.md#dead-alerts). Their examples have a sample a minute of the counter \
          `requests_total`, of the gauge `queue_depth` with the labels `queue` and `shard`, of `queue_limit` with `queue`, \
          and of the native histogram `request_seconds`, whose edges are powers of two.\n\n\
-         The last three lints need [`--alertmanager`](notifications.md#check). Their examples use these alerts and \
+         The lints from `unreachable-route` on need [`--alertmanager`](notifications.md#check). Their examples use these alerts and \
          receivers:\n\n```yaml\n{EXAMPLE_ALERTS}```\n\n```yaml\n{EXAMPLE_RECEIVERS}```\n{pages}"
     );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/lints.md");

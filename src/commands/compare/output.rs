@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::firings::{AlertDifference, ChangeKind, Comparison, FiringChange, FiringTotals, Scores};
 use super::notifications::NotificationDifference;
 use super::output_notifications;
-use crate::base::characters::printable;
 use crate::base::number::counted;
 use crate::base::option_name::OptionName;
 use crate::base::period::Period;
@@ -13,6 +12,7 @@ use crate::base::time::Duration;
 use crate::commands::replay::output::replay::notes;
 use crate::commands::replay::output::{score, unseen};
 use crate::render::columns::{Length, table, wrap};
+use crate::render::markdown::{literal, markdown_table};
 use crate::render::style::{BOLD, DIM, paint, section};
 use crate::render::times::{TimeFormat, rough};
 use crate::render::words::{named, old_and_new, shifts};
@@ -196,30 +196,6 @@ pub fn text(comparison: &Comparison, length: Length) -> String {
     let gaps = section(unseen::TITLE, unseen::gap_lines(&comparison.gaps, times, length));
     for section in gaps.into_iter().chain(notes(&comparison.notes)) {
         out += &format!("\n{section}");
-    }
-    out
-}
-
-/// Users' text with nothing left that Markdown, HTML or a mention could act on.
-fn literal(text: &str) -> String {
-    let escape = |c: char| match c {
-        '@' => "@\u{200b}".to_owned(),
-        '<' => "&lt;".to_owned(),
-        '>' => "&gt;".to_owned(),
-        _ if "\\`*_[]()|&#!~$:".contains(c) => format!("\\{c}"),
-        _ => c.to_string(),
-    };
-    printable(text).chars().map(escape).collect()
-}
-
-/// The first row is the header.
-fn markdown_table(rows: &[Vec<String>]) -> String {
-    let mut out = String::new();
-    for (place, row) in rows.iter().enumerate() {
-        out += &format!("| {} |\n", row.iter().map(|cell| literal(cell)).collect::<Vec<_>>().join(" | "));
-        if place == 0 {
-            out += &format!("|{}\n", "---|".repeat(row.len()));
-        }
     }
     out
 }

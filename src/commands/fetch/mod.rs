@@ -20,7 +20,7 @@ use crate::model::rules::RuleSet;
 pub fn fetch(versions: &[RuleSet], source: &SeriesSource, options: &ReplayOptions) -> Result<SeriesSet, InputError> {
     let mut readers = versions.to_vec();
     if let Some(first) = versions.first() {
-        readers.extend(incident_rules(first, options)?);
+        readers.extend(incident_rules(first, options, None)?);
     }
     let opened = source.open(&mut readers.iter().flat_map(RuleSet::queries), options.progress)?;
     match opened {

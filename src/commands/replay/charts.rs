@@ -6,6 +6,7 @@ use super::budgets::budgets;
 use super::prepared::Prepared;
 use super::report::Report;
 use crate::base::labels::{ALERT_NAME, Labels};
+use crate::base::period::Period;
 use crate::base::time::{Duration, Grid};
 use crate::model::series::Store;
 use crate::run::engine::{AlertKind, Trace, Tracing, Wanted};
@@ -31,7 +32,8 @@ pub struct Charts {
 pub fn charts(replay: &Prepared<'_>, report: &Report, step: Duration) -> Charts {
     let steps: usize = report.alerts.iter().map(|alert| alert.instances.len() * alert.steps.len).sum();
     let digits = if steps <= FEW_STEPS { DIGITS_OF_FEW } else { DIGITS_OF_MANY };
-    let mut tracing = Tracing { instances: Default::default(), digits };
+    let mut tracing =
+        Tracing { instances: Default::default(), digits, period: Period { from: replay.start, to: replay.to } };
     for alert in &report.alerts {
         tracing.instances.extend(alert.instances.iter().map(|it| it.labels.with([(ALERT_NAME, &alert.alert)])));
     }

@@ -1,12 +1,17 @@
 //! Each alert's expression as a tree, with every node's result at one step.
 
+use rustc_hash::FxHashMap;
+
+use super::episodes::Instance;
 use super::filter::Filter;
+use super::near_miss::{Approach, DIGITS, approach, around};
 use super::prepared::Prepared;
 use super::report::{AlertSummary, Report};
+use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::time::Timestamp;
 use crate::model::rules::{Expression, Slo};
 use crate::model::series::{Store, Turn};
-use crate::run::engine::{Options, Outcome, Snapshot};
+use crate::run::engine::{Options, Outcome, Snapshot, Tracing};
 use crate::run::eval::{Failure, QueryResult, Viewpoint, instant_query};
 use crate::syntax::promql::{Binary, BinaryOp, Expr, ExprKind, SloFn, recurse};
 
@@ -20,6 +25,8 @@ pub struct AlertExplanation {
     pub trees: Vec<Branch>,
     /// Whether `trees` repeats the trees of the previous explanation.
     pub repeats_tree: bool,
+    /// For each instance, by its labels with `alertname`, how near each of its thresholds came around that time.
+    pub approaches: FxHashMap<Labels, Vec<Approach>>,
 }
 
 pub struct Branch {
@@ -35,6 +42,9 @@ pub fn explain_alerts(replay: &Prepared<'_>, report: &Report, at: Timestamp) -> 
     for alert in &report.alerts {
         wanted.snapshots.entry(alert.alert.clone()).or_default().extend(step_of(alert));
     }
+    let labels_of = |it: Instance<'_>| it.summary.labels.with([(ALERT_NAME, &it.alert.alert)]);
+    wanted.tracing =
+        Some(Tracing { instances: report.instances().map(labels_of).collect(), digits: DIGITS, period: around(at) });
     let Outcome { mut histories, store, .. } = replay.run(&wanted);
     replay.apply_filter(&mut histories);
     let mut explanations: Vec<AlertExplanation> = Vec::new();
@@ -61,7 +71,13 @@ pub fn explain_alerts(replay: &Prepared<'_>, report: &Report, at: Timestamp) -> 
             trees.push(walk.branch(&source.written));
         }
         let name = if repeats_tree { alert.alert.clone() } else { rule.name.to_string() };
-        explanations.push(AlertExplanation { alert: name, alert_index, snapshot, trees, repeats_tree });
+        let mut approaches = FxHashMap::default();
+        for instance in history.instances {
+            let of_trace = |trace| approach(trace, alert.steps, snapshot.time);
+            let own = instance.traces.iter().filter_map(of_trace).collect();
+            approaches.insert(instance.labels, own);
+        }
+        explanations.push(AlertExplanation { alert: name, alert_index, snapshot, trees, repeats_tree, approaches });
     }
     explanations
 }

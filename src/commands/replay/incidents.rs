@@ -9,6 +9,7 @@ use crate::base::labels::ALERT_NAME;
 use crate::base::option_name::OptionName;
 use crate::input::series::SeriesSet;
 use crate::model::rules::RuleSet;
+use crate::model::server::ServerFacts;
 use crate::render::unmatched::unmatched;
 use crate::run::engine::{Firing, Wanted};
 use crate::run::score::Incident;
@@ -17,8 +18,13 @@ use crate::run::score::Incident;
 pub const INCIDENT_ALERT: &str = "<incident>";
 
 /// A copy of `rules` with `INCIDENT_ALERT` added, if `options` take incidents from the series.
-pub fn incident_rules(rules: &RuleSet, options: &ReplayOptions) -> Result<Option<RuleSet>, InputError> {
-    options.incidents_when.as_ref().map(|expr| rules.with_added_alert(INCIDENT_ALERT, expr)).transpose()
+pub fn incident_rules(
+    rules: &RuleSet,
+    options: &ReplayOptions,
+    server: Option<&ServerFacts>,
+) -> Result<Option<RuleSet>, InputError> {
+    let add = |expr: &String| rules.with_added_alert(INCIDENT_ALERT, expr, options.usual_interval(server));
+    options.incidents_when.as_ref().map(add).transpose()
 }
 
 /// `options`, with `incidents` in place of `incidents_when`.
@@ -27,7 +33,7 @@ pub fn with_incidents<'o>(
     rules: &RuleSet,
     series: &SeriesSet,
 ) -> Result<Cow<'o, ReplayOptions>, InputError> {
-    let Some(rules) = incident_rules(rules, options)? else { return Ok(Cow::Borrowed(options)) };
+    let Some(rules) = incident_rules(rules, options, series.server())? else { return Ok(Cow::Borrowed(options)) };
     let incidents = Some(incidents_in(&rules, series, options)?);
     Ok(Cow::Owned(ReplayOptions { incidents, incidents_when: None, ..options.clone() }))
 }

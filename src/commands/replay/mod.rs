@@ -19,11 +19,15 @@ mod agreement;
 mod budgets;
 pub(crate) mod episodes;
 mod gaps;
+mod mishaps;
+mod near_miss;
 mod notes;
-mod notifications;
 mod same_name;
 mod scoring;
 mod summary;
+mod when_compiled;
+
+mod notifications;
 
 mod charts;
 mod explain;
@@ -41,7 +45,7 @@ pub(crate) use incidents::INCIDENT_ALERT;
 pub(crate) use incidents::{incident_rules, with_incidents};
 #[cfg(feature = "http")]
 pub(crate) use notes::DEPTHS;
-pub(crate) use notes::{bound_off_edge, notes, notes_on_server};
+pub(crate) use notes::{bound_off_edge, counted_selector, notes, notes_on_server};
 pub(crate) use notifications::{narrow_notifications, notify};
 pub use options::ReplayOptions;
 pub use output::Detail;

@@ -111,6 +111,11 @@ impl ReplayOptions {
         (self.is_lookback_set || self.lookback != Settings::default().lookback).then_some(self.lookback)
     }
 
+    /// How often the groups without an interval run.
+    pub(crate) fn usual_interval(&self, server: Option<&ServerFacts>) -> Duration {
+        self.given_interval().or(server.and_then(|it| it.interval)).unwrap_or(self.interval)
+    }
+
     pub(crate) fn counting(&self) -> Counting {
         if self.extrapolate { Counting::Extrapolated } else { Counting::Exact }
     }
@@ -133,7 +138,7 @@ impl ReplayOptions {
             schedule: Schedule::OwnIntervals { from: span.from, to: span.to },
             settings: Settings {
                 lookback: self.given_lookback().or(server.and_then(|it| it.lookback)).unwrap_or(self.lookback),
-                interval: self.given_interval().or(server.and_then(|it| it.interval)).unwrap_or(self.interval),
+                interval: self.usual_interval(server),
                 block_len: self.block_len,
                 precision: Precision::Near,
                 ..Settings::default()

@@ -10,10 +10,14 @@ use crate::base::labels::Labels;
 use crate::base::time::Timestamp;
 use crate::base::zone::Zone;
 use crate::run::engine::Firing;
-use crate::run::notify::{Fate, Notification, NotificationReason};
+use crate::run::notify::{Fate, HeldBack, Notification, NotificationReason};
 
 /// The hours of the day that are not night.
 pub const DAYTIME: Range<u32> = 7..22;
+
+/// Why a firing has no route.
+pub const NEVER_ARRIVED: &str =
+    "Alertmanager never got it, as the server's alert_relabel_configs drop it or it had just started";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ReceiverSummary {
@@ -29,6 +33,9 @@ pub struct ReceiverSummary {
 pub struct Counts {
     pub notifications: usize,
     pub at_night: usize,
+    /// The notifications that tell of something firing, and not of something resolved.
+    pub of_firing: usize,
+    pub of_firing_at_night: usize,
     pub reasons: BTreeMap<NotificationReason, usize>,
 }
 
@@ -43,13 +50,53 @@ pub struct RoutedFiring {
     pub told: Option<Timestamp>,
     /// What kept it from being sent, for good or for a while.
     pub held_back: Option<HeldBack>,
+    /// `root > {severity="page"}`
+    pub route: String,
+    /// The route's file and line.
+    pub route_location: String,
+    /// When its group was first looked at.
+    #[serde(skip)]
+    pub due: Timestamp,
+    /// Everything that held it back, in order.
+    #[serde(skip)]
+    pub holds: Vec<HeldBack>,
 }
 
+/// Something that went otherwise than whoever wrote the configuration is likely to have meant.
 #[derive(Clone, Debug, Serialize)]
-pub struct HeldBack {
-    pub kind: Fate,
-    /// Which rule, silence or time interval, in words.
-    pub cause: String,
+pub struct Mishap {
+    pub kind: MishapKind,
+    pub time: Timestamp,
+    pub receiver: String,
+    /// The alert that it befell. Empty for a template, which may fail for many.
+    pub labels: Labels,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MishapKind {
+    TemplateFailed,
+    SwallowedResolve,
+    LateInhibitor,
+    PagedAgain,
+}
+
+impl RoutedFiring {
+    /// Why the receiver was not told, as a clause.
+    pub fn why_not_told(&self) -> String {
+        let clause = match (self.outcome, &self.held_back) {
+            (Fate::NoIntegration, _) => {
+                return format!("its route at {} leads to a receiver that has no integration", self.route_location);
+            }
+            (_, Some(held)) => &held.clause,
+            (Fate::OverBeforeGroupWait, None) => "it was over before its route's group_wait was",
+            (Fate::OverBeforeGroupInterval, None) => "it was over before its group's next turn, by group_interval",
+            (Fate::KnownAlready, None) => "the receiver had not heard that its last firing had ended",
+            (_, None) => "its group's turn had not come when the replay ended",
+        };
+        clause.to_owned()
+    }
 }
 
 pub fn is_at_night(time: Timestamp, zone: Zone) -> bool {
@@ -59,13 +106,16 @@ pub fn is_at_night(time: Timestamp, zone: Zone) -> bool {
 impl Counts {
     pub fn add(&mut self, notification: &Notification, zone: Zone) {
         self.notifications += 1;
-        self.at_night += usize::from(is_at_night(notification.time, zone));
+        let (is_night, is_of_firing) = (is_at_night(notification.time, zone), notification.reason.is_of_firing());
+        self.at_night += usize::from(is_night);
+        self.of_firing += usize::from(is_of_firing);
+        self.of_firing_at_night += usize::from(is_of_firing && is_night);
         *self.reasons.entry(notification.reason).or_default() += 1;
     }
 
-    /// The counts of notifications: in all, at night, and for each of `NotificationReason::ALL`.
+    /// The counts of notifications: those of something firing, those of them at night, and for each of `NotificationReason::ALL`.
     pub fn columns(&self) -> Vec<usize> {
         let by_reason = NotificationReason::ALL.iter().map(|reason| self.reasons.get(reason).copied().unwrap_or(0));
-        [self.notifications, self.at_night].into_iter().chain(by_reason).collect()
+        [self.of_firing, self.of_firing_at_night].into_iter().chain(by_reason).collect()
     }
 }

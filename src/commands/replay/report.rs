@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::receivers::ReceiverSummary;
+use super::receivers::{Mishap, ReceiverSummary};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number;
@@ -53,6 +53,12 @@ pub struct Report {
     /// The receivers that some route names, in file order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) receivers: Vec<ReceiverSummary>,
+    /// What went wrong between the alerts and the receivers, in order of time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) mishaps: Vec<Mishap>,
+    /// Set if the rules would have other firings once they are compiled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) when_compiled: Option<CompiledDifference>,
     #[serde(skip)]
     pub(crate) sender: Sender,
     #[serde(skip)]
@@ -66,9 +72,9 @@ pub struct Report {
     /// Whether the series were fetched from a server, whose clock and settings then apply.
     #[serde(skip)]
     pub(crate) is_of_server: bool,
-    /// Whether the replay was given incidents, and none lies within it.
+    /// Set if the replay was given incidents, and can judge none.
     #[serde(skip)]
-    pub(crate) has_only_outside_incidents: bool,
+    pub(crate) why_none_is_judged: Option<String>,
 }
 
 impl Report {
@@ -88,6 +94,11 @@ impl Report {
         self.alerts.iter().map(|alert| alert.pages).sum()
     }
 
+    /// How many instances were alerting already when the reported span began.
+    pub(crate) fn earlier_firings(&self) -> usize {
+        self.alerts.iter().flat_map(|alert| &alert.instances).filter(|instance| instance.began_earlier()).count()
+    }
+
     /// An instance's labels as Alertmanager gets them.
     pub(crate) fn as_sent(&self, alert: &AlertSummary, instance: &InstanceSummary) -> Labels {
         self.sender.labels(&instance.labels.with([(ALERT_NAME, &alert.alert)]))
@@ -97,6 +108,14 @@ impl Report {
     pub(crate) fn kept_nan(&self, alert: &AlertSummary) -> Option<&Note> {
         self.notes.iter().find(|note| note.kind == NoteKind::KeptNan && note.alerts.contains(&alert.alert))
     }
+}
+
+/// The firings that `increase()`, with which compiled rules count, gains and loses beside exact counting.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct CompiledDifference {
+    pub gained: usize,
+    pub lost: usize,
+    pub alerts: Vec<String>,
 }
 
 /// The replay's firings against those that the server stored, for the alerts that it runs as they are given.

@@ -10,14 +10,15 @@ use super::explain::{AlertExplanation, explain_alerts};
 use super::gaps::gaps;
 use super::incidents::with_incidents;
 use super::notes::notes;
-use super::notifications::{add_notifications, narrow_notifications, notify};
+use super::notifications::{add_notifications, explain_not_told, narrow_notifications, notify};
 use super::options::ReplayOptions;
-use super::output;
+use super::output::{self, Detail};
 use super::prepared::Prepared;
 use super::report::Report;
 use super::same_name::distinctions;
-use super::scoring::{are_all_outside, judge, notes_on_incidents, subjects};
+use super::scoring::{judge, notes_on_incidents, subjects, why_none_is_judged};
 use super::summary::summary;
+use super::when_compiled::difference_when_compiled;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::ALERT_NAME;
 use crate::base::progress::Progress;
@@ -50,7 +51,11 @@ pub fn replay_variants(
     let replays: Vec<_> =
         variants.iter().map(|rules| Prepared::new(rules, series, options)).collect::<Result<_, _>>()?;
     Prepared::check_alert_filter(&replays, options)?;
-    reports(&replays, options.progress)
+    let mut reports = reports(&replays, options.progress)?;
+    for (replay, report) in replays.iter().zip(&mut reports) {
+        report.when_compiled = difference_when_compiled(replay, report);
+    }
+    Ok(reports)
 }
 
 /// Each alert's expression tree at one time, with every node's verdict and value. It serialises to the command's JSON.
@@ -61,7 +66,7 @@ pub struct Explanation {
     alerts: Vec<AlertExplanation>,
 }
 
-/// Replays, and says why each alert is in the state that it has at `time`.
+/// Replays, and says why each alert is in the state that it has at `time`, and who was told.
 pub fn explain(
     time: Timestamp,
     rules: &RuleSet,
@@ -80,11 +85,16 @@ pub fn explain(
 impl Explanation {
     /// The text that the command prints.
     pub fn to_text(&self) -> String {
-        plain(&self.styled())
+        plain(&self.styled(Detail::Summary))
     }
 
-    pub(crate) fn styled(&self) -> String {
-        output::explain::text(&self.alerts, &self.report)
+    /// The same as Markdown, for an incident review.
+    pub fn to_markdown(&self, detail: Detail) -> String {
+        output::explain::markdown(&self.alerts, &self.report, detail.length())
+    }
+
+    pub(crate) fn styled(&self, detail: Detail) -> String {
+        output::explain::text(&self.alerts, &self.report, detail.length())
     }
 }
 
@@ -129,6 +139,9 @@ pub fn reports(replays: &[Prepared<'_>], progress: Progress) -> Result<Vec<Repor
         }
         let mut report = write_up(replay, outcome);
         report.score = judge(replay).map(|judge| judge.score(&subjects, sent.as_ref()));
+        if let Some(score) = &mut report.score {
+            explain_not_told(replay, sent.as_ref(), score);
+        }
         report.notes.extend(notes_on_incidents(replay, &subjects));
         add_notifications(replay, sent, &mut report);
         reports.push(report);
@@ -166,12 +179,14 @@ fn write_up(replay: &Prepared<'_>, mut outcome: Outcome) -> Report {
         outages: replay.outages(),
         notifications: None,
         receivers: Vec::new(),
+        mishaps: Vec::new(),
+        when_compiled: None,
         sender: replay.sender.clone(),
         zone: replay.zone,
         step: replay.shortest_interval,
         start: replay.start,
         is_of_server: replay.series.fetch.is_some(),
-        has_only_outside_incidents: replay.incidents.is_some_and(|all| are_all_outside(replay.span(), all)),
+        why_none_is_judged: why_none_is_judged(replay),
     };
     let distinctions = distinctions(&replay.running.rules, &outcome.histories);
     for history in &mut outcome.histories {

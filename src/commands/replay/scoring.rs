@@ -10,9 +10,13 @@ use crate::base::period::Period;
 use crate::run::engine::{Firing, History};
 use crate::run::score::{Incident, Judge, Subject};
 
-/// Whether there are incidents, and none of them can be judged.
-pub fn are_all_outside(span: Period, incidents: &[Incident]) -> bool {
-    !incidents.is_empty() && !incidents.iter().any(|incident| is_within(span, incident))
+/// Why none of the incidents that were given can be judged, if that is so.
+pub fn why_none_is_judged(replay: &Prepared<'_>) -> Option<String> {
+    let all = replay.incidents.filter(|all| !all.is_empty())?;
+    if !all.iter().any(|incident| is_within(replay.span(), incident)) {
+        return Some("no incident lies within the replay".to_owned());
+    }
+    judge(replay)?.incidents.is_empty().then(|| format!("{} leaves no incident to judge", OptionName::Matchers))
 }
 
 fn is_within(span: Period, incident: &Incident) -> bool {

@@ -4,17 +4,18 @@ use super::file::{Silences, TestGroup};
 use super::run::EvaluatedTest;
 use crate::base::diagnostic::{Diagnostic, InputError, Location};
 use crate::base::labels::{ALERT_NAME, Labels};
+use crate::base::period::Period;
 use crate::base::time::Timestamp;
 use crate::input::alertmanager::SilenceEntry;
 use crate::input::series::ReadOptions;
 use crate::render::words::named;
-use crate::run::notify::{Alertmanager, Alerts, Delivery, Fate, Hold, Notification, Outcome, simulate};
+use crate::run::notify::{Alertmanager, Alerts, Delivery, Fate, HeldBack, Notification, Outcome, simulate};
 
 pub struct Dispatched {
     pub alertmanager: Alertmanager,
     pub outcome: Outcome,
     pub start: Timestamp,
-    alerts: Alerts,
+    pub given: Vec<(Labels, Period)>,
 }
 
 pub fn alert_name(labels: &Labels) -> String {
@@ -48,9 +49,14 @@ impl Dispatched {
                 alertmanager.silences.push(entry.resolved(Some(start))?);
             }
         }
-        let alerts = Alerts::of(&run.outcome.histories, &run.setup.sender());
+        let mut given = Vec::new();
+        for alert in &test.given_alerts {
+            let to = alert.until.map_or(Timestamp::MAX, |until| start + until);
+            given.push((alert.labels.clone(), Period { from: start + alert.from, to }));
+        }
+        let alerts = Alerts::of(&run.outcome.histories, &given, &run.setup.sender());
         let outcome = simulate(&alertmanager, &alerts, start + test.last_time())?;
-        Ok(Self { alertmanager, outcome, start, alerts })
+        Ok(Self { alertmanager, outcome, start, given })
     }
 
     pub fn receiver(&self, delivery: &Delivery) -> &str {
@@ -77,8 +83,8 @@ impl Dispatched {
         }
         story +=
             &format!("\n  route: {} ({}), to {}", config.path(delivery.route), route.location, self.receiver(delivery));
-        let mut events: Vec<_> =
-            delivery.holds.iter().map(|(at, hold)| (*at, self.hold(*hold, delivery, *at))).collect();
+        let cause = |held| HeldBack::new(held, &self.alertmanager, &self.outcome.template_failures).cause;
+        let mut events: Vec<_> = delivery.holds.iter().map(|held| (held.since, cause(held))).collect();
         events.extend(delivery.told.map(|told| (told, "sent".to_owned())));
         events.sort();
         for (time, event) in events {
@@ -87,7 +93,7 @@ impl Dispatched {
         let due = delivery.due - self.start;
         let options = &route.options;
         let ending = match delivery.fate() {
-            Fate::Sent | Fate::Inhibited | Fate::Silenced | Fate::Muted => return story,
+            Fate::Sent | Fate::Inhibited | Fate::Silenced | Fate::Muted | Fate::TemplateFailed => return story,
             Fate::KnownAlready => "the receiver had not heard that it had ended, so this is no news".to_owned(),
             Fate::OverBeforeGroupWait => format!("it is over before group_wait ({}) ends at {due}", options.group_wait),
             Fate::OverBeforeGroupInterval => {
@@ -100,16 +106,5 @@ impl Dispatched {
             Fate::NotYetDue => format!("its group's turn comes only at {due}"),
         };
         format!("{story}\n  {ending}")
-    }
-
-    fn hold(&self, hold: Hold, delivery: &Delivery, time: Timestamp) -> String {
-        let mut text = self.alertmanager.describe(hold);
-        if let Hold::Inhibited(rule) = hold {
-            let rule = &self.alertmanager.config.inhibit_rules[rule];
-            if let Some(source) = self.alerts.firing_at(time).find(|source| rule.inhibits(source, &delivery.labels)) {
-                text += &format!(", as {} is firing", alert_name(source));
-            }
-        }
-        text
     }
 }

@@ -42,7 +42,15 @@ pub struct TestGroup {
     pub expr_cases: Vec<ExprCase>,
     pub timeline_cases: Vec<TimelineCase>,
     pub notifying: Notifying,
+    pub given_alerts: Vec<GivenAlert>,
     pub notification_cases: Vec<NotificationCase>,
+}
+
+/// An alert that Alertmanager gets, and that no rule raises.
+pub struct GivenAlert {
+    pub labels: Labels,
+    pub from: Duration,
+    pub until: Option<Duration>,
 }
 
 /// A test's own, or else its file's.

@@ -6,7 +6,7 @@ use super::file::{
     AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExpectedState, ExprCase, InputSeries, Leniency,
     Notifying, SeriesFile, TestFile, TestGroup, TimelineCase, pairs_at,
 };
-use super::load_notifications::{notification_case, notifying};
+use super::load_notifications::{given_alert, notification_case, notifying};
 use crate::base::diagnostic::{InputError, Source};
 use crate::base::time::{Duration, Timestamp};
 use crate::commands::replay::ReplayOptions;
@@ -31,7 +31,7 @@ const FILE_KEYS: [&str; 11] = [
     "alertmanager_config",
     "silences",
 ];
-const GROUP_KEYS: [&str; 19] = [
+const GROUP_KEYS: [&str; 20] = [
     "name",
     "interval",
     "start_timestamp",
@@ -49,6 +49,7 @@ const GROUP_KEYS: [&str; 19] = [
     "duplicates",
     "alertmanager_config",
     "silences",
+    "alerts",
     "notification_test",
     "as_replayed",
 ];
@@ -172,6 +173,7 @@ fn group(yaml: &mut Reader, node: &Node, inherited: Defaults, of_file: &Notifyin
         expr_cases: yaml.each(fields.get("promql_expr_test"), |yaml, node| expr_case(yaml, node, leniency)),
         timeline_cases: yaml.each(fields.get("alert_timeline_test"), timeline_case),
         notifying: notifying(yaml, fields, of_file),
+        given_alerts: yaml.each(fields.get("alerts"), given_alert),
         notification_cases: yaml.each(fields.get("notification_test"), notification_case),
     })
 }

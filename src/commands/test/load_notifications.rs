@@ -1,7 +1,8 @@
 //! Reads what a test file says of Alertmanager.
 
-use super::file::{ExpectedNotification, NotificationCase, Notifying, Pairs, Silences, pairs_at};
-use crate::base::labels::ALERT_NAME;
+use super::file::{ExpectedNotification, GivenAlert, NotificationCase, Notifying, Pairs, Silences, pairs_at};
+use crate::base::labels::{ALERT_NAME, Labels};
+use crate::base::time::Duration;
 use crate::input::alertmanager::SilenceEntry;
 use crate::input::series::ReadOptions;
 use crate::run::notify::NotificationReason;
@@ -64,4 +65,23 @@ fn alert(yaml: &mut Reader, node: &Node) -> Option<Pairs> {
         return Some(pairs_at(yaml, Some(node)));
     }
     Some(Pairs::from([(ALERT_NAME.to_owned(), yaml.text(node)?.to_string())]))
+}
+
+/// A label set, or one under `labels` with the time in which it fires.
+pub fn given_alert(yaml: &mut Reader, node: &Node) -> Option<GivenAlert> {
+    let Some(labels) = node.get("labels").filter(|labels| labels.is_mapping()) else {
+        return Some(GivenAlert { labels: some_labels(yaml, node)?, from: Duration::ZERO, until: None });
+    };
+    let fields = yaml.fields(node, "an alert", &["labels", "from", "until"])?;
+    let (from, until) = (yaml.optional(fields, "from").unwrap_or_default(), yaml.optional(fields, "until"));
+    if until.is_some_and(|until| until <= from) {
+        return yaml.refuse(node, "`until` must come after `from`");
+    }
+    Some(GivenAlert { labels: some_labels(yaml, labels)?, from, until })
+}
+
+fn some_labels(yaml: &mut Reader, node: &Node) -> Option<Labels> {
+    yaml.entries(node, "an alert's labels")?;
+    let labels = yaml.labels(Some(node));
+    if labels.is_empty() { yaml.refuse(node, "an alert needs at least one label") } else { Some(labels) }
 }

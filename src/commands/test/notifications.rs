@@ -85,10 +85,14 @@ impl Check<'_> {
     /// Whether the case's labels select some instance that had data, whether or not it fired.
     fn picks_some_instance(&self, run: &EvaluatedTest<'_>) -> bool {
         let sender = run.setup.sender();
-        run.outcome.histories.iter().any(|history| {
-            let mut instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
-            history.has_volatile_labels || instances.any(|it| has_all(&sender.labels(&it.labels), &self.case.labels))
-        })
+        let is_given =
+            self.dispatched.given.iter().any(|(labels, _)| has_all(&sender.labels(labels), &self.case.labels));
+        is_given
+            || run.outcome.histories.iter().any(|history| {
+                let mut instances = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
+                history.has_volatile_labels
+                    || instances.any(|it| has_all(&sender.labels(&it.labels), &self.case.labels))
+            })
     }
 
     fn is_about(&self, alert: &Labels) -> bool {

@@ -6,6 +6,7 @@ use super::file::TestGroup;
 use super::outcome::TestResult;
 use super::suite::Suite;
 use crate::base::diagnostic::{Diagnostic, Location, did_you_mean};
+use crate::base::labels::ALERT_NAME;
 use crate::base::option_name::OptionName;
 use crate::model::rules::Counting;
 
@@ -20,12 +21,17 @@ pub fn empty_assertions(test: &TestGroup, names: &FxHashSet<String>) -> Vec<Diag
     };
     let silent_cases = test.alert_cases.iter().filter(|case| case.expected.is_empty());
     let silent_alerts = silent_cases.filter_map(|case| case.alertname.as_ref());
+    let is_given = |name: &str| test.given_alerts.iter().any(|alert| alert.labels.value(ALERT_NAME) == name);
     let notified = test.notification_cases.iter().filter_map(|case| case.alertname.as_ref());
+    let notified = notified.filter(|name| !is_given(name));
     for name in silent_alerts.chain(test.timeline_cases.iter().map(|case| &case.alertname)).chain(notified) {
         check(name, &name.location, "this asserts nothing");
     }
     for reset in &test.resets {
         check(&reset.alertname, &test.location, "its reset does nothing");
+    }
+    if !test.given_alerts.is_empty() && test.notification_cases.is_empty() {
+        warnings.push(Diagnostic::warning("only a `notification_test` sees `alerts`").at(test.location.clone()));
     }
     if test.case_count() == 0 {
         warnings.push(Diagnostic::warning("this test asserts nothing").at(test.location.clone()));

@@ -32,7 +32,7 @@ impl Measure {
         let detections = trial.score.incidents.iter().map(|it| Detection {
             fired: it.detection,
             told: it.told.and_then(|told| told.after),
-            is_masked: it.outcome == IncidentOutcome::Masked,
+            is_masked: it.outcome != IncidentOutcome::Missed && it.detection.is_none(),
         });
         let cost = |part: &Period| trial.disturbances.iter().filter(|time| (part.from..part.to).contains(time)).count();
         Self {

@@ -2,10 +2,12 @@
 
 // Each module imports only those above it.
 mod knob;
+mod overlay;
 mod sites;
 
 mod default_values;
 mod floor;
+mod made_up;
 mod target;
 mod tries;
 
@@ -18,6 +20,8 @@ mod goal;
 mod search;
 
 mod holdout;
+
+mod choosing;
 
 mod run;
 

@@ -1,7 +1,9 @@
 //! A tuning as text.
 
+use super::choosing::Merit;
 use super::holdout::{FEWEST_IN_A_PART, Holdout, LeftOut};
-use super::run::{Candidate, KnobChange, Merit, Objective, Tuning};
+use super::made_up::Outage;
+use super::run::{Candidate, KnobChange, Objective, Tuning};
 use crate::base::characters::printable;
 use crate::base::number::{counted, grouped, out_of};
 use crate::base::option_name::OptionName;
@@ -11,6 +13,7 @@ use crate::commands::replay::output::{replay, score};
 use crate::render::columns::{Length, table, wrap};
 use crate::render::style::{BAD, BOLD, CAUTION, DIM, GOOD, paint, section};
 use crate::render::times::{TimeFormat, rough};
+use crate::render::words::named;
 use crate::run::score::IncidentOutcome;
 
 impl Tuning {
@@ -29,8 +32,11 @@ pub fn text(tuning: &Tuning) -> String {
     if tuning.best.is_some() {
         sections.extend(section("The change", tuning.diff.lines().map(diff_line)));
     }
-    sections.push(score::text(&tuning.present.score, &shown.score, times, Length::Bounded));
-    if tuning.best.is_some() {
+    if !shown.score.incidents.is_empty() {
+        sections.push(score::text(&tuning.present.score, &shown.score, times, Length::Bounded));
+    }
+    sections.extend(section("Made-up outages", made_up_lines(tuning, times)));
+    if tuning.best.is_some() && tuning.made_up_outages.is_empty() {
         sections.extend(section("On incidents that the search did not see", holdout_lines(tuning, times)));
     }
     sections.extend(replay::notes(&tuning.notes));
@@ -48,6 +54,21 @@ fn caught(candidate: &Candidate) -> usize {
     candidate.score.count(IncidentOutcome::Caught)
 }
 
+fn made_up_lines(tuning: &Tuning, times: TimeFormat) -> Vec<String> {
+    let Some(first) = tuning.made_up_outages.first() else { return Vec::new() };
+    let whose = named(&tuning.alert, &first.labels);
+    let mut lines = wrap(
+        "",
+        &format!("The alert has caught no incident, so these were laid over the real traffic of {whose}:"),
+        usize::MAX,
+    );
+    for Outage { what, start, end, .. } in &tuning.made_up_outages {
+        lines.push(format!("  {what}, for {} from {}", rough(*end - *start), times.show(*start)));
+    }
+    lines.push("Each version detects them all. The firings above are counted without them.".to_owned());
+    lines
+}
+
 fn headline(tuning: &Tuning, times: TimeFormat) -> String {
     let Tuning { alert, present, max_delay, .. } = tuning;
     let noun = noun(tuning.objective);
@@ -58,16 +79,20 @@ fn headline(tuning: &Tuning, times: TimeFormat) -> String {
             } else {
                 "no later".to_owned()
             };
-            let which = if tuning.is_narrowed {
+            let which = if !tuning.made_up_outages.is_empty() {
+                "no made-up outage".to_owned()
+            } else if tuning.is_narrowed {
                 format!("no incident that {} selects", OptionName::Matchers)
             } else {
                 "no incident".to_owned()
             };
             format!("{alert}: {} → {}, with {which} lost and {delay}", present.cost, counted(best.cost, noun))
         }
-        None if present.score.incidents.is_empty() => format!("{alert} cannot be tuned: there is no incident to keep"),
-        None if caught(present) == 0 => {
-            format!("{alert} cannot be tuned: it catches no incident, so a silent rule would win")
+        None if tuning.variants == 0 && present.score.firings == 0 => {
+            format!("{alert} cannot be tuned: it catches no incident, and has no firing to save")
+        }
+        None if tuning.variants == 0 => {
+            format!("{alert} cannot be tuned: it catches no incident and no made-up outage, so a silent rule would win")
         }
         None => format!(
             "Nothing beats the present {alert}: no version has fewer {noun}s, and catches as much within {max_delay}"
@@ -80,13 +105,22 @@ fn headline(tuning: &Tuning, times: TimeFormat) -> String {
         String::new()
     };
     let mut text = format!("{}\n  {tried}{}\n", paint(BOLD, verdict), times.whole_span());
+    if tuning.best.is_some() && tuning.checked_as_deployed {
+        text += "  It loses and delays no more than allowed once compiled, when increase() counts its events.\n";
+    }
+    if tuning.incidents_of_others > 0 {
+        text += &format!(
+            "  Left out: {} whose labels no instance of this alert has.\n",
+            counted(tuning.incidents_of_others, "incident")
+        );
+    }
     for doubt in doubt(tuning).into_iter().chain(early_firing(tuning)) {
         text += &format!("  {}\n", paint(CAUTION, doubt));
     }
     text
 }
 
-/// Noise just before an incident counts as its detection, and then every version has to keep that noise.
+/// A firing that begins just before an incident and lasts into it counts as its detection, and then every version has to fire so early.
 fn early_firing(tuning: &Tuning) -> Option<String> {
     let incidents = tuning.present.score.incidents.iter();
     let (lead, incident) =
@@ -104,6 +138,10 @@ fn early_firing(tuning: &Tuning) -> Option<String> {
 /// Why the best version should not simply be trusted.
 fn doubt(tuning: &Tuning) -> Option<String> {
     tuning.best.as_ref()?;
+    if !tuning.made_up_outages.is_empty() {
+        let outages = counted(tuning.made_up_outages.len(), "made-up outage");
+        return Some(format!("It has only false firings, so this rests on {outages} and on no real incident."));
+    }
     let Some(holdout) = &tuning.holdout else {
         return Some(format!("Too few incidents to trust this: it rests on {}.", caught(&tuning.present)));
     };

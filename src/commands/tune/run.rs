@@ -1,27 +1,25 @@
 //! A tuning from start to finish.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
-use super::goal::{Goal, Measure};
-use super::holdout::{self, Holdout, hold_out};
+use super::choosing::{Choices, Chooser, Chosen, Merit};
+use super::holdout::Holdout;
 use super::knob::{Choice, KnobId, KnobKind};
-use super::search::{Measurements, Search};
+use super::made_up::{MadeUp, Outage, make_up};
 use super::space::{Space, SpaceOptions};
 use super::target::Target;
-use super::trials::{Trial, Trials};
+use super::trials::Trials;
 use super::tries::Try;
 use crate::base::diagnostic::InputError;
 use crate::base::option_name::OptionName;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::zone::Zone;
-use crate::commands::replay::{Note, NoteKind, Prepared, ReplayOptions, with_incidents};
+use crate::commands::replay::episodes::is_severity;
+use crate::commands::replay::{Note, NoteKind, Prepared, ReplayOptions, subjects, with_incidents};
 use crate::input::series::SeriesSet;
 use crate::model::analysis::{Analysis, Deployment};
-use crate::model::rules::{Rule, RuleId, RuleSet};
-use crate::run::score::Score;
+use crate::model::rules::{RuleId, RuleSet};
+use crate::run::score::{IncidentOutcome, Score};
 
 /// What to tune, and how far.
 #[derive(Clone, Debug)]
@@ -101,6 +99,13 @@ pub struct Tuning {
     /// The best versions by other criteria, such as a single change.
     pub trade_offs: Vec<Candidate>,
     pub(super) holdout: Option<Holdout>,
+    /// For an alert that has only false firings: the outages whose detection was kept in place of incidents.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) made_up_outages: Vec<Outage>,
+    /// Whether the versions were also checked with the counting of the compiled rule.
+    pub(super) checked_as_deployed: bool,
+    /// How many incidents were left out, because no instance of the alert has their labels.
+    pub(super) incidents_of_others: usize,
     /// A unified diff from the rule's file to `tuned_file`.
     pub diff: String,
     /// What makes the result doubtful.
@@ -143,20 +148,6 @@ pub struct Candidate {
     pub score: Score,
 }
 
-/// Why a version is shown.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Merit {
-    Present,
-    Best,
-    OneChange,
-    NoLater,
-    NoLatch,
-    CatchesMore,
-    /// The version detects later than `max_delay` allows.
-    Later,
-}
-
 /// One thing that a version changes.
 #[derive(Serialize)]
 #[non_exhaustive]
@@ -197,72 +188,148 @@ impl<'r> Tuner<'r> {
         choices.iter().map(|choice| Ok(self.target.replaced_by(self.space.rule(choice)?))).collect()
     }
 
-    /// `replay` has the incidents.
-    fn tune(&self, series: &SeriesSet, replay: &ReplayOptions, progress: &dyn Fn(usize)) -> Result<Tuning, InputError> {
+    fn trials<'a>(&self, prepared: &'a Prepared<'a>) -> Result<Trials<'a>, InputError> {
+        let trials = Trials::new(prepared, self.target.rule, &self.space.other_selectors());
+        trials.ok_or_else(|| InputError::new("tuning needs incidents"))
+    }
+
+    /// `replay` without the incidents that no instance of the alert could belong to.
+    fn with_own_incidents(&self, series: &SeriesSet, replay: &ReplayOptions) -> Result<ReplayOptions, InputError> {
+        let alone = ReplayOptions { alertmanager: None, ..replay.clone() };
+        let prepared = Prepared::new(self.target.rules, series, &alone)?;
+        let instances = subjects(&prepared, &self.trials(&prepared)?.history());
+        let mut own = replay.clone();
+        if let (Some(incidents), false) = (&mut own.incidents, instances.is_empty()) {
+            // An incident's severity is on another scale than an alert's, and does not make it another service's.
+            let places: Vec<_> = instances.iter().map(|it| it.labels.filtered(|name| !is_severity(name))).collect();
+            incidents
+                .retain(|it| !prepared.filter.allows(&it.labels) || places.iter().any(|labels| it.matches(labels)));
+        }
+        Ok(own)
+    }
+
+    /// `all` has the incidents.
+    fn tune(&self, series: &SeriesSet, all: &ReplayOptions, progress: &dyn Fn(usize)) -> Result<Tuning, InputError> {
+        let replay = &self.with_own_incidents(series, all)?;
         let prepared = Prepared::new(self.target.rules, series, replay)?;
-        let trials = Trials::new(&prepared, self.target.rule, &self.space.other_selectors());
-        let trials = trials.ok_or_else(|| InputError::new("tuning needs incidents"))?;
-        let first = run_one(&trials, self.target.rule)?;
-        if let Some(failure) = &first.failure {
+        let trials = self.trials(&prepared)?;
+        if let Some(failure) = trials.run_one(self.target.rule)?.failure {
             return Err(InputError::new(format!("the rule fails as it is: {failure}")));
         }
-        let parts = holdout::parts(&first.score);
-        let present = Measure::of(&first, &parts);
-        let goal = Goal::new(&present, &first.score, self.options.max_delay);
-        let mut measurements =
-            Measurements { space: &self.space, trials: &trials, parts: &parts, measures: BTreeMap::new(), progress };
+        let count = |options: &ReplayOptions| options.incidents.as_ref().map_or(0, Vec::len);
+        let present = Chosen { merit: Merit::Present, choice: self.space.present(), delay: Duration::ZERO };
         let mut tuning = Tuning {
             version: 1,
             alert: self.target.rule.name().to_owned(),
             from: trials.span().from,
             to: trials.span().to,
             objective: if replay.alertmanager.is_some() { Objective::Notifications } else { Objective::Firings },
-            max_delay: goal.max_delay,
+            max_delay: self.options.max_delay,
             variants: 0,
-            present: self.candidate(Merit::Present, &self.space.present(), &trials, &goal)?,
+            present: self.candidate(&present, &trials)?,
             best: None,
             trade_offs: Vec::new(),
             holdout: None,
+            made_up_outages: Vec::new(),
+            checked_as_deployed: trials.differs_from_deployed(),
+            incidents_of_others: count(all) - count(replay),
             diff: String::new(),
             notes: trials.notes(),
             is_narrowed: replay.matchers.as_ref().is_some_and(|matchers| !matchers.is_empty()),
             zone: replay.zone,
             tuned_file: self.target.file().source.text.clone(),
         };
-        // With nothing to keep, the best rule would be one that never fires.
-        if present.caught() == 0 {
+        let choices = if tuning.present.score.incidents.iter().any(|incident| incident.detection.is_some()) {
+            self.choose(&trials, series, replay, progress)?
+        } else if let Some(made_up) = trials.history().and_then(|history| make_up(&prepared, &history)) {
+            let Some(choices) = self.choose_with_outages(made_up, replay, &mut tuning, progress)? else {
+                return Ok(tuning);
+            };
+            choices
+        } else {
             return Ok(tuning);
+        };
+        tuning.variants = choices.variants;
+        if let Some(best) = choices.best {
+            let candidate = self.candidate(&best, &trials)?;
+            // All that it saves may lie beneath the made-up outages.
+            if candidate.cost < tuning.present.cost {
+                tuning.best = Some(candidate);
+                tuning.holdout = choices.holdout;
+                tuning.tuned_file =
+                    self.target.written(&self.space.rule(&best.choice)?, &self.space.edits(&best.choice))?;
+                tuning.diff = self.target.file().source.diff(&tuning.tuned_file);
+                tuning
+                    .notes
+                    .extend(self.remarks(&best.choice).into_iter().map(|remark| Note::new(NoteKind::Input, remark)));
+            }
         }
-        let best = Search::best(&mut measurements, &goal)?;
-        if best != self.space.present() {
-            tuning.best = Some(self.candidate(Merit::Best, &best, &trials, &goal)?);
-            tuning.holdout = hold_out(&mut measurements, &goal, &first.score)?;
-            tuning.tuned_file = self.target.written(&self.space.rule(&best)?, &self.space.edits(&best))?;
-            tuning.diff = self.target.file().source.diff(&tuning.tuned_file);
-            tuning.notes.extend(self.remarks(&best).into_iter().map(|remark| Note::new(NoteKind::Input, remark)));
+        for chosen in &choices.trade_offs {
+            tuning.trade_offs.push(self.candidate(chosen, &trials)?);
         }
-        for (merit, choice) in self.trade_offs(&measurements, &goal, &best) {
-            tuning.trade_offs.push(self.candidate(merit, &choice, &trials, &goal)?);
-        }
-        tuning.variants = measurements.measures.len();
         Ok(tuning)
+    }
+
+    /// `trials` are those of `series` and `replay`.
+    fn choose(
+        &self,
+        trials: &Trials<'_>,
+        series: &SeriesSet,
+        replay: &ReplayOptions,
+        progress: &dyn Fn(usize),
+    ) -> Result<Choices, InputError> {
+        let chooser =
+            Chooser { space: &self.space, trials, deployed: None, max_delay: self.options.max_delay, progress };
+        if !trials.differs_from_deployed() {
+            return chooser.choose();
+        }
+        let extrapolating = ReplayOptions { extrapolate: true, ..replay.clone() };
+        let prepared = Prepared::new(self.target.rules, series, &extrapolating)?;
+        Chooser { deployed: Some(&self.trials(&prepared)?), ..chooser }.choose()
+    }
+
+    /// Notes in `tuning` the outages that the present rule detects. `None` if it detects none.
+    fn choose_with_outages(
+        &self,
+        MadeUp { series, outages }: MadeUp,
+        real: &ReplayOptions,
+        tuning: &mut Tuning,
+        progress: &dyn Fn(usize),
+    ) -> Result<Option<Choices>, InputError> {
+        // The real incidents stay, since one that is masked must stay so.
+        let incidents = outages.iter().map(Outage::as_incident).chain(real.incidents.iter().flatten().cloned());
+        // Stored records know nothing of the outages.
+        let replay = ReplayOptions {
+            incidents: Some(incidents.collect()),
+            recompute: true,
+            grace: Duration::ZERO,
+            ..real.clone()
+        };
+        let prepared = Prepared::new(self.target.rules, &series, &replay)?;
+        let trials = self.trials(&prepared)?;
+        let scored = outages.into_iter().zip(trials.run_one(self.target.rule)?.score.incidents);
+        let detected =
+            scored.filter(|(_, score)| score.outcome != IncidentOutcome::Missed && score.detection.is_some());
+        tuning.made_up_outages = detected.map(|(outage, _)| outage).collect();
+        if tuning.made_up_outages.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Choices { holdout: None, ..self.choose(&trials, &series, &replay, progress)? }))
     }
 
     fn candidate(
         &self,
-        merit: Merit,
-        choice: &Choice,
+        Chosen { merit, choice, delay }: &Chosen,
         trials: &Trials<'_>,
-        goal: &Goal<'_>,
     ) -> Result<Candidate, InputError> {
         let rule = self.space.rule(choice)?;
-        let trial = run_one(trials, &rule)?;
+        let trial = trials.run_one(&rule)?;
         Ok(Candidate {
-            merit,
+            merit: *merit,
             changes: self.changes(choice),
             expr: rule.expr().to_owned(),
             cost: trial.disturbances.len(),
-            delay: goal.delay(&Measure::of(&trial, &[])).unwrap_or_default(),
+            delay: *delay,
             time_firing: trial.time_firing,
             score: trial.score,
         })
@@ -278,46 +345,6 @@ impl<'r> Tuner<'r> {
             }
         };
         self.space.changed(choice).into_iter().map(change).collect()
-    }
-
-    /// The best of the versions that were tried, by other criteria than the goal. None loses an incident.
-    fn trade_offs(&self, measurements: &Measurements<'_>, goal: &Goal<'_>, best: &Choice) -> Vec<(Merit, Choice)> {
-        let space = &self.space;
-        let is_latched =
-            |choice: &Choice| space.changed(choice).iter().any(|id| space.knobs[*id].kind == KnobKind::Latch);
-        let of_best = &measurements.measures[best];
-        let mut found: Vec<(Merit, Choice)> = Vec::new();
-        for merit in [Merit::OneChange, Merit::NoLater, Merit::NoLatch, Merit::CatchesMore, Merit::Later] {
-            let has_merit = |choice: &Choice, measure: &Measure| match merit {
-                Merit::OneChange => space.changed(choice).len() <= 1,
-                Merit::NoLater => goal.delay(measure) == Some(Duration::ZERO),
-                Merit::NoLatch => !is_latched(choice),
-                Merit::CatchesMore => measure.caught() > of_best.caught(),
-                Merit::Later => 4 * goal.cost(measure) < 3 * goal.cost(of_best),
-                Merit::Present | Merit::Best => false,
-            };
-            let is_allowed = |measure: &Measure| match merit {
-                Merit::Later => goal.delay(measure).is_some(),
-                Merit::CatchesMore => goal.admits(measure) && goal.cost(measure) <= goal.cost(goal.present),
-                _ => goal.admits(measure) && goal.cost(measure) < goal.cost(goal.present),
-            };
-            let rank = |(choice, measure): &(&Choice, &Measure)| {
-                let caught = if merit == Merit::CatchesMore { measure.caught() } else { 0 };
-                let delay = if merit == Merit::Later { goal.delay(measure) } else { None };
-                (Reverse(caught), delay, goal.cost(measure), space.changed(choice).len(), space.distance(choice))
-            };
-            let fitting = measurements
-                .measures
-                .iter()
-                .filter(|(choice, measure)| is_allowed(measure) && has_merit(choice, measure));
-            if !has_merit(best, of_best)
-                && let Some((choice, _)) = fitting.min_by_key(rank)
-                && found.iter().all(|(_, shown)| shown != choice)
-            {
-                found.push((merit, choice.clone()));
-            }
-        }
-        found
     }
 
     /// What else the user may have to do.
@@ -349,8 +376,4 @@ impl<'r> Tuner<'r> {
         }
         remarks
     }
-}
-
-fn run_one(trials: &Trials<'_>, rule: &Rule) -> Result<Trial, InputError> {
-    Ok(trials.run(std::slice::from_ref(rule), |trial| trial)?.swap_remove(0))
 }

@@ -24,6 +24,8 @@ pub struct Measurements<'a> {
     /// The parts of the span. Costs are kept for each part.
     pub parts: &'a [Period],
     pub measures: BTreeMap<Choice, Measure>,
+    /// The versions that may not win, however well they measure.
+    pub refused: BTreeSet<Choice>,
     /// Called with the number of versions tried so far.
     pub progress: &'a dyn Fn(usize),
 }
@@ -89,8 +91,12 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// The best first. The present rule is always among them.
     fn admitted(&self) -> Vec<Choice> {
-        let mut all: Vec<_> =
-            self.seen.iter().filter(|it| self.goal.admits(&self.measurements.measures[*it])).cloned().collect();
+        let mut all: Vec<_> = self
+            .seen
+            .difference(&self.measurements.refused)
+            .filter(|it| self.goal.admits(&self.measurements.measures[*it]))
+            .cloned()
+            .collect();
         all.sort_by_cached_key(|choice| (self.rank(choice), self.measurements.space.distance(choice)));
         all
     }

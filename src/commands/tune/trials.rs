@@ -8,7 +8,7 @@ use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::commands::replay::{self, Note, NoteKind, Prepared};
 use crate::model::analysis::{Analysis, Deployment};
-use crate::model::rules::{Rule, RuleId};
+use crate::model::rules::{Counting, Rule, RuleId};
 use crate::run::engine::{self, AlertKind, Firing, History, Outcome, Variant, Wanted};
 use crate::run::score::{Judge, Score};
 use crate::syntax::promql::Selector;
@@ -67,6 +67,22 @@ impl<'a> Trials<'a> {
         };
         let batches: Vec<_> = versions.par_chunks(BATCH).map(of_batch).collect::<Result<_, _>>()?;
         Ok(batches.into_iter().flatten().collect())
+    }
+
+    pub fn run_one(&self, rule: &Rule) -> Result<Trial, InputError> {
+        Ok(self.run(std::slice::from_ref(rule), |trial| trial)?.swap_remove(0))
+    }
+
+    /// Whether the rule, or one that it reads, counts otherwise here than once it is compiled.
+    pub fn differs_from_deployed(&self) -> bool {
+        let calls_slos = !self.prepared.running.rules.slos_called_by(&self.involved).is_empty();
+        calls_slos && self.prepared.engine.counting == Counting::Exact
+    }
+
+    /// What the present rule does.
+    pub fn history(&self) -> Option<History> {
+        let histories = self.prepared.run(&self.prepared.running.wanted()).histories;
+        histories.into_iter().find(|it| it.rule == self.involved[self.target.index()] && it.kind == AlertKind::Own)
     }
 
     /// What makes the scores doubtful.

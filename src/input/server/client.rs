@@ -183,7 +183,23 @@ impl Client {
         parameters: &[(&str, String)],
         read: fn(&str) -> Result<T, String>,
     ) -> Result<T, Refusal> {
-        let mut request = self.with_headers(self.route.agent.get(self.url(endpoint)));
+        self.get_at(&self.url(endpoint), parameters, read)
+    }
+
+    /// The reply of an endpoint of Alertmanager's API.
+    pub(super) fn alertmanager_document(&self, endpoint: &str) -> Result<serde_json::Value, Refusal> {
+        let url = format!("{}{}/api/v2/{endpoint}", self.route.origin, self.prefix);
+        let read = |body: &str| serde_json::from_str(body).map_err(|error| format!("invalid JSON: {error}"));
+        with_retries(ATTEMPTS, || self.get_at(&url, &[], read))
+    }
+
+    fn get_at<T>(
+        &self,
+        url: &str,
+        parameters: &[(&str, String)],
+        read: fn(&str) -> Result<T, String>,
+    ) -> Result<T, Refusal> {
+        let mut request = self.with_headers(self.route.agent.get(url));
         for (name, value) in parameters {
             request = request.query(name, value);
         }

@@ -21,6 +21,7 @@ mod options;
 mod probe;
 mod slice;
 
+mod alertmanager;
 mod facts;
 mod remote_read;
 mod request;

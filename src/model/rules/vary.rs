@@ -142,15 +142,24 @@ impl RuleSet {
         Ok(())
     }
 
-    /// A copy with one more alert, which may call any file's SLOs and read what any rule records.
-    pub(crate) fn with_added_alert(&self, name: &str, expr: &str) -> Result<Self, InputError> {
+    /// A copy with one more alert, which may call any file's SLOs and read what any rule records. It runs as often as
+    /// any group, of which those without an interval run at `usual_interval`.
+    pub(crate) fn with_added_alert(
+        &self,
+        name: &str,
+        expr: &str,
+        usual_interval: Duration,
+    ) -> Result<Self, InputError> {
         let mut added = group_of(name, vec![Draft::map([("alert", Draft::text(name)), ("expr", Draft::text("x"))])])?;
         for rule in added.rules_mut() {
             rule.expr.slos = self.slos().into();
+            if let Some(own) = self.rules().next() {
+                rule.expr.features = own.expr.features;
+            }
             rule.set_expr(expr)?;
         }
-        let shortest_interval = self.groups().map(|group| group.interval).min().flatten();
-        added.files[0].groups[0].interval = shortest_interval;
+        let intervals = self.groups().map(|group| group.interval);
+        added.files[0].groups[0].interval = intervals.min_by_key(|it| it.unwrap_or(usual_interval)).flatten();
         let mut all = self.clone();
         all.append(added);
         Ok(all)

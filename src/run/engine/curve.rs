@@ -58,6 +58,29 @@ pub fn code(value: f64, digits: u32) -> Option<i64> {
     Some(if value < 0.0 { -magnitude } else { magnitude })
 }
 
+fn decoded(code: i64, digits: u32) -> f64 {
+    if code == 0 {
+        return 0.0;
+    }
+    let least = 10_i64.pow(digits - 1);
+    let exponent = code.abs() / (9 * least) - EXPONENT_BIAS - (i64::from(digits) - 1);
+    let mantissa = code.signum() * (code.abs() % (9 * least) + least);
+    format!("{mantissa}e{exponent}").parse().unwrap_or(f64::NAN)
+}
+
+fn take_number(bytes: &mut &[u8]) -> Option<u64> {
+    let (own, rest) = bytes.split_at(bytes.iter().position(|byte| *byte < 0x80)? + 1);
+    *bytes = rest;
+    Some(own.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+}
+
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub step: usize,
+    pub value: f64,
+    pub is_true: bool,
+}
+
 impl Curve {
     pub fn new(digits: u32) -> Self {
         Self { digits, ..Self::default() }
@@ -99,6 +122,34 @@ impl Curve {
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// Each step that has a value, with that value and whether the verdict is true.
+    pub fn points(&self) -> Vec<Point> {
+        let mut bytes = &self.bytes[..];
+        let mut points = Vec::new();
+        let (mut step, mut code, mut is_true) = (0, 0_i64, false);
+        while let Some(number) = take_number(&mut bytes) {
+            let (half, is_mark) = (number >> 1, number & 1 == 1);
+            let value = if !is_mark {
+                code += (half >> 1) as i64 ^ -((half & 1) as i64);
+                decoded(code, self.digits)
+            } else if half == Mark::Skip as u64 {
+                step += take_number(&mut bytes).unwrap_or(0) as usize;
+                continue;
+            } else if half == Mark::Exact as u64
+                && let Some((exact, rest)) = bytes.split_first_chunk()
+            {
+                bytes = rest;
+                f64::from_le_bytes(*exact)
+            } else {
+                is_true = half == Mark::True as u64;
+                continue;
+            };
+            points.push(Point { step, value, is_true });
+            step += 1;
+        }
+        points
     }
 
     fn skip_to(&mut self, step: usize) {

@@ -10,7 +10,7 @@ use crate::base::labels::Labels;
 use crate::base::period::Period;
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::base::verdict::Verdict;
-use crate::model::rules::{Policy, RuleId};
+use crate::model::rules::{Field, Policy, RuleId};
 use crate::model::series::Feeds;
 use crate::run::alert::{Reason, State};
 
@@ -19,6 +19,8 @@ pub(crate) struct History {
     pub kind: AlertKind,
     pub name: String,
     pub policy: Policy,
+    /// As the rule writes them.
+    pub annotations: Vec<Field>,
     /// The times of the rule's evaluations.
     pub steps: Grid,
     /// When the rule failed or the server was down, in order. Nothing was written or sent then.

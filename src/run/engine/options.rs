@@ -119,6 +119,8 @@ pub struct Wanted {
 pub struct Tracing {
     pub instances: FxHashSet<Labels>,
     pub digits: u32,
+    /// Blocks of steps that lie wholly outside this are left out.
+    pub period: Period,
 }
 
 impl Wanted {

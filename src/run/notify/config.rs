@@ -3,9 +3,11 @@
 use index_vec::IndexVec;
 
 use super::calendar::Times;
+use super::templates::FieldTemplate;
 use crate::base::diagnostic::Location;
 use crate::base::labels::{Labels, Matcher};
 use crate::base::time::{Duration, Timestamp};
+use crate::syntax::template::Library;
 
 index_vec::define_index_type! {
     pub struct RouteId = u32;
@@ -26,6 +28,12 @@ pub struct Config {
     pub receivers: IndexVec<ReceiverId, Receiver>,
     pub inhibit_rules: Vec<InhibitRule>,
     pub intervals: IndexVec<IntervalId, Interval>,
+    /// What the template files define.
+    pub library: Library,
+    /// Whether only `AlertmanagerConfig` objects were given, so that the root route is the operator's default.
+    pub is_root_assumed: bool,
+    /// What had to be assumed, in sentences.
+    pub remarks: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -34,6 +42,8 @@ pub struct Route {
     pub parent: Option<RouteId>,
     pub children: Vec<RouteId>,
     pub matchers: Vec<Matcher>,
+    /// Whether the last matcher is the one on `namespace` that the operator adds.
+    pub is_confined: bool,
     /// Whether an alert that it takes is offered to its later siblings too.
     pub continues: bool,
     pub options: RouteOptions,
@@ -52,6 +62,19 @@ pub struct RouteOptions {
     pub repeat_interval: Duration,
 }
 
+impl RouteOptions {
+    /// Alertmanager's defaults.
+    pub fn of_root(receiver: ReceiverId) -> Self {
+        Self {
+            receiver,
+            group_by: GroupBy::Labels(Vec::new()),
+            group_wait: Duration::from_millis(30_000),
+            group_interval: Duration::minutes(5),
+            repeat_interval: Duration::hours(4),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum GroupBy {
     Labels(Vec<String>),
@@ -65,11 +88,12 @@ pub struct Receiver {
     pub integrations: Vec<Integration>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Integration {
     /// `slack`
     pub kind: &'static str,
     pub sends_resolved: bool,
+    pub templates: Vec<FieldTemplate>,
 }
 
 #[derive(Debug)]
@@ -106,19 +130,16 @@ impl Interval {
     }
 }
 
+impl Receiver {
+    pub fn sends_resolved(&self) -> bool {
+        self.integrations.iter().any(|integration| integration.sends_resolved)
+    }
+}
+
 impl InhibitRule {
     /// What a source and a target must have in common.
     pub fn key(&self, labels: &Labels) -> Labels {
         labels.filtered(|name| self.equal.iter().any(|(equal, _)| equal == name))
-    }
-
-    /// An alert that is on both sides is not inhibited by another such, nor by itself.
-    pub fn inhibits(&self, source: &Labels, target: &Labels) -> bool {
-        let are_both_two_sided = all_match(&self.source, target) && all_match(&self.target, source);
-        all_match(&self.source, source)
-            && all_match(&self.target, target)
-            && self.key(source) == self.key(target)
-            && !are_both_two_sided
     }
 }
 

@@ -12,8 +12,10 @@ use super::config::{Config, RouteId};
 use super::load::Alertmanager;
 use super::log::{Contents, Log};
 use super::muting::Muting;
-use super::outcome::{Delivery, Notification, NotificationReason, Outcome};
+use super::offer::Offer;
+use super::outcome::{Delivery, Held, Hold, Notification, NotificationReason, Outcome};
 use super::sender::{Known, Resend};
+use super::templates::posts_anyway;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::Labels;
 use crate::base::period::Period;
@@ -36,6 +38,18 @@ struct Group {
     last_tick: Option<Timestamp>,
     /// The next that is worth taking.
     next_tick: Timestamp,
+    /// The deliveries that the receiver takes to be firing, if it is one that hears of their ends.
+    uncleared: BTreeMap<AlertId, Vec<usize>>,
+}
+
+/// What came of offering a group's alerts to its receiver.
+struct Sending {
+    /// When the same alerts would next be sent again.
+    quiet_until: Timestamp,
+    /// The index of a template failure for which some integration dropped the notification.
+    dropped: Option<usize>,
+    /// Whether some integration sent the alerts, now or before.
+    is_known: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -45,13 +59,6 @@ enum Member {
         delivery: usize,
     },
     Resolved,
-}
-
-/// Integrations that agree on `send_resolved` send the same.
-#[derive(Default)]
-struct Logs {
-    with_resolved: Log,
-    without_resolved: Log,
 }
 
 /// Alertmanager learns something about an alert.
@@ -75,13 +82,14 @@ enum News {
 struct Dispatcher<'a> {
     config: &'a Config,
     alerts: &'a Alerts,
-    muting: Muting,
+    muting: Muting<'a>,
     /// For each route, the first that has its path and its receiver, and so shares its logs.
     log_owners: IndexVec<RouteId, RouteId>,
     shares_logs: IndexVec<RouteId, bool>,
     groups: IndexVec<GroupId, Group>,
     group_ids: FxHashMap<(RouteId, Labels), GroupId>,
-    logs: FxHashMap<(RouteId, Labels), Logs>,
+    /// One for each integration of the receiver.
+    logs: FxHashMap<(RouteId, Labels), Vec<Log>>,
     timers: BinaryHeap<Reverse<(Timestamp, GroupId)>>,
     outcome: Outcome,
     /// How large the notifications are, and how large they were when room was last asked for.
@@ -156,6 +164,7 @@ impl<'a> Dispatcher<'a> {
                 first_tick: never,
                 last_tick: None,
                 next_tick: never,
+                uncleared: BTreeMap::new(),
             };
             ids.push(*self.group_ids.entry((route, labels.clone())).or_insert_with(|| self.groups.push(new())));
         }
@@ -182,6 +191,9 @@ impl<'a> Dispatcher<'a> {
                 is_due_after_wait: due == group.first_tick,
                 holds: Vec::new(),
                 told: None,
+                late_hold: None,
+                held_resolve: None,
+                cleared: None,
                 has_passed: false,
                 has_integration: !self.config.receiver(group.route).integrations.is_empty(),
             });
@@ -222,31 +234,36 @@ impl<'a> Dispatcher<'a> {
         let group = &self.groups[id];
         let route = group.route;
         let mut contents = Contents::default();
+        let mut passed = Vec::new();
         let mut steady_until = if self.shares_logs[route] { now } else { Timestamp::MAX };
         for (&alert, member) in &group.members {
             let status = self.muting.status(alert, route, now);
             steady_until = steady_until.min(status.until);
-            match (status.hold, *member) {
+            match (status.held, *member) {
                 (None, Member::Firing { delivery }) => {
-                    self.outcome.deliveries[delivery].has_passed = true;
+                    passed.push(delivery);
                     contents.firing.push(alert);
                 }
                 (None, Member::Resolved) => contents.resolved.push(alert),
-                (Some(hold), Member::Firing { delivery }) => {
-                    let holds = &mut self.outcome.deliveries[delivery].holds;
-                    if holds.last().is_none_or(|(_, last)| *last != hold) {
-                        holds.push((now, hold));
+                (Some(held), Member::Firing { delivery }) => self.outcome.deliveries[delivery].add_hold(held),
+                (Some(held), Member::Resolved) => {
+                    if let Some(&last) = group.uncleared.get(&alert).and_then(|deliveries| deliveries.last()) {
+                        self.outcome.deliveries[last].held_resolve.get_or_insert(held);
                     }
                 }
-                (Some(_), Member::Resolved) => {}
             }
         }
+        let mut has_failed = false;
         // Where all is held back, Alertmanager does not even look at its logs.
         if !contents.firing.is_empty() || !contents.resolved.is_empty() {
-            steady_until = steady_until.min(self.notify(id, now, &contents));
+            let sending = self.notify(id, now, &contents);
+            steady_until = steady_until.min(sending.quiet_until);
+            has_failed = sending.dropped.is_some();
+            self.note_sending(id, now, &contents, &passed, &sending);
         }
         let group = &mut self.groups[id];
-        group.members.retain(|_, member| matches!(member, Member::Firing { .. }));
+        // After a failure, the resolved alerts stay for the next try.
+        group.members.retain(|_, member| has_failed || matches!(member, Member::Firing { .. }));
         group.last_tick = Some(now);
         group.next_tick = Timestamp::MAX;
         if !group.members.is_empty() && steady_until < Timestamp::MAX {
@@ -255,48 +272,98 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    /// Returns when the same firing alerts would next be sent again.
-    fn notify(&mut self, id: GroupId, now: Timestamp, contents: &Contents) -> Timestamp {
+    /// `passed` has the deliveries of the firing alerts in `contents`.
+    fn note_sending(&mut self, id: GroupId, now: Timestamp, contents: &Contents, passed: &[usize], sending: &Sending) {
+        let group = &mut self.groups[id];
+        let deliveries = &mut self.outcome.deliveries;
+        if let (Some(failure), false) = (sending.dropped, sending.is_known) {
+            let held = Held { since: now, hold: Hold::Template(failure), inhibitor: None };
+            for &delivery in passed {
+                deliveries[delivery].add_hold(held.clone());
+            }
+            for last in contents.resolved.iter().filter_map(|alert| group.uncleared.get(alert)?.last()) {
+                deliveries[*last].held_resolve.get_or_insert_with(|| held.clone());
+            }
+            return;
+        }
+        let hears_ends = self.config.receiver(group.route).sends_resolved();
+        for (&alert, &delivery) in contents.firing.iter().zip(passed) {
+            if !std::mem::replace(&mut deliveries[delivery].has_passed, true) && hears_ends {
+                group.uncleared.entry(alert).or_default().push(delivery);
+            }
+        }
+    }
+
+    fn notify(&mut self, id: GroupId, now: Timestamp, contents: &Contents) -> Sending {
         let group = &self.groups[id];
         let receiver = self.config.receiver(group.route);
         let repeat = self.config.routes[group.route].options.repeat_interval;
         let logs = self.logs.entry((self.log_owners[group.route], group.labels.clone())).or_default();
-        let labels = |ids: &[AlertId]| ids.iter().map(|id| self.alerts.0[*id].labels.clone()).collect();
-        let mut quiet_until = Timestamp::MAX;
+        logs.resize_with(receiver.integrations.len(), Log::default);
+        let offer = Offer { now, receiver, group_labels: &group.labels, contents, alerts: self.alerts };
+        let mut sending = Sending { quiet_until: Timestamp::MAX, dropped: None, is_known: false };
         let mut sent: Option<Notification> = None;
-        for (sends_resolved, log) in [(true, &mut logs.with_resolved), (false, &mut logs.without_resolved)] {
-            let mut alike = receiver.integrations.iter().filter(|it| it.sends_resolved == sends_resolved).peekable();
-            if alike.peek().is_none() {
-                continue;
+        // Those that send the resolved alerts too come first, since the fullest notification is the one that is kept.
+        let mut integrations: Vec<_> = receiver.integrations.iter().zip(logs).collect();
+        integrations.sort_by_key(|(integration, _)| !integration.sends_resolved);
+        for (integration, log) in integrations {
+            let reason = log.reason(now, contents, integration.sends_resolved, repeat);
+            let to_send = reason.filter(|it| integration.sends_resolved || *it != NotificationReason::AllResolved);
+            if let Some(reason) = to_send {
+                let failure = offer.failure(integration, &self.config.library, &mut self.outcome.template_failures);
+                if failure.is_some() && !posts_anyway(integration.kind) {
+                    sending.dropped = sending.dropped.or(failure);
+                    sending.quiet_until = sending.quiet_until.min(log.forgotten_after(now).unwrap_or(Timestamp::MAX));
+                    continue;
+                }
+                sent.get_or_insert_with(|| offer.notification(reason, integration)).integrations.push(integration.kind);
             }
-            let reason = log.update(now, contents, sends_resolved, repeat);
+            // Even an integration that will not send that all is resolved takes note.
+            if reason.is_some() {
+                log.record(now, contents, repeat);
+            }
             if !contents.firing.is_empty() {
-                quiet_until = quiet_until.min(log.quiet_until(repeat).unwrap_or(Timestamp::MAX));
+                sending.is_known = true;
+                sending.quiet_until = sending.quiet_until.min(log.quiet_until(repeat).unwrap_or(Timestamp::MAX));
             }
-            let Some(reason) = reason.filter(|it| sends_resolved || *it != NotificationReason::AllResolved) else {
-                continue;
-            };
-            let notification = sent.get_or_insert_with(|| Notification {
-                time: now,
-                receiver: receiver.name.clone(),
-                group_labels: group.labels.clone(),
-                reason,
-                firing: labels(&contents.firing),
-                resolved: if sends_resolved { labels(&contents.resolved) } else { Vec::new() },
-                integrations: Vec::new(),
-            });
-            notification.integrations.extend(alike.map(|integration| integration.kind));
         }
         if let Some(notification) = sent {
-            for alert in &contents.firing {
-                if let Member::Firing { delivery } = group.members[alert] {
-                    self.outcome.deliveries[delivery].told.get_or_insert(now);
-                }
-            }
-            self.size += LISTED_PER_ITEM / 3 + notification.firing.len() + notification.resolved.len();
-            self.outcome.notifications.push(notification);
+            sending.is_known = true;
+            self.add_notification(id, notification, contents);
         }
-        quiet_until
+        sending
+    }
+
+    fn add_notification(&mut self, id: GroupId, notification: Notification, contents: &Contents) {
+        let now = notification.time;
+        let group = &mut self.groups[id];
+        let deliveries = &mut self.outcome.deliveries;
+        for &alert in &contents.firing {
+            if let Member::Firing { delivery } = group.members[&alert]
+                && let delivery @ Delivery { told: None, .. } = &mut deliveries[delivery]
+            {
+                delivery.told = Some(now);
+                let late = self.muting.pending_inhibition(alert, now);
+                delivery.late_hold = late.filter(|held| held.since < delivery.firing.to);
+            }
+        }
+        let mut cleared = Vec::new();
+        if !notification.resolved.is_empty() {
+            for of_alert in contents.resolved.iter().filter_map(|alert| group.uncleared.remove(alert)) {
+                if let Some(&last) = of_alert.last() {
+                    deliveries[last].held_resolve = None;
+                }
+                cleared.extend(of_alert);
+            }
+        }
+        if notification.reason == NotificationReason::AllResolved {
+            cleared.extend(std::mem::take(&mut group.uncleared).into_values().flatten());
+        }
+        for delivery in cleared {
+            deliveries[delivery].cleared = Some(now);
+        }
+        self.size += LISTED_PER_ITEM / 3 + notification.firing.len() + notification.resolved.len();
+        self.outcome.notifications.push(notification);
     }
 }
 

@@ -5,7 +5,7 @@ use super::outcome::NotificationReason;
 use crate::base::time::{Duration, Timestamp};
 
 /// Alertmanager's `--data.retention`.
-const RETENTION: Duration = Duration::hours(120);
+pub const RETENTION: Duration = Duration::hours(120);
 /// Alertmanager's `--data.maintenance-interval`. An entry that has expired is still used until it is swept up.
 const SWEEP: Duration = Duration::minutes(15);
 
@@ -30,17 +30,16 @@ fn has_all(known: &[AlertId], ids: &[AlertId]) -> bool {
 }
 
 impl Log {
-    /// Says why to notify, if at all, and takes note of it. Even an integration that will not send that all is resolved
-    /// takes note.
-    pub fn update(
-        &mut self,
+    /// Why to notify, if at all.
+    pub fn reason(
+        &self,
         now: Timestamp,
         contents: &Contents,
         sends_resolved: bool,
         repeat: Duration,
     ) -> Option<NotificationReason> {
         let last = self.0.as_ref().filter(|last| now < last.forgotten_at && !last.contents.firing.is_empty());
-        let reason = match last {
+        Some(match last {
             None if contents.firing.is_empty() => return None,
             None => NotificationReason::First,
             Some(last) if !has_all(&last.contents.firing, &contents.firing) => NotificationReason::NewAlerts,
@@ -51,10 +50,17 @@ impl Log {
             // An entry is made once a notification has gone out, so exactly `repeat` later is a moment too soon.
             Some(last) if now - last.time > repeat => NotificationReason::Repeat,
             Some(_) => return None,
-        };
+        })
+    }
+
+    pub fn record(&mut self, now: Timestamp, contents: &Contents, repeat: Duration) {
         let forgotten_at = now + repeat.times(2).min(RETENTION) + SWEEP;
         self.0 = Some(Entry { time: now, forgotten_at, contents: contents.clone() });
-        Some(reason)
+    }
+
+    /// When the last notification is forgotten, if that is still to come.
+    pub fn forgotten_after(&self, now: Timestamp) -> Option<Timestamp> {
+        self.0.as_ref().map(|last| last.forgotten_at).filter(|time| *time > now)
     }
 
     /// The time from which the same firing alerts would be notified again.

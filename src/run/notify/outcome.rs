@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::config::{IntervalId, RouteId};
+use crate::base::diagnostic::Location;
 use crate::base::labels::Labels;
 use crate::base::period::Period;
 use crate::base::time::Timestamp;
@@ -52,7 +53,12 @@ pub enum NotificationReason {
 
 impl NotificationReason {
     pub(crate) const ALL: [Self; 5] =
-        [Self::First, Self::NewAlerts, Self::NewResolved, Self::AllResolved, Self::Repeat];
+        [Self::First, Self::NewAlerts, Self::Repeat, Self::NewResolved, Self::AllResolved];
+
+    /// Whether it tells that something is firing, and not that something is over.
+    pub(crate) fn is_of_firing(self) -> bool {
+        matches!(self, Self::First | Self::NewAlerts | Self::Repeat)
+    }
 
     pub(crate) fn word(self) -> &'static str {
         match self {
@@ -74,7 +80,35 @@ pub enum Hold {
     Silenced(usize),
     MutedIn(IntervalId),
     /// None of the route's `active_time_intervals` is on.
-    NotActive,
+    NotActive(RouteId),
+    /// Every integration drops the notification, for the template failure with this index.
+    Template(usize),
+}
+
+/// A hold, from the time at which it was first seen to apply.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub since: Timestamp,
+    pub hold: Hold,
+    /// The source of an inhibition.
+    pub inhibitor: Option<Inhibitor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inhibitor {
+    pub labels: Labels,
+    pub firing: Period,
+}
+
+/// A template that fails, as it first did.
+#[derive(Clone, Debug)]
+pub struct TemplateFailure {
+    pub time: Timestamp,
+    pub receiver: String,
+    pub integration: &'static str,
+    pub key: String,
+    pub location: Location,
+    pub error: String,
 }
 
 /// One firing on one of its routes.
@@ -88,9 +122,15 @@ pub struct Delivery {
     /// Whether that is the end of the group's `group_wait`.
     pub(super) is_due_after_wait: bool,
     /// What held it back when its group was looked at, each time that that changed.
-    pub holds: Vec<(Timestamp, Hold)>,
+    pub holds: Vec<Held>,
     /// When the receiver was first told that it is firing.
     pub told: Option<Timestamp>,
+    /// An inhibition whose source was still pending then, and began while this was firing.
+    pub late_hold: Option<Held>,
+    /// What kept the receiver from hearing that it had ended, unless it did hear so in the end.
+    pub held_resolve: Option<Held>,
+    /// When the receiver heard that the alert, or its whole group, was resolved.
+    pub cleared: Option<Timestamp>,
     /// Whether the alert was ever looked at while firing, and not held back.
     pub(super) has_passed: bool,
     pub(super) has_integration: bool,
@@ -106,6 +146,7 @@ pub enum Fate {
     Silenced,
     /// Muted by a time interval.
     Muted,
+    TemplateFailed,
     OverBeforeGroupWait,
     OverBeforeGroupInterval,
     NoIntegration,
@@ -124,7 +165,8 @@ impl Hold {
         match self {
             Self::Inhibited(_) => Fate::Inhibited,
             Self::Silenced(_) => Fate::Silenced,
-            Self::MutedIn(_) | Self::NotActive => Fate::Muted,
+            Self::MutedIn(_) | Self::NotActive(_) => Fate::Muted,
+            Self::Template(_) => Fate::TemplateFailed,
         }
     }
 }
@@ -139,7 +181,7 @@ impl Delivery {
         }
         match self.holds.first() {
             _ if self.has_passed => Fate::KnownAlready,
-            Some((_, hold)) => hold.fate(),
+            Some(held) => held.hold.fate(),
             None if self.firing.to > self.due => Fate::NotYetDue,
             None if self.is_due_after_wait => Fate::OverBeforeGroupWait,
             None => Fate::OverBeforeGroupInterval,
@@ -147,8 +189,14 @@ impl Delivery {
     }
 
     /// What first held it back, unless it had been sent by then.
-    pub fn first_hold(&self) -> Option<Hold> {
-        self.holds.first().filter(|(since, _)| self.told.is_none_or(|told| told > *since)).map(|(_, hold)| *hold)
+    pub fn first_hold(&self) -> Option<&Held> {
+        self.holds.first().filter(|held| self.told.is_none_or(|told| told > held.since))
+    }
+
+    pub(super) fn add_hold(&mut self, held: Held) {
+        if self.holds.last().is_none_or(|last| last.hold != held.hold || last.inhibitor != held.inhibitor) {
+            self.holds.push(held);
+        }
     }
 }
 
@@ -158,4 +206,5 @@ pub struct Outcome {
     pub notifications: Vec<Notification>,
     /// The deliveries, in order of their firings' starts.
     pub deliveries: Vec<Delivery>,
+    pub template_failures: Vec<TemplateFailure>,
 }

@@ -9,4 +9,8 @@ pub struct Silence {
     pub location: Location,
     pub matchers: Vec<Matcher>,
     pub period: Period,
+    /// These three are empty if they are not known.
+    pub id: String,
+    pub author: String,
+    pub comment: String,
 }

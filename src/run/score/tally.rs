@@ -58,6 +58,9 @@ pub struct IncidentScore {
     pub firings: usize,
     #[serde(flatten)]
     pub(crate) told: Option<Told>,
+    /// Why nobody was told, if that is the outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) not_told_because: Option<String>,
 }
 
 /// What receivers heard of an incident.
@@ -67,6 +70,12 @@ pub struct Told {
     /// The time from the incident's start until a notification first listed one of its firings.
     #[serde(rename = "notified_seconds")]
     pub after: Option<Duration>,
+    /// Whether a receiver knew of a firing that was on already when the incident began.
+    #[serde(skip)]
+    knew_already: bool,
+    /// The index of the delivery that says best why nobody heard.
+    #[serde(skip)]
+    pub unheard: Option<usize>,
 }
 
 /// Whether an incident was caught.
@@ -80,6 +89,8 @@ pub enum IncidentOutcome {
     Masked,
     /// The incident was neither caught nor masked.
     Missed,
+    /// An alert fired for the incident, but Alertmanager told no receiver.
+    NotTold,
 }
 
 /// An instance, and all its firings, those before the reported span too.
@@ -107,8 +118,9 @@ fn share(part: usize, whole: usize) -> Option<f64> {
 }
 
 impl Judge<'_> {
-    fn is_in_time(&self, incident: &Incident, began: Timestamp) -> bool {
-        (incident.start - self.grace..=incident.end + self.grace).contains(&began)
+    /// A firing that is over before the incident begins is not of it, however near it came.
+    fn is_in_time(&self, incident: &Incident, firing: Period) -> bool {
+        (incident.start - self.grace..=incident.end + self.grace).contains(&firing.from) && firing.to > incident.start
     }
 
     /// `sent` has the notifications of the reported span, and the deliveries of the same alerts.
@@ -120,11 +132,13 @@ impl Judge<'_> {
         for Subject { labels, firings: own } in subjects.iter().filter(|subject| !subject.firings.is_empty()) {
             let mut is_false = vec![true; own.len()];
             for (place, incident) in self.incidents.iter().enumerate().filter(|(_, it)| it.matches(labels)) {
-                let first = own.partition_point(|firing| firing.began < incident.start - self.grace);
-                let count = own[first..].iter().take_while(|firing| self.is_in_time(incident, firing.began)).count();
+                let period = |firing: &Firing| firing.period(Timestamp::MAX);
+                let is_early = |it: &Firing| it.began < incident.start - self.grace || period(it).to <= incident.start;
+                let first = own.partition_point(is_early);
+                let count = own[first..].iter().take_while(|it| self.is_in_time(incident, period(it))).count();
                 belonging[place].extend_from_slice(&own[first..first + count]);
                 is_false[first..first + count].fill(false);
-                is_masked[place] |= own[..first].last().is_some_and(|it| it.period(Timestamp::MAX).to > incident.start);
+                is_masked[place] |= own[..first].last().is_some_and(|it| period(it).to > incident.start);
             }
             let reported = &is_false[own.partition_point(|firing| firing.began < self.from)..];
             firings += reported.len();
@@ -145,17 +159,17 @@ impl Judge<'_> {
             false_notifications: None,
             noise,
         };
-        score.recall = share(score.count(IncidentOutcome::Caught), score.incidents.len());
         if let Some(sent) = sent {
             self.count_notifications(sent, subjects, &mut score);
         }
+        score.recall = share(score.count(IncidentOutcome::Caught), score.incidents.len());
         score
     }
 
     /// The places of the incidents that a firing belongs to.
-    fn incidents_of(&self, labels: &Labels, began: Timestamp) -> Vec<usize> {
+    fn incidents_of(&self, labels: &Labels, firing: Period) -> Vec<usize> {
         let belongs =
-            |place: &usize| self.is_in_time(self.incidents[*place], began) && self.incidents[*place].matches(labels);
+            |place: &usize| self.is_in_time(self.incidents[*place], firing) && self.incidents[*place].matches(labels);
         (0..self.incidents.len()).filter(belongs).collect()
     }
 
@@ -163,9 +177,19 @@ impl Judge<'_> {
         let mut told = vec![Told::default(); self.incidents.len()];
         let mut by_labels: FxHashMap<&Labels, Vec<(Period, Vec<usize>)>> =
             subjects.iter().map(|subject| (&subject.labels, Vec::new())).collect();
-        for delivery in &sent.deliveries {
+        for (index, delivery) in sent.deliveries.iter().enumerate() {
             let Some(firings) = by_labels.get_mut(&delivery.labels) else { continue };
-            let incidents = self.incidents_of(&delivery.labels, delivery.firing.from);
+            let incidents = self.incidents_of(&delivery.labels, delivery.firing);
+            for (place, incident) in self.incidents.iter().enumerate() {
+                let was_on = delivery.firing.contains(incident.start) && incident.matches(&delivery.labels);
+                told[place].knew_already |= was_on && delivery.fate().is_known();
+                // What held an alert back says more than a receiver that has no integration.
+                let is_better =
+                    told[place].unheard.is_none_or(|so_far| delivery.fate() < sent.deliveries[so_far].fate());
+                if (was_on || incidents.contains(&place)) && is_better {
+                    told[place].unheard = Some(index);
+                }
+            }
             if delivery.fate().is_known() {
                 for &place in &incidents {
                     let after = delivery.told.unwrap_or(delivery.firing.from) - self.incidents[place].start;
@@ -190,6 +214,9 @@ impl Judge<'_> {
         }
         for (incident, told) in score.incidents.iter_mut().zip(told) {
             incident.told = Some(told);
+            if incident.outcome != IncidentOutcome::Missed && told.after.is_none() {
+                incident.outcome = if told.knew_already { IncidentOutcome::Masked } else { IncidentOutcome::NotTold };
+            }
         }
         score.notifications = Some(sent.notifications.len());
         score.false_notifications = Some(false_notifications);
@@ -213,5 +240,6 @@ fn incident_score(incident: &Incident, firings: &[Firing], is_masked: bool) -> I
         reset: ends.and_then(|ends| ends.into_iter().max()).map(|last| last - incident.end),
         firings: firings.len(),
         told: None,
+        not_told_because: None,
     }
 }

@@ -8,6 +8,13 @@ pub struct Program {
     pub definitions: Vec<(String, Vec<Item>)>,
 }
 
+impl Program {
+    /// The last one counts.
+    pub fn definition(&self, name: &str) -> Option<&[Item]> {
+        self.definitions.iter().rfind(|(defined, _)| defined == name).map(|(_, body)| body.as_slice())
+    }
+}
+
 #[derive(Debug)]
 pub enum Item {
     /// `plain text`

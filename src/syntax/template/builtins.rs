@@ -35,7 +35,7 @@ fn position(index: &Value) -> Result<usize, String> {
 pub fn index(collection: Value, key: &Value) -> Result<Value, String> {
     let found = match &collection {
         Value::Labels(_) | Value::Map(_) => return collection.field(key.as_text()?),
-        Value::List(items) => items.get(position(key)?).cloned(),
+        Value::List(_, items) => items.get(position(key)?).cloned(),
         Value::Text(text) => text.as_bytes().get(position(key)?).map(|byte| Value::Int((*byte).into())),
         Value::Nil
         | Value::Bool(_)
@@ -64,8 +64,8 @@ pub fn slice(whole: &Value, bounds: &[Value]) -> Result<Value, String> {
     };
     let part = if let Value::Text(text) = whole {
         text.as_bytes().get(start..end).map(|bytes| Value::Text(String::from_utf8_lossy(bytes).into()))
-    } else if let Value::List(items) = whole {
-        items.get(start..end).map(|items| Value::List(items.into()))
+    } else if let Value::List(kind, items) = whole {
+        items.get(start..end).map(|items| Value::List(*kind, items.into()))
     } else {
         return Err(format!("can't slice item of type {}", whole.type_name()));
     };

@@ -9,13 +9,35 @@ use super::context::Context;
 use super::functions::Function;
 use super::limits::{MAX_OUTPUT, too_long};
 use super::methods::member;
-use super::value::{IntType, Value};
+use super::value::{IntType, ListType, Value};
 use super::{case, humanize, printf};
 use crate::base::labels::{Anchoring, Pattern};
 use crate::base::time::Duration;
 
 impl Function {
-    pub fn call(self, arguments: &[Value], context: &Context<'_>) -> Result<Value, String> {
+    pub fn call_in_rule(self, arguments: &[Value], context: &Context<'_>) -> Result<Value, String> {
+        match (self, arguments) {
+            (Self::Query, [expr]) => {
+                let sample = |(labels, value)| {
+                    Value::Record([("Labels", Value::Labels(labels)), ("Value", Value::from(&value))].into())
+                };
+                Ok(Value::List(ListType::Samples, (context.query)(expr.as_text()?)?.into_iter().map(sample).collect()))
+            }
+            (Self::Now, []) => Ok(Value::Float(context.time.seconds())),
+            (Self::ExternalUrl, []) => Ok(context.external.url.as_str().into()),
+            (Self::PathPrefix, []) => {
+                let url = context.external.url.split(['?', '#']).next().unwrap_or("");
+                Ok(url
+                    .split_once("://")
+                    .map_or(url, |(_, rest)| rest.find('/').map_or("", |slash| &rest[slash..]))
+                    .into())
+            }
+            _ => self.call(arguments),
+        }
+    }
+
+    /// For a function that needs nothing but its arguments.
+    pub fn call(self, arguments: &[Value]) -> Result<Value, String> {
         let label_of = |sample: &Value, name: &str| sample.field("Labels")?.field(name);
         let text = |text: String| Ok(Value::Text(text));
         match (self, arguments) {
@@ -47,22 +69,16 @@ impl Function {
             (Self::Js, _) => text(builtins::js_escape(&print(arguments))),
             (Self::Urlquery, _) => text(query_escape(&print(arguments))),
 
-            (Self::Query, [expr]) => {
-                let sample = |(labels, value)| {
-                    Value::Record([("Labels", Value::Labels(labels)), ("Value", Value::from(&value))].into())
-                };
-                Ok(Value::List((context.query)(expr.as_text()?)?.into_iter().map(sample).collect()))
-            }
-            (Self::First, [Value::List(samples)]) => {
+            (Self::First, [Value::List(_, samples)]) => {
                 samples.first().cloned().ok_or("first() called on vector with no elements".into())
             }
             (Self::Label, [name, sample]) => label_of(sample, name.as_text()?),
             (Self::Value, [sample]) => sample.field("Value"),
             (Self::StrValue, [sample]) => label_of(sample, "__value__"),
-            (Self::SortByLabel, [Value::Text(name), Value::List(samples)]) => {
+            (Self::SortByLabel, [Value::Text(name), Value::List(_, samples)]) => {
                 let mut sorted = samples.to_vec();
                 sorted.sort_by_cached_key(|sample| label_of(sample, name).map(|value| value.to_string()));
-                Ok(Value::List(sorted.into()))
+                Ok(Value::List(ListType::Samples, sorted.into()))
             }
             (Self::Args, _) if arguments.iter().any(|value| matches!(value, Value::Map(_))) && is_bulky(arguments) => {
                 Err(too_long())
@@ -108,15 +124,6 @@ impl Function {
                 let (sign, length) = written.strip_prefix('-').map_or((1.0, &**written), |length| (-1.0, length));
                 Ok(Value::Float(sign * length.parse::<Duration>().map_err(|error| error.to_string())?.seconds()))
             }
-            (Self::Now, []) => Ok(Value::Float(context.time.seconds())),
-            (Self::ExternalUrl, []) => Ok(context.external.url.as_str().into()),
-            (Self::PathPrefix, []) => {
-                let url = context.external.url.split(['?', '#']).next().unwrap_or("");
-                Ok(url
-                    .split_once("://")
-                    .map_or(url, |(_, rest)| rest.find('/').map_or("", |slash| &rest[slash..]))
-                    .into())
-            }
             _ => Err(format!(
                 "it does not take ({})",
                 arguments.iter().map(Value::type_name).collect::<Vec<_>>().join(", ")
@@ -126,7 +133,7 @@ impl Function {
 }
 
 /// Whether the arguments are too large to put in a map. Nested maps can double in size with each call.
-fn is_bulky(arguments: &[Value]) -> bool {
+pub fn is_bulky(arguments: &[Value]) -> bool {
     arguments.iter().map(|value| value.to_string().len()).sum::<usize>() > 4096
 }
 

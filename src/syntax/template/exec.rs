@@ -3,9 +3,12 @@
 use super::ast::{Binding, Control, Item, Operand, Pipeline, Program, Term};
 use super::context::Context;
 use super::functions::Function;
-use super::limits::{MAX_DEPTH, MAX_OUTPUT, MAX_WORK, too_long};
+use super::library::Library;
+use super::limits::{MAX_DEPTH, MAX_OUTPUT, MAX_WORK, too_long, too_much_work};
 use super::methods::{Argument, member};
+use super::notification::{self, Message};
 use super::value::{IntType, Value};
+use crate::base::time::Timestamp;
 
 /// The variables that Prometheus declares, with the field of the data that each stands for.
 pub const PREDEFINED: [(&str, Option<&str>); 5] = [
@@ -29,8 +32,7 @@ pub fn run(program: &Program, context: &Context<'_>) -> Result<String, String> {
         ]
         .into(),
     );
-    let mut interpreter =
-        Interpreter { program, context, variables: Vec::new(), output: String::new(), depth: 0, work: 0 };
+    let mut interpreter = Interpreter::new(program, Host::Rule(context));
     for (name, field) in PREDEFINED {
         interpreter.variables.push((name, field.map_or_else(|| Ok(data.clone()), |field| data.field(field))?));
     }
@@ -38,9 +40,24 @@ pub fn run(program: &Program, context: &Context<'_>) -> Result<String, String> {
     Ok(interpreter.output)
 }
 
+/// Runs a template of Alertmanager's, whose failure is all that matters.
+pub fn run_for_notification(program: &Program, message: &Message<'_>, library: &Library) -> Result<(), String> {
+    let data = message.data();
+    let mut interpreter = Interpreter::new(program, Host::Notification(message.time, library));
+    interpreter.variables.push(("$", data.clone()));
+    interpreter.items(&program.body, &data).map(|_| ())
+}
+
+/// What a template runs in.
+#[derive(Clone, Copy)]
+enum Host<'a> {
+    Rule(&'a Context<'a>),
+    Notification(Timestamp, &'a Library),
+}
+
 struct Interpreter<'a> {
     program: &'a Program,
-    context: &'a Context<'a>,
+    host: Host<'a>,
     variables: Vec<(&'a str, Value)>,
     output: String,
     depth: usize,
@@ -55,10 +72,29 @@ enum Flow {
 }
 
 impl<'a> Interpreter<'a> {
+    fn new(program: &'a Program, host: Host<'a>) -> Self {
+        Self { program, host, variables: Vec::new(), output: String::new(), depth: 0, work: 0 }
+    }
+
+    fn definition(&self, name: &str) -> Result<&'a [Item], String> {
+        let body = match self.host {
+            Host::Rule(_) => self.program.definition(name),
+            Host::Notification(_, library) => self.program.definition(name).or_else(|| library.body(name)),
+        };
+        body.ok_or_else(|| format!("template {name:?} not defined"))
+    }
+
+    fn member(&self, value: &Value, name: &str, arguments: &[Argument]) -> Result<Value, String> {
+        match self.host {
+            Host::Rule(_) => member(value, name, arguments),
+            Host::Notification(..) => notification::member(value, name, arguments),
+        }
+    }
+
     fn spend(&mut self, amount: usize) -> Result<(), String> {
         self.work += amount;
         match (self.work > MAX_WORK, self.output.len() > MAX_OUTPUT) {
-            (true, _) => Err(format!("it runs past the limit of {MAX_WORK} operations")),
+            (true, _) => Err(too_much_work()),
             (_, true) => Err(too_long()),
             _ => Ok(()),
         }
@@ -92,8 +128,7 @@ impl<'a> Interpreter<'a> {
                 value => self.output += &value.to_string(),
             },
             Item::Include(name, argument) => {
-                let found = self.program.definitions.iter().rfind(|(defined, _)| defined == name);
-                let (_, body) = found.ok_or_else(|| format!("template {name:?} not defined"))?;
+                let body = self.definition(name)?;
                 let argument = argument.as_ref().map_or(Ok(Value::Nil), |pipeline| self.pipeline(pipeline, dot))?;
                 let outer = std::mem::replace(&mut self.variables, vec![("$", argument.clone())]);
                 self.items(body, &argument)?;
@@ -198,17 +233,19 @@ impl<'a> Interpreter<'a> {
             return if values.is_empty() { Ok(value) } else { Err("can't give argument to non-function".to_owned()) };
         };
         for field in path {
-            value = member(&value, field, &[])?;
+            value = self.member(&value, field, &[])?;
         }
-        let result = member(&value, last, &values)?;
+        let result = self.member(&value, last, &values)?;
         // `Format` can lengthen a text.
         if values.is_empty() { Ok(result) } else { self.charge_for(result, 1) }
     }
 
     fn call(&mut self, function: Function, arguments: &[Value]) -> Result<Value, String> {
-        let result = function
-            .call(arguments, self.context)
-            .map_err(|error| format!("error calling {}: {error}", function.name()))?;
+        let result = match self.host {
+            Host::Rule(context) => function.call_in_rule(arguments, context),
+            Host::Notification(now, _) => notification::call(function, arguments, now),
+        };
+        let result = result.map_err(|error| format!("error calling {}: {error}", function.name()))?;
         self.charge_for(result, if function == Function::Query { 100 } else { 1 })
     }
 

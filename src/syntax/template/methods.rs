@@ -21,7 +21,7 @@ impl Argument {
         value
     }
 
-    fn value(&self) -> &Value {
+    pub fn value(&self) -> &Value {
         let (Self::Constant(value) | Self::Computed(value)) = self;
         value.dereferenced()
     }

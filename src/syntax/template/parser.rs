@@ -10,7 +10,7 @@ use nom::{IResult, Parser};
 
 use super::ast::{Binding, Control, Item, Operand, Pipeline, Program, Term};
 use super::exec::PREDEFINED;
-use super::functions::Function;
+use super::functions::{Dialect, Function};
 use super::value::Value;
 use crate::base::diagnostic::{Span, TextError, did_you_mean};
 use crate::syntax::promql::unquote;
@@ -19,9 +19,14 @@ const MAX_NESTING: usize = 100;
 
 type Token<'a, T> = IResult<&'a str, T, ()>;
 
-pub fn parse(text: &str) -> Result<Program, TextError> {
-    let variables = if text.contains("{{") { PREDEFINED.map(|(name, _)| name).to_vec() } else { Vec::new() };
-    let mut reader = Reader { len: text.len(), rest: text, variables, definitions: Vec::new(), depth: 0, loops: 0 };
+pub fn parse(text: &str, dialect: Dialect) -> Result<Program, TextError> {
+    let variables = match dialect {
+        _ if !text.contains("{{") => Vec::new(),
+        Dialect::Prometheus => PREDEFINED.map(|(name, _)| name).to_vec(),
+        Dialect::Alertmanager => vec!["$"],
+    };
+    let mut reader =
+        Reader { dialect, len: text.len(), rest: text, variables, definitions: Vec::new(), depth: 0, loops: 0 };
     match reader.items()? {
         (body, Ending::Input) => Ok(Program { body, definitions: reader.definitions }),
         (_, Ending::Else | Ending::End) => Err(reader.error("this `end` or `else` has no `if`, `with` or `range`")),
@@ -37,6 +42,7 @@ enum Ending {
 }
 
 struct Reader<'a> {
+    dialect: Dialect,
     len: usize,
     rest: &'a str,
     variables: Vec<&'a str>,
@@ -192,7 +198,7 @@ impl<'a> Reader<'a> {
         self.close()?;
         match self.items()? {
             (items, Ending::End) => Ok(items),
-            (_, Ending::Input | Ending::Else) => Err(self.expected("`{{ end }}`")),
+            (_, Ending::Input | Ending::Else) => Err(self.expected("an `end`")),
         }
     }
 
@@ -220,7 +226,7 @@ impl<'a> Reader<'a> {
         let (body, ending) = self.items()?;
         self.loops = outer_loops;
         let otherwise = match ending {
-            Ending::Input => return Err(self.expected("`{{ end }}`")),
+            Ending::Input => return Err(self.expected("an `end`")),
             Ending::End => {
                 self.close()?;
                 Vec::new()
@@ -323,9 +329,9 @@ impl<'a> Reader<'a> {
             "nil" => Ok(Term::Literal(Value::Nil)),
             "true" => Ok(Term::Literal(Value::Bool(true))),
             "false" => Ok(Term::Literal(Value::Bool(false))),
-            name => match Function::named(name) {
+            name => match Function::named(name, self.dialect) {
                 Some(function) => Ok(Term::Function(function)),
-                None => Err(undefined("function", name, start, Function::names())),
+                None => Err(undefined("function", name, start, Function::names(self.dialect))),
             },
         }
     }

@@ -152,7 +152,7 @@ impl Directive {
             Value::Text(_) | Value::Histogram { .. } | Value::Time(_) | Value::Location | Value::Pointer(_) => {
                 self.text(&value.to_string())
             }
-            Value::Labels(_) | Value::List(_) | Value::Map(_) | Value::Record(_) => {
+            Value::Labels(_) | Value::List(..) | Value::Map(_) | Value::Record(_) => {
                 value.collection(|item| self.format(item))
             }
         };

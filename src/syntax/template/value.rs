@@ -32,7 +32,7 @@ pub enum Value {
         sum: f64,
     },
     Labels(Labels),
-    List(Arc<[Value]>),
+    List(ListType, Arc<[Value]>),
     /// What `args` builds.
     Map(Arc<BTreeMap<String, Value>>),
     /// The template's data, or an element that `query` returned.
@@ -44,6 +44,33 @@ pub enum Value {
     Location,
     /// What `toTime` and `toDuration` return. It has the methods of its target, but is not a number.
     Pointer(Arc<Value>),
+}
+
+/// Go's type of a list, which decides its methods and the functions that take it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ListType {
+    /// What `query` returns.
+    Samples,
+    /// A notification's `.Alerts`.
+    Alerts,
+    /// What `.Firing` and `.Resolved` return, which has no such methods itself.
+    SomeAlerts,
+    Pairs,
+    Texts,
+    Anything,
+}
+
+impl ListType {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Samples => "template.queryResult",
+            Self::Alerts => "template.Alerts",
+            Self::SomeAlerts => "[]template.Alert",
+            Self::Pairs => "template.Pairs",
+            Self::Texts => "[]string",
+            Self::Anything => "[]interface {}",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,7 +108,7 @@ impl Value {
             Self::Bool(flag) => *flag,
             Self::Int(whole) | Self::Typed(_, whole) => *whole != 0,
             Self::Float(value) => *value != 0.0,
-            Self::Text(_) | Self::Labels(_) | Self::List(_) | Self::Map(_) => self.len() != Some(0),
+            Self::Text(_) | Self::Labels(_) | Self::List(..) | Self::Map(_) => self.len() != Some(0),
             Self::Histogram { .. } | Self::Record(_) | Self::Time(_) | Self::Location | Self::Pointer(_) => true,
         }
     }
@@ -90,7 +117,7 @@ impl Value {
         match self {
             Self::Text(text) => Some(text.len()),
             Self::Labels(labels) => Some(labels.iter().count()),
-            Self::List(items) => Some(items.len()),
+            Self::List(_, items) => Some(items.len()),
             Self::Map(entries) => Some(entries.len()),
             Self::Nil
             | Self::Bool(_)
@@ -114,7 +141,7 @@ impl Value {
             Self::Histogram { .. } => "*histogram.FloatHistogram",
             Self::Text(_) => "string",
             Self::Labels(_) => "map[string]string",
-            Self::List(_) => "template.queryResult",
+            Self::List(kind, _) => kind.name(),
             Self::Map(_) => "map[string]interface {}",
             Self::Record(_) => "struct",
             Self::Time(_) => "time.Time",
@@ -150,7 +177,7 @@ impl Value {
         Some(match self {
             Self::Labels(labels) => labels.iter().map(|(name, value)| (name.into(), value.into())).collect(),
             Self::Map(entries) => entries.iter().map(|(key, value)| (key.as_str().into(), value.clone())).collect(),
-            Self::List(items) => (0..).map(Self::Int).zip(items.iter().cloned()).collect(),
+            Self::List(_, items) => (0..).map(Self::Int).zip(items.iter().cloned()).collect(),
             Self::Nil
             | Self::Bool(_)
             | Self::Int(_)
@@ -179,7 +206,7 @@ impl Value {
             | Self::Float(_)
             | Self::Histogram { .. }
             | Self::Text(_)
-            | Self::List(_)
+            | Self::List(..)
             | Self::Time(_)
             | Self::Typed(..)
             | Self::Location
@@ -197,7 +224,7 @@ impl Value {
     /// A collection as Go lays it out, with `print` applied to its keys and items.
     pub fn collection(&self, print: impl Fn(&Self) -> String) -> Option<String> {
         match self {
-            Self::List(items) => Some(format!("[{}]", spaced(items.iter().map(print)))),
+            Self::List(_, items) => Some(format!("[{}]", spaced(items.iter().map(print)))),
             Self::Record(fields) => Some(format!("{{{}}}", spaced(fields.iter().map(|(_, value)| print(value))))),
             Self::Labels(_) | Self::Map(_) => {
                 let pairs =
@@ -233,7 +260,7 @@ impl fmt::Display for Value {
             Self::Typed(IntType::Weekday, day) => f.write_str(WEEKDAYS[*day as usize]),
             Self::Location => f.write_str("UTC"),
             Self::Pointer(target) => target.fmt(f),
-            Self::Labels(_) | Self::List(_) | Self::Map(_) | Self::Record(_) => {
+            Self::Labels(_) | Self::List(..) | Self::Map(_) | Self::Record(_) => {
                 f.write_str(&self.collection(Self::to_string).unwrap_or_default())
             }
         }

@@ -16,7 +16,7 @@ pub use draft::{Draft, ListItem, Path};
 pub use embedding::Embedding;
 pub use emit::{comment_lines, needs_escape};
 pub use node::{Kind, Node, Style};
-pub use parse::{parse, parse_embedded, parse_unmerged};
+pub use parse::{parse, parse_embedded, parse_embedded_unmerged, parse_unmerged};
 pub use reader::{Fields, Reader, UnknownFields};
 pub use rewrite::{DocumentText, edits_to_hold, rewrite};
 pub use scalar::{ScalarType, float};

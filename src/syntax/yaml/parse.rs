@@ -56,6 +56,14 @@ pub fn parse_embedded(embedding: &Embedding) -> Result<Vec<Node>, Diagnostic> {
     }
 }
 
+/// The same, but each `<<` is left as a key.
+pub fn parse_embedded_unmerged(embedding: &Embedding) -> Result<Vec<Node>, Diagnostic> {
+    parse_embedded(embedding)?;
+    let stream = build(&embedding.text, Some(embedding), Merges::Kept);
+    let locate = |span| Location { source: embedding.location.source.clone(), span };
+    stream.map(|stream| stream.documents).map_err(|error| error.located(locate))
+}
+
 pub(super) fn stream(text: &str) -> Result<Stream, TextError> {
     refuse_tag_before_comma(text)?;
     build(text, None, Merges::Applied)

@@ -20,7 +20,7 @@ pub enum UnknownFields {
 }
 
 pub struct Reader {
-    source: Arc<Source>,
+    pub source: Arc<Source>,
     pub unknown_fields: UnknownFields,
     /// The scalar that the nodes now being read are inside.
     pub embedding: Option<Arc<Embedding>>,

@@ -3,7 +3,6 @@ use crate::base::labels::Matcher;
 use crate::base::option_name::OptionName;
 use crate::commands::check::{Check, Finding, Lint, Routing};
 use crate::model::analysis::Presence;
-use crate::run::notify::could_match;
 
 pub const LINT: Lint = Lint {
     name: "equal-label-missing",
@@ -15,6 +14,7 @@ pub const LINT: Lint = Lint {
     bad: r#"
 route:
   receiver: tickets
+  group_wait: 2m
 inhibit_rules:
   - source_matchers: [severity="page"]
     target_matchers: [severity="ticket"]
@@ -22,6 +22,7 @@ inhibit_rules:
     good: r#"
 route:
   receiver: tickets
+  group_wait: 2m
 inhibit_rules:
   - source_matchers: [severity="page"]
     target_matchers: [severity="ticket"]
@@ -30,9 +31,9 @@ inhibit_rules:
 };
 
 /// Whether some alerts are on this side of an inhibition, and none of them can have the label.
-fn lacks(routing: &Routing<'_>, side: &[Matcher], label: &str) -> bool {
-    let mut alerts = routing.alerts.iter().filter(|alert| could_match(&alert.labels, side)).peekable();
-    alerts.peek().is_some() && alerts.all(|alert| *alert.labels.get(label) == Presence::Absent)
+pub(super) fn lacks(routing: &Routing<'_>, side: &[Matcher], label: &str) -> bool {
+    let alerts = routing.matching(side);
+    !alerts.is_empty() && alerts.iter().all(|alert| *alert.labels.get(label) == Presence::Absent)
 }
 
 fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {

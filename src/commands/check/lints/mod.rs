@@ -4,6 +4,7 @@ mod alert_goes_nowhere;
 mod always_fires;
 mod averaged_ratio;
 mod bound_between_edges;
+mod broken_notification;
 mod broken_template;
 mod duplicate_rules;
 mod empty_join;
@@ -13,10 +14,12 @@ mod for_exceeds_window;
 mod hold_without_limit;
 mod house_policy;
 mod identical_windows;
+mod idle_inhibition;
 mod impossible_selector;
 mod integer_bucket;
 mod labels_never_match;
 mod latch_cannot_clear;
+mod late_inhibition;
 mod many_to_many;
 mod mismatched_windows;
 mod missing_as_healthy;
@@ -26,10 +29,12 @@ mod missing_telemetry_pages;
 mod nan_in_window;
 mod needless_regex;
 mod no_condition;
+mod outside_namespace;
 mod quantile_without_le;
 mod rate_of_gauge;
 mod rate_of_sum;
 mod reads_later_rule;
+mod repeat_interval;
 mod reset_without_owner;
 mod short_window;
 mod single_condition_latch;
@@ -92,6 +97,11 @@ pub const ALL: &[&Lint] = &[
     &unreachable_route::LINT,
     &alert_goes_nowhere::LINT,
     &equal_label_missing::LINT,
+    &idle_inhibition::LINT,
+    &late_inhibition::LINT,
+    &repeat_interval::LINT,
+    &broken_notification::LINT,
+    &outside_namespace::LINT,
 ];
 
 pub const UNRECORDED_METRIC: &Lint = &unrecorded_metric::LINT;

@@ -35,7 +35,7 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
     let is_reached = |id: RouteId| by_any_alert.contains(&id) && (!routing.knows_alerts || by_these.contains(&id));
     for (id, route) in config.routes.iter_enumerated() {
         // Of a branch that is out of reach, only the top is named.
-        if is_reached(id) || !route.parent.is_some_and(is_reached) {
+        if is_reached(id) || !route.parent.is_some_and(is_reached) || !routing.shut_out_of(route).is_empty() {
             continue;
         }
         let why = if !could_match(&PossibleLabels::ANY, &route.matchers) {

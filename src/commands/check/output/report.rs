@@ -29,6 +29,8 @@ pub struct CheckReport {
     pub(in crate::commands::check) descriptions: Option<Vec<Description>>,
     /// `None` unless Alertmanager's configuration was given, and is valid.
     pub(in crate::commands::check) destinations: Option<Vec<Destinations>>,
+    /// Whether the text shows the destinations.
+    pub(crate) lists_destinations: bool,
     /// What is about the run as a whole.
     pub(in crate::commands::check) remarks: Vec<Diagnostic>,
     /// How many findings a baseline knew, if there is one.

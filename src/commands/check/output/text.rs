@@ -49,7 +49,7 @@ pub(super) fn closing(report: &CheckReport) -> String {
         }
         descriptions += "\n";
     }
-    if let Some(all) = report.destinations.as_ref().filter(|all| !all.is_empty()) {
+    if let Some(all) = report.destinations.as_ref().filter(|all| report.lists_destinations && !all.is_empty()) {
         descriptions += &format!("\n{}\n", destinations_text(all));
     }
     let totals =

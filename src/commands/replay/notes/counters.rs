@@ -23,7 +23,8 @@ pub fn counters<'s>(expressions: &[Expr], store: &'s Store) -> Vec<&'s Series> {
     counters
 }
 
-fn counted_selector(expr: &Expr) -> Option<&Selector> {
+/// The selector of a call such as `rate`, which takes it for a counter.
+pub fn counted_selector(expr: &Expr) -> Option<&Selector> {
     let ExprKind::Call(function, arguments) = expr.kind() else { return None };
     if !matches!(function.kind, FunctionKind::Range(RangeFn::Rate | RangeFn::Increase | RangeFn::Irate)) {
         return None;

@@ -8,6 +8,7 @@ mod latency;
 mod server;
 
 pub use all::notes;
+pub use counters::counted_selector;
 pub use latency::bound_off_edge;
 
 #[cfg(feature = "http")]

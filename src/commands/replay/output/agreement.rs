@@ -1,5 +1,6 @@
 //! How a replay compares with what the server did.
 
+use super::headline;
 use crate::base::characters::printable;
 use crate::base::number::{counted, out_of};
 use crate::base::period::Period;
@@ -18,9 +19,12 @@ pub fn is_instant(outage: Period) -> bool {
     outage.length() <= Duration::MILLISECOND
 }
 
-/// The lines that follow the report's first: the outages, and the agreement with its differences.
+/// The lines that follow the report's first: what compiling would change, the outages, and the agreement with its differences.
 pub fn lines(report: &Report, times: TimeFormat, length: Length) -> String {
     let mut lines = Vec::new();
+    if let Some(sentence) = headline::when_compiled(report) {
+        lines.extend(wrap("", &sentence, usize::MAX).into_iter().map(|line| paint(CAUTION, line)));
+    }
     if let Some(longest) = report.outages.iter().max_by_key(|outage| outage.length()) {
         let when = format!("{} ({})", times.range(*longest), rough(longest.length()));
         let text = match report.outages.len() {

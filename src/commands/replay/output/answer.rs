@@ -9,7 +9,7 @@ use crate::base::number::counted;
 use crate::base::time::Timestamp;
 use crate::base::verdict::{Gap, Verdict};
 use crate::commands::replay::explain::AlertExplanation;
-use crate::commands::replay::{AlertSummary, DataGap, Report};
+use crate::commands::replay::{AlertSummary, DataGap, InstanceSummary, Report};
 use crate::model::rules::{Latch, OnUnknown};
 use crate::render::columns::Length;
 use crate::render::times::{TimeFormat, rough};
@@ -46,21 +46,21 @@ fn clause(titles: &[String], state: &str) -> String {
     format!("{} {verb} {state}", spread::names(titles.iter().map(String::as_str), Length::Bounded))
 }
 
-pub fn of_alert(explanation: &AlertExplanation, report: &Report, times: TimeFormat) -> String {
+/// `chosen` is the instance to speak of.
+pub fn of_alert(
+    explanation: &AlertExplanation,
+    chosen: Option<&InstanceSnapshot>,
+    report: &Report,
+    times: TimeFormat,
+) -> String {
     let alert = &report.alerts[explanation.alert_index];
     let snapshot = &explanation.snapshot;
     let opening = format!("At {}, {}", times.in_full(snapshot.time), alert.title());
     if let Some(failure) = explanation.trees.iter().find_map(|tree| tree.result.as_ref().err()) {
         return format!("{opening} cannot be evaluated: {failure}.");
     }
-    let has_had_data = |it: &&InstanceSnapshot| {
-        alert
-            .instances
-            .binary_search_by(|known| known.labels.with([(ALERT_NAME, &alert.alert)]).cmp(&it.labels))
-            .is_ok()
-    };
-    let instances: Vec<_> = snapshot.instances.iter().filter(has_had_data).collect();
-    let Some(chosen) = instances.iter().rev().max_by_key(|instance| nearness(instance)) else {
+    let instances: Vec<_> = snapshot.instances.iter().filter(|it| summary_of(it, alert).is_some()).collect();
+    let Some(chosen) = chosen else {
         return format!("{opening} is not firing: {}.", list(snapshot.without_instances.iter(), "it has no instance"));
     };
     let labels = chosen.labels.without(ALERT_NAME);
@@ -112,6 +112,12 @@ fn missing_data(explanation: &AlertExplanation, chosen: &Labels, report: &Report
     text
 }
 
+/// `None` for an instance that never had data.
+pub fn summary_of<'a>(instance: &InstanceSnapshot, alert: &'a AlertSummary) -> Option<&'a InstanceSummary> {
+    let order = |known: &InstanceSummary| known.labels.with([(ALERT_NAME, &alert.alert)]).cmp(&instance.labels);
+    alert.instances.binary_search_by(order).ok().map(|place| &alert.instances[place])
+}
+
 fn state_words(state: State) -> &'static str {
     match state {
         State::Inactive => "not firing",
@@ -122,7 +128,7 @@ fn state_words(state: State) -> &'static str {
 }
 
 /// The greatest is the instance that the reader most likely asks about.
-fn nearness(instance: &InstanceSnapshot) -> (u8, usize) {
+pub fn nearness(instance: &InstanceSnapshot) -> (u8, usize) {
     let conditions = &instance.readings.conditions;
     let true_conditions = conditions.iter().filter(|condition| condition.verdict == Verdict::True).count();
     let gravity = match instance.state {

@@ -3,6 +3,8 @@
 // Each module imports only those above it.
 pub mod causes;
 
+mod headline;
+
 mod agreement;
 mod budgets;
 pub mod spread;
@@ -13,10 +15,18 @@ pub mod score;
 pub mod unseen;
 
 mod answer;
+mod told;
+
+mod near_miss;
+
 mod overview;
 mod timelines;
 
+mod tree;
+mod way;
+
 pub mod explain;
+mod markdown;
 pub mod replay;
 
 pub mod page;
@@ -34,16 +44,23 @@ impl Report {
         plain(&replay::render(self, detail))
     }
 
-    /// An error for each incident that was missed. A list of which no incident could be judged is an error too.
+    /// The report as Markdown, for an incident review.
+    pub fn to_markdown(&self, detail: Detail) -> String {
+        markdown::render(self, detail.length())
+    }
+
+    /// An error for each incident that was missed, or of which nobody was told. A list of which no incident could be judged is an error too.
     pub fn misses(&self) -> Vec<Diagnostic> {
-        if self.has_only_outside_incidents {
-            return vec![Diagnostic::error("no incident lies within the replay")];
+        if let Some(why) = &self.why_none_is_judged {
+            return vec![Diagnostic::error(why)];
         }
         let mut errors = Vec::new();
         for incident in self.score.iter().flat_map(|score| &score.incidents) {
+            let (name, start) = (score::incident_name(incident), self.zone.exact(incident.start));
             if incident.outcome == IncidentOutcome::Missed {
-                let (name, start) = (score::incident_name(incident), self.zone.exact(incident.start));
                 errors.push(Diagnostic::error(format!("missed: {name}, at {start}")));
+            } else if let Some(why) = &incident.not_told_because {
+                errors.push(Diagnostic::error(format!("not told: {name}, at {start}: {why}")));
             }
         }
         errors

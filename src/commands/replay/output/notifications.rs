@@ -15,7 +15,7 @@ use crate::commands::replay::receivers::{DAYTIME, ReceiverSummary, RoutedFiring}
 use crate::render::columns::{Length, fit, padded, table, width, wrap};
 use crate::render::style::{BOLD, DIM, paint, section};
 use crate::render::times::{TimeFormat, rough};
-use crate::run::notify::{Fate, Notification, NotificationReason};
+use crate::run::notify::{Fate, Notification, NotificationReason, selector_of};
 
 const MOST_RECEIVERS: usize = 8;
 const MOST_LISTED: usize = 30;
@@ -27,7 +27,11 @@ pub fn reason(reason: NotificationReason) -> String {
 
 /// Above `Counts::columns`.
 pub fn header() -> Vec<String> {
-    ["receiver", "sent", "at night"].map(str::to_owned).into_iter().chain(NotificationReason::ALL.map(reason)).collect()
+    ["receiver", "firing", "at night"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(NotificationReason::ALL.map(reason))
+        .collect()
 }
 
 pub fn fate(fate: Fate) -> &'static str {
@@ -37,6 +41,7 @@ pub fn fate(fate: Fate) -> &'static str {
         Fate::Inhibited => "inhibited",
         Fate::Silenced => "silenced",
         Fate::Muted => "muted by a time interval",
+        Fate::TemplateFailed => "dropped, as a template failed",
         Fate::OverBeforeGroupWait => "over before group_wait",
         Fate::OverBeforeGroupInterval => "over before group_interval",
         Fate::NoIntegration => "sent nowhere, as the receiver has no integration",
@@ -46,25 +51,59 @@ pub fn fate(fate: Fate) -> &'static str {
 
 /// The report's first section, if Alertmanager took part.
 pub fn summary(report: &Report, length: Length) -> Option<String> {
-    let sent = report.notifications.as_ref()?.len();
-    let at_night: usize = report.receivers.iter().map(|receiver| receiver.counts.at_night).sum();
-    let night = format!("{}:00 to {:02}:00 {}", DAYTIME.end, DAYTIME.start, report.zone.name());
-    let mut text =
-        format!("{}, {} at night ({night})\n", paint(BOLD, counted(sent, "notification")), grouped(at_night as f64));
-    for line in receiver_lines(&report.receivers, length).into_iter().chain(unsent_lines(&report.receivers, length)) {
+    let mut text: String = wrap("", &headline(report)?, 2).into_iter().map(|line| paint(BOLD, line) + "\n").collect();
+    let mut lines = table(&receiver_rows(&report.receivers, length));
+    if let Some(header) = lines.first_mut() {
+        *header = paint(DIM, &*header);
+    }
+    lines.extend(remarks(report, length).iter().flat_map(|remark| wrap("- ", remark, length.at_most(4).max(3))));
+    for line in lines {
         text += &format!("  {line}\n");
     }
     Some(text)
 }
 
-/// The busiest first. Those that no alert was routed to are left out, unless all is shown.
-fn receiver_lines(receivers: &[ReceiverSummary], length: Length) -> Vec<String> {
+pub fn headline(report: &Report) -> Option<String> {
+    let all = report.notifications.as_ref()?.len();
+    let of_firing: usize = report.receivers.iter().map(|receiver| receiver.counts.of_firing).sum();
+    let at_night: usize = report.receivers.iter().map(|receiver| receiver.counts.of_firing_at_night).sum();
+    let night = format!("{}:00 to {:02}:00 {}", DAYTIME.end, DAYTIME.start, report.zone.name());
+    Some(format!(
+        "{} of something firing, {} at night ({night}), and {}",
+        counted(of_firing, "notification"),
+        grouped(at_night as f64),
+        counted(all - of_firing, "all-clear")
+    ))
+}
+
+/// What kept firings from their receivers, and then the mishaps.
+pub fn remarks(report: &Report, length: Length) -> Vec<String> {
+    let mut remarks = unsent(&report.receivers, length);
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    for mishap in &report.mishaps {
+        by_kind.entry(mishap.kind).or_default().push(mishap.message.clone());
+    }
+    for mut messages in by_kind.into_values() {
+        let others = messages.split_off(messages.len().min(length.at_most(1)));
+        if let (Some(last), false) = (messages.last_mut(), others.is_empty()) {
+            *last += &format!(
+                " There {} like it.",
+                if others.len() == 1 { "is 1 more".to_owned() } else { format!("are {} more", others.len()) }
+            );
+        }
+        remarks.extend(messages);
+    }
+    remarks
+}
+
+/// The header, and the busiest first. Those that no alert was routed to are left out, unless all is shown.
+pub fn receiver_rows(receivers: &[ReceiverSummary], length: Length) -> Vec<Vec<String>> {
     let is_shown = |it: &&ReceiverSummary| it.counts.notifications + it.firings.len() > 0 || length == Length::Whole;
     let mut shown: Vec<_> = receivers.iter().filter(is_shown).collect();
     if shown.is_empty() {
         return Vec::new();
     }
-    shown.sort_by_key(|receiver| Reverse(receiver.counts.notifications));
+    shown.sort_by_key(|receiver| Reverse(receiver.counts.of_firing));
     let mut rows: Vec<_> = shown.iter().map(|it| (printable(&it.receiver).into_owned(), it.counts.columns())).collect();
     if rows.len() > length.at_most(MOST_RECEIVERS) {
         let others = rows.split_off(length.at_most(MOST_RECEIVERS) - 1);
@@ -75,9 +114,7 @@ fn receiver_lines(receivers: &[ReceiverSummary], length: Length) -> Vec<String> 
     for (name, counts) in rows {
         cells.push([name].into_iter().chain(counts.into_iter().map(|count| grouped(count as f64))).collect());
     }
-    let mut lines = table(&cells);
-    lines[0] = paint(DIM, &lines[0]);
-    lines
+    cells
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,8 +132,8 @@ impl Hindrance {
     }
 }
 
-/// A line for each thing that kept firings from their receivers, or made them late.
-fn unsent_lines(receivers: &[ReceiverSummary], length: Length) -> Vec<String> {
+/// A remark for each thing that kept firings from their receivers, or made them late.
+fn unsent(receivers: &[ReceiverSummary], length: Length) -> Vec<String> {
     let mut by_hindrance = BTreeMap::<Hindrance, Vec<(&str, &RoutedFiring)>>::new();
     for receiver in receivers {
         for routed in &receiver.firings {
@@ -117,13 +154,34 @@ fn unsent_lines(receivers: &[ReceiverSummary], length: Length) -> Vec<String> {
         let distinct: FxHashSet<_> = all.iter().map(|(_, routed)| (&routed.labels, routed.firing.began)).collect();
         let whose = spread::names(all.iter().map(|(receiver, _)| *receiver), length);
         let alerts = spread::alerts(all.iter().map(|(_, routed)| &routed.labels), length);
-        lines.extend(wrap(
-            "",
-            &format!("{} {what} ({whose}): {alerts}", counted(distinct.len(), "firing")),
-            length.at_most(2),
-        ));
+        let causes = causes(&all, length).map(|causes| format!(", {causes}")).unwrap_or_default();
+        lines.push(format!("{} {what} ({whose}){causes}: {alerts}", counted(distinct.len(), "firing")));
     }
     lines
+}
+
+/// The commonest of what held the firings back: `by Rollout{service="notify"} (am.yml:3)`.
+fn causes(all: &[(&str, &RoutedFiring)], length: Length) -> Option<String> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for held in all.iter().filter_map(|(_, routed)| routed.held_back.as_ref()) {
+        let place = held.location.as_deref().unwrap_or_default();
+        let words = match (&held.inhibitor, &held.time_interval, &held.silence) {
+            (Some(source), ..) => format!("{} ({place})", selector_of(source)),
+            (_, Some(interval), _) => format!("`{interval}` ({place})"),
+            (.., Some(id)) => format!("the silence {id}"),
+            (None, None, None) => place.to_owned(),
+        };
+        *counts.entry(words).or_default() += 1;
+    }
+    let mut commonest: Vec<_> = counts.into_iter().collect();
+    commonest.sort_by_key(|(_, count)| Reverse(*count));
+    let others = commonest.split_off(commonest.len().min(length.at_most(1)));
+    let named = commonest.into_iter().map(|(words, _)| words).reduce(|all, next| format!("{all}, {next}"))?;
+    Some(if others.is_empty() {
+        format!("by {named}")
+    } else {
+        format!("by {named} and {}", counted(others.len(), "other"))
+    })
 }
 
 fn longest_delay(delayed: &[(&str, &RoutedFiring)]) -> Duration {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::unseen::GapsByInstance;
-use super::{agreement, budgets, episodes, notifications, score, spread, unseen};
+use super::{agreement, budgets, episodes, headline, notifications, score, spread, unseen};
 use crate::base::number::{counted, grouped};
 use crate::base::option_name::OptionName;
 use crate::base::time::Duration;
@@ -65,7 +65,7 @@ impl Surroundings {
 }
 
 fn totals(report: &Report, times: TimeFormat, length: Length) -> String {
-    let mut text = format!("{} {}\n", paint(BOLD, counted(report.firings(), "firing")), times.whole_span());
+    let mut text = format!("{} {}\n", paint(BOLD, headline::firings(report)), times.whole_span());
     text += &agreement::lines(report, times, length);
     let mut by_severity = BTreeMap::<_, Vec<_>>::new();
     for instance in report.instances() {
@@ -102,7 +102,11 @@ fn severity_row(name: &str, instances: &[Instance<'_>], length: Length) -> Vec<S
     let time = fired.iter().fold(Duration::ZERO, |time, it| time + it.summary.seconds.alerting());
     let mut alerts: Vec<_> = fired.chunk_by(|a, b| a.alert_index == b.alert_index).collect();
     alerts.sort_by_key(|of_alert| Reverse(firings(of_alert)));
-    let titles: Vec<_> = alerts.iter().map(|it| format!("{} {}×", it[0].alert.title(), firings(it))).collect();
+    let title = |of_alert: &&[Instance<'_>]| match firings(of_alert) {
+        0 => format!("{} (from earlier)", of_alert[0].alert.title()),
+        count => format!("{} {count}×", of_alert[0].alert.title()),
+    };
+    let titles: Vec<_> = alerts.iter().map(title).collect();
     let share = format!("{} of {}", grouped(fired.len() as f64), grouped(instances.len() as f64));
     let head = format!("{name}  {:>7}  {share:>20}  {:>11}  ", grouped(firings(instances) as f64), rough(time));
     let lines = wrap(&head, &spread::names(titles.iter().map(String::as_str), length), length.at_most(2));
@@ -127,7 +131,7 @@ fn noisiest(report: &Report, digest: &Digest<'_>, step: Duration, length: Length
     let gaps = GapsByInstance::new(report);
     let mut lines = Vec::new();
     for (place, Instance { alert_index, alert, summary }) in noisy.into_iter().enumerate() {
-        let counts = format!("{:>5}× {:>6}  ", summary.pages, rough(summary.seconds.alerting()));
+        let counts = format!("{:>5}× {:>6}  ", summary.firings().len(), rough(summary.seconds.alerting()));
         let kind = if place < chronic { "chronic " } else { "" };
         let name = format!("{kind}{}  {}", alert.title(), spread::labels([&summary.labels], length));
         let strip = super::unseen::strip_of(cells, summary, gaps.of(alert_index, &summary.labels));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::timelines::Detail;
-use super::{agreement, budgets, notifications, overview, score, spread, timelines, unseen};
+use super::{agreement, budgets, headline, notifications, overview, score, spread, timelines, unseen};
 use crate::base::characters::printable;
 use crate::base::number::counted;
 use crate::commands::replay::{AlertSummary, InstanceSummary, Note, Report, Tally};
@@ -44,7 +44,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
 fn opening(report: &Report, times: TimeFormat, length: Length) -> Vec<String> {
     let severities = spread::severity_counts(report.instances().map(|it| (&it.summary.labels, it.summary.pages)));
     let severities = severities.map(|counts| format!(" ({})", printable(&counts))).unwrap_or_default();
-    let mut text = format!("{}{severities} {}\n", paint(BOLD, counted(report.firings(), "firing")), times.whole_span());
+    let mut text = format!("{}{severities} {}\n", paint(BOLD, headline::firings(report)), times.whole_span());
     text += &agreement::lines(report, times, length);
     text.push('\n');
 
@@ -58,7 +58,7 @@ fn opening(report: &Report, times: TimeFormat, length: Length) -> Vec<String> {
     ordered.sort_by_key(|(_, alert)| (alert.pages == 0, !alert.had_data));
     for (index, alert) in ordered {
         let gaps = report.gaps.iter().filter(|gap| gap.alert_index == index).count();
-        let mut parts = vec![headline(alert, firings.get(&index).map_or(&[], Vec::as_slice), gaps, times)];
+        let mut parts = vec![outcome(alert, firings.get(&index).map_or(&[], Vec::as_slice), gaps, times)];
         parts.extend(totals(alert, report));
         if alert.has_failed && alert.seconds.alerting().is_positive() {
             parts.push(paint(BAD, "could not be evaluated at some steps"));
@@ -79,7 +79,7 @@ fn opening(report: &Report, times: TimeFormat, length: Length) -> Vec<String> {
     notifications::summary(report, length).into_iter().chain(score).chain([text]).chain(gaps).collect()
 }
 
-fn headline(alert: &AlertSummary, firings: &[&Transition], gaps: usize, times: TimeFormat) -> String {
+fn outcome(alert: &AlertSummary, firings: &[&Transition], gaps: usize, times: TimeFormat) -> String {
     let doubtful = firings.iter().filter(|firing| firing.doubtful.is_some()).count();
     match firings {
         [] if alert.seconds.alerting().is_positive() => paint(BAD, "fired before this span"),
@@ -117,6 +117,12 @@ fn totals(alert: &AlertSummary, report: &Report) -> Vec<String> {
     }
     if no_error_series.is_positive() {
         parts.push(format!("no error series {}", rough(no_error_series)));
+    }
+    let longest = [firing, held, blind, no_error_series].into_iter().max().unwrap_or_default();
+    let has_share = |it: &&InstanceSummary| (it.seconds.alerting() + it.seconds.unknown).is_positive();
+    let instances = alert.instances.iter().filter(has_share).count();
+    if instances > 1 && (blind.is_positive() || longest > report.to - report.from) {
+        parts.push(format!("summed over {instances} instances"));
     }
     parts
 }

@@ -20,6 +20,7 @@ pub fn outcome(outcome: IncidentOutcome) -> &'static str {
         IncidentOutcome::Caught => "caught",
         IncidentOutcome::Masked => "masked",
         IncidentOutcome::Missed => "missed",
+        IncidentOutcome::NotTold => "not told",
     }
 }
 
@@ -49,7 +50,7 @@ pub fn headline(old: &Score, new: &Score) -> String {
         both(&|it| it.count(IncidentOutcome::Caught)),
         counted(new.incidents.len(), "incident")
     );
-    for kind in [IncidentOutcome::Masked, IncidentOutcome::Missed] {
+    for kind in [IncidentOutcome::Masked, IncidentOutcome::NotTold, IncidentOutcome::Missed] {
         if old.count(kind) + new.count(kind) > 0 {
             text += &format!(", {} {}", both(&|it| it.count(kind)), outcome(kind));
         }
@@ -115,6 +116,13 @@ pub fn rows(old: &Score, new: &Score, times: TimeFormat, length: Length) -> Vec<
     rows
 }
 
+/// A sentence for each incident of which nobody was told.
+pub fn not_told(score: &Score, length: Length) -> Vec<String> {
+    let sentence =
+        |it: &IncidentScore| Some(format!("Nobody was told of {}: {}.", it.name, it.not_told_because.as_ref()?));
+    score.incidents.iter().filter_map(sentence).take(length.at_most(MOST_NOISY)).collect()
+}
+
 fn noisiest(score: &Score, length: Length) -> Vec<String> {
     let mut noise: Vec<_> = score.noise.iter().collect();
     noise.sort_by_key(|(_, count)| Reverse(*count));
@@ -125,11 +133,12 @@ fn noisiest(score: &Score, length: Length) -> Vec<String> {
 
 /// Shows two scores side by side. To show one score, pass it twice.
 pub fn text(old: &Score, new: &Score, times: TimeFormat, length: Length) -> String {
-    let style = if new.count(IncidentOutcome::Missed) > 0 { BAD } else { BOLD };
+    let style = if new.count(IncidentOutcome::Missed) + new.count(IncidentOutcome::NotTold) > 0 { BAD } else { BOLD };
     let mut incidents = table(&rows(old, new, times, length));
     if let Some(header) = incidents.first_mut() {
         *header = paint(DIM, &*header);
     }
     let lines = totals(old, new).into_iter().chain(noisiest(new, length)).chain(incidents);
+    let lines = lines.chain(not_told(new, length).into_iter().flat_map(|text| wrap("", &text, length.at_most(3))));
     lines.fold(paint(style, headline(old, new)) + "\n", |text, line| format!("{text}  {}\n", line.trim_end()))
 }

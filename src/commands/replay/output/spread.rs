@@ -6,10 +6,10 @@ use crate::base::labels::{ALERT_NAME, LabelName, Labels, Quoted};
 use crate::base::number::grouped;
 use crate::commands::replay::episodes::is_severity;
 use crate::render::columns::Length;
+pub use crate::render::words::names;
 
 /// The most characters that the listed values of one label may take together.
 const MOST_CHARACTERS: usize = 150;
-const MOST_NAMES: usize = 3;
 
 #[derive(Default)]
 struct Seen<'a> {
@@ -42,17 +42,6 @@ fn values(all: &BTreeSet<&str>, length: Length) -> String {
         if is_plain { (*value).to_owned() } else { Quoted(value).to_string() }
     };
     all.iter().map(written).collect::<Vec<_>>().join("|")
-}
-
-/// Each once, in the order given.
-pub fn names<'a>(all: impl IntoIterator<Item = &'a str>, length: Length) -> String {
-    let mut seen = BTreeSet::new();
-    let mut distinct: Vec<_> = all.into_iter().filter(|name| seen.insert(*name)).collect();
-    if distinct.len() <= MOST_NAMES + 1 || length == Length::Whole {
-        return distinct.join(", ");
-    }
-    let others = distinct.split_off(MOST_NAMES);
-    format!("{} and {} more", distinct.join(", "), others.len())
 }
 
 /// `FastBurn, SlowBurn  region=us service=auth|cart`, of label sets that have `alertname`.

@@ -143,8 +143,9 @@ fn unknown_lines(report: &Report, cause: &Blindness, length: Length) -> Vec<Stri
     }
     let total = instances.iter().fold(Duration::ZERO, |total, it| total + time(&it.summary.seconds));
     let text = format!(
-        "{reason}, for {} in all: {} of {}  {}",
+        "{reason}, for {}{} {} of {}  {}",
         rough(total),
+        if instances.len() > 1 { " summed over" } else { ":" },
         counted(instances.len(), "instance"),
         spread::names(instances.iter().map(|it| it.alert.alert.as_str()), length),
         spread::labels(instances.iter().map(|it| &it.summary.labels), length)

@@ -33,6 +33,9 @@ impl Instances<'_> {
     /// Call this after the block's steps, because they tell a volatile instance which element it follows.
     pub(super) fn trace(&mut self, block: &AlertBlock<'_, '_>, wanted: &Wanted) {
         let (Some(tracing), AlertKind::Own) = (&wanted.tracing, self.history.kind) else { return };
+        if block.steps.last() < tracing.period.from || block.steps.start > tracing.period.to {
+            return;
+        }
         let first_step = self.job.steps.count_through(block.steps.start) - 1;
         for instance in &mut self.instances {
             // There may be one for every value that a label has shown, so each is followed only while it lasts.

@@ -144,6 +144,7 @@ fn new_history(job: &Job<'_>, kind: AlertKind, name: String, policy: Policy) -> 
     History {
         rule: job.id,
         kind,
+        annotations: job.rule.annotations_of(&name).to_vec(),
         name,
         policy,
         steps: job.steps,

@@ -1,0 +1,100 @@
+//! What the receivers were told of one firing, in words.
+
+use crate::base::labels::Labels;
+use crate::base::period::Period;
+use crate::base::time::Timestamp;
+use crate::commands::replay::Report;
+use crate::commands::replay::receivers::{NEVER_ARRIVED, RoutedFiring};
+use crate::render::times::{TimeFormat, rough};
+use crate::render::words::some_names;
+use crate::run::notify::Fate;
+
+/// A firing at each receiver that it was routed to.
+pub struct Hearings<'r>(pub Vec<(&'r str, &'r RoutedFiring)>);
+
+pub fn show(times: TimeFormat, time: Timestamp) -> String {
+    times.also_showing([time].into_iter()).show(time)
+}
+
+impl<'r> Hearings<'r> {
+    /// `labels` are those that Alertmanager gets. `None` if it took no part.
+    pub fn of(report: &'r Report, labels: &Labels, firing: Period) -> Option<Self> {
+        report.notifications.as_ref()?;
+        let mut all = Vec::new();
+        for receiver in &report.receivers {
+            let own = receiver.firings.iter().filter(|it| it.labels == *labels);
+            let overlapping =
+                own.filter(|it| it.firing.began < firing.to && it.firing.period(Timestamp::MAX).to > firing.from);
+            // A firing that lapsed while its rule failed comes more than once.
+            let best = overlapping.min_by_key(|it| (it.outcome, it.told));
+            all.extend(best.map(|routed| (receiver.receiver.as_str(), routed)));
+        }
+        all.sort_by_key(|(_, routed)| (routed.outcome, routed.told));
+        Some(Self(all))
+    }
+
+    pub fn is_sent(&self) -> bool {
+        self.0.iter().any(|(_, routed)| routed.outcome == Fate::Sent)
+    }
+
+    /// Continues "It fired at 03:04".
+    pub fn clause(&self, times: TimeFormat) -> String {
+        let is_prompt = self.0.first().is_some_and(|(_, it)| it.outcome == Fate::Sent && it.held_back.is_none());
+        format!(", {} {}", if is_prompt { "and" } else { "but" }, self.words(times))
+    }
+
+    /// `pager was told at 03:05`
+    pub fn words(&self, times: TimeFormat) -> String {
+        let Some((name, first)) = self.0.first() else { return format!("nobody was told: {NEVER_ARRIVED}") };
+        let Some(told) = first.told.filter(|_| first.outcome == Fate::Sent) else {
+            let whom = if first.outcome == Fate::NoIntegration { format!(" (`{name}`)") } else { String::new() };
+            let again = if first.outcome == Fate::KnownAlready { " again" } else { "" };
+            return format!("nobody was told{again}: {}{whom}", first.why_not_told());
+        };
+        let mut clause = match &first.held_back {
+            Some(held) => format!("{name} was told only at {}: until then {}", show(times, told), held.clause),
+            None => {
+                let names = some_names(self.0.iter().filter(|(_, it)| it.told == first.told).map(|(name, _)| *name));
+                let verb = if names == *name { "was" } else { "were" };
+                format!("{names} {verb} told at {}", show(times, told))
+            }
+        };
+        let is_kept_from = |(_, it): &&(&str, &RoutedFiring)| !matches!(it.outcome, Fate::Sent | Fate::NoIntegration);
+        if let Some((name, routed)) = self.0.iter().find(is_kept_from) {
+            clause += &format!(", but {name} was not: {}", routed.why_not_told());
+        }
+        clause
+    }
+}
+
+/// What happened to a firing at one receiver, in order of time.
+pub fn events(receiver: &str, routed: &RoutedFiring, report: &Report, times: TimeFormat) -> Vec<String> {
+    let mut events = Vec::new();
+    for held in &routed.holds {
+        let mut text = held.cause.clone();
+        if let Some(began) = held.inhibitor_began {
+            text += &format!("; that had been firing for {}, since {}", rough(held.since - began), show(times, began));
+        }
+        if let Some(until) = held.until {
+            text += &format!("; it ends at {}", times.in_full(until));
+        }
+        events.push((held.since, text));
+    }
+    events.extend(routed.told.map(|told| (told, "was told that it is firing".to_owned())));
+    if events.is_empty() {
+        let time = if routed.outcome == Fate::NoIntegration { routed.firing.began } else { routed.due };
+        events.push((time, format!("was not told: {}", routed.why_not_told())));
+    }
+    if let Some(ended) = routed.firing.ended.filter(|_| routed.outcome.is_known()) {
+        let mut later = report.notifications.iter().flatten().filter(|it| it.time >= ended && it.receiver == receiver);
+        let next = later.find(|it| it.alerts().any(|labels| *labels == routed.labels));
+        let resolve = next.filter(|it| it.resolved.contains(&routed.labels));
+        events.extend(resolve.map(|it| (it.time, "was told that it is resolved".to_owned())));
+    }
+    events.sort_by_key(|(time, _)| *time);
+    let line = |(time, text): (Timestamp, String)| {
+        let joint = if text.starts_with("was ") { " " } else { " was not told: " };
+        format!("{}  {receiver}{joint}{text}", show(times, time))
+    };
+    events.into_iter().map(line).collect()
+}
