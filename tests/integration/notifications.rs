@@ -144,7 +144,7 @@ fn an_alert_that_is_not_asked_for_still_inhibits() {
     replay(&sandbox, &[])
         .says(r#"1 firing inhibited (chat), by Page{service="c", severity="page"} (am.yml:2): Ticket  service=c"#)
         .says("1 firing inhibited at first, and sent up to 10m30s late (chat), by Page{service=")
-        .says("Ticket  service=c: inhibited by the rule at am.yml:2:");
+        .says("Ticket  service=c: inhibited by Page{");
 }
 
 #[test]

@@ -202,13 +202,14 @@ fn frontend_without_lookback(url: &str) -> String {
     let backend = url.trim_start_matches("http://").to_owned();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let own = format!("http://{}", listener.local_addr().unwrap());
+    let parameter = regex::bytes::Regex::new("lookback_delta").unwrap();
     std::thread::spawn(move || {
         for mut client in listener.incoming().flatten() {
+            let parameter = parameter.clone();
             let mut server = TcpStream::connect(&backend).unwrap();
             let (mut answers, mut asker) = (server.try_clone().unwrap(), client.try_clone().unwrap());
             std::thread::spawn(move || std::io::copy(&mut answers, &mut asker));
             std::thread::spawn(move || {
-                let parameter = regex::bytes::Regex::new("lookback_delta").unwrap();
                 let mut buffer = [0; 16_384];
                 while let Ok(len @ 1..) = client.read(&mut buffer) {
                     let request = parameter.replace_all(&buffer[..len], b"something_else");

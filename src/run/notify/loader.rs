@@ -31,6 +31,7 @@ pub struct Loader {
 pub enum Trust {
     Validated,
     /// A running Alertmanager has loaded it, and shows it without its secrets.
+    #[cfg(feature = "http")]
     Loaded,
 }
 
