@@ -62,6 +62,7 @@
 //! | command | function |
 //! |---|---|
 //! | `check` | [`check_files`], or [`check`] for rules in memory |
+//! | `review` | [`review`] |
 //! | `test` | [`test_files`] and [`mutate`], or [`test()`] for one file |
 //! | `scaffold` | [`scaffold`] |
 //! | `replay` | [`server_rules`] if there are no files, [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`] and [`emit_test`] take the report |
@@ -144,6 +145,7 @@ pub use commands::replay::{
     Agreement, AlertSummary, Budget, DataGap, Detail, Explanation, InstanceSummary, Note, NoteKind, ReplayOptions,
     Report, explain, page, replay, replay_variants,
 };
+pub use commands::review::{Base, Harm, Review, ReviewOptions, ReviewedChange, review};
 pub use commands::scaffold::{Scaffold, ScaffoldOptions, scaffold};
 pub use commands::test::{
     ReplayFiles, TestOptions, TestReport, TestResult, TestRun, emit_test, mutate, test, test_files,

@@ -45,6 +45,7 @@ fn race(args: &Args) -> Result<()> {
         ("native-tests", &promtool_jobs::histogram_tests),
         ("suites", &|work| promtool_jobs::suites(work, args.suites.as_deref())),
         ("check", &promtool_jobs::check),
+        ("review", &promtool_jobs::review),
         ("month", &|work| replays::race(work, replays::MONTH)),
         ("threads", &replays::threads),
         ("windows", &replays::windows),

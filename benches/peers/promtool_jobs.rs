@@ -179,3 +179,26 @@ pub fn check(work: &str) -> Result<()> {
     }
     Ok(())
 }
+
+/// One changed rule among 10,000, beside `check` of the same file.
+pub fn review(work: &str) -> Result<()> {
+    for (name, rules) in
+        [("10,000 trivial rules", rules::trivial()), ("10,000 ratio alerts", rules::ten_a_service(1000))]
+    {
+        let scratch = measure::scratch()?;
+        std::fs::write(scratch.path().join("rules.yaml"), &rules)?;
+        let commit = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "commit", "-qm", "rules"];
+        for arguments in [&["init", "-qb", "main"][..], &["add", "."], &commit] {
+            run(std::process::Command::new("git").current_dir(scratch.path()).args(arguments))?;
+        }
+        std::fs::write(
+            scratch.path().join("rules.yaml"),
+            rules.replacen(" > ", " >= ", 1).replacen("vector(1)", "vector(2)", 1),
+        )?;
+        let mut review = burnlatch(scratch.path(), &["review", "rules.yaml"]);
+        let mut check = burnlatch(scratch.path(), &["check", "rules.yaml"]);
+        let [check, review] = medians([&mut || run(&mut check), &mut || run(&mut review)])?;
+        print_row(&format!("{work}, one of {name}"), check, Some(("burnlatch review", review)));
+    }
+    Ok(())
+}

@@ -13,6 +13,7 @@ mod promtool;
 mod query;
 mod replay;
 mod replay_flags;
+mod review;
 mod scaffold;
 mod series_flags;
 mod server_flags;
@@ -43,6 +44,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(Box<check::Args>),
+    Review(Box<review::Args>),
     Test(Box<test::Args>),
     Scaffold(scaffold::Args),
     Replay(Box<replay::Args>),
@@ -72,6 +74,7 @@ pub fn main() -> ExitCode {
     terminal::warn(&features.slips());
     let outcome = match command {
         Command::Check(args) => check::run(*args, features.enabled()),
+        Command::Review(args) => review::run(*args, features.enabled()),
         Command::Test(args) => test::run(*args, &features),
         Command::Scaffold(args) => scaffold::run(args, &features.enabled()),
         Command::Replay(args) => replay::run(*args, &features.enabled()),

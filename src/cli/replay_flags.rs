@@ -14,6 +14,7 @@ use crate::commands::fetch::fetch;
 use crate::commands::replay::ReplayOptions;
 use crate::input::series::{ReadOptions, SeriesSet};
 use crate::input::server::Server;
+use crate::input::source::SeriesSource;
 use crate::model::rules::RuleSet;
 use crate::run::engine::Reset;
 use crate::run::notify::Alertmanager;
@@ -123,6 +124,32 @@ impl ReplayFlags {
         Outputs::new(&self.force, inputs)
     }
 
+    pub fn alertmanager_place(&self) -> Option<&Path> {
+        self.notify.alertmanager.as_deref()
+    }
+
+    /// A flag that is given, and that means nothing without series.
+    pub fn needing_series(&self) -> Option<&'static str> {
+        let flags = [
+            ("--from", self.from.is_some()),
+            ("--to", self.to.is_some()),
+            ("--match", !self.matchers.is_empty()),
+            ("--resets", self.resets.is_some()),
+            ("--silences", !self.notify.silences.is_empty()),
+            ("--incidents", self.incidents.incidents.is_some()),
+            ("--incidents-when", self.incidents.incidents_when.is_some()),
+        ];
+        flags.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag)
+    }
+
+    fn server(&self) -> Result<Option<Server>, InputError> {
+        Ok(self.server.connection.server()?.map(|server| Server { pushdown: self.server.pushdown, ..server }))
+    }
+
+    pub fn source_if_given(&self) -> Result<Option<SeriesSource>, InputError> {
+        Ok(self.series.source_if_given(self.server()?, self.series.options()?))
+    }
+
     /// Gets the series, and saves them if asked to. The process ends sooner than it would free them.
     pub fn fetch(
         &self,
@@ -130,8 +157,7 @@ impl ReplayFlags {
         options: &ReplayOptions,
         saved: Option<&Output>,
     ) -> Result<ManuallyDrop<SeriesSet>, InputError> {
-        let server = self.server.connection.server()?.map(|server| Server { pushdown: self.server.pushdown, ..server });
-        let series = fetch(versions, &self.series.source(server, self.series.options()?)?, options)?;
+        let series = fetch(versions, &self.series.source(self.server()?, self.series.options()?)?, options)?;
         terminal::warn(series.warnings());
         if let Some(output) = saved {
             save(&series, output)?;

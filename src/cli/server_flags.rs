@@ -84,7 +84,10 @@ impl ConnectionFlags {
 
     /// The running Alertmanager, if `place` is a URL. It gets none of the credentials for Prometheus.
     pub fn alertmanager(&self, place: &Path) -> Option<Server> {
-        let url = place.to_str().filter(|text| text.contains("://"))?;
+        // A login without a scheme is refused as a URL, since an error about a file would print the password.
+        let has_login =
+            |text: &str| text.split_once('@').is_some_and(|(login, _)| login.contains(':')) && !place.exists();
+        let url = place.to_str().filter(|text| text.contains("://") || has_login(text))?;
         let token = std::env::var(ALERTMANAGER_TOKEN_VARIABLE).unwrap_or_default();
         Some(Server {
             bearer_token: Some(token.trim().to_owned()).filter(|token| !token.is_empty()),

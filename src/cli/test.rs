@@ -158,6 +158,7 @@ impl Args {
             min_coverage: self.min_coverage,
             min_killed: self.min_killed,
             progress: progress::ON_TERMINAL,
+            replacements: Vec::new(),
         }
     }
 }

@@ -8,9 +8,11 @@ pub mod compile;
 pub mod replay;
 
 pub mod compare;
-pub mod fetch;
 pub mod test;
+
+pub mod fetch;
 pub mod tune;
 
 pub mod query;
+pub mod review;
 pub mod scaffold;

@@ -42,7 +42,7 @@ impl Alertmanager {
 }
 
 /// As in Alertmanager, a relative pattern starts at the folder of the configuration.
-fn template_files(configuration: &str, pattern: &str) -> Result<Vec<Source>, InputError> {
+pub fn template_files(configuration: &str, pattern: &str) -> Result<Vec<Source>, InputError> {
     let folder = Path::new(configuration).parent().unwrap_or(Path::new(""));
     let whole = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
     let Ok(paths) = glob::glob(&whole.to_string_lossy()) else { return Ok(Vec::new()) };

@@ -1,6 +1,7 @@
 //! Finds, decodes and classifies what users give: files, directories, pipes and servers.
 
 // Each module imports only those above it.
+pub mod git;
 pub mod paths;
 pub mod skipped;
 pub mod text;

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 pub use super::files::Selection;
 use super::files::{Found, Outcome, Wanted};
 use super::paths;
-use super::signs::{TemplateLanguage, starts_as_rule_file};
+use super::signs::{TemplateLanguage, is_named_as_copy, starts_as_rule_file};
 use super::skipped::{SkipReason, near_misses};
+use super::text::decode;
 use crate::base::diagnostic::{Diagnostic, InputError, Origin, Source};
 use crate::base::number::counted;
 use crate::base::option_name::OptionName;
@@ -20,6 +21,7 @@ const RULE_FILES: Wanted = Wanted {
 };
 
 /// The rules of a file that are valid, and the errors in the rest.
+#[derive(Clone)]
 pub struct Loaded {
     pub file: RuleFile,
     pub errors: Vec<Diagnostic>,
@@ -27,6 +29,15 @@ pub struct Loaded {
 
 pub fn find(paths: &[PathBuf], selection: Selection<'_>, options: &LoadOptions) -> Found<Loaded> {
     RULE_FILES.find(paths, selection, &|source| classify(source, options))
+}
+
+/// The rules in a file that is not on disk. `None` if a search of a directory would pass it over.
+pub fn of_bytes(name: &str, bytes: &[u8], origin: Origin, options: &LoadOptions) -> Option<Loaded> {
+    let text = decode(name, bytes).ok().filter(|text| RULE_FILES.words.iter().any(|word| text.contains(word)))?;
+    match classify(Source::of_file(name, text).with_origin(origin), options) {
+        Outcome::Read(loaded) if origin == Origin::Named || !is_named_as_copy(Path::new(name)) => Some(loaded),
+        Outcome::Read(_) | Outcome::Failed { .. } | Outcome::Skipped(_) => None,
+    }
 }
 
 fn classify(source: Source, options: &LoadOptions) -> Outcome<Loaded> {

@@ -1,4 +1,4 @@
-//! Rules, what is known of them without data, the store of series, and what a server says of itself.
+//! Rules, what is known of them without data, what differs between two versions of them, the store of series, and what a server says of itself.
 
 // Each module imports only those above it.
 pub mod rules;
@@ -6,3 +6,5 @@ pub mod series;
 
 pub mod analysis;
 pub mod server;
+
+pub mod changes;

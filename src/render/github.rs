@@ -25,7 +25,7 @@ pub fn annotation(diagnostic: &Diagnostic, title: &str) -> String {
     let mut place = String::new();
     if let Some(location) = &diagnostic.location {
         let Region { start_line, start_column, end_line, end_column } = Region::of(location);
-        let file = property(&location.source.name);
+        let file = property(location.source.name.trim_start_matches("./"));
         place = format!("file={file},line={start_line},endLine={end_line},");
         // GitHub drops the columns of an annotation that spans lines.
         if start_line == end_line {

@@ -4,14 +4,24 @@ use crate::base::characters::printable;
 
 /// Users' text with nothing left that Markdown, HTML or a mention could act on.
 pub fn literal(text: &str) -> String {
-    let escape = |c: char| match c {
-        '@' => "@\u{200b}".to_owned(),
-        '<' => "&lt;".to_owned(),
-        '>' => "&gt;".to_owned(),
-        _ if "\\`*_[]()|&#!~$:".contains(c) => format!("\\{c}"),
-        _ => c.to_string(),
-    };
-    printable(text).chars().map(escape).collect()
+    let text = printable(text);
+    let mut written = String::new();
+    for (place, character) in text.char_indices() {
+        match character {
+            '@' => written += "@\u{200b}",
+            '<' => written += "&lt;",
+            '>' => written += "&gt;",
+            ':' if opens_link_or_emoji(&text[place + 1..]) => written += "\\:",
+            _ if "\\`*_[]|&#!~$".contains(character) => written.extend(['\\', character]),
+            _ => written.push(character),
+        }
+    }
+    written
+}
+
+fn opens_link_or_emoji(after_colon: &str) -> bool {
+    let word = after_colon.split(char::is_whitespace).next().unwrap_or_default();
+    word.starts_with('/') || word.contains(':')
 }
 
 /// The first row is the header.
@@ -31,4 +41,16 @@ pub fn code_block(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}text\n{text}{fence}\n")
+}
+
+/// The same as `literal`, but what stands between backticks is shown as code, in which nothing is acted on either.
+pub fn with_code(text: &str) -> String {
+    let parts: Vec<_> = text.split('`').collect();
+    // Two backticks in a row would open another kind of span.
+    if parts.len().is_multiple_of(2) || text.contains("``") {
+        return literal(text);
+    }
+    let part =
+        |(place, part): (usize, &&str)| if place % 2 == 0 { literal(part) } else { format!("`{}`", printable(part)) };
+    parts.iter().enumerate().map(part).collect()
 }

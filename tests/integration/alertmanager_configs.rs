@@ -132,7 +132,7 @@ fn a_notification_whose_template_fails_is_not_sent_except_to_slack() {
 #[test]
 fn template_files_are_read_if_they_are_there() {
     let config = with_title("discord", r#"{{ template "ours" . }} {{ template "discord.default.title" . }}"#);
-    check(&sandbox(&config)).says("calls the template `ours`, which is not defined");
+    check(&sandbox(&config)).says("calls the template \"ours\", which is not defined");
     let sandbox = sandbox(&format!("{config}templates: ['t/*.tmpl']"));
     check(&sandbox).says("No template file is at t/*.tmpl").says("0 warnings");
     let sandbox = sandbox.file("t/a.tmpl", r#"{{ define "ours" }}{{ .Status | toUpper }}{{ end }}"#);
@@ -167,4 +167,30 @@ tests:
 ";
     let output = sandbox(CONFIG).file("t.yaml", test).run(&["test", "t.yaml"]).exits(0);
     assert!(!output.stdout.contains("warning") && !output.stderr.contains("warning"));
+}
+
+#[test]
+fn an_email_without_an_address_is_not_sent() {
+    let config = |label: &str| {
+        format!(
+            "route: {{receiver: main}}\nreceivers: [{{name: main, email_configs: [{{to: '{{{{ .CommonLabels.{label} }}}}', \
+             from: a@example.invalid, smarthost: '127.0.0.1:25'}}]}}]"
+        )
+    };
+    assert_eq!(sent(&sandbox(&config("owner")), "am.yml"), [""; 0]);
+    check(&sandbox(&config("owner"))).says("it gives no address");
+    assert_eq!(sent(&sandbox(&config("severity")), "am.yml"), ["00:00:30 main first"]);
+}
+
+#[test]
+fn a_login_without_a_scheme_is_not_printed() {
+    let output = sandbox("").run(&["check", "r.yaml", "--alertmanager", "user:SECRET@127.0.0.1:9"]).exits(1);
+    assert!(!format!("{}{}", output.stdout, output.stderr).contains("SECRET"), "{}", output.stderr);
+}
+
+#[test]
+fn an_explanation_names_the_matcher_that_the_operator_adds() {
+    let flags = ["--alertmanager", "am.yml", "--match", "namespace=\"shop\"", "--explain", "1970-01-01 00:01"];
+    let arguments = [&["replay", "r.yaml", "--series", "s.csv"], &flags[..]].concat();
+    sandbox(OBJECT).run(&arguments).exits(0).says("the operator adds namespace=\"ops\"");
 }

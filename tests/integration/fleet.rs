@@ -109,7 +109,12 @@ fn match_narrows_every_format() {
     assert_eq!(services(&report["alerts"][0]["instances"]), ["s2", "s3"]);
     assert_eq!(services(&report["gaps"]), ["s2", "s3"]);
     assert!(services(&report["transitions"]).iter().all(|service| service == "s2" || service == "s3"));
-    let compared = run(&["--against", "r.yaml", "--on-unknown", "hold"]).stdout;
+    std::fs::write(
+        sandbox.path("slower.yaml"),
+        sandbox.read("r.yaml").replace("expr: errors > 5,", "expr: errors > 5, for: 2m,"),
+    )
+    .unwrap();
+    let compared = run(&["--against", "slower.yaml"]).stdout;
     for text in [run(&[]).stdout, run(&["--explain", "110m"]).stdout, compared, sandbox.read("page.html")] {
         assert!(text.contains("s2") && !text.contains("\"s1\"") && !text.contains("s1|"), "{text}");
     }

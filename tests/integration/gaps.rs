@@ -47,7 +47,7 @@ fn a_gap_is_shown_beside_a_verdict_that_stays_false() {
     );
     replay(rule, &series, &[]).says("02:00 to 02:45  gap of 45m, no samples of requests").says("·░░░░░░░░░░░░·");
     replay(rule, &series, &["--from", "150m"]).says("02:30 to 02:45  gap of 15m");
-    replay(rule, &series, &["--against", "r.yaml"]).says("gap of 45m");
+    assert!(!replay(rule, &series, &["--against", "r.yaml"]).stdout.contains("gap of"));
 }
 
 #[test]

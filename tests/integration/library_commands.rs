@@ -125,6 +125,7 @@ fn the_librarys_messages_name_its_options_and_no_flag() {
         if file.extension().is_none_or(|it| it != "rs")
             || file.starts_with(in_repository("src/cli"))
             || file.ends_with("tests.rs")
+            || file.ends_with("input/git.rs")
         {
             continue;
         }

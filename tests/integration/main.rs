@@ -45,6 +45,8 @@ mod readme;
 mod real_servers;
 mod replay;
 mod report_formats;
+mod review;
+mod review_corpus;
 mod routing;
 mod scaffold;
 mod score;

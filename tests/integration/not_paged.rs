@@ -156,3 +156,15 @@ groups: [{name: g, rules: [{alert: Burn, expr: 'bad_events(s[5m]) > 6'}]}]";
     let output = sandbox.run(&[&command[..], &["--extrapolate"]].concat()).says("1 firing");
     assert!(!output.stdout.contains("Compiled"));
 }
+
+#[test]
+fn a_page_that_was_held_back_until_the_incident_was_over_does_not_catch_it() {
+    let frozen = format!("{}0", "1".repeat(45));
+    let sandbox = sandbox(&[PLAIN, INHIBITION], "00000000009", &frozen);
+    let outcome = |sandbox: &Sandbox| {
+        replay(sandbox, &["--incidents", "i.yaml", "--alert", "Errors", "--format", "json"]).json()["score"]["incidents"][0]["outcome"].clone()
+    };
+    let sandbox = sandbox.file("i.yaml", "- {start: 10m, end: 20m}");
+    assert_eq!(outcome(&sandbox), "not_told");
+    assert_eq!(outcome(&sandbox.file("i.yaml", "- {start: 10m, end: 55m}")), "caught");
+}

@@ -65,7 +65,7 @@ fn label_values_stay_text_in_markdown_and_in_compiled_promql() {
     let against = |old: &str, format: &str| {
         sandbox.run(&["replay", "r.yaml", "--series", "s.csv", "--against", old, "--format", format]).exits(0)
     };
-    against("old.yaml", "markdown").says("\\[x\\]\\(y\\) &lt;i&gt; \\`z\\` @\u{200b}all");
+    against("old.yaml", "markdown").says("\\[x\\](y) &lt;i&gt; \\`z\\` @\u{200b}all");
 
     sandbox.run(&["compile", "r.yaml", "-o", "stock.yaml"]).exits(0);
     let query = ["query", "ALERTS", "--at", "2m", "--series", "s.csv", "--rules", "stock.yaml", "--format", "json"];

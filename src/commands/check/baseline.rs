@@ -20,11 +20,19 @@ const MOST_LISTED: usize = 20;
 
 /// No position or wording is part of it, so it outlasts a move, a new layout and a new release.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Identity {
+pub struct Identity {
     /// Empty for a warning that is no lint's.
     lint: String,
     rule: String,
     about: String,
+}
+
+impl Identity {
+    /// `names` maps old names of rules to new ones.
+    pub fn renamed(self, names: &BTreeMap<&str, &str>) -> Self {
+        let renamed = |name: String| names.get(name.as_str()).map_or(name, |new| (*new).to_owned());
+        Self { lint: self.lint, rule: renamed(self.rule), about: renamed(self.about) }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +58,7 @@ pub struct Baseline {
 }
 
 /// An invalid file is never excused.
-fn identity(diagnostic: &Diagnostic) -> Option<Identity> {
+pub fn identity(diagnostic: &Diagnostic) -> Option<Identity> {
     let particulars = diagnostic.particulars.as_deref().cloned().unwrap_or_default();
     match (diagnostic.code, diagnostic.level) {
         (Some(lint), _) => Some(Identity { lint: lint.to_owned(), rule: particulars.rule, about: particulars.about }),

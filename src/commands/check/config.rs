@@ -97,7 +97,7 @@ impl Config {
         relative.ancestors().any(|path| patterns.iter().any(|pattern| pattern.matches_path_with(path, options)))
     }
 
-    pub(super) fn excludes(&self, file: &Path) -> bool {
+    pub(crate) fn excludes(&self, file: &Path) -> bool {
         self.covers(&self.exclude, file)
     }
 

@@ -20,6 +20,8 @@ mod shared_causes;
 
 mod run;
 
+mod since;
+
 mod silence;
 mod subject;
 
@@ -28,14 +30,16 @@ pub use fix::Fix;
 #[cfg(feature = "cli")]
 pub(crate) use lints::ALL;
 pub use options::{BaselineUse, CheckOptions};
+pub(crate) use output::DiagnosticJson;
 pub use output::{CheckOutcome, CheckReport};
 pub use run::{check, check_files};
+pub(crate) use since::{Checked, new_findings};
 pub use subject::Dialect;
 
 use self::definition::Check;
 pub(crate) use self::definition::Lint;
 use self::evidence::Evidence;
-use self::routing::Routing;
+pub(crate) use self::routing::{Destinations, RoutedAlert, Routing};
 use self::subject::{Finding, Subject};
 
 #[cfg(test)]

@@ -74,7 +74,7 @@ pub enum BaselineUse {
 
 impl CheckOptions {
     /// The configuration that is asked for, if any, with its name.
-    pub(super) fn load_alertmanager(&self) -> Option<(String, Result<Alertmanager, InputError>)> {
+    pub(crate) fn load_alertmanager(&self) -> Option<(String, Result<Alertmanager, InputError>)> {
         #[cfg(feature = "http")]
         if let Some(server) = &self.running_alertmanager {
             let loaded = Alertmanager::fetch(server);
@@ -84,7 +84,7 @@ impl CheckOptions {
         self.alertmanager.as_ref().map(|path| (path.display().to_string(), Alertmanager::load(path)))
     }
 
-    pub(super) fn loading(&self) -> LoadOptions {
+    pub(crate) fn loading(&self) -> LoadOptions {
         LoadOptions {
             unknown_fields: if self.ignore_unknown_fields { UnknownFields::Ignore } else { UnknownFields::Refuse },
             features: Features::served_with(&self.features),

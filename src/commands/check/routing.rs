@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::labels::{Labels, Matcher};
 use crate::base::time::Duration;
 use crate::model::analysis::{Analysis, Deployment, PossibleLabels, Presence};
-use crate::model::rules::{Rule, RuleFile};
+use crate::model::rules::{Rule, RuleFile, RuleId};
 use crate::render::columns::wrap;
 use crate::render::style::section;
 use crate::run::notify::{Alertmanager, Config, InhibitRule, NAMESPACE, Reach, Route, could_match};
@@ -22,6 +22,7 @@ pub struct Routing<'a> {
 
 pub struct RoutedAlert<'a> {
     pub name: String,
+    pub id: RuleId,
     pub rule: &'a Rule,
     pub labels: PossibleLabels,
     pub reach: Reach,
@@ -75,7 +76,7 @@ impl<'a> Routing<'a> {
             let mut alerts = Vec::new();
             for name in rule.alert_names() {
                 let labels = analysis.facts(id).alert_labels(&name, external);
-                alerts.push(RoutedAlert { reach: Reach::of(config, &labels), name, rule, labels, window });
+                alerts.push(RoutedAlert { reach: Reach::of(config, &labels), name, id, rule, labels, window });
             }
             alerts
         };
@@ -148,7 +149,7 @@ pub fn destinations_text(all: &[Destinations]) -> String {
 
 impl Destinations {
     /// `db-pager, if team="db"` and `pager, otherwise`
-    fn in_words(&self) -> Vec<String> {
+    pub fn in_words(&self) -> Vec<String> {
         let all = &self.destinations;
         let has_one_receiver = all.iter().all(|it| it.receiver == all[0].receiver);
         let mut parts = Vec::new();

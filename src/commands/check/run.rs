@@ -109,7 +109,7 @@ fn finish(mut report: CheckReport, options: &CheckOptions) -> Result<CheckReport
 }
 
 /// Adds what there is to say of each rule file to its errors.
-fn lint(report: &mut CheckReport, linting: &Linting, dialect: Dialect) {
+pub(super) fn lint(report: &mut CheckReport, linting: &Linting, dialect: Dialect) {
     let findings = linting.run(&report.rules.files);
     for ((file, mut found), of_file) in report.rules.files.iter().zip(findings).zip(&mut report.files) {
         found.extend(remarks(file, dialect));
@@ -138,7 +138,7 @@ fn remarks(file: &RuleFile, dialect: Dialect) -> Vec<Diagnostic> {
     remarks
 }
 
-fn add_routing(
+pub(super) fn add_routing(
     report: &mut CheckReport,
     name: String,
     alertmanager: &Alertmanager,

@@ -1,7 +1,9 @@
 //! What differs between two replays over the same data.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Serialize;
 
 use super::notifications::NotificationDifference;
@@ -9,7 +11,7 @@ use crate::base::labels::Labels;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::zone::Zone;
 use crate::commands::replay::episodes::FLAP_GAP;
-use crate::commands::replay::{AlertSummary, DataGap, Note, Report};
+use crate::commands::replay::{AlertSummary, DataGap, Note, NoteKind, Report};
 use crate::run::engine::Firing;
 use crate::run::score::Score;
 
@@ -24,16 +26,18 @@ pub struct Comparison {
     pub totals: FiringTotals,
     /// Only the alerts that differ.
     pub(super) alerts: Vec<AlertDifference>,
-    /// The gaps of the new rules.
+    /// Why the data cannot show what the change does, if that is so.
+    pub cannot_tell: Vec<String>,
+    /// The gaps that only the new rules have.
     pub(super) gaps: Vec<DataGap>,
-    /// What makes either replay doubtful.
+    /// What makes only one of the replays doubtful, and the failures of either.
     pub notes: Vec<Note>,
     #[serde(skip)]
     pub(super) zone: Zone,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) notifications: Option<NotificationDifference>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) score: Option<Scores>,
+    pub(crate) score: Option<Scores>,
     /// The replay of the old rules.
     #[serde(skip)]
     pub old: Report,
@@ -103,7 +107,7 @@ pub struct FiringChange {
 }
 
 impl Comparison {
-    pub(super) fn new(old_report: Report, new_report: Report) -> Self {
+    pub(super) fn new(old_report: Report, new_report: Report, cannot_tell: Vec<String>) -> Self {
         let (old, new) = (&old_report, &new_report);
         let mut names = Vec::new();
         for alert in new.alerts.iter().chain(&old.alerts) {
@@ -134,7 +138,8 @@ impl Comparison {
             to: new.to,
             totals,
             alerts,
-            gaps: new.gaps.clone(),
+            cannot_tell,
+            gaps: new_gaps(old, new),
             notes: notes_of_both(old, new),
             zone: new.zone,
             notifications: NotificationDifference::new(old, new),
@@ -145,12 +150,23 @@ impl Comparison {
     }
 }
 
+fn new_gaps(old: &Report, new: &Report) -> Vec<DataGap> {
+    let known: BTreeSet<_> = old.gaps.iter().map(|gap| (&gap.alert, &gap.labels, gap.from, gap.to)).collect();
+    new.gaps.iter().filter(|gap| !known.contains(&(&gap.alert, &gap.labels, gap.from, gap.to))).cloned().collect()
+}
+
+/// A note without the places that it names, which differ between the versions.
+fn gist(note: &Note) -> String {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\([^()]*:\d+:\d+\)").expect("it is valid"));
+    PLACE.replace_all(&note.message, "").into_owned()
+}
+
 fn notes_of_both(old: &Report, new: &Report) -> Vec<Note> {
-    let mut notes = new.notes.clone();
-    for note in &old.notes {
-        if !new.notes.contains(note) {
-            notes.push(Note::new(note.kind, format!("Old rules: {}", note.message)));
-        }
+    let [of_old, of_new] = [old, new].map(|report| report.notes.iter().map(gist).collect::<BTreeSet<_>>());
+    let is_kept = |note: &&Note| note.kind == NoteKind::EvaluationError || !of_old.contains(&gist(note));
+    let mut notes: Vec<_> = new.notes.iter().filter(is_kept).cloned().collect();
+    for note in old.notes.iter().filter(|note| !of_new.contains(&gist(note))) {
+        notes.push(Note::new(note.kind, format!("Old rules: {}", note.message)));
     }
     notes
 }

@@ -2,13 +2,18 @@
 
 // Each module imports only those above it.
 mod notifications;
+mod records;
+
+mod doubts;
 
 mod firings;
 mod output_notifications;
 
 pub(crate) mod output;
 
+use self::doubts::{Side, cannot_tell};
 pub use self::firings::{Comparison, FiringTotals};
+pub(crate) use self::records::Altered;
 use crate::base::diagnostic::{Diagnostic, InputError};
 use crate::commands::replay::{Detail, Prepared, ReplayOptions, evaluation_errors, reports, with_incidents};
 use crate::input::series::SeriesSet;
@@ -27,22 +32,35 @@ pub struct CompareOptions {
 }
 
 /// Replays `old` and `new` in one pass, and reports the firings, notifications and incidents in which they differ.
+///
+/// A record that the versions define differently is computed by each, whatever is stored of it.
 pub fn compare(
     old: &RuleSet,
     new: &RuleSet,
     series: &SeriesSet,
     options: &CompareOptions,
 ) -> Result<Comparison, InputError> {
-    let new_options = &*with_incidents(&options.replay, new, series)?;
+    let altered = Altered::between(old, new);
+    let mut new_options = with_incidents(&options.replay, new, series)?.into_owned();
+    // Where the server has done the arithmetic, the fetch has left out all stored records for this.
+    new_options.recompute |= series.server_results.is_some() && altered.has_records();
+    let (new_options, with_stored) = (&new_options, series);
+    let series = &*altered.without_stored(with_stored);
     let alertmanager = options.old_alertmanager.clone().or_else(|| new_options.alertmanager.clone());
     let old_options = ReplayOptions { alertmanager, ..new_options.clone() };
     let new_replay = Prepared::new(new, series, new_options)?;
     // The old rules may have none of the alerts that were asked for.
     Prepared::check_alert_filter(std::slice::from_ref(&new_replay), new_options)?;
     let old_replay = Prepared::new(old, series, &old_options)?;
+    let replays = [new_replay, old_replay];
     let [new_report, old_report] =
-        reports(&[new_replay, old_replay], new_options.progress)?.try_into().expect("each replay has a report");
-    Ok(Comparison::new(old_report, new_report))
+        reports(&replays, new_options.progress)?.try_into().expect("each replay has a report");
+    let sides = [
+        Side { rules: old, replay: &replays[1], report: &old_report },
+        Side { rules: new, replay: &replays[0], report: &new_report },
+    ];
+    let doubts = if series.server_results.is_none() { cannot_tell(&altered, sides, with_stored) } else { Vec::new() };
+    Ok(Comparison::new(old_report, new_report, doubts))
 }
 
 impl Comparison {

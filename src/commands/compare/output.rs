@@ -23,6 +23,7 @@ const MEASURES: [&str; 4] = ["firings", "flaps", "alerting", "blind"];
 const MOST_CHANGES: usize = 40;
 /// The most firings that are listed for one side of a change.
 const MOST_SPANS: usize = 3;
+const MOST_GAPS: usize = 6;
 
 fn changes(comparison: &Comparison) -> impl Iterator<Item = &FiringChange> {
     comparison.alerts.iter().flat_map(|alert| &alert.changes)
@@ -35,12 +36,24 @@ fn time_format(comparison: &Comparison) -> TimeFormat {
 }
 
 fn headline(comparison: &Comparison, times: TimeFormat) -> String {
+    let doubts = comparison.cannot_tell.join(", and ");
+    if comparison.alerts.is_empty() && !doubts.is_empty() {
+        return format!("The data cannot tell {}, as {doubts}", times.whole_span());
+    }
     if comparison.alerts.is_empty() {
         let what = if comparison.notifications.is_some() { " in firings" } else { "" };
         return format!("No difference{what} {}", times.whole_span());
     }
     let FiringTotals { gained, lost, changed, .. } = comparison.totals;
-    format!("{} gained, {lost} lost and {changed} changed, {}", counted(gained, "firing"), times.whole_span())
+    let rest =
+        if doubts.is_empty() { String::new() } else { format!("; of the rest the data cannot tell, as {doubts}") };
+    format!("{} gained, {lost} lost and {changed} changed, {}{rest}", counted(gained, "firing"), times.whole_span())
+}
+
+impl Comparison {
+    pub(crate) fn headline(&self) -> String {
+        headline(self, time_format(self))
+    }
 }
 
 /// What follows the headline.
@@ -209,9 +222,14 @@ fn notifications_in_markdown(difference: &NotificationDifference, times: TimeFor
     out + "\n"
 }
 
+/// Only its doubts hold users' text.
+fn literal_headline(comparison: &Comparison, times: TimeFormat) -> String {
+    comparison.cannot_tell.iter().fold(headline(comparison, times), |text, doubt| text.replace(doubt, &literal(doubt)))
+}
+
 pub fn markdown(comparison: &Comparison, length: Length) -> String {
     let times = time_format(comparison);
-    let mut out = format!("### {}\n\n", headline(comparison, times));
+    let mut out = format!("### {}\n\n", literal_headline(comparison, times));
     if !comparison.alerts.is_empty() {
         out += &format!("{}.\n\n", totals(comparison).join(". "));
         out += &format!("| alert | {} |\n|---|---|---|---|---|\n", MEASURES.join(" | "));
@@ -237,11 +255,14 @@ pub fn markdown(comparison: &Comparison, length: Length) -> String {
             out += &format!("- **{}** {}\n", literal(&alert.alert), left_out(unlisted));
         }
     }
-    let gaps = unseen::gap_lines(&comparison.gaps, times, length);
+    let gaps = unseen::grouped(&comparison.gaps);
     if !gaps.is_empty() {
         out += &format!("\n> {}:\n", unseen::TITLE);
-        for line in gaps {
-            out += &format!("> {}\n", literal(line.trim_start()));
+        for group in gaps.iter().take(length.at_most(MOST_GAPS)) {
+            out += &format!("> - {}\n", literal(&group.sentence(times, length)));
+        }
+        if gaps.len() > length.at_most(MOST_GAPS) {
+            out += &format!("> - and {}\n", counted(gaps.len() - length.at_most(MOST_GAPS), "later gap"));
         }
     }
     for note in &comparison.notes {

@@ -7,6 +7,7 @@ use crate::base::option_name::OptionName;
 use crate::base::period::Period;
 use crate::base::progress::Meter;
 use crate::base::time::{Duration, Timestamp};
+use crate::commands::compare::Altered;
 use crate::commands::replay::{Filter, INCIDENT_ALERT, ReplayOptions};
 use crate::input::series::{ReadOptions, SeriesSet};
 use crate::input::server::{self, Client, ListedRules, Purpose, Request, Server, ask_facts};
@@ -85,6 +86,9 @@ pub fn fetch(
     };
     // A server has no exact count.
     running.extrapolate |= pushes_down;
+    if let (true, [new, old, ..]) = (pushes_down, versions) {
+        running.recompute |= Altered::between(old, new).has_records();
+    }
 
     let asked = Asked::new(client, options);
     let fetch_for = |matchers: &[Matcher]| {

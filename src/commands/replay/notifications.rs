@@ -106,6 +106,11 @@ fn routed(delivery: &Delivery, sent: &Outcome, alertmanager: &Alertmanager) -> R
         route_location: line_of(&config.routes[delivery.route].location),
         due: delivery.due,
         holds: delivery.holds.iter().map(held_back).collect(),
+        shut_out_of: config.routes.iter().filter(|route| route.is_confined).find_map(|route| {
+            let (added, written) = route.matchers.split_last()?;
+            let is_shut_out = !added.matches(&delivery.labels) && written.iter().all(|it| it.matches(&delivery.labels));
+            is_shut_out.then(|| (line_of(&route.location), added.clone()))
+        }),
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use chrono::Timelike;
 use serde::Serialize;
 
-use crate::base::labels::Labels;
+use crate::base::labels::{Labels, Matcher};
 use crate::base::time::Timestamp;
 use crate::base::zone::Zone;
 use crate::run::engine::Firing;
@@ -60,6 +60,9 @@ pub struct RoutedFiring {
     /// Everything that held it back, in order.
     #[serde(skip)]
     pub holds: Vec<HeldBack>,
+    /// A route that only the operator's matcher on `namespace` kept it from: its file and line, and that matcher.
+    #[serde(skip)]
+    pub shut_out_of: Option<(String, Matcher)>,
 }
 
 /// Something that went otherwise than whoever wrote the configuration is likely to have meant.
@@ -87,7 +90,12 @@ impl RoutedFiring {
     pub fn why_not_told(&self) -> String {
         let clause = match (self.outcome, &self.held_back) {
             (Fate::NoIntegration, _) => {
-                return format!("its route at {} leads to a receiver that has no integration", self.route_location);
+                return match &self.shut_out_of {
+                    Some((place, matcher)) => format!(
+                        "the operator adds {matcher} to the route at {place}, so it went to a receiver that has no integration"
+                    ),
+                    None => format!("its route at {} leads to a receiver that has no integration", self.route_location),
+                };
             }
             (_, Some(held)) => &held.clause,
             (Fate::OverBeforeGroupWait, None) => "it was over before its route's group_wait was",

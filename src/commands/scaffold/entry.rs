@@ -19,7 +19,7 @@ impl Entry<'_> {
         let name = self.rule.name();
         let level = if self.is_alert() { Level::Warning } else { Level::Note };
         let verb = if self.is_alert() { "fire" } else { "record anything" };
-        let FoundTests { tests, obstacle, omissions, doubt } = &self.found;
+        let FoundTests { tests, obstacle, omissions, doubt, .. } = &self.found;
         let diagnostic = match obstacle {
             _ if tests.is_empty() => {
                 let reason =

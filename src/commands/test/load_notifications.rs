@@ -70,6 +70,10 @@ fn alert(yaml: &mut Reader, node: &Node) -> Option<Pairs> {
 /// A label set, or one under `labels` with the time in which it fires.
 pub fn given_alert(yaml: &mut Reader, node: &Node) -> Option<GivenAlert> {
     let Some(labels) = node.get("labels").filter(|labels| labels.is_mapping()) else {
+        let is_time = |value: &&Node| value.as_str().is_some_and(|text| text.parse::<Duration>().is_ok());
+        if let Some(time) = ["from", "until"].iter().filter_map(|key| node.get(key)).find(is_time) {
+            return yaml.refuse(time, "an alert with `from` or `until` has its labels under `labels`");
+        }
         return Some(GivenAlert { labels: some_labels(yaml, node)?, from: Duration::ZERO, until: None });
     };
     let fields = yaml.fields(node, "an alert", &["labels", "from", "until"])?;

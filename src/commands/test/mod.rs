@@ -53,8 +53,8 @@ pub use options::TestOptions;
 pub use outcome::{TestReport, TestResult};
 #[cfg(feature = "cli")]
 pub(crate) use runner::files_read;
-pub(crate) use runner::run_file;
 pub use runner::test;
+pub(crate) use runner::{rule_files_of, run_file};
 #[cfg(feature = "cli")]
 pub(crate) use seal::is_unedited;
 pub(crate) use seal::{Writer, as_pattern, path_in_test, sealed};

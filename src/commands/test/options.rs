@@ -5,7 +5,7 @@ use crate::base::labels::{Anchoring, Pattern};
 use crate::base::progress::Progress;
 use crate::commands::compile::CompileOptions;
 use crate::input::series::ReadOptions;
-use crate::model::rules::LoadOptions;
+use crate::model::rules::{LoadOptions, RuleFile};
 use crate::syntax::promql::Feature;
 
 /// How to run a test file. The defaults are promtool's.
@@ -36,6 +36,8 @@ pub struct TestOptions {
     /// Mutate, and fail unless the tests notice at least this percentage of the changes.
     pub min_killed: Option<f64>,
     pub(crate) progress: Progress,
+    /// Rule files to use in place of those at these resolved paths.
+    pub(crate) replacements: Vec<(PathBuf, RuleFile)>,
 }
 
 impl TestOptions {

@@ -14,6 +14,8 @@ use super::suite::{Suite, TestedRules};
 use super::warnings::{compiled_differences, empty_assertions};
 use super::{group, load};
 use crate::base::diagnostic::{Diagnostic, InputError, Level, Source};
+use crate::input::git::resolved;
+use crate::input::walk::files_below;
 use crate::input::{rule_files, text};
 use crate::model::rules::{RuleFile, RuleSet};
 
@@ -132,7 +134,20 @@ fn is_at_one_place(one: &Diagnostic, other: &Diagnostic) -> bool {
 }
 
 pub(super) fn load_rules(paths: &[PathBuf], options: &TestOptions) -> Result<RuleSet, InputError> {
-    rule_files::load(paths, &options.loading)
+    let mut rules = rule_files::load(paths, &options.loading)?;
+    for (path, replacement) in &options.replacements {
+        for file in rules.files.iter_mut().filter(|file| resolved(Path::new(&file.source.name)) == *path) {
+            file.clone_from(replacement);
+        }
+    }
+    Ok(rules)
+}
+
+/// The resolved paths of the rule files that a test file names. `None` if it is not valid.
+pub fn rule_files_of(source: &Arc<Source>) -> Option<Vec<PathBuf>> {
+    let paths = rule_paths(&load::load(source).ok()?, folder_of(source), &mut Vec::new());
+    let files = paths.into_iter().flat_map(|path| if path.is_dir() { files_below(&path).files } else { vec![path] });
+    Some(files.map(|path| resolved(&path)).collect())
 }
 
 fn run_test(suite: &Suite<'_>, place: usize) -> TestResult {

@@ -60,7 +60,7 @@ pub fn make_up(prepared: &Prepared<'_>, history: &History) -> Option<MadeUp> {
     let mut outages = Vec::new();
     let mut add =
         |what, Period { from, to }| outages.push(Outage { what, labels: labels.clone(), start: from, end: to });
-    if let Some(ratio) = Ratio::find(&expressions, &of_series, &series.store) {
+    if let Some(ratio) = Ratio::find(&expressions, rules, &of_series, &series.store) {
         for (place, (share, length)) in FAILURES.into_iter().enumerate() {
             if let Some(period) = calm_period(instance, part_of(prepared.span(), place, FAILURES.len()), length) {
                 ratio.fail(share, period, &mut series.store);
@@ -86,12 +86,14 @@ fn part_of(span: Period, place: usize, count: usize) -> Period {
     Period { from: span.from + length.times(place), to: span.from + length.times(place + 1) }
 }
 
-/// A time of up to `length` that begins in the middle of the longest calm in the first half of `part`.
+/// A time of up to `length` in the longest calm within `part`. A quarter of that calm is left on each side, so that the
+/// outage is not detected by a false firing, nor joined to one.
 fn calm_period(instance: &InstanceHistory, part: Period, length: Duration) -> Option<Period> {
-    let first_half = part_of(part, 0, 2);
-    let ends = instance.stretches.iter().skip(1).map(|next| next.start).chain([Timestamp::MAX]);
-    let calm = instance.stretches.iter().zip(ends).filter(|(stretch, _)| stretch.state == State::Inactive);
-    let within = calm.filter_map(|(stretch, to)| Period { from: stretch.start, to }.overlap(first_half));
-    let from = part_of(within.max_by_key(|period| period.length())?, 1, 2).from.floor_to(Duration::minutes(1));
-    Some(Period { from, to: from + length.min(first_half.length()) })
+    let by_state: Vec<_> = instance.stretches.chunk_by(|a, b| a.state == b.state).map(|alike| alike[0]).collect();
+    let ends = by_state.iter().skip(1).map(|next| next.start).chain([Timestamp::MAX]);
+    let calm = by_state.iter().zip(ends).filter(|(stretch, _)| stretch.state == State::Inactive);
+    let within = calm.filter_map(|(stretch, to)| Period { from: stretch.start, to }.overlap(part));
+    let longest = within.max_by_key(|period| period.length())?;
+    let from = part_of(longest, 1, 4).from.floor_to(Duration::minutes(1));
+    Some(Period { from, to: from + length.min(part_of(longest, 0, 2).length()) })
 }

@@ -6,6 +6,8 @@ use crate::base::labels::Labels;
 use crate::base::period::Period;
 use crate::base::time::Timestamp;
 use crate::commands::replay::counted_selector;
+use crate::model::analysis::Analysis;
+use crate::model::rules::Counting;
 use crate::model::series::{Series, SeriesId, Store};
 use crate::syntax::promql::{Arithmetic, BinaryOp, Expr, Selector};
 
@@ -68,12 +70,20 @@ fn with_events(series: &Series, period: Period, events: impl Fn(Period, f64) -> 
     })
 }
 
+/// The selectors of the counters whose rates `expr` reads, by itself or through records.
+fn counted_through_records(expr: &Expr, rules: &Analysis<'_>) -> Vec<Selector> {
+    let records = rules.dependencies().closure(expr.selectors().flat_map(|selector| rules.writers().of(selector)));
+    let mut expressions = vec![expr.clone()];
+    expressions.extend(records.into_iter().map(|id| rules.rule(id).expr.as_written(Counting::Extrapolated)));
+    expressions.iter().flat_map(Expr::descendants).filter_map(counted_selector).cloned().collect()
+}
+
 impl Ratio {
-    /// The first division of one counter by another among `expressions`.
-    pub fn find(expressions: &[Expr], instance: &Labels, store: &Store) -> Option<Self> {
+    /// The first division of one counter by another among `expressions`. `rules` may record either side.
+    pub fn find(expressions: &[Expr], rules: &Analysis<'_>, instance: &Labels, store: &Store) -> Option<Self> {
         let counters = |side: &Expr| -> Vec<SeriesId> {
-            let selectors = side.descendants().filter_map(counted_selector);
-            selectors.flat_map(|it| series_of(it, instance, store)).collect::<BTreeSet<_>>().into_iter().collect()
+            let selectors = counted_through_records(side, rules).into_iter();
+            selectors.flat_map(|it| series_of(&it, instance, store)).collect::<BTreeSet<_>>().into_iter().collect()
         };
         let always = Period { from: Timestamp::MIN, to: Timestamp::MAX };
         for binary in expressions.iter().flat_map(Expr::descendants).filter_map(Expr::as_binary) {
@@ -82,8 +92,8 @@ impl Ratio {
             }
             let all = counters(&binary.rhs);
             // The numerator may name all events again: `all - good`, or `bad or 0 * all`.
-            let parts = binary.lhs.descendants().filter_map(counted_selector);
-            let Some(counted) = parts
+            let Some(counted) = counted_through_records(&binary.lhs, rules)
+                .iter()
                 .map(|it| series_of(it, instance, store))
                 .find(|own| !own.is_empty() && !all.iter().all(|id| own.contains(id)))
             else {

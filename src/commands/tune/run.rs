@@ -245,24 +245,20 @@ impl<'r> Tuner<'r> {
             let Some(choices) = self.choose_with_outages(made_up, replay, &mut tuning, progress)? else {
                 return Ok(tuning);
             };
-            choices
+            self.judged_on_real_series(choices, &trials, tuning.present.cost)?
         } else {
             return Ok(tuning);
         };
         tuning.variants = choices.variants;
         if let Some(best) = choices.best {
-            let candidate = self.candidate(&best, &trials)?;
-            // All that it saves may lie beneath the made-up outages.
-            if candidate.cost < tuning.present.cost {
-                tuning.best = Some(candidate);
-                tuning.holdout = choices.holdout;
-                tuning.tuned_file =
-                    self.target.written(&self.space.rule(&best.choice)?, &self.space.edits(&best.choice))?;
-                tuning.diff = self.target.file().source.diff(&tuning.tuned_file);
-                tuning
-                    .notes
-                    .extend(self.remarks(&best.choice).into_iter().map(|remark| Note::new(NoteKind::Input, remark)));
-            }
+            tuning.best = Some(self.candidate(&best, &trials)?);
+            tuning.holdout = choices.holdout;
+            tuning.tuned_file =
+                self.target.written(&self.space.rule(&best.choice)?, &self.space.edits(&best.choice))?;
+            tuning.diff = self.target.file().source.diff(&tuning.tuned_file);
+            tuning
+                .notes
+                .extend(self.remarks(&best.choice).into_iter().map(|remark| Note::new(NoteKind::Input, remark)));
         }
         for chosen in &choices.trade_offs {
             tuning.trade_offs.push(self.candidate(chosen, &trials)?);
@@ -314,7 +310,28 @@ impl<'r> Tuner<'r> {
         if tuning.made_up_outages.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Choices { holdout: None, ..self.choose(&trials, &series, &replay, progress)? }))
+        self.choose(&trials, &series, &replay, progress).map(Some)
+    }
+
+    /// What a version saves may lie in the made-up outages alone, so the real series decide among those that were chosen.
+    fn judged_on_real_series(
+        &self,
+        choices: Choices,
+        real: &Trials<'_>,
+        present_cost: usize,
+    ) -> Result<Choices, InputError> {
+        let mut quieter = Vec::new();
+        for chosen in choices.best.into_iter().chain(choices.trade_offs) {
+            let cost = real.run_one(&self.space.rule(&chosen.choice)?)?.disturbances.len();
+            if cost < present_cost {
+                quieter.push((cost, chosen));
+            }
+        }
+        let in_time = (0..quieter.len()).filter(|place| quieter[*place].1.merit != Merit::Later);
+        let best = in_time.min_by_key(|place| (quieter[*place].0, self.space.changed(&quieter[*place].1.choice).len()));
+        let best = best.map(|place| Chosen { merit: Merit::Best, ..quieter.remove(place).1 });
+        let others = quieter.into_iter().map(|(_, chosen)| chosen).filter(|chosen| chosen.merit != Merit::Best);
+        Ok(Choices { best, trade_offs: others.collect(), holdout: None, variants: choices.variants })
     }
 
     fn candidate(

@@ -34,6 +34,8 @@ pub struct BurnWindow<'a> {
     pub ratio: Ratio,
     /// The share of bad events above which the condition is true.
     pub error_ratio: Option<f64>,
+    /// Whether the ratio's numerator counts the bad events, and not the good ones.
+    pub counts_errors: bool,
     pub budget: Option<f64>,
     pub factor: Option<f64>,
 }
@@ -53,7 +55,8 @@ impl<'a> BurnWindow<'a> {
             Comparison::Equal | Comparison::NotEqual => return None,
         };
         let limit = facts.constant(threshold.limit);
-        let as_errors = |bare: f64| if is_above == (ratio.scale > 0.0) { bare } else { 1.0 - bare };
+        let counts_errors = is_above == (ratio.scale > 0.0);
+        let as_errors = |bare: f64| if counts_errors { bare } else { 1.0 - bare };
         let mut error_ratio = limit.map(|limit| as_errors(ratio.bare(limit))).filter(|ratio| ratio.is_finite());
         let (mut factor, written_budget) = factor_and_budget(threshold.limit, facts);
         let budget = ratio.budget.or(written_budget.map(|budget| budget / ratio.scale.abs()));
@@ -68,7 +71,7 @@ impl<'a> BurnWindow<'a> {
         if watches_health || (limit.is_none() && factor.is_none()) {
             return None;
         }
-        Some(Self { condition, threshold, ratio, error_ratio, budget, factor })
+        Some(Self { condition, threshold, ratio, error_ratio, counts_errors, budget, factor })
     }
 
     /// Whether even a total outage leaves the condition false.
@@ -118,6 +121,24 @@ impl<'a> BurnAlert<'a> {
         }
         let period = period(burn_arms.first()?.first()?, facts);
         Some(Self { arms: burn_arms, period })
+    }
+
+    /// Whether even a total outage leaves every arm false.
+    pub fn is_unreachable(&self) -> bool {
+        self.arms.iter().all(|arm| arm.iter().any(BurnWindow::is_unreachable))
+    }
+
+    /// How long it takes, `for` aside, until this share of bad events makes it true, at constant traffic.
+    pub fn time_to_trip(&self, share: f64) -> Option<Duration> {
+        let of_window = |window: &BurnWindow<'_>| {
+            let needed = window.error_ratio.filter(|needed| *needed <= share && !window.is_unreachable())?;
+            Duration::from_seconds(
+                (window.ratio.window.unwrap_or_default().seconds() * needed.max(0.0) / share).round(),
+            )
+        };
+        let of_arm =
+            |arm: &Vec<BurnWindow<'_>>| arm.iter().map(of_window).collect::<Option<Vec<_>>>()?.into_iter().max();
+        self.arms.iter().filter_map(of_arm).min()
     }
 
     pub fn windows(&self) -> impl Iterator<Item = &BurnWindow<'a>> {

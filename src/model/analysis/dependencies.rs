@@ -97,6 +97,17 @@ impl Dependencies {
         self.in_cycle[rule]
     }
 
+    /// For each rule, the rules that read it directly.
+    pub fn readers(&self) -> IndexVec<RuleId, Vec<RuleId>> {
+        let mut readers = index_vec![Vec::new(); self.reads.len()];
+        for (reader, writers) in self.reads.iter_enumerated() {
+            for writer in writers {
+                readers[*writer].push(reader);
+            }
+        }
+        readers
+    }
+
     /// `roots` and the rules that they read, at any remove, in order.
     pub fn closure(&self, roots: impl IntoIterator<Item = RuleId>) -> Vec<RuleId> {
         let mut is_included: IndexVec<RuleId, bool> = index_vec![false; self.reads.len()];

@@ -32,6 +32,8 @@ pub struct Config {
     pub library: Library,
     /// Whether only `AlertmanagerConfig` objects were given, so that the root route is the operator's default.
     pub is_root_assumed: bool,
+    /// Whether it is in Helm values. A chart brings rules of its own, which routes and inhibitions may be for.
+    pub is_of_chart: bool,
     /// What had to be assumed, in sentences.
     pub remarks: Vec<String>,
 }

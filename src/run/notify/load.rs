@@ -1,5 +1,6 @@
 //! Puts a configuration together from its parts.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::config::Config;
@@ -10,6 +11,9 @@ use super::wrappers::{Part, Unwrapped, Wrapping};
 use crate::base::diagnostic::{Diagnostic, InputError, Location, Source};
 use crate::syntax::template::NotificationTemplate;
 use crate::syntax::yaml::Node;
+
+const CHART_DEFAULTS: &str = "Only what these Helm values say of Alertmanager is used. The chart's defaults, such as its \
+                              inhibitions, are in the output of `helm template`.";
 
 /// An Alertmanager's configuration and silences, from which a replay works out who is notified.
 #[derive(Clone, Debug)]
@@ -57,6 +61,15 @@ impl Alertmanager {
             }
         };
         Ok(Self { config: Arc::new(merge_objects(config, found)?), silences: Vec::new() })
+    }
+
+    /// The texts of the files that its routes and inhibitions are written in.
+    pub(crate) fn texts(&self) -> BTreeSet<&str> {
+        let routes = self.config.routes.iter().map(|route| &route.location);
+        let places = routes.chain(self.config.inhibit_rules.iter().map(|rule| &rule.location));
+        let mut sources: Vec<_> = places.map(|location| &location.source).collect();
+        sources.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        sources.into_iter().map(|source| source.text.as_str()).collect()
     }
 
     /// Reads the configuration that a running Alertmanager shows.
@@ -112,13 +125,8 @@ fn main_configuration(
             template.add_to(&mut config.library);
         }
     }
-    if wrapping == Wrapping::HelmValues {
-        config.remarks.push(
-            "Only what these Helm values say of Alertmanager is used. The chart's defaults, such as its inhibitions, \
-             are in the output of `helm template`."
-                .to_owned(),
-        );
-    }
+    config.is_of_chart = wrapping == Wrapping::HelmValues;
+    config.remarks.extend(config.is_of_chart.then(|| CHART_DEFAULTS.to_owned()));
     let mut loader = Loader { yaml, config, trust: Trust::Validated };
     loader.file(&node);
     if found.is_expanded_by_helm {
@@ -126,7 +134,12 @@ fn main_configuration(
             integration.templates.clear();
         }
     }
-    loader.yaml.finish(loader.config)
+    loader.yaml.finish(loader.config).map_err(|mut error| {
+        if wrapping == Wrapping::HelmValues {
+            error.0.push(Diagnostic::note(CHART_DEFAULTS));
+        }
+        error
+    })
 }
 
 /// A wrapped file is mounted in some folder, so only its name can be compared.

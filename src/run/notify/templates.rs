@@ -23,11 +23,16 @@ pub struct FieldTemplate {
     pub location: Location,
     /// Alertmanager parses it only when it notifies, so an error here does not keep the configuration from loading.
     pub template: Result<NotificationTemplate, String>,
+    /// Whether it is an e-mail's address, without which nothing is sent.
+    is_address: bool,
 }
 
 impl FieldTemplate {
     pub fn failure(&self, message: &Message<'_>, library: &Library) -> Option<String> {
         match &self.template {
+            Ok(template) if self.is_address && template.is_blank(message, library) => {
+                Some("it gives no address".to_owned())
+            }
             Ok(template) => template.failure(message, library),
             Err(error) => Some(error.clone()),
         }
@@ -63,7 +68,11 @@ pub fn templates_of(yaml: &Reader, kind: &str, node: &Node, library: &Library) -
         let key = key.as_str().unwrap_or_default();
         let plain = plain_key(key);
         if !skipped.contains(&plain.as_str()) && !plain.ends_with("file") {
+            let known = found.len();
             add_templates(yaml, key, value, &mut found);
+            // What a template from an unread file gives is not known.
+            let is_address = kind == "email" && ["to", "from"].contains(&key) && !library.has_unread_files;
+            found[known..].iter_mut().for_each(|field| field.is_address = is_address);
         }
         written.push(plain);
     }
@@ -71,7 +80,12 @@ pub fn templates_of(yaml: &Reader, kind: &str, node: &Node, library: &Library) -
         if library.defined(&name).is_some() && !written.contains(&plain_key(part)) {
             let template = NotificationTemplate::parse(&format!("{{{{ template {name:?} . }}}}"));
             let template = template.map_err(|error| error.message);
-            found.push(FieldTemplate { key: part.to_owned(), location: yaml.location(node), template });
+            found.push(FieldTemplate {
+                key: part.to_owned(),
+                location: yaml.location(node),
+                template,
+                is_address: false,
+            });
         }
     }
     found
@@ -81,7 +95,7 @@ fn add_templates(yaml: &Reader, key: &str, node: &Node, found: &mut Vec<FieldTem
     if let Some(text) = node.as_str().filter(|text| text.contains("{{")) {
         let template = NotificationTemplate::parse(text);
         let template = template.map_err(|error| error.message.trim_start_matches("in this template, ").to_owned());
-        found.push(FieldTemplate { key: key.to_owned(), location: yaml.location(node), template });
+        found.push(FieldTemplate { key: key.to_owned(), location: yaml.location(node), template, is_address: false });
     }
     for child in node.entries().iter().map(|(_, value)| value).chain(node.items()) {
         add_templates(yaml, key, child, found);

@@ -175,7 +175,13 @@ impl Validator<'_> {
             }
         };
         if !is_right {
-            self.yaml.error(node, format!("`{key}` must be {wanted}"));
+            let is_placeholder = node.as_str().is_some_and(|text| text.starts_with('$'));
+            let hint = if is_placeholder {
+                "; Alertmanager fills in no variables, so do that first, as envsubst does"
+            } else {
+                ""
+            };
+            self.yaml.error(node, format!("`{key}` must be {wanted}{hint}"));
         }
     }
 }

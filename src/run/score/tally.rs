@@ -191,7 +191,11 @@ impl Judge<'_> {
                 }
             }
             if delivery.fate().is_known() {
-                for &place in &incidents {
+                let is_too_late = |place: &usize| {
+                    let over = self.incidents[*place].end + self.grace;
+                    delivery.first_hold().is_some() && delivery.told.is_some_and(|told| told > over)
+                };
+                for &place in incidents.iter().filter(|place| !is_too_late(place)) {
                     let after = delivery.told.unwrap_or(delivery.firing.from) - self.incidents[place].start;
                     told[place].after = Some(told[place].after.map_or(after, |so_far| so_far.min(after)));
                 }

@@ -15,17 +15,31 @@ pub struct TestCollector<'a> {
     pub subject: TestSubject,
     /// The rules that must run to produce the subject.
     rules: Analysis<'a>,
-    survivors: Vec<SurvivingMutant<'a>>,
+    /// The rivals that no test kills yet.
+    survivors: Vec<Rival<'a>>,
     pub tests: Vec<Test>,
     /// A suffix for the claim of each test that is kept from now on.
     pub circumstance: &'static str,
 }
 
-/// A mutant that no test kills yet.
-struct SurvivingMutant<'a> {
-    index: usize,
-    target: &'a Target,
-    rules: Analysis<'a>,
+/// Rules that tests should tell from those under test: a mutant, or another version.
+pub struct Rival<'a> {
+    /// Its index among the rivals.
+    pub index: usize,
+    pub targets: Vec<Target>,
+    pub rules: Analysis<'a>,
+}
+
+impl<'a> Rival<'a> {
+    pub fn of_mutants(env: &'a TestEnvironment<'a>, id: RuleId, mutants: &[&'a Mutant]) -> Vec<Self> {
+        let roots = TestSubject::of(env.rules.rule(id)).rules(env.rules);
+        let rival = |(index, mutant): (usize, &&'a Mutant)| Self {
+            index,
+            targets: vec![mutant.target.clone()],
+            rules: env.rules.narrowed(&roots, Some((id, &mutant.rule))),
+        };
+        mutants.iter().enumerate().map(rival).collect()
+    }
 }
 
 /// A scenario that may become a test. Its `steps` and `timeline` are asserted even if they kill no mutant.
@@ -44,25 +58,17 @@ impl Candidate {
 }
 
 impl<'a> TestCollector<'a> {
-    pub fn new(env: &'a TestEnvironment<'a>, id: RuleId, subject: TestSubject, mutants: &[&'a Mutant]) -> Self {
+    pub fn new(env: &'a TestEnvironment<'a>, subject: TestSubject, survivors: Vec<Rival<'a>>) -> Self {
         let roots = subject.rules(env.rules);
-        let mut survivors = Vec::new();
-        for (index, mutant) in mutants.iter().enumerate() {
-            survivors.push(SurvivingMutant {
-                index,
-                target: &mutant.target,
-                rules: env.rules.narrowed(&roots, Some((id, &mutant.rule))),
-            });
-        }
         Self { env, subject, rules: env.rules.narrowed(&roots, None), survivors, tests: Vec::new(), circumstance: "" }
     }
 
     /// The parts of the rule that the surviving mutants change.
     pub fn targets(&self) -> Vec<Target> {
         let mut targets = Vec::new();
-        for survivor in &self.survivors {
-            if !targets.contains(survivor.target) {
-                targets.push(survivor.target.clone());
+        for target in self.survivors.iter().flat_map(|survivor| &survivor.targets) {
+            if !targets.contains(target) {
+                targets.push(target.clone());
             }
         }
         targets

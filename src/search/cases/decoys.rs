@@ -51,9 +51,11 @@ fn matchers_on(name: &str, labels: &Labels, selectors: &[&Selector]) -> Vec<Matc
 fn failing(base: &Scenario, matcher: &Matcher, selectors: &[&Selector]) -> Scenario {
     let name = &*matcher.name;
     let mut wanted = vec![matcher.negated()];
+    // A series that fails only a rival's matcher has to pass ours.
+    let is_rivals = !selectors.iter().any(|selector| selector.0.contains(matcher));
     for labels in base.series.keys() {
         let on_label = matchers_on(name, labels, selectors);
-        if on_label.contains(matcher) {
+        if is_rivals || on_label.contains(matcher) {
             wanted.extend(on_label.into_iter().filter(|other| other != matcher));
         }
     }

@@ -48,7 +48,11 @@ mod transitions;
 
 mod search;
 
+mod difference;
+
+pub use difference::{Contender, Difference, contest};
 pub use environment::TestEnvironment;
+pub use scenario::{FIRST_EDGE, Scenario};
 pub use search::{FoundTests, Purpose, find_tests};
 pub use test::TestSubject;
 

@@ -64,6 +64,14 @@ impl TestSubject {
         }
     }
 
+    /// The same, but a record is seen whatever labels its rule gives it.
+    pub fn of_any_labels(rule: &Rule) -> Self {
+        match Self::of(rule) {
+            Self::Recorded(_) => Self::Recorded(Selector(vec![Matcher::equal(METRIC_NAME, rule.name())])),
+            alert => alert,
+        }
+    }
+
     pub fn pending(alert: &str) -> Self {
         Self::series_of_alert(alert, &[(METRIC_NAME, ALERTS), (ALERT_NAME, alert)])
     }

@@ -70,6 +70,21 @@ impl Scenario {
         Self { series, ..self.without_series() }
     }
 
+    /// The times at which some series takes another course, from the start on.
+    pub fn changes(&self) -> BTreeSet<Duration> {
+        let starts = self.series.values().flat_map(|curve| &curve.pieces).map(|piece| piece.from);
+        starts.chain([0]).map(|from| self.interval.times(from)).filter(|time| *time <= self.end).collect()
+    }
+
+    pub fn last_change(&self) -> Duration {
+        self.changes().last().copied().unwrap_or_default()
+    }
+
+    /// The course that a series is on at `time`, unless it is absent then.
+    pub fn line_at(&self, labels: &Labels, time: Duration) -> Option<Line> {
+        self.series.get(labels)?.pieces.iter().rfind(|piece| self.interval.times(piece.from) <= time)?.line
+    }
+
     pub fn has_several_series_of_a_metric(&self) -> bool {
         let metrics: BTreeSet<_> = self.series.keys().map(Labels::metric_name).collect();
         metrics.len() < self.series.len()

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::collector::{Candidate, TestCollector};
+use super::collector::{Candidate, Rival, TestCollector};
 use super::environment::TestEnvironment;
 use super::parameters::Assignment;
 use super::portable::make_portable;
@@ -48,6 +48,8 @@ pub struct FoundTests {
     pub omissions: Vec<String>,
     /// Why real series are unlikely to behave like the series in the tests.
     pub doubt: Option<String>,
+    /// Whether any series made the rule fire, or record.
+    pub has_fired: bool,
 }
 
 struct Search<'a> {
@@ -85,12 +87,22 @@ struct NonFiring {
 
 /// Searches for tests of the rule `id` that kill as many of `mutants` as possible.
 pub fn find_tests(env: &TestEnvironment<'_>, id: RuleId, mutants: &[&Mutant], purpose: Purpose) -> FoundTests {
+    find_against(env, id, Rival::of_mutants(env, id, mutants), purpose)
+}
+
+/// The same for any rivals.
+pub(super) fn find_against<'a>(
+    env: &'a TestEnvironment<'a>,
+    id: RuleId,
+    rivals: Vec<Rival<'a>>,
+    purpose: Purpose,
+) -> FoundTests {
     let rule = env.rules.rule(id);
     let mut root = env.expr(id).clone();
     if let Some(clear) = rule.clear() {
         root = Build(root.span).set(root, SetOp::Unless, Grouping::default(), clear.lowered(env.counting));
     }
-    let collector = TestCollector::new(env, id, TestSubject::of(rule), mutants);
+    let collector = TestCollector::new(env, TestSubject::of(rule), rivals);
     let pending_for = env.step_from(rule.policy().map(|policy| policy.pending_for).unwrap_or_default());
     let needs_silence = purpose == Purpose::Describe && rule.alert.is_some();
     let mut search = Search {
@@ -123,7 +135,7 @@ pub fn find_tests(env: &TestEnvironment<'_>, id: RuleId, mutants: &[&Mutant], pu
     if purpose == Purpose::Describe {
         search.found.omissions.extend(make_portable(rule, &mut tests));
     }
-    FoundTests { tests, ..search.found }
+    FoundTests { tests, has_fired: search.has_fired, ..search.found }
 }
 
 impl<'a> Search<'a> {
@@ -430,7 +442,7 @@ impl<'a> Search<'a> {
     fn offer_missing_telemetry_test(&mut self, base: &BaseScenarios<'_>, pending_for: Duration) {
         let name = self.env.rules.rule(self.id).missing_telemetry_name();
         let mut collector =
-            TestCollector::new(self.env, self.id, TestSubject::Alert { name: name.clone(), owner: None }, &[]);
+            TestCollector::new(self.env, TestSubject::Alert { name: name.clone(), owner: None }, Vec::new());
         let window = base.windows.last().copied().unwrap_or_default();
         let before = base.non_firing.iter().find(|non_firing| !non_firing.series.is_empty()).unwrap_or(base.firing);
         let scenario =

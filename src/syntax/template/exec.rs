@@ -40,12 +40,13 @@ pub fn run(program: &Program, context: &Context<'_>) -> Result<String, String> {
     Ok(interpreter.output)
 }
 
-/// Runs a template of Alertmanager's, whose failure is all that matters.
-pub fn run_for_notification(program: &Program, message: &Message<'_>, library: &Library) -> Result<(), String> {
+/// Runs a template of Alertmanager's.
+pub fn run_for_notification(program: &Program, message: &Message<'_>, library: &Library) -> Result<String, String> {
     let data = message.data();
     let mut interpreter = Interpreter::new(program, Host::Notification(message.time, library));
     interpreter.variables.push(("$", data.clone()));
-    interpreter.items(&program.body, &data).map(|_| ())
+    interpreter.items(&program.body, &data)?;
+    Ok(interpreter.output)
 }
 
 /// What a template runs in.

@@ -88,6 +88,11 @@ impl NotificationTemplate {
         exec::run_for_notification(&self.0, message, library).err().filter(|error| !limits::is_our_own(error))
     }
 
+    /// Whether it is known to give no text for `message`.
+    pub fn is_blank(&self, message: &Message<'_>, library: &Library) -> bool {
+        exec::run_for_notification(&self.0, message, library).is_ok_and(|text| text.trim().is_empty())
+    }
+
     pub fn mentions(&self, library: &Library) -> Mentions {
         let mut mentions = Mentions::default();
         mentions.add(&self.0.body, &self.0, library);

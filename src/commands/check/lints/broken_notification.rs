@@ -1,4 +1,7 @@
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::base::diagnostic::Level;
 use crate::base::labels::{ALERT_NAME, Labels};
@@ -32,6 +35,8 @@ receivers:
         title: '{{ .CommonLabels.service }} is in trouble'"#,
     check: Check::Routing(check),
 };
+
+static NAMED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(function|template) `([\w.-]+)`").expect("it is valid"));
 
 /// An alert that reaches a receiver.
 struct Arrival<'a> {
@@ -155,7 +160,10 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
                 } else {
                     "nothing is sent"
                 };
-                let message = format!("{what} {words}; then {result}");
+                // Beside a secret, what stands in backticks is hidden. The names of receivers and functions are none.
+                let words = NAMED.replace_all(&words, "$1 \"$2\"");
+                let message =
+                    format!("`{}` of {} in {:?} {words}; then {result}", field.key, integration.kind, receiver.name);
                 // An anchor repeats one field in many receivers.
                 if !found.iter().any(|earlier: &Finding| earlier.location.is_same(&field.location)) {
                     found.push(Finding::at(field.location.clone(), message).about(&what).proved_if(is_proved));

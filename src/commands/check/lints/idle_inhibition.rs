@@ -47,6 +47,6 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
             format!("no source has the same `{}` as any target", names.join("` and `"))
         };
         let finding = Finding::at(rule.location.clone(), format!("this inhibition can never apply: {why}"));
-        found.push(finding.about(&format!("{source} > {target}")));
+        found.push(finding.about(&format!("{source} > {target}")).proved_if(!routing.config.is_of_chart));
     }
 }

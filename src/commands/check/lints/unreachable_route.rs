@@ -51,6 +51,7 @@ fn check(routing: &Routing<'_>, found: &mut Vec<Finding>) {
         found.push(
             Finding::at(route.location.clone(), format!("no alert can reach {path}: {why}"))
                 .about(&path)
+                .proved_if(!config.is_of_chart || !by_any_alert.contains(&id))
                 .with_help(Some(format!("{}, with {}", LINT.fix, OptionName::ExternalLabels))),
         );
     }

@@ -34,7 +34,7 @@ struct FileJson<'a> {
 }
 
 #[derive(Serialize)]
-struct DiagnosticJson<'a> {
+pub struct DiagnosticJson<'a> {
     level: Level,
     lint: Option<&'a str>,
     message: &'a str,
@@ -77,7 +77,7 @@ pub fn json(report: &CheckReport) -> impl Serialize {
 }
 
 impl<'a> DiagnosticJson<'a> {
-    fn new(file: &'a str, diagnostic: &'a Diagnostic) -> Self {
+    pub fn new(file: &'a str, diagnostic: &'a Diagnostic) -> Self {
         let region = diagnostic.location.as_ref().map(Region::of);
         Self {
             level: diagnostic.level,

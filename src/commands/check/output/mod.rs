@@ -7,6 +7,7 @@ mod text;
 
 use serde::{Serialize, Serializer};
 
+pub use self::json::DiagnosticJson;
 pub use self::report::{CheckOutcome, CheckReport, Contents, FileReport};
 use crate::render::github::{annotation, without_commands};
 use crate::render::style::plain;

@@ -44,15 +44,22 @@ pub fn reset(
         (Reason::ServerDown, _) => "the server was down".to_owned(),
         (Reason::Error, _) => "the rule exceeded its group's limit".to_owned(),
         (_, Some(guard)) => format!("the guard {guard} was true"),
+        (_, None) if broken.is_empty() && !transition.conditions.is_empty() => {
+            "the rule no longer gave an alert with these labels".to_owned()
+        }
         (_, None) if broken.is_empty() => format!("the expression was {}", transition.verdict.word()),
         (_, None) => broken.join(" and "),
     };
     let how_often = if waits.len() > 1 { format!("{} times, longest ", waits.len()) } else { String::new() };
+    let needed = report.alerts[alert_index].policy.pending_for;
+    let how_long = if wait.length() < needed {
+        format!("for {} of the {needed} that it needs", rough(wait.length()))
+    } else {
+        "up to the very evaluation at which it would have fired".to_owned()
+    };
     Some(format!(
-        "it was pending {how_often}from {}, for {} of the {} that it needs, and at {} its `for` was reset: {cause}",
+        "it was pending {how_often}from {}, {how_long}, and at {} its `for` was reset: {cause}",
         show(times, wait.from),
-        rough(wait.length()),
-        report.alerts[alert_index].policy.pending_for,
         show(times, wait.to)
     ))
 }

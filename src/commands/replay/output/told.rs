@@ -61,7 +61,11 @@ impl<'r> Hearings<'r> {
         };
         let is_kept_from = |(_, it): &&(&str, &RoutedFiring)| !matches!(it.outcome, Fate::Sent | Fate::NoIntegration);
         if let Some((name, routed)) = self.0.iter().find(is_kept_from) {
-            clause += &format!(", but {name} was not: {}", routed.why_not_told());
+            // After a late notification, a second cause would bury the first. The steps below have it.
+            clause += &match first.held_back {
+                Some(_) => format!("; {name} was not told at all"),
+                None => format!(", but {name} was not: {}", routed.why_not_told()),
+            };
         }
         clause
     }

@@ -72,11 +72,20 @@ fn who<'r>(gaps: impl Iterator<Item = &'r DataGap> + Clone, length: Length) -> S
 }
 
 impl Group<'_> {
-    fn lines(&self, times: TimeFormat, length: Length) -> Vec<String> {
+    /// On one line, with no name cut short.
+    pub fn sentence(&self, times: TimeFormat, length: Length) -> String {
+        format!("{} {}", self.what(times, length), who(self.gaps.iter().copied(), length))
+    }
+
+    fn what(&self, times: TimeFormat, length: Length) -> String {
         let selectors = spread::names(self.gaps.iter().map(|gap| gap.selector.as_str()), length);
         let what = causes::missing(self.kind, &selectors);
         let beyond = if self.gaps.iter().any(|gap| gap.is_cut) { " within the span" } else { "" };
-        let what = format!("{}  gap of {}{beyond}, {what}:", times.range(self.period), rough(self.period.length()));
+        format!("{}  gap of {}{beyond}, {what}:", times.range(self.period), rough(self.period.length()))
+    }
+
+    fn lines(&self, times: TimeFormat, length: Length) -> Vec<String> {
+        let what = self.what(times, length);
         let who = who(self.gaps.iter().copied(), length);
         let mut lines = wrap("", &format!("{what} {who}"), 2);
         if lines.len() > 1 {

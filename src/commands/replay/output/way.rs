@@ -9,7 +9,7 @@ use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::commands::replay::explain::AlertExplanation;
 use crate::commands::replay::near_miss::{Approach, around};
-use crate::commands::replay::receivers::RoutedFiring;
+use crate::commands::replay::receivers::{Mishap, MishapKind, RoutedFiring};
 use crate::commands::replay::{InstanceSummary, Report};
 use crate::render::times::TimeFormat;
 use crate::render::words;
@@ -210,7 +210,16 @@ impl<'a> Way<'a> {
                 let is_own = |labels: &Labels| all.iter().any(|(_, routed)| routed.labels == *labels);
                 let during =
                     |time| subject.firing.is_some_and(|it| it.from <= time && time - around(time).length() <= it.to);
-                let mishaps = self.report.mishaps.iter().filter(|it| is_own(&it.labels) && during(it.time));
+                let befalls_receiver = |it: &Mishap| {
+                    let was_sent =
+                        |(name, routed): &(&str, &RoutedFiring)| *name == it.receiver && routed.told >= Some(it.time);
+                    it.kind == MishapKind::TemplateFailed && all.iter().any(was_sent)
+                };
+                let mishaps = self
+                    .report
+                    .mishaps
+                    .iter()
+                    .filter(|it| (is_own(&it.labels) && during(it.time)) || befalls_receiver(it));
                 told.extend(mishaps.map(|mishap| mishap.message.clone()));
                 steps.extend([("route", routes.collect()), ("told", told)]);
             }

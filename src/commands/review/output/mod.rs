@@ -1,0 +1,49 @@
+//! A review for people: as text, as one comment in Markdown, and as annotations.
+
+// Each module imports only those above it.
+mod words;
+
+mod markdown;
+mod text;
+
+use super::report::Review;
+use crate::base::diagnostic::Diagnostic;
+use crate::commands::replay::Detail;
+use crate::model::changes::ChangeKind;
+use crate::render::github::{annotation, without_commands};
+use crate::render::style::plain;
+
+impl Review {
+    /// The text that the command prints.
+    pub fn to_text(&self, detail: Detail) -> String {
+        plain(&self.styled(detail))
+    }
+
+    pub(crate) fn styled(&self, detail: Detail) -> String {
+        text::text(self, detail.length())
+    }
+
+    /// One comment for a pull request. It is always within GitHub's limit on the size of a comment.
+    pub fn to_markdown(&self) -> String {
+        markdown::markdown(self)
+    }
+
+    /// Workflow commands, which GitHub Actions shows beside the lines of a pull request, and then the text.
+    pub fn to_github(&self) -> String {
+        let mut commands = String::new();
+        for it in &self.breaks {
+            commands += &annotation(
+                &Diagnostic { location: it.location.clone(), ..Diagnostic::error(&it.message) },
+                it.kind.name(),
+            );
+        }
+        commands.extend(self.findings.iter().map(|found| annotation(found, found.code().unwrap_or("burnlatch"))));
+        for change in self.changes.iter().filter(|change| change.kind != ChangeKind::Moved) {
+            let lines = [vec![words::title(change)], words::lines(change)].concat();
+            // The line of a rule that is gone is that of another now.
+            let location = (change.kind != ChangeKind::Removed).then(|| change.location.clone());
+            commands += &annotation(&Diagnostic { location, ..Diagnostic::note(lines.join("\n")) }, "review");
+        }
+        commands + &without_commands(&self.to_text(Detail::Summary))
+    }
+}
