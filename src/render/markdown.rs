@@ -20,8 +20,8 @@ pub fn literal(text: &str) -> String {
 }
 
 fn opens_link_or_emoji(after_colon: &str) -> bool {
-    let word = after_colon.split(char::is_whitespace).next().unwrap_or_default();
-    word.starts_with('/') || word.contains(':')
+    let after_name = after_colon.trim_start_matches(|c: char| c.is_alphanumeric() || "_+-".contains(c));
+    after_colon.starts_with('/') || after_name.starts_with(':')
 }
 
 /// The first row is the header.

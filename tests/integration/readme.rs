@@ -11,6 +11,11 @@ fn the_examples_of_notifications_are_real() {
 }
 
 #[test]
+fn the_comment_of_a_review_is_real() {
+    assert_examples_are_real(include_str!("../../docs/review.md"));
+}
+
+#[test]
 fn the_walk_through_tuning_is_real() {
     let sandbox = crate::common::Sandbox::new();
     sandbox.shell(concat!("ln -s '", env!("CARGO_MANIFEST_DIR"), "/testdata' .")).exits(0);
@@ -30,7 +35,9 @@ fn assert_examples_run(page: &str, run: impl Fn(&[&str]) -> crate::common::Outpu
         let arguments: Vec<_> = command.strip_prefix("burnlatch ").unwrap().split(' ').collect();
         let parts: Vec<_> = printed.split("[…]\n").map(regex::escape).collect();
         let expected = regex::Regex::new(&format!("^{}$", parts.join(r"(.*\n)+"))).unwrap();
-        let actual = run(&arguments).exits(0).stdout;
+        // Status 3 is a verdict, and no error.
+        let output = run(&arguments);
+        let actual = if output.code == 3 { output } else { output.exits(0) }.stdout;
         assert!(expected.is_match(&actual), "{command}\n{actual}");
     }
 }

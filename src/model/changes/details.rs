@@ -63,11 +63,8 @@ impl Details {
         let (was, is) = (old.rule(), new.rule());
         let mut details = Self { behaviour: of_expressions(&was.expr, &is.expr), wording: Vec::new() };
         let found = &mut details.behaviour;
-        match (was.clear(), is.clear()) {
-            (Some(was), Some(is)) => {
-                found.extend(of_expressions(was, is).into_iter().map(|it| format!("in `clear`, {it}")))
-            }
-            (None, _) | (_, None) => {}
+        if let Some((was, is)) = was.clear().zip(is.clear()) {
+            found.extend(of_expressions(was, is).into_iter().map(|it| format!("in `clear`, {it}")));
         }
         if let Some((was, is)) = was.policy().zip(is.policy()).filter(|(was, is)| was != is) {
             of_policies(was, is, found);

@@ -24,6 +24,8 @@ use crate::syntax::promql::recurse;
 
 /// Among more alerts than this, only those are explained to which something happened.
 const FEW_ALERTS: usize = 4;
+/// In lines.
+const SHORT_TREE: usize = 12;
 
 fn time_format(explanations: &[AlertExplanation], report: &Report) -> TimeFormat {
     let span = Period { from: report.from, to: report.to };
@@ -73,6 +75,10 @@ impl<'a> Layout<'a> {
         let mut drawing = Drawing { instance: way.labels(), length: self.length, out: String::new() };
         for tree in &way.explanation.trees {
             drawing.draw(tree, "", "");
+        }
+        // The answer to who was told has to stay on the screen.
+        if way.verdict().is_some() && drawing.out.lines().count() > self.length.at_most(SHORT_TREE) {
+            drawing.out = format!("{} adds the expression's tree.\n", OptionName::Details);
         }
         (self.has_trees && !way.explanation.repeats_tree).then_some(drawing.out)
     }

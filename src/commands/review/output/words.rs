@@ -207,12 +207,14 @@ pub fn reroutings(review: &Review) -> Vec<String> {
     for it in &review.rerouted {
         by_ways.entry((it.old.is_none(), &it.old, &it.new)).or_default().push(&it.alert);
     }
-    let sentence = |((_, old, new), names): ((bool, &Option<Vec<String>>, &Vec<String>), Vec<&str>)| match old {
-        Some(old) if old == new => {
-            format!("{}: to {} as before, whose integrations have changed", some_names(names), new.join("; "))
-        }
-        Some(old) => format!("{}: {} → {}", some_names(names), old.join("; "), new.join("; ")),
-        None => format!("{} (new): to {}", some_names(names), new.join("; ")),
-    };
-    by_ways.into_iter().map(sentence).collect()
+    let mut sentences = Vec::new();
+    for ((_, old, new), names) in by_ways {
+        let (names, now) = (some_names(names), new.join("; "));
+        sentences.push(match old {
+            Some(old) if old == new => format!("{names}: to {now} as before, whose integrations have changed"),
+            Some(old) => format!("{names}: {} → {now}", old.join("; ")),
+            None => format!("{names} (new): to {now}"),
+        });
+    }
+    sentences
 }
