@@ -1,5 +1,8 @@
 # Multi-window, multi-burn-rate alerts for a 30-day objective. Each long window says that enough budget
 # is gone to matter, and its short window that it is still going.
+#
+# These are the workbook's alerts, which have no hold. So in a drill the two pages resolve under target-down and
+# no-traffic, and the fastest waits out its `for` again after a server-restart. latched-page.yaml holds under all three.
 slos:
   - name: api
     objective: 99.9%

@@ -1,5 +1,8 @@
 # A cleared page is not a recovered service. The metric names are those that `calc queue --emit-series`
 # writes; put your own in their place.
+#
+# These alerts have no hold, so that the exercise shows each one clear by itself. In a drill they resolve under
+# target-down, no-traffic and server-restart, and the backlog's under missed-scrape and target-replaced too.
 slos:
   - name: operations
     objective: 99.9%

@@ -63,6 +63,7 @@
 //! |---|---|
 //! | `check` | [`check_files`], or [`check`] for rules in memory |
 //! | `review` | [`review`] |
+//! | `drill` | [`drill`] |
 //! | `test` | [`test_files`] and [`mutate`], or [`test()`] for one file |
 //! | `scaffold` | [`scaffold`] |
 //! | `replay` | [`server_rules`] if there are no files, [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`] and [`emit_test`] take the report |
@@ -137,6 +138,7 @@ pub use commands::check::{
 };
 pub use commands::compare::{CompareOptions, Comparison, FiringTotals, compare};
 pub use commands::compile::{CompileOptions, Compiled, compile};
+pub use commands::drill::{Drill, DrillOptions, DrillReport, drill};
 pub use commands::fetch::fetch;
 #[cfg(feature = "http")]
 pub use commands::fetch::server_rules;
@@ -162,6 +164,8 @@ pub use model::series::{Duplicates, NanMeaning};
 pub use run::alert::{Change, Machine, Observation, Reason, ResetOutcome, State};
 pub use run::engine::{ConditionReading, Reset, ResetRecord, Transition};
 pub use run::eval::{Element, QueryResult};
+pub use run::fault::FaultKind;
 pub use run::notify::{Alertmanager, Notification, NotificationReason};
 pub use run::score::{Incident, IncidentOutcome, IncidentScore, Score};
+pub use search::faults::DrillOutcome;
 pub use syntax::promql::Feature;

@@ -46,6 +46,7 @@ fn race(args: &Args) -> Result<()> {
         ("suites", &|work| promtool_jobs::suites(work, args.suites.as_deref())),
         ("check", &promtool_jobs::check),
         ("review", &promtool_jobs::review),
+        ("drill", &promtool_jobs::drill),
         ("month", &|work| replays::race(work, replays::MONTH)),
         ("threads", &replays::threads),
         ("windows", &replays::windows),

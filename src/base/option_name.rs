@@ -43,6 +43,7 @@ pub enum OptionName {
     Timezone,
     To,
     Tries,
+    VmalertLabels,
     WherePossible,
     WriteBaseline,
     /// Experimental PromQL, by the name of its feature.
@@ -94,6 +95,7 @@ impl fmt::Display for OptionName {
             Self::Timezone => "ReadOptions::set_timezone",
             Self::To => "ReplayOptions::to",
             Self::Tries => "TuneOptions::tries",
+            Self::VmalertLabels => "CompileOptions::vmalert_labels",
             Self::WherePossible => "CompileOptions::where_possible",
             Self::WriteBaseline => "BaselineUse::Record",
             Self::Feature(name) => return write!(f, "the `Feature` for {name}"),

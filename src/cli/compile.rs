@@ -36,6 +36,9 @@ pub struct Args {
     /// Leave an alert that has no exact stock form as a stock rule, and list it, instead of failing
     #[arg(long)]
     where_possible: bool,
+    /// For vmalert: the names of its -external.label flags, or `none`
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
+    vmalert_labels: Option<Vec<String>>,
     /// Wrap a plain file in a Kubernetes object
     #[arg(long = "as", value_name = "KIND")]
     wrapper: Option<Wrapper>,
@@ -62,6 +65,11 @@ pub fn run(args: Args) -> Outcome {
     let options = CompileOptions {
         anchored: args.anchored,
         where_possible: args.where_possible,
+        vmalert_labels: args.vmalert_labels.map(|names| {
+            let named =
+                names.iter().filter_map(|name| name.split('=').next()).filter(|name| !["", "none"].contains(name));
+            named.map(str::to_owned).collect()
+        }),
         object_name: args.wrapper.map(|Wrapper::PrometheusRule| args.name.unwrap_or_else(|| object_name(&args.rules))),
     };
     let compiled = compile(&rules, &options)?.swap_remove(0);

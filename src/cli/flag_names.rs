@@ -40,6 +40,7 @@ pub fn flag(option: OptionName) -> String {
         OptionName::Timezone => "--timezone",
         OptionName::To => "--to",
         OptionName::Tries => "--try",
+        OptionName::VmalertLabels => "--vmalert-labels",
         OptionName::WherePossible => "--where-possible",
         OptionName::WriteBaseline => "--write-baseline",
         OptionName::Feature(name) => return format!("--enable-feature={name}"),

@@ -3,6 +3,7 @@
 mod calc;
 mod check;
 mod compile;
+mod drill;
 mod exit;
 mod flag_names;
 mod flags;
@@ -45,6 +46,7 @@ struct Cli {
 enum Command {
     Check(Box<check::Args>),
     Review(Box<review::Args>),
+    Drill(Box<drill::Args>),
     Test(Box<test::Args>),
     Scaffold(scaffold::Args),
     Replay(Box<replay::Args>),
@@ -75,6 +77,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Check(args) => check::run(*args, features.enabled()),
         Command::Review(args) => review::run(*args, features.enabled()),
+        Command::Drill(args) => drill::run(*args, &features.enabled()),
         Command::Test(args) => test::run(*args, &features),
         Command::Scaffold(args) => scaffold::run(args, &features.enabled()),
         Command::Replay(args) => replay::run(*args, &features.enabled()),

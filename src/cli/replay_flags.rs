@@ -104,10 +104,7 @@ impl ReplayFlags {
 
     /// A configuration, with the silences.
     pub fn alertmanager(&self, path: &Path, reading: &ReadOptions) -> Result<Alertmanager, InputError> {
-        let mut alertmanager = match self.server.connection.alertmanager(path) {
-            Some(server) => Alertmanager::fetch(&server)?,
-            None => Alertmanager::load(path)?,
-        };
+        let mut alertmanager = self.server.connection.load_alertmanager(path)?;
         for silences in &self.notify.silences {
             alertmanager.load_silences(silences, reading)?;
         }

@@ -7,6 +7,7 @@ use crate::base::diagnostic::{InputError, did_you_mean};
 use crate::commands::check::{CheckOptions, Config};
 use crate::commands::replay::Detail;
 use crate::commands::review::{Base, Harm, ReviewOptions, review};
+use crate::input::git::Repository;
 use crate::syntax::promql::Feature;
 
 /// The variables in which GitHub and GitLab name the branch that a request would be merged into.
@@ -44,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     tests: Vec<PathBuf>,
     /// What gives status 3: `default`, `none`, or any of record-gone, cannot-fire, reaches-nobody, test-fails, rule-fails,
-    /// incident-lost (which are the default), firing-lost, alert-removed, finding, untested, change. `-NAME` leaves one out
+    /// incident-lost (which are the default), firing-lost, alert-removed, finding, untested, more-fragile, change. `-NAME` leaves one out
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true, value_name = "HARM,...")]
     fail_on: Vec<String>,
     /// Leave nothing out of the text
@@ -83,7 +84,8 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
         ..CheckOptions::default()
     };
     let fail_on = harms(&args.fail_on)?;
-    let options = ReviewOptions { base: base(args.base), check, tests: args.tests, series, replay, fail_on };
+    let options =
+        ReviewOptions { base: base(args.base, &args.paths)?, check, tests: args.tests, series, replay, fail_on };
     let review = review(&args.paths, &options)?;
     memory::doing("writing the review");
     match args.format {
@@ -95,13 +97,21 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     Ok(if review.passed { Status::Success } else { Status::LintWarnings })
 }
 
-fn base(given: Option<String>) -> Base {
+fn base(given: Option<String>, paths: &[PathBuf]) -> Result<Base, InputError> {
     let of_ci = || TARGET_BRANCH_VARIABLES.iter().find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()));
-    match given {
+    let is_revision = |name: &str| {
+        Repository::around(paths.first().map_or(Path::new("."), |it| it)).is_ok_and(|it| it.has_revision(name))
+    };
+    Ok(match given {
+        Some(place) if Path::new(&place).exists() && is_revision(&place) => {
+            return Err(InputError::of_options(format!(
+                "`{place}` is both a revision and a path: write ./{place} for the path, or {place}^0 for the revision"
+            )));
+        }
         Some(place) if Path::new(&place).exists() => Base::Directory(place.into()),
         Some(name) => Base::Revision(name),
         None => of_ci().map_or(Base::DefaultBranch, Base::Branch),
-    }
+    })
 }
 
 fn harms(words: &[String]) -> Result<Vec<Harm>, InputError> {

@@ -10,6 +10,7 @@ use crate::base::time::Duration;
 use crate::input::series::SeriesSet;
 use crate::input::server::Server;
 use crate::input::text;
+use crate::run::notify::Alertmanager;
 
 const TOKEN_VARIABLE: &str = "BURNLATCH_BEARER_TOKEN";
 const PASSWORD_VARIABLE: &str = "BURNLATCH_PASSWORD";
@@ -95,6 +96,14 @@ impl ConnectionFlags {
             timeout: self.timeout,
             ..Server::new(url)
         })
+    }
+
+    /// The configuration at `place`, which is a file, a directory or a URL.
+    pub fn load_alertmanager(&self, place: &Path) -> Result<Alertmanager, InputError> {
+        match self.alertmanager(place) {
+            Some(server) => Alertmanager::fetch(&server),
+            None => Alertmanager::load(place),
+        }
     }
 
     fn bearer_token(&self) -> Result<Option<String>, InputError> {

@@ -143,8 +143,12 @@ impl Args {
     }
 
     fn options(&self, features: &FeatureFlags) -> TestOptions {
-        let compiling =
-            CompileOptions { anchored: self.anchored, where_possible: self.where_possible, object_name: None };
+        let compiling = CompileOptions {
+            anchored: self.anchored,
+            where_possible: self.where_possible,
+            object_name: None,
+            vmalert_labels: Some(Vec::new()),
+        };
         TestOptions {
             strict: self.strict,
             compiled: self.compiled.then_some(compiling),

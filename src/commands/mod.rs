@@ -13,6 +13,7 @@ pub mod test;
 pub mod fetch;
 pub mod tune;
 
+pub mod drill;
 pub mod query;
 pub mod review;
 pub mod scaffold;

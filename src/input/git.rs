@@ -91,10 +91,18 @@ impl Repository {
         Diagnostic::error(format!("this clone is shallow, and lacks the {what}")).with_help(help).into()
     }
 
+    /// A CI job has the branch that it merges into only as the remote's.
+    fn commit_here_or_there(&self, name: &str) -> Option<String> {
+        self.commit(name).or_else(|| self.commit(&format!("origin/{name}")))
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn has_revision(&self, name: &str) -> bool {
+        self.commit_here_or_there(name).is_some()
+    }
+
     pub fn revision(self, name: &str) -> Result<Revision, InputError> {
-        // A CI job has the branch that it merges into only as the remote's.
-        let commit = self.commit(name).or_else(|| self.commit(&format!("origin/{name}")));
-        let commit = commit.ok_or_else(|| self.lacks(&format!("revision `{name}`"), name))?;
+        let commit = self.commit_here_or_there(name).ok_or_else(|| self.lacks(&format!("revision `{name}`"), name))?;
         self.at(commit, name.to_owned())
     }
 

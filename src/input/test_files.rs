@@ -21,6 +21,10 @@ const TEST_FILES: Wanted = Wanted {
     },
 };
 
+pub fn looks_like_one(text: &str) -> bool {
+    (TEST_FILES.looks_like)(text)
+}
+
 pub fn find(paths: &[PathBuf]) -> Found<Arc<Source>> {
     TEST_FILES.find(paths, Selection::default(), &classify)
 }

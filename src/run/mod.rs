@@ -3,6 +3,7 @@
 // Each module imports only those above it.
 pub mod alert;
 pub mod eval;
+pub mod fault;
 
 pub mod engine;
 pub mod probe;

@@ -145,8 +145,8 @@ fn a_rule_that_shares_a_compiled_one_through_an_anchor_keeps_its_own_meaning() {
   - {alert: C, expr: *both}
 ";
     let output = parsed(&compile(rules, &[]).exits(0).stdout);
-    assert_eq!(output["groups"][0]["rules"][2], json!({"alert": "B", "expr": "a > 1 and b > 1", "for": "5m"}));
-    assert_eq!(output["groups"][0]["rules"][3], json!({"alert": "C", "expr": "a > 1 and b > 1"}));
+    assert_eq!(output["groups"][0]["rules"][3], json!({"alert": "B", "expr": "a > 1 and b > 1", "for": "5m"}));
+    assert_eq!(output["groups"][0]["rules"][4], json!({"alert": "C", "expr": "a > 1 and b > 1"}));
 }
 
 #[test]
@@ -172,12 +172,15 @@ fn helper_metrics_keep_their_released_names() {
             "alert:CheckoutBurn_557e1e:true",
             "alert:CheckoutBurn_557e1e:last_true",
             "alert:CheckoutBurn_557e1e:seen",
+            "alert:CheckoutBurn_557e1e:fired",
             "hot_false",
             "hot_unfiltered",
             "alert:Hot_641fec:last_true",
             "alert:Hot_641fec:seen",
+            "alert:Hot_641fec:fired",
             "alert:Acked_d63d85:clear",
-            "alert:Acked_d63d85:last_true"
+            "alert:Acked_d63d85:last_true",
+            "alert:Acked_d63d85:fired"
         ]
     );
 }
@@ -197,7 +200,7 @@ fn where_possible_leaves_a_refused_alert_stock_and_lists_it() {
     assert!(!output.stderr.contains("`Fine`"));
     let written = &parsed(&output.stdout)["groups"][0]["rules"];
     assert!(written[1]["expr"].as_str().unwrap().contains(":last_true"));
-    assert_eq!(written[2], json!({"alert": "Arms", "expr": "a > 1 or b > 1", "for": "5m"}));
+    assert_eq!(written[3], json!({"alert": "Arms", "expr": "a > 1 or b > 1", "for": "5m"}));
 }
 
 #[test]
@@ -239,7 +242,7 @@ fn policy_flags_apply_to_alerts_that_set_none() {
         "{alert: Two, expr: a > 1 and b > 1}, {alert: One, expr: a > 1}, {alert: Off, expr: a > 1 and b > 1, latch: false}",
     );
     let held = |flags: &[&str]| compile(&rules, flags).exits(0).stdout.matches("- record: alert:").count();
-    assert_eq!([held(&[]), held(&["--latch"]), held(&["--on-unknown=hold"])], [0, 1, 3]);
+    assert_eq!([held(&[]), held(&["--latch"]), held(&["--on-unknown=hold"])], [0, 2, 6]);
     compile(&rules, &["--latch", "--max-hold=2h"]).says(":true[2h]");
 }
 

@@ -164,23 +164,59 @@ groups:
 - name: g
   interval: 2s
   rules:
-  - {alert: Burn, expr: long > 5 and short > 5, latch: true, max_hold: 1h, labels: {severity: page}}
+  - {alert: Burn, expr: EXPR, latch: true, max_hold: 1h, labels: {severity: page}}
   - {record: probe, expr: 10 * long + short}
 ";
 
 #[test]
 #[ignore = "needs vmalert and victoria-metrics"]
-fn on_vmalert_a_latch_holds_until_all_is_clear_and_then_stays_released() {
+fn on_vmalert_a_latch_holds_although_its_series_have_a_label_that_it_sets() {
+    assert_holds_on_vmalert("long > 5 and short > 5", &[], &[]);
+}
+
+#[test]
+#[ignore = "needs vmalert and victoria-metrics"]
+fn on_vmalert_a_latch_that_names_its_labels_works_under_external_labels() {
+    assert_holds_on_vmalert("max by (job) (long) > 5 and max by (job) (short) > 5", &[], &["-external.label=dc=x"]);
+}
+
+#[test]
+#[ignore = "needs vmalert and victoria-metrics"]
+fn on_vmalert_any_latch_works_under_external_labels_that_are_named() {
+    assert_holds_on_vmalert("long > 5 and short > 5", &["--vmalert-labels", "dc"], &["-external.label=dc=x"]);
+}
+
+#[test]
+#[ignore = "needs vmalert and victoria-metrics"]
+fn on_vmalert_a_latch_with_one_of_its_keys_works_under_any_external_labels() {
+    assert_holds_on_vmalert("long > 5 and short > 5, debug: false", &[], &["-external.label=dc=x"]);
+}
+
+#[test]
+fn a_hold_in_a_vmrule_is_late_only_where_nothing_says_which_labels_to_compare() {
+    let compile = |expr: &str, flags: &[&str]| {
+        let rule = format!("{{alert: A, expr: '{expr}', on_unknown: hold, labels: {{severity: page}}}}");
+        let object = format!("kind: VMRule\nspec: {{groups: [{{name: g, rules: [{rule}]}}]}}");
+        Sandbox::new().file("r.yaml", object).run(&[&["compile", "r.yaml"], flags].concat())
+    };
+    compile("x > 5", &[]).exits(0).says("one evaluation late");
+    assert_eq!(compile("x > 5", &["--vmalert-labels", "none"]).exits(0).stderr, "");
+    assert_eq!(compile("max by (job) (x) > 5", &[]).exits(0).stderr, "");
+    compile("max by (severity) (x) > 5", &[]).exits(1).says("which vmalert renames");
+}
+
+/// It holds until all is clear, and then stays released.
+fn assert_holds_on_vmalert(expr: &str, compile_flags: &[&str], vmalert_flags: &[&str]) {
     let gauges = Arc::new(Mutex::new([9, 9]));
     let served = gauges.clone();
     let target = serve(move || {
         let [long, short] = *served.lock().unwrap();
-        Some(format!("long {long}\nshort {short}\n"))
+        Some(format!("long{{severity=\"own\"}} {long}\nshort{{severity=\"own\"}} {short}\n"))
     });
     let config =
         format!("scrape_configs: [{{job_name: a, scrape_interval: 1s, static_configs: [{{targets: ['{target}']}}]}}]");
-    let sandbox = Sandbox::new().file("source.yaml", GAUGE_RULES).file("scrape.yaml", config);
-    sandbox.run(&["compile", "source.yaml", "-o", "stock.yaml"]).exits(0);
+    let sandbox = Sandbox::new().file("source.yaml", GAUGE_RULES.replace("EXPR", expr)).file("scrape.yaml", config);
+    sandbox.run(&[&["compile", "source.yaml", "-o", "stock.yaml"], compile_flags].concat()).exits(0);
     let flags =
         ["-storageDataPath=data", "-promscrape.config=scrape.yaml", "-search.latencyOffset=1s", "-search.disableCache"];
     let storage = Server::start(&sandbox, "victoria-metrics", "-httpListenAddr", &flags);
@@ -195,10 +231,10 @@ fn on_vmalert_a_latch_holds_until_all_is_clear_and_then_stays_released() {
         "-rule.evalDelay=1s",
         "-notifier.blackhole",
     ];
-    let vmalert = Server::start(&sandbox, "vmalert", "-httpListenAddr", &flags);
-    let evaluate_thrice_with = |long, short| {
+    let vmalert = Server::start(&sandbox, "vmalert", "-httpListenAddr", &[&flags, vmalert_flags].concat());
+    let evaluate_often_with = |long, short| {
         *gauges.lock().unwrap() = [long, short];
-        storage.flush_until(&format!("count_eq_over_time(probe[10m], {long}{short}) >= 3"));
+        storage.flush_until(&format!("count_eq_over_time(probe[10m], {long}{short}) >= 4"));
     };
     let firing_since = || {
         let alerts = vmalert.get("alerts", None).expect("vmalert answers");
@@ -207,17 +243,17 @@ fn on_vmalert_a_latch_holds_until_all_is_clear_and_then_stays_released() {
     };
 
     // A new series can take some seconds to show in queries.
-    storage.flush_until(r#"ALERTS{alertgroup="g"} and on () count({__name__=~"alert:Burn_.+"}) == 2"#);
-    evaluate_thrice_with(9, 9);
+    storage.flush_until(r#"ALERTS{alertgroup="g"} and on () count({__name__=~"alert:Burn_.+"}) >= 3"#);
+    evaluate_often_with(9, 9);
     let fired = firing_since();
     assert!(fired.is_some());
 
-    evaluate_thrice_with(9, 1);
+    evaluate_often_with(9, 1);
     assert_eq!(firing_since(), fired, "it is held");
 
-    evaluate_thrice_with(1, 1);
+    evaluate_often_with(1, 1);
     assert_eq!(firing_since(), None, "it is released");
 
-    evaluate_thrice_with(9, 2);
+    evaluate_often_with(9, 2);
     assert_eq!(firing_since(), None, "one condition does not bring it back");
 }

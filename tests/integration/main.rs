@@ -16,6 +16,7 @@ mod corpus;
 mod dead_alerts;
 mod dialects;
 mod differential;
+mod drill;
 mod experimental;
 mod fetch;
 mod fetch_histograms;

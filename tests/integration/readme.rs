@@ -16,6 +16,11 @@ fn the_comment_of_a_review_is_real() {
 }
 
 #[test]
+fn the_drill_is_real() {
+    assert_examples_are_real(include_str!("../../docs/drill.md"));
+}
+
+#[test]
 fn the_walk_through_tuning_is_real() {
     let sandbox = crate::common::Sandbox::new();
     sandbox.shell(concat!("ln -s '", env!("CARGO_MANIFEST_DIR"), "/testdata' .")).exits(0);

@@ -251,3 +251,65 @@ fn against_cannot_tell_without_the_raw_history() {
     let text = sandbox.shell("burnlatch replay new --against old --series s.csv").exits(0).stdout;
     assert!(text.lines().next().unwrap().to_lowercase().contains("cannot tell"), "{text}");
 }
+
+#[test]
+fn a_file_that_is_no_longer_a_rule_file_is_invalid_input() {
+    review(&edited(repository(), "rules/alerts.yaml", "groups:", "group:"), "").exits(1).says("rules/alerts.yaml:1");
+}
+
+#[test]
+fn readers_that_follow_a_renamed_record_get_no_example() {
+    let sandbox = edited(repository(), "rules/records.yaml", "job:errors:ratio5m", "job:failures:ratio5m");
+    let found = report(&edited(sandbox, "rules/alerts.yaml", "job:errors:ratio5m", "job:failures:ratio5m"), "", 0);
+    assert!(found["changes"].as_array().unwrap().iter().all(|change| change["example"].is_null()), "{found}");
+}
+
+#[test]
+fn an_alert_that_only_made_up_records_could_fire_is_dead() {
+    for expr in ["job:errors:ratio5m > 5", "job:errors:ratio5m > 0.05 unless job:errors:ratio5m"] {
+        let sandbox = edited(repository(), "rules/alerts.yaml", "job:errors:ratio5m > 0.05", expr);
+        assert_eq!(breaks(&report(&sandbox, "", 3)), ["cannot_fire"], "{expr}");
+    }
+}
+
+#[test]
+fn a_changed_test_is_run_and_a_deleted_one_is_named() {
+    let sandbox = edited(repository(), "tests/disk_test.yaml", "95x5", "5x5");
+    assert_eq!(breaks(&report(&sandbox, "", 3)), ["test_fails"]);
+    sandbox.shell("rm tests/disk_test.yaml").exits(0);
+    review(&sandbox, "").exits(0).says("tests/disk_test.yaml is deleted");
+}
+
+#[test]
+fn an_incident_that_an_unchanged_alert_still_catches_is_not_lost() {
+    let twin = "  - {alert: Twin, expr: 'rate(requests_total{code=\"500\"}[5m]) > 0'}\n";
+    let sandbox = Sandbox::new().file("old/r.yaml", RECORDS).file("new/r.yaml", RECORDS.replace("5..", "503"));
+    let sandbox = sandbox.file("old/a.yaml", format!("{ALERTS}{twin}")).file("new/a.yaml", format!("{ALERTS}{twin}"));
+    let sandbox = sandbox.file("s.csv", series(500)).file("i.txt", "- {start: 20m, end: 40m}");
+    assert_eq!(
+        report(&sandbox, "new --base old --series s.csv --incidents i.txt", 0)["comparison"]["totals"]["lost"],
+        1
+    );
+}
+
+#[test]
+fn a_new_inhibition_is_named() {
+    let inhibition =
+        "inhibit_rules: [{source_matchers: [severity=ticket], target_matchers: [severity=page]}]\nreceivers:";
+    let sandbox = edited(repository(), "alertmanager.yml", "receivers:", inhibition);
+    review(&sandbox, "--alertmanager alertmanager.yml").exits(0).says("Errors: can now be inhibited");
+}
+
+#[test]
+fn annotations_name_files_from_the_top_of_the_repository() {
+    let sandbox = edited(repository(), "rules/alerts.yaml", "0.05", "0.06");
+    sandbox.shell("cd tests && burnlatch review ../rules --base main --format github").says("file=rules/alerts.yaml,");
+    sandbox.shell("mkdir main && burnlatch review --base main").exits(2).says("both a revision and a path");
+}
+
+#[test]
+fn a_misspelt_kind_is_invalid_input() {
+    let object = "apiVersion: monitoring.coreos.com/v1\nkind: PrometheusRule\nspec: {groups: [{name: g, rules: [{alert: A, expr: up == 0}]}]}";
+    let sandbox = Sandbox::new().file("old/r.yaml", object).file("new/r.yaml", object.replace("Rule\n", "Rules\n"));
+    review(&sandbox, "new --base old").exits(1).says("did you mean `PrometheusRule`?");
+}

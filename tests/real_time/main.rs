@@ -4,6 +4,7 @@
 mod common;
 
 mod alertmanager;
+mod faults;
 mod living;
 mod templates;
 mod webhook;

@@ -12,6 +12,9 @@ pub(crate) const ALERTS: &str = "ALERTS";
 pub(crate) const ALERTS_FOR_STATE: &str = "ALERTS_FOR_STATE";
 /// The metric that a server writes at each scrape, whether or not the target answers.
 pub(crate) const UP: &str = "up";
+/// The labels that a server gives each series of a target.
+pub(crate) const JOB: &str = "job";
+pub(crate) const INSTANCE: &str = "instance";
 /// The upper bound of a classic histogram's bucket.
 pub(crate) const BUCKET_BOUND: &str = "le";
 pub(crate) const BUCKETS_ENDING: &str = "_bucket";

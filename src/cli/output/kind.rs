@@ -23,6 +23,7 @@ pub const QUEUE_HEADER: &str =
 pub enum Kind<'a> {
     Baseline,
     CompiledRules,
+    DrilledTest,
     EmittedTest,
     Html,
     Junit,
@@ -38,7 +39,7 @@ impl Kind<'_> {
         match self {
             Self::CompiledRules | Self::ScaffoldedTest | Self::TunedRules(_) => "-o",
             Self::Baseline => "--write-baseline",
-            Self::EmittedTest => "--emit-test",
+            Self::DrilledTest | Self::EmittedTest => "--emit-test",
             Self::Html => "--html",
             Self::Junit => "--junit",
             Self::QueueSeries => "--emit-series",
@@ -50,7 +51,7 @@ impl Kind<'_> {
         match self {
             Self::Baseline => "a baseline",
             Self::CompiledRules => "a file that `compile` wrote",
-            Self::EmittedTest => "a test as --emit-test wrote it",
+            Self::DrilledTest | Self::EmittedTest => "a test as --emit-test wrote it",
             Self::Html => "a page that --html wrote",
             Self::Junit => "a JUnit report",
             Self::QueueSeries => "a file that --emit-series wrote",
@@ -76,6 +77,7 @@ impl Kind<'_> {
         Ok(match self {
             Self::CompiledRules => text.starts_with("# Written by `burnlatch compile`."),
             Self::Baseline => text.trim_start_matches(['{', '"', ' ', '\n']).starts_with(baseline::MARK),
+            Self::DrilledTest => is_unedited(&whole_text(file)?.replace("\r\n", "\n"), Writer::Drill),
             Self::EmittedTest => is_unedited(&whole_text(file)?.replace("\r\n", "\n"), Writer::Replay),
             Self::Html => text.starts_with("<!doctype html>\n") && text.contains(PAGE_MARK),
             Self::Junit => is_junit(&text),

@@ -28,6 +28,10 @@ pub struct Identity {
 }
 
 impl Identity {
+    pub fn new(lint: &str, rule: &str, about: &str) -> Self {
+        Self { lint: lint.to_owned(), rule: rule.to_owned(), about: about.to_owned() }
+    }
+
     /// `names` maps old names of rules to new ones.
     pub fn renamed(self, names: &BTreeMap<&str, &str>) -> Self {
         let renamed = |name: String| names.get(name.as_str()).map_or(name, |new| (*new).to_owned());
@@ -68,16 +72,25 @@ pub fn identity(diagnostic: &Diagnostic) -> Option<Identity> {
 }
 
 impl Baseline {
-    /// A baseline of all that `report` found. `path` is where the baseline will be written.
+    /// `path` is where the baseline will be written.
+    pub fn empty(path: &Path) -> Self {
+        Self { path: path.to_owned(), known: BTreeMap::new() }
+    }
+
+    /// A baseline of all that `report` found.
     pub fn of(report: &CheckReport, path: &Path) -> Self {
-        let mut baseline = Self { path: path.to_owned(), known: BTreeMap::new() };
+        let mut baseline = Self::empty(path);
         for file in &report.files {
-            let name = baseline.name_of(file);
-            for identity in file.diagnostics.iter().filter_map(identity) {
-                *baseline.known.entry(identity).or_default().entry(name.clone()).or_default() += 1;
-            }
+            baseline.add(&file.name, file.diagnostics.iter().filter_map(identity));
         }
         baseline
+    }
+
+    pub fn add(&mut self, file: &str, findings: impl IntoIterator<Item = Identity>) {
+        let name = self.name_of(file);
+        for identity in findings {
+            *self.known.entry(identity).or_default().entry(name.clone()).or_default() += 1;
+        }
     }
 
     pub fn load(path: &Path) -> Result<Self, InputError> {
@@ -91,7 +104,7 @@ impl Baseline {
         if document.version != 1 {
             return Err(InputError::new(format!("{} needs a later burnlatch", source.name)));
         }
-        let mut baseline = Self { path: path.to_owned(), known: BTreeMap::new() };
+        let mut baseline = Self::empty(path);
         for Entry { file, identity, count } in document.findings {
             let known = baseline.known.entry(identity).or_default().entry(file).or_default();
             *known = known.saturating_add(count);
@@ -103,12 +116,13 @@ impl Baseline {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    fn name_of(&self, file: &FileReport) -> String {
-        let path = Path::new(&file.name);
+    /// A file's name as the baseline has it.
+    pub fn name_of(&self, file: &str) -> String {
+        let path = Path::new(file);
         if path.exists() {
             relative_path(path, self.folder()).to_string_lossy().replace('\\', "/")
         } else {
-            file.name.clone()
+            file.to_owned()
         }
     }
 
@@ -136,7 +150,7 @@ impl Baseline {
 
     /// Takes the known findings out of `report`, and says which entries are no longer needed. `has_run` is asked of lints.
     pub fn excuse(mut self, report: &mut CheckReport, has_run: impl Fn(&str) -> bool) {
-        let names: Vec<_> = report.files.iter().map(|file| self.name_of(file)).collect();
+        let names: Vec<_> = report.files.iter().map(|file| self.name_of(&file.name)).collect();
         let is_valid =
             |file: &FileReport| file.diagnostics.iter().all(|it| it.code.is_some() || it.level != Level::Error);
         let checked: FxHashSet<_> =
@@ -161,12 +175,23 @@ impl Baseline {
     }
 
     fn take(&mut self, found: &Diagnostic, file: Option<&str>) -> bool {
-        let Some(files) = identity(found).and_then(|identity| self.known.get_mut(&identity)) else { return false };
+        identity(found).is_some_and(|identity| self.take_known(&identity, file))
+    }
+
+    /// Uses up one entry for this finding, if there is one: in `file`, or else in any file.
+    pub fn take_known(&mut self, identity: &Identity, file: Option<&str>) -> bool {
+        let Some(files) = self.known.get_mut(identity) else { return false };
         let count = match file {
             Some(name) => files.get_mut(name).filter(|count| **count > 0),
             None => files.values_mut().find(|count| **count > 0),
         };
         count.map(|count| *count -= 1).is_some()
+    }
+
+    /// How many entries are left for which `has_run` says yes, given their lint and their rule.
+    pub fn count_left(&self, has_run: impl Fn(&str, &str) -> bool) -> usize {
+        let left = self.entries().into_iter().filter(|it| has_run(&it.identity.lint, &it.identity.rule));
+        left.map(|entry| entry.count).fold(0, usize::saturating_add)
     }
 
     fn remark_on(&self, unneeded: &[Entry]) -> Option<Diagnostic> {

@@ -23,6 +23,8 @@ pub struct CompileOptions {
     pub object_name: Option<String>,
     /// Leave an alert that has no exact stock form as a stock rule, with a warning, instead of failing.
     pub where_possible: bool,
+    /// The names of the external labels that vmalert adds, which may be none. `None` if that is not known.
+    pub vmalert_labels: Option<Vec<String>>,
 }
 
 impl CompileOptions {
@@ -72,7 +74,7 @@ fn compile_file(file: &RuleFile, options: &CompileOptions) -> Result<Compiled, I
         return Err(error.with_help(EMPTY_PIPE.to_owned()).into());
     }
     let analysis = Analysis::new(&file.groups, Deployment::OneServer);
-    let planner = FilePlanner::new(&analysis, options.counting());
+    let planner = FilePlanner::new(&analysis, options.counting(), options.vmalert_labels.as_deref());
     let mut errors = stream::clashing_groups(&file.groups);
     if options.object_name.is_some() {
         errors.extend(stream::unwrappable_keys(file));
@@ -140,6 +142,12 @@ fn losses(rule: &Rule, plan: &RulePlan) -> Vec<Diagnostic> {
     if rule.alert.as_ref().is_some_and(|alert| alert.policy.owner.is_some()) {
         let message = format!("the `owner` of `{}` is dropped: Prometheus has no manual reset", &*rule.name);
         warnings.push(Diagnostic::warning(message).at(rule.location_of("latch")));
+    }
+    if plan.is_late_on_vmalert {
+        let message = format!("on vmalert, `{}` will fire and resolve one evaluation late", &*rule.name);
+        let why = "its conditions go through recorded series, so that it works whatever external labels vmalert adds";
+        let help = format!("name those labels, or say `none`, with {}", OptionName::VmalertLabels);
+        warnings.push(Diagnostic::warning(message).at(rule.location_of("expr")).why(why).with_help(help));
     }
     for annotation in rule.missing_telemetry().into_iter().flat_map(|missing| &missing.annotations) {
         if TemplateUses::of(annotation).reads_value().is_yes() {

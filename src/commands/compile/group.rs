@@ -92,6 +92,10 @@ impl<'a> GroupWriter<'a> {
         }
         let index = self.rules.len();
         self.rules.push(item);
+        if let Some(helper) = &plan.follower {
+            let recording = self.recording(&helper.name, &helper.expr, rule);
+            self.add_helper(recording, helper.comment.to_owned());
+        }
         self.add_missing_telemetry(rule, plan);
         self.add_companions(id);
         index
@@ -147,6 +151,8 @@ impl<'a> GroupWriter<'a> {
         let counting = self.planner.counting;
         let may_record = Refusal::of_helpers_in(self.group).is_none()
             && self.group.read_filter.is_none()
+            // There a recorded window is read one evaluation late, and has the external labels.
+            && !self.planner.is_vmalerts(self.group)
             && !sees_metric_names(source);
         let stock = expr.rewritten(&mut |node| {
             if needs_windows_inline(node) {

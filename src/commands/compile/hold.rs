@@ -4,17 +4,19 @@
 //! remembers each true element for as long as its instance fires, and the alert becomes
 //! `expr or (remembered and firing unless released)`.
 //!
+//! A second helper carries that over an outage of the server.
+//!
 //! vmalert stores what a rule records only after the whole group has run. So neither rule relies on a series that was
 //! written in the same evaluation: each checks `ALERTS` for itself, and has the alert's expression in full.
 
 use super::clear::is_cleared;
-use super::compose::{BUILD, and, named};
+use super::compose::{BUILD, and, named, or};
 use super::memory::{Helper, Memory};
 use super::predicate::Predicate;
 use super::refusal::{Refusal, Refused, Setting};
 use super::verdicts::Verdicts;
-use crate::model::analysis::Conditions;
-use crate::model::rules::{Alert, Latch, OnUnknown, Policy};
+use crate::model::analysis::{Conditions, TemplateUses};
+use crate::model::rules::{Alert, Latch, OnUnknown, Policy, Rule};
 use crate::syntax::promql::{Expr, SetOp};
 
 /// Returns the alert's new expression, and adds to `helpers` the rules that must run before the alert.
@@ -26,8 +28,12 @@ pub fn held(
 ) -> Result<Expr, Refused> {
     let written = verdicts.facts.rule().expr.written.unparenthesized();
     let is_released = is_released(alert, verdicts, memory, helpers)?;
-    let (firing, matching) = memory.identity.as_elements(memory.firing());
-    let still_firing = BUILD.set(memory.elements(), SetOp::And, matching, firing);
+    let mut still_firing = memory.matched(memory.elements(), SetOp::And, memory.firing());
+    let mut remembered = memory.elements();
+    if can_outlast_an_outage(verdicts.facts.rule()) {
+        still_firing = or(still_firing, memory.carried_over());
+        remembered = memory.elements_of_late();
+    }
     let same_instance = memory.identity.among_elements(&verdicts.facts.labels(written));
     let true_or = |others| BUILD.set(written.clone(), SetOp::Or, same_instance.clone(), others);
 
@@ -43,7 +49,14 @@ pub fn held(
         expr: true_or(still_firing),
         comment: "Each element's last true value, kept for as long as its alert fires.",
     });
-    Ok(true_or(is_released.failing(candidates, &memory.elements())))
+    Ok(true_or(is_released.failing(candidates, &remembered)))
+}
+
+/// A label that shows the value makes a new instance of each value. If that has to wait, then an element's alert may go
+/// from firing to pending without any outage.
+pub fn can_outlast_an_outage(rule: &Rule) -> bool {
+    let shows_value = rule.labels.iter().any(|label| TemplateUses::of(label).reads_value().is_possible());
+    !shows_value || rule.policy().is_none_or(|policy| !policy.pending_for.is_positive())
 }
 
 fn is_released(

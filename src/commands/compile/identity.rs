@@ -3,7 +3,7 @@
 use super::compose::{BUILD, ignoring, named};
 use super::refusal::Refusal;
 use crate::base::labels::{ALERT_NAME, ALERT_STATE, ALERTS, METRIC_NAME, MatchOp, Matcher};
-use crate::model::analysis::{CopiedLabel, PossibleLabels, TemplateUses, fixed_text};
+use crate::model::analysis::{CopiedLabel, PossibleLabels, Presence, TemplateUses, fixed_text};
 use crate::model::rules::{Field, Policy, Rule};
 use crate::syntax::promql::{Expr, Grouping, Selector};
 
@@ -20,6 +20,8 @@ pub struct Identity<'r> {
     overwritten: Vec<&'r str>,
     /// The labels that only the `ALERTS` series has.
     added: Vec<&'r str>,
+    /// Under these names vmalert keeps what the rule's labels overwrite.
+    exported: Vec<String>,
 }
 
 struct LabelCopy<'r> {
@@ -42,7 +44,13 @@ impl<'r> Identity<'r> {
         let hidden: Vec<&str> = set_by_rule.iter().copied().filter(|name| !elements.get(name).is_fixed()).collect();
 
         let firing = named(ALERTS, [Matcher::equal(ALERT_NAME, &rule.name), Matcher::equal(ALERT_STATE, "firing")]);
-        let mut identity = Self { firing, copies: Vec::new(), overwritten: Vec::new(), added: vec![ALERT_STATE] };
+        let mut identity = Self {
+            firing,
+            copies: Vec::new(),
+            overwritten: Vec::new(),
+            added: vec![ALERT_STATE],
+            exported: Vec::new(),
+        };
         for label in &labels {
             if !is_repeatable(label, policy, elements) {
                 return Err(Refusal::Template(label.name.to_string()));
@@ -55,6 +63,9 @@ impl<'r> Identity<'r> {
             }
         }
         identity.overwritten = set_by_rule.into_iter().filter(|name| !identity.restores(name)).collect();
+        let may_clash = labels.iter().map(|label| &*label.name).filter(|name| *elements.get(name) != Presence::Absent);
+        identity.exported =
+            may_clash.map(|name| format!("exported_{name}")).filter(|name| !elements.mentions(name)).collect();
         if !elements.mentions(ALERT_GROUP) && rule.label(ALERT_GROUP).is_none() {
             identity.added.push(ALERT_GROUP);
         }
@@ -74,6 +85,11 @@ impl<'r> Identity<'r> {
             self.copies.push(LabelCopy { label, of: copy });
         }
         Ok(())
+    }
+
+    /// Selects the `ALERTS` series of the rule's instances, pending ones too.
+    pub fn active(&self) -> Selector {
+        Selector(self.firing.0.iter().filter(|matcher| matcher.name != ALERT_STATE).cloned().collect())
     }
 
     fn restores(&self, name: &str) -> bool {
@@ -119,6 +135,7 @@ impl<'r> Identity<'r> {
             }
         }
         let mut ignored = [&self.added[..], &self.overwritten].concat();
+        ignored.extend(self.exported.iter().map(String::as_str));
         ignored.sort_unstable();
         (alerts, ignoring(ignored))
     }

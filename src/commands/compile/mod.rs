@@ -4,6 +4,7 @@ mod clear;
 mod companions;
 mod compose;
 mod counterparts;
+mod external;
 mod falses;
 mod file;
 mod group;

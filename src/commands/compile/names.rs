@@ -17,6 +17,10 @@ impl AlertNames {
     pub fn of(&self, operation: &str) -> String {
         format!("alert:{}:{operation}", self.0)
     }
+
+    pub fn has(&self, metric: &str) -> bool {
+        metric.starts_with(&self.of(""))
+    }
 }
 
 /// Names a recorded window. The name depends on the group, because another group records its windows at other times.

@@ -1,11 +1,13 @@
 //! Plans the new expression and the helper rules for each rule.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::companions::{Companion, Companions};
 use super::compose::{BUILD, metric, named, or, unless};
+use super::external::{AddedLabels, Matchings};
 use super::hold;
 use super::identity::Identity;
 use super::memory::{Helper, Memory};
@@ -15,6 +17,7 @@ use super::same_name;
 use super::verdicts::Verdicts;
 use crate::model::analysis::{Analysis, Reads, TemplateUses};
 use crate::model::rules::{Alert, Counting, Latch, MissingTelemetry, RuleId};
+use crate::model::rules::{Field, Group};
 use crate::syntax::promql::{Expr, Selector};
 
 /// What one rule compiles to. These expressions may still call `burn()`.
@@ -22,17 +25,25 @@ use crate::syntax::promql::{Expr, Selector};
 pub struct RulePlan {
     /// The helper rules that run before the rule.
     pub helpers: Vec<Helper>,
+    /// The helper rule that runs after the rule.
+    pub follower: Option<Helper>,
     /// The new expression of an alert with a hold.
     pub held: Option<Expr>,
     /// The expression of the missing-telemetry alert.
     pub missing: Option<Expr>,
     pub companions: BTreeSet<Companion>,
+    /// Whether the hold reads its conditions from helpers, which vmalert stores only after the group has run.
+    pub is_late_on_vmalert: bool,
 }
 
 pub struct FilePlanner<'a> {
     pub analysis: &'a Analysis<'a>,
     pub companions: Companions,
     pub counting: Counting,
+    /// The names of vmalert's external labels, if they were given.
+    external_labels: Option<&'a [String]>,
+    /// The addresses of the lists of rules that are in a `VMRule`, or have one of vmalert's keys.
+    vmalerts_lists: FxHashSet<usize>,
     alerts_by_name: FxHashMap<String, Vec<RuleId>>,
     /// The metrics that the file's rules read by name.
     metrics_read: FxHashSet<String>,
@@ -43,7 +54,7 @@ pub struct FilePlanner<'a> {
 }
 
 impl<'a> FilePlanner<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, counting: Counting) -> Self {
+    pub fn new(analysis: &'a Analysis<'a>, counting: Counting, external_labels: Option<&'a [String]>) -> Self {
         let mut alerts_by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let mut metrics_read = FxHashSet::default();
         let mut patterns_read = Vec::new();
@@ -65,7 +76,27 @@ impl<'a> FilePlanner<'a> {
             patterns_queried.extend(queried.into_iter().filter(|selector| selector.metric_name().is_none()));
         }
         let companions = Companions::default();
-        Self { analysis, companions, counting, alerts_by_name, metrics_read, patterns_read, patterns_queried }
+        let lists: FxHashMap<_, _> =
+            analysis.ids().map(|id| &analysis.group(id).list).map(|it| (Arc::as_ptr(it).addr(), it)).collect();
+        let vmalerts_lists =
+            lists.into_iter().filter(|(_, list)| list.is_vmalerts()).map(|(address, _)| address).collect();
+        Self {
+            analysis,
+            companions,
+            counting,
+            external_labels,
+            vmalerts_lists,
+            alerts_by_name,
+            metrics_read,
+            patterns_read,
+            patterns_queried,
+        }
+    }
+
+    /// Whether vmalert is known to run the group.
+    pub fn is_vmalerts(&self, group: &Group) -> bool {
+        self.vmalerts_lists.contains(&Arc::as_ptr(&group.list).addr())
+            || self.external_labels.is_some_and(|names| !names.is_empty())
     }
 
     /// Whether nothing in the file would read or write the series of a new recording rule.
@@ -80,7 +111,7 @@ impl<'a> FilePlanner<'a> {
     /// The metrics that a plan records, except for the windows of `burn()`.
     pub fn helper_metrics(&self, plan: &RulePlan) -> Vec<String> {
         let companions = plan.companions.iter().map(|it| it.kind.name_for(self.analysis.rule(it.of)));
-        plan.helpers.iter().map(|helper| helper.name.clone()).chain(companions).collect()
+        plan.helpers.iter().chain(&plan.follower).map(|helper| helper.name.clone()).chain(companions).collect()
     }
 
     pub fn plan(&self, id: RuleId) -> Result<RulePlan, Refused> {
@@ -135,6 +166,29 @@ impl<'a> FilePlanner<'a> {
         let identity = Identity::of(rule, &alert.policy, &facts.labels(&rule.expr.written))?;
         let memory = Memory { names, identity, interval: self.analysis.group(facts.id).interval };
         plan.held = Some(hold::held(alert, verdicts, &memory, &mut plan.helpers)?);
+        plan.follower = hold::can_outlast_an_outage(rule).then(|| memory.fired());
+
+        let is_vmalerts = self.is_vmalerts(self.analysis.group(facts.id));
+        let elements = facts.labels(&rule.expr.written);
+        let clashes = |label: &&Field| elements.mentions(&label.name) && !elements.get(&label.name).is_fixed();
+        if let Some(label) = rule.labels.iter().find(clashes).filter(|_| is_vmalerts) {
+            return Err(Refusal::ClashOnVmalert(label.name.to_string()).into());
+        }
+        let added = match self.external_labels {
+            None if is_vmalerts => AddedLabels::Unknown,
+            names => AddedLabels::These(names.unwrap_or_default()),
+        };
+        let Some(mut matchings) = Matchings::new(facts, &memory, added, &self.alerts_by_name[&*rule.name]) else {
+            let has_none = matches!(added, AddedLabels::These([]));
+            return if has_none { Ok(()) } else { Err(Refusal::ExternalLabels.into()) };
+        };
+        let of_helpers = plan.helpers.iter_mut().chain(&mut plan.follower).map(|helper| &mut helper.expr);
+        for expr in of_helpers.chain(&mut plan.held) {
+            *expr = matchings.made_safe(expr);
+        }
+        plan.is_late_on_vmalert = !matchings.recorded.is_empty();
+        plan.helpers.retain(|helper| matchings.recorded.iter().all(|other| other.name != helper.name));
+        plan.helpers.splice(0..0, matchings.recorded);
         Ok(())
     }
 

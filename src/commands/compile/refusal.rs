@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::option_name::OptionName;
 use crate::model::rules::{Group, Rule, Schema};
 use crate::syntax::promql::Expr;
 
@@ -26,6 +27,10 @@ pub enum Refusal {
     AlertsOnly,
     /// The rule is in one of Google's rule objects, whose evaluator adds labels to recorded series.
     RecordsAreRelabelled,
+    /// vmalert may add labels to `ALERTS`, which the rule reads itself.
+    ExternalLabels,
+    /// vmalert runs the rule, which sets a label that its elements have.
+    ClashOnVmalert(String),
     Template(String),
     AlertState,
     SameName {
@@ -123,6 +128,12 @@ impl fmt::Display for Refusal {
                  series"
             ),
             Self::Limit => f.write_str("a group's `limit` would count the series of its helper rules too"),
+            Self::ExternalLabels => f.write_str(
+                "vmalert adds its external labels to what a hold remembers, and the rule reads `ALERTS` itself",
+            ),
+            Self::ClashOnVmalert(label) => {
+                write!(f, "its series have the label `{label}` that it sets, which vmalert renames")
+            }
             Self::AlertsOnly => {
                 f.write_str("it needs recording rules as helpers, and an `AlertingRule` holds only alerts")
             }
@@ -187,6 +198,8 @@ impl Refusal {
                 "give each of those rules a fixed label of its own, or move the filter into the alert"
             }
             Self::Limit => "remove the limit, or move the rule to a group that has none",
+            Self::ExternalLabels => "read `ALERTS` in a recording rule, and that record in the alert",
+            Self::ClashOnVmalert(_) => "aggregate that label away, or give the rule's label another name",
             Self::AlertsOnly => "move the alert to a `PrometheusRule`",
             Self::RecordsAreRelabelled => "run the alert on a Prometheus, from a plain file or a `PrometheusRule`",
             Self::Template(_) | Self::QueryInLabel(_) => {
@@ -209,8 +222,9 @@ impl Refusal {
             | Self::NestedMatching(_)
             | Self::SeveralMetrics(_)
             | Self::Recording(_)
+            | Self::ExternalLabels
             | Self::AlertState => "expr",
-            Self::Template(_) | Self::QueryInLabel(_) | Self::SameName { .. } => "labels",
+            Self::Template(_) | Self::QueryInLabel(_) | Self::SameName { .. } | Self::ClashOnVmalert(_) => "labels",
             Self::Limit
             | Self::AlertsOnly
             | Self::RecordsAreRelabelled
@@ -237,6 +251,9 @@ impl Refused {
 
     fn placed(&self, diagnostic: Diagnostic, rule: &Rule) -> Diagnostic {
         let mut help = self.refusal.alternative().to_owned();
+        if matches!(self.refusal, Refusal::ExternalLabels) {
+            help += &format!(". Or, if there are no external labels, say so with {} none", OptionName::VmalertLabels);
+        }
         if let Some(setting) = self.needed_by {
             help += &format!(". Or {}", setting.alternative());
         }

@@ -31,6 +31,10 @@ impl Filter {
         self.0.iter().filter(|matcher| matcher.name != ALERT_NAME).cloned().collect()
     }
 
+    pub fn into_matchers(self) -> Vec<Matcher> {
+        self.0
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

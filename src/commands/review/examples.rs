@@ -29,6 +29,10 @@ pub fn witnesses(both: &Both<'_>, change: &RuleChange) -> Vec<RuleId> {
     let is_only_named_otherwise = change.old.is_some() && !change.alters_behaviour;
     let mut reached = both.reached(change);
     reached.retain(|id| both.changes.earlier[*id].is_some() && !(Some(*id) == change.new && is_only_named_otherwise));
+    // An alert that sums up others would draw all of them into each search.
+    let reads_alerts =
+        |id: RuleId| both.new.dependencies().read_by(id).iter().any(|read| both.new.rule(*read).alert.is_some());
+    reached.retain(|id| Some(*id) == change.new || !reads_alerts(*id));
     let (mut alerts, records): (Vec<_>, Vec<_>) =
         reached.into_iter().partition(|id| both.new.rule(*id).alert.is_some());
     alerts.extend(records.into_iter().filter(|id| Some(*id) == change.new));

@@ -8,8 +8,11 @@ mod versions;
 
 mod telling;
 
-mod examples;
 mod reach;
+
+mod examples;
+
+mod fragile;
 mod routes;
 mod tests_of_change;
 mod with_data;

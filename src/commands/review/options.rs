@@ -77,6 +77,8 @@ pub enum Harm {
     Finding,
     /// No test notices a change.
     Untested,
+    /// A changed alert gives way to a fault of the telemetry worse than before.
+    MoreFragile,
     /// Any rule has changed in meaning.
     Change,
 }
@@ -86,7 +88,7 @@ impl Harm {
     pub const BREAKING: [Self; 6] =
         [Self::RecordGone, Self::CannotFire, Self::ReachesNobody, Self::TestFails, Self::RuleFails, Self::IncidentLost];
 
-    pub(crate) const NAMES: [(&'static str, Self); 11] = [
+    pub(crate) const NAMES: [(&'static str, Self); 12] = [
         ("record-gone", Self::RecordGone),
         ("cannot-fire", Self::CannotFire),
         ("reaches-nobody", Self::ReachesNobody),
@@ -97,6 +99,7 @@ impl Harm {
         ("alert-removed", Self::AlertRemoved),
         ("finding", Self::Finding),
         ("untested", Self::Untested),
+        ("more-fragile", Self::MoreFragile),
         ("change", Self::Change),
     ];
 

@@ -1,5 +1,7 @@
 //! What a review found, as data. It serialises to the command's JSON.
 
+use std::path::PathBuf;
+
 use serde::{Serialize, Serializer};
 
 use super::options::Harm;
@@ -9,6 +11,8 @@ use crate::base::time::Duration;
 use crate::commands::check::DiagnosticJson;
 use crate::commands::compare::Comparison;
 use crate::model::changes::ChangeKind;
+use crate::run::fault::FaultKind;
+use crate::search::faults::DrillOutcome;
 
 /// What a change of some rule files does to the alerts.
 #[derive(Serialize)]
@@ -28,6 +32,8 @@ pub struct Review {
     pub findings: Vec<Diagnostic>,
     /// The alerts that reach other receivers than before.
     pub(super) rerouted: Vec<Rerouting>,
+    /// The changed alerts that give way to a fault worse than before.
+    pub(super) fragile: Vec<Fragility>,
     pub(super) tests: TestSummary,
     /// The two versions on real series, if some were given and the change reaches an alert.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,6 +43,9 @@ pub struct Review {
     /// Whether Alertmanager's configuration differs in its text.
     #[serde(skip)]
     pub(super) has_other_configuration: bool,
+    /// The current directory, from the top of the repository.
+    #[serde(skip)]
+    pub(super) working_directory: PathBuf,
 }
 
 fn as_in_check<S: Serializer>(findings: &[Diagnostic], serializer: S) -> Result<S::Ok, S::Error> {
@@ -126,6 +135,21 @@ pub struct Rerouting {
     /// `None` for an alert that is new.
     pub old: Option<Vec<String>>,
     pub new: Vec<String>,
+    /// The time intervals and inhibitions that can hold it back now, and could not before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holds_gained: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holds_lost: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Fragility {
+    pub alert: String,
+    pub fault: FaultKind,
+    pub old: DrillOutcome,
+    pub new: DrillOutcome,
+    #[serde(skip)]
+    pub location: Location,
 }
 
 #[derive(Default, Serialize)]

@@ -1,5 +1,7 @@
 //! The alerts that reach other receivers than before.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::options::Harm;
@@ -8,18 +10,37 @@ use super::report::{Break, Rerouting};
 use crate::commands::check::{Destinations, RoutedAlert, Routing};
 use crate::model::analysis::{Presence, fixed_labels};
 use crate::render::words::some_names;
+use crate::run::notify::could_match;
 
 /// Where an alert goes.
 struct Way {
     words: Vec<String>,
     is_heard: bool,
+    /// What can hold it back, in words.
+    holds: BTreeSet<String>,
 }
 
 fn way(routing: &Routing<'_>, alert: &RoutedAlert<'_>, destinations: &Destinations) -> Way {
     let is_heard = alert.reach.destinations.iter().any(|it| !routing.config.receiver(it.route).integrations.is_empty());
     let mut words = destinations.in_words();
     words.sort();
-    Way { words, is_heard }
+    Way { words, is_heard, holds: holds(routing, alert) }
+}
+
+fn holds(routing: &Routing<'_>, alert: &RoutedAlert<'_>) -> BTreeSet<String> {
+    let config = routing.config;
+    let mut holds = BTreeSet::new();
+    for route in alert.reach.destinations.iter().map(|it| &config.routes[it.route]) {
+        holds.extend(route.muted_in.iter().map(|id| format!("muted in `{}`", config.intervals[*id].name)));
+        holds.extend(route.active_in.iter().map(|id| format!("muted outside `{}`", config.intervals[*id].name)));
+    }
+    for rule in config.inhibit_rules.iter().filter(|rule| could_match(&alert.labels, &rule.target)) {
+        let source: Vec<_> = rule.source.iter().map(ToString::to_string).collect();
+        let equal: Vec<_> = rule.equal.iter().map(|(name, _)| name.as_str()).collect();
+        let same = if equal.is_empty() { String::new() } else { format!(" of the same {}", equal.join(" and ")) };
+        holds.insert(format!("inhibited by any `{{{}}}`{same}", source.join(", ")));
+    }
+    holds
 }
 
 /// Adds to `breaks` the alerts that now reach nobody.
@@ -34,7 +55,7 @@ pub fn rerouted(both: &Both<'_>, old: &Routing<'_>, new: &Routing<'_>, breaks: &
         let is = way(new, alert, destinations);
         let (id, is_own) = key(alert);
         let was = both.changes.earlier[id].and_then(|earlier| before.get(&(earlier, is_own)));
-        if was.is_some_and(|was| was.words == is.words && was.is_heard == is.is_heard) {
+        if was.is_some_and(|was| was.words == is.words && was.is_heard == is.is_heard && was.holds == is.holds) {
             continue;
         }
         let is_meant = was.is_none() && *alert.labels.get("severity") == Presence::Is("none".to_owned());
@@ -46,6 +67,8 @@ pub fn rerouted(both: &Both<'_>, old: &Routing<'_>, new: &Routing<'_>, breaks: &
             alert: alert.name.clone(),
             labels,
             old: was.map(|was| was.words.clone()),
+            holds_gained: was.iter().flat_map(|was| is.holds.difference(&was.holds)).cloned().collect(),
+            holds_lost: was.iter().flat_map(|was| was.holds.difference(&is.holds)).cloned().collect(),
             new: is.words,
         });
     }

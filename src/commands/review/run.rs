@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::examples::{Examples, detection, witnesses};
+use super::fragile::fragile;
 use super::options::{Harm, ReviewOptions};
 use super::reach::Both;
 use super::report::{Break, Review, ReviewedChange};
@@ -20,6 +21,7 @@ use crate::model::analysis::{Analysis, BurnAlert, Deployment};
 use crate::model::changes::{ChangeKind, Changes, RuleChange, Version};
 use crate::model::rules::RuleId;
 use crate::run::notify::Alertmanager;
+use crate::syntax::promql::{BinaryOp, Expr, SetOp};
 
 /// The lints whose warnings prove that an alert cannot fire.
 const LINTS_OF_DEAD_ALERTS: [&str; 3] = ["unreachable-threshold", "impossible-selector", "labels-never-match"];
@@ -52,6 +54,7 @@ pub fn review(
     let (findings, examples) =
         rayon::join(|| new_findings(checked[0], checked[1], &both.renamed(), &options.check), || Examples::find(&both));
     let tests = Tests::run(&paths, &versions, &both, options)?;
+    notes.extend(versions.past.deleted_tests().iter().map(|file| format!("The test file {file} is deleted.")));
     let mut starved = BTreeSet::new();
     let mut breaks = both.records_gone(&mut starved);
     let mut review = Review {
@@ -64,7 +67,9 @@ pub fn review(
         tests: tests.summary(&mut breaks),
         comparison: None,
         breaks,
+        fragile: fragile(&both),
         notes,
+        working_directory: versions.past.working_directory(),
         has_other_configuration: alertmanagers.as_ref().is_some_and(|[old, new]| old.texts() != new.texts()),
     };
     add_dead_alerts(&both, &examples, &starved, &mut review);
@@ -80,7 +85,13 @@ pub fn review(
             review.notes.push("The change reaches no alert, so no series were read.".to_owned());
         } else {
             let [old, new] = checked.map(|Checked { rules, alertmanager }| Deployed { rules, alertmanager });
-            let comparison = with_data::compared(old, new, &reached, source, options)?;
+            let mut comparison = with_data::compared(old, new, &reached, source, options)?;
+            // An alert that the change does not reach may still catch an incident.
+            if with_data::breaks(&comparison).iter().any(|it| it.kind == Harm::IncidentLost)
+                && reached != all_alerts(&both)
+            {
+                comparison = with_data::compared(old, new, &all_alerts(&both), source, options)?;
+            }
             review.breaks.extend(with_data::breaks(&comparison));
             review.comparison = Some(comparison);
         }
@@ -134,7 +145,7 @@ fn reviewed(change: &RuleChange, both: &Both<'_>, examples: &Examples, tests: &T
         old_name,
         detection: detection(both, &witnesses),
         noticed_by_tests: tests.notice(both, change),
-        was_searched: !witnesses.is_empty(),
+        was_searched: change.alters_behaviour && !witnesses.is_empty(),
         location,
     }
 }
@@ -154,7 +165,10 @@ fn add_dead_alerts(both: &Both<'_>, examples: &Examples, starved: &BTreeSet<Rule
                 && it.code().is_some_and(|lint| LINTS_OF_DEAD_ALERTS.contains(&lint))
                 && it.location.as_ref().is_some_and(is_within)
         });
-        let is_unreachable = BurnAlert::of(&both.new.facts(*id)).is_some_and(|burn| burn.is_unreachable());
+        // A lint proves only one part dead, and another arm of an `or` may still fire.
+        let has_arms =
+            rule.expr.written.descendants().filter_map(Expr::as_binary).any(|it| it.op == BinaryOp::Set(SetOp::Or));
+        let is_unreachable = !has_arms || BurnAlert::of(&both.new.facts(*id)).is_some_and(|burn| burn.is_unreachable());
         let why = match (proof, &finding.obstacle) {
             (Some(proof), obstacle) if obstacle.is_some() || is_unreachable => proof.message(),
             (_, Some(obstacle)) => obstacle,
@@ -165,11 +179,15 @@ fn add_dead_alerts(both: &Both<'_>, examples: &Examples, starved: &BTreeSet<Rule
     }
 }
 
+fn all_alerts(both: &Both<'_>) -> BTreeSet<String> {
+    let all = both.old.ids().map(|id| both.old.rule(id)).chain(both.new.ids().map(|id| both.new.rule(id)));
+    all.flat_map(|rule| rule.alert_names()).collect()
+}
+
 /// The names, old and new, of the alerts that may fire otherwise, or be told otherwise.
 fn reached_alerts(both: &Both<'_>, review: &Review) -> BTreeSet<String> {
     if review.has_other_configuration {
-        let all = both.old.ids().map(|id| both.old.rule(id)).chain(both.new.ids().map(|id| both.new.rule(id)));
-        return all.flat_map(|rule| rule.alert_names()).collect();
+        return all_alerts(both);
     }
     let mut names = BTreeSet::new();
     for (change, reviewed) in both.changes.all.iter().zip(&review.changes).filter(|(change, _)| change.alters_output())
@@ -195,6 +213,13 @@ fn add_lesser_harms(review: &mut Review) {
         if change.kind != ChangeKind::Moved {
             add(Harm::Change, "is not as it was");
         }
+    }
+    for it in &review.fragile {
+        review.breaks.push(Break::new(
+            Harm::MoreFragile,
+            Some(&it.location),
+            format!("{} {} under {}", it.alert, it.new.of_one(), it.fault),
+        ));
     }
     for finding in review.findings.iter().filter(|finding| finding.level != Level::Note) {
         review.breaks.push(Break::new(Harm::Finding, finding.location.as_ref(), finding.message().to_owned()));

@@ -18,7 +18,7 @@ use crate::input::test_files;
 use crate::model::changes::{ChangeKind, RuleChange};
 use crate::model::rules::{Rule, RuleFile, RuleSet};
 
-/// A test file that loads a rule which the change reaches.
+/// A test file that has changed, or that loads a rule which the change reaches.
 struct Covering {
     source: Arc<Source>,
     rule_files: Vec<PathBuf>,
@@ -69,10 +69,14 @@ impl<'a> Tests<'a> {
         }
         let mut touched: BTreeSet<_> = names.into_iter().map(|name| resolved(Path::new(name))).collect();
         touched.extend(touched.iter().map(|path| versions.past.in_work_tree(path)).collect::<Vec<_>>());
-        let all = if touched.is_empty() { Vec::new() } else { sources(paths, &versions.past, review)? };
+        let all = sources(paths, &versions.past, review)?;
         let covering = |source: Arc<Source>| {
             let is_covering = match rule_files_of(&source) {
-                Some(files) if files.iter().any(|file| touched.contains(file)) => Some(files),
+                Some(files)
+                    if files.iter().any(|file| touched.contains(file)) || !versions.past.has_unchanged(&source) =>
+                {
+                    Some(files)
+                }
                 // A file that is gone is still named.
                 Some(files) => touched.iter().any(|path| !path.exists() && names_file(&source, path)).then_some(files),
                 None => (!versions.past.has_unchanged(&source)).then(Vec::new),
@@ -92,7 +96,8 @@ impl<'a> Tests<'a> {
         for file in &self.files {
             let report = &file.report;
             summary.files.push(report.path.trim_start_matches("./").to_owned());
-            let lacks_a_file = report.warnings.iter().any(|warning| warning.message().starts_with("no file matches"));
+            let lacking = report.warnings.iter().find(|warning| warning.message().starts_with("no file matches"));
+            let lacks_a_file = lacking.is_some();
             let before =
                 (!report.passed() && !lacks_a_file && self.versions.past.has_unchanged(&file.source)).then(|| {
                     let at_its_place = |old: &RuleFile| {
@@ -119,7 +124,7 @@ impl<'a> Tests<'a> {
                     summary.failed_before += 1;
                 } else {
                     summary.failed += 1;
-                    let message = format!("the test `{}` fails: {}", test.name, failure.message());
+                    let message = format!("the test `{}` fails: {}", test.name, lacking.unwrap_or(failure).message());
                     breaks.push(Break::new(Harm::TestFails, failure.location.as_ref(), message));
                 }
             }

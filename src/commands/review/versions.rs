@@ -1,6 +1,6 @@
 //! Loads the two versions of the rules, and of Alertmanager's configuration.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ use crate::input::git::{Repository, Revision, resolved};
 use crate::input::paths::{has_extension, is_stdin, relative_path};
 use crate::input::rule_files::{self, Loaded, Selection};
 use crate::input::skipped::near_misses;
-use crate::input::text;
+use crate::input::{test_files, text};
 use crate::model::rules::RuleSet;
 use crate::run::notify::Alertmanager;
 
@@ -102,6 +102,29 @@ impl Past {
         }
     }
 
+    /// The test files that the change deletes.
+    pub fn deleted_tests(&self) -> Vec<String> {
+        let Self::Git(revision) = self else { return Vec::new() };
+        let is_deleted_test = |path: &&PathBuf| {
+            has_extension(path, &["yaml", "yml"])
+                && !revision.repository.top.join(path).exists()
+                && revision
+                    .read(path)
+                    .ok()
+                    .flatten()
+                    .is_some_and(|bytes| test_files::looks_like_one(&text::decode_lossily(&bytes)))
+        };
+        revision.changed.iter().filter(is_deleted_test).map(|path| shown(revision, path)).collect()
+    }
+
+    /// What a path from the current directory lacks to start at the top of the repository.
+    pub fn working_directory(&self) -> PathBuf {
+        match self {
+            Self::Git(revision) => revision.path_of(Path::new(".")).unwrap_or_default(),
+            Self::Directory { .. } => PathBuf::new(),
+        }
+    }
+
     /// The old version of the configuration at `path`. `None` if there was none.
     pub fn alertmanager(&self, path: &Path) -> Result<Option<Alertmanager>, InputError> {
         let revision = match self {
@@ -180,7 +203,8 @@ impl Versions {
                 (new?, old?.0)
             }
         };
-        let (new, mut notes) = new;
+        let (mut new, mut notes) = new;
+        read_again_by_name(&past, &old, &mut new, options);
         if old.is_empty() && new.is_empty() {
             return Err(InputError::new(format!("neither version has a rule file at {}", paths[0].display())));
         }
@@ -193,6 +217,19 @@ impl Versions {
         });
         Ok(Self { old, new, past, notes })
     }
+}
+
+/// A search of a directory passes over what does not look like rules. An old rule file that is still there, and has
+/// no rules now, is read as if it were named, so that its errors show.
+fn read_again_by_name(past: &Past, old: &[Loaded], new: &mut Vec<Loaded>, options: &ReviewOptions) {
+    let place = |loaded: &Loaded| resolved(Path::new(&loaded.file.source.name));
+    let has_rules = |loaded: &&Loaded| loaded.file.rule_count() > 0 || !loaded.errors.is_empty();
+    let found: HashSet<_> = new.iter().filter(has_rules).map(place).collect();
+    let mut lost: Vec<_> = old.iter().filter(has_rules).map(|it| past.in_work_tree(&place(it))).collect();
+    lost.retain(|path| path.is_file() && !found.contains(path) && !options.check.config.excludes(path));
+    new.retain(|loaded| !lost.contains(&place(loaded)));
+    let named: Vec<_> = lost.iter().map(|path| relative_path(path, Path::new("."))).collect();
+    new.extend(rule_files::find(&named, Selection::default(), &options.check.loading()).read);
 }
 
 /// The rule files below `paths` that the revision has otherwise than the work tree, by their paths in the repository.

@@ -108,10 +108,7 @@ pub fn breaks(comparison: &Comparison) -> Vec<Break> {
     for (was, is) in comparison.score.iter().flat_map(|score| score.old.incidents.iter().zip(&score.new.incidents)) {
         let is_seen = |outcome| matches!(outcome, IncidentOutcome::Caught | IncidentOutcome::Masked);
         if is_seen(was.outcome) && !is_seen(is.outcome) {
-            let how = is
-                .not_told_because
-                .clone()
-                .unwrap_or_else(|| "none of the alerts that the change reaches fires for it".to_owned());
+            let how = is.not_told_because.clone().unwrap_or_else(|| "no alert fires for it".to_owned());
             let start = comparison.new.zone.exact(is.start);
             breaks.push(Break::new(
                 Harm::IncidentLost,

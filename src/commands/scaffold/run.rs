@@ -1,6 +1,6 @@
 //! Finds each rule's tests, and then runs the file that they make.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::entry::Entry;
 use super::file::{Head, text};
-use crate::base::diagnostic::{Diagnostic, InputError, Source, did_you_mean};
+use crate::base::diagnostic::{Diagnostic, InputError, Source};
 use crate::base::number::{counted, out_of};
 use crate::base::progress::Progress;
 use crate::base::time::Duration;
@@ -49,8 +49,8 @@ pub struct Scaffold {
 ///
 /// The test names the rules' files, so they must have been loaded from files.
 pub fn scaffold(rule_set: &RuleSet, options: &ScaffoldOptions) -> Result<Scaffold, InputError> {
-    check_names(&options.alerts, rule_set)?;
-    let rule_files = rule_files(rule_set, options.path.as_deref())?;
+    rule_set.require_alerts(&options.alerts)?;
+    let rule_files = test::rule_files_in_test(rule_set, options.path.as_deref())?;
     let meter = options.progress.start("searching");
     // A test file orders groups by their names, so groups of the same name run together.
     let mut names: Vec<&str> = Vec::new();
@@ -80,29 +80,6 @@ pub fn scaffold(rule_set: &RuleSet, options: &ScaffoldOptions) -> Result<Scaffol
     drop_failing_tests(options, &head, &mut entries)?;
     let shortfalls = entries.iter().filter_map(Entry::shortfall).collect();
     Ok(Scaffold { text: text(&head, &entries), shortfalls, summary: summary(&entries) })
-}
-
-fn check_names(asked_for: &[String], rules: &RuleSet) -> Result<(), InputError> {
-    let names = rules.alert_names();
-    let Some(unknown) = asked_for.iter().find(|name| !names.contains(*name)) else { return Ok(()) };
-    let guess = did_you_mean(unknown, names.iter().map(String::as_str)).map(|guess| format!("; {guess}"));
-    Err(InputError::of_options(format!("no rule has the alert `{unknown}`{}", guess.unwrap_or_default())))
-}
-
-/// The paths of the rule files, as the test file has to spell them.
-fn rule_files(rules: &RuleSet, test: Option<&Path>) -> Result<Vec<String>, InputError> {
-    let mut paths = Vec::new();
-    for file in &rules.files {
-        let path = Path::new(&file.source.name);
-        if !path.is_file() {
-            let message = "a test names its rule files, so the rules cannot come from standard input or from memory";
-            return Err(InputError::of_options(message));
-        }
-        if file.rule_count() > 0 {
-            paths.push(test::path_in_test(path, test));
-        }
-    }
-    Ok(paths)
 }
 
 fn is_chosen(rules: &Analysis<'_>, id: RuleId, alerts: &[String]) -> bool {

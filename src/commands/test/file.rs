@@ -11,6 +11,7 @@ use crate::model::rules::Counting;
 use crate::model::series::{Duplicates, NanMeaning};
 use crate::run::alert::State;
 use crate::run::engine::{Reset, Ruler};
+use crate::run::fault::Fault;
 use crate::run::notify::NotificationReason;
 use crate::syntax::template::External;
 use crate::syntax::yaml::{Node, Reader, Text};
@@ -36,6 +37,7 @@ pub struct TestGroup {
     pub duplicates: Option<Duplicates>,
     /// The resets. Their times count from the epoch until the test's start is known.
     pub resets: Vec<Reset>,
+    pub faults: Vec<GivenFault>,
     /// Set if the rules run as in a replay with these options, and not as under promtool.
     pub as_replayed: Option<ReplayOptions>,
     pub alert_cases: Vec<AlertCase>,
@@ -44,6 +46,12 @@ pub struct TestGroup {
     pub notifying: Notifying,
     pub given_alerts: Vec<GivenAlert>,
     pub notification_cases: Vec<NotificationCase>,
+}
+
+pub struct GivenFault {
+    /// Its time counts from the epoch until the test's start is known.
+    pub fault: Fault,
+    pub location: Location,
 }
 
 /// An alert that Alertmanager gets, and that no rule raises.

@@ -1,9 +1,11 @@
 //! A test's series, and the times at which its rules run.
 
+use super::file::GivenFault;
 use super::file::{InputSeries, TestGroup};
 use super::suite::Suite;
 use crate::base::diagnostic::{Diagnostic, InputError, Level};
 use crate::base::period::Period;
+use crate::base::period::merged;
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::commands::replay::ReplayOptions;
 use crate::input::series::{ReadOptions, SeriesSet, Vocabulary};
@@ -11,6 +13,7 @@ use crate::model::series::notation::Notation;
 use crate::model::series::{Histograms, Store};
 use crate::model::server::ServerFacts;
 use crate::run::engine::MAX_STEPS;
+use crate::run::fault::{Counters, Fault, FaultKind};
 use crate::syntax::promql::parse_labels;
 
 const MAX_INPUT_SAMPLES: usize = 100_000_000;
@@ -20,6 +23,8 @@ pub struct Inputs {
     pub steps: Grid,
     /// The time from the start to the last sample that the test gives, which may be later than the last one loaded.
     pub extent: Duration,
+    /// When the server is down, in order.
+    pub outages: Vec<Period>,
     pub replayed: Option<Replayed>,
 }
 
@@ -27,7 +32,6 @@ pub struct Inputs {
 pub struct Replayed {
     pub options: ReplayOptions,
     pub server: Option<ServerFacts>,
-    pub outages: Vec<Period>,
     pub span: Period,
 }
 
@@ -52,13 +56,42 @@ impl Inputs {
         let replayed = test.as_replayed.as_ref().map(|options| Replayed {
             options: ReplayOptions { external_labels: test.external.labels.clone(), ..options.clone() },
             server: from_files.server().cloned(),
-            outages: from_files.outages.clone(),
             span: Period { from: start, to: start + until },
         });
         let mut series = from_files.store;
         let of_listed = add_input_series(test, steps, &mut series, warnings)?;
-        Ok(Self { series: series.shareable(), steps, extent: of_files.max(of_listed), replayed })
+        let mut outages = if replayed.is_some() { from_files.outages } else { Vec::new() };
+        outages.extend(add_faults(suite, test, steps, &mut series)?);
+        let outages = merged(outages, Duration::MILLISECOND);
+        Ok(Self { series: series.shareable(), steps, extent: of_files.max(of_listed), outages, replayed })
     }
+}
+
+/// Lays the test's faults over its series, one after another, and returns the times at which the server is down.
+fn add_faults(suite: &Suite<'_>, test: &TestGroup, steps: Grid, store: &mut Store) -> Result<Vec<Period>, Diagnostic> {
+    let mut outages = Vec::new();
+    if test.faults.is_empty() {
+        return Ok(outages);
+    }
+    let counters = Counters::of(&suite.rules);
+    for GivenFault { fault, location } in &test.faults {
+        let fault = Fault { at: steps.start + (fault.at - Timestamp::EPOCH), ..fault.clone() };
+        outages.extend(fault.outage());
+        let has_effect = fault.lay_over(store, &counters) || fault.outage().is_some();
+        // The test would pass, and show nothing.
+        let why = match fault.kind {
+            _ if fault.at > steps.last() => "it comes after the test's last evaluation",
+            _ if has_effect => continue,
+            _ if store.matching(&fault.target).is_empty() => "no series matches it",
+            FaultKind::FirstError => "none of its series is a counter that is still at zero then",
+            FaultKind::CounterReset | FaultKind::NoTraffic => {
+                "none of its series is a counter with a sample from then on"
+            }
+            _ => "none of its series has a sample from then on",
+        };
+        return Err(Diagnostic::error(format!("this fault changes nothing: {why}")).at(location.clone()));
+    }
+    Ok(outages)
 }
 
 fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<SeriesSet, InputError> {

@@ -3,18 +3,22 @@
 use std::sync::Arc;
 
 use super::file::{
-    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExpectedState, ExprCase, InputSeries, Leniency,
-    Notifying, SeriesFile, TestFile, TestGroup, TimelineCase, pairs_at,
+    AlertCase, AnnotationMatch, ExpectedAlert, ExpectedSample, ExpectedState, ExprCase, GivenFault, InputSeries,
+    Leniency, Notifying, SeriesFile, TestFile, TestGroup, TimelineCase, pairs_at,
 };
 use super::load_notifications::{given_alert, notification_case, notifying};
 use crate::base::diagnostic::{InputError, Source};
+use crate::base::labels::Matcher;
 use crate::base::time::{Duration, Timestamp};
+use crate::commands::replay::Filter;
 use crate::commands::replay::ReplayOptions;
 use crate::input::series::{ReadOptions, TimeReader};
 use crate::model::rules::Counting;
 use crate::model::series::{Duplicates, NanMeaning};
 use crate::run::alert::State;
 use crate::run::engine::Reset;
+use crate::run::fault::{Fault, FaultKind};
+use crate::syntax::promql::{self, Expr, Selector};
 use crate::syntax::template::External;
 use crate::syntax::yaml::{self, Fields, Node, Reader, Text, UnknownFields, float};
 
@@ -31,7 +35,7 @@ const FILE_KEYS: [&str; 11] = [
     "alertmanager_config",
     "silences",
 ];
-const GROUP_KEYS: [&str; 20] = [
+const GROUP_KEYS: [&str; 21] = [
     "name",
     "interval",
     "start_timestamp",
@@ -42,6 +46,7 @@ const GROUP_KEYS: [&str; 20] = [
     "promql_expr_test",
     "series_files",
     "resets",
+    "faults",
     "alert_timeline_test",
     "extrapolate",
     "match",
@@ -168,6 +173,7 @@ fn group(yaml: &mut Reader, node: &Node, inherited: Defaults, of_file: &Notifyin
         nan,
         duplicates,
         resets: yaml.each(fields.get("resets"), |yaml, node| Reset::read(yaml, node, time_from_epoch)),
+        faults: yaml.each(fields.get("faults"), fault),
         as_replayed: fields.get("as_replayed").and_then(|node| as_replayed(yaml, node, fields)),
         alert_cases: yaml.each(fields.get("alert_rule_test"), |yaml, node| alert_case(yaml, node, leniency)),
         expr_cases: yaml.each(fields.get("promql_expr_test"), |yaml, node| expr_case(yaml, node, leniency)),
@@ -176,6 +182,37 @@ fn group(yaml: &mut Reader, node: &Node, inherited: Defaults, of_file: &Notifyin
         given_alerts: yaml.each(fields.get("alerts"), given_alert),
         notification_cases: yaml.each(fields.get("notification_test"), notification_case),
     })
+}
+
+fn fault(yaml: &mut Reader, node: &Node) -> Option<GivenFault> {
+    let fields = yaml.fields(node, "a fault", &["fault", "at", "for", "match"])?;
+    let kind = yaml.required(fields, "fault")?;
+    let kind = yaml.choice(kind, &FaultKind::ALL.map(|kind| (kind.name(), kind)))?;
+    let at = match fields.get("at") {
+        None if matches!(kind, FaultKind::FirstError | FaultKind::LateSamples) => Timestamp::EPOCH,
+        _ => yaml.required(fields, "at").and_then(|node| yaml.parse_with(node, time_from_epoch))?,
+    };
+    let length = yaml.optional(fields, "for").unwrap_or(kind.usual_length());
+    let target = match fields.get("match") {
+        None => Selector(Vec::new()),
+        Some(node) if kind == FaultKind::ServerRestart => return yaml.refuse(node, "a restart befalls every series"),
+        Some(node) if node.is_mapping() => {
+            Selector(pairs_at(yaml, Some(node)).iter().map(|(name, value)| Matcher::equal(name, value)).collect())
+        }
+        Some(node) => yaml.parse_with(node, selector)?,
+    };
+    if let (Some(node), FaultKind::CounterReset | FaultKind::FirstError) = (fields.get("for"), kind) {
+        return yaml.refuse(node, format!("`{kind}` happens at one moment, and takes no `for`"));
+    }
+    Some(GivenFault { fault: Fault { kind, at, length, target }, location: yaml.location(node) })
+}
+
+/// A selector, or its matchers without the braces.
+fn selector(text: &str) -> Result<Selector, InputError> {
+    match promql::parse(text).ok().as_ref().and_then(Expr::as_selector) {
+        Some(selector) => Ok(selector.clone()),
+        None => Ok(Selector(Filter::parse(text)?.into_matchers())),
+    }
 }
 
 fn as_replayed(yaml: &mut Reader, node: &Node, test: Fields<'_>) -> Option<ReplayOptions> {

@@ -57,4 +57,4 @@ pub use runner::test;
 pub(crate) use runner::{rule_files_of, run_file};
 #[cfg(feature = "cli")]
 pub(crate) use seal::is_unedited;
-pub(crate) use seal::{Writer, as_pattern, path_in_test, sealed};
+pub(crate) use seal::{Writer, as_pattern, rule_files_in_test, sealed};

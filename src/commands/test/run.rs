@@ -18,12 +18,11 @@ pub struct Setup<'a> {
 impl<'a> Setup<'a> {
     pub fn new(suite: &'a Suite<'a>, test: &TestGroup, inputs: &'a Inputs, resets: &'a [Reset]) -> Self {
         let usual = match &inputs.replayed {
-            Some(Replayed { options, server, outages, span }) => {
-                Options { outages, ..options.for_engine(*span, server.as_ref()) }
-            }
+            Some(Replayed { options, server, span }) => options.for_engine(*span, server.as_ref()),
             None => Options { external: test.external.clone(), ..Options::of_test(inputs.steps) },
         };
-        let options = Options { counting: test.counting, resets, ruler: test.ruler(), ..usual };
+        let options =
+            Options { counting: test.counting, resets, ruler: test.ruler(), outages: &inputs.outages, ..usual };
         Self { suite, inputs, options }
     }
 
@@ -38,10 +37,11 @@ impl<'a> Setup<'a> {
     }
 
     pub fn sender(&self) -> Sender {
-        match &self.inputs.replayed {
-            Some(replayed) => replayed.options.sender(replayed.server.as_ref()).after_outages(&replayed.outages),
+        let sender = match &self.inputs.replayed {
+            Some(replayed) => replayed.options.sender(replayed.server.as_ref()),
             None => Sender::with_labels(self.options.external.labels.clone()),
-        }
+        };
+        sender.after_outages(&self.inputs.outages)
     }
 
     /// Whether each group runs at times of its own, so that a test's times are taken as they are.

@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
+use crate::base::diagnostic::InputError;
 use crate::input::paths::relative_path;
+use crate::model::rules::RuleSet;
 
 /// The command that wrote a test file.
 #[derive(Clone, Copy)]
 pub enum Writer {
     Scaffold,
     Replay,
+    Drill,
 }
 
 impl Writer {
@@ -16,6 +19,7 @@ impl Writer {
         let name = match self {
             Self::Scaffold => "scaffold",
             Self::Replay => "replay",
+            Self::Drill => "drill",
         };
         format!("\n# While this checksum holds, {name} takes the file for unedited and may replace it: ")
     }
@@ -50,4 +54,20 @@ pub fn path_in_test(path: &Path, test: Option<&Path>) -> String {
 /// `rule_files` are patterns.
 pub fn as_pattern(path: &str) -> String {
     path.chars().map(|c| if matches!(c, '*' | '?' | '[') { format!("[{c}]") } else { c.to_string() }).collect()
+}
+
+/// The paths of the rule files, as the test file at `test` has to spell them.
+pub fn rule_files_in_test(rules: &RuleSet, test: Option<&Path>) -> Result<Vec<String>, InputError> {
+    let mut paths = Vec::new();
+    for file in &rules.files {
+        let path = Path::new(&file.source.name);
+        if !path.is_file() {
+            let message = "a test names its rule files, so the rules cannot come from standard input or from memory";
+            return Err(InputError::of_options(message));
+        }
+        if file.rule_count() > 0 {
+            paths.push(path_in_test(path, test));
+        }
+    }
+    Ok(paths)
 }

@@ -66,8 +66,8 @@ impl<'r> Target<'r> {
 
     /// Whether the rule could still be deployed with a latch.
     pub fn can_latch(&self) -> bool {
-        let refusals =
-            |rule: Rule| compile(&self.file_with(rule), &CompileOptions::default()).map_or_else(count_errors, |_| 0);
+        let options = CompileOptions { vmalert_labels: Some(Vec::new()), ..CompileOptions::default() };
+        let refusals = |rule: Rule| compile(&self.file_with(rule), &options).map_or_else(count_errors, |_| 0);
         let mut latched = self.rule.clone();
         let policy = Policy { latch: Some(Latch::AllClear), ..self.rule.policy().cloned().unwrap_or_default() };
         latched.set_policy(policy).is_ok() && refusals(latched) <= refusals(self.rule.clone())

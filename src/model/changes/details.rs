@@ -1,6 +1,6 @@
 //! The differences between two versions of one rule, in words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::canonical::{are_same_template, canonical};
 use super::expressions::differences;
@@ -8,7 +8,7 @@ use crate::base::number::percent;
 use crate::base::time::Duration;
 use crate::model::analysis::Analysis;
 use crate::model::rules::{Counting, Expression, Field, Group, Latch, OnUnknown, Policy, Rule, RuleId, Slo};
-use crate::syntax::promql::Expr;
+use crate::syntax::promql::{Expr, ExprKind, RangeSelector};
 
 /// A rule among those of its version.
 #[derive(Clone, Copy)]
@@ -59,9 +59,13 @@ fn or_else<T: ToString>(value: Option<T>, otherwise: &str) -> String {
 }
 
 impl Details {
-    pub fn of(old: Placed<'_>, new: Placed<'_>) -> Self {
+    /// `renamed` maps the old name of each renamed record to its new one.
+    pub fn of(old: Placed<'_>, new: Placed<'_>, renamed: &BTreeMap<&str, &str>) -> Self {
         let (was, is) = (old.rule(), new.rule());
         let mut details = Self { behaviour: of_expressions(&was.expr, &is.expr), wording: Vec::new() };
+        if !details.behaviour.is_empty() && follows_renaming(&was.expr, &is.expr, renamed) {
+            details.wording = details.behaviour.drain(..).map(|words| format!("{words}, as it is renamed")).collect();
+        }
         let found = &mut details.behaviour;
         if let Some((was, is)) = was.clear().zip(is.clear()) {
             found.extend(of_expressions(was, is).into_iter().map(|it| format!("in `clear`, {it}")));
@@ -111,6 +115,20 @@ fn of_expressions(old: &Expression, new: &Expression) -> Vec<String> {
     if found.is_empty() { differences(&was, &is) } else { found }
 }
 
+/// Whether the two differ only in that the new one reads records under their new names.
+fn follows_renaming(old: &Expression, new: &Expression, renamed: &BTreeMap<&str, &str>) -> bool {
+    let with_new_names = meaning(old).rewritten(&mut |node| {
+        let selector = node.as_selector()?;
+        let selector = selector.renamed(renamed.get(selector.metric_name()?)?);
+        let kind = match node.kind() {
+            ExprKind::Range(range) => ExprKind::Range(RangeSelector { selector, ..range.clone() }),
+            _ => ExprKind::Instant(selector, node.timing()?.clone()),
+        };
+        Some(Expr::new(kind, node.span))
+    });
+    canonical(&with_new_names).to_string() == meaning(new).to_string()
+}
+
 fn of_slos(old: &Slo, new: &Slo) -> Vec<String> {
     let mut found = Vec::new();
     let what = |part: &str| format!("SLO `{}`: {part}", &*new.name);
@@ -146,7 +164,7 @@ fn of_schedules(old: Placed<'_>, new: Placed<'_>, found: &mut Vec<String>) {
     let schedule = |group: &Group| (group.interval, group.query_offset, group.limit, group.origin);
     let (was, is) = (old.group(), new.group());
     if schedule(was) != schedule(is) {
-        let given = |length: Option<Duration>| or_else(length, "the server's");
+        let given = |length: Option<Duration>| or_else(length, "(default)");
         compare(found, "its group's `interval`", given(was.interval), given(is.interval));
         compare(found, "its group's `query_offset`", given(was.query_offset), given(is.query_offset));
         compare(found, "its group's `limit`", or_else(was.limit, "none"), or_else(is.limit, "none"));

@@ -1,5 +1,7 @@
 //! Says which old rule became which new one.
 
+use std::collections::BTreeMap;
+
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -126,9 +128,14 @@ impl Changes {
         let mut earlier: IndexVec<RuleId, _> = new.rules.ids().map(|_| None).collect();
         let mut later: IndexVec<RuleId, _> = old.rules.ids().map(|_| None).collect();
         let mut all = Vec::new();
-        for (was, is) in pairs(old, new) {
+        let pairs = pairs(old, new);
+        let names = pairs.iter().filter(|(was, _)| old.rules.rule(*was).alert.is_none());
+        let names = names.map(|(was, is)| (old.rules.rule(*was).name(), new.rules.rule(*is).name()));
+        // Where some rule still records the old name, a reader that changes over may read something else.
+        let renamed = names.filter(|(was, is)| was != is && new.rules.writers().recording(was).is_empty()).collect();
+        for (was, is) in pairs {
             (earlier[is], later[was]) = (Some(was), Some(is));
-            all.extend(between(old, was, new, is));
+            all.extend(between(old, was, new, is, &renamed));
         }
         let alone = |kind, old, new| RuleChange { kind, old, new, details: Vec::new(), alters_behaviour: false };
         all.extend(
@@ -170,8 +177,14 @@ fn pairs(old: Version<'_>, new: Version<'_>) -> Vec<(RuleId, RuleId)> {
     found
 }
 
-fn between(old: Version<'_>, earlier: RuleId, new: Version<'_>, id: RuleId) -> Option<RuleChange> {
-    let details = Details::of(old.at(earlier), new.at(id));
+fn between(
+    old: Version<'_>,
+    earlier: RuleId,
+    new: Version<'_>,
+    id: RuleId,
+    renamed: &BTreeMap<&str, &str>,
+) -> Option<RuleChange> {
+    let details = Details::of(old.at(earlier), new.at(id), renamed);
     let (was, is) = (old.place(earlier), new.place(id));
     let kind = if old.rules.rule(earlier).name() != new.rules.rule(id).name() {
         ChangeKind::Renamed

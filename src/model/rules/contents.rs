@@ -103,6 +103,13 @@ impl Search<'_> {
             }
             (DocumentKind::LokiObject, _) => self.skip(LogLanguage::LogQl.rules(), document),
             (DocumentKind::SloSpec(generator), _) => self.slo_spec(generator, document, origin),
+            (DocumentKind::MisspeltObject, _) => {
+                let location =
+                    Location { source: self.source.clone(), span: document.get("kind").unwrap_or(document).span };
+                let error = Diagnostic::error("Kubernetes knows no such kind; did you mean `PrometheusRule`?");
+                self.diagnostics.push(error.at(location));
+                self.within(document, &path);
+            }
             (DocumentKind::Unrelated, Origin::Named) => self.named_document(document, path),
             (DocumentKind::OtherObject | DocumentKind::Unrelated, _) => self.within(document, &path),
         }

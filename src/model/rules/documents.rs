@@ -30,6 +30,8 @@ pub enum DocumentKind {
     /// A specification from which another program generates rules.
     SloSpec(Generator),
     /// Any other Kubernetes object.
+    /// Its `kind` is nearly `PrometheusRule`.
+    MisspeltObject,
     OtherObject,
     /// Any other YAML, such as a test file or Helm's values.
     Unrelated,
@@ -99,6 +101,7 @@ impl DocumentKind {
             "ServiceLevelObjective" if is_of("pyrra.dev") => Self::SloSpec(Generator::Pyrra),
             "ConfigMap" => Self::ConfigMap,
             _ if kind.ends_with("List") => Self::List,
+            _ if is_of("monitoring.coreos.com") && nearest(kind, ["PrometheusRule"]).is_some() => Self::MisspeltObject,
             _ => Self::OtherObject,
         }
     }

@@ -49,6 +49,11 @@ impl Entry<'_> {
 }
 
 impl RuleList {
+    /// Whether it is a `VMRule`, or has a key that only vmalert knows.
+    pub fn is_vmalerts(&self) -> bool {
+        self.schema == Schema::VmRule || self.entries().iter().any(|entry| entry.owner() == Some(Owner::Vmalert))
+    }
+
     pub fn new(node: &Node, schema: Schema, path: Path) -> Self {
         Self { node: node.clone(), schema, within: None, groups_path: path.key("groups"), path, is_nested: false }
     }

@@ -3,7 +3,6 @@
 use super::loader::Loader;
 use super::model::{Alert, MissingTelemetry};
 use super::policy::{Latch, OnUnknown, Policy};
-use crate::base::time::Duration;
 use crate::syntax::promql::ValueType;
 use crate::syntax::yaml::{Fields, Node};
 
@@ -61,9 +60,10 @@ impl Loader<'_> {
         let fields = self.switched_on(node, "`missing_telemetry`", &["for", "remember", "labels", "annotations"])?;
         let labels = self.labels(fields.get("labels"));
         let annotations = self.named_fields(fields.get("annotations"));
+        let usual = MissingTelemetry::default();
         Some(MissingTelemetry {
-            pending_for: self.yaml.optional(fields, "for").unwrap_or(Duration::minutes(10)),
-            remember: self.positive_duration(fields, "remember").unwrap_or(Duration::hours(24)),
+            pending_for: self.yaml.optional(fields, "for").unwrap_or(usual.pending_for),
+            remember: self.positive_duration(fields, "remember").unwrap_or(usual.remember),
             labels: self.templated(labels),
             annotations: self.templated(annotations),
         })

@@ -71,6 +71,8 @@ pub(crate) enum Change {
     Latch,
     OnUnknown,
     MaxHold,
+    /// It was switched on, with its defaults.
+    MissingTelemetry,
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +101,17 @@ pub(crate) struct Expression {
     pub substitute: Option<Expr>,
     /// The PromQL features that the expression was loaded with.
     pub features: Features,
+}
+
+impl Default for MissingTelemetry {
+    fn default() -> Self {
+        Self {
+            pending_for: Duration::minutes(10),
+            remember: Duration::hours(24),
+            labels: Vec::new(),
+            annotations: Vec::new(),
+        }
+    }
 }
 
 impl RuleFile {

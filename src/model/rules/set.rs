@@ -4,6 +4,7 @@ use super::load::load_file;
 use super::loader::LoadOptions;
 use super::model::{Group, Rule, RuleFile};
 use super::slo::{Counting, Slo};
+use crate::base::diagnostic::did_you_mean;
 use crate::base::diagnostic::{Diagnostic, InputError, Source, TextError};
 use crate::syntax::promql::{Expr, Feature, Features, parse};
 
@@ -35,6 +36,14 @@ impl RuleSet {
     /// For text that burnlatch has made of a file which it loaded, perhaps in spite of unknown keys.
     pub(crate) fn parse_leniently(name: &str, yaml: &str) -> Result<Self, InputError> {
         Self::from_sources([Source::of_file(name, yaml)], &LoadOptions::lenient())
+    }
+
+    /// Fails unless some rule raises each of these alerts.
+    pub(crate) fn require_alerts(&self, asked_for: &[String]) -> Result<(), InputError> {
+        let names = self.alert_names();
+        let Some(unknown) = asked_for.iter().find(|name| !names.contains(*name)) else { return Ok(()) };
+        let guess = did_you_mean(unknown, names.iter().map(String::as_str)).map(|guess| format!("; {guess}"));
+        Err(InputError::of_options(format!("no rule has the alert `{unknown}`{}", guess.unwrap_or_default())))
     }
 
     /// Adds the rules of `other`, to run after these.

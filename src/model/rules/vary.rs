@@ -103,6 +103,13 @@ impl Rule {
         Ok(())
     }
 
+    pub(crate) fn add_missing_telemetry(&mut self) {
+        if let Some(alert) = self.alert.as_mut().filter(|alert| alert.missing_telemetry.is_none()) {
+            alert.missing_telemetry = Some(Default::default());
+            self.note(Change::MissingTelemetry);
+        }
+    }
+
     fn loader<'a>(&self, text: &Text, options: &'a LoadOptions) -> Loader<'a> {
         Loader {
             yaml: Reader::new(&text.location.source, UnknownFields::Refuse),

@@ -117,7 +117,7 @@ impl<'f> StreamDraft<'f> {
 }
 
 impl RuleFile {
-    pub(super) fn to_yaml(&self) -> String {
+    pub(crate) fn to_yaml(&self) -> String {
         if self.rules().all(|rule| rule.changes.is_empty()) {
             return self.source.text.clone();
         }
@@ -186,6 +186,7 @@ fn write_changes(rule: &Rule, draft: &mut Draft) {
             Change::KeepFiringFor => ("keep_firing_for", unless_zero(policy.keep_firing_for)),
             Change::MaxHold => ("max_hold", policy.max_hold.map(Draft::text)),
             Change::OnUnknown => ("on_unknown", (policy.on_unknown == OnUnknown::Hold).then(|| Draft::text("hold"))),
+            Change::MissingTelemetry => ("missing_telemetry", Some(Draft::Plain("true".to_owned()))),
             Change::Latch => ("latch", policy.latch.map(|latch| latch_draft(latch, policy, rule))),
         };
         match value {

@@ -77,6 +77,10 @@ impl Phase {
 }
 
 impl ServerFacts {
+    /// Prometheus's default for `--rules.alert.for-outage-tolerance`. A compiled hold outlasts as long an outage.
+    pub const USUAL_OUTAGE_TOLERANCE: Duration = Duration::hours(1);
+    /// Prometheus's default for `--rules.alert.for-grace-period`.
+    pub const USUAL_GRACE_PERIOD: Duration = Duration::minutes(10);
     /// A server evaluates rules as soon as it is ready, and finds its targets and its Alertmanagers so much later.
     pub const DISCOVERY_DELAY: Duration = Duration(5000);
 

@@ -7,7 +7,7 @@ use super::environment::{MAX_OPTIONAL_STEPS, TestEnvironment};
 use super::scenario::Scenario;
 use super::search::{FoundTests, Purpose, find_against};
 use super::test::TestSubject;
-use crate::base::labels::{METRIC_NAME, Matcher};
+use crate::base::labels::{Labels, METRIC_NAME, Matcher};
 use crate::base::time::{Duration, Grid};
 use crate::model::analysis::{Analysis, reaches};
 use crate::model::rules::{Counting, Rule, RuleId};
@@ -47,6 +47,10 @@ impl<'a> Contender<'a> {
         let rules = all.narrowed(&[id], Some((id, rule)));
         let id = rules.ids().find(|own| std::ptr::eq(rules.rule(*own), rule)).expect("a root is kept");
         Self { rules, id }
+    }
+
+    fn records(&self, series: &Labels) -> bool {
+        !self.rules.writers().recording(series.metric_name()).is_empty()
     }
 
     fn expressions(&self) -> Vec<Expr> {
@@ -109,16 +113,30 @@ impl<'a> Contender<'a> {
 /// The two rules have one name.
 pub fn contest(old: &Contender<'_>, new: &Contender<'_>) -> Contest {
     let found = [old.search(new), new.search(old)];
-    let scenarios = found.iter().flat_map(|found| &found.tests).filter(|test| !test.kills.is_empty());
-    let mut differences: Vec<_> = scenarios.filter_map(|test| played_out(&test.scenario, old, new)).collect();
+    let [of_old, of_new] = &found;
+    // Series that stand in for a record say nothing if only one version has that record.
+    let is_fair = |scenario: &&Scenario| scenario.series.keys().all(|it| old.records(it) == new.records(it));
+    let scenarios =
+        found.iter().flat_map(|found| &found.tests).filter(|test| !test.kills.is_empty()).map(|test| &test.scenario);
+    let mut differences: Vec<_> =
+        scenarios.filter(is_fair).filter_map(|scenario| played_out(scenario, old, new)).collect();
     let fires = |difference: &Difference, side: usize| {
         difference.subject.observations(&difference.outcomes[side], difference.steps).first_nonempty().is_some()
     };
-    let [of_old, of_new] = &found;
-    let is_dead = of_old.has_fired && !of_new.has_fired && !differences.iter().any(|it| fires(it, 1));
+    let doubt = of_new.doubt.clone().filter(|_| of_old.doubt.is_none());
+    let fires_when_scraped = |found: &FoundTests| found.has_fired && found.obstacle.is_none();
+    let shows_life =
+        |it: &Difference| fires(it, 1) && doubt.is_none() && !it.scenario.series.keys().any(|it| new.records(it));
+    let is_dead = fires_when_scraped(of_old)
+        && (!fires_when_scraped(of_new) || doubt.is_some())
+        && !differences.iter().any(shows_life);
+    if is_dead {
+        differences.retain(|it| !fires(it, 1));
+    }
     // That only one version fires says more than that one fires later.
     differences.sort_by_key(|it| fires(it, 0) == fires(it, 1));
-    let obstacle = is_dead.then(|| of_new.obstacle.clone().unwrap_or_else(|| "the search found no way".to_owned()));
+    let obstacle =
+        is_dead.then(|| of_new.obstacle.clone().or(doubt).unwrap_or_else(|| "the search found no way".to_owned()));
     Contest { difference: differences.into_iter().next(), obstacle }
 }
 

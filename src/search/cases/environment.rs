@@ -11,7 +11,7 @@ use crate::model::analysis::Analysis;
 use crate::model::rules::{Counting, RuleId};
 use crate::model::series::Store;
 use crate::run::engine::{self, Options, Outcome, Reset, Variant, Wanted};
-use crate::syntax::promql::Expr;
+use crate::syntax::promql::{Build, Expr, Grouping, SetOp};
 
 /// The most steps that an optional test may have: a little more than a day, at the usual step.
 pub const MAX_OPTIONAL_STEPS: usize = 1600;
@@ -34,6 +34,15 @@ impl<'a> TestEnvironment<'a> {
 
     pub(super) fn expr(&self, id: RuleId) -> &Expr {
         self.lowered[id].get_or_init(|| self.rules.rule(id).expr.lowered(self.counting))
+    }
+
+    /// The rule's expression, or `expr unless clear` if the rule has a `clear` condition.
+    pub(super) fn firing_condition(&self, id: RuleId) -> Expr {
+        let expr = self.expr(id).clone();
+        match self.rules.rule(id).clear() {
+            Some(clear) => Build(expr.span).set(expr, SetOp::Unless, Grouping::default(), clear.lowered(self.counting)),
+            None => expr,
+        }
     }
 
     /// The first evaluation at or after `time`.

@@ -39,7 +39,7 @@ pub struct Layout {
 /// One series, or a family of them along its dimensions and buckets.
 pub struct Source {
     /// The index of the first leaf that reads this source.
-    leaf: usize,
+    pub leaf: usize,
     pub role: Role,
     pub is_read_as_gauge: bool,
     pub is_reference: bool,
@@ -51,6 +51,8 @@ pub struct Source {
     pub has_fixed_edges: bool,
     /// When the series must be absent, because another selector that matches it must have no result.
     pub absence: Option<Absence>,
+    /// The label sets of real series, which take the place of made-up ones. Empty if there are none.
+    pub real: Vec<Labels>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,6 +104,7 @@ impl Layout {
                 is_native: false,
                 has_fixed_edges: false,
                 absence: None,
+                real: Vec::new(),
             };
             let id = *by_labels.entry(self.labels_of(leaf, &[])).or_insert_with(|| self.sources.push(new));
             self.sources[id].role = self.sources[id].role.max(role);
@@ -198,6 +201,9 @@ impl Layout {
     /// The label set of each of a source's series, without `le`. `count` gives the number of values of each dimension.
     pub fn members(&self, id: SourceId, count: impl Fn(DimensionId) -> usize) -> Vec<Labels> {
         let source = &self.sources[id];
+        if !source.real.is_empty() {
+            return source.real.clone();
+        }
         let mut combinations: Vec<Vec<(Var, String)>> = vec![Vec::new()];
         for dimension in source.dimensions.iter().filter(|dimension| count(**dimension) > 1) {
             let class = self.dimensions[*dimension];

@@ -31,6 +31,7 @@ mod observations;
 mod write;
 
 mod parameters;
+mod real_labels;
 
 mod collector;
 mod simulator;
@@ -47,13 +48,16 @@ mod portable;
 mod transitions;
 
 mod search;
+mod steady;
 
 mod difference;
 
+pub use curve::{Curve, Line, Piece};
 pub use difference::{Contender, Difference, contest};
 pub use environment::TestEnvironment;
 pub use scenario::{FIRST_EDGE, Scenario};
 pub use search::{FoundTests, Purpose, find_tests};
+pub use steady::{Scraping, States, find_states};
 pub use test::TestSubject;
 
 #[cfg(test)]

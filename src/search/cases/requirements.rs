@@ -1,6 +1,6 @@
 //! What an expression requires of its input series, before any label value or number is chosen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use index_vec::IndexVec;
@@ -28,6 +28,38 @@ pub struct Strategy {
     pub choices: BTreeMap<usize, usize>,
     /// The address of one node that must have the opposite result, so that the whole expression only just fails.
     pub flipped: Option<usize>,
+}
+
+const MAX_STRATEGIES: usize = 16;
+
+/// The strategies that are yet to be tried. Each one that is walked shows the forks at which there are others.
+pub struct Strategies {
+    seen: Vec<Strategy>,
+    waiting: VecDeque<Strategy>,
+}
+
+impl Strategies {
+    pub fn new(recorded: Recorded) -> Self {
+        let first = Strategy::first(Want::Element, recorded);
+        Self { seen: vec![first.clone()], waiting: [first].into() }
+    }
+
+    pub fn take(&mut self) -> Option<Strategy> {
+        self.waiting.pop_front()
+    }
+
+    pub fn add_alternatives(&mut self, strategy: &Strategy, forks: &[Fork]) {
+        for fork in forks {
+            for option in 1..fork.options {
+                let mut other = strategy.clone();
+                other.choices.entry(fork.address).or_insert(option);
+                if self.seen.len() < MAX_STRATEGIES && !self.seen.contains(&other) {
+                    self.seen.push(other.clone());
+                    self.waiting.push_back(other);
+                }
+            }
+        }
+    }
 }
 
 /// The result that a node must have.

@@ -40,6 +40,15 @@ impl Scenario {
         Self { end, ..self.clone() }
     }
 
+    /// The same series, without the changes of their course.
+    pub fn as_at_the_start(&self) -> Self {
+        let mut steady = self.clone();
+        for curve in steady.series.values_mut() {
+            curve.pieces.truncate(1);
+        }
+        steady
+    }
+
     /// Extends this scenario by `length`, during which the series behave as they do at the end of `next`.
     pub fn then(&self, next: &Self, length: Duration) -> Self {
         let from = self.sample_count();

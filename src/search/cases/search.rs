@@ -1,12 +1,12 @@
 //! The search for one rule's tests, from the first series that fire to those that kill its last mutants.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use super::collector::{Candidate, Rival, TestCollector};
 use super::environment::TestEnvironment;
 use super::parameters::Assignment;
 use super::portable::make_portable;
-use super::requirements::{ConflictKind, Operand, Recorded, Strategy, Subexpression, Want};
+use super::requirements::{ConflictKind, Operand, Recorded, Strategies, Strategy, Subexpression, Want};
 use super::scenario::Scenario;
 use super::simulator::{Budget, Simulator};
 use super::solve::{solve, starting_points};
@@ -19,7 +19,6 @@ use crate::model::rules::{Latch, RuleId};
 use crate::search::mutants::{Mutant, Target};
 use crate::syntax::promql::{Build, Expr, Grouping, SetOp};
 
-const MAX_STRATEGIES: usize = 16;
 /// How many strategies get the full budget of queries, as long as the rule has not fired.
 const STRATEGIES_WITH_FULL_BUDGET: usize = 2;
 const FULL_QUERY_BUDGET: usize = 20_000;
@@ -98,10 +97,7 @@ pub(super) fn find_against<'a>(
     purpose: Purpose,
 ) -> FoundTests {
     let rule = env.rules.rule(id);
-    let mut root = env.expr(id).clone();
-    if let Some(clear) = rule.clear() {
-        root = Build(root.span).set(root, SetOp::Unless, Grouping::default(), clear.lowered(env.counting));
-    }
+    let root = env.firing_condition(id);
     let collector = TestCollector::new(env, TestSubject::of(rule), rivals);
     let pending_for = env.step_from(rule.policy().map(|policy| policy.pending_for).unwrap_or_default());
     let needs_silence = purpose == Purpose::Describe && rule.alert.is_some();
@@ -149,25 +145,15 @@ impl<'a> Search<'a> {
 
     /// Tries strategies until the search is done. Returns whether label conflicts rule out every strategy.
     fn try_strategies(&mut self, recorded: Recorded) -> bool {
-        let mut seen = vec![Strategy::first(Want::Element, recorded)];
-        let mut waiting = VecDeque::from(seen.clone());
+        let mut strategies = Strategies::new(recorded);
         let mut is_impossible = true;
         let mut tried = 0;
-        while let Some(strategy) = waiting.pop_front() {
+        while let Some(strategy) = strategies.take() {
             let is_among_the_first = !self.has_fired && tried < STRATEGIES_WITH_FULL_BUDGET;
             tried += 1;
             let queries = if is_among_the_first { FULL_QUERY_BUDGET } else { REDUCED_QUERY_BUDGET };
             let simulator = self.simulator(&self.root, strategy.clone(), queries);
-            for fork in &simulator.layout.requirements.forks {
-                for option in 1..fork.options {
-                    let mut other = strategy.clone();
-                    other.choices.entry(fork.address).or_insert(option);
-                    if seen.len() < MAX_STRATEGIES && !seen.contains(&other) {
-                        seen.push(other.clone());
-                        waiting.push_back(other);
-                    }
-                }
-            }
+            strategies.add_alternatives(&strategy, &simulator.layout.requirements.forks);
             is_impossible &= simulator
                 .layout
                 .requirements

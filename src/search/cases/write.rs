@@ -1,5 +1,6 @@
 //! Writes a test as YAML.
 
+use super::scenario::Scenario;
 use super::test::{ANYONE, Check, Expected, ExpectedAlert, Test, TestSubject, Timeline};
 use crate::base::labels::Labels;
 use crate::base::number;
@@ -51,15 +52,22 @@ impl ExpectedAlert {
     }
 }
 
+impl Scenario {
+    /// The first keys of a test on these series.
+    pub fn head_of_test(&self, name: &str) -> Vec<(&'static str, Draft)> {
+        let series = |(labels, values)| Draft::map([("series", Draft::text(labels)), ("values", Draft::text(values))]);
+        vec![
+            ("name", Draft::text(name)),
+            ("interval", Draft::text(self.interval)),
+            ("input_series", Draft::list(self.written().into_iter().map(series))),
+        ]
+    }
+}
+
 impl Test {
     /// An entry of a file's `tests`.
     pub fn draft(&self, name: &str) -> Draft {
-        let series = |(labels, values)| Draft::map([("series", Draft::text(labels)), ("values", Draft::text(values))]);
-        let mut entries = vec![
-            ("name", Draft::text(name)),
-            ("interval", Draft::text(self.scenario.interval)),
-            ("input_series", Draft::list(self.scenario.written().into_iter().map(series))),
-        ];
+        let mut entries = self.scenario.head_of_test(name);
         if let (Some(at), TestSubject::Alert { name, owner }) = (self.scenario.reset, &self.subject) {
             let at = at.to_string();
             let reset = [("at", &*at), ("alertname", name), ("by", owner.as_deref().unwrap_or(ANYONE))];

@@ -149,9 +149,8 @@ fn a_hold_is_the_same_when_its_helpers_are_stored_late() {
     assert_alerts(&case, "A", 4..6);
 
     let mut stock: serde_json::Value = serde_yaml::from_str(&compiled(&case)).unwrap();
-    let alert = &mut stock["groups"][0]["rules"][2]["expr"];
-    *alert = alert.as_str().unwrap().replace(":last_true", ":last_true offset 1m").into();
-    assert!(alert.as_str().unwrap().contains("offset"));
+    // In reverse order, no rule sees what an earlier one has just written.
+    stock["groups"][0]["rules"].as_array_mut().unwrap().reverse();
     let [source, stock] = [case.rules.clone(), stock.to_string()].map(|text| RuleSet::parse("a.yaml", &text).unwrap());
     compare_states(&run(&source, &case), &run(&stock, &case)).unwrap();
 }

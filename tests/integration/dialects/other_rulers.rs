@@ -30,7 +30,8 @@ fn the_keys_of_other_rulers_need_no_flag_and_compile_keeps_them() {
         let without_rules = |text: &str| {
             let mut file = parsed(text);
             let list = if file["spec"].is_object() { &mut file["spec"] } else { &mut file };
-            let mut alert = list["groups"][0]["rules"].take().as_array_mut().unwrap().pop().unwrap();
+            let rules = list["groups"][0]["rules"].take();
+            let mut alert = rules.as_array().unwrap().iter().rfind(|rule| rule["alert"].is_string()).unwrap().clone();
             alert["expr"].take();
             (file, alert)
         };

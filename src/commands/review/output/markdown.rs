@@ -81,6 +81,9 @@ pub fn markdown(review: &Review) -> String {
         blocks.push(folded(&counted(rest.len(), "more change"), &fitting(rest.iter().map(item), ROOM_FOR_CHANGES / 2)));
     }
     blocks.extend(words::unnoticed(review).map(|text| sentence(&text) + "\n"));
+    if !review.fragile.is_empty() {
+        blocks.push(format!("**More fragile,** as `burnlatch drill` shows\n\n{}", list(&words::fragilities(review))));
+    }
     let reroutings = words::reroutings(review);
     if !reroutings.is_empty() {
         blocks.push(format!("**Who is told**\n\n{}", list(&reroutings)));

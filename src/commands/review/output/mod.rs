@@ -10,7 +10,7 @@ use super::report::Review;
 use crate::base::diagnostic::Diagnostic;
 use crate::commands::replay::Detail;
 use crate::model::changes::ChangeKind;
-use crate::render::github::{annotation, without_commands};
+use crate::render::github::{annotation_from, without_commands};
 use crate::render::style::plain;
 
 impl Review {
@@ -31,6 +31,8 @@ impl Review {
     /// Workflow commands, which GitHub Actions shows beside the lines of a pull request, and then the text.
     pub fn to_github(&self) -> String {
         let mut commands = String::new();
+        let annotation =
+            |diagnostic: &Diagnostic, title: &str| annotation_from(&self.working_directory, diagnostic, title);
         for it in &self.breaks {
             commands += &annotation(
                 &Diagnostic { location: it.location.clone(), ..Diagnostic::error(&it.message) },

@@ -42,6 +42,8 @@ pub fn text(review: &Review, length: Length) -> String {
     let mut sections = vec![head];
     sections.extend(section("What fails", list(alone(review.breaks.iter().map(words::of_break)), "failure", length)));
     sections.extend(section("What changes", list(changes, "change", length)));
+    sections
+        .extend(section("More fragile, as `drill` shows", list(alone(words::fragilities(review)), "fault", length)));
     sections.extend(section("Who is told", list(alone(words::reroutings(review)), "rerouting", length)));
     sections
         .extend(section("New findings", list(alone(review.findings.iter().map(words::of_finding)), "finding", length)));

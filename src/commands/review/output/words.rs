@@ -1,6 +1,6 @@
 //! The sentences of a review, which all its formats share. Code stands in backticks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number::{counted, percent};
@@ -11,6 +11,7 @@ use crate::model::changes::ChangeKind;
 use crate::render::diagnostic::level_name;
 use crate::render::times::rough;
 use crate::render::words::some_names;
+use crate::search::faults::DrillOutcome;
 
 /// More rules than this with the very same change are listed as one.
 const FEW_ALIKE: usize = 3;
@@ -41,17 +42,29 @@ pub fn verdict(review: &Review) -> String {
         alerts.sort();
         alerts.dedup();
         let reach = if alerts.is_empty() { "no alert".to_owned() } else { counted(alerts.len(), "alert") };
+        let removed = review.changes.iter().filter(|it| it.is_alert && it.kind == ChangeKind::Removed).count();
+        if removed > 0 {
+            return format!(
+                "This change removes {}, and nothing that remains was found broken",
+                counted(removed, "alert rule")
+            );
+        }
+        let weakened: BTreeSet<_> = review.fragile.iter().map(|it| &it.alert).collect();
+        if !weakened.is_empty() {
+            return format!(
+                "This change reaches {reach}, and makes {} more fragile. Nothing was found broken",
+                weakened.len()
+            );
+        }
         return format!("This change reaches {reach}, and nothing was found broken");
     }
     match (review.rerouted.len(), review.has_other_configuration) {
         (0, false) => "No rule changes in meaning".to_owned(),
         (0, true) => {
-            "No rule changes in meaning. Alertmanager's configuration does, and routes them as before".to_owned()
+            "No rule changes in meaning. Alertmanager's configuration is edited, and each alert keeps its receivers"
+                .to_owned()
         }
-        (count, _) => format!(
-            "No rule changes in meaning, but {} other receivers",
-            if count == 1 { "1 alert reaches".to_owned() } else { format!("{count} alerts reach") }
-        ),
+        (count, _) => format!("No rule changes in meaning, but who is told changes for {}", counted(count, "alert")),
     }
 }
 
@@ -203,18 +216,34 @@ impl Entry<'_> {
 
 /// A sentence for each set of alerts that went one way and now go another.
 pub fn reroutings(review: &Review) -> Vec<String> {
-    let mut by_ways = BTreeMap::<_, Vec<&str>>::new();
+    let mut by_words = BTreeMap::<_, Vec<&str>>::new();
     for it in &review.rerouted {
-        by_ways.entry((it.old.is_none(), &it.old, &it.new)).or_default().push(&it.alert);
+        let now = it.new.join("; ");
+        let mut parts = Vec::new();
+        match &it.old {
+            Some(old) if *old != it.new => parts.push(format!("{} → {now}", old.join("; "))),
+            Some(_) => {}
+            None => parts.push(format!("new, and goes to {now}")),
+        }
+        parts.extend(it.holds_gained.iter().map(|hold| format!("can now be {hold}")));
+        parts.extend(it.holds_lost.iter().map(|hold| format!("can no longer be {hold}")));
+        if parts.is_empty() {
+            parts.push(format!("to {now} as before, whose integrations have changed"));
+        }
+        by_words.entry((it.old.is_none(), parts.join("; "))).or_default().push(&it.alert);
     }
-    let mut sentences = Vec::new();
-    for ((_, old, new), names) in by_ways {
-        let (names, now) = (some_names(names), new.join("; "));
-        sentences.push(match old {
-            Some(old) if old == new => format!("{names}: to {now} as before, whose integrations have changed"),
-            Some(old) => format!("{names}: {} → {now}", old.join("; ")),
-            None => format!("{names} (new): to {now}"),
-        });
+    by_words.into_iter().map(|((_, words), names)| format!("{}: {words}", some_names(names))).collect()
+}
+
+/// A sentence for each fault to which some alerts give way worse than before.
+pub fn fragilities(review: &Review) -> Vec<String> {
+    let mut by_harm = BTreeMap::<_, Vec<&str>>::new();
+    for it in &review.fragile {
+        by_harm.entry((it.new, it.fault)).or_default().push(&it.alert);
     }
-    sentences
+    let sentence = |((outcome, fault), names): ((DrillOutcome, _), Vec<&str>)| {
+        let each = if names.len() > 1 { " each" } else { "" };
+        format!("under {fault}, {}{each} now {}", some_names(names), outcome.of_one())
+    };
+    by_harm.into_iter().map(sentence).collect()
 }

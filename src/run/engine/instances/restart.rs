@@ -7,16 +7,12 @@ use super::set::Instances;
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::verdict::Truth;
+use crate::model::server::ServerFacts;
 use crate::run::alert::State;
 use crate::run::engine::alerts_metric::AlertsMetric;
 use crate::run::engine::history::Stretch;
 use crate::run::engine::readings::Readings;
 use crate::run::engine::world::World;
-
-/// Prometheus's default for `--rules.alert.for-outage-tolerance`.
-const OUTAGE_TOLERANCE: Duration = Duration::hours(1);
-/// Prometheus's default for `--rules.alert.for-grace-period`.
-const GRACE_PERIOD: Duration = Duration::minutes(10);
 
 impl Instances<'_> {
     /// Applies what has happened since the step before. Every instance that this can change must be in `awake`.
@@ -35,8 +31,8 @@ impl Instances<'_> {
         let last_seen = steps.next_from(outage.from) - steps.step - self.job.query_offset;
         // A server that stops again before it has restored has written nothing new to restore from.
         let earlier = self.interruptions.restoring.take().map(|restoring| restoring.remembered);
-        // A compiled rule keeps its hold in recorded series, which outlast a short outage.
-        let hold_survives = self.history.policy.holds() && outage.length() < world.options.settings.lookback;
+        // A compiled rule keeps its hold in recorded series, which outlast an outage.
+        let hold_survives = self.history.policy.holds() && outage.length() <= ServerFacts::USUAL_OUTAGE_TOLERANCE;
         let mut remembered = Vec::new();
         for &id in awake {
             let instance = &mut self.instances[id];
@@ -66,8 +62,13 @@ impl Instances<'_> {
     /// Call this after each step.
     pub(super) fn restore_if_due(&mut self, now: Timestamp, world: &World<'_>) {
         let Some(restoring) = self.interruptions.restoring.take_if(|restoring| restoring.due <= now) else { return };
-        let tolerance = world.options.server.and_then(|server| server.outage_tolerance).unwrap_or(OUTAGE_TOLERANCE);
-        let grace = world.options.server.and_then(|server| server.grace_period).unwrap_or(GRACE_PERIOD);
+        let tolerance = world
+            .options
+            .server
+            .and_then(|server| server.outage_tolerance)
+            .unwrap_or(ServerFacts::USUAL_OUTAGE_TOLERANCE);
+        let grace =
+            world.options.server.and_then(|server| server.grace_period).unwrap_or(ServerFacts::USUAL_GRACE_PERIOD);
         let pending_for = self.history.policy.pending_for;
         if pending_for < grace {
             return;

@@ -1,0 +1,253 @@
+//! Looks for a small change of an alert's rules with which it holds under a fault, and is no worse under the others.
+
+use super::outcome::DrillOutcome;
+use super::plot::Plot;
+use super::run::Runner;
+use super::trials::{Drilled, drill_alert};
+use crate::base::diagnostic::Span;
+use crate::base::labels::{ALERTS, INSTANCE, UP};
+use crate::base::time::Duration;
+use crate::model::analysis::{Analysis, Deployment, Facts, Presence};
+use crate::model::rules::{OnUnknown, Policy, Rule};
+use crate::model::server::ServerFacts;
+use crate::run::fault::FaultKind;
+use crate::search::cases::Contender;
+use crate::syntax::promql::{BinaryOp, Cardinality, DEFAULT_LOOKBACK, Expr, ExprKind, Grouping};
+
+const SHORT_WAIT: Duration = Duration::minutes(5);
+const LONGEST_HOLD: Duration = Duration::hours(1);
+
+/// One part of a mend.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Remedy {
+    MaxOnOneSide,
+    WithoutInstance,
+    LastOverTime,
+    For(Duration),
+    KeepFiringFor,
+    HoldOnUnknown,
+    MissingTelemetry,
+}
+
+pub struct Mend<'r> {
+    /// Each rule that changes, with its new version.
+    pub rules: Vec<(&'r Rule, Rule)>,
+    /// What it does, in words.
+    pub words: String,
+    /// How much later the alert fires with it.
+    pub delay: Duration,
+    /// How much later the alert may resolve.
+    pub lingering: Duration,
+}
+
+/// The mends to try, the smallest first.
+fn candidates(kind: FaultKind, outcome: DrillOutcome) -> Vec<Vec<Remedy>> {
+    use Remedy::{For, HoldOnUnknown, KeepFiringFor, LastOverTime, MaxOnOneSide, MissingTelemetry, WithoutInstance};
+    let restorable = For(ServerFacts::USUAL_GRACE_PERIOD);
+    match (kind, outcome) {
+        (_, DrillOutcome::Fails) => {
+            vec![
+                vec![MaxOnOneSide],
+                vec![MaxOnOneSide, WithoutInstance],
+                vec![MaxOnOneSide, WithoutInstance, KeepFiringFor],
+            ]
+        }
+        (_, DrillOutcome::FiresFalsely) => vec![vec![For(SHORT_WAIT)], vec![LastOverTime], vec![restorable]],
+        (FaultKind::TargetDown | FaultKind::NoTraffic, _) => vec![vec![HoldOnUnknown], vec![MissingTelemetry]],
+        (FaultKind::ServerRestart, _) => vec![vec![restorable]],
+        (FaultKind::TargetReplaced | FaultKind::TargetDoubled, _) => vec![
+            vec![WithoutInstance],
+            vec![WithoutInstance, LastOverTime],
+            vec![KeepFiringFor],
+            vec![WithoutInstance, KeepFiringFor],
+        ],
+        (_, _) => vec![vec![LastOverTime], vec![KeepFiringFor]],
+    }
+}
+
+impl Remedy {
+    fn words(self) -> String {
+        match self {
+            Self::MaxOnOneSide => "`max` on the join's one side".to_owned(),
+            Self::WithoutInstance => "`instance` aggregated away".to_owned(),
+            Self::LastOverTime => "`last_over_time`".to_owned(),
+            Self::For(length) => format!("`for: {length}`"),
+            Self::KeepFiringFor => format!("`keep_firing_for: {SHORT_WAIT}`"),
+            Self::HoldOnUnknown => "`on_unknown: hold`".to_owned(),
+            Self::MissingTelemetry => "`missing_telemetry`".to_owned(),
+        }
+    }
+
+    fn lingering(self) -> Duration {
+        if self == Self::KeepFiringFor { SHORT_WAIT } else { Duration::ZERO }
+    }
+
+    fn applied_to(self, policy: &Policy) -> Policy {
+        let policy = policy.clone();
+        match self {
+            Self::For(length) => Policy { pending_for: policy.pending_for.max(length), ..policy },
+            Self::KeepFiringFor => Policy { keep_firing_for: policy.keep_firing_for.max(SHORT_WAIT), ..policy },
+            Self::HoldOnUnknown => {
+                Policy { on_unknown: OnUnknown::Hold, max_hold: policy.max_hold.or(Some(LONGEST_HOLD)), ..policy }
+            }
+            Self::MaxOnOneSide | Self::WithoutInstance | Self::LastOverTime | Self::MissingTelemetry => policy,
+        }
+    }
+}
+
+/// `before` has what the alert does under every fault, and `harm` is what it does under `kind`.
+/// `is_deployable` is asked last, of a mend that works.
+pub fn find_mend<'r>(
+    runner: Runner<'r>,
+    plot: &Plot,
+    before: &[Drilled],
+    (kind, harm): (FaultKind, DrillOutcome),
+    is_deployable: impl Fn(&Mend<'r>) -> bool,
+) -> Option<Mend<'r>> {
+    for remedies in candidates(kind, harm) {
+        let Some(rules) = mended_rules(runner.alert, &remedies) else { continue };
+        let all = &runner.alert.rules;
+        let version =
+            |id| rules.iter().find(|(old, _)| std::ptr::eq(*old, all.rule(id))).map_or(all.rule(id), |(_, new)| new);
+        let mended = Analysis::of_rules(all.ids().map(|id| (all.group(id), version(id))), Deployment::OneServer);
+        let alert = Contender { rules: mended, id: runner.alert.id };
+        let runner = Runner { alert: &alert, step: runner.step };
+        let Some(replotted) = Plot::of(runner, plot.states.clone()) else { continue };
+        let is_no_worse = |old: &Drilled| !drill_alert(runner, &replotted, &[old.kind])[0].is_worse_than(old);
+        if drill_alert(runner, &replotted, &[kind])[0].outcome() == DrillOutcome::Holds
+            && before.iter().all(is_no_worse)
+        {
+            let mend = Mend {
+                words: remedies.iter().map(|remedy| remedy.words()).collect::<Vec<_>>().join(" and "),
+                delay: (replotted.detection - plot.detection).max(Duration::ZERO),
+                lingering: remedies.iter().map(|remedy| remedy.lingering()).max().unwrap_or_default(),
+                rules: rules.clone(),
+            };
+            if is_deployable(&mend) {
+                return Some(mend);
+            }
+        }
+    }
+    None
+}
+
+/// `None` if one of the remedies changes nothing.
+fn mended_rules<'r>(alert: &Contender<'r>, remedies: &[Remedy]) -> Option<Vec<(&'r Rule, Rule)>> {
+    let mut changed = Vec::new();
+    let mut applied = Vec::new();
+    for id in alert.rules.ids().filter(|id| !alert.rules.group(*id).is_generated) {
+        let old = alert.rules.rule(id);
+        let mut new = old.clone();
+        let mut wraps = Vec::new();
+        // The outermost wrap comes first.
+        for remedy in [Remedy::WithoutInstance, Remedy::MaxOnOneSide, Remedy::LastOverTime] {
+            if remedies.contains(&remedy) && (id == alert.id || remedy == Remedy::MaxOnOneSide) {
+                let own = wraps_for(remedy, &alert.rules.facts(id));
+                applied.extend((!own.is_empty()).then_some(remedy));
+                wraps.extend(own);
+            }
+        }
+        if !wraps.is_empty() {
+            new.set_expr(&wrapped(&old.expr.text, &wraps)).ok()?;
+        }
+        for &remedy in remedies.iter().filter(|_| id == alert.id) {
+            let known = new.changes.len();
+            new.set_policy(remedy.applied_to(new.policy()?)).ok()?;
+            if remedy == Remedy::MissingTelemetry {
+                new.add_missing_telemetry();
+            }
+            applied.extend((new.changes.len() > known).then_some(remedy));
+        }
+        if new.changes.len() > old.changes.len() {
+            changed.push((old, new));
+        }
+    }
+    remedies.iter().all(|remedy| applied.contains(remedy)).then_some(changed)
+}
+
+/// Text to put around a part of an expression.
+struct Wrap {
+    span: Span,
+    before: String,
+    after: String,
+}
+
+impl Wrap {
+    fn in_max(part: &Expr, grouping: &Grouping) -> Self {
+        let (keyword, names) = match grouping {
+            Grouping::By(names) => ("by", names),
+            Grouping::Without(names) => ("without", names),
+        };
+        let [open, close] = if matches!(part.kind(), ExprKind::Paren(_)) { ["", ""] } else { ["(", ")"] };
+        Self {
+            span: part.span,
+            before: format!("max {keyword} ({}) {open}", names.join(", ")),
+            after: close.to_owned(),
+        }
+    }
+}
+
+fn wraps_for(remedy: Remedy, facts: &Facts<'_>) -> Vec<Wrap> {
+    let root = &facts.rule().expr.written;
+    let has_instance = |part: &Expr| !part.is_scalar() && *facts.labels(part).get(INSTANCE) != Presence::Absent;
+    let without_instance = Grouping::Without(vec![INSTANCE.to_owned()]);
+    let mut wraps = Vec::new();
+    if remedy == Remedy::WithoutInstance && has_instance(root) {
+        wraps.push(Wrap::in_max(root, &without_instance));
+    }
+    let is_slo_call =
+        |node: &Expr| facts.rule().expr.slo_calls().any(|call| call.span.range().contains(&node.span.start));
+    for node in root.descendants() {
+        match (remedy, node.kind()) {
+            (Remedy::LastOverTime, ExprKind::Instant(selector, timing)) => {
+                let is_plain = timing.to_string().trim().is_empty() && !is_slo_call(node);
+                if is_plain && selector.metric_name().is_some_and(|name| name != UP && name != ALERTS) {
+                    wraps.push(Wrap {
+                        span: node.span,
+                        before: "last_over_time(".to_owned(),
+                        after: format!("[{DEFAULT_LOOKBACK}])"),
+                    });
+                }
+            }
+            (Remedy::MaxOnOneSide, ExprKind::Binary(binary)) => {
+                let matching = &binary.matching;
+                if matches!(binary.op, BinaryOp::Set(_)) || matching.labels.keeps(INSTANCE) {
+                    continue;
+                }
+                let grouping = match &matching.labels {
+                    Grouping::By(names) => Grouping::By([names, matching.cardinality.copied_labels()].concat()),
+                    Grouping::Without(_) => without_instance.clone(),
+                };
+                let (many, one) = binary.many_and_one();
+                let unique = [Some(one), (matching.cardinality == Cardinality::OneToOne).then_some(many)];
+                wraps.extend(
+                    unique
+                        .into_iter()
+                        .flatten()
+                        .filter(|side| has_instance(side))
+                        .map(|it| Wrap::in_max(it, &grouping)),
+                );
+            }
+            _ => {}
+        }
+    }
+    wraps
+}
+
+/// Of two wraps of one part, the earlier is the outer.
+fn wrapped(text: &str, wraps: &[Wrap]) -> String {
+    let mut outermost_first: Vec<_> = wraps.iter().collect();
+    outermost_first.sort_by_key(|wrap| std::cmp::Reverse(wrap.span.range().len()));
+    let closings = outermost_first.iter().rev().map(|wrap| (wrap.span.end, &wrap.after));
+    let mut insertions: Vec<_> =
+        closings.chain(outermost_first.iter().map(|wrap| (wrap.span.start, &wrap.before))).collect();
+    insertions.sort_by_key(|(place, _)| *place);
+    let mut result = String::new();
+    let mut copied = 0;
+    for (place, inserted) in insertions {
+        result += &text[copied..place];
+        result += inserted;
+        copied = place;
+    }
+    result + &text[copied..]
+}
