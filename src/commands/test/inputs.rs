@@ -59,28 +59,35 @@ impl Inputs {
             span: Period { from: start, to: start + until },
         });
         let mut series = from_files.store;
-        let of_listed = add_input_series(test, steps, &mut series, warnings)?;
+        // As replayed, groups run at times of their own, up to the last that the test asks about.
+        let evaluated = Period { from: start, to: if replayed.is_some() { start + until } else { steps.last() } };
+        let of_listed = add_input_series(test, evaluated, &mut series, warnings)?;
         let mut outages = if replayed.is_some() { from_files.outages } else { Vec::new() };
-        outages.extend(add_faults(suite, test, steps, &mut series)?);
+        outages.extend(add_faults(suite, test, evaluated, &mut series)?);
         let outages = merged(outages, Duration::MILLISECOND);
         Ok(Self { series: series.shareable(), steps, extent: of_files.max(of_listed), outages, replayed })
     }
 }
 
 /// Lays the test's faults over its series, one after another, and returns the times at which the server is down.
-fn add_faults(suite: &Suite<'_>, test: &TestGroup, steps: Grid, store: &mut Store) -> Result<Vec<Period>, Diagnostic> {
+fn add_faults(
+    suite: &Suite<'_>,
+    test: &TestGroup,
+    evaluated: Period,
+    store: &mut Store,
+) -> Result<Vec<Period>, Diagnostic> {
     let mut outages = Vec::new();
     if test.faults.is_empty() {
         return Ok(outages);
     }
     let counters = Counters::of(&suite.rules);
     for GivenFault { fault, location } in &test.faults {
-        let fault = Fault { at: steps.start + (fault.at - Timestamp::EPOCH), ..fault.clone() };
+        let fault = Fault { at: evaluated.from + (fault.at - Timestamp::EPOCH), ..fault.clone() };
         outages.extend(fault.outage());
         let has_effect = fault.lay_over(store, &counters) || fault.outage().is_some();
         // The test would pass, and show nothing.
         let why = match fault.kind {
-            _ if fault.at > steps.last() => "it comes after the test's last evaluation",
+            _ if fault.at > evaluated.to => "it comes after the test's last evaluation",
             _ if has_effect => continue,
             _ if store.matching(&fault.target).is_empty() => "no series matches it",
             FaultKind::FirstError => "none of its series is a counter that is still at zero then",
@@ -116,11 +123,11 @@ fn series_files(suite: &Suite<'_>, test: &TestGroup) -> Result<SeriesSet, InputE
 /// Returns how long the longest series is.
 fn add_input_series(
     test: &TestGroup,
-    steps: Grid,
+    evaluated: Period,
     store: &mut Store,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Duration, Diagnostic> {
-    let times = Grid::spanning(steps.start, steps.last(), test.interval);
+    let times = Grid::spanning(evaluated.from, evaluated.to, test.interval);
     let mut total = 0;
     let mut longest = 0;
     for (index, InputSeries { series, values }) in test.input_series.iter().enumerate() {
