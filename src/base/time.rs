@@ -331,7 +331,6 @@ impl Grid {
 
 impl Timestamp {
     /// The present, by this machine's clock.
-    #[cfg(feature = "http")]
     pub(crate) fn now() -> Self {
         Self::from_millis(chrono::Utc::now().timestamp_millis())
     }

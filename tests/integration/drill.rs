@@ -32,6 +32,7 @@ fn each_alert_gives_way_to_the_faults_that_it_should() {
         ("expr: up == 0, for: 5m", "target-down", "holds"),
         ("expr: absent(x)", "target-replaced", "fires_falsely"),
         ("expr: absent(x), for: 5m", "target-replaced", "holds"),
+        ("expr: absent(x) == 1", "target-replaced", "fires_falsely"),
         (&ratio, "missed-scrape", "holds"),
         (&ratio, "counter-reset", "holds"),
         (&ratio, "target-replaced", "holds"),

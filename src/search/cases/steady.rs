@@ -217,7 +217,9 @@ impl<'a> Finder<'a> {
                 continue;
             };
             let start = Assignment::new(Timing { change: None, ..timing });
-            all.extend(solve(&finder.simulator, start, None).ok().map(|solved| finder.scenario(&solved)));
+            // In `absent(x) == 1` the comparison has nothing left to compare, so it cannot be solved, and need not be.
+            let solved = solve(&finder.simulator, start.clone(), None).unwrap_or(start);
+            all.push(finder.scenario(&solved));
         }
         all
     }
