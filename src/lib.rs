@@ -148,7 +148,7 @@ pub use commands::replay::{
     Report, explain, page, replay, replay_variants,
 };
 pub use commands::review::{Base, Harm, Review, ReviewOptions, ReviewedChange, review};
-pub use commands::scaffold::{Scaffold, ScaffoldOptions, scaffold};
+pub use commands::scaffold::{Scaffold, ScaffoldOptions, scaffold, scaffold_each_file};
 pub use commands::test::{
     ReplayFiles, TestOptions, TestReport, TestResult, TestRun, emit_test, mutate, test, test_files,
 };

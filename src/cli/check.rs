@@ -108,11 +108,11 @@ pub struct Args {
     series: SeriesFlags,
     #[command(flatten)]
     server: ConnectionFlags,
-    /// How far back to look on the server for a metric or a label [default: 7d]
+    /// How far back to look for a metric, a label or a failed join [default: 7d on a server, and all of a file]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     history: Option<Duration>,
-    /// Judge the server as of this time [default: now]
-    #[arg(long, value_name = "TIME", requires = "prometheus")]
+    /// Judge the series as of this time [default: now on a server, and the end of a file]
+    #[arg(long, value_name = "TIME")]
     at: Option<String>,
 }
 
@@ -130,7 +130,10 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     }
     let (dialect, paths) = args.inputs()?;
     let options = args.options(dialect, features)?;
-    let for_fixes = CheckOptions { propose_fixes: true, series: None, ..options.clone() };
+    if options.series.is_none() && (args.at.is_some() || args.history.is_some()) {
+        return Err(InputError::of_options("--at and --history need --series or --prometheus").into());
+    }
+    let for_fixes = CheckOptions { series: None, ..options.clone() };
     if args.diff {
         return show_fixes(&paths, &for_fixes);
     }
@@ -232,7 +235,7 @@ impl Args {
             at: time_flag("--at", self.at.as_deref(), &reading)?,
             series: self.series.source_if_given(self.server.server()?, reading),
             baseline: recorded.or(self.baseline.clone().map(BaselineUse::Excuse)),
-            propose_fixes: false,
+            propose_fixes: self.fix || self.diff,
             progress: progress::ON_TERMINAL,
         })
     }
@@ -249,6 +252,7 @@ fn show_fixes(paths: &[PathBuf], options: &CheckOptions) -> Outcome {
     for fix in &report.fixes {
         terminal::print_diff(&fix.diff())?;
     }
+    terminal::diagnose(&report.unfixed);
     let errors: Vec<_> = report.diagnostics().filter(|found| found.level == Level::Error).cloned().collect();
     terminal::diagnose(&errors);
     Ok(Status::of(errors.is_empty()))

@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Record today's findings, for --baseline
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "alert", "emit_test"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "alert", "fault", "emit_test"])]
     write_baseline: Option<PathBuf>,
     /// Write the findings as tests, which fail until the rules are mended [default: to standard output]
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]

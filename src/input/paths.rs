@@ -61,3 +61,18 @@ pub fn relative_path(path: &Path, folder: &Path) -> PathBuf {
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+/// Where each file goes below `directory`, if they keep their places below the folder that they all share.
+pub fn mirrored(files: &[&Path], directory: &Path) -> Vec<PathBuf> {
+    let whole: Vec<_> =
+        files.iter().map(|file| std::path::absolute(file).unwrap_or_else(|_| file.to_path_buf())).collect();
+    let mut shared = whole.first().and_then(|first| first.parent()).unwrap_or(Path::new(""));
+    for path in &whole {
+        shared = shared.ancestors().find(|folder| path.starts_with(folder)).unwrap_or(Path::new(""));
+    }
+    // A `..` must not lead out of the directory.
+    let is_name = |part: &std::path::Component<'_>| matches!(part, std::path::Component::Normal(_));
+    let below =
+        |path: &PathBuf| path.strip_prefix(shared).unwrap_or(path).components().filter(is_name).collect::<PathBuf>();
+    whole.iter().map(|path| directory.join(below(path))).collect()
+}

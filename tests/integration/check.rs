@@ -190,3 +190,28 @@ fn sound_look_alikes_of_faults_draw_no_warning() {
         burnlatch(&["check", &format!("testdata/faults/lints/{name}.yaml"), "--lint-fatal"]).exits(0);
     }
 }
+
+#[test]
+fn a_fix_that_an_anchor_would_spread_is_left_and_the_others_are_made() {
+    let sandbox = with_rules(
+        "groups:\n- name: g\n  rules:\n  - {alert: A, expr: &e 'x{a=~\"b\"} > 0', labels: {q: *e}}\n  - {alert: B, expr: 'y{a=~\"b\"} > 0'}\n",
+    );
+    sandbox.run(&["check", "a.yaml", "--diff"]).exits(0).says("not fixed").says("YAML anchor");
+    sandbox.run(&["check", "a.yaml", "--fix"]).exits(0).says("fixed 1 finding").says("--fix leaves this");
+    let text = sandbox.read("a.yaml");
+    assert!(text.contains("x{a=~") && text.contains("y{a=\""), "{text}");
+}
+
+#[test]
+fn what_a_record_can_hold_is_known_to_its_readers() {
+    let lints = |record: &str, alert: &str| {
+        let found = diagnostics(&format!(
+            "groups: [{{name: g, rules: [{{record: r, expr: '{record}'}}, {{alert: A, expr: '{alert}'}}]}}]"
+        ));
+        found.iter().map(|it| it["lint"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(lints("count(x)", "r < 1"), ["impossible-comparison"]);
+    assert_eq!(lints("100 * rate(ok_total[5m]) / rate(all_total[5m])", "r < 0.95"), ["percent-for-ratio"]);
+    assert_eq!(lints("sum(x)", r#"r{pod="a"} > 1"#), ["impossible-selector"]);
+    assert_eq!(lints("rate(a[30d]) / rate(b[30d])", "r / (rate(c[3d]) / rate(b[3d])) < 3"), [""; 0]);
+}

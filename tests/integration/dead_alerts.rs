@@ -25,11 +25,19 @@ fn series() -> String {
     add(r#"lag{queue="mail"}"#, 1, 120, |_| 1);
     add(r#"lag{topic="mail"}"#, 1, MINUTES, |_| 1);
     add(r#"paused{queue="post"}"#, 1, MINUTES, |_| 1);
+    add(r#"owner{queue="mail",pod="old"}"#, 1, 120, |_| 1);
+    add(r#"owner{queue="mail",pod="new"}"#, 1, MINUTES, |_| 1);
+    add(r#"wait_bucket{le="2.5"}"#, 1, MINUTES, |minute| minute);
+    add(r#"wait_bucket{le="+Inf"}"#, 1, MINUTES, |minute| minute);
+    add("days_left", 60, MINUTES, |_| 3);
     text + "# EOF\n"
 }
 
 /// An expression, the lint that it draws, and something that the finding says.
-const DEAD: [(&str, &str, &str); 13] = [
+const DEAD: [(&str, &str, &str); 16] = [
+    ("limit / on (queue) owner > 2", "many-to-many", "T02:0"),
+    ("orders_total > 0", "raw-counter", "only rises"),
+    ("1000 * histogram_quantile(0.9, rate(wait_bucket[5m])) > 2500", "quantile-above-top-bucket", "is 2.5"),
     (r#"rate(orders_total{code="5xx"}[5m]) > 1"#, "missing-label", "200"),
     (
         r#"sum(rate(order_total{code="500"}[5m])) / sum(rate(orders_total[5m])) > 0.1"#,
@@ -118,4 +126,47 @@ fn an_empty_server_is_asked_each_thing_once_and_is_doubted_once() {
 fn a_server_that_refuses_is_an_error() {
     let server = Mock::start(vec![reply("401 Unauthorized", "")]);
     check(&sandbox(), &["--prometheus", &server.url()]).exits(1).says("401");
+}
+
+fn lints_drawn(rules: &str, flags: &str) -> Vec<String> {
+    let sandbox =
+        Sandbox::new().file("r.yaml", format!("groups: [{{name: g, rules: [{rules}]}}]")).file("s.om", series());
+    let report = sandbox.shell(&format!("burnlatch check r.yaml --format json {flags}")).exits(0).json();
+    let named = |found: &serde_json::Value| Some(format!("{} {}", found["level"].as_str()?, found["lint"].as_str()?));
+    report["diagnostics"].as_array().unwrap().iter().filter_map(named).collect()
+}
+
+#[test]
+fn a_wait_that_outlasts_each_sample_is_found() {
+    let rule = |expr: &str, wait: &str| format!("{{alert: A, expr: '{expr}', for: {wait}}}");
+    for flags in ["--series s.om", "--scrape-interval 1h"] {
+        assert_eq!(lints_drawn(&rule("days_left < 9", "5m"), flags), ["warning slow-scrape"]);
+        assert_eq!(lints_drawn(&rule("min_over_time(days_left[20m]) < 9", "30m"), flags), ["warning slow-scrape"]);
+        assert_eq!(lints_drawn(&rule("days_left < 9", "4m"), flags), [""; 0]);
+        assert_eq!(lints_drawn(&rule("last_over_time(days_left[2h]) < 9", "3h"), flags), [""; 0]);
+    }
+    assert_eq!(lints_drawn(&rule("depth < 9", "1h"), "--series s.om --scrape-interval 1h"), [""; 0]);
+}
+
+#[test]
+fn files_are_judged_over_the_time_that_is_asked_for() {
+    let rule = "{alert: A, expr: 'limit / on (queue) owner > 2'}";
+    assert_eq!(lints_drawn(rule, "--series s.om --history 2h"), [""; 0]);
+    assert_eq!(lints_drawn(rule, "--series s.om --history 2h --at 1970-01-01T03:00:00Z"), ["warning many-to-many"]);
+    assert_eq!(lints_drawn("{alert: A, expr: retired == 0}", "--series s.om --at 1970-01-01T01:00:00Z"), [""; 0]);
+}
+
+#[test]
+fn error_series_that_may_be_absent_are_one_finding_and_data_settles_it() {
+    let rule = |name: &str, errors: &str| {
+        let over = |window| format!("sum(rate({errors}[{window}])) / sum(rate(orders_total[{window}])) > 6 * 0.01");
+        format!("{{alert: {name}, expr: '{} and {}'}}", over("1h"), over("5m"))
+    };
+    let absent = ["A", "B"].map(|name| rule(name, r#"orders_total{code="500"}"#)).join(", ");
+    for flags in ["", "--series s.om"] {
+        assert_eq!(lints_drawn(&absent, flags), ["note error-series-may-be-absent"]);
+    }
+    let present = rule("A", r#"orders_total{code!~"3.."}"#);
+    assert_eq!(lints_drawn(&present, ""), ["note error-series-may-be-absent"]);
+    assert_eq!(lints_drawn(&present, "--series s.om"), [""; 0]);
 }

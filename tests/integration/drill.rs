@@ -58,6 +58,7 @@ fn each_alert_gives_way_to_the_faults_that_it_should() {
         ("expr: x > 5", "server-restart", "holds"),
         ("expr: 'histogram_quantile(0.9, sum(rate(latency[5m]))) > 1'", "counter-reset", "holds"),
         ("expr: time() - last_success > 3600", "late-samples", "holds"),
+        ("expr: 'sum(rate(x[5m])) < 0.5 * sum(rate(x[5m] offset 1h))'", "missed-scrape", "holds"),
         ("expr: vector(1)", "target-down", "not_applicable"),
         ("expr: 'job:errors:rate5m > 1'", "target-down", "cannot_tell"),
     ];
@@ -99,6 +100,22 @@ fn a_mend_applies_as_a_patch_and_makes_the_emitted_test_pass() {
         assert_eq!(drill_of_a(&sandbox, fault, "")["drills"][0]["outcome"], "holds", "{diff}");
         sandbox.run(&["test", "t.yaml"]).exits(0);
     }
+}
+
+#[test]
+fn a_mend_neither_merges_hosts_nor_counts_the_dead() {
+    let change = |keys: &str, fault: &str| drill_of_a(&sandbox(keys, ""), fault, "")["findings"][0]["mend"].to_string();
+    assert!(!change("expr: up == 0, for: 5m", "target-replaced").contains("without (instance)"));
+    assert!(change("expr: free < 5", "target-doubled").contains("min without (instance)"));
+    assert!(change("expr: sum(healthy) < 3, for: 5m", "missed-scrape").contains("keep_firing_for"));
+}
+
+#[test]
+fn the_test_of_a_restart_passes_with_a_wait_that_is_restored() {
+    let sandbox = sandbox("expr: x > 5, for: 5m", "");
+    drill(&sandbox, "--fault server-restart --emit-test t.yaml").exits(0);
+    sandbox.run(&["test", "t.yaml"]).exits(1);
+    sandbox.shell("sed s/5m/10m/ r.yaml > new && mv new r.yaml && burnlatch test t.yaml").exits(0);
 }
 
 #[test]

@@ -15,7 +15,7 @@ const DISK: &str = "groups:
 ";
 
 /// Each needs something else of the search.
-const KINDS: [&str; 24] = [
+const KINDS: [&str; 27] = [
     r#"sum by (svc) (rate(http_total{code=~"5.."}[5m])) / sum by (svc) (rate(http_total[5m])) > 0.05"#,
     r#"1 - sum(requests:rate1m{code="200"}) / sum(requests:rate1m) > 14.4 * 0.001"#,
     r#"histogram_quantile(0.99, sum by (le, route) (rate(latency_bucket{route!~"/health.*"}[5m]))) * 1000 > 250"#,
@@ -35,6 +35,9 @@ const KINDS: [&str; 24] = [
     r#"predict_linear(free[1h], 4 * 3600) < 0 and free / size < 0.2"#,
     r#"rate(orders_total[5m]) < 0.5 * rate(orders_total[5m] offset 1h)"#,
     r#"nodes offset 10m unless nodes"#,
+    r#"sum(irate(fails_total[5m])) > sum(avg_over_time(fails_total[1h] offset 1h))"#,
+    r#"15 < round((ends_ms / 1000 - time()) / 86400) < 30"#,
+    r#"histogram_quantile(0.9, sum by (track, le) (rate(wait_bucket[5m]))) > on () group_left 2 * histogram_quantile(0.9, sum by (le) (rate(wait_bucket[5m])))"#,
     r#"changes(leader[1m]) > 3"#,
     r#"resets(uptime[10m]) >= 2"#,
     r#"max_over_time(deriv(temperature[5m])[15m:1m]) > 0.1"#,
@@ -90,7 +93,7 @@ fn an_alert_that_cannot_fire_is_listed_with_the_reason_and_spoils_nothing() {
         ("x > 5 and x < 3", "at once"),
         (r#"up{job="a", job=~"b.*"}"#, "no value of `job` passes"),
         (r#"a{state="x"} / a{state="y"} > 1"#, "never have the same `state`"),
-        ("count(up) == 0", "never below 1"),
+        ("count(up) == 0", "from 1 up"),
         (r#"total{pod="x"} > 1"#, "asks for a `pod` that its recording rule never gives"),
     ];
     let mut rules = format!("{DISK}      - {{record: total, expr: sum(y)}}\n");
@@ -202,6 +205,10 @@ const FICKLE: &str = r#"groups: [{name: g, rules: [
     {alert: Tie, expr: 'topk(2, cpu) > 0.9 and on () count(cpu) > 4'},
     {alert: Lists, expr: count(up == 0) > 4, annotations: {s: '{{ range query "up" }}{{ .Labels.instance }}{{ end }}'}},
     {alert: Fails, expr: load > 1, annotations: {s: '{{ $labels.host | humanize }}'}},
+    {alert: Spread, expr: 'a > 1 unless on () stddev(rate(x_total[90s])) < 0.999'},
+    {alert: Shown, expr: 'stddev(y) > 0.3', annotations: {s: '{{ $value }}'}},
+    {record: spread, expr: 'stddev(rate(z_total[90s]))'},
+    {alert: Native, expr: 'histogram_count(increase(nh[90s])) <= 1'},
     {alert: Twice, expr: 'absent(x{a="b", a!="c"})', for: 5m},
     {alert: Named, expr: 'histogram_quantile(0.9, sum(rate(s3_bucket_wait_seconds[5m]))) > 1'}]}]"#;
 
@@ -221,6 +228,111 @@ fn such_rules_pass_under_promtool_every_time() {
     for _ in 0..5 {
         sandbox.peer("promtool", &["test", "rules", "twice.yaml", "test.yaml"]).exits(0);
     }
+}
+
+/// The alert waits a week, in which the record's window gathers over 10,000 samples.
+const WEEK: &str = "groups: [{name: g, rules: [
+    {record: 'job:x', expr: x}, {record: 'job:x:28d', expr: 'avg_over_time(job:x[28d])'},
+    {alert: Slow, expr: x > 1, for: 1w}, {alert: Quick, expr: y > 1}]}]";
+
+#[test]
+fn tests_that_pass_promtools_cap_on_samples_are_kept_from_it_and_still_run() {
+    let sandbox = Sandbox::new().file("rules.yaml", WEEK);
+    sandbox
+        .run(&["scaffold", "rules.yaml", "-o", "test.yaml"])
+        .exits(0)
+        .says("promtool does not run all the tests of Slow");
+    let text = sandbox.read("test.yaml");
+    let (usual, long) = text.split_once("\n---\n").unwrap();
+    assert!(usual.contains("Quick fires") && !usual.contains("eval_time: 1w") && long.contains("Slow fires after 1w"));
+    let report = sandbox.run(&["test", "test.yaml", "--coverage", "--format", "json"]).exits(0).json();
+    assert!(report["coverage"]["alerts"].as_array().unwrap().iter().all(|alert| alert["firing"] == true));
+}
+
+#[test]
+fn a_directory_gets_a_test_file_for_each_rule_file() {
+    let file = |rule: &str| format!("groups: [{{name: g, rules: [{rule}]}}]");
+    let sandbox = Sandbox::new()
+        .file("rules/records.yml", file("{record: 'job:x', expr: sum(x)}"))
+        .file("rules/api/alerts.yaml", file("{alert: A, expr: 'job:x > 1'}"))
+        .file("rules/other.yaml", file("{alert: B, expr: y > 1}"));
+    sandbox.run(&["scaffold", "rules", "-o", "tests"]).exits(0).says("to tests/api/alerts_test.yaml");
+    let text = sandbox.read("tests/api/alerts_test.yaml");
+    assert!(text.contains("../../rules/records.yml") && !text.contains("other.yaml") && !text.contains("is recorded"));
+    assert!(sandbox.read("tests/records_test.yaml").contains("is recorded"));
+    sandbox.run(&["test", "tests"]).exits(0);
+
+    sandbox.shell("echo '# mine' >> tests/other_test.yaml && rm tests/api/alerts_test.yaml").exits(0);
+    assert_ne!(sandbox.run(&["scaffold", "rules", "-o", "tests"]).code, 0);
+    assert!(
+        sandbox.read("tests/other_test.yaml").ends_with("# mine\n")
+            && !sandbox.path("tests/api/alerts_test.yaml").exists()
+    );
+}
+
+#[test]
+fn other_aggregations_offsets_and_limits_of_clear_are_told_apart() {
+    let rules = "groups: [{name: g, rules: [
+        {alert: A, expr: 'sum(rate(x[5m])) > 5'}, {alert: B, expr: 'max(y) > 5'}, {alert: C, expr: 'z offset 5m > 5'},
+        {alert: D, expr: w > 10, latch: {clear: w < 5}}]}]";
+    let sandbox = Sandbox::new().file("rules.yaml", rules);
+    sandbox.run(&["scaffold", "rules.yaml", "-o", "test.yaml"]).exits(0);
+    let report = judged(&sandbox, "test.yaml");
+    for change in
+        ["becomes `avg`", "becomes `min`", "becomes `irate`", "offset longer", "offset 5m removed", "of `clear`"]
+    {
+        let all: Vec<_> = report["mutants"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["change"].as_str().unwrap().contains(change))
+            .collect();
+        assert!(!all.is_empty() && all.iter().all(|it| it["outcome"] == "killed"), "{change}: {all:#?}");
+    }
+}
+
+#[test]
+fn a_change_that_survives_in_sibling_rules_is_shown_once() {
+    let rule = |window| format!("{{record: 'x:rate{window}', expr: 'rate(x{{job=\"a\"}}[{window}])'}}");
+    let case = |window| {
+        format!("{{expr: 'count(x:rate{window})', eval_time: 5m, exp_samples: [{{labels: '{{}}', value: 1}}]}}")
+    };
+    let windows = ["5m", "30m", "1h"];
+    let test = format!(
+        "rule_files: [rules.yaml]\ntests: [{{input_series: [{{series: 'x{{job=\"a\"}}', values: 0+1x9}}], promql_expr_test: [{}]}}]",
+        windows.map(case).join(", ")
+    );
+    let sandbox =
+        Sandbox::new().file("rules.yaml", format!("groups: [{{name: g, rules: [{}]}}]", windows.map(rule).join(",\n")));
+    let output =
+        sandbox.file("test.yaml", test).run(&["test", "test.yaml", "--mutate"]).exits(0).says("in 2 sibling rules");
+    assert_eq!(output.stdout.matches("` dropped").count(), 1, "{}", output.stdout);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn no_alert_that_check_calls_dead_is_made_to_fire() {
+    let Some(corpus) = Corpus::find() else { return };
+    let mut dead = 0;
+    for path in corpus.files("corpus/rules/[ak]*/*.y*ml") {
+        let sandbox = Sandbox::new();
+        let lints = "impossible-comparison,impossible-selector,unreachable-threshold,dashboard-variable";
+        let report = sandbox.run(&["check", &path, "--lint", lints, "--format", "json"]).json();
+        let text = std::fs::read_to_string(&path).unwrap();
+        for finding in report["diagnostics"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["level"] == "warning" && it["lint"].is_string())
+        {
+            let above: Vec<_> = text.lines().take(finding["line"].as_u64().unwrap() as usize).collect();
+            let alert = above.iter().rev().find_map(|line| line.trim().strip_prefix("- alert: ")).unwrap();
+            let output =
+                sandbox.run(&["scaffold", &path, "--alert", alert]).says(&format!("could not make {alert} fire"));
+            dead += usize::from(output.code == 0);
+        }
+    }
+    assert!(dead >= 3, "{dead}");
 }
 
 #[test]

@@ -57,16 +57,16 @@ fn a_rule_file_that_no_test_names_is_mentioned_or_counted() {
     sandbox.run(&["test", "test.yaml", "--rules", "other.yaml"]).exits(0).says("0 of 1 alert");
     sandbox.run(&["test", "test.yaml", "--rules", "missing.yaml"]).exits(1);
     let all = mutants(&sandbox, &["--rules", "other.yaml"]);
-    assert_eq!((all.len(), count(&all, "untested")), (7, 7));
+    assert_eq!((all.len(), count(&all, "untested")), (8, 8));
 }
 
 #[test]
 fn a_failing_test_is_told_from_none_and_kills_nothing() {
     let sandbox = with_tests(&[test("node", 10, &[("9m", FIRING)])]);
     sandbox.run(&["test", "test.yaml", "--coverage"]).exits(1).says("DiskFull  its test fails");
-    assert_eq!(count(&mutants(&sandbox, &[]), "untested"), 7);
+    assert_eq!(count(&mutants(&sandbox, &[]), "untested"), 8);
     let beside_a_weak_one = with_tests(&[test("node", 10, &[("9m", FIRING)]), test("node", 999, &[("1h", FIRING)])]);
-    assert_eq!(count(&mutants(&beside_a_weak_one, &[]), "killed"), 1);
+    assert_eq!(count(&mutants(&beside_a_weak_one, &[]), "killed"), 2);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_test_at_each_boundary_kills_every_mutant() {
         test("node", 80, &[("9m", "[]")]),
         test("db", 99, &[("9m", "[]")]),
     ];
-    with_tests(&tests).run(&["test", "test.yaml", "--min-killed", "100"]).exits(0).says("7 of 7 killed");
+    with_tests(&tests).run(&["test", "test.yaml", "--min-killed", "100"]).exits(0).says("8 of 8 killed");
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_rule_is_mutated_once_for_all_the_files_that_test_it() {
     let other = format!("rule_files: [../rules.yaml]\ntests:\n{}", test("node", 80, &[("9m", "[]")]));
     let sandbox = with_tests(&[test("node", 81, &[("5m", FIRING)])]).file("more/test.yaml", other);
     let all = mutants(&sandbox, &["more"]);
-    assert_eq!((all.len(), count(&all, "killed")), (7, 5));
+    assert_eq!((all.len(), count(&all, "killed")), (8, 6));
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Label sets, and the matchers that select them.
 
+mod admitted;
 mod interner;
 mod matcher;
 mod names;
 mod pattern;
 mod set;
 
+pub(crate) use admitted::admit_nothing;
 pub(crate) use interner::Interner;
 pub(crate) use matcher::{MatchOp, Matcher};
 pub(crate) use names::{

@@ -81,6 +81,16 @@ impl Pattern {
         self.0.compiled.get_or_init(compile).as_ref().ok()
     }
 
+    /// The pattern in the `regex` crate's syntax.
+    pub(super) fn translated(&self) -> &str {
+        &self.0.translated
+    }
+
+    /// All that the pattern matches, if it is only a choice of words.
+    pub(super) fn words(&self) -> Option<&[String]> {
+        self.0.words.as_deref()
+    }
+
     pub fn syntax(&self) -> Option<regex_syntax::hir::Hir> {
         regex_syntax::parse(&self.0.translated).ok()
     }

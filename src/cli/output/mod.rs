@@ -65,6 +65,18 @@ impl Outputs {
         Ok(Some(Output { path: path.to_owned(), target }))
     }
 
+    /// Writes files below a directory, which is made if need be. If one of them may not be replaced, none is written.
+    pub fn write_all(&mut self, kind: Kind<'_>, files: Vec<(&Path, &str)>) -> Result<(), InputError> {
+        let mut claimed = Vec::new();
+        for (path, text) in files {
+            if let Some(folder) = path.parent() {
+                std::fs::create_dir_all(folder).map_err(|error| unwritable(path, &error))?;
+            }
+            claimed.extend(self.claim(kind, Some(path))?.map(|output| (output, text)));
+        }
+        claimed.iter().try_for_each(|(output, text)| output.write_text(text))
+    }
+
     pub fn is_input(&self, path: &Path) -> bool {
         // A terminal or /dev/null can be read and written at no loss.
         if paths::is_stdin(path) || !path.is_file() {
@@ -73,6 +85,14 @@ impl Outputs {
         let Some(output) = FileId::of(path) else { return false };
         self.inputs.iter().any(|input| FileId::of(on_disk(input)).as_ref() == Some(&output))
     }
+}
+
+/// Whether an output is a directory: it is one already, ends in a separator, or has no extension where an input is one.
+pub fn names_directory(output: &Path, inputs: &[PathBuf]) -> bool {
+    let is_bare_name = output.extension().is_none() && !output.exists() && !paths::is_stdin(output);
+    output.is_dir()
+        || output.as_os_str().to_string_lossy().ends_with(std::path::is_separator)
+        || (is_bare_name && inputs.iter().any(|input| input.is_dir()))
 }
 
 /// Standard input may be redirected from a file.

@@ -40,7 +40,16 @@ pub fn findings(
     match source.open(&mut rules.queries(), options.progress)? {
         Opened::Files(series) => {
             let (from, to) = series.span.ok_or_else(|| InputError::new("the series have no samples"))?;
-            let mut found = judge(Evidence::of_files(&series.store, Period { from, to }, zone))?;
+            let present = options.at.unwrap_or(to);
+            if !(from..=to).contains(&present) {
+                let [at, from, to] = [present, from, to].map(|time| zone.exact(time));
+                return Err(InputError::new(format!(
+                    "there is nothing to judge at {at}: the series run from {from} to {to}"
+                )));
+            }
+            let history =
+                Period { from: options.history.map_or(from, |length| from.max(present - length)), to: present };
+            let mut found = judge(Evidence::of_files(&series.store, history, zone))?;
             found.extend(series.notes_for(DEFAULT_LOOKBACK).iter().map(Diagnostic::note));
             Ok(found)
         }

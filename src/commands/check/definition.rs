@@ -1,8 +1,8 @@
 use super::evidence::Evidence;
+use super::fix::offer_to_fix;
 use super::routing::Routing;
 use super::subject::{Finding, Subject};
 use crate::base::diagnostic::{Diagnostic, Level, Particulars};
-use crate::base::option_name::OptionName;
 
 pub struct Lint {
     pub name: &'static str,
@@ -23,21 +23,28 @@ pub enum Check {
     Routing(fn(&Routing<'_>, &mut Vec<Finding>)),
     /// A rule, beside real series.
     Data(fn(&Subject<'_>, &Evidence<'_>, &mut Vec<Finding>)),
+    /// A rule, which real series settle if there are any.
+    RuleOrData(fn(&Subject<'_>, Option<&Evidence<'_>>, &mut Vec<Finding>)),
 }
 
 impl Lint {
     pub(super) fn run(&self, subject: &Subject<'_>) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
-        if let Check::Rule(check) = self.check {
-            check(subject, &mut findings);
+        match self.check {
+            Check::Rule(check) => check(subject, &mut findings),
+            Check::RuleOrData(check) => check(subject, None, &mut findings),
+            Check::Routing(_) | Check::Data(_) => {}
         }
         self.diagnose(findings, &subject.rule.name)
     }
 
-    pub(super) fn run_on_data(&self, subject: &Subject<'_>, evidence: &Evidence<'_>) -> Vec<Diagnostic> {
+    /// `evidence` is `None` where the series have turned out to be the wrong ones.
+    pub(super) fn run_on_data(&self, subject: &Subject<'_>, evidence: Option<&Evidence<'_>>) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
-        if let Check::Data(check) = self.check {
-            check(subject, evidence, &mut findings);
+        match (&self.check, evidence) {
+            (Check::Data(check), Some(evidence)) => check(subject, evidence, &mut findings),
+            (Check::RuleOrData(check), _) => check(subject, evidence, &mut findings),
+            (Check::Data(_) | Check::Rule(_) | Check::Routing(_), _) => {}
         }
         self.diagnose(findings, &subject.rule.name)
     }
@@ -58,13 +65,17 @@ impl Lint {
         matches!(self.check, Check::Data(_))
     }
 
+    pub fn can_use_data(&self) -> bool {
+        matches!(self.check, Check::Data(_) | Check::RuleOrData(_))
+    }
+
     fn diagnose(&self, findings: Vec<Finding>, rule: &str) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
         for Finding { location, message, is_proved, help, particulars } in findings {
             let level = if is_proved { self.level } else { Level::Note };
             let mut help = help.unwrap_or_else(|| self.fix.to_owned());
             if !particulars.fix.is_empty() {
-                help += &format!(" ({} does that)", OptionName::Fix);
+                help += &offer_to_fix();
             }
             diagnostics.push(Diagnostic {
                 code: Some(self.name),

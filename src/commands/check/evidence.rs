@@ -14,15 +14,16 @@ use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::zone::Zone;
 use crate::run::probe::{Probe, ProbeError};
-use crate::syntax::promql::{
-    AggregateOp, Build, DEFAULT_LOOKBACK, Expr, ExprKind, Grouping, Selector, Subquery, Timing,
-};
+use crate::syntax::promql::{AggregateOp, Build, DEFAULT_LOOKBACK, Expr, Grouping, Selector};
 
 /// A server is asked no more than this.
 const MOST_QUESTIONS: usize = 10_000;
 /// How many metrics are asked for their last sample, to tell when a source that has stopped was last current.
 #[cfg(feature = "http")]
 const MOST_WITNESSES: usize = 5;
+
+/// One question searches no more of the history than this.
+const LONGEST_SEARCH: Duration = Duration::hours(24);
 
 type Samples = Rc<[(Labels, f64)]>;
 pub type Names = Rc<BTreeSet<String>>;
@@ -50,6 +51,7 @@ struct Asked {
     refusals: Vec<String>,
     breakdown: Option<String>,
     notes: Vec<String>,
+    cut_short: Option<String>,
 }
 
 pub fn metric(name: &str) -> Selector {
@@ -114,11 +116,12 @@ impl<'a> Evidence<'a> {
 
     /// What the run should say of the source. It fails if that broke down.
     pub fn finish(self) -> Result<Vec<Diagnostic>, InputError> {
-        let Asked { refusals, breakdown, notes, .. } = self.asked.into_inner();
+        let Asked { refusals, breakdown, notes, cut_short, .. } = self.asked.into_inner();
         if let Some(why) = breakdown {
             return Err(InputError::new(why));
         }
-        let mut remarks: Vec<_> = notes.into_iter().map(|note| Diagnostic::new(Level::Note, note)).collect();
+        let mut remarks: Vec<_> =
+            notes.into_iter().chain(cut_short).map(|note| Diagnostic::new(Level::Note, note)).collect();
         if let Some(first) = refusals.first() {
             let message = format!(
                 "{} went unanswered, so some rules were not fully checked",
@@ -148,13 +151,42 @@ impl<'a> Evidence<'a> {
 
     /// Evaluates `expr` at the present. `expr` must have few elements.
     pub fn query(&self, expr: &Expr) -> Option<Samples> {
-        let key = (expr.to_string(), self.history.to);
+        self.query_at(expr, self.history.to)
+    }
+
+    pub fn query_at(&self, expr: &Expr, time: Timestamp) -> Option<Samples> {
+        let key = (expr.to_string(), time);
         if let Some(known) = self.asked.borrow().queries.get(&key) {
             return known.clone();
         }
-        let answer = self.ask(|| self.probe.query(expr, self.history.to)).map(Samples::from);
+        let answer = self.ask(|| self.probe.query(expr, time)).map(Samples::from);
         self.asked.borrow_mut().queries.insert(key, answer.clone());
         answer
+    }
+
+    /// The last minute of the history at which `expr` had an element. A source that finds the question too heavy is no
+    /// reason to fail the check, so a note says how far back it was answered.
+    pub fn last_time_of(&self, expr: &Expr) -> Option<Timestamp> {
+        let build = Build::default();
+        let times =
+            build.call("timestamp", [build.aggregate(AggregateOp::Count, Grouping::By(Vec::new()), expr.clone())]);
+        let mut end = self.history.to;
+        while end >= self.history.from {
+            let length = LONGEST_SEARCH.min(end - self.history.from + Duration(1));
+            let refusals = self.asked.borrow().refusals.len();
+            let answer =
+                self.query_at(&build.over_steps("max_over_time", times.clone(), length, Duration::minutes(1)), end);
+            let asked = &mut *self.asked.borrow_mut();
+            if let Some(why) = asked.refusals.drain(refusals..).next() {
+                let end = self.zone.exact(end);
+                asked.cut_short.get_or_insert(format!("a join was not looked at before {end}: {why}"));
+            }
+            if let Some((_, seconds)) = answer?.first() {
+                return Timestamp::from_seconds(*seconds);
+            }
+            end = end - length;
+        }
+        None
     }
 
     /// `op` over all the elements of `expr`, or 0 if it has none.
@@ -218,9 +250,7 @@ impl<'a> Evidence<'a> {
         let times = build.call("timestamp", [build.instant(selector)]);
         let expr = build.aggregate(AggregateOp::Max, Grouping::By(Vec::new()), times);
         let range = self.history.length() + DEFAULT_LOOKBACK;
-        let steps =
-            Subquery { expr, range: range.into(), step: Some(DEFAULT_LOOKBACK.into()), timing: Timing::default() };
-        let latest = self.query(&build.call("max_over_time", [build.node(ExprKind::Subquery(steps))]))?;
+        let latest = self.query(&build.over_steps("max_over_time", expr, range, DEFAULT_LOOKBACK))?;
         Timestamp::from_seconds(latest.first()?.1)
     }
 }

@@ -1,6 +1,7 @@
 //! Applies the fixes that findings carry, by editing their file's text.
 
 use crate::base::diagnostic::{Diagnostic, Edit, Source, edited};
+use crate::base::option_name::OptionName;
 use crate::model::rules::{LoadOptions, Rule, RuleFile, load_file};
 use crate::syntax::promql::Expr;
 
@@ -25,18 +26,67 @@ impl Fix {
     }
 }
 
-/// `None` if there is nothing to fix, or if an edit would reach further than meant, as it can through a YAML anchor.
-pub fn fixed(file: &RuleFile, found: &[Diagnostic], options: &LoadOptions) -> Option<Fix> {
-    let fixes: Vec<_> = found.iter().filter_map(|it| it.particulars.as_ref()).filter(|it| !it.fix.is_empty()).collect();
-    let mut edits: Vec<Edit> = fixes.iter().flat_map(|it| it.fix.iter().cloned()).collect();
+/// What can be done for one file.
+pub struct Fixing {
+    pub fix: Option<Fix>,
+    /// A note on each finding that is left.
+    pub left: Vec<Diagnostic>,
+}
+
+/// Leaves a finding whose edit would reach further than meant, as it can through a YAML anchor, and corrects its help.
+pub fn fixed(file: &RuleFile, found: &mut [Diagnostic], options: &LoadOptions) -> Fixing {
+    let fixable: Vec<_> = (0..found.len()).filter(|place| !edits_of(&found[*place]).is_empty()).collect();
+    let mut text = None;
+    let mut taken = Vec::new();
+    let mut refused = Vec::new();
+    // All are tried at once, and a batch that is not safe is halved.
+    let mut batches = Vec::from_iter((!fixable.is_empty()).then_some(&fixable[..]));
+    while let Some(batch) = batches.pop() {
+        let edits = taken.iter().chain(batch).flat_map(|place| edits_of(&found[*place])).cloned().collect();
+        match (safely_edited(file, edits, options), batch) {
+            (Some(safe), _) => {
+                text = Some(safe);
+                taken.extend(batch);
+            }
+            (None, [one]) => refused.push(*one),
+            (None, _) => {
+                let (first, second) = batch.split_at(batch.len() / 2);
+                batches.extend([second, first]);
+            }
+        }
+    }
+    let mut left = Vec::new();
+    for place in refused {
+        let finding = &mut found[place];
+        let why = "the edit would also change a label or an expression, as it does where a YAML anchor shares the text";
+        let offer = offer_to_fix();
+        finding.help = finding
+            .help
+            .as_ref()
+            .map(|help| help.replace(&offer, &format!(" ({} leaves this: {why})", OptionName::Fix)));
+        let note = Diagnostic::note(format!("not fixed: {}", finding.message())).why(why);
+        left.push(Diagnostic { location: finding.location.clone(), ..note });
+    }
+    let fix =
+        |after| Fix { file: file.source.name.clone(), before: file.source.text.clone(), after, findings: taken.len() };
+    Fixing { fix: text.filter(|text| *text != file.source.text).map(fix), left }
+}
+
+/// What ends the help of a finding that has a fix.
+pub fn offer_to_fix() -> String {
+    format!(" ({} does that)", OptionName::Fix)
+}
+
+fn edits_of(finding: &Diagnostic) -> &[Edit] {
+    finding.particulars.as_ref().map_or(&[], |particulars| &particulars.fix)
+}
+
+fn safely_edited(file: &RuleFile, mut edits: Vec<Edit>, options: &LoadOptions) -> Option<String> {
     edits.sort_by_key(|edit| edit.span);
     edits.dedup();
-    let text = edited(&file.source.text, edits).filter(|text| *text != file.source.text)?;
+    let text = edited(&file.source.text, edits)?;
     let (after, errors) = load_file(file.source.with_text(&text), options);
-    let is_alike = errors.is_empty() && file.rules().map(meaning).eq(after.rules().map(meaning));
-    let fix =
-        Fix { file: file.source.name.clone(), before: file.source.text.clone(), after: text, findings: fixes.len() };
-    is_alike.then_some(fix)
+    (errors.is_empty() && file.rules().map(meaning).eq(after.rules().map(meaning))).then_some(text)
 }
 
 /// All that decides when a rule fires and for what, but for the operators of matchers that can mean the same.

@@ -12,7 +12,7 @@ use super::silence::Silences;
 use super::subject::{Dialect, Subject};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::time::Duration;
-use crate::model::analysis::{Analysis, BurnAlert, Deployment, Facts};
+use crate::model::analysis::{Analysis, BurnAlert, BurnWindow, Deployment, Facts, conditions};
 use crate::model::rules::{RuleFile, RuleId};
 
 const RULES_PER_TASK: usize = 200;
@@ -22,6 +22,8 @@ pub struct Linting {
     pub dialect: Dialect,
     pub scrape_interval: Option<Duration>,
     pub house: HousePolicy,
+    /// Whether series will be looked at, so that the lints which can use them wait for that.
+    pub has_series: bool,
 }
 
 impl Linting {
@@ -65,17 +67,23 @@ impl Linting {
             let alike = &by_identity[&identity(id)];
             let subject = self.subject(analysis.facts(id), &alike[..alike.partition_point(|other| *other < id)]);
             let heard = self.lints.iter().filter(|lint| !silences.cover(lint, subject.rule));
-            heard.flat_map(|lint| lint.run(&subject)).collect::<Vec<_>>()
+            let ready = heard.filter(|lint| !(self.has_series && lint.can_use_data()));
+            ready.flat_map(|lint| lint.run(&subject)).collect::<Vec<_>>()
         }));
         once_each(found)
     }
 
     fn subject<'a>(&'a self, facts: Facts<'a>, same_name: &'a [RuleId]) -> Subject<'a> {
+        let conditions = if facts.rule().alert.is_some() { conditions(&facts.rule().expr.written) } else { Vec::new() };
+        let ratio_conditions: Vec<_> =
+            conditions.iter().filter_map(|condition| BurnWindow::of(condition, &facts)).collect();
         Subject {
             rule: facts.rule(),
             nodes: facts.rule().expr.written.descendants().collect(),
             same_name,
-            burn: BurnAlert::of(&facts),
+            burn: if ratio_conditions.is_empty() { None } else { BurnAlert::of(&facts) },
+            conditions,
+            ratio_conditions,
             facts,
             dialect: self.dialect,
             scrape_interval: self.scrape_interval,
@@ -87,10 +95,8 @@ impl Linting {
     pub fn run_on_data(&self, files: &[RuleFile], evidence: &Evidence<'_>) -> Vec<Diagnostic> {
         let analysis = Analysis::new(files.iter().flat_map(|file| &file.groups), Deployment::Unknown);
         let subjects: Vec<_> = analysis.ids().map(|id| self.subject(analysis.facts(id), &[])).collect();
-        if let Some(warning) = wrong_source(&subjects, evidence) {
-            return vec![warning];
-        }
-        let mut found = Vec::new();
+        let mut found = Vec::from_iter(wrong_source(&subjects, evidence));
+        let evidence = found.is_empty().then_some(evidence);
         let mut subjects = subjects.iter();
         for file in files {
             let (silences, _) = Silences::read(file);

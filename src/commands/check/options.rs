@@ -51,9 +51,9 @@ pub struct CheckOptions {
     pub external_labels: Labels,
     /// Real series, in which to look for what the rules read.
     pub series: Option<SeriesSource>,
-    /// How far back to look on a server. The default is a week.
+    /// How far back to look. The default is a week on a server, and all the way in files.
     pub history: Option<Duration>,
-    /// The time as of which to judge a server. The default is now.
+    /// The time as of which to judge the series. The default is now on a server, and the last sample in files.
     pub at: Option<Timestamp>,
     /// What to do about findings that were there before.
     pub baseline: Option<BaselineUse>,
@@ -121,7 +121,13 @@ impl CheckOptions {
             }
         }
         let house = self.config.house.clone();
-        Ok(Linting { lints, dialect: self.dialect, scrape_interval: self.scrape_interval, house })
+        Ok(Linting {
+            lints,
+            dialect: self.dialect,
+            scrape_interval: self.scrape_interval,
+            house,
+            has_series: self.series.is_some(),
+        })
     }
 
     fn is_usual(&self, lint: &Lint) -> bool {

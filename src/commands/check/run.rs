@@ -5,7 +5,7 @@ use std::path::Path;
 use super::baseline::Baseline;
 use super::data;
 use super::describe::describe;
-use super::fix::fixed;
+use super::fix::{Fixing, fixed};
 use super::linting::Linting;
 use super::lints::UNRECORDED_METRIC;
 use super::options::{BaselineUse, CheckOptions};
@@ -83,8 +83,10 @@ fn finish(mut report: CheckReport, options: &CheckOptions) -> Result<CheckReport
     }
     options.config.apply("", &mut report.remarks, |lint| options.names(lint));
     if options.propose_fixes {
-        for (file, found) in report.rules.files.iter().zip(&report.files) {
-            report.fixes.extend(fixed(file, &found.diagnostics, &options.loading()));
+        for (file, found) in report.rules.files.iter().zip(&mut report.files) {
+            let Fixing { fix, left } = fixed(file, &mut found.diagnostics, &options.loading());
+            report.fixes.extend(fix);
+            report.unfixed.extend(left);
         }
     }
 

@@ -3,7 +3,7 @@
 use super::house::HousePolicy;
 use crate::base::diagnostic::{Edit, Location, Particulars};
 use crate::base::time::Duration;
-use crate::model::analysis::{BurnAlert, Facts};
+use crate::model::analysis::{BurnAlert, BurnWindow, Facts, Threshold};
 use crate::model::rules::{Policy, Rule, RuleId};
 use crate::syntax::promql::Expr;
 
@@ -25,6 +25,10 @@ pub struct Subject<'a> {
     pub same_name: &'a [RuleId],
     pub facts: Facts<'a>,
     pub burn: Option<BurnAlert<'a>>,
+    /// The conditions of an alert. A recording rule has none.
+    pub conditions: Vec<&'a Expr>,
+    /// Those that hold a ratio against a limit.
+    pub ratio_conditions: Vec<BurnWindow<'a>>,
     pub dialect: Dialect,
     pub scrape_interval: Option<Duration>,
     pub house: &'a HousePolicy,
@@ -80,6 +84,16 @@ impl<'a> Subject<'a> {
 
     pub fn policy(&self) -> Option<&'a Policy> {
         self.rule.alert.as_ref().map(|alert| &alert.policy)
+    }
+
+    /// The conditions of an alert that compare something with a limit.
+    pub fn thresholds(&self) -> impl Iterator<Item = Threshold<'a>> {
+        self.conditions.iter().filter_map(|condition| Threshold::of(condition))
+    }
+
+    /// A part of the expression in backticks, shortened if it is long.
+    pub fn quote(&self, part: &Expr) -> String {
+        format!("`{}`", self.rule.expr.brief(part))
     }
 
     pub fn finding(&self, part: &Expr, message: impl Into<String>) -> Finding {

@@ -55,11 +55,19 @@ fn example_series() -> SeriesSet {
     let (from, to) = series.span.unwrap();
     let labels = [("__name__", "request_seconds")].into_iter().collect();
     series.store.insert(histograms.series(labels, Grid::spanning(from, to, Duration::minutes(1))));
+    let mut add = |labels: &[(&str, &str)], values: &str, minutes: i64| {
+        let times = Grid::spanning(from, to, Duration::minutes(minutes));
+        series.store.insert(Notation::parse(values).unwrap().series(labels.iter().copied().collect(), times));
+    };
+    for edge in ["2.5", "+Inf"] {
+        add(&[("__name__", "search_seconds_bucket"), ("le", edge)], "0+1x60", 1);
+    }
+    add(&[("__name__", "licence_days_left")], "3x3", 20);
     series
 }
 
 fn lint_example(example: &Lint, text: &str) -> Vec<Diagnostic> {
-    if example.is_of_data() {
+    if example.can_use_data() && example.level == Level::Warning {
         return lint_with(text, None, Some(&example_series()));
     }
     if !example.is_of_routing() {
@@ -84,6 +92,7 @@ fn lint_with(rules: &str, alertmanager: Option<Alertmanager>, series: Option<&Se
         dialect: Dialect::Burnlatch,
         scrape_interval: Some(Duration::minutes(1)),
         house,
+        has_series: series.is_some(),
     };
     let files = [file];
     if let Some(series) = series {
@@ -124,9 +133,11 @@ fn the_manual_has_the_page_of_every_lint() {
          [`burnlatch check`](check.md) runs these, and `check --explain LINT` prints one section.\n\
          Where the files do not prove a warning's case, it is given as a note.\n\n\
          | lint | level | finds |\n|---|---|---|\n{table}\nThe examples use these SLOs:\n\n```yaml\n{EXAMPLE_SLO}```\n\n\
-         The eight from `missing-metric` on need [series](check.md#dead-alerts). Their examples have a sample a minute of the counter \
+         `raw-counter` and `slow-scrape` use [series](check.md#dead-alerts) if there are any, and the nine from `missing-metric` on need them. \
+         Their examples have a sample a minute of the counter \
          `requests_total`, of the gauge `queue_depth` with the labels `queue` and `shard`, of `queue_limit` with `queue`, \
-         and of the native histogram `request_seconds`, whose edges are powers of two.\n\n\
+         of the native histogram `request_seconds`, whose edges are powers of two, and of the classic one `search_seconds`, whose last \
+         edge is 2.5. `licence_days_left` has a sample every 20 minutes.\n\n\
          The lints from `unreachable-route` on need [`--alertmanager`](notifications.md#check). Their examples use these alerts and \
          receivers:\n\n```yaml\n{EXAMPLE_ALERTS}```\n\n```yaml\n{EXAMPLE_RECEIVERS}```\n{pages}"
     );
@@ -146,6 +157,28 @@ fn warnings(expr: &str) -> Vec<&'static str> {
 fn sound_expressions_that_resemble_mistakes_draw_no_warning() {
     for expr in [
         "vector(1)",
+        "vector(1) == 1",
+        "count(x) > 0",
+        "absent(x) == 1",
+        "x > 5 and on (job) x < 3",
+        "x > 5 unless x > 7",
+        "x > 5 unless (x > 3 and y > 1)",
+        "x >= 5 and x <= 5",
+        "x > 5 and x offset 1h < 3",
+        "max(x > 5) and max(x < 3)",
+        "delta(x[5m]) < 0",
+        "sum(up == 1) > 3",
+        "count(up == 0) / count(up) > 0.5",
+        "(count(up == 1) or vector(0)) < 2",
+        "count(up == 1) < 2 or absent(up == 1)",
+        "absent(x) or x == 0",
+        "x > 1 or y > 2",
+        "100 * rate(errors[5m]) / rate(all[5m]) > 0.9",
+        "rate(wait_sum[5m]) / rate(wait_count[5m]) > 30",
+        "avg(rate(wait_sum[5m]) / rate(wait_count[5m])) > 1",
+        r#"x{class="Outer$Inner", topic=~"a$|b\\$c|[$a]"} > 1"#,
+        r#"x{a=~"mail.*", a!~"mail-test.*", b!~".+"} > 1"#,
+        r#"x{a=~".*a", a=~"b.*", b=~"(?i)a", b!="a"} > 1"#,
         "(sum(up) or vector(0)) < 1",
         "sum(up == bool 0) > 2",
         "rate(x[5m]) / rate(x[1h]) > 3",
@@ -170,9 +203,35 @@ fn other_spellings_of_a_mistake_are_found() {
         (r#"rate(x{code="500"}[5m]) / rate(x[5m]) > 5"#, "unreachable-threshold"),
         ("rate(ok[1h]) / rate(all[1h]) < 1 - 14.4 * 0.1", "unreachable-threshold"),
         ("rate(bad[1h]) / rate(all[1h]) / (1 - 0.9) > 14.4", "unreachable-threshold"),
-        ("avg_over_time((rate(a[5m]) / rate(b[5m]))[30m:]) > 0.1", "averaged-ratio"),
+        ("avg_over_time((rate(errors[5m]) / rate(b[5m]))[30m:]) > 0.1", "averaged-ratio"),
         ("(sum(rate(a[5m])) / sum(rate(b[5m])) or vector(1)) < 0.99", "missing-as-healthy"),
         ("sum(rate(errors[5m])) or vector(0)", "always-fires"),
+        ("rate(x[5m]) < 0", "impossible-comparison"),
+        ("0 > abs(x)", "impossible-comparison"),
+        ("clamp_max(x, 100) / 10 > 10", "impossible-comparison"),
+        ("avg_over_time(up[5m]) * 100 > 100", "impossible-comparison"),
+        ("100 * count(up == 0) / count(up) > 100", "impossible-comparison"),
+        ("rate(a[5m]) / (rate(a[5m]) + rate(b[5m])) > 5", "impossible-comparison"),
+        ("sum(x == 0) > 0", "impossible-comparison"),
+        ("absent(x) == 0", "impossible-comparison"),
+        ("changes(x[5m]) == 0.5", "impossible-comparison"),
+        ("x > 5 < 5", "impossible-comparison"),
+        ("x > 1 and on () day_of_week() == 7", "impossible-comparison"),
+        ("x > 1 and on () hour() >= 22 and on () hour() < 6", "impossible-comparison"),
+        ("x == 1 and y > 1 and x != 1", "impossible-comparison"),
+        ("x > 5 unless x > 3", "impossible-comparison"),
+        ("count(up == 1) / count(up) < 0.5", "silent-at-zero"),
+        ("rate(x[5m]) >= 0", "always-fires"),
+        ("avg(up) < 99", "always-fires"),
+        ("histogram_quantile(99, rate(x_bucket[5m])) > 1", "always-fires"),
+        ("sum(x) or vector(0) < 1", "always-fires"),
+        ("rate(a[5m]) or rate(b[5m]) > 1", "always-fires"),
+        ("100 * rate(ok_total[5m]) / rate(all_total[5m]) < 0.99", "percent-for-ratio"),
+        (r#"x{job=~"api-${env:regex}.*"} > 1"#, "dashboard-variable"),
+        (r#"x{job="[[job]]"} > 1"#, "dashboard-variable"),
+        (r#"x{a=~"mail.*", a=~"post.*"} > 1"#, "impossible-selector"),
+        (r#"x{a=~"5..", a!~"[45].+"} > 1"#, "impossible-selector"),
+        (r#"x{a!~".*"} > 1"#, "impossible-selector"),
         (r#"x{mode="a"} > 1 and x{mode="b"} > 1"#, "labels-never-match"),
     ] {
         assert_eq!(warnings(expr), [name], "{expr}");

@@ -13,6 +13,7 @@ pub enum Cause {
     UnbornCounter,
     GapTakenForTrouble,
     CountedTwice,
+    OtherSeries,
     CounterLevel,
     InstanceLabel,
     ShortWindow,
@@ -28,6 +29,12 @@ impl Cause {
         match (fault, outcome) {
             (_, DrillOutcome::Fails) => Self::DuplicateSeries,
             (FaultKind::CounterReset, _) => Self::CounterLevel,
+            (FaultKind::TargetDoubled, DrillOutcome::FiresFalsely)
+            | (FaultKind::TargetDoubled | FaultKind::TargetReplaced, DrillOutcome::Misses)
+                if keeps_instance =>
+            {
+                Self::OtherSeries
+            }
             (FaultKind::TargetDoubled, DrillOutcome::FiresFalsely) => Self::CountedTwice,
             (_, DrillOutcome::FiresFalsely) => Self::GapTakenForTrouble,
             (FaultKind::FirstError, _) => Self::UnbornCounter,
@@ -53,6 +60,7 @@ impl Cause {
             Self::ShortWindow => "A window is too short for samples that arrive 2m late",
             Self::GapTakenForTrouble => "Missing or idle data passes for trouble",
             Self::CountedTwice => "Two copies of a target are counted twice",
+            Self::OtherSeries => "A target's successor has other series, without a past",
             Self::CounterLevel => "A counter's restart changes the verdict",
             Self::InstanceLabel => "One trouble pages again when its target gets another `instance`",
             Self::ShortGap => "A gap of a scrape or two resolves the alert",
@@ -75,6 +83,7 @@ impl Cause {
             }
             Self::GapTakenForTrouble => "The alert fires although nothing is wrong.",
             Self::CountedTwice => "A sum or a count over both copies doubles. Take `max` over the copies first.",
+            Self::OtherSeries => "The rule holds a series against its own past. Aggregate `instance` away before that.",
             Self::CounterLevel => "The rule reads the counter's level, or too few of its samples.",
             Self::InstanceLabel => {
                 "The alert is not about its target, but carries its label, so the successor's alert is a new one."
@@ -83,7 +92,7 @@ impl Cause {
             Self::ForNotRestored => {
                 "Prometheus restores only a `for` of 10m or more, and a short window has to fill again."
             }
-            Self::TargetDown => "Only an alert on `up`, or on missing telemetry, can tell of that.",
+            Self::TargetDown => "Only an alert on `up == 0`, or on missing telemetry, can tell of that.",
             Self::NoTraffic => "Without events there is no rate or ratio to be high.",
         }
     }

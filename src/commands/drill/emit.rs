@@ -63,6 +63,7 @@ impl Case<'_> {
         // Where nothing goes wrong, the test looks just after the fault, when any harm would show.
         let time = match verdict.outcome {
             DrillOutcome::Holds => (fault.period().to + self.plot.step.times(2)).ceil_to(self.plot.step),
+            _ if fault.kind == FaultKind::ServerRestart => self.once_restored(),
             _ => verdict.time,
         };
         let claim = if verdict.outcome == DrillOutcome::FiresFalsely { "stays silent under" } else { "holds under" };
@@ -74,6 +75,17 @@ impl Case<'_> {
         entries.push(("faults", Draft::list([fault_draft(fault)])));
         entries.push(self.expectation(time));
         Draft::map(entries)
+    }
+
+    /// Prometheus takes two evaluations to restore an alert. The test waits for those, if the harm lasts so long.
+    fn once_restored(&self) -> Timestamp {
+        let later = self.trial.verdict.time + self.plot.step.times(2);
+        let [undisturbed, disturbed] = self.trial.runs(self.runner, self.plot);
+        if disturbed.count_firing_at(later) < undisturbed.count_firing_at(later) {
+            later
+        } else {
+            self.trial.verdict.time
+        }
     }
 
     fn expectation(&self, time: Timestamp) -> (&'static str, Draft) {

@@ -31,7 +31,8 @@ pub fn present_series(
         selectors.iter().map(|selector| Rule::alerting("Drill", selector)).collect::<Result<_, _>>()?;
     let mut reading = RuleSet::default();
     reading.add_group("drill", readers)?;
-    let options = ReplayOptions { from: Some(Timestamp::now() - DEFAULT_LOOKBACK), progress, ..ReplayOptions::default() };
+    let options =
+        ReplayOptions { from: Some(Timestamp::now() - DEFAULT_LOOKBACK), progress, ..ReplayOptions::default() };
     let mut series = fetch(&[reading], source, &options)?;
 
     let last_sample = |series: &Series| series.samples.times.last();

@@ -24,7 +24,13 @@ use crate::run::notify::Alertmanager;
 use crate::syntax::promql::{BinaryOp, Expr, SetOp};
 
 /// The lints whose warnings prove that an alert cannot fire.
-const LINTS_OF_DEAD_ALERTS: [&str; 3] = ["unreachable-threshold", "impossible-selector", "labels-never-match"];
+const LINTS_OF_DEAD_ALERTS: [&str; 5] = [
+    "unreachable-threshold",
+    "impossible-comparison",
+    "dashboard-variable",
+    "impossible-selector",
+    "labels-never-match",
+];
 
 /// Compares the rule files at `paths`, and those below directories, with an older version of them. With no paths it
 /// takes the current directory. It may run `git`, and changes nothing.

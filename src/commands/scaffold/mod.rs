@@ -2,9 +2,13 @@
 
 // Each module imports only those above it.
 mod entry;
+mod too_long;
 
 mod file;
 
 mod run;
 
+mod each_file;
+
+pub use each_file::scaffold_each_file;
 pub use run::{Scaffold, ScaffoldOptions, scaffold};

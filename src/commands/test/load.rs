@@ -59,6 +59,9 @@ const GROUP_KEYS: [&str; 21] = [
     "as_replayed",
 ];
 
+/// The key of a file's second document, which promtool does not read, for the tests that it could not run.
+pub const LONG_TESTS: &str = "long_tests";
+
 /// promtool's.
 pub const DEFAULT_INTERVAL: Duration = Duration::minutes(1);
 const ANNOTATION_MATCHES: [(&str, AnnotationMatch); 3] =
@@ -76,10 +79,12 @@ struct Defaults {
 
 pub fn load(source: &Arc<Source>) -> Result<TestFile, InputError> {
     let documents = yaml::parse(source)?;
-    source.set_public_parts(documents.iter().filter_map(|document| Some(document.get("tests")?.span)).collect());
+    let lists = documents.iter().filter_map(|document| document.get("tests").or(document.get(LONG_TESTS)));
+    source.set_public_parts(lists.map(|list| list.span).collect());
+    let long_tests = documents.get(1).and_then(|document| document.get(LONG_TESTS));
     let mut yaml = Reader::new(source, UnknownFields::Refuse);
     let file = match documents.first().and_then(|document| yaml.fields(document, "a test file", &FILE_KEYS)) {
-        Some(fields) => test_file(&mut yaml, fields),
+        Some(fields) => test_file(&mut yaml, fields, long_tests),
         None => TestFile {
             rule_files: Vec::new(),
             evaluation_interval: DEFAULT_INTERVAL,
@@ -90,7 +95,7 @@ pub fn load(source: &Arc<Source>) -> Result<TestFile, InputError> {
     yaml.finish(file)
 }
 
-fn test_file(yaml: &mut Reader, fields: Fields<'_>) -> TestFile {
+fn test_file(yaml: &mut Reader, fields: Fields<'_>, long_tests: Option<&Node>) -> TestFile {
     let leniency = Leniency { allows_last_bit: yaml.flag(fields, "fuzzy_compare"), ..Leniency::default() };
     let built_in =
         Defaults { interval: DEFAULT_INTERVAL, counting: Counting::Exact, leniency, nan: None, duplicates: None };
@@ -100,7 +105,10 @@ fn test_file(yaml: &mut Reader, fields: Fields<'_>) -> TestFile {
         rule_files: yaml.each(fields.get("rule_files"), Reader::text),
         evaluation_interval: defaults.interval,
         group_eval_order: evaluation_order(yaml, fields.get("group_eval_order")),
-        groups: yaml.each(fields.get("tests"), |yaml, node| group(yaml, node, defaults, &notifying)),
+        groups: [fields.get("tests"), long_tests]
+            .into_iter()
+            .flat_map(|list| yaml.each(list, |yaml, node| group(yaml, node, defaults, &notifying)))
+            .collect(),
     }
 }
 

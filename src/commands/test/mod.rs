@@ -48,7 +48,7 @@ mod all_files;
 
 pub use all_files::{TestRun, mutate, test_files};
 pub use emit::{ReplayFiles, emit_test};
-pub(crate) use load::DEFAULT_INTERVAL;
+pub(crate) use load::{DEFAULT_INTERVAL, LONG_TESTS};
 pub use options::TestOptions;
 pub use outcome::{TestReport, TestResult};
 #[cfg(feature = "cli")]

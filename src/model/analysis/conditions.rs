@@ -95,6 +95,22 @@ pub struct Threshold<'a> {
 }
 
 impl<'a> Threshold<'a> {
+    /// Reads just this node, which may have `bool`.
+    pub fn at(expr: &'a Expr) -> Option<Self> {
+        let ExprKind::Binary(Binary {
+            op: BinaryOp::Filter(comparison) | BinaryOp::Bool(comparison), lhs, rhs, ..
+        }) = expr.kind()
+        else {
+            return None;
+        };
+        let (subject, comparison, limit) = if lhs.is_scalar() && !rhs.is_scalar() {
+            (rhs, comparison.mirrored(), lhs)
+        } else {
+            (lhs, *comparison, rhs)
+        };
+        Some(Self { subject: subject.unparenthesized(), comparison, limit, expr })
+    }
+
     pub fn of(condition: &'a Expr) -> Option<Self> {
         let mut expr = condition.unparenthesized();
         loop {
@@ -102,11 +118,7 @@ impl<'a> Threshold<'a> {
                 ExprKind::Aggregate(aggregate) if matches!(aggregate.op, AggregateOp::Max | AggregateOp::Min) => {
                     expr = aggregate.expr.unparenthesized();
                 }
-                ExprKind::Binary(Binary { op: BinaryOp::Filter(comparison), lhs, rhs, .. }) => {
-                    let (subject, comparison, limit) =
-                        if lhs.is_scalar() { (rhs, comparison.mirrored(), lhs) } else { (lhs, *comparison, rhs) };
-                    return Some(Self { subject: subject.unparenthesized(), comparison, limit, expr });
-                }
+                ExprKind::Binary(Binary { op: BinaryOp::Filter(_), .. }) => return Self::at(expr),
                 _ => return None,
             }
         }

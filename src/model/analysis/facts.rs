@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,7 +13,9 @@ use super::label_sets::{Domain, Terms};
 use super::possible_labels::{LabelOrigins, PossibleLabels};
 use super::ratio::{Counts, NamedWindow, Ratio};
 use super::readers::Readers;
+use super::value_range::ValueRange;
 use super::writers::Writers;
+use crate::base::labels::{MatchOp, Matcher, admit_nothing};
 use crate::base::time::Duration;
 use crate::model::rules::{Counting, Group, Rule, RuleId, Slo};
 use crate::syntax::promql::{Expr, ExprKind, Selector, recurse};
@@ -39,6 +41,8 @@ pub struct Analysis<'r> {
     /// The recorded names that have a window in them, by what stands around it.
     by_stem: OnceLock<FxHashMap<(String, String), NamesWithWindows>>,
     recorded: IndexVec<RuleId, OnceLock<Box<Recorded>>>,
+    /// Whether some matchers of one label admit nothing. A generator repeats the same ones in thousands of rules.
+    contradictions: Mutex<FxHashMap<Vec<Matcher>, bool>>,
     pub(super) terms: Terms,
 }
 
@@ -55,6 +59,7 @@ pub(super) struct Recorded {
     pub constant_factor: OnceLock<f64>,
     pub counts: OnceLock<Counts>,
     pub ratio: OnceLock<Option<Ratio>>,
+    pub value_range: OnceLock<ValueRange>,
 }
 
 impl<'r> Analysis<'r> {
@@ -75,6 +80,7 @@ impl<'r> Analysis<'r> {
             readers: OnceLock::new(),
             read_by_alerts: OnceLock::new(),
             by_stem: OnceLock::new(),
+            contradictions: Mutex::default(),
             terms: Terms::default(),
         }
     }
@@ -178,6 +184,23 @@ impl<'r> Analysis<'r> {
         by_stem.get(&stem(&own)).into_iter().flatten().map(|(name, window)| (*window, selector.renamed(name))).collect()
     }
 
+    /// The matchers of one label that no value passes, if the selector has such.
+    pub fn contradiction<'s>(&self, selector: &'s Selector) -> Option<Vec<&'s Matcher>> {
+        for (place, first) in selector.0.iter().enumerate() {
+            let is_alone = selector.0[place + 1..].iter().all(|later| later.name != first.name);
+            if is_alone && first.op != MatchOp::NotRegex {
+                continue;
+            }
+            let matchers: Vec<_> = selector.0[place..].iter().filter(|it| it.name == first.name).collect();
+            let mut known = self.contradictions.lock().unwrap_or_else(PoisonError::into_inner);
+            let key = matchers.iter().copied().cloned().collect();
+            if *known.entry(key).or_insert_with(|| admit_nothing(&matchers)) {
+                return Some(matchers);
+            }
+        }
+        None
+    }
+
     pub fn facts(&self, id: RuleId) -> Facts<'_> {
         Facts {
             analysis: self,
@@ -186,6 +209,7 @@ impl<'r> Analysis<'r> {
             known_labels_with_placeholders: Memo::default(),
             known_domains: Memo::default(),
             known_falses: Memo::default(),
+            known_ranges: Memo::default(),
             known_telemetry: Memo::default(),
         }
     }
@@ -198,6 +222,7 @@ pub struct Facts<'a> {
     pub(super) known_labels: Memo<PossibleLabels>,
     pub(super) known_labels_with_placeholders: Memo<PossibleLabels>,
     pub(super) known_domains: Memo<Domain>,
+    pub(super) known_ranges: Memo<ValueRange>,
     pub(super) known_falses: Memo<Answer>,
     pub(super) known_telemetry: Memo<Answer>,
 }

@@ -20,6 +20,8 @@ pub struct Counts {
     /// Whether an `or` stands in for missing series.
     pub has_fallback: bool,
     pub has_offset: bool,
+    /// Whether series are divided by others on the way, so that the value counts nothing.
+    pub is_quotient: bool,
     /// The functions and aggregations on the way, `sum` aside.
     pub(super) operations: BTreeSet<&'static str>,
 }
@@ -59,6 +61,7 @@ impl Counts {
         self.sample_windows.extend(&recorded.sample_windows);
         self.has_fallback |= recorded.has_fallback;
         self.has_offset |= recorded.has_offset;
+        self.is_quotient |= recorded.is_quotient;
         self.operations.extend(&recorded.operations);
     }
 
@@ -93,6 +96,7 @@ pub fn selects_bad_events(matcher: &Matcher) -> Option<bool> {
         _ if matcher.name == BUCKET_BOUND => false,
         _ if has_any(&matcher.value, &["err", "fail", "bad", "drop", "timeout", "unavail"]) => true,
         _ if has_any(&matcher.value, &["succe", "good", "availab"]) => false,
+        _ if matcher.value.split(|it: char| !it.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("ok")) => false,
         _ => return None,
     };
     Some(names_bad == matches!(matcher.op, MatchOp::Equal | MatchOp::Regex))
@@ -151,6 +155,13 @@ impl Ratio {
             && self.divides_rates()
             && self.numerator.operations == self.denominator.operations
             && self.numerator.rate_windows == self.denominator.rate_windows
+    }
+
+    /// Whether it is the share of events that failed, or of those that succeeded, and not a mean such as a latency.
+    pub fn is_of_outcomes(&self) -> bool {
+        let mut names = self.numerator.selectors.iter().filter_map(Selector::metric_name);
+        let is_mean = names.any(|name| ["_sum", "_seconds_total"].iter().any(|ending| name.ends_with(ending)));
+        !is_mean && self.numerator.events() != Events::Unclear
     }
 
     /// Whether the two measure the same events, windows aside.

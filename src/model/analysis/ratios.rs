@@ -37,6 +37,9 @@ impl Facts<'_> {
                     return recurse(|| self.add_counts(lhs, counts));
                 }
             }
+            ExprKind::Binary(Binary { op: BinaryOp::Arithmetic(Arithmetic::Div), rhs, .. }) => {
+                counts.is_quotient |= self.constant(rhs).is_none();
+            }
             ExprKind::Aggregate(aggregate) if aggregate.op != AggregateOp::Sum => {
                 counts.operations.insert(aggregate.op.name());
             }

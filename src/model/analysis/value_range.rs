@@ -1,10 +1,10 @@
-//! Which values the elements of an expression can have.
+//! A range of values, and what arithmetic and comparisons make of it.
 
-use crate::syntax::promql::{
-    AggregateOp, Arithmetic, Binary, BinaryOp, Expr, ExprKind, FunctionKind, MathFn, RangeFn, SetOp, SloFn, recurse,
-};
+use crate::base::number::{plain, tidy};
+use crate::syntax::promql::{Arithmetic, Comparison};
 
-/// No value lies outside it, NaN aside. Not every one inside need occur.
+/// No value lies outside it, NaN aside. Not every one inside need occur. Both ends belong to it, so "above 5" begins at
+/// the next float after 5.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ValueRange {
     pub least: f64,
@@ -13,105 +13,155 @@ pub struct ValueRange {
 }
 
 impl ValueRange {
-    const ANY: Self = Self { least: f64::NEG_INFINITY, most: f64::INFINITY, is_whole: false };
-    const NOT_NEGATIVE: Self = Self { least: 0.0, ..Self::ANY };
+    pub const ANY: Self = Self::between(f64::NEG_INFINITY, f64::INFINITY);
+    pub(super) const EMPTY: Self = Self::whole(f64::INFINITY, f64::NEG_INFINITY);
+    pub(super) const NOT_NEGATIVE: Self = Self::between(0.0, f64::INFINITY);
+    pub(super) const SHARE: Self = Self::between(0.0, 1.0);
 
-    fn whole(least: f64, most: f64) -> Self {
+    pub(super) const fn between(least: f64, most: f64) -> Self {
+        Self { least, most, is_whole: false }
+    }
+
+    pub(super) const fn whole(least: f64, most: f64) -> Self {
         Self { least, most, is_whole: true }
+    }
+
+    pub(super) fn just(value: f64) -> Self {
+        if value.is_nan() { Self::ANY } else { Self { least: value, most: value, is_whole: value.fract() == 0.0 } }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.least > self.most
     }
 
     pub fn contains(self, value: f64) -> bool {
         self.least <= value && value <= self.most && (!self.is_whole || value.fract() == 0.0)
     }
 
-    pub fn of(expr: &Expr) -> Self {
-        if let Some(value) = expr.constant() {
-            return Self { least: value, most: value, is_whole: value.fract() == 0.0 };
+    pub(super) fn union(self, other: Self) -> Self {
+        Self {
+            least: self.least.min(other.least),
+            most: self.most.max(other.most),
+            is_whole: self.is_whole && other.is_whole,
         }
-        if expr.as_selector().is_some_and(|selector| selector.metric_name() == Some("up")) {
-            return Self::whole(0.0, 1.0);
+    }
+
+    pub(super) fn intersection(self, other: Self) -> Self {
+        let (least, most) = (self.least.max(other.least), self.most.min(other.most));
+        if self.is_whole || other.is_whole {
+            Self::whole(least.ceil(), most.floor())
+        } else {
+            Self::between(least, most)
         }
-        recurse(|| match expr.kind() {
-            ExprKind::Paren(inner) => Self::of(inner),
-            ExprKind::Subquery(subquery) => Self::of(&subquery.expr),
-            ExprKind::Binary(binary) => Self::of_binary(binary),
-            ExprKind::Aggregate(aggregate) => Self::of_aggregate(aggregate.op, &aggregate.expr),
-            ExprKind::Call(function, arguments) => Self::of_call(function.kind, arguments),
-            ExprKind::Number(_)
-            | ExprKind::String(_)
-            | ExprKind::Instant(..)
-            | ExprKind::Range(_)
-            | ExprKind::Negate(_) => Self::ANY,
+    }
+
+    /// The values that pass a comparison with some value of `limit`.
+    pub fn passing(self, comparison: Comparison, limit: Self) -> Self {
+        // An infinity has no neighbour beyond it.
+        let above = |bound: f64| {
+            if bound == f64::INFINITY { Self::EMPTY } else { Self::between(bound.next_up(), f64::INFINITY) }
+        };
+        let below = |bound: f64| {
+            if bound == f64::NEG_INFINITY { Self::EMPTY } else { Self::between(f64::NEG_INFINITY, bound.next_down()) }
+        };
+        self.intersection(match comparison {
+            _ if limit.is_empty() => Self::EMPTY,
+            Comparison::Greater => above(limit.least),
+            Comparison::GreaterOrEqual => Self::between(limit.least, f64::INFINITY),
+            Comparison::Less => below(limit.most),
+            Comparison::LessOrEqual => Self::between(f64::NEG_INFINITY, limit.most),
+            Comparison::Equal => limit,
+            Comparison::NotEqual if limit.least != limit.most => Self::ANY,
+            Comparison::NotEqual => {
+                self.intersection(below(limit.least)).or_none().union(self.intersection(above(limit.least)).or_none())
+            }
         })
     }
 
-    fn of_binary(Binary { op, lhs, rhs, .. }: &Binary) -> Self {
+    /// An empty range has ends that mean nothing, and must not widen a union.
+    pub(super) fn or_none(self) -> Self {
+        if self.is_empty() { Self::EMPTY } else { self }
+    }
+
+    /// Whether both have values, and no pair of them passes the comparison.
+    pub fn never_passes(self, comparison: Comparison, limit: Self) -> bool {
+        !self.is_empty() && !limit.is_empty() && self.passing(comparison, limit).is_empty()
+    }
+
+    pub fn always_passes(self, comparison: Comparison, limit: Self) -> bool {
+        self.never_passes(comparison.negated(), limit)
+    }
+
+    /// Rounding keeps the order of floats, so the extremes are the results at the corners.
+    pub(super) fn combined(self, op: Arithmetic, right: Self) -> Self {
+        if self.is_empty() || right.is_empty() {
+            return Self::EMPTY;
+        }
+        let is_whole = self.is_whole && right.is_whole && op != Arithmetic::Div;
         match op {
-            BinaryOp::Bool(_) => Self::whole(0.0, 1.0),
-            BinaryOp::Trim(_) => Self::ANY,
-            BinaryOp::Filter(_) => Self::of(if lhs.is_scalar() { rhs } else { lhs }),
-            BinaryOp::Set(SetOp::And | SetOp::Unless) => Self::of(lhs),
-            BinaryOp::Set(SetOp::Or) => {
-                let (left, right) = (Self::of(lhs), Self::of(rhs));
-                let is_whole = left.is_whole && right.is_whole;
-                Self { least: left.least.min(right.least), most: left.most.max(right.most), is_whole }
+            Arithmetic::Pow if self.least >= 0.0 => return Self::NOT_NEGATIVE,
+            Arithmetic::Pow | Arithmetic::Atan2 => return Self::ANY,
+            Arithmetic::Div if right.least < 0.0 && right.most >= 0.0 => return Self::ANY,
+            Arithmetic::Mod => {
+                let size = right.least.abs().max(right.most.abs()).next_down();
+                let least = if self.least >= 0.0 { 0.0 } else { -size };
+                return Self::between(least, size).intersection(Self { is_whole, ..Self::ANY });
             }
-            BinaryOp::Arithmetic(op) => {
-                let (left, right) = (Self::of(lhs), Self::of(rhs));
-                let keeps_sign = matches!(op, Arithmetic::Add | Arithmetic::Mul | Arithmetic::Div);
-                let keeps_whole = matches!(op, Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mul);
-                let signs =
-                    if keeps_sign && left.least >= 0.0 && right.least >= 0.0 { Self::NOT_NEGATIVE } else { Self::ANY };
-                Self { is_whole: keeps_whole && left.is_whole && right.is_whole, ..signs }
+            Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mul | Arithmetic::Div => {}
+        }
+        let mut corners = Self::EMPTY;
+        for one in [self.least, self.most] {
+            // Adding 0 turns -0 into 0, by which a division keeps its sign.
+            for other in [right.least + 0.0, right.most + 0.0] {
+                let value = op.apply(one, other);
+                if !value.is_nan() {
+                    corners = corners.union(Self::just(value));
+                } else if op == Arithmetic::Mul {
+                    corners = corners.union(Self::just(0.0));
+                }
             }
+        }
+        if corners.is_empty() { Self::ANY } else { Self { is_whole, ..corners } }
+    }
+
+    /// The range of a function that never falls as its argument grows.
+    pub(super) fn mapped(self, function: fn(f64) -> f64) -> Self {
+        if self.is_empty() { self } else { Self::between(function(self.least), function(self.most)) }
+    }
+
+    /// The range of a sum of one or more values.
+    pub(super) fn summed(self) -> Self {
+        if self.is_empty() {
+            return self;
+        }
+        Self {
+            least: if self.least >= 0.0 { self.least } else { f64::NEG_INFINITY },
+            most: if self.most <= 0.0 { self.most } else { f64::INFINITY },
+            ..self
         }
     }
 
-    fn of_aggregate(op: AggregateOp, members: &Expr) -> Self {
-        match op {
-            AggregateOp::Count | AggregateOp::CountValues => Self::whole(1.0, f64::INFINITY),
-            AggregateOp::Group => Self::whole(1.0, 1.0),
-            AggregateOp::Stddev | AggregateOp::Stdvar => Self::NOT_NEGATIVE,
-            AggregateOp::Sum => Self::of(members).summed(),
-            AggregateOp::Avg => Self { is_whole: false, ..Self::of(members) },
-            AggregateOp::Min
-            | AggregateOp::Max
-            | AggregateOp::Topk
-            | AggregateOp::Bottomk
-            | AggregateOp::Limitk
-            | AggregateOp::LimitRatio => Self::of(members),
-            AggregateOp::Quantile => Self::ANY,
-        }
+    /// The range of a mean.
+    pub(super) fn blended(self) -> Self {
+        Self { is_whole: self.is_whole && self.least >= self.most, ..self }
     }
 
-    fn of_call(function: FunctionKind, arguments: &[Expr]) -> Self {
-        let of_input = || arguments.first().map_or(Self::ANY, Self::of);
-        match function {
-            FunctionKind::Absent | FunctionKind::AbsentOverTime | FunctionKind::Range(RangeFn::Present) => {
-                Self::whole(1.0, 1.0)
-            }
-            FunctionKind::Range(RangeFn::Count) => Self::whole(1.0, f64::INFINITY),
-            FunctionKind::Range(RangeFn::Changes | RangeFn::Resets) | FunctionKind::Date(_) => {
-                Self::whole(0.0, f64::INFINITY)
-            }
-            FunctionKind::Range(
-                RangeFn::Rate | RangeFn::Irate | RangeFn::Increase | RangeFn::Stddev | RangeFn::Stdvar,
-            )
-            | FunctionKind::Math(MathFn::Abs)
-            | FunctionKind::Slo(SloFn::Burn | SloFn::BadEvents | SloFn::EligibleEvents) => Self::NOT_NEGATIVE,
-            FunctionKind::HistogramFraction => Self { is_whole: false, ..Self::whole(0.0, 1.0) },
-            FunctionKind::Range(RangeFn::Sum) => of_input().summed(),
-            FunctionKind::Range(RangeFn::Min | RangeFn::Max | RangeFn::First | RangeFn::Last)
-            | FunctionKind::LabelJoin
-            | FunctionKind::LabelReplace
-            | FunctionKind::Sort(_)
-            | FunctionKind::Vector => of_input(),
-            FunctionKind::Math(MathFn::Ceil | MathFn::Floor) => Self { is_whole: true, ..Self::ANY },
-            _ => Self::ANY,
+    /// Words that follow "is", such as "never below 1".
+    pub fn in_words(self) -> String {
+        let is_round = |value: f64| value == 0.0 || (value.abs() > f64::MIN_POSITIVE && tidy(value) == value);
+        let [least, most] =
+            [self.least, self.most].map(|end| plain(if end.abs() < f64::MIN_POSITIVE { 0.0 } else { tidy(end) }));
+        let from = if is_round(self.least) { format!("never below {least}") } else { format!("always above {least}") };
+        let to = if is_round(self.most) { format!("never above {most}") } else { format!("always below {most}") };
+        match (self.least.is_finite(), self.most.is_finite()) {
+            _ if self.least == self.most => format!("always {least}"),
+            (true, true) if self.is_whole => format!("a whole number from {least} to {most}"),
+            (true, true) if is_round(self.least) && is_round(self.most) => format!("between {least} and {most}"),
+            (true, true) => format!("{from} and {to}"),
+            (true, false) if self.is_whole => format!("a whole number from {least} up"),
+            (true, false) => from,
+            (false, true) => to,
+            (false, false) => "a whole number".to_owned(),
         }
-    }
-
-    fn summed(self) -> Self {
-        Self { least: if self.least >= 0.0 { self.least } else { f64::NEG_INFINITY }, most: f64::INFINITY, ..self }
     }
 }

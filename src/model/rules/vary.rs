@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Expression;
 use super::field::Field;
 use super::loader::{LoadOptions, Loader};
 use super::model::{Change, Rule};
@@ -48,15 +49,27 @@ impl Rule {
 
     /// Replaces its expression. `burn()` may name the SLOs of the rule's file.
     pub fn set_expr(&mut self, expr: &str) -> Result<(), InputError> {
-        let text = Text::standalone("<expression>", expr);
-        let options = LoadOptions { features: self.expr.features, ..LoadOptions::default() };
-        let mut loader = self.loader(&text, &options);
-        let expression = loader.expression(text);
-        if let Some(expression) = loader.yaml.finish(expression)? {
+        if let Some(expression) = self.parsed(expr)? {
             self.expr = expression;
             self.note(Change::Expr);
         }
         Ok(())
+    }
+
+    /// For a copy that is only run. Writing the rule out does not show this change.
+    pub(crate) fn set_clear(&mut self, expr: &str) -> Result<(), InputError> {
+        if let (Some(expression), Some(alert)) = (self.parsed(expr)?, &mut self.alert) {
+            alert.clear = Some(expression);
+        }
+        Ok(())
+    }
+
+    fn parsed(&self, expr: &str) -> Result<Option<Expression>, InputError> {
+        let text = Text::standalone("<expression>", expr);
+        let options = LoadOptions { features: self.expr.features, ..LoadOptions::default() };
+        let mut loader = self.loader(&text, &options);
+        let expression = loader.expression(text);
+        loader.yaml.finish(expression)
     }
 
     /// Sets a label. In an alerting rule, `value` is a template.

@@ -79,6 +79,15 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
             if margins == [margins[0]; 3] && margins[0] == self.margin(current) {
                 return BoundaryResult::Nothing;
             }
+            // Skip them too if each member takes the margin further from 0.
+            if let [Some(one), Some(two), Some(three)] = margins
+                && one * two >= 0.0
+                && one.abs() < two.abs()
+                && two.abs() < three.abs()
+                && current <= self.probe_values[2]
+            {
+                self.probe_values.truncate(3);
+            }
         }
         let mut last_above = self.margin(current).map(|margin| (current, margin));
         let mut last_below = last_above;
@@ -95,6 +104,12 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
             };
             if let Some(found) = self.around(root) {
                 return found;
+            }
+            if let Some((other, _)) = previous.filter(|_| !self.is_equality() && self.margin(root) == Some(0.0)) {
+                let edge = self.end_of_plateau(other, value);
+                if let Some(found) = self.around(edge) {
+                    return found;
+                }
             }
         }
         self.without_boundary(current)
@@ -153,6 +168,16 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
                 Some(_) => other = guess,
                 None => return guess,
             }
+        }
+        one.midpoint(other)
+    }
+
+    /// Under `round`, the margin is 0 for a long stretch, and the result changes only at one end of that.
+    fn end_of_plateau(&mut self, mut one: f64, mut other: f64) -> f64 {
+        let side = self.margin(one).map(|margin| self.is_above(margin));
+        for _ in 0..MAX_BISECTIONS {
+            let middle = one.midpoint(other);
+            if self.margin(middle).map(|margin| self.is_above(margin)) == side { one = middle } else { other = middle }
         }
         one.midpoint(other)
     }

@@ -78,12 +78,14 @@ impl Curve {
     }
 
     /// The segments, adjusted so that a counter continues from each segment to the next. A counter starts as if it had
-    /// already counted for `head_start` samples.
+    /// already counted for `head_start` samples, at its fastest.
     fn continued_segments(&self, sample_count: usize, head_start: f64) -> Vec<Segment> {
         let mut segments = self.segments(sample_count);
         if self.is_counter {
             if let Some(Segment { line, .. }) = segments.first_mut() {
-                line.first = tidy(line.first + head_start * line.slope);
+                let steepest =
+                    self.pieces.iter().filter_map(|piece| piece.line).fold(0.0, |most, line| line.slope.max(most));
+                line.first = tidy(line.first + head_start * steepest);
             }
             for index in 1..segments.len() {
                 let Segment { len, line, .. } = segments[index - 1];

@@ -28,6 +28,7 @@ mod walk;
 
 mod layout;
 mod observations;
+mod portable;
 mod write;
 
 mod parameters;
@@ -44,7 +45,6 @@ mod variations;
 
 mod decoys;
 mod holds;
-mod portable;
 mod transitions;
 
 mod search;
@@ -58,7 +58,7 @@ pub use environment::TestEnvironment;
 pub use scenario::{FIRST_EDGE, Scenario};
 pub use search::{FoundTests, Purpose, find_tests};
 pub use steady::{Scraping, States, find_states};
-pub use test::TestSubject;
+pub use test::{Test, TestSubject};
 
 #[cfg(test)]
 mod tests;

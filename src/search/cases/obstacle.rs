@@ -5,7 +5,7 @@ use super::parameters::Assignment;
 use super::requirements::{Conflict, ConflictKind, Goal, Subexpression};
 use super::simulator::Simulator;
 use super::solve::Stuck;
-use crate::model::analysis::{Presence, TemplateUses, Threshold, ValueRange};
+use crate::model::analysis::{Presence, TemplateUses, Threshold};
 use crate::model::rules::RuleId;
 use crate::syntax::promql::{Binary, BinaryOp, SetOp};
 
@@ -74,15 +74,13 @@ pub fn explain_stuck(simulator: &Simulator<'_>, stuck: &Stuck) -> String {
         return explain_empty(simulator, empty);
     }
     let mut reason = format!("no values were found that make {}", wanted(goal));
-    if let Some(Threshold { subject, limit, .. }) = Threshold::of(&goal.subexpr.node) {
-        let (range, limit) = (ValueRange::of(subject), limit.constant());
-        let is_share =
-            simulator.env.rules.facts(goal.subexpr.rule).ratio(subject).is_some_and(|ratio| ratio.is_share());
-        if limit.is_some_and(|limit| limit <= range.least) {
-            reason += &format!(": what it compares is never below {}", range.least);
-        } else if limit.is_some_and(|limit| limit >= range.most) {
-            reason += &format!(": what it compares is never above {}", range.most);
-        } else if is_share {
+    if let Some(Threshold { subject, comparison, limit, .. }) = Threshold::of(&goal.subexpr.node) {
+        let facts = simulator.env.rules.facts(goal.subexpr.rule);
+        let range = facts.value_range(subject);
+        let needed = if goal.must_hold { comparison } else { comparison.negated() };
+        if range.never_passes(needed, facts.value_range(limit)) {
+            reason += &format!(": what it compares is {}", range.in_words());
+        } else if facts.ratio(subject).is_some_and(|ratio| ratio.is_share()) {
             reason += ": it divides a part by its whole";
         }
     }

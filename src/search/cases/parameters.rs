@@ -47,6 +47,8 @@ pub enum Part {
     /// The source's other series. By default they have the same values as the first.
     Others,
     FirstBucket,
+    /// The first bucket of the other series. By default it is that of the first series.
+    OthersFirstBucket,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -141,7 +143,9 @@ impl Assignment {
         let of_part = |part| self.get(layout, parameter.at(Slot { part, ..slot }));
         let (least, most) = match slot.part {
             Part::FirstBucket => (0.0, of_part(Part::Main)),
-            _ if source.buckets.is_some() => (of_part(Part::FirstBucket), LARGEST),
+            Part::OthersFirstBucket => (0.0, of_part(Part::Others)),
+            Part::Others if source.buckets.is_some() => (of_part(Part::OthersFirstBucket), LARGEST),
+            Part::Main if source.buckets.is_some() => (of_part(Part::FirstBucket), LARGEST),
             _ if source.role == Role::Counter => (0.0, LARGEST),
             Part::Main | Part::Others => (-LARGEST, LARGEST),
         };
@@ -153,6 +157,9 @@ impl Assignment {
         let source = &layout.sources[slot.source];
         match (slot.part, slot.phase, source.role) {
             (Part::Others, ..) => self.get(layout, Parameter::Level(Slot { part: Part::Main, ..slot })),
+            (Part::OthersFirstBucket, ..) => {
+                self.get(layout, Parameter::Level(Slot { part: Part::FirstBucket, ..slot }))
+            }
             (_, Phase::Changed, _) => {
                 let line = self.line(layout, Slot { phase: Phase::Initial, ..slot });
                 tidy(line.first + line.slope * self.change_index() as f64)
@@ -169,6 +176,9 @@ impl Assignment {
         let one_a_second = self.timing.interval.seconds();
         match (slot.part, slot.phase, source.role) {
             (Part::Others, ..) => self.get(layout, Parameter::Slope(Slot { part: Part::Main, ..slot })),
+            (Part::OthersFirstBucket, ..) => {
+                self.get(layout, Parameter::Slope(Slot { part: Part::FirstBucket, ..slot }))
+            }
             (_, Phase::Changed, _) => self.get(layout, Parameter::Slope(Slot { phase: Phase::Initial, ..slot })),
             (Part::FirstBucket, ..) | (_, _, Role::Gauge | Role::Moving) => 0.0,
             (_, _, Role::Resetting) => -1.0,
@@ -248,7 +258,8 @@ impl Assignment {
                     continue;
                 };
                 let edge = self.get(layout, Parameter::FirstEdge(buckets));
-                let first_bucket = self.curve(layout, id, Part::FirstBucket);
+                let first_bucket =
+                    self.curve(layout, id, if index == 0 { Part::FirstBucket } else { Part::OthersFirstBucket });
                 if source.is_native {
                     series.insert(labels.with([(FIRST_EDGE, plain(edge))]), first_bucket);
                     series.insert(labels, all);

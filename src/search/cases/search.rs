@@ -9,7 +9,7 @@ use super::portable::make_portable;
 use super::requirements::{ConflictKind, Operand, Recorded, Strategies, Strategy, Subexpression, Want};
 use super::scenario::Scenario;
 use super::simulator::{Budget, Simulator};
-use super::solve::{solve, starting_points};
+use super::solve::{solve, starting_points, with_two_members};
 use super::test::{Test, TestSubject};
 use super::transitions::BaseScenarios;
 use super::variations::{Sides, far_short, sides, tightened};
@@ -129,7 +129,7 @@ pub(super) fn find_against<'a>(
     let mut tests = search.collector.tests;
     tests.extend(search.found.tests);
     if purpose == Purpose::Describe {
-        search.found.omissions.extend(make_portable(rule, &mut tests));
+        search.found.omissions.extend(make_portable(env.rules, id, &mut tests));
     }
     FoundTests { tests, has_fired: search.has_fired, ..search.found }
 }
@@ -261,6 +261,7 @@ impl<'a> Search<'a> {
         let mut non_firing = NonFiring::default();
         self.offer_threshold_tests(firing, &mut non_firing);
         self.offer_flipped_operands(firing, &mut non_firing);
+        self.offer_two_members(firing, &firing.assignment);
         let Firing { simulator, assignment, scenario, .. } = firing;
         if non_firing.far.is_empty() {
             let parameters = assignment.parameters_of(&simulator.layout, simulator.layout.sources.indices().collect());
@@ -279,7 +280,7 @@ impl<'a> Search<'a> {
         all_non_firing.push(scenario.without_series());
         let usages = simulator.layout.requirements.leaves.iter().map(|leaf| leaf.usage);
         let windows: BTreeSet<_> =
-            usages.flat_map(|it| [it.own_window, it.window]).filter(|it| it.is_positive()).collect();
+            usages.flat_map(|it| [it.own_window, it.window, it.offset]).filter(|it| it.is_positive()).collect();
         let base = BaseScenarios {
             firing: scenario,
             non_firing: &all_non_firing,
@@ -326,6 +327,27 @@ impl<'a> Search<'a> {
             format!("where {quoted} is just {met}"),
             firing.simulator.scenario(&sides.just_met),
         ));
+        for (assignment, result) in [(&sides.just_met, met), (&sides.just_missed, missed)] {
+            self.offer_two_members(firing, assignment);
+            if self.collector.targets().contains(&Target::Clear) {
+                let to_notice = self.env.step_from(assignment.timing.onset) + self.env.step.times(3);
+                let scenario = firing.scenario.then(&firing.simulator.scenario(assignment), to_notice);
+                self.collector
+                    .offer(Candidate::optional(format!("after it fired, where {quoted} is just {result}"), scenario));
+            }
+        }
+    }
+
+    /// With one member, all aggregations give the same.
+    fn offer_two_members(&mut self, firing: &Firing<'_>, assignment: &Assignment) {
+        for (factor, claim) in
+            [(1.0, "on two equal series"), (0.0, "on two unlike series"), (2.0, "on two unlike series")]
+        {
+            if self.collector.targets().contains(&Target::Aggregation) {
+                let two = with_two_members(&firing.simulator.layout, assignment.clone(), factor);
+                self.collector.offer(Candidate::optional(claim, firing.simulator.scenario(&two)));
+            }
+        }
     }
 
     /// Offers a scenario in which the rule should not fire. The first scenario in which the alert stays silent is kept,

@@ -6,6 +6,7 @@ use super::boundary::{BoundaryResult, BoundarySearch, slack};
 use super::environment::TestEnvironment;
 use super::layout::Layout;
 use super::parameters::{Assignment, Parameter};
+use super::portable::depends_on_order;
 use super::requirements::{Goal, GoalId, Strategy};
 use super::scenario::Scenario;
 use super::walk::requirements_of;
@@ -15,7 +16,7 @@ use crate::model::rules::RuleId;
 use crate::model::series::Store;
 use crate::run::engine::Wanted;
 use crate::run::eval::{QueryResult, Viewpoint, instant_query};
-use crate::syntax::promql::{Expr, ExprKind};
+use crate::syntax::promql::{Comparison, Expr, ExprKind};
 
 /// About how many samples, and how many series, cost as much as planning a small query.
 const SAMPLES_PER_QUERY: usize = 1000;
@@ -52,6 +53,8 @@ pub struct Simulator<'a> {
     recordings: Analysis<'a>,
     /// The steps in the longest subquery. The evaluator visits them all, however short the series are.
     subquery_steps: usize,
+    /// Whether one of the recording rules takes a deviation across series.
+    has_deviation: bool,
 }
 
 /// The input series of one assignment, and the series that recording rules derive from them.
@@ -80,7 +83,8 @@ impl<'a> Simulator<'a> {
             expressions.flat_map(Expr::descendants).filter(|node| matches!(node.kind(), ExprKind::Subquery(_)));
         let subquery_steps =
             subqueries.filter_map(Expr::window).map(|window| window.steps_of(env.step)).max().unwrap_or(0);
-        Self { env, id, strategy, layout, budget, pending_for, recordings, subquery_steps }
+        let has_deviation = layout.requirements.followed.iter().any(|id| depends_on_order(env.expr(*id)));
+        Self { env, id, strategy, layout, budget, pending_for, recordings, subquery_steps, has_deviation }
     }
 
     pub fn goal(&self, id: GoalId) -> &Goal {
@@ -147,12 +151,16 @@ impl<'a> Simulator<'a> {
 
     /// Searches for the value of one parameter at which the goal's comparison changes its result.
     pub fn find_boundary(&self, assignment: &Assignment, goal: &Goal, parameter: Parameter) -> BoundaryResult {
+        // An exact hit that rests on the last digits of a deviation counts as a rounding error, and is avoided.
+        let is_equality = matches!(goal.comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_inexact =
+            (self.has_deviation || depends_on_order(&goal.margin)) && !is_equality && goal.limit != Some(0.0);
         let measure = |value| {
             if self.budget.is_spent() {
-                None
-            } else {
-                self.margin(&self.simulate(&assignment.with(parameter, value)), goal)
+                return None;
             }
+            let margin = self.margin(&self.simulate(&assignment.with(parameter, value)), goal)?;
+            Some(if is_inexact && margin == 0.0 { f64::MIN_POSITIVE } else { margin })
         };
         BoundarySearch::new(
             measure,

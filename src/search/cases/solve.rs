@@ -6,6 +6,7 @@ use super::parameters::{Assignment, Parameter, Part, Phase, Slot};
 use super::requirements::{Goal, GoalId};
 use super::simulator::Simulator;
 use super::timings::timings;
+use crate::base::number::tidy;
 
 /// Where the search ended, with goals unmet.
 pub struct Stuck {
@@ -34,23 +35,39 @@ pub fn starting_points(simulator: &Simulator<'_>) -> Vec<Assignment> {
     for timing in timings(simulator) {
         all.push(Assignment::new(timing));
         if !simulator.layout.dimensions.is_empty() && timing.change.is_none() {
-            all.push(with_unlike_members(&simulator.layout, Assignment::new(timing)));
+            all.push(with_two_members(&simulator.layout, Assignment::new(timing), 2.0));
+            if simulator.layout.requirements.histograms.len() > 1 {
+                all.push(with_one_slow_member(&simulator.layout, Assignment::new(timing)));
+            }
         }
     }
     all
 }
 
-/// Gives each aggregation two members with different values. Deviations, outliers and `count_values` need that, and no
-/// single parameter provides it.
-fn with_unlike_members(layout: &Layout, mut assignment: Assignment) -> Assignment {
+/// Gives each aggregation a second member, whose values are `factor` times those of the first. Deviations, outliers and
+/// `count_values` need that, and no single parameter provides it.
+pub fn with_two_members(layout: &Layout, mut assignment: Assignment, factor: f64) -> Assignment {
     for dimension in layout.dimensions.indices() {
-        assignment = assignment.with(Parameter::Members(dimension), 2.0);
+        let members = Parameter::Members(dimension);
+        assignment = assignment.with(members, assignment.get(layout, members).max(2.0));
     }
     for source in layout.sources.indices() {
-        let slot = Slot { source, part: Part::Others, phase: Phase::Initial };
-        for parameter in [Parameter::Level(slot), Parameter::Slope(slot)] {
-            assignment = assignment.with(parameter, 2.0 * assignment.get(layout, parameter));
+        for part in [Part::Others, Part::OthersFirstBucket] {
+            let slot = Slot { source, part, phase: Phase::Initial };
+            for parameter in [Parameter::Level(slot), Parameter::Slope(slot)] {
+                assignment = assignment.with(parameter, tidy(factor * assignment.get(layout, parameter)));
+            }
         }
+    }
+    assignment
+}
+
+/// One member's quantile can differ from that of all only if the others are many, and fast.
+fn with_one_slow_member(layout: &Layout, assignment: Assignment) -> Assignment {
+    let mut assignment = with_two_members(layout, assignment, 100.0);
+    for source in layout.sources.indices() {
+        let slope = |part| Parameter::Slope(Slot { source, part, phase: Phase::Initial });
+        assignment = assignment.with(slope(Part::OthersFirstBucket), assignment.get(layout, slope(Part::Others)));
     }
     assignment
 }

@@ -114,10 +114,11 @@ impl<'a> Finder<'a> {
         Some(Self { simulator, root, scraping })
     }
 
-    /// Those whose series never change come first, since only their trouble lasts.
+    /// Those whose series never change come first, since only their trouble lasts. Dense ones cost the most, and come last.
     fn starts(&self) -> Vec<Assignment> {
         let mut starts = starting_points(&self.simulator);
-        starts.sort_by_key(|start| start.timing.change.is_some());
+        let usual_interval = starts.first().map(|start| start.timing.interval).unwrap_or_default();
+        starts.sort_by_key(|start| (start.timing.interval < usual_interval, start.timing.change.is_some()));
         for Assignment { timing, .. } in &mut starts {
             let usual = Duration(timing.interval.millis() / 2).min(USUAL_SCRAPE_INTERVAL);
             timing.interval = self.scraping.interval.unwrap_or(usual);

@@ -42,7 +42,11 @@ pub struct Check {
 pub enum Expected {
     Alerts(Vec<ExpectedAlert>),
     Samples(Vec<(Labels, f64)>),
+    /// What `round` gives of them, to [`ROUNDED_TO`].
+    RoundedSamples(Vec<(Labels, f64)>),
 }
+
+pub const ROUNDED_TO: f64 = 1e-6;
 
 pub struct ExpectedAlert {
     /// Without `alertname`.
@@ -79,6 +83,10 @@ impl TestSubject {
 }
 
 impl Test {
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
     pub fn full_name(&self) -> String {
         format!("{} {}", self.subject.name(), self.claim)
     }

@@ -1,7 +1,7 @@
 //! Writes a test as YAML.
 
 use super::scenario::Scenario;
-use super::test::{ANYONE, Check, Expected, ExpectedAlert, Test, TestSubject, Timeline};
+use super::test::{ANYONE, Check, Expected, ExpectedAlert, ROUNDED_TO, Test, TestSubject, Timeline};
 use crate::base::labels::Labels;
 use crate::base::number;
 use crate::syntax::promql::Selector;
@@ -28,13 +28,17 @@ impl TestSubject {
                 ("alertname", Draft::text(self.name())),
                 ("exp_alerts", Draft::list(alerts.iter().map(ExpectedAlert::draft))),
             ]),
-            Expected::Samples(samples) => {
+            Expected::Samples(samples) | Expected::RoundedSamples(samples) => {
+                let mut expr = self.selector().map(Selector::to_string).unwrap_or_default();
+                if matches!(check.expected, Expected::RoundedSamples(_)) {
+                    expr = format!("round({expr}, {})", number::plain(ROUNDED_TO));
+                }
                 let sample = |(labels, value): &(Labels, f64)| {
                     Draft::map([("labels", Draft::text(labels)), ("value", Draft::Plain(number::plain(*value)))])
                 };
                 Draft::map([
                     eval_time,
-                    ("expr", Draft::text(self.selector().map(Selector::to_string).unwrap_or_default())),
+                    ("expr", Draft::text(expr)),
                     ("exp_samples", Draft::list(samples.iter().map(sample))),
                 ])
             }

@@ -1,5 +1,7 @@
 //! Looks for a small change of an alert's rules with which it holds under a fault, and is no worse under the others.
 
+use std::collections::BTreeSet;
+
 use super::outcome::DrillOutcome;
 use super::plot::Plot;
 use super::run::Runner;
@@ -7,12 +9,14 @@ use super::trials::{Drilled, drill_alert};
 use crate::base::diagnostic::Span;
 use crate::base::labels::{ALERTS, INSTANCE, UP};
 use crate::base::time::Duration;
-use crate::model::analysis::{Analysis, Deployment, Facts, Presence};
+use crate::model::analysis::{Analysis, Deployment, Facts, Presence, TemplateUses, Threshold, conditions};
 use crate::model::rules::{OnUnknown, Policy, Rule};
 use crate::model::server::ServerFacts;
 use crate::run::fault::FaultKind;
 use crate::search::cases::Contender;
-use crate::syntax::promql::{BinaryOp, Cardinality, DEFAULT_LOOKBACK, Expr, ExprKind, Grouping};
+use crate::syntax::promql::{
+    AggregateOp, BinaryOp, Cardinality, Comparison, DEFAULT_LOOKBACK, Expr, ExprKind, Grouping, Selector,
+};
 
 const SHORT_WAIT: Duration = Duration::minutes(5);
 const LONGEST_HOLD: Duration = Duration::hours(1);
@@ -69,7 +73,7 @@ impl Remedy {
     fn words(self) -> String {
         match self {
             Self::MaxOnOneSide => "`max` on the join's one side".to_owned(),
-            Self::WithoutInstance => "`instance` aggregated away".to_owned(),
+            Self::WithoutInstance => "`instance` aggregated away (all instances then share one alert)".to_owned(),
             Self::LastOverTime => "`last_over_time`".to_owned(),
             Self::For(length) => format!("`for: {length}`"),
             Self::KeepFiringFor => format!("`keep_firing_for: {SHORT_WAIT}`"),
@@ -105,6 +109,9 @@ pub fn find_mend<'r>(
     is_deployable: impl Fn(&Mend<'r>) -> bool,
 ) -> Option<Mend<'r>> {
     for remedies in candidates(kind, harm) {
+        if remedies.iter().any(|remedy| changes_the_meaning(*remedy, runner.alert, plot)) {
+            continue;
+        }
         let Some(rules) = mended_rules(runner.alert, &remedies) else { continue };
         let all = &runner.alert.rules;
         let version =
@@ -129,6 +136,34 @@ pub fn find_mend<'r>(
         }
     }
     None
+}
+
+/// What the drill's own trouble would not show.
+fn changes_the_meaning(remedy: Remedy, alert: &Contender<'_>, plot: &Plot) -> bool {
+    let rule = alert.rules.rule(alert.id);
+    match remedy {
+        // Where `instance` is all that tells two subjects apart, a second one in trouble would page nobody.
+        Remedy::WithoutInstance => {
+            let series = || plot.states.trouble.series.keys().filter(|labels| labels.metric_name() != UP);
+            let has_twins =
+                series().map(|labels| labels.without(INSTANCE)).collect::<BTreeSet<_>>().len() < series().count();
+            let reads_health = |name: &str| name == UP || name.ends_with("_up") || name.starts_with("probe_");
+            let is_of_target = rule.expr.written.selectors().filter_map(Selector::metric_name).any(reads_health);
+            let shows_labels =
+                rule.all_annotations().any(|it| TemplateUses::of(it).reads_label(INSTANCE).is_possible());
+            (plot.keeps_instance && has_twins) || is_of_target || shows_labels
+        }
+        // A member that has died would go on being counted.
+        Remedy::LastOverTime => conditions(&rule.expr.written).into_iter().filter_map(Threshold::of).any(|it| {
+            !it.comparison.holds(f64::INFINITY, 0.0)
+                && it.subject.descendants().any(|node| matches!(node.kind(), ExprKind::Aggregate(_)))
+        }),
+        Remedy::MaxOnOneSide
+        | Remedy::For(_)
+        | Remedy::KeepFiringFor
+        | Remedy::HoldOnUnknown
+        | Remedy::MissingTelemetry => false,
+    }
 }
 
 /// `None` if one of the remedies changes nothing.
@@ -173,7 +208,7 @@ struct Wrap {
 }
 
 impl Wrap {
-    fn in_max(part: &Expr, grouping: &Grouping) -> Self {
+    fn in_aggregation(op: AggregateOp, part: &Expr, grouping: &Grouping) -> Self {
         let (keyword, names) = match grouping {
             Grouping::By(names) => ("by", names),
             Grouping::Without(names) => ("without", names),
@@ -181,7 +216,7 @@ impl Wrap {
         let [open, close] = if matches!(part.kind(), ExprKind::Paren(_)) { ["", ""] } else { ["(", ")"] };
         Self {
             span: part.span,
-            before: format!("max {keyword} ({}) {open}", names.join(", ")),
+            before: format!("{} {keyword} ({}) {open}", op.name(), names.join(", ")),
             after: close.to_owned(),
         }
     }
@@ -193,7 +228,14 @@ fn wraps_for(remedy: Remedy, facts: &Facts<'_>) -> Vec<Wrap> {
     let without_instance = Grouping::Without(vec![INSTANCE.to_owned()]);
     let mut wraps = Vec::new();
     if remedy == Remedy::WithoutInstance && has_instance(root) {
-        wraps.push(Wrap::in_max(root, &without_instance));
+        // `$value` should be that of the worst instance.
+        let is_floor =
+            Threshold::of(root).is_some_and(|it| matches!(it.comparison, Comparison::Less | Comparison::LessOrEqual));
+        wraps.push(Wrap::in_aggregation(
+            if is_floor { AggregateOp::Min } else { AggregateOp::Max },
+            root,
+            &without_instance,
+        ));
     }
     let is_slo_call =
         |node: &Expr| facts.rule().expr.slo_calls().any(|call| call.span.range().contains(&node.span.start));
@@ -225,7 +267,7 @@ fn wraps_for(remedy: Remedy, facts: &Facts<'_>) -> Vec<Wrap> {
                         .into_iter()
                         .flatten()
                         .filter(|side| has_instance(side))
-                        .map(|it| Wrap::in_max(it, &grouping)),
+                        .map(|it| Wrap::in_aggregation(AggregateOp::Max, it, &grouping)),
                 );
             }
             _ => {}

@@ -5,6 +5,7 @@ use super::run::Runner;
 use super::targets::{targets, with_target_labels, with_up};
 use crate::base::labels::{INSTANCE, JOB, Labels};
 use crate::base::time::{Duration, Timestamp};
+use crate::model::server::ServerFacts;
 use crate::run::fault::FaultKind;
 use crate::search::cases::{Contender, Scenario, Scraping, States, TestEnvironment, find_states};
 
@@ -98,6 +99,8 @@ impl Plot {
         let firing =
             probe.first_firing_from(settled).filter(|firing| probe.failure.is_none() && firing.from > onset)?;
         plot.detection = firing.from - onset;
+        // By then it would be firing with a `for` that outlasts a restart too, so that such a mend passes the same test.
+        let settling = settling.max(in_steps(ServerFacts::USUAL_GRACE_PERIOD - policy.pending_for) + step.times(2));
         plot.height = firing.from
             + settling.min(in_steps(Duration((firing.to.min(probe.steps.last()) - firing.from).millis() / 3)));
         plot.aftermath = plot.aftermath.max(plot.detection + a_while);

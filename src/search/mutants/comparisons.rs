@@ -40,7 +40,7 @@ pub fn mutate(builder: &mut MutantBuilder<'_>) {
             binary,
             comparison: as_read(*written),
             limit,
-            range: ValueRange::of(subject),
+            range: builder.facts.value_range(subject),
             is_needless_guard: is_needless_guard(builder.facts, node),
         };
         move_threshold(builder, &site);

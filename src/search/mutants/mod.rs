@@ -9,6 +9,7 @@ mod guards;
 
 mod comparisons;
 mod conditions;
+mod functions;
 mod labels;
 mod policy;
 mod windows;
@@ -26,10 +27,17 @@ pub fn mutants(facts: &Facts<'_>, pace: Pace) -> Vec<Mutant> {
     let mut builder = MutantBuilder::new(facts, pace);
     comparisons::mutate(&mut builder);
     windows::mutate(&mut builder);
+    windows::mutate_offsets(&mut builder);
+    functions::mutate(&mut builder);
     labels::drop_matchers(&mut builder);
+    labels::negate_matchers(&mut builder);
     labels::drop_grouping_labels(&mut builder);
     conditions::mutate(&mut builder);
     policy::mutate(&mut builder);
+    if let Some(clear) = facts.rule().clear() {
+        builder.turn_to_clear(clear);
+        comparisons::mutate(&mut builder);
+    }
     builder.finish()
 }
 

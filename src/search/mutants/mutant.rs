@@ -9,7 +9,7 @@ use crate::base::diff;
 use crate::base::labels::Matcher;
 use crate::base::time::Duration;
 use crate::model::analysis::Facts;
-use crate::model::rules::{Policy, Rule};
+use crate::model::rules::{Expression, Policy, Rule};
 use crate::syntax::promql::{Expr, Spelling};
 
 /// How finely the tests of a rule can see time.
@@ -37,6 +37,9 @@ pub enum Target {
     Matcher(Matcher),
     GroupingLabel(String),
     Condition,
+    Aggregation,
+    /// What releases a latch.
+    Clear,
     PendingFor,
     /// What keeps an alert firing once it is no longer true.
     Hold,
@@ -81,6 +84,8 @@ pub struct MutantBuilder<'a> {
     pub facts: &'a Facts<'a>,
     pub pace: Pace,
     pub spelling: Spelling,
+    /// The expression that is being changed: the rule's own, and then its `clear`.
+    expression: &'a Expression,
     expressions_seen: FxHashSet<String>,
     mutants: Vec<Mutant>,
 }
@@ -89,7 +94,20 @@ impl<'a> MutantBuilder<'a> {
     pub fn new(facts: &'a Facts<'a>, pace: Pace) -> Self {
         let expr = &facts.rule().expr;
         let expressions_seen = FxHashSet::from_iter([expr.written.to_string()]);
-        Self { facts, pace, spelling: Spelling::of(&expr.text), expressions_seen, mutants: Vec::new() }
+        Self {
+            facts,
+            pace,
+            spelling: Spelling::of(&expr.text),
+            expression: expr,
+            expressions_seen,
+            mutants: Vec::new(),
+        }
+    }
+
+    pub fn turn_to_clear(&mut self, clear: &'a Expression) {
+        self.expression = clear;
+        self.spelling = Spelling::of(&clear.text);
+        self.expressions_seen = FxHashSet::from_iter([clear.written.to_string()]);
     }
 
     pub fn rule(&self) -> &'a Rule {
@@ -97,21 +115,30 @@ impl<'a> MutantBuilder<'a> {
     }
 
     pub fn root(&self) -> &'a Expr {
-        &self.rule().expr.written
+        &self.expression.written
     }
 
     pub fn quote(&self, part: &Expr) -> String {
-        format!("`{}`", self.rule().expr.brief(part))
+        format!("`{}`", self.expression.brief(part))
     }
 
-    /// The edits are of the expression's text. Nothing is added if they leave it invalid, or as another mutant has it.
+    /// The edits are of the expression's text. Nothing is added if they leave it invalid, as another mutant has it, or
+    /// without a result as it was before.
     pub fn change_expr(&mut self, target: Target, change: String, edits: Vec<Edit>) {
-        let text = &self.rule().expr.text;
         let mut rule = self.rule().clone();
-        let Some(changed) = edited(text, edits.clone()) else { return };
-        if rule.set_expr(&changed).is_err() || !self.expressions_seen.insert(rule.expr.written.to_string()) {
+        let Some(text) = edited(&self.expression.text, edits.clone()) else { return };
+        let is_clear = !std::ptr::eq(self.expression, &self.rule().expr);
+        let parsed = if is_clear { rule.set_clear(&text) } else { rule.set_expr(&text) };
+        let changed = &rule.clear().filter(|_| is_clear).unwrap_or(&rule.expr).written;
+        let has_no_result = |expr: &Expr| self.facts.value_range(expr).is_empty();
+        if parsed.is_err()
+            || (has_no_result(self.root()) && has_no_result(changed))
+            || !self.expressions_seen.insert(changed.to_string())
+        {
             return;
         }
+        let (target, change) =
+            if is_clear { (Target::Clear, format!("{change} of `clear`")) } else { (target, change) };
         let in_file = edits.into_iter().map(|edit| Edit { span: self.in_file(edit.span), ..edit }).collect();
         self.add(rule, target, change, in_file);
     }
@@ -126,7 +153,7 @@ impl<'a> MutantBuilder<'a> {
 
     /// Maps a span of the expression to the file. It keeps the spaces at its ends where the file has them too.
     fn in_file(&self, span: Span) -> Span {
-        let text = &self.rule().expr.text;
+        let text = &self.expression.text;
         let file = &text.location.source.text;
         let mut found = text.locate(span).span;
         if text[span.range()].starts_with(' ') {

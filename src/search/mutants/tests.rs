@@ -12,10 +12,11 @@ fn mutants_at(step: Duration, rules: &str) -> Vec<Mutant> {
     mutants(&analysis.facts(analysis.ids().last().unwrap()), Pace { evaluations: step, samples: step })
 }
 
-/// The other expressions that are made of this one.
+/// The other expressions that are made of this one, but for those with a negated matcher.
 fn expressions(expr: &str) -> Vec<String> {
     let all = mutants_at(MINUTE, &format!("  - alert: A\n    expr: |-\n      {}\n", expr.replace('\n', "\n      ")));
-    all.iter().map(|mutant| mutant.rule.expr().to_owned()).filter(|other| other != expr).collect()
+    let all = all.iter().filter(|mutant| !mutant.change.ends_with("negated"));
+    all.map(|mutant| mutant.rule.expr().to_owned()).filter(|other| other != expr).collect()
 }
 
 #[test]
@@ -51,7 +52,7 @@ fn a_matcher_goes_from_every_selector_unless_it_is_implied() {
     assert_eq!(expressions(r#"a{job="x", job!="y"}"#), [r#"a{job!="y"}"#]);
     assert!(expressions(r#"{job="x"}"#).is_empty());
     let rules = "  - {record: r, expr: x, labels: {team: a}}\n  - {alert: A, expr: 'r{team=\"a\"}'}\n";
-    assert_eq!(mutants_at(MINUTE, rules).len(), 1);
+    assert_eq!(mutants_at(MINUTE, rules).len(), 2);
 }
 
 #[test]
@@ -66,8 +67,27 @@ fn each_condition_is_removed_and_each_connective_exchanged() {
     let mut all = expressions("a and b unless c");
     all.sort();
     assert_eq!(all, ["a and b", "a or b unless c", "a unless c", "b unless c"]);
-    assert_eq!(expressions("(sum(x) or vector(0)) > 5").len(), 4);
+    assert_eq!(expressions("(sum(x) or vector(0)) > 5").len(), 5);
     assert!(expressions("(sum(x) or vector(0)) < 5").contains(&"(sum(x)) < 5".to_owned()));
+}
+
+#[test]
+fn a_function_is_exchanged_only_where_that_can_matter() {
+    let has = |expr: &str, word: &str| expressions(expr).iter().any(|other| other.contains(word));
+    assert!(has("max(x) > 1", "min") && has("sum(x) > 1", "avg") && has("rate(x[5m]) > 1", "irate"));
+    for (expr, word) in [
+        ("max(x > 1)", "min"),
+        ("y > 1 and max(x)", "min"),
+        ("max by (a) (sum by (a) (x)) > 1", "min"),
+        ("y * max(absent(x)) > 1", "min"),
+        ("sum(x) > 0", "avg"),
+        ("histogram_quantile(0.9, sum by (le) (x)) > 1", "avg"),
+        ("count(rate(x[5m])) > 1", "irate"),
+        ("rate(x[5m]) < 0", "[10m]"),
+    ] {
+        assert!(!has(expr, word), "{expr}");
+    }
+    assert_eq!(expressions("x OFFSET 1h @ 5"), ["x offset 2h @ 5", "x @ 5"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Building trees in code.
 
+use super::ast::Subquery;
 use super::ast::{
     Aggregate, Binary, Cardinality, Edges, Expr, ExprKind, Fill, Grouping, Matching, RangeSelector, Selector, Timing,
 };
@@ -29,6 +30,12 @@ impl Build {
     pub fn over_time(self, function: &'static str, selector: Selector, window: Duration) -> Expr {
         let range = RangeSelector { selector, range: window.into(), edges: Edges::Plain, timing: Timing::default() };
         self.call(function, [self.node(ExprKind::Range(range))])
+    }
+
+    /// `function(expr[range:step])`
+    pub fn over_steps(self, function: &'static str, expr: Expr, range: Duration, step: Duration) -> Expr {
+        let steps = Subquery { expr, range: range.into(), step: Some(step.into()), timing: Timing::default() };
+        self.call(function, [self.node(ExprKind::Subquery(steps))])
     }
 
     pub fn label_replace(self, expr: Expr, arguments: [&str; 4]) -> Expr {

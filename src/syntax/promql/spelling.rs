@@ -47,6 +47,17 @@ impl Spelling {
         Some(Span::new(start, start + length))
     }
 
+    /// The ` offset 5m` of a node that has an offset, with the spaces before it. `None` unless it is a plain duration.
+    pub fn offset(&self, node: &Expr) -> Option<Span> {
+        const KEYWORD: &[u8] = b"offset";
+        let text = self.0.get(node.span.range())?;
+        let keyword = text.windows(KEYWORD.len()).rposition(|word| word.eq_ignore_ascii_case(KEYWORD))?;
+        let rest = text[keyword + KEYWORD.len()..].trim_ascii_start();
+        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'.').count();
+        let start = node.span.start + text[..keyword].trim_ascii_end().len();
+        rest.first()?.is_ascii_digit().then(|| Span::new(start, node.span.end - rest.len() + length))
+    }
+
     /// The operator, without its modifiers.
     pub fn operator(&self, binary: &Binary) -> Option<Span> {
         let start = self.trimmed(Span::new(binary.lhs.span.end, binary.rhs.span.start))?.start;

@@ -21,6 +21,8 @@ pub const LINT: Lint = Lint {
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let is_ratio = |expr: &Expr| subject.facts.ratio(expr).is_some_and(|ratio| ratio.divides_rates());
+    // A mean of means, as of latencies, is often meant.
+    let is_of_outcomes = |expr: &Expr| subject.facts.ratio(expr).is_some_and(|ratio| ratio.is_of_outcomes());
     for &node in &subject.nodes {
         match node.kind() {
             ExprKind::Aggregate(Aggregate {
@@ -33,7 +35,8 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                     let finding = subject.finding(node, format!("`{}` combines ratios across {across}", op.name()));
                     // To add up ratios that are recorded apart, such as those of reads and writes, is meant.
                     let is_recorded = expr.unparenthesized().as_selector().is_some();
-                    found.push(finding.proved_if(*op == AggregateOp::Avg || (merged.is_some() && !is_recorded)));
+                    let is_unmeant = *op == AggregateOp::Avg || (merged.is_some() && !is_recorded);
+                    found.push(finding.proved_if(is_unmeant && is_of_outcomes(expr)));
                 }
             }
             ExprKind::Call(
@@ -42,8 +45,8 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             ) if arguments.iter().filter_map(sampled).any(|expr| is_ratio(&expr)) => {
                 // Generators do so with a recorded ratio, as a long window over the counters costs too much.
                 let is_recorded = arguments.iter().any(|matrix| matrix.unparenthesized().as_selector().is_some());
-                found
-                    .push(subject.finding(node, format!("`{name}` combines ratios over time")).proved_if(!is_recorded));
+                let is_proved = !is_recorded && arguments.iter().filter_map(sampled).any(|expr| is_of_outcomes(&expr));
+                found.push(subject.finding(node, format!("`{name}` combines ratios over time")).proved_if(is_proved));
             }
             _ => {}
         }

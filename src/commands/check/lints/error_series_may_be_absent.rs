@@ -1,5 +1,5 @@
 use crate::base::diagnostic::Level;
-use crate::commands::check::{Check, Finding, Lint, Subject};
+use crate::commands::check::{Check, Evidence, Finding, Lint, Subject};
 use crate::model::analysis::{BurnWindow, Events};
 
 pub const LINT: Lint = Lint {
@@ -22,17 +22,26 @@ pub const LINT: Lint = Lint {
     (sum(rate(searches_total{code="500"}[1h])) or vector(0)) / sum(rate(searches_total[1h])) > 6 * 0.01
     and
     (sum(rate(searches_total{code="500"}[5m])) or vector(0)) / sum(rate(searches_total[5m])) > 6 * 0.01"#,
-    check: Check::Rule(check),
+    check: Check::RuleOrData(check),
 };
 
-fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+fn check(subject: &Subject<'_>, evidence: Option<&Evidence<'_>>, found: &mut Vec<Finding>) {
     let may_be_absent = |window: &&BurnWindow<'_>| {
         let (ratio, errors) = (&window.ratio, &window.ratio.numerator);
         !errors.has_fallback && errors.events() == Events::Bad && (ratio.is_share() || ratio.slo.is_some())
     };
-    if let Some(window) = subject.burn.iter().flat_map(|burn| burn.windows()).find(may_be_absent)
-        && let Some(errors) = window.ratio.numerator.selectors.first()
-    {
-        found.push(subject.finding(window.threshold.subject, format!("this has no value until `{errors}` exists")));
-    }
+    let Some(window) = subject.burn.iter().flat_map(|burn| burn.windows()).find(may_be_absent) else { return };
+    let Some(errors) = window.ratio.numerator.selectors.first() else { return };
+    let message = match evidence.map(|evidence| (evidence.ever_matches(errors), evidence.source())) {
+        Some((Some(true), _)) => return,
+        Some((Some(false), source)) => {
+            format!("this has no value until `{errors}` exists, and it does not in {source}")
+        }
+        Some((None, _)) | None => format!("this has no value until `{errors}` exists"),
+    };
+    let finding = subject.finding(window.threshold.subject, message);
+    let predicate =
+        format!("have no value until `{}` has series for their errors", errors.metric_name().unwrap_or_default());
+    let location = finding.location.clone();
+    found.push(finding.sharing(location, predicate));
 }

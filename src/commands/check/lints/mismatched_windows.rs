@@ -28,6 +28,8 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         if let ([one], [other]) = (&above.rate_windows[..], &below.rate_windows[..])
             && one != other
             && !is_trend
+            && !above.is_quotient
+            && !below.is_quotient
         {
             found.push(subject.finding(node, format!("this divides a count over {one} by a count over {other}")));
         }

@@ -1,6 +1,6 @@
 use crate::base::diagnostic::Level;
 use crate::commands::check::{Check, Finding, Lint, Subject};
-use crate::model::analysis::{Events, Threshold, conditions};
+use crate::model::analysis::Events;
 use crate::syntax::promql::{Binary, BinaryOp, ExprKind, SetOp};
 
 pub const LINT: Lint = Lint {
@@ -19,13 +19,11 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let conditions = if subject.policy().is_some() { conditions(subject.expr()) } else { Vec::new() };
-    let thresholds: Vec<_> = conditions.into_iter().filter_map(Threshold::of).collect();
     for &node in &subject.nodes {
         let ExprKind::Binary(Binary { op: BinaryOp::Set(SetOp::Or), lhs, rhs, .. }) = node.kind() else { continue };
         let Some(fallback) = subject.facts.constant(rhs) else { continue };
         let Some(ratio) = subject.facts.ratio(lhs) else { continue };
-        let compared = thresholds.iter().find(|threshold| threshold.subject.span == node.span);
+        let compared = subject.thresholds().find(|threshold| threshold.subject.span == node.span);
         let trips = compared.and_then(|it| Some(it.comparison.holds(fallback, it.limit.constant()?)));
         let is_healthy = match (trips, ratio.numerator.events(), ratio.bare(fallback)) {
             (Some(trips), _, bare) => !trips && (bare == 0.0 || bare == 1.0),

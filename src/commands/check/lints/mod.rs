@@ -6,6 +6,7 @@ mod averaged_ratio;
 mod bound_between_edges;
 mod broken_notification;
 mod broken_template;
+mod dashboard_variable;
 mod duplicate_rules;
 mod empty_join;
 mod equal_label_missing;
@@ -15,8 +16,10 @@ mod hold_without_limit;
 mod house_policy;
 mod identical_windows;
 mod idle_inhibition;
+mod impossible_comparison;
 mod impossible_selector;
 mod integer_bucket;
+mod label_collision;
 mod labels_never_match;
 mod latch_cannot_clear;
 mod late_inhibition;
@@ -30,15 +33,20 @@ mod nan_in_window;
 mod needless_regex;
 mod no_condition;
 mod outside_namespace;
+mod percent_for_ratio;
+mod quantile_above_top_bucket;
 mod quantile_without_le;
 mod rate_of_gauge;
 mod rate_of_sum;
+mod raw_counter;
 mod reads_later_rule;
 mod repeat_interval;
 mod reset_without_owner;
 mod short_window;
+mod silent_at_zero;
 mod single_condition_latch;
 mod single_window;
+mod slow_scrape;
 mod sparse_window;
 mod stale_record;
 mod template_label_dropped;
@@ -55,6 +63,11 @@ use super::Lint;
 
 pub const ALL: &[&Lint] = &[
     &unreachable_threshold::LINT,
+    &impossible_comparison::LINT,
+    &silent_at_zero::LINT,
+    &percent_for_ratio::LINT,
+    &dashboard_variable::LINT,
+    &label_collision::LINT,
     &identical_windows::LINT,
     &mismatched_windows::LINT,
     &averaged_ratio::LINT,
@@ -86,6 +99,8 @@ pub const ALL: &[&Lint] = &[
     &no_condition::LINT,
     &needless_regex::LINT,
     &house_policy::LINT,
+    &raw_counter::LINT,
+    &slow_scrape::LINT,
     &missing_metric::LINT,
     &missing_label::LINT,
     &empty_join::LINT,
@@ -94,6 +109,7 @@ pub const ALL: &[&Lint] = &[
     &sparse_window::LINT,
     &wrong_sample_type::LINT,
     &bound_between_edges::LINT,
+    &quantile_above_top_bucket::LINT,
     &unreachable_route::LINT,
     &alert_goes_nowhere::LINT,
     &equal_label_missing::LINT,

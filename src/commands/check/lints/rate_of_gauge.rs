@@ -26,6 +26,11 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     found.extend(subject.nodes.iter().filter_map(|node| falling(node, subject, evidence)));
 }
 
+/// Whether too many of a metric's changes are falls for them to be restarts.
+pub fn falls_as_a_gauge(falls: f64, changes: f64) -> bool {
+    falls >= FEWEST_FALLS && 4.0 * falls >= changes
+}
+
 fn falling(node: &Expr, subject: &Subject<'_>, evidence: &Evidence<'_>) -> Option<Finding> {
     let ExprKind::Call(function, arguments) = node.kind() else { return None };
     let FunctionKind::Range(RangeFn::Rate | RangeFn::Irate | RangeFn::Increase) = function.kind else { return None };
@@ -40,7 +45,9 @@ fn falling(node: &Expr, subject: &Subject<'_>, evidence: &Evidence<'_>) -> Optio
     let changes = total(AggregateOp::Sum, "changes")?;
     // A counter that seldom counts and often restarts also falls in many of its changes.
     let is_named_counter = is_named_as_counter(name);
-    if 4.0 * falls < changes || (is_named_counter && 8.0 * falls < total(AggregateOp::Sum, "count_over_time")?) {
+    if !falls_as_a_gauge(falls, changes)
+        || (is_named_counter && 8.0 * falls < total(AggregateOp::Sum, "count_over_time")?)
+    {
         return None;
     }
     let message = format!(

@@ -1,7 +1,7 @@
 use crate::base::diagnostic::Level;
 use crate::base::number::percent;
 use crate::commands::check::{Check, Finding, Lint, Subject};
-use crate::model::analysis::{BurnWindow, conditions};
+use crate::model::analysis::BurnWindow;
 
 pub const LINT: Lint = Lint {
     name: "unreachable-threshold",
@@ -19,16 +19,8 @@ pub const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let conditions = if subject.policy().is_some() { conditions(subject.expr()) } else { Vec::new() };
-    let windows = conditions.into_iter().filter_map(|condition| BurnWindow::of(condition, &subject.facts));
-    for window in windows.filter(BurnWindow::is_unreachable) {
-        let is_burn = window.budget.is_some() && subject.burn.is_some();
+    for window in unreachable_windows(subject) {
         let Some(ratio) = window.error_ratio else { continue };
-        // A gauge that is divided by 100 is a percentage, and may well pass 1.
-        let is_scaled_gauge = window.ratio.denominator.selectors.is_empty() && window.ratio.scale != 1.0;
-        if (!is_burn && !window.ratio.is_share()) || is_scaled_gauge {
-            continue;
-        }
         // Sloth writes all its arms whatever the objective, and the slower ones still work.
         let mut matchers = window.condition.selectors().flat_map(|selector| &selector.0);
         let has_working_arm =
@@ -37,4 +29,15 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let message = format!("this threshold needs an error ratio above {}", percent(ratio));
         found.push(subject.finding(window.threshold.limit, message).proved_if(!window.ratio.is_summed && !is_spare));
     }
+}
+
+/// The conditions that this lint reports, so that others need not.
+pub fn unreachable_windows<'a>(subject: &Subject<'a>) -> Vec<BurnWindow<'a>> {
+    let is_error_ratio = |window: &BurnWindow<'_>| {
+        let is_burn = window.budget.is_some() && subject.burn.is_some();
+        // A gauge that is divided by 100 is a percentage, and may well pass 1.
+        let is_scaled_gauge = window.ratio.denominator.selectors.is_empty() && window.ratio.scale != 1.0;
+        (is_burn || window.ratio.is_share()) && !is_scaled_gauge
+    };
+    subject.ratio_conditions.iter().filter(|it| it.is_unreachable() && is_error_ratio(it)).cloned().collect()
 }

@@ -21,6 +21,8 @@ pub struct CheckReport {
     pub skipped: Vec<SkippedFile>,
     /// The files that have fixes, if those were asked for.
     pub fixes: Vec<Fix>,
+    /// A note on each finding whose fix is not among them, as it would not be safe.
+    pub unfixed: Vec<Diagnostic>,
     /// The text of a baseline with every finding, if one was asked for.
     pub new_baseline: Option<String>,
     /// The reports of the files. The list starts with one report for each file of `rules`.

@@ -79,7 +79,11 @@ fn of_cause(alike: &[Finding], most: usize, length: Length) -> Option<String> {
 
 /// What happens to one alert, and its mend.
 fn example(finding: &Finding, head: &str, length: Length) -> Vec<String> {
-    let mut lines = wrap("", &format!("{head}{}", of_finding(finding)), length.at_most(2));
+    let mut lines = wrap(
+        "",
+        &format!("{head}{}", of_finding(finding)),
+        length.at_most(if finding.paging.is_some() { 3 } else { 2 }),
+    );
     if let Some(mend) = &finding.mend {
         lines.extend(wrap("", &of_mend(mend), usize::MAX));
         lines.extend(

@@ -15,17 +15,19 @@ pub fn headline(report: &DrillReport) -> String {
     for drills in report.drills.chunks(report.fault_count) {
         let outcome = |drill: &Drill| match drill.outcome {
             _ if drill.is_known => DrillOutcome::Holds,
-            DrillOutcome::NotApplicable => DrillOutcome::Holds,
             outcome => outcome,
         };
-        let gravest = drills.iter().map(outcome).min_by_key(|it| (*it == DrillOutcome::Holds, *it));
+        let gravest = drills
+            .iter()
+            .map(outcome)
+            .min_by_key(|it| (*it == DrillOutcome::NotApplicable, *it == DrillOutcome::Holds, *it));
         *counts.entry(gravest.unwrap_or(DrillOutcome::Holds)).or_default() += 1;
     }
     let known = report.drills.iter().filter(|drill| drill.is_known).count();
     let alerts = counted(report.drills.len() / report.fault_count, "alert");
     let mut text = format!("{alerts} under {}: ", counted(report.fault_count, "fault"));
     if known > 0 {
-        counts.remove(&DrillOutcome::Holds);
+        counts.retain(|outcome, _| !matches!(outcome, DrillOutcome::Holds | DrillOutcome::NotApplicable));
     }
     let parts: Vec<_> = counts.into_iter().map(|(outcome, count)| outcome.of_count(count)).collect();
     text += &if parts.is_empty() { "nothing new".to_owned() } else { parts.join(", ") };

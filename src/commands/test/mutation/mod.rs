@@ -6,6 +6,7 @@ mod suites;
 
 mod output;
 mod remedies;
+mod siblings;
 
 mod run;
 

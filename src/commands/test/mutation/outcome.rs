@@ -9,6 +9,8 @@ pub struct Mutation(pub(super) Vec<MutatedRule>);
 pub struct MutatedRule {
     pub name: String,
     pub location: Location,
+    /// Sibling rules have the same.
+    pub shape: String,
     pub tested: Tested,
     pub mutants: Vec<Mutant>,
     /// The fate of each mutant.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::outcome::{Fate, MutatedRule, Mutation, Tested};
 use super::remedies::{Tester, remedies};
+use super::siblings::shape;
 use super::suites::{Loaded, RanTest};
 use crate::base::time::Duration;
 use crate::commands::test::group;
@@ -164,6 +165,7 @@ impl<'a> Candidate<'a> {
         MutatedRule {
             name: rule.name().to_owned(),
             location: rule.own_location(),
+            shape: shape(&rule.expr.written.to_string()),
             tested: self.tested,
             mutants: self.mutants,
             fates,

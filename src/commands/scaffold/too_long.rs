@@ -1,0 +1,43 @@
+//! Tells which tests promtool would refuse, because some rule's query would hold more samples than it allows.
+
+use crate::base::labels::Labels;
+use crate::base::time::Duration;
+use crate::model::analysis::Analysis;
+use crate::search::cases::{FIRST_EDGE, Scenario};
+use crate::syntax::promql::ExprKind;
+
+/// promtool's cap is 10,000, and a query holds a few samples beside those of its windows.
+const MOST_SAMPLES: usize = 9000;
+/// A small native histogram counts as so many samples.
+const SAMPLES_IN_A_HISTOGRAM: usize = 16;
+
+/// promtool runs every rule in every test, so a window of any rule counts.
+pub fn is_too_long(rules: &Analysis<'_>, step: Duration, scenario: &Scenario) -> bool {
+    let has_histograms = scenario.series.keys().any(|labels| labels.get(FIRST_EDGE).is_some());
+    let weight = if has_histograms { SAMPLES_IN_A_HISTOGRAM } else { 1 };
+    let series_count = scenario.series.len().max(1);
+    // A subquery may be as fine as a second, and holds all its series at once.
+    if scenario.end.steps_of(scenario.interval.min(Duration(1000))) * weight * series_count <= MOST_SAMPLES {
+        return false;
+    }
+    for id in rules.may_have_result_with(scenario.series.keys().map(Labels::metric_name)) {
+        for node in rules.rule(id).expr.written.descendants() {
+            let Some(length) = node.window().map(|window| window.min(scenario.end)) else { continue };
+            let samples = match node.kind() {
+                ExprKind::Subquery(subquery) => {
+                    let spacing = subquery.step.as_ref().map(|it| it.in_rule()).filter(|it| it.is_positive());
+                    length.steps_of(spacing.unwrap_or(step)) * series_count
+                }
+                ExprKind::Range(range) if !rules.writers().of(&range.selector).is_empty() => length.steps_of(step),
+                ExprKind::Range(range) if scenario.series.keys().any(|labels| range.selector.matches(labels)) => {
+                    length.steps_of(scenario.interval)
+                }
+                _ => 0,
+            };
+            if samples * weight > MOST_SAMPLES {
+                return true;
+            }
+        }
+    }
+    false
+}
