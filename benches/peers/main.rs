@@ -4,6 +4,7 @@
 mod agreement;
 mod churn;
 mod error;
+mod growth;
 mod long_windows;
 mod measure;
 #[path = "../../tests/common/mock.rs"]
@@ -51,7 +52,9 @@ fn race(args: &Args) -> Result<()> {
         ("threads", &replays::threads),
         ("windows", &replays::windows),
         ("long-windows", &long_windows::race),
-        ("growth", &replays::growth),
+        ("growth", &growth::race),
+        ("month-growth", &replays::growth),
+        ("json", &replays::json),
         ("cluster", &reading::cluster),
         ("scale", &reading::scale),
         ("streams", &reading::streams),

@@ -1,6 +1,7 @@
 //! Times programs, and prints the table.
 
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -121,4 +122,28 @@ pub fn print_row(work: &str, ours: Cost, beside: Option<(&str, Cost)>) {
         }
         None => println!("| {work} | {} | no peer on PATH | | |", show(ours)),
     }
+}
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The time is that of all threads, the kernel's share included. `piped` is a file to write to standard input.
+pub fn cpu_cost(mut command: Command, piped: Option<&Path>) -> Result<Cost> {
+    forget_peak_memory();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    if let (Some(mut stdin), Some(path)) = (child.stdin.take(), piped) {
+        std::io::copy(&mut File::open(path)?, &mut stdin)?;
+    }
+    let ended = child.wait4()?;
+    if !ended.status.success() {
+        return Err(format!("{command:?} failed").into());
+    }
+    Ok(Cost { time: ended.rusage.utime + ended.rusage.stime, peak_memory: ended.rusage.maxrss })
+}
+
+pub fn print_memory_row(work: &str, usual: Cost, source: &str, other: Cost) {
+    let [ours, theirs] = [usual, other].map(|cost| cost.peak_memory / 1_000_000);
+    let ratio = other.peak_memory as f64 / usual.peak_memory as f64;
+    println!("| {work}, memory | {ours} MB | burnlatch, from {source} | {theirs} MB | {ratio:.2}× |");
 }

@@ -203,15 +203,13 @@ pub fn review(work: &str) -> Result<()> {
     Ok(())
 }
 
-/// Beside `scaffold` of the same rules, and beside ten times the rules.
+/// Beside `scaffold` of the same rules.
 pub fn drill(work: &str) -> Result<()> {
     let scratch = measure::scratch()?;
     std::fs::write(scratch.path().join("few.yaml"), rules::ten_a_service(20))?;
-    std::fs::write(scratch.path().join("many.yaml"), rules::ten_a_service(200))?;
-    let [mut few, mut many, mut scaffold] = [["drill", "few.yaml"], ["drill", "many.yaml"], ["scaffold", "few.yaml"]]
-        .map(|it| burnlatch(scratch.path(), &it));
-    let [few, many, scaffold] = medians([&mut || run(&mut few), &mut || run(&mut many), &mut || run(&mut scaffold)])?;
+    let [mut few, mut scaffold] =
+        [["drill", "few.yaml"], ["scaffold", "few.yaml"]].map(|it| burnlatch(scratch.path(), &it));
+    let [few, scaffold] = medians([&mut || run(&mut few), &mut || run(&mut scaffold)])?;
     print_row(&format!("{work}, 200 ratio alerts"), few, Some(("burnlatch scaffold", scaffold)));
-    print_row(&format!("{work}, 200 ratio alerts"), few, Some(("burnlatch, ten times the alerts", many)));
     Ok(())
 }

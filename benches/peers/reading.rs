@@ -2,24 +2,18 @@
 //! The inputs are those of `tools/workloads`, and the cluster's rules are kube-prometheus's.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_yaml::{Mapping, Value};
 use tempfile::TempDir;
-use wait4::Wait4;
 
 use crate::error::Result;
-use crate::measure::{self, Cost, burnlatch, medians, print_row, run};
+use crate::measure::{self, burnlatch, cpu_cost, in_repository, medians, print_row, run};
 use crate::victoria::{self, Pauses};
 
 const CLUSTER_MINUTES: usize = 60;
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
 
 const CLUSTER_RULES: &str = "../shared/corpus/rules/kube-prometheus";
 
@@ -56,20 +50,6 @@ fn cluster_rules() -> Result<String> {
 
 fn replay(directory: &TempDir, series: &str) -> Command {
     burnlatch(directory.path(), &["replay", "rules.yaml", "--series", series])
-}
-
-/// The time is that of all threads, the kernel's share included. `piped` is a file to write to standard input.
-fn cpu_cost(mut command: Command, piped: Option<&Path>) -> Result<Cost> {
-    measure::forget_peak_memory();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    if let (Some(mut stdin), Some(path)) = (child.stdin.take(), piped) {
-        std::io::copy(&mut File::open(path)?, &mut stdin)?;
-    }
-    let ended = child.wait4()?;
-    if !ended.status.success() {
-        return Err(format!("{command:?} failed").into());
-    }
-    Ok(Cost { time: ended.rusage.utime + ended.rusage.stime, peak_memory: ended.rusage.maxrss })
 }
 
 fn print_growth(workload: &str, small: &TempDir, large: &TempDir) -> Result<()> {
@@ -170,9 +150,7 @@ pub fn streams(_work: &str) -> Result<()> {
             &mut || cpu_cost(replay(&directory, "-"), Some(&file)),
         ])?;
         for (name, cost) in [("gzip", gzip), ("a pipe", pipe)] {
-            let [ours, theirs] = [plain, cost].map(|cost| cost.peak_memory / 1_000_000);
-            let ratio = cost.peak_memory as f64 / plain.peak_memory as f64;
-            println!("| {workload}, memory | {ours} MB | burnlatch, from {name} | {theirs} MB | {ratio:.2}× |");
+            measure::print_memory_row(workload, plain, name, cost);
         }
     }
     Ok(())

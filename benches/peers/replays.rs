@@ -151,3 +151,13 @@ pub fn threads(_: &str) -> Result<()> {
     print_row("month, two threads", two, Some(("burnlatch, one thread", one)));
     Ok(())
 }
+
+/// This row ends in a ratio of memory.
+pub fn json(_: &str) -> Result<()> {
+    let written = MONTH.write()?;
+    series::write_api_json(&written.directory.path().join("series.json"), MONTH.all_series())?;
+    written.check("series.json")?;
+    let [text, json] = medians([&mut || written.time(), &mut || run(&mut written.replay("series.json"))])?;
+    measure::print_memory_row("month", text, "API JSON", json);
+    Ok(())
+}

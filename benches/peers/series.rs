@@ -128,3 +128,22 @@ pub fn write_wide_csv(path: &Path, mut all: Vec<Series>, minutes: usize) -> Resu
     }
     Ok(file.into_inner()?.sync_all()?)
 }
+
+/// As the answer to a range query.
+pub fn write_api_json(path: &Path, all: impl Iterator<Item = Series>) -> Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    write!(file, r#"{{"status":"success","data":{{"resultType":"matrix","result":["#)?;
+    for (place, Series { name, first_minute, values }) in all.enumerate() {
+        let (metric, labels) = name.split_once('{').ok_or("a series has no labels")?;
+        let labels = labels.replace(',', ",\"").replace('=', "\":");
+        let comma = if place == 0 { "" } else { "," };
+        write!(file, r#"{comma}{{"metric":{{"__name__":"{metric}","{labels},"values":["#)?;
+        for (minute, value) in (first_minute..).zip(values) {
+            let comma = if minute == first_minute { "" } else { "," };
+            write!(file, r#"{comma}[{},"{value}"]"#, START + 60 * minute)?;
+        }
+        write!(file, "]}}")?;
+    }
+    write!(file, "]}}}}")?;
+    Ok(file.into_inner()?.sync_all()?)
+}

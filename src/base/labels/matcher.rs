@@ -55,6 +55,16 @@ impl Matcher {
         self.pattern.as_ref()
     }
 
+    /// The values that it accepts, if they can be listed and the empty one is not among them.
+    pub fn required_values(&self) -> Option<&[String]> {
+        let values = match self.op {
+            MatchOp::Equal => std::slice::from_ref(&self.value),
+            MatchOp::Regex => self.pattern.as_ref()?.words()?,
+            MatchOp::NotEqual | MatchOp::NotRegex => return None,
+        };
+        values.iter().all(|value| !value.is_empty()).then_some(values)
+    }
+
     pub fn accepts(&self, value: &str) -> bool {
         let found = self.pattern.as_ref().map_or_else(|| self.value == value, |pattern| pattern.is_match(value));
         found == matches!(self.op, MatchOp::Equal | MatchOp::Regex)

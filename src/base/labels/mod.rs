@@ -6,6 +6,7 @@ mod matcher;
 mod names;
 mod pattern;
 mod set;
+mod shortlist;
 
 pub(crate) use admitted::admit_nothing;
 pub(crate) use interner::Interner;
@@ -18,3 +19,4 @@ pub(crate) use names::{
 pub(crate) use pattern::{Anchoring, Pattern};
 pub(crate) use set::LabelIndex;
 pub use set::Labels;
+pub(crate) use shortlist::Shortlist;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::base::labels::{Labels, Matcher};
+use crate::base::labels::{MatchOp, Shortlist};
 use crate::base::time::Duration;
 use crate::model::analysis::{Analysis, Deployment, PossibleLabels, Presence};
 use crate::model::rules::{Rule, RuleFile, RuleId};
@@ -18,6 +19,8 @@ pub struct Routing<'a> {
     pub alerts: Vec<RoutedAlert<'a>>,
     /// Whether those are all the alerts that were given: there is some, and no rule file was invalid.
     pub knows_alerts: bool,
+    /// Of the alerts, by their fixed labels.
+    shortlist: Shortlist<String>,
 }
 
 pub struct RoutedAlert<'a> {
@@ -81,12 +84,15 @@ impl<'a> Routing<'a> {
             alerts
         };
         let alerts: Vec<_> = analysis.ids().collect::<Vec<_>>().into_par_iter().flat_map_iter(of_rule).collect();
-        Self { config, knows_alerts: !alerts.is_empty(), alerts }
+        let shortlist = Shortlist::of(alerts.iter().map(|alert| alert.labels.fixed()));
+        Self { config, knows_alerts: !alerts.is_empty(), alerts, shortlist }
     }
 
     /// The alerts that may satisfy all of `matchers`.
     pub fn matching(&self, matchers: &[Matcher]) -> Vec<&RoutedAlert<'a>> {
-        self.alerts.iter().filter(|alert| could_match(&alert.labels, matchers)).collect()
+        let pinned = matchers.iter().filter(|it| it.op == MatchOp::Equal).map(|it| (&*it.name, &*it.value));
+        let likely = self.shortlist.agreeing(pinned).into_iter().map(|place| &self.alerts[place]);
+        likely.filter(|alert| could_match(&alert.labels, matchers)).collect()
     }
 
     /// The alerts that only the operator's matcher on `namespace` keeps from a route.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::prepared::Prepared;
 use super::report::{Note, NoteKind};
+use crate::base::labels::Shortlist;
 use crate::base::number::{counted, out_of};
 use crate::base::option_name::OptionName;
 use crate::base::period::Period;
@@ -58,7 +59,12 @@ pub fn notes_on_incidents(replay: &Prepared<'_>, subjects: &[Subject]) -> Vec<No
             out_of(unselected, all.len(), "incident")
         ));
     }
-    let mut unmatched = judge.incidents.iter().filter(|it| !subjects.iter().any(|subject| it.matches(&subject.labels)));
+    let shortlist = Shortlist::<&str>::of(subjects.iter().map(|subject| subject.labels.iter()));
+    let is_matched = |it: &Incident| {
+        it.labels.is_empty()
+            || shortlist.agreeing(it.labels.iter()).into_iter().any(|place| it.matches(&subjects[place].labels))
+    };
+    let mut unmatched = judge.incidents.iter().filter(|it| !is_matched(it));
     if !subjects.is_empty()
         && let Some(first) = unmatched.next()
     {

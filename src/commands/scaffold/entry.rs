@@ -42,7 +42,7 @@ impl Entry<'_> {
                 Diagnostic::new(level, format!("could make {name} {verb} only on series that lack a label"))
                     .why(reasons.join("; "))
             }
-            None if omissions.is_empty() && self.long_tests.is_empty() => return None,
+            None if omissions.is_empty() && self.long_tests.iter().all(|test| test.is_optional) => return None,
             None if omissions.is_empty() => {
                 Diagnostic::new(Level::Note, format!("promtool does not run all the tests of {name}"))
                     .why(format!("a query would hold more samples than it allows, so some are under `{LONG_TESTS}`"))

@@ -12,7 +12,7 @@ const PREAMBLE: &str =
     "Written by `burnlatch scaffold`. It records what these rules do today, which may not be what they should do.
 Read each case, and confirm it or fix the rule. From then on the file is yours to edit.";
 
-const OF_LONG_TESTS: &str = "promtool does not read on. It allows a query 10,000 samples, and these tests need more.
+const OF_LONG_TESTS: &str = "promtool does not read on. These tests would be slow there, or need more than the 10,000 samples that it allows a query.
 `burnlatch test` runs them with the rest.";
 
 pub struct Head<'a> {

@@ -92,7 +92,7 @@ pub fn scaffold_files(
         let mutants = mutants(&rules.facts(*id), Pace { evaluations: step, samples: DEFAULT_INTERVAL });
         let mut found = find_tests(&environment, *id, &Vec::from_iter(&mutants), Purpose::Describe);
         meter.share((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / chosen.len() as f64);
-        let long_tests = found.tests.extract_if(.., |test| is_too_long(&rules, step, test.scenario())).collect();
+        let long_tests = found.tests.extract_if(.., |test| is_too_long(&environment, test)).collect();
         Entry { rule: rules.rule(*id), found, long_tests }
     };
     let mut entries: Vec<_> = chosen.par_iter().map(entry).collect();
@@ -160,5 +160,8 @@ fn summary(entries: &[Entry<'_>]) -> String {
     };
     let shares: Vec<_> = [share(true, "alert"), share(false, "recording rule")].into_iter().flatten().collect();
     let tests = counted(entries.iter().map(Entry::test_count).sum(), "test");
+    let long: usize = entries.iter().map(|entry| entry.long_tests.len()).sum();
+    let tests =
+        if long == 0 { tests } else { format!("{tests} ({long} too long for promtool, under `{}`)", test::LONG_TESTS) };
     if shares.is_empty() { tests } else { format!("{tests}, for {}", shares.join(" and ")) }
 }

@@ -1,9 +1,8 @@
-//! Tells which tests promtool would refuse, because some rule's query would hold more samples than it allows.
+//! Tells which tests to keep from promtool: it would refuse them, or take far longer than they are worth.
 
-use crate::base::labels::Labels;
 use crate::base::time::Duration;
 use crate::model::analysis::Analysis;
-use crate::search::cases::{FIRST_EDGE, Scenario};
+use crate::search::cases::{FIRST_EDGE, Scenario, Test, TestEnvironment};
 use crate::syntax::promql::ExprKind;
 
 /// promtool's cap is 10,000, and a query holds a few samples beside those of its windows.
@@ -11,8 +10,18 @@ const MOST_SAMPLES: usize = 9000;
 /// A small native histogram counts as so many samples.
 const SAMPLES_IN_A_HISTOGRAM: usize = 16;
 
+/// Killing a few more mutants is worth only a second or two of promtool's time.
+const ALWAYS_AFFORDED_STEPS: usize = 45;
+const MOST_EVALUATIONS: usize = 15_000;
+
+pub fn is_too_long(env: &TestEnvironment<'_>, test: &Test) -> bool {
+    let length = test.scenario().end;
+    let is_slow = length.steps_of(env.step) > ALWAYS_AFFORDED_STEPS && env.evaluations_in(length) > MOST_EVALUATIONS;
+    (test.is_optional && is_slow) || has_too_many_samples(env.rules, env.step, test.scenario())
+}
+
 /// promtool runs every rule in every test, so a window of any rule counts.
-pub fn is_too_long(rules: &Analysis<'_>, step: Duration, scenario: &Scenario) -> bool {
+fn has_too_many_samples(rules: &Analysis<'_>, step: Duration, scenario: &Scenario) -> bool {
     let has_histograms = scenario.series.keys().any(|labels| labels.get(FIRST_EDGE).is_some());
     let weight = if has_histograms { SAMPLES_IN_A_HISTOGRAM } else { 1 };
     let series_count = scenario.series.len().max(1);
@@ -20,7 +29,7 @@ pub fn is_too_long(rules: &Analysis<'_>, step: Duration, scenario: &Scenario) ->
     if scenario.end.steps_of(scenario.interval.min(Duration(1000))) * weight * series_count <= MOST_SAMPLES {
         return false;
     }
-    for id in rules.may_have_result_with(scenario.series.keys().map(Labels::metric_name)) {
+    for id in rules.may_have_result_on(scenario.label_sets().iter()) {
         for node in rules.rule(id).expr.written.descendants() {
             let Some(length) = node.window().map(|window| window.min(scenario.end)) else { continue };
             let samples = match node.kind() {

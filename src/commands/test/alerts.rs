@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::coverage::Assertion;
+use super::coverage::{Assertion, Evidence};
 use super::diff::line_diff;
 use super::file::{AlertCase, AnnotationMatch, ExpectedAlert, Pairs, pairs};
 use super::outcome::TestResult;
@@ -11,6 +11,7 @@ use super::{describe, edges};
 use crate::base::diagnostic::{Diagnostic, did_you_mean};
 use crate::base::labels::{ALERT_NAME, Labels, Quoted};
 use crate::base::time::Timestamp;
+use crate::model::rules::RuleId;
 use crate::render::words::named;
 use crate::run::alert::State;
 use crate::run::engine::{Expander, History, InstanceSnapshot, Snapshot};
@@ -66,7 +67,7 @@ pub fn check(run: &EvaluatedTest<'_>, case: &AlertCase, result: &mut TestResult)
     result.failures.extend(moment.failures(missing, unclaimed));
     if let Some(last) = result.failures.last_mut() {
         last.help = whole;
-        let edges = edges::of_rules(run, run.setup.suite.rules.raising(name), moment.time);
+        let edges = edges::of_rules(run, run.setup.suite.rules.raising(name).to_vec(), moment.time);
         last.why = Some(format!("{}{edges}", last.detail().unwrap_or_default().trim_end()).into());
     }
     result.evidence.extend(run.setup.suite.failed(name));
@@ -122,7 +123,9 @@ impl<'a> Moment<'a> {
             }
         }
         if matched.is_empty() {
-            result.evidence.extend(self.run.histories(self.name).map(|it| self.run.evidence(it, Assertion::Silent)));
+            let silent =
+                |rule: &RuleId| Evidence { rule: *rule, alert: self.name.to_owned(), assertion: Assertion::Silent };
+            result.evidence.extend(self.run.setup.suite.rules.raising(self.name).iter().map(silent));
         }
     }
 

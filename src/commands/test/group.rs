@@ -25,9 +25,10 @@ pub fn run(suite: &Suite<'_>, test: &TestGroup, result: &mut TestResult) -> Resu
         result.warnings.extend(later_failures(&run.setup, test));
     }
     // Series that were made for other alerts say nothing of an SLO.
-    let mut asked_about = suite.asked_about(test);
+    let may_have_result = suite.rules.may_have_result_on(inputs.series.label_sets());
+    let mut asked_about = suite.worth_asking(test, &may_have_result);
     if asked_about.is_empty() {
-        asked_about.extend(suite.rules.ids());
+        asked_about = may_have_result;
     }
     for slo in suite.rules.slos_called_by(&asked_about) {
         let off_edge = bound_off_edge(slo, &run.outcome.store);
@@ -57,10 +58,13 @@ pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) ->
             result.failures.push(failure);
         }
     }
-    for case in &test.timeline_cases {
-        if let Err(failure) = timeline::check(&run, case, result) {
-            result.failures.push(failure);
-            result.evidence.extend(suite.failed(&case.alertname));
+    if !test.timeline_cases.is_empty() {
+        let instances = timeline::Instances::of(&run);
+        for case in &test.timeline_cases {
+            if let Err(failure) = timeline::check(&run, &instances, case, result) {
+                result.failures.push(failure);
+                result.evidence.extend(suite.failed(&case.alertname));
+            }
         }
     }
     if !test.notification_cases.is_empty() {
@@ -79,10 +83,10 @@ pub fn judge<'a>(setup: Setup<'a>, test: &TestGroup, result: &mut TestResult) ->
 /// The alerts that the cases name or that could fire, what the annotations and the queries read, and whatever else could fail.
 fn wanted<'q>(setup: &Setup<'_>, test: &TestGroup, queries: impl Iterator<Item = &'q Expr>) -> Wanted {
     let suite = setup.suite;
-    let may_have_result = suite.rules.may_have_result_with(setup.inputs.series.names());
+    let may_have_result = suite.rules.may_have_result_on(setup.inputs.series.label_sets());
     let mut alerts: Vec<_> =
         may_have_result.iter().copied().filter(|id| suite.rules.rule(*id).alert.is_some()).collect();
-    alerts.extend(suite.asked_about(test));
+    alerts.extend(suite.worth_asking(test, &may_have_result));
     let mut wanted =
         Wanted { rules: alerts, reads: suite.annotation_reads.clone(), may_fail: may_have_result, ..Wanted::default() };
     wanted.reads.is_open_ended |= suite.options.dumps_series;

@@ -114,8 +114,9 @@ fn test_file(yaml: &mut Reader, fields: Fields<'_>, long_tests: Option<&Node>) -
 
 fn evaluation_order(yaml: &mut Reader, list: Option<&Node>) -> Vec<Text> {
     let names = list.map(Node::items).unwrap_or_default();
-    for (index, name) in names.iter().enumerate() {
-        if names[..index].iter().any(|earlier| earlier.as_str() == name.as_str()) {
+    let mut seen = rustc_hash::FxHashSet::default();
+    for name in names {
+        if !seen.insert(name.as_str()) {
             yaml.error(name, "this group is already in the evaluation order");
         }
     }

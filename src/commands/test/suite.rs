@@ -1,6 +1,9 @@
 //! What the tests of one file share.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use super::coverage::{Assertion, Evidence};
 use super::file::{TestFile, TestGroup};
@@ -64,13 +67,16 @@ pub struct Suite<'a> {
     pub rules: Analysis<'a>,
     /// What the queries in annotations read.
     pub annotation_reads: Reads,
+    /// Whether some group has an interval other than the file's.
+    pub has_own_intervals: bool,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(file: &'a TestFile, folder: &'a Path, tested: &'a TestedRules, options: &'a TestOptions) -> Self {
         let mut groups: Vec<_> = tested.running().groups().collect();
         // As in promtool, a group that is not listed ranks with the first one that is.
-        groups.sort_by_key(|group| file.group_eval_order.iter().position(|name| **name == *group.name).unwrap_or(0));
+        let places: FxHashMap<&str, usize> = file.group_eval_order.iter().map(|name| &**name).zip(0..).collect();
+        groups.sort_by_key(|group| places.get(&*group.name).copied().unwrap_or(0));
         Self::running(file, folder, tested, options, Analysis::new(groups, Deployment::OneServer))
     }
 
@@ -87,18 +93,33 @@ impl<'a> Suite<'a> {
         rules: Analysis<'a>,
     ) -> Self {
         let annotation_reads = Reads::of_templates(rules.ids().flat_map(|id| rules.rule(id).all_annotations()));
-        Self { file, folder, options, tested, rules, annotation_reads }
+        let has_own_intervals =
+            rules.ids().any(|id| rules.group(id).interval.is_some_and(|it| it != file.evaluation_interval));
+        Self { file, folder, options, tested, rules, annotation_reads, has_own_intervals }
     }
 
     /// The rules whose alerts the test's cases name.
     pub fn asked_about(&self, test: &TestGroup) -> Vec<RuleId> {
-        test.alert_names().flat_map(|name| self.rules.raising(name)).collect()
+        test.alert_names().flat_map(|name| self.rules.raising(name)).copied().collect()
+    }
+
+    /// The same, less those that share a name with a rule in `may_have_result` and can have none themselves. A generator
+    /// gives a thousand alerts one name, and a test has series for one of them.
+    pub fn worth_asking(&self, test: &TestGroup, may_have_result: &[RuleId]) -> Vec<RuleId> {
+        let mut asked = Vec::new();
+        for name in test.alert_names().map(|name| &**name).collect::<BTreeSet<&str>>() {
+            let live: Vec<_> = may_have_result.iter().copied().filter(|id| self.rules.rule(*id).raises(name)).collect();
+            // Only a plain case is sure to say nothing of the others.
+            let is_plain = test.timeline_cases.is_empty() && test.notification_cases.is_empty();
+            asked.extend(if is_plain && !live.is_empty() { &live } else { self.rules.raising(name) });
+        }
+        asked
     }
 
     /// The evidence that a case about this alert has failed.
     pub fn failed(&self, alert: &str) -> Vec<Evidence> {
         let evidence = |rule| Evidence { rule, alert: alert.to_owned(), assertion: Assertion::Failed };
-        self.rules.raising(alert).into_iter().map(evidence).collect()
+        self.rules.raising(alert).iter().copied().map(evidence).collect()
     }
 
     pub fn is_compiled(&self) -> bool {

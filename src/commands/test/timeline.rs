@@ -6,7 +6,7 @@ use super::outcome::TestResult;
 use super::run::EvaluatedTest;
 use super::{describe, edges};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::labels::ALERT_NAME;
+use crate::base::labels::{ALERT_NAME, Shortlist};
 use crate::base::time::Timestamp;
 use crate::render::{strip, style};
 use crate::run::alert::State;
@@ -26,17 +26,46 @@ struct Chosen<'a> {
 /// A case, and the evaluations that it covers.
 struct Timeline<'a> {
     run: &'a EvaluatedTest<'a>,
+    instances: &'a Instances<'a>,
     case: &'a TimelineCase,
     from: Timestamp,
     to: Timestamp,
 }
 
-pub fn check(run: &EvaluatedTest<'_>, case: &TimelineCase, result: &mut TestResult) -> Result<(), Diagnostic> {
-    let timeline =
-        Timeline { run, case, from: run.setup.step_from(case.states[0].from), to: run.setup.step_at(case.until) };
+/// The instances of all of a test's alerts. A test that a replay has written has a case for each.
+pub struct Instances<'a> {
+    all: Vec<Chosen<'a>>,
+    shortlist: Shortlist<&'a str>,
+}
+
+impl<'a> Instances<'a> {
+    pub fn of(run: &'a EvaluatedTest<'a>) -> Self {
+        let mut all = Vec::new();
+        for history in &run.outcome.histories {
+            let with_data = history.instances.iter().filter(|instance| !instance.stretches.is_empty());
+            all.extend(with_data.map(|instance| Chosen { history, instance }));
+        }
+        Self { shortlist: Shortlist::of(all.iter().map(|it| it.instance.labels.iter())), all }
+    }
+}
+
+pub fn check(
+    run: &EvaluatedTest<'_>,
+    instances: &Instances<'_>,
+    case: &TimelineCase,
+    result: &mut TestResult,
+) -> Result<(), Diagnostic> {
+    let timeline = Timeline {
+        run,
+        instances,
+        case,
+        from: run.setup.step_from(case.states[0].from),
+        to: run.setup.step_at(case.until),
+    };
     let expected = timeline.expected()?;
     let chosen = timeline.instance()?;
-    if chosen.is_none() && !timeline.is_compiled() && timeline.instances().next().is_some() {
+    if chosen.is_none() && !timeline.is_compiled() && instances.all.iter().any(|it| it.history.name == *case.alertname)
+    {
         let warning = Diagnostic::warning("`labels` picks none of this alert's instances");
         result.warnings.push(warning.at(case.alertname.location.clone()));
     }
@@ -103,18 +132,26 @@ impl<'a> Timeline<'a> {
         changes
     }
 
-    fn instances(&self) -> impl Iterator<Item = Chosen<'a>> + use<'a> {
-        let histories = self.run.histories(&self.case.alertname);
-        let all =
-            histories.flat_map(|history| history.instances.iter().map(move |instance| Chosen { history, instance }));
-        all.filter(|it| !it.instance.stretches.is_empty())
-    }
-
     /// The instance that the case's labels pick.
     fn instance(&self) -> Result<Option<Chosen<'a>>, Diagnostic> {
-        let has_labels = |it: &Chosen<'_>| has_all(&it.instance.labels, &self.case.labels);
+        let is_meant = |it: &Chosen<'_>| {
+            it.history.name == *self.case.alertname && has_all(&it.instance.labels, &self.case.labels)
+        };
         let is_active = |it: &Chosen<'_>| self.changes(Some(it.instance)).iter().any(|(_, state)| state.is_active());
-        let mut found: Vec<_> = self.instances().filter(has_labels).collect();
+        let pairs = self
+            .case
+            .labels
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
+            .chain([(ALERT_NAME, &*self.case.alertname)]);
+        let mut found: Vec<_> = self
+            .instances
+            .shortlist
+            .agreeing(pairs)
+            .into_iter()
+            .map(|place| self.instances.all[place])
+            .filter(is_meant)
+            .collect();
         if self.is_compiled() {
             // In Prometheus, an instance exists only while it is active.
             found.retain(is_active);
@@ -147,7 +184,7 @@ impl<'a> Timeline<'a> {
             format!("{name} is {} at {}, not {}", state_at(actual, time).word(), time - start, wanted.state.word());
         let listed: Vec<_> =
             actual.iter().map(|(time, state)| format!("{}: {}", *time - start, state.word())).collect();
-        let edges = edges::of_rules(self.run, self.run.setup.suite.rules.raising(name), time);
+        let edges = edges::of_rules(self.run, self.run.setup.suite.rules.raising(name).to_vec(), time);
         Diagnostic::error(message)
             .at(wanted.location.clone())
             .why(self.strips(time, expected, actual) + self.explain(chosen, time).trim_end() + &edges)

@@ -18,14 +18,14 @@ pub fn ignored_intervals(run: &EvaluatedTest<'_>, test: &TestGroup) -> Option<Di
     let Setup { suite, inputs, .. } = run.setup;
     let step = inputs.steps.step;
     let has_own_interval = |group: &&Group| group.interval.is_some_and(|interval| interval != step);
-    if !suite.rules.ids().map(|id| suite.rules.group(id)).any(|group| has_own_interval(&group)) {
+    if !suite.has_own_intervals {
         return None;
     }
     let groups_behind = |alerts: Vec<RuleId>| {
         let rules = suite.rules.dependencies().closure(alerts);
         rules.into_iter().map(|id| suite.rules.group(id)).filter(has_own_interval)
     };
-    let asserted = suite.asked_about(test);
+    let asserted = suite.worth_asking(test, &suite.rules.may_have_result_on(inputs.series.label_sets()));
     let slowest = groups_behind(asserted.clone()).max_by_key(|group| group.interval)?;
     let schedule = Schedule::OwnIntervals { from: inputs.steps.start, to: inputs.steps.last() };
     let server = Setup { suite, inputs, options: Options { schedule, ..run.setup.options.clone() } };
@@ -34,7 +34,7 @@ pub fn ignored_intervals(run: &EvaluatedTest<'_>, test: &TestGroup) -> Option<Di
     for Checked { alert, offset, location } in checked_times(test) {
         let time = run.setup.step_at(offset);
         let (tested, real) = (alerting(&run.outcome, alert, time), alerting(&on_server, alert, time));
-        let slowest = groups_behind(suite.rules.raising(alert)).max_by_key(|group| group.interval);
+        let slowest = groups_behind(suite.rules.raising(alert).to_vec()).max_by_key(|group| group.interval);
         if let Some(group) = slowest
             && tested != real
         {
@@ -99,7 +99,7 @@ pub fn later_failures(setup: &Setup<'_>, test: &TestGroup) -> Vec<Diagnostic> {
     }
     let until = inputs.extent.min(last_step + inputs.steps.step.times(MAX_LATER_STEPS));
     let Ok(longer) = Inputs::read(suite, test, until, &mut Vec::new()) else { return Vec::new() };
-    let wanted = Wanted { may_fail: suite.rules.may_have_result_with(longer.series.names()), ..Wanted::default() };
+    let wanted = Wanted { may_fail: suite.rules.may_have_result_on(longer.series.label_sets()), ..Wanted::default() };
     let outcome = Setup::new(suite, test, &longer, setup.options.resets).evaluate(&wanted);
     let mut warnings = Vec::new();
     for (id, failures) in &outcome.failures {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,6 +45,15 @@ impl Input {
                 Ok(buffer)
             }
         }
+    }
+
+    /// All the bytes, in order.
+    pub fn reader(&self) -> Result<BufReader<Box<dyn Read + '_>>, InputError> {
+        let bytes: Box<dyn Read> = match &self.content {
+            Content::Memory(bytes) => Box::new(&bytes[..]),
+            Content::File(path) => Box::new(File::open(path).map_err(|error| InputError::unreadable(path, error))?),
+        };
+        Ok(BufReader::with_capacity(HEAD_LEN, bytes))
     }
 
     /// Up to `len` bytes from `start`.

@@ -72,7 +72,8 @@ pub fn read(name: &str, text: &str, builder: &mut Builder) -> Result<(), InputEr
         let mut series = Vec::new();
         for frame in frames {
             let frame = Frame::deserialize(frame).map_err(|error| refusal(format!("one cannot be read: {error}")))?;
-            series.extend(frame.series().map_err(refusal)?);
+            series
+                .extend(frame.series().map_err(refusal)?.into_iter().map(|(labels, samples)| (labels, samples.into())));
         }
         range_query::add(series, name, origin, builder);
     }

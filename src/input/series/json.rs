@@ -1,22 +1,27 @@
 //! The JSON of Prometheus's `query` and `query_range` APIs, whole or cut down to `data` or `result`, and
 //! VictoriaMetrics' JSON Lines export.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::{self, BufRead};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::bytes::Input;
 use super::nan::{Exporter, Markers};
 use super::options::ReadOptions;
+use super::packed::Packed;
 use super::range_query;
+use super::stream::BATCH_LEN;
 use crate::base::diagnostic::InputError;
 use crate::base::histogram::{Interval, Outline};
 use crate::base::labels::Labels;
 use crate::base::time::Timestamp;
+use crate::input::text::decode;
 use crate::model::series::Origin;
 use crate::model::series::{Builder, ReadSamples};
 
@@ -34,7 +39,7 @@ struct Document {
     data: Option<Data>,
     result: Option<Vec<Series>>,
     #[serde(flatten)]
-    exported: Series,
+    exported: WrittenSeries,
 }
 
 #[derive(Deserialize)]
@@ -42,8 +47,28 @@ struct Data {
     result: Vec<Series>,
 }
 
-#[derive(Default, Deserialize)]
+/// Each is packed as soon as it is parsed.
+#[derive(Deserialize)]
+#[serde(from = "WrittenSeries")]
 struct Series {
+    labels: Option<Labels>,
+    /// Whether its times are listed apart, as an export lists them.
+    is_exported: bool,
+    samples: Result<Packed, String>,
+}
+
+impl From<WrittenSeries> for Series {
+    fn from(written: WrittenSeries) -> Self {
+        Self {
+            labels: written.metric.as_ref().map(|labels| labels.iter().collect()),
+            is_exported: written.timestamps.is_some(),
+            samples: written.samples().map(Packed::from),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct WrittenSeries {
     metric: Option<BTreeMap<String, String>>,
     value: Option<Point>,
     #[serde(default)]
@@ -160,58 +185,95 @@ impl From<Vec<Series>> for Document {
     }
 }
 
-pub fn read(name: &str, text: &str, builder: &mut Builder, options: &ReadOptions) -> Result<(), InputError> {
-    let text = with_nan_quoted(text);
+/// `head` is the start of the input. A file is not held whole, unless it needs mending.
+pub fn read(input: &Input, head: &str, builder: &mut Builder, options: &ReadOptions) -> Result<(), InputError> {
+    let input = &with_nan_quoted(input)?;
     let mut markers = Markers::new(options);
-    if text.trim_start().starts_with('[') {
-        read_each::<Vec<Series>>(name, &text, builder, &mut markers)?;
+    if head.trim_start().starts_with('[') {
+        read_each::<Vec<Series>>(input, builder, &mut markers)?;
     } else {
-        read_each::<Document>(name, &text, builder, &mut markers)?;
+        read_each::<Document>(input, builder, &mut markers)?;
     }
-    builder.notes.extend(markers.note(name, Exporter::VictoriaMetrics));
+    builder.notes.extend(markers.note(&input.name, Exporter::VictoriaMetrics));
     Ok(())
 }
 
 /// A bare NaN among an export's values is not JSON, but is plain enough.
-fn with_nan_quoted(text: &str) -> Cow<'_, str> {
+fn with_nan_quoted(input: &Input) -> Result<Input, InputError> {
     static STRING_OR_NAN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|NaN"#).expect("the pattern is valid"));
-    let mut nans = memchr::memmem::find_iter(text.as_bytes(), "NaN");
-    if !nans.any(|at| text[..at].trim_end().ends_with(['[', ','])) {
-        return text.into();
+    let mut buffer = Vec::new();
+    let mut has_bare_nan = false;
+    for start in (0..input.len).step_by(BATCH_LEN) {
+        let bytes = input.read_at(start, BATCH_LEN + "NaN".len(), &mut buffer)?;
+        has_bare_nan |= memchr::memmem::find_iter(bytes, "NaN").any(|at| at > 0 && bytes[at - 1] != b'"');
     }
-    STRING_OR_NAN.replace_all(text, |found: &Captures<'_>| match &found[0] {
+    if !has_bare_nan {
+        return Ok(input.clone());
+    }
+    let bytes = input.bytes(0, input.len)?;
+    let text = decode(&input.name, &bytes)?;
+    let quoted = STRING_OR_NAN.replace_all(&text, |found: &Captures<'_>| match &found[0] {
         "NaN" => "\"NaN\"".to_owned(),
         string => string.to_owned(),
-    })
+    });
+    Ok(Input::in_memory(&input.name, quoted.into_owned().into_bytes()))
 }
 
 fn read_each<T: DeserializeOwned + Into<Document>>(
-    name: &str,
-    text: &str,
+    input: &Input,
     builder: &mut Builder,
     markers: &mut Markers,
 ) -> Result<(), InputError> {
-    let mut origin = Origin { line: 1, ..builder.start_file(name, None) };
-    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<T>();
-    let mut counted = 0;
+    let name = &input.name;
+    let file = builder.start_file(name, None);
+    let mut documents = serde_json::Deserializer::from_reader(input.reader()?).into_iter::<T>();
+    let mut lines = Lines { reader: input.reader()?, offset: 0, number: 1 };
+    let mut start = 0;
     while let Some(document) = documents.next() {
-        let document = document.map_err(|error| {
-            let problem = if error.is_eof() { "the file was cut short" } else { "invalid series JSON" };
-            InputError::new(format!("{name}:{}: {problem}: {error}", error.line()))
-        })?;
-        let start = text.len() - text[counted..].trim_start().len();
-        let lines_in = |from: usize, to: usize| text[from..to].matches('\n').count();
-        origin.line += lines_in(counted, start);
-        add(document.into(), name, origin, builder, markers)
-            .map_err(|error| InputError::new(format!("{name}:{}: {error}", origin.line)))?;
-        counted = documents.byte_offset();
-        origin.line += lines_in(start, counted);
+        let document = match document {
+            Ok(document) => document,
+            Err(error) => {
+                // Another encoding is the better explanation.
+                decode(name, &input.bytes(0, input.len)?)?;
+                let problem = if error.is_eof() { "the file was cut short" } else { "invalid series JSON" };
+                return Err(InputError::new(format!("{name}:{}: {problem}: {error}", error.line())));
+            }
+        };
+        let line = lines.of_text_from(start).map_err(|error| InputError::unreadable(Path::new(name), error))?;
+        add(document.into(), name, Origin { line, ..file }, builder, markers)
+            .map_err(|error| InputError::new(format!("{name}:{line}: {error}")))?;
+        start = documents.byte_offset();
     }
     Ok(())
 }
 
-/// One reply of the HTTP API, or one line of an export.
+/// Counts lines behind the parser, which gives only offsets.
+struct Lines<R> {
+    reader: R,
+    offset: usize,
+    number: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    /// The line of the first byte from `start` on that is not white space.
+    fn of_text_from(&mut self, start: usize) -> io::Result<usize> {
+        loop {
+            let bytes = self.reader.fill_buf()?;
+            let before = start.saturating_sub(self.offset).min(bytes.len());
+            let len = bytes.len() - bytes[before..].trim_ascii_start().len();
+            self.number += memchr::memchr_iter(b'\n', &bytes[..len]).count();
+            self.offset += len;
+            self.reader.consume(len);
+            if len == 0 {
+                return Ok(self.number);
+            }
+        }
+    }
+}
+
+/// One reply of the HTTP API.
+#[cfg(feature = "http")]
 pub struct ApiAnswer {
     pub series: Vec<(Labels, ReadSamples)>,
     pub warnings: Vec<String>,
@@ -220,10 +282,17 @@ pub struct ApiAnswer {
 #[cfg(feature = "http")]
 pub fn read_api_answer(body: &str) -> Result<ApiAnswer, String> {
     let document = serde_json::from_str(body).map_err(|error| format!("invalid JSON: {error}"))?;
-    answer(document)
+    let Answer { series, warnings } = answer(document)?;
+    Ok(ApiAnswer { series: series.into_iter().map(|(labels, packed)| (labels, packed.unpack())).collect(), warnings })
 }
 
-fn answer(document: Document) -> Result<ApiAnswer, String> {
+/// One reply of the HTTP API, or one line of an export.
+struct Answer {
+    series: Vec<(Labels, Packed)>,
+    warnings: Vec<String>,
+}
+
+fn answer(document: Document) -> Result<Answer, String> {
     if let Some(error) = document.error {
         return Err(format!("the server's error: {error}"));
     }
@@ -232,18 +301,18 @@ fn answer(document: Document) -> Result<ApiAnswer, String> {
     }
     let listed = match (document.data, document.result) {
         (Some(Data { result }), _) | (None, Some(result)) => result,
-        (None, None) => vec![document.exported],
+        (None, None) => vec![document.exported.into()],
     };
     let mut series = Vec::with_capacity(listed.len());
     for one in listed {
-        let Some(labels) = &one.metric else {
+        let Some(labels) = one.labels else {
             return Err(
                 "expected `data.result` as Prometheus writes it, or `metric` as VictoriaMetrics does".to_owned()
             );
         };
-        series.push((labels.iter().collect(), one.samples()?));
+        series.push((labels, one.samples?));
     }
-    Ok(ApiAnswer { series, warnings: document.warnings })
+    Ok(Answer { series, warnings: document.warnings })
 }
 
 fn add(
@@ -254,7 +323,7 @@ fn add(
     markers: &mut Markers,
 ) -> Result<(), String> {
     let result = document.data.as_ref().map(|data| &data.result).or(document.result.as_ref());
-    let is_api = result.is_some_and(|all| all.iter().all(|series| series.timestamps.is_none()));
+    let is_api = result.is_some_and(|all| all.iter().all(|series| !series.is_exported));
     let is_export = !is_api && (result.is_some() || document.exported.timestamps.is_some());
     let answer = answer(document)?;
     for warning in &answer.warnings {
@@ -264,7 +333,8 @@ fn add(
         range_query::add(answer.series, name, origin, builder);
         return Ok(());
     }
-    for (labels, mut samples) in answer.series {
+    for (labels, packed) in answer.series {
+        let mut samples = packed.unpack();
         if is_export {
             for (_, value) in &mut samples.floats {
                 *value = markers.read(*value);
@@ -275,7 +345,7 @@ fn add(
     Ok(())
 }
 
-impl Series {
+impl WrittenSeries {
     fn samples(&self) -> Result<ReadSamples, String> {
         if self.timestamps.as_ref().is_some_and(|times| times.len() != self.values.len()) {
             return Err("`values` and `timestamps` differ in length".to_owned());

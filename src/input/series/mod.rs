@@ -11,6 +11,7 @@ mod grafana;
 mod json;
 mod nan;
 mod options;
+mod packed;
 mod per_interval;
 mod range_query;
 mod reader;

@@ -104,14 +104,12 @@ impl<'a> SeriesReader<'a> {
         if !json::recognises(&head) && exposition::recognises(&head) {
             return self.read_exposition(Source::whole(input, head.into_owned()));
         }
-        let bytes = input.bytes(0, input.len)?;
-        let text = decode(&input.name, &bytes)?;
         let outcome = if !json::recognises(&head) {
-            csv::read(&input.name, &text, &mut self.builder, self.options)
+            csv::read(&input.name, &decode(&input.name, &input.bytes(0, input.len)?)?, &mut self.builder, self.options)
         } else if grafana::recognises(&head) {
-            grafana::read(&input.name, &text, &mut self.builder)
+            grafana::read(&input.name, &decode(&input.name, &input.bytes(0, input.len)?)?, &mut self.builder)
         } else {
-            json::read(&input.name, &text, &mut self.builder, self.options)
+            json::read(input, &head, &mut self.builder, self.options)
         };
         // These readers quote what they cannot read, and take almost any text for a table.
         if outcome.is_err() && may_hold_secrets(&head) {

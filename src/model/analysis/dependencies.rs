@@ -1,5 +1,7 @@
 //! Which rules read which, and so the order in which whole timelines can be computed.
 
+use std::collections::BTreeSet;
+
 use index_vec::{IndexVec, index_vec};
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -63,7 +65,8 @@ pub struct Stage {
 
 pub struct Dependencies {
     reads: IndexVec<RuleId, Vec<RuleId>>,
-    in_cycle: IndexVec<RuleId, bool>,
+    /// The place of each rule's stage.
+    stage_of: IndexVec<RuleId, usize>,
     /// The stages, sorted by level.
     pub stages: Vec<Stage>,
 }
@@ -73,19 +76,23 @@ impl Dependencies {
         let reads: IndexVec<RuleId, _> =
             writers.rules().iter().map(|rule| Reads::of_rule(rule).writers(writers)).collect();
         let mut levels = index_vec![0; reads.len()];
-        let mut in_cycle = index_vec![false; reads.len()];
         let mut stages = Vec::new();
         for rules in components(&reads) {
             let level = 1 + rules.iter().flat_map(|rule| &reads[*rule]).map(|read| levels[*read]).max().unwrap_or(0);
             let is_cycle = rules.len() > 1 || reads[rules[0]].contains(&rules[0]);
             for &rule in &rules {
                 levels[rule] = level;
-                in_cycle[rule] = is_cycle;
             }
             stages.push(Stage { rules, is_cycle, level });
         }
         stages.sort_by_key(|stage| (stage.level, stage.rules[0]));
-        Self { reads, in_cycle, stages }
+        let mut stage_of = index_vec![0; reads.len()];
+        for (place, stage) in stages.iter().enumerate() {
+            for &rule in &stage.rules {
+                stage_of[rule] = place;
+            }
+        }
+        Self { reads, stage_of, stages }
     }
 
     pub fn read_by(&self, reader: RuleId) -> &[RuleId] {
@@ -94,7 +101,13 @@ impl Dependencies {
 
     /// Whether the rule reads its own output, at any remove.
     pub fn is_in_cycle(&self, rule: RuleId) -> bool {
-        self.in_cycle[rule]
+        self.stages[self.stage_of[rule]].is_cycle
+    }
+
+    /// The stages that these rules are in, sorted by level.
+    pub fn stages_of(&self, rules: impl IntoIterator<Item = RuleId>) -> Vec<&Stage> {
+        let places: BTreeSet<_> = rules.into_iter().map(|rule| self.stage_of[rule]).collect();
+        places.into_iter().map(|place| &self.stages[place]).collect()
     }
 
     /// For each rule, the rules that read it directly.
@@ -110,15 +123,14 @@ impl Dependencies {
 
     /// `roots` and the rules that they read, at any remove, in order.
     pub fn closure(&self, roots: impl IntoIterator<Item = RuleId>) -> Vec<RuleId> {
-        let mut is_included: IndexVec<RuleId, bool> = index_vec![false; self.reads.len()];
+        let mut included = BTreeSet::new();
         let mut stack = Vec::from_iter(roots);
         while let Some(rule) = stack.pop() {
-            if !is_included[rule] {
-                is_included[rule] = true;
+            if included.insert(rule) {
                 stack.extend(&self.reads[rule]);
             }
         }
-        is_included.indices().filter(|rule| is_included[*rule]).collect()
+        included.into_iter().collect()
     }
 }
 

@@ -15,7 +15,7 @@ use super::ratio::{Counts, NamedWindow, Ratio};
 use super::readers::Readers;
 use super::value_range::ValueRange;
 use super::writers::Writers;
-use crate::base::labels::{MatchOp, Matcher, admit_nothing};
+use crate::base::labels::{Labels, MatchOp, Matcher, admit_nothing};
 use crate::base::time::Duration;
 use crate::model::rules::{Counting, Group, Rule, RuleId, Slo};
 use crate::syntax::promql::{Expr, ExprKind, Selector, recurse};
@@ -103,8 +103,8 @@ impl<'r> Analysis<'r> {
     }
 
     /// The rules that raise an alert of this name.
-    pub fn raising(&self, alert: &str) -> Vec<RuleId> {
-        self.ids().filter(|id| self.rule(*id).raises(alert)).collect()
+    pub fn raising(&self, alert: &str) -> &[RuleId] {
+        self.writers.raising(alert)
     }
 
     /// The SLOs that are called by `roots`, or by the rules that `roots` read.
@@ -143,18 +143,18 @@ impl<'r> Analysis<'r> {
         self.dependencies.get_or_init(|| Dependencies::new(&self.writers))
     }
 
-    /// The rules that may see series of these metrics, at any remove, in order.
-    pub fn readers_of<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
-        self.readers().downstream(&[], metrics, &self.writers)
+    /// The rules that may see these series, at any remove, in order.
+    pub fn readers_of<'s>(&self, series: impl Iterator<Item = &'s Labels>) -> Vec<RuleId> {
+        self.readers().downstream(&[], series)
     }
 
-    /// The rules that may have a result, or fail, when only these metrics are given, in order.
-    pub fn may_have_result_with<'m>(&self, metrics: impl Iterator<Item = &'m str>) -> Vec<RuleId> {
-        self.readers().downstream(self.readers().needing_no_data(), metrics, &self.writers)
+    /// The rules that may have a result, or fail, when only these series are given, in order.
+    pub fn may_have_result_on<'s>(&self, series: impl Iterator<Item = &'s Labels>) -> Vec<RuleId> {
+        self.readers().downstream(self.readers().needing_no_data(), series)
     }
 
     fn readers(&self) -> &Readers {
-        self.readers.get_or_init(|| Readers::new(&self.writers))
+        self.readers.get_or_init(|| Readers::new(&self.writers, self.dependencies()))
     }
 
     /// Whether the rule is an alert, or some alert reads it, directly or not.

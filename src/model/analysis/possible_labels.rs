@@ -66,6 +66,14 @@ impl PossibleLabels {
         self.named.iter().map(|(name, presence)| (name.as_str(), presence))
     }
 
+    /// The labels that every element has with one value.
+    pub fn fixed(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.named().filter_map(|(name, presence)| match presence {
+            Presence::Is(value) => Some((name, value.as_str())),
+            Presence::Absent | Presence::Possible | Presence::Expected | Presence::Present => None,
+        })
+    }
+
     /// Whether the expression names this label, and its elements may have it.
     pub fn mentions(&self, name: &str) -> bool {
         self.named.get(name).is_some_and(|presence| *presence != Presence::Absent)

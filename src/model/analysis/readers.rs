@@ -1,64 +1,78 @@
-//! Finds the rules that may have a result, or fail, when only some metrics are given. The others need not run.
+//! Finds the rules that may have a result, or fail, when only some series are given. The others need not run.
 
+use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dependencies::Reads;
+use super::dependencies::{Dependencies, Reads};
 use super::without_data::WithoutData;
-use super::writers::{Writers, written_metrics};
+use super::writers::Writers;
+use crate::base::labels::{Labels, Matcher};
 use crate::model::rules::RuleId;
+use crate::syntax::promql::Selector;
 
-/// Rules by the metric that they read.
-#[derive(Default)]
+/// Rules by the series that they read.
 pub struct Readers {
-    by_metric: FxHashMap<String, Vec<RuleId>>,
-    of_any_metric: Vec<RuleId>,
+    selectors: Vec<(RuleId, Selector)>,
+    /// The places of the selectors, each under the name and the values of one label that it requires.
+    by_label: FxHashMap<String, FxHashMap<String, Vec<usize>>>,
+    /// The places of those that require no particular value.
+    unfiled: Vec<usize>,
+    of_rule: IndexVec<RuleId, Vec<RuleId>>,
     /// The rules that may have a result, or fail, without any series.
     needing_no_data: Vec<RuleId>,
 }
 
 impl Readers {
-    pub fn new(writers: &Writers<'_>) -> Self {
-        let mut readers = Self::default();
+    pub fn new(writers: &Writers<'_>, dependencies: &Dependencies) -> Self {
+        let mut selectors = Vec::new();
+        let mut needing_no_data = Vec::new();
         for (id, rule) in writers.rules().iter_enumerated() {
-            for selector in Reads::of_rule(rule).selectors {
-                match selector.metric_name() {
-                    Some(name) => readers.by_metric.entry(name.to_owned()).or_default().push(id),
-                    None => readers.of_any_metric.push(id),
-                }
-            }
+            selectors.extend(Reads::of_rule(rule).selectors.into_iter().map(|selector| (id, selector)));
             if WithoutData::of_rule(rule) != WithoutData::Empty {
-                readers.needing_no_data.push(id);
+                needing_no_data.push(id);
             }
         }
-        readers
+        // The rarest matcher leaves the fewest selectors to try on a series.
+        let mut uses = FxHashMap::<&Matcher, usize>::default();
+        for matcher in selectors.iter().flat_map(|(_, selector)| &selector.0) {
+            *uses.entry(matcher).or_default() += 1;
+        }
+        let mut by_label = FxHashMap::<String, FxHashMap<String, Vec<usize>>>::default();
+        let mut unfiled = Vec::new();
+        for (place, (_, selector)) in selectors.iter().enumerate() {
+            let listing = selector.0.iter().filter_map(|matcher| Some((matcher, matcher.required_values()?)));
+            let Some((matcher, values)) = listing.min_by_key(|(matcher, _)| uses[matcher]) else {
+                unfiled.push(place);
+                continue;
+            };
+            for value in values {
+                by_label.entry(matcher.name.clone()).or_default().entry(value.clone()).or_default().push(place);
+            }
+        }
+        Self { selectors, by_label, unfiled, of_rule: dependencies.readers(), needing_no_data }
     }
 
     pub fn needing_no_data(&self) -> &[RuleId] {
         &self.needing_no_data
     }
 
-    /// `first`, and the rules that may read their output or `metrics`, at any remove, in order.
-    pub fn downstream<'m>(
-        &self,
-        first: &[RuleId],
-        metrics: impl Iterator<Item = &'m str>,
-        writers: &Writers<'_>,
-    ) -> Vec<RuleId> {
-        let of_metric = |name: &str| self.by_metric.get(name).into_iter().flatten().copied();
-        let mut waiting = [first, &self.of_any_metric].concat();
-        waiting.extend(metrics.flat_map(of_metric));
-        let mut found = Vec::new();
-        let mut written = FxHashSet::default();
-        while let Some(id) = waiting.pop() {
-            found.push(id);
-            for metric in written_metrics(writers.rules()[id]) {
-                if written.insert(metric) {
-                    waiting.extend(of_metric(metric));
+    /// `first`, and the rules that may read their output or `series`, at any remove, in order.
+    pub fn downstream<'s>(&self, first: &[RuleId], series: impl Iterator<Item = &'s Labels>) -> Vec<RuleId> {
+        let mut found = FxHashSet::from_iter(first.iter().copied());
+        for labels in series {
+            let filed = labels.iter().filter_map(|(name, value)| self.by_label.get(name)?.get(value)).flatten();
+            for (id, selector) in filed.chain(&self.unfiled).map(|place| &self.selectors[*place]) {
+                if !found.contains(id) && selector.matches(labels) {
+                    found.insert(*id);
                 }
             }
         }
+        let mut waiting = Vec::from_iter(found.iter().copied());
+        while let Some(id) = waiting.pop() {
+            waiting.extend(self.of_rule[id].iter().copied().filter(|reader| found.insert(*reader)));
+        }
+        let mut found = Vec::from_iter(found);
         found.sort_unstable();
-        found.dedup();
         found
     }
 }

@@ -1,5 +1,7 @@
 //! Which rules write what a selector reads.
 
+use std::sync::OnceLock;
+
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
@@ -9,7 +11,7 @@ use crate::base::labels::{ALERT_NAME, ALERT_STATE, ALERTS, ALERTS_FOR_STATE, MET
 use crate::model::rules::{Rule, RuleId};
 use crate::syntax::promql::Selector;
 
-pub fn written_metrics(rule: &Rule) -> impl Iterator<Item = &str> {
+fn written_metrics(rule: &Rule) -> impl Iterator<Item = &str> {
     let metrics = if rule.alert.is_some() { [Some(ALERTS), Some(ALERTS_FOR_STATE)] } else { [Some(rule.name()), None] };
     metrics.into_iter().flatten()
 }
@@ -42,6 +44,7 @@ pub struct Writers<'r> {
     rules: IndexVec<RuleId, &'r Rule>,
     recordings: FxHashMap<&'r str, SameName<'r>>,
     alerts: Vec<RuleId>,
+    by_alert_name: OnceLock<FxHashMap<String, Vec<RuleId>>>,
 }
 
 /// The rules of one metric. A generator writes thousands, and tells them apart by their labels.
@@ -77,7 +80,7 @@ impl<'r> Writers<'r> {
                 }
             }
         }
-        Self { rules, recordings, alerts }
+        Self { rules, recordings, alerts, by_alert_name: OnceLock::new() }
     }
 
     pub fn rules(&self) -> &IndexVec<RuleId, &'r Rule> {
@@ -91,7 +94,8 @@ impl<'r> Writers<'r> {
             Some(name) => {
                 let mut named = self.recordings.get(name).map_or(&[][..], |it| it.candidates(selector)).to_vec();
                 if matches!(name, ALERTS | ALERTS_FOR_STATE) {
-                    named.extend(&self.alerts);
+                    let alert = selector.0.iter().find(|it| it.name == ALERT_NAME && it.op == MatchOp::Equal);
+                    named.extend(alert.map_or(&self.alerts[..], |it| self.raising(&it.value)));
                     named.sort_unstable();
                 }
                 named
@@ -99,6 +103,21 @@ impl<'r> Writers<'r> {
         };
         found.retain(|id| writes(self.rules[*id], selector).is_possible());
         found
+    }
+
+    /// The rules that raise an alert of this name, in order.
+    pub fn raising(&self, alert: &str) -> &[RuleId] {
+        let by_name = self.by_alert_name.get_or_init(|| {
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for &id in &self.alerts {
+                for name in self.rules[id].alert_names() {
+                    by_name.entry(name).or_default().push(id);
+                }
+            }
+            by_name.values_mut().for_each(Vec::dedup);
+            by_name
+        });
+        by_name.get(alert).map_or(&[], Vec::as_slice)
     }
 
     /// The recording rules of this name.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::Series;
 use crate::base::labels::{LabelIndex, Labels, METRIC_NAME, MatchOp};
@@ -12,6 +12,8 @@ index_vec::define_index_type! {
     pub struct SeriesId = u32;
 }
 
+const SERIES_WORTH_A_SEARCH: usize = 64;
+
 /// Clones share the series that were there when [`Store::shareable`] was called, and each keeps what it writes.
 #[derive(Clone, Debug, Default)]
 pub struct Store {
@@ -20,6 +22,8 @@ pub struct Store {
     added: Layer,
     /// Shared series that were written to.
     rewritten: FxHashMap<SeriesId, Arc<Series>>,
+    /// The series that may have been written to since the log was last taken, if one is kept.
+    log: Option<Vec<SeriesId>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -74,14 +78,40 @@ impl Layer {
     }
 
     fn matching(&self, selector: &Selector) -> Vec<SeriesId> {
-        let required = selector.0.iter().filter(|matcher| matcher.op == MatchOp::Equal && !matcher.value.is_empty());
-        let fewest = required.map(|matcher| self.with_label(&matcher.name, &matcher.value)).min_by_key(|ids| ids.len());
-        let mut ids = match fewest {
-            Some(ids) => ids.to_vec(),
-            None => self.series.indices().collect(),
+        let listed = selector.0.iter().filter_map(|matcher| {
+            let values = matcher.required_values()?.iter();
+            Some(values.map(|value| self.with_label(&matcher.name, value)))
+        });
+        let fewest = listed.min_by_key(|lists| lists.clone().map(<[SeriesId]>::len).sum::<usize>());
+        let most = fewest.clone().map_or(self.series.len(), |lists| lists.map(<[SeriesId]>::len).sum());
+        let mut ids: Vec<_> = match (self.by_pattern(selector, most), fewest) {
+            (Some(ids), _) => ids,
+            (None, Some(lists)) => lists.flatten().copied().collect(),
+            (None, None) => self.series.indices().collect(),
         };
+        ids.sort_unstable();
+        ids.dedup();
         ids.retain(|id| selector.matches(&self.series[*id].labels));
         ids
+    }
+
+    /// The series that pass one pattern, found by trying it on each value of its label. `None` unless those values are
+    /// far fewer than the `most` series that would be tried otherwise.
+    fn by_pattern(&self, selector: &Selector, most: usize) -> Option<Vec<SeriesId>> {
+        let patterns = selector.0.iter().filter(|it| it.op == MatchOp::Regex && it.required_values().is_none());
+        let mut fewest: Option<Vec<SeriesId>> = None;
+        for matcher in patterns.filter(|_| most >= SERIES_WORTH_A_SEARCH) {
+            let Some(by_value) = self.index.postings.get(&*matcher.name) else { continue };
+            if 2 * by_value.len() > most || matcher.accepts("") {
+                continue;
+            }
+            let lists: Vec<_> =
+                by_value.iter().filter(|(value, _)| matcher.accepts(value)).map(|(_, ids)| ids).collect();
+            if lists.iter().map(|ids| ids.len()).sum::<usize>() < fewest.as_ref().map_or(most, Vec::len) {
+                fewest = Some(lists.into_iter().flatten().copied().collect());
+            }
+        }
+        fewest
     }
 }
 
@@ -126,7 +156,19 @@ impl Store {
     }
 
     pub fn get_mut(&mut self, id: SeriesId) -> &mut Series {
+        if let Some(log) = &mut self.log {
+            log.push(id);
+        }
         Arc::make_mut(self.slot(id))
+    }
+
+    /// Returns the series that may have been written to since the last call, and goes on noting them.
+    pub fn take_log(&mut self) -> Vec<SeriesId> {
+        self.log.replace(Vec::new()).unwrap_or_default()
+    }
+
+    pub fn stop_log(&mut self) {
+        self.log = None;
     }
 
     fn slot(&mut self, id: SeriesId) -> &mut Arc<Series> {
@@ -138,6 +180,10 @@ impl Store {
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Series>> {
         self.ids_after(0).map(|id| self.get(id))
+    }
+
+    pub fn label_sets(&self) -> impl Iterator<Item = &Labels> {
+        self.iter().map(|series| &series.labels)
     }
 
     pub fn find(&self, labels: &Labels) -> Option<SeriesId> {
@@ -205,7 +251,15 @@ impl Store {
 
     /// The matching series, ordered by their labels.
     pub fn select(&self, selector: &Selector) -> Vec<SeriesId> {
-        let mut ids = self.matching(selector);
+        self.sorted(self.matching(selector))
+    }
+
+    /// The same, among some of the series.
+    pub fn select_among(&self, selector: &Selector, among: &FxHashSet<SeriesId>) -> Vec<SeriesId> {
+        self.sorted(among.iter().copied().filter(|id| selector.matches(&self.get(*id).labels)).collect())
+    }
+
+    fn sorted(&self, mut ids: Vec<SeriesId>) -> Vec<SeriesId> {
         ids.sort_by_cached_key(|id| &self.get(*id).labels);
         ids
     }

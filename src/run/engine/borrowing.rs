@@ -1,6 +1,8 @@
 //! Which recording rules of a variant write just what the same rules of the first variant do, and so need not run.
 
-use index_vec::{IndexVec, index_vec};
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::Job;
 use crate::base::labels::{ALERTS, ALERTS_FOR_STATE};
@@ -10,47 +12,43 @@ use crate::model::rules::RuleId;
 /// The rules of one variant.
 pub struct Program<'r> {
     pub rules: &'r Analysis<'r>,
-    pub jobs: IndexVec<RuleId, Job<'r>>,
-    /// Whether each rule has to run.
-    pub is_needed: IndexVec<RuleId, bool>,
+    /// Only those that may run, which for one test are few of a file's.
+    pub jobs: FxHashMap<RuleId, Job<'r>>,
+    /// The rules that have to run.
+    pub needed: BTreeSet<RuleId>,
 }
 
 /// Compares each rule with the one at the same place in `first`. The two variants must have been given the same series.
-pub fn borrowed(variant: &Program<'_>, first: &Program<'_>) -> IndexVec<RuleId, bool> {
-    let mut is_borrowed: IndexVec<RuleId, bool> = index_vec![false; variant.jobs.len()];
-    for id in variant.rules.ids() {
-        is_borrowed[id] = is_same_in_first(id, variant, first);
-    }
+pub fn borrowed(variant: &Program<'_>, first: &Program<'_>) -> FxHashSet<RuleId> {
+    let mut borrowed: FxHashSet<_> =
+        variant.needed.iter().copied().filter(|id| is_same_in_first(*id, variant, first)).collect();
     // All that a rule reads has to be borrowed too. So have the others of its name, as their samples share series.
-    let mut has_changed = true;
-    while has_changed {
-        has_changed = false;
-        for id in variant.rules.dependencies().stages.iter().flat_map(|stage| &stage.rules).copied() {
-            let same_name = variant.rules.writers().recording(&variant.jobs[id].rule.name);
-            if !is_borrowed[id] {
-                continue;
-            }
-            if variant.rules.dependencies().read_by(id).iter().any(|read| !is_borrowed[*read]) {
-                is_borrowed[id] = false;
-                has_changed = true;
-            }
-            let differs =
-                |other: &RuleId| !is_borrowed[*other] && (variant.is_needed[*other] || first.is_needed[*other]);
-            if is_borrowed[id] && same_name.iter().any(differs) {
-                is_borrowed[id] = false;
-                has_changed = true;
-            }
+    let dependencies = variant.rules.dependencies();
+    loop {
+        let runs = |id: &RuleId| !borrowed.contains(id) && (variant.needed.contains(id) || first.needed.contains(id));
+        let names: FxHashSet<_> = borrowed.iter().map(|id| variant.rules.rule(*id).name()).collect();
+        let mixed: FxHashSet<_> =
+            names.into_iter().filter(|name| variant.rules.writers().recording(name).iter().any(runs)).collect();
+        let must_run = |id: &RuleId| {
+            dependencies.read_by(*id).iter().any(|read| !borrowed.contains(read))
+                || mixed.contains(variant.rules.rule(*id).name())
+        };
+        let lost: Vec<_> = borrowed.iter().copied().filter(must_run).collect();
+        if lost.is_empty() {
+            return borrowed;
+        }
+        for id in lost {
+            borrowed.remove(&id);
         }
     }
-    is_borrowed
 }
 
 fn is_same_in_first(id: RuleId, variant: &Program<'_>, first: &Program<'_>) -> bool {
-    if !variant.is_needed[id] || first.is_needed.get(id) != Some(&true) {
+    if !first.needed.contains(&id) {
         return false;
     }
-    let name = &*variant.jobs[id].rule.name;
-    records_the_same(&variant.jobs[id], &first.jobs[id])
+    let name = &*variant.jobs[&id].rule.name;
+    records_the_same(&variant.jobs[&id], &first.jobs[&id])
         && !matches!(name, ALERTS | ALERTS_FOR_STATE)
         && !variant.rules.dependencies().is_in_cycle(id)
         && variant.rules.dependencies().read_by(id) == first.rules.dependencies().read_by(id)

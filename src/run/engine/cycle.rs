@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 
 use super::conditions::RuleOutputs;
+use super::horizon::Horizon;
 use super::job::Job;
 use super::sink::Sink;
 use super::world::World;
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::model::analysis::writes;
-use crate::model::series::Store;
+use crate::model::series::{SeriesId, Store};
 use crate::run::eval::{Clock, FeedFinder, Frame, Lineage, LogicalPlan, Plan, Reader, Settings, Stepwise, Visibility};
 use crate::syntax::promql::{QuerySpan, Selector};
 
@@ -18,7 +19,14 @@ const STEPS_AHEAD: usize = 256;
 /// Takes the evaluations of all `jobs` in order of time. `on_steps` is told how many were just taken.
 pub fn run_in_steps(jobs: &[&Job<'_>], world: &mut World<'_>, mut on_steps: impl FnMut(usize)) {
     let mut steppers: Vec<_> = jobs.iter().map(|job| Stepper::new(job, jobs, world)).collect();
+    let has_horizons = steppers.iter().any(|stepper| stepper.horizon.is_some());
     loop {
+        if has_horizons {
+            let written = world.outcome.store.take_log();
+            for stepper in &mut steppers {
+                stepper.note_writes(&written, &world.outcome.store);
+            }
+        }
         if let Some(first_write) = silent_until(&mut steppers, world) {
             for stepper in &mut steppers {
                 let len = stepper.job.steps.count_through(first_write - Duration(1)).saturating_sub(stepper.next);
@@ -31,6 +39,7 @@ pub fn run_in_steps(jobs: &[&Job<'_>], world: &mut World<'_>, mut on_steps: impl
         stepper.take_steps(1, world);
         on_steps(1);
     }
+    world.outcome.store.stop_log();
     for stepper in steppers {
         stepper.sink.finish(world);
     }
@@ -59,6 +68,7 @@ struct Stepper<'j> {
     sink: Sink<'j>,
     next: usize,
     planning: Planning,
+    horizon: Option<Horizon>,
 }
 
 enum Planning {
@@ -72,6 +82,8 @@ struct LastingPlan {
     plan: Plan,
     /// How many series the store had when the plan was last found to be current.
     known_series: usize,
+    /// The first step that the plan does not serve.
+    end: usize,
     /// The nodes that do not read the cycle, for the next blocks of steps.
     ahead: VecDeque<Frame<'static>>,
 }
@@ -85,6 +97,14 @@ impl<'j> Stepper<'j> {
             sink: Sink::new(job, Visibility::AtOnce, world),
             next: 0,
             planning: Planning::NotYet,
+            horizon: Horizon::of(job, &world.outcome.store, world.options.settings.lookback),
+        }
+    }
+
+    fn note_writes(&mut self, written: &[SeriesId], store: &Store) {
+        let has_grown = self.horizon.as_mut().is_some_and(|horizon| horizon.include(written, store));
+        if has_grown && matches!(self.planning, Planning::Lasting(_)) {
+            self.planning = Planning::NotYet;
         }
     }
 
@@ -128,6 +148,8 @@ impl<'j> Stepper<'j> {
         match &mut self.planning {
             Planning::NotYet => false,
             Planning::EachStep => true,
+            Planning::Lasting(lasting) if self.next >= lasting.end => false,
+            Planning::Lasting(_) if self.horizon.is_some() => true,
             Planning::Lasting(lasting) => {
                 let mut new_series = store.ids_after(lasting.known_series).map(|id| store.get(id));
                 if new_series.any(|series| self.cycle_selectors.iter().any(|selector| selector.matches(&series.labels)))
@@ -157,11 +179,23 @@ impl<'j> Stepper<'j> {
         let store = &world.outcome.store;
         let known_series = store.len();
         let mut logical = LogicalPlan::new(Clock::Following(self.job.query_offset), self.settings(world));
-        let reader = Reader { store, turn: self.job.author().turn, cycle_selectors: &self.cycle_selectors };
+        // The first plan has every series, so that each instance is made and has its feeds. It serves one step.
+        let (among, end) = match &mut self.horizon {
+            Some(_) if self.next == 0 => (None, 1),
+            Some(horizon) => {
+                if self.next >= horizon.end {
+                    horizon.advance(self.job, self.next, store);
+                }
+                (Some(&horizon.series), horizon.end)
+            }
+            None => (None, self.job.steps.len),
+        };
+        let reader = Reader { store, turn: self.job.author().turn, cycle_selectors: &self.cycle_selectors, among };
         let outputs = RuleOutputs::add(self.job, &mut logical, reader)?;
-        let plan = Plan::new(logical, self.job.query_steps());
+        let steps = self.job.query_steps();
+        let plan = Plan::new(logical, if among.is_some() { steps.slice(self.next, end - self.next) } else { steps });
         self.bind(&plan, &outputs, world);
-        Ok(Planning::Lasting(Box::new(LastingPlan { plan, known_series, ahead: VecDeque::new() })))
+        Ok(Planning::Lasting(Box::new(LastingPlan { plan, known_series, end, ahead: VecDeque::new() })))
     }
 
     fn take_step_with_own_plan(&mut self, world: &mut World<'_>) {
@@ -192,7 +226,7 @@ impl LastingPlan {
             let len = self.plan.block_len().min(STEPS_AHEAD);
             // A new plan throws the rest away, so a wave is no longer than there are threads to share it.
             let blocks = if steps.len <= len { 1 } else { rayon::current_num_threads() };
-            let wave: Vec<_> = steps.slice(next, len * blocks).chunks(len).collect();
+            let wave: Vec<_> = steps.slice(next, (len * blocks).min(self.end - next)).chunks(len).collect();
             self.ahead.extend(self.plan.evaluate_wave(&wave));
         }
         self.ahead[0].steps.count_through(time) - 1

@@ -13,6 +13,7 @@ mod standing;
 
 mod stored;
 
+mod horizon;
 mod job;
 mod running_rules;
 mod templates;

@@ -1,6 +1,6 @@
 //! Puts the rules of all variants in order, and runs each level of them in as few plans as fit in memory.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::borrowing::{Program, borrowed};
@@ -43,8 +43,8 @@ pub fn run(variants: &[Variant<'_>], options: &Options<'_>) -> Vec<Outcome> {
     let mut engine = Engine::new(variants, &programs, options);
     let mut tasks = Vec::new();
     for (variant, program) in programs.iter_enumerated() {
-        let stages = program.rules.dependencies().stages.iter().filter(|stage| program.is_needed[stage.rules[0]]);
-        tasks.extend(stages.map(|stage| Task { variant, stage }));
+        let stages = program.rules.dependencies().stages_of(program.needed.iter().copied());
+        tasks.extend(stages.into_iter().map(|stage| Task { variant, stage }));
     }
     engine.run(tasks);
     for variant in programs.indices() {
@@ -61,21 +61,19 @@ pub fn run_one(variant: Variant<'_>, options: &Options<'_>) -> Outcome {
 fn program<'r>(variant: &Variant<'r>, options: &Options<'_>) -> Program<'r> {
     let rules = variant.rules;
     let stand_ins: FxHashMap<_, _> = variant.stand_ins.iter().map(|it| (std::ptr::from_ref(it.rule), it)).collect();
-    let mut jobs: IndexVec<RuleId, _> = rules.ids().map(|id| Job::new(rules, id, options)).collect();
-    for job in &mut jobs {
-        job.stand_in = stand_ins.get(&std::ptr::from_ref(job.rule)).copied();
+    let needed = variant.wanted.needed(rules);
+    let mut jobs = FxHashMap::default();
+    for id in rules.dependencies().closure(needed.iter().chain(&variant.wanted.may_fail).copied()) {
+        let stand_in = stand_ins.get(&std::ptr::from_ref(rules.rule(id))).copied();
+        jobs.insert(id, Job { stand_in, ..Job::new(rules, id, options) });
     }
-    let mut is_needed = index_vec![false; jobs.len()];
-    for id in variant.wanted.needed(rules) {
-        is_needed[id] = true;
-    }
-    Program { rules, jobs, is_needed }
+    Program { rules, jobs, needed: needed.into_iter().collect() }
 }
 
 /// Whether `ALERTS` must be written: something reads it, or writing it could fail a rule.
 fn records_alerts(variant: &Variant<'_>, program: &Program<'_>) -> bool {
     let Variant { rules, series, wanted, .. } = *variant;
-    let may_run = rules.ids().filter(|id| program.is_needed[*id]).chain(wanted.may_fail.iter().copied());
+    let may_run = program.needed.iter().chain(&wanted.may_fail).copied();
     let read_by_rules = may_run.flat_map(|id| rules.dependencies().read_by(id)).copied();
     if read_by_rules.chain(wanted.reads.writers(rules.writers())).any(|read| rules.rule(read).alert.is_some()) {
         return true;
@@ -129,8 +127,8 @@ struct Engine<'a> {
     programs: &'a IndexVec<VariantId, Program<'a>>,
     options: &'a Options<'a>,
     worlds: IndexVec<VariantId, World<'a>>,
-    is_borrowed: IndexVec<VariantId, IndexVec<RuleId, bool>>,
-    has_run: IndexVec<VariantId, IndexVec<RuleId, bool>>,
+    borrowed: IndexVec<VariantId, FxHashSet<RuleId>>,
+    have_run: IndexVec<VariantId, FxHashSet<RuleId>>,
     progress: Progress<'a>,
 }
 
@@ -140,8 +138,8 @@ impl<'a> Engine<'a> {
             programs,
             options,
             worlds: IndexVec::new(),
-            is_borrowed: IndexVec::new(),
-            has_run: IndexVec::new(),
+            borrowed: IndexVec::new(),
+            have_run: IndexVec::new(),
             progress: Progress { meter: options.meter, done: 0, total: 0 },
         };
         for (variant, program) in variants.iter().zip(programs) {
@@ -153,27 +151,26 @@ impl<'a> Engine<'a> {
             };
             let records_alerts = records_alerts(variant, program);
             let id = engine.worlds.push(World { options, wanted: variant.wanted, records_alerts, outcome });
-            let none = index_vec![false; program.jobs.len()];
             let can_borrow = id != FIRST && variant.series.is_clone_of(variants[0].series);
-            engine.is_borrowed.push(if can_borrow { borrowed(program, &programs[FIRST]) } else { none.clone() });
-            engine.has_run.push(none);
+            engine.borrowed.push(if can_borrow { borrowed(program, &programs[FIRST]) } else { FxHashSet::default() });
+            engine.have_run.push(FxHashSet::default());
         }
         engine
     }
 
     fn jobs(&self, task: Task<'a>) -> impl Iterator<Item = &'a Job<'a>> + use<'a> {
         let jobs = &self.programs[task.variant].jobs;
-        task.stage.rules.iter().map(move |rule| &jobs[*rule])
+        task.stage.rules.iter().map(move |rule| &jobs[rule])
     }
 
     fn is_borrowed(&self, task: Task<'_>) -> bool {
-        self.is_borrowed[task.variant][task.stage.rules[0]]
+        self.borrowed[task.variant].contains(&task.stage.rules[0])
     }
 
     fn run(&mut self, mut tasks: Vec<Task<'a>>) {
         for &task in &tasks {
             for job in self.jobs(task) {
-                self.has_run[task.variant][job.id] = true;
+                self.have_run[task.variant].insert(job.id);
                 if !self.is_borrowed(task) {
                     self.progress.total += job.steps.len;
                 }
@@ -255,7 +252,7 @@ impl<'a> Engine<'a> {
     fn copy_borrowed(&mut self, tasks: &[Task<'a>]) {
         let mut copied = FxHashSet::default();
         for &task in tasks {
-            let name = &*self.programs[task.variant].jobs[task.stage.rules[0]].rule.name;
+            let name = &*self.programs[task.variant].jobs[&task.stage.rules[0]].rule.name;
             if copied.insert((task.variant, name)) {
                 for series in self.worlds[FIRST].outcome.store.named(name).cloned().collect::<Vec<_>>() {
                     self.worlds[task.variant].outcome.store.insert(series);
@@ -269,17 +266,17 @@ impl<'a> Engine<'a> {
         let Program { rules, jobs, .. } = &self.programs[variant];
         let dependencies = rules.dependencies();
         let may_fail = &self.worlds[variant].wanted.may_fail;
-        let is_suspect = |stage: &&Stage| stage.rules.iter().any(|id| may_fail.binary_search(id).is_ok());
-        for stage in dependencies.stages.iter().filter(is_suspect) {
-            let job = &jobs[stage.rules[0]];
-            if self.has_run[variant][job.id] || (!stage.is_cycle && self.declare_if_harmless(variant, job)) {
+        for stage in dependencies.stages_of(may_fail.iter().copied()) {
+            let job = &jobs[&stage.rules[0]];
+            if self.have_run[variant].contains(&job.id) || (!stage.is_cycle && self.declare_if_harmless(variant, job)) {
                 continue;
             }
             // Two rules that write one series conflict only if both run.
-            let same_name = rules.writers().recording(&job.rule.name).iter().copied();
-            let needed = FxHashSet::from_iter(dependencies.closure(same_name.chain([job.id])));
-            let is_due = |stage: &&Stage| needed.contains(&stage.rules[0]) && !self.has_run[variant][stage.rules[0]];
-            self.run(dependencies.stages.iter().filter(is_due).map(|stage| Task { variant, stage }).collect());
+            let same_name =
+                rules.writers().recording(&job.rule.name).iter().copied().filter(|id| jobs.contains_key(id));
+            let mut due = dependencies.closure(same_name.chain([job.id]));
+            due.retain(|id| !self.have_run[variant].contains(id));
+            self.run(dependencies.stages_of(due).into_iter().map(|stage| Task { variant, stage }).collect());
         }
     }
 
@@ -307,9 +304,9 @@ impl<'a> Engine<'a> {
     fn finish(self) -> Vec<Outcome> {
         let mut outcomes: IndexVec<VariantId, _> = self.worlds.into_iter().map(|world| world.outcome).collect();
         let Some(of_first) = outcomes.get(FIRST).map(|first| first.failures.clone()) else { return Vec::new() };
-        for (outcome, is_borrowed) in outcomes.iter_mut().zip(&self.is_borrowed) {
+        for (outcome, borrowed) in outcomes.iter_mut().zip(&self.borrowed) {
             outcome.histories.sort_by_key(|history| history.rule);
-            for (rule, failures) in of_first.iter().filter(|(rule, _)| is_borrowed.get(**rule) == Some(&true)) {
+            for (rule, failures) in of_first.iter().filter(|(rule, _)| borrowed.contains(rule)) {
                 outcome.failures.insert(*rule, failures.clone());
             }
         }

@@ -160,7 +160,7 @@ impl<'r> Judge<'_, 'r> {
     }
 
     fn stand_ins(&self, claims: &Claims) -> Vec<StandIn<'r>> {
-        let can_have_result = self.rules.may_have_result_with(self.given.names());
+        let can_have_result = self.rules.may_have_result_on(self.given.label_sets());
         let mut histories =
             Histories { judge: self, of_rules: index_vec![None; claims.len()], of_selectors: FxHashMap::default() };
         let mut stand_ins = Vec::new();

@@ -129,7 +129,7 @@ impl Block {
     }
 
     pub fn finish(&mut self) {
-        self.index.sort_unstable_by_key(|element| element.id);
+        self.index.sort_by_key(|element| element.id);
         self.failures.sort_by_key(|(step, _)| *step);
         self.failures.dedup_by_key(|(step, _)| *step);
         if self.histograms.iter().all(Option::is_none) {

@@ -62,7 +62,10 @@ impl Selection {
     pub fn live<'a>(&'a self, store: Option<&'a Store>, from: Timestamp, through: Timestamp) -> Vec<LiveSeries<'a>> {
         if let Some(lifetimes) = &self.lifetimes {
             let found = lifetimes.query(from + Duration::MILLISECOND..through + Duration::MILLISECOND);
-            return found.map(|entry| LiveSeries { id: entry.value, series: &self.complete[entry.value] }).collect();
+            let mut ids: Vec<_> = found.map(|entry| entry.value).collect();
+            // Whoever reads the rows wants them in this order, and finds them nearly so.
+            ids.sort_unstable();
+            return ids.into_iter().map(|id| LiveSeries { id, series: &self.complete[id] }).collect();
         }
         let mut live: Vec<_> = self.complete.iter_enumerated().map(|(id, series)| LiveSeries { id, series }).collect();
         if let Some(store) = store {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::incident::Incident;
-use crate::base::labels::Labels;
+use crate::base::labels::{Labels, Shortlist};
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::run::engine::Firing;
@@ -129,9 +129,11 @@ impl Judge<'_> {
         let mut is_masked = vec![false; self.incidents.len()];
         let mut firings = 0;
         let mut noise = Vec::new();
+        let shortlist = self.shortlist();
         for Subject { labels, firings: own } in subjects.iter().filter(|subject| !subject.firings.is_empty()) {
             let mut is_false = vec![true; own.len()];
-            for (place, incident) in self.incidents.iter().enumerate().filter(|(_, it)| it.matches(labels)) {
+            for place in self.matching(&shortlist, labels) {
+                let incident = self.incidents[place];
                 let period = |firing: &Firing| firing.period(Timestamp::MAX);
                 let is_early = |it: &Firing| it.began < incident.start - self.grace || period(it).to <= incident.start;
                 let first = own.partition_point(is_early);
@@ -166,27 +168,34 @@ impl Judge<'_> {
         score
     }
 
-    /// The places of the incidents that a firing belongs to.
-    fn incidents_of(&self, labels: &Labels, firing: Period) -> Vec<usize> {
-        let belongs =
-            |place: &usize| self.is_in_time(self.incidents[*place], firing) && self.incidents[*place].matches(labels);
-        (0..self.incidents.len()).filter(belongs).collect()
+    fn shortlist(&self) -> Shortlist<&str> {
+        Shortlist::of(self.incidents.iter().map(|incident| incident.labels.iter()))
+    }
+
+    /// The places of the incidents that an alert with these labels matches.
+    fn matching(&self, shortlist: &Shortlist<&str>, labels: &Labels) -> Vec<usize> {
+        let mut places = shortlist.agreeing(labels.iter());
+        places.retain(|place| self.incidents[*place].matches(labels));
+        places
     }
 
     fn count_notifications(&self, sent: &Outcome, subjects: &[Subject], score: &mut Score) {
+        let shortlist = self.shortlist();
         let mut told = vec![Told::default(); self.incidents.len()];
         let mut by_labels: FxHashMap<&Labels, Vec<(Period, Vec<usize>)>> =
             subjects.iter().map(|subject| (&subject.labels, Vec::new())).collect();
         for (index, delivery) in sent.deliveries.iter().enumerate() {
             let Some(firings) = by_labels.get_mut(&delivery.labels) else { continue };
-            let incidents = self.incidents_of(&delivery.labels, delivery.firing);
-            for (place, incident) in self.incidents.iter().enumerate() {
-                let was_on = delivery.firing.contains(incident.start) && incident.matches(&delivery.labels);
+            let mut incidents = Vec::new();
+            for place in self.matching(&shortlist, &delivery.labels) {
+                let belongs = self.is_in_time(self.incidents[place], delivery.firing);
+                incidents.extend(belongs.then_some(place));
+                let was_on = delivery.firing.contains(self.incidents[place].start);
                 told[place].knew_already |= was_on && delivery.fate().is_known();
                 // What held an alert back says more than a receiver that has no integration.
                 let is_better =
                     told[place].unheard.is_none_or(|so_far| delivery.fate() < sent.deliveries[so_far].fate());
-                if (was_on || incidents.contains(&place)) && is_better {
+                if (was_on || belongs) && is_better {
                     told[place].unheard = Some(index);
                 }
             }

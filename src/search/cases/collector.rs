@@ -13,7 +13,8 @@ use crate::search::mutants::{Mutant, Target};
 pub struct TestCollector<'a> {
     pub env: &'a TestEnvironment<'a>,
     pub subject: TestSubject,
-    /// The rules that must run to produce the subject.
+    id: RuleId,
+    /// The rule, and those that it reads. Others of its name matter only to what a kept test expects.
     rules: Analysis<'a>,
     /// The rivals that no test kills yet.
     survivors: Vec<Rival<'a>>,
@@ -32,11 +33,10 @@ pub struct Rival<'a> {
 
 impl<'a> Rival<'a> {
     pub fn of_mutants(env: &'a TestEnvironment<'a>, id: RuleId, mutants: &[&'a Mutant]) -> Vec<Self> {
-        let roots = TestSubject::of(env.rules.rule(id)).rules(env.rules);
         let rival = |(index, mutant): (usize, &&'a Mutant)| Self {
             index,
             targets: vec![mutant.target.clone()],
-            rules: env.rules.narrowed(&roots, Some((id, &mutant.rule))),
+            rules: env.rules.narrowed(&[], Some((id, &mutant.rule))),
         };
         mutants.iter().enumerate().map(rival).collect()
     }
@@ -58,9 +58,16 @@ impl Candidate {
 }
 
 impl<'a> TestCollector<'a> {
-    pub fn new(env: &'a TestEnvironment<'a>, subject: TestSubject, survivors: Vec<Rival<'a>>) -> Self {
-        let roots = subject.rules(env.rules);
-        Self { env, subject, rules: env.rules.narrowed(&roots, None), survivors, tests: Vec::new(), circumstance: "" }
+    pub fn new(env: &'a TestEnvironment<'a>, id: RuleId, subject: TestSubject, survivors: Vec<Rival<'a>>) -> Self {
+        Self {
+            env,
+            subject,
+            id,
+            rules: env.rules.narrowed(&[id], None),
+            survivors,
+            tests: Vec::new(),
+            circumstance: "",
+        }
     }
 
     /// The parts of the rule that the surviving mutants change.
@@ -87,10 +94,10 @@ impl<'a> TestCollector<'a> {
         self.subject.observations(&self.outcome(scenario), self.env.steps(scenario))
     }
 
-    /// What one rule fires or records, without other rules of the same name.
-    pub fn output_of(&self, id: RuleId, scenario: &Scenario) -> Observations {
-        let rules = self.env.rules.narrowed(&[id], None);
-        let outcome = self.env.run(&rules, &scenario.store(), &self.env.options(scenario, &[]), self.subject.wanted());
+    /// What the rule fires or records, without resets.
+    pub fn output_of(&self, scenario: &Scenario) -> Observations {
+        let outcome =
+            self.env.run(&self.rules, &scenario.store(), &self.env.options(scenario, &[]), self.subject.wanted());
         self.subject.observations(&outcome, self.env.steps(scenario))
     }
 
@@ -121,10 +128,19 @@ impl<'a> TestCollector<'a> {
         let times: Vec<_> = steps.iter().map(|step| Timestamp::EPOCH + self.env.step.times(*step)).collect();
         let resets = self.resets(&scenario);
         let options = self.env.options(&scenario, &resets);
-        let checks = self.subject.checks(&self.rules, &scenario.store(), &options, &times, Timestamp::EPOCH);
+        let mut roots = self.env.rules.may_have_result_on(scenario.label_sets().iter());
+        roots.retain(|id| self.subject.is_written_by(self.env.rules.rule(*id)));
+        roots.push(self.id);
+        let checks = self.subject.checks(
+            &self.env.rules.narrowed(&roots, None),
+            &scenario.store(),
+            &options,
+            &times,
+            Timestamp::EPOCH,
+        );
         self.survivors.retain(|survivor| !kills.contains(&survivor.index));
         let claim = claim + self.circumstance;
-        self.tests.push(Test { claim, subject: self.subject.clone(), scenario, checks, timeline, kills });
+        self.tests.push(Test { claim, subject: self.subject.clone(), scenario, checks, timeline, kills, is_optional });
         true
     }
 

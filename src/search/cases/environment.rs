@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use index_vec::IndexVec;
 
 use super::scenario::Scenario;
-use crate::base::labels::Labels;
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::model::analysis::Analysis;
 use crate::model::rules::{Counting, RuleId};
@@ -51,18 +50,14 @@ impl<'a> TestEnvironment<'a> {
     }
 
     /// How many rule evaluations a test of this length costs promtool, which runs every rule at every step.
-    pub(super) fn evaluations_in(&self, length: Duration) -> usize {
+    pub fn evaluations_in(&self, length: Duration) -> usize {
         length.steps_of(self.step) * self.lowered.len()
     }
 
-    /// Whether an optional test of this length is cheap enough. Killing a few more mutants is worth only a second or
-    /// two of promtool's time.
+    /// Whether an optional test of this length is worth trying. The number of rules has no say, so that a rule gets the
+    /// same tests in a large file as in a small one.
     pub(super) fn can_afford(&self, length: Duration) -> bool {
-        const ALWAYS_AFFORDED_STEPS: usize = 45;
-        const MAX_EVALUATIONS: usize = 15_000;
-        let steps = length.steps_of(self.step);
-        steps <= ALWAYS_AFFORDED_STEPS
-            || (steps <= MAX_OPTIONAL_STEPS && self.evaluations_in(length) <= MAX_EVALUATIONS)
+        length.steps_of(self.step) <= MAX_OPTIONAL_STEPS
     }
 
     pub(super) fn steps(&self, scenario: &Scenario) -> Grid {
@@ -81,7 +76,7 @@ impl<'a> TestEnvironment<'a> {
     /// Describes the first rule that fails on the scenario. Any failing rule fails a test, even a test about another
     /// rule.
     pub(super) fn failure_on(&self, scenario: &Scenario) -> Option<String> {
-        let readers = self.rules.readers_of(scenario.series.keys().map(Labels::metric_name));
+        let readers = self.rules.readers_of(scenario.label_sets().iter());
         let rules = self.rules.narrowed(&readers, None);
         let wanted = Wanted { may_fail: rules.ids().collect(), ..Wanted::default() };
         let outcome = self.run(&rules, &scenario.store(), &self.options(scenario, &[]), wanted);

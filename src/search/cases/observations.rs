@@ -8,7 +8,7 @@ use super::test::{Check, Expected, ExpectedAlert, TestSubject};
 use crate::base::labels::{ALERT_NAME, ALERTS, METRIC_NAME, Matcher};
 use crate::base::number::tidy;
 use crate::base::time::{Grid, Timestamp};
-use crate::model::analysis::Analysis;
+use crate::model::analysis::{Analysis, writes};
 use crate::model::rules::{Rule, RuleId};
 use crate::model::series::Store;
 use crate::run::engine::{Expander, History, Options, Outcome, Variant, Wanted, run_one};
@@ -92,8 +92,15 @@ impl TestSubject {
     /// The rules whose output a test of this subject sees.
     pub fn rules(&self, all: &Analysis<'_>) -> Vec<RuleId> {
         match self {
-            Self::Alert { name, .. } => all.raising(name),
+            Self::Alert { name, .. } => all.raising(name).to_vec(),
             Self::Pending { selector, .. } | Self::Recorded(selector) => all.writers().of(selector),
+        }
+    }
+
+    pub fn is_written_by(&self, rule: &Rule) -> bool {
+        match self {
+            Self::Alert { name, .. } => rule.raises(name),
+            Self::Pending { selector, .. } | Self::Recorded(selector) => writes(rule, selector).is_possible(),
         }
     }
 

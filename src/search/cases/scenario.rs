@@ -99,6 +99,11 @@ impl Scenario {
         metrics.len() < self.series.len()
     }
 
+    /// Those of the series that a test would be given.
+    pub fn label_sets(&self) -> Vec<Labels> {
+        self.series.keys().filter(|labels| labels.get(FIRST_EDGE).is_none()).cloned().collect()
+    }
+
     pub fn sample_count(&self) -> usize {
         self.grid().len
     }

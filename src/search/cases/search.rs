@@ -98,7 +98,7 @@ pub(super) fn find_against<'a>(
 ) -> FoundTests {
     let rule = env.rules.rule(id);
     let root = env.firing_condition(id);
-    let collector = TestCollector::new(env, TestSubject::of(rule), rivals);
+    let collector = TestCollector::new(env, id, TestSubject::of(rule), rivals);
     let pending_for = env.step_from(rule.policy().map(|policy| policy.pending_for).unwrap_or_default());
     let needs_silence = purpose == Purpose::Describe && rule.alert.is_some();
     let mut search = Search {
@@ -212,7 +212,7 @@ impl<'a> Search<'a> {
         assignment: &Assignment,
         scenario: &Scenario,
     ) -> Option<usize> {
-        let first = self.collector.output_of(self.id, scenario).first_nonempty()?;
+        let first = self.collector.output_of(scenario).first_nonempty()?;
         let observations = self.collector.observations(scenario);
         let onset = assignment.timing.onset.steps_of(self.env.step);
         let (claim, steps) = match self.collector.subject {
@@ -360,7 +360,7 @@ impl<'a> Search<'a> {
         non_firing: &mut NonFiring,
     ) {
         let scenario = scenario.until(scenario.end.max(firing.scenario.end));
-        let own = self.collector.output_of(self.id, &scenario);
+        let own = self.collector.output_of(&scenario);
         // A rate is too low while its window fills, so also look at the step where the rate has settled.
         let settled = (firing.assignment.timing.onset + firing.simulator.pending_for).steps_of(self.env.step);
         let silent_at = [firing.step, settled.max(firing.step)].into_iter().find(|step| own.is_empty_at(*step));
@@ -450,7 +450,7 @@ impl<'a> Search<'a> {
     fn offer_missing_telemetry_test(&mut self, base: &BaseScenarios<'_>, pending_for: Duration) {
         let name = self.env.rules.rule(self.id).missing_telemetry_name();
         let mut collector =
-            TestCollector::new(self.env, TestSubject::Alert { name: name.clone(), owner: None }, Vec::new());
+            TestCollector::new(self.env, self.id, TestSubject::Alert { name: name.clone(), owner: None }, Vec::new());
         let window = base.windows.last().copied().unwrap_or_default();
         let before = base.non_firing.iter().find(|non_firing| !non_firing.series.is_empty()).unwrap_or(base.firing);
         let scenario =

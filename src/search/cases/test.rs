@@ -16,6 +16,8 @@ pub struct Test {
     pub(super) timeline: Option<Timeline>,
     /// The indices of the mutants that this test is the first to kill.
     pub kills: Vec<usize>,
+    /// Whether it is there only to kill them.
+    pub is_optional: bool,
 }
 
 /// What a test asks about.

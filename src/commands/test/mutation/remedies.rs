@@ -20,7 +20,7 @@ pub struct Tester<'a> {
 /// One more case in a test that is there is the least work, so a new test is for what remains.
 pub fn remedies(tests: &[Tester<'_>], mutants: &[Mutant], mut survivors: Vec<usize>) -> Vec<Remedy> {
     let mut remedies = Vec::new();
-    for test in tests {
+    for test in tests.iter().filter(|it| it.ran.is_live(it.id)) {
         if !survivors.is_empty() {
             remedies.extend(more_cases(*test, mutants, &mut survivors));
         }
@@ -52,7 +52,8 @@ fn more_cases(Tester { ran, id }: Tester<'_>, mutants: &[Mutant], survivors: &mu
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return Vec::new() };
     let resets = test.resets_from(inputs.steps.start);
     let subject = TestSubject::of(suite.rules.rule(id));
-    let roots = subject.rules(&suite.rules);
+    let mut roots = subject.rules(&suite.rules);
+    roots.retain(|root| ran.is_live(*root));
     let observations = |mutant: Option<&Mutant>| {
         let narrowed = suite.with_rules(suite.rules.narrowed(&roots, mutant.map(|mutant| (id, &mutant.rule))));
         let wanted = Wanted { rules: narrowed.rules.ids().collect(), ..Wanted::default() };

@@ -17,7 +17,7 @@ use crate::commands::test::options::TestOptions;
 use crate::commands::test::outcome::{TestReport, TestResult};
 use crate::commands::test::rule_key::{RuleKey, keyed};
 use crate::commands::test::run::Setup;
-use crate::model::analysis::{Analysis, Deployment};
+use crate::model::analysis::{Analysis, Deployment, Reads};
 use crate::model::rules::{RuleId, RuleSet};
 use crate::search::mutants::{Mutant, Pace, mutants};
 
@@ -31,6 +31,8 @@ struct Candidate<'a> {
     mutants: Vec<Mutant>,
     /// Whether each mutant has been killed.
     is_killed: Vec<AtomicBool>,
+    /// What each mutant reads, if it reads anything that the rule does not.
+    new_reads: Vec<Option<Reads>>,
 }
 
 /// `within` has the rules to mutate, if not just those that the tests load. `progress` is told the share done.
@@ -69,15 +71,17 @@ pub fn mutate(
 
     let ran_tests: Vec<_> = ran_tests.iter().flatten().collect();
     let done = AtomicUsize::new(0);
-    let total = ran_tests.len() + candidates.len();
+    let total = 2 * ran_tests.len() + candidates.len();
     let advance = || progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / total as f64);
     let by_test = candidates_by_test(&candidates);
-    ran_tests.par_iter().for_each(|ran| {
-        if let Some(candidates) = by_test.get(&address(ran)) {
-            try_mutants(ran, candidates);
-        }
-        advance();
-    });
+    // A test that has no series for a rule notices only a mutant that reads more, and most of those are dead by then.
+    for is_live in [true, false] {
+        ran_tests.par_iter().for_each(|ran| {
+            let all = by_test.get(&address(ran)).into_iter().flatten();
+            try_mutants(ran, all.copied().filter(|(_, id)| ran.is_live(*id) == is_live));
+            advance();
+        });
+    }
     Mutation(candidates.into_par_iter().map(Candidate::finish).inspect(|_| advance()).collect())
 }
 
@@ -105,28 +109,45 @@ fn candidates_by_test<'s, 'a>(candidates: &'s [Candidate<'a>]) -> BTreeMap<usize
     by_test
 }
 
-fn try_mutants(ran: &RanTest<'_>, candidates: &[(&Candidate<'_>, RuleId)]) {
+fn try_mutants<'c>(ran: &RanTest<'_>, candidates: impl Iterator<Item = (&'c Candidate<'c>, RuleId)>) {
     let RanTest { suite, test, .. } = *ran;
+    let mut trials = Vec::new();
+    for (candidate, id) in candidates {
+        for (place, is_killed) in candidate.is_killed.iter().enumerate().filter(|(_, it)| !it.load(Ordering::Relaxed)) {
+            if ran.is_live(id) || candidate.new_reads[place].as_ref().is_some_and(|reads| ran.reaches(reads)) {
+                trials.push((id, &candidate.mutants[place], is_killed));
+            }
+        }
+    }
+    if trials.is_empty() {
+        return;
+    }
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return };
     let resets = test.resets_from(inputs.steps.start);
-    for &(candidate, id) in candidates {
-        candidate.mutants.par_iter().zip(&candidate.is_killed).for_each(|(mutant, is_killed)| {
-            if is_killed.load(Ordering::Relaxed) {
-                return;
-            }
-            let mutated = suite.with_rules(suite.rules.narrowed(&ran.roots, Some((id, &mutant.rule))));
-            let mut result = TestResult::default();
-            let run = group::judge(Setup::new(&mutated, test, &inputs, &resets), test, &mut result);
-            if run.is_err() || !result.failures.is_empty() {
-                is_killed.store(true, Ordering::Relaxed);
-            }
-        });
-    }
+    trials.par_iter().for_each(|&(id, mutant, is_killed)| {
+        if is_killed.load(Ordering::Relaxed) {
+            return;
+        }
+        let mutated = suite.with_rules(suite.rules.narrowed(&ran.roots_for(id), Some((id, &mutant.rule))));
+        let mut result = TestResult::default();
+        let run = group::judge(Setup::new(&mutated, test, &inputs, &resets), test, &mut result);
+        if run.is_err() || !result.failures.is_empty() {
+            is_killed.store(true, Ordering::Relaxed);
+        }
+    });
 }
 
 impl<'a> Candidate<'a> {
     fn new(rules: &'a Analysis<'a>, id: RuleId) -> Self {
-        Self { rules, id, tested: Tested::Never, testers: Vec::new(), mutants: Vec::new(), is_killed: Vec::new() }
+        Self {
+            rules,
+            id,
+            tested: Tested::Never,
+            testers: Vec::new(),
+            mutants: Vec::new(),
+            is_killed: Vec::new(),
+            new_reads: Vec::new(),
+        }
     }
 
     fn add_test(&mut self, tester: Tester<'a>) {
@@ -149,6 +170,9 @@ impl<'a> Candidate<'a> {
             samples: coarsest(|it| it.test.interval),
         };
         self.mutants = mutants(&self.rules.facts(self.id), pace);
+        let own = Reads::of_rule(self.rules.rule(self.id)).selectors;
+        let if_new = |reads: Reads| reads.selectors.iter().any(|selector| !own.contains(selector)).then_some(reads);
+        self.new_reads = self.mutants.iter().map(|mutant| if_new(Reads::of_rule(&mutant.rule))).collect();
         self.is_killed = self.mutants.iter().map(|_| AtomicBool::new(false)).collect();
     }
 

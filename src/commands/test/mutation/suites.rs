@@ -3,15 +3,18 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::Source;
+use crate::base::labels::Labels;
 use crate::commands::test::file::{TestFile, TestGroup};
+use crate::commands::test::inputs::Inputs;
 use crate::commands::test::options::TestOptions;
 use crate::commands::test::outcome::{TestReport, TestResult};
 use crate::commands::test::rule_key::{Keys, RuleKey};
 use crate::commands::test::runner::{folder_of, load_rules, rule_paths};
 use crate::commands::test::suite::{Suite, TestedRules};
 use crate::commands::test::{load, samples};
-use crate::model::analysis::Reads;
+use crate::model::analysis::{Reads, writes};
 use crate::model::rules::RuleId;
+use crate::syntax::promql::Selector;
 
 pub struct Loaded<'r> {
     report: &'r TestReport,
@@ -29,6 +32,10 @@ pub struct RanTest<'a> {
     pub result: &'a TestResult,
     /// The rules that its cases name, or read directly.
     pub roots: Vec<RuleId>,
+    /// The label sets of its series.
+    given: Vec<Labels>,
+    /// The rules that may have a result on those, in order.
+    live: Vec<RuleId>,
 }
 
 impl<'r> Loaded<'r> {
@@ -56,7 +63,18 @@ impl<'r> Loaded<'r> {
         let mut ran_tests = Vec::new();
         for result in &self.report.tests {
             let test = &self.file.groups[result.place];
-            ran_tests.push(RanTest { suite, path: &self.report.path, test, result, roots: roots(suite, test) });
+            let inputs = Inputs::read(suite, test, test.last_time(), &mut Vec::new());
+            let given: Vec<_> = inputs.iter().flat_map(|it| it.series.label_sets()).cloned().collect();
+            let live = suite.rules.may_have_result_on(given.iter());
+            ran_tests.push(RanTest {
+                suite,
+                path: &self.report.path,
+                test,
+                result,
+                roots: roots(suite, test),
+                given,
+                live,
+            });
         }
         ran_tests
     }
@@ -81,6 +99,29 @@ fn roots(suite: &Suite<'_>, test: &TestGroup) -> Vec<RuleId> {
 impl RanTest<'_> {
     pub fn has_passed(&self) -> bool {
         self.result.failures.is_empty()
+    }
+
+    pub fn is_live(&self, id: RuleId) -> bool {
+        self.live.binary_search(&id).is_ok()
+    }
+
+    /// Whether a changed rule reads any of its series, or anything that is recorded of them.
+    pub fn reaches(&self, reads: &Reads) -> bool {
+        let is_given = |selector: &Selector| self.given.iter().any(|labels| selector.matches(labels));
+        let is_recorded =
+            |selector: &Selector| self.live.iter().any(|id| writes(self.suite.rules.rule(*id), selector).is_possible());
+        reads.selectors.iter().any(|selector| is_given(selector) || is_recorded(selector))
+    }
+
+    /// The rules that must run to judge a mutant of the rule `id`. Where that rule is live, so are all that read it, and
+    /// of the rest only those matter that a case would miss.
+    pub fn roots_for(&self, id: RuleId) -> Vec<RuleId> {
+        if !self.is_live(id) {
+            return self.roots.clone();
+        }
+        let mut roots = self.suite.worth_asking(self.test, &self.live);
+        roots.extend(self.live.iter().filter(|id| self.roots.binary_search(id).is_ok()));
+        roots
     }
 
     /// The rules whose mutants it may notice.

@@ -8,7 +8,7 @@ use super::layout::{Layout, cell};
 use crate::input::series::cut::{self, Sign};
 
 /// How many rows show what a whole one looks like.
-const KEPT: usize = 100;
+pub const KEPT: usize = 100;
 
 pub enum Ending {
     Whole,
@@ -71,7 +71,7 @@ fn is_unfinished_time(last: &str, above: &[&str]) -> bool {
     is_iso_date(first) && last.len() < first.len() && above.iter().all(|time| time.len() == first.len())
 }
 
-fn is_iso_date(text: &str) -> bool {
+pub fn is_iso_date(text: &str) -> bool {
     text.find('-') == Some(4)
 }
 

@@ -10,7 +10,7 @@ const MAX_PREAMBLE: usize = 50;
 
 #[derive(Clone)]
 pub struct Layout {
-    separator: u8,
+    pub separator: u8,
     pub header: Vec<String>,
     pub header_record: StringRecord,
     pub time_column: usize,
@@ -104,9 +104,42 @@ impl Layout {
             && !self.header.iter().any(|name| TimeReader::looks_like_time(name))
     }
 
+    /// Gives `take` each row of data in turn, while another thread parses the next ones.
+    pub fn for_each_row<E: Send>(
+        &self,
+        text: &str,
+        mut take: impl FnMut(&StringRecord) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        const CELLS_IN_BATCH: usize = 1 << 16;
+        let mut rows = self.data_rows(text);
+        let mut parse = || Vec::from_iter(rows.by_ref().take(CELLS_IN_BATCH.div_ceil(self.header.len())));
+        let mut batch = parse();
+        while batch.len() * self.header.len() >= CELLS_IN_BATCH {
+            let (taken, next) = rayon::join(|| batch.iter().try_for_each(&mut take), &mut parse);
+            taken?;
+            batch = next;
+        }
+        batch.iter().try_for_each(take)
+    }
+
+    /// The rows of data from the line that starts at `start`, which must not lie between quotes.
+    pub fn rows_from<'a>(&'a self, text: &'a str, start: usize) -> impl Iterator<Item = StringRecord> + 'a {
+        let lines_before = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count();
+        rows(&text[start..], self.separator).filter(|row| self.is_data(row)).map(move |mut row| {
+            let mut position = row.position().cloned().unwrap_or_else(csv::Position::new);
+            position.set_byte(position.byte() + start as u64);
+            position.set_line(position.line() + lines_before as u64);
+            row.set_position(Some(position));
+            row
+        })
+    }
+
+    fn is_data(&self, row: &StringRecord) -> bool {
+        *row != self.header_record && !cell(row, 0).starts_with("# ")
+    }
+
     pub fn data_rows<'a>(&'a self, text: &'a str) -> impl Iterator<Item = StringRecord> + 'a {
-        let is_data = |row: &StringRecord| *row != self.header_record && !cell(row, 0).starts_with("# ");
-        rows(text, self.separator).skip(self.rows_before).filter(is_data)
+        rows(text, self.separator).skip(self.rows_before).filter(|row| self.is_data(row))
     }
 }
 

@@ -72,6 +72,14 @@ struct RowStart<'a> {
     text: &'a str,
 }
 
+/// What lets a survey stop before the end of a long file.
+struct Shortcut {
+    last_rows: LastRows,
+    may_have_marks: bool,
+    /// Whether a time may be one whose day and month have to be told apart.
+    may_have_dates: bool,
+}
+
 struct Table<'a> {
     name: &'a str,
     text: &'a str,
@@ -163,11 +171,12 @@ impl Table<'_> {
         Diagnostic::error(message).at(Location::in_line(self.name, row_start.line, line, span))
     }
 
-    /// Reads the whole file once, to settle its conventions and count each column's kinds of cell.
+    /// Reads as much of the file as it takes to settle its conventions and count each column's kinds of cell.
     fn survey(&mut self, declared: &[Declared], last_rows: &mut LastRows) -> Vec<Census> {
         let may_hold_values = |column: &usize| matches!(declared[*column], Declared::Value | Declared::Undeclared);
         let measured: Vec<_> = (0..declared.len()).filter(may_hold_values).collect();
         let mut census = vec![Census::default(); declared.len()];
+        let mut shortcut = self.shortcut();
         for row in self.layout.data_rows(self.text) {
             if self.times.date_order.is_none() {
                 self.times.date_order = TimeReader::order_shown_by(cell(&row, self.layout.time_column));
@@ -183,9 +192,44 @@ impl Table<'_> {
                     Cell::Number(_) | Cell::Ambiguous => census[column].numbers += 1,
                 }
             }
+            // One number makes a column one of values, whatever else it has.
+            let is_settled = |it: &mut Shortcut| {
+                (self.decimal_mark.is_some() || !it.may_have_marks)
+                    && (self.times.date_order.is_some() || !it.may_have_dates)
+                    && measured.iter().all(|column| census[*column].numbers > 0)
+            };
+            if let Some(shortcut) = shortcut.take_if(is_settled) {
+                *last_rows = shortcut.last_rows;
+                break;
+            }
             last_rows.push(row);
         }
         census
+    }
+
+    /// `None` if the last rows cannot be found from the end, as where a cell may hold a line break.
+    fn shortcut(&self) -> Option<Shortcut> {
+        let first = self.layout.data_rows(self.text).next()?;
+        let body = self.start_of(&first).text;
+        let from_end = body.len() - memchr::memrchr_iter(b'\n', body.as_bytes()).nth(2 * ending::KEPT)? - 1;
+        let has = |letter: u8| memchr::memchr(letter, body.as_bytes()).is_some();
+        if has(b'"') {
+            return None;
+        }
+        let rows: Vec<_> = self.layout.rows_from(self.text, self.text.len() - from_end).collect();
+        // No column of times goes from Unix or ISO times to other dates and back.
+        let is_plain = |row: &StringRecord| {
+            let time = cell(row, self.layout.time_column);
+            time.parse::<f64>().is_ok() || ending::is_iso_date(time)
+        };
+        let may_have_dates = !is_plain(&first) || !rows.iter().all(is_plain);
+        let may_have_marks = has(b'.') || (self.layout.separator != b',' && has(b','));
+        let is_enough = rows.len() >= ending::KEPT;
+        let mut last_rows = LastRows::default();
+        for row in rows {
+            last_rows.push(row);
+        }
+        is_enough.then_some(Shortcut { last_rows, may_have_marks, may_have_dates })
     }
 
     fn check_ending(&self, last_rows: &LastRows, notes: &mut Vec<String>) -> Result<(), Diagnostic> {
@@ -287,32 +331,32 @@ impl Table<'_> {
         } else {
             None
         };
-        for row in self.layout.data_rows(self.text) {
-            self.refuse_extra_cells(&row)?;
-            let time =
-                self.times.read(cell(&row, time_column)).map_err(|error| self.error(&row, time_column, error))?;
+        self.layout.for_each_row(self.text, |row| {
+            self.refuse_extra_cells(row)?;
+            let time = self.times.read(cell(row, time_column)).map_err(|error| self.error(row, time_column, error))?;
             key.clear();
             for &column in &naming_columns {
-                key.push_str(cell(&row, column));
+                key.push_str(cell(row, column));
                 key.push('\0');
             }
             if !targets.contains_key(&key) {
-                targets.insert(key.clone(), self.targets_of(&row, roles, builder)?);
+                targets.insert(key.clone(), self.targets_of(row, roles, builder)?);
             }
-            let origin = Origin { line: self.start_of(&row).line, ..file };
+            let origin = Origin { line: self.start_of(row).line, ..file };
             for &Target { column, series } in &targets[&key] {
-                match cell::read(cell(&row, column), self.decimal_mark) {
+                match cell::read(cell(row, column), self.decimal_mark) {
                     Cell::Blank => continue,
                     Cell::Number(value) if is_export => builder.push(series, time, markers.read(value), origin),
                     Cell::Number(value) => builder.push(series, time, value, origin),
-                    Cell::Text => return Err(self.not_a_number(&row, column)),
-                    Cell::Ambiguous => return Err(self.ambiguous_comma(&row, column)),
+                    Cell::Text => return Err(self.not_a_number(row, column)),
+                    Cell::Ambiguous => return Err(self.ambiguous_comma(row, column)),
                 }
                 if let Some(panel) = &mut panel {
                     panel.note_sample(series, time);
                 }
             }
-        }
+            Ok(())
+        })?;
         if let Some(panel) = panel {
             panel.add_markers(self.name, file, builder);
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::layout::Layout;
 use crate::base::number::counted;
 use crate::base::time::Timestamp;
+use crate::input::series::packed::as_times;
 use crate::input::series::range_query::RangeQuery;
 use crate::model::series::{Builder, ColumnId, Origin, STALE};
 
@@ -30,6 +31,7 @@ impl Panel {
         for times in &mut all_times {
             times.sort();
         }
+        let all_times: Vec<_> = all_times.into_iter().map(as_times).collect();
         let Some(range_query) = RangeQuery::behind(&all_times, file, builder) else { return };
         let mut markers = 0;
         for (series, times) in all_series.into_iter().zip(&all_times) {

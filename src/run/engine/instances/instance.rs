@@ -70,7 +70,7 @@ impl Instance {
         if !self.is_at_rest() || self.metric.is_open() {
             return true;
         }
-        if identity == Identity::Fixed && self.has_lost_its_element() {
+        if identity == Identity::Fixed && self.has_lost_its_element() && self.truth != block.view.idle() {
             return true;
         }
         self.elements.iter().any(|element| match block.view.live_row(*element) {

@@ -6,5 +6,6 @@ mod record;
 mod restart;
 mod set;
 mod step;
+mod traced;
 
 pub use set::Instances;

@@ -4,6 +4,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::instance::{Identity, InstanceId};
 use super::set::Instances;
+use super::traced::Traced;
 use crate::base::labels::ALERT_NAME;
 use crate::base::period::{Period, merged};
 use crate::base::room::check_room;
@@ -37,7 +38,20 @@ impl Instances<'_> {
             return;
         }
         let first_step = self.job.steps.count_through(block.steps.start) - 1;
-        for instance in &mut self.instances {
+        let due = match self.identity {
+            Identity::Fixed => {
+                let traced = self
+                    .by_element
+                    .iter_enumerated()
+                    .filter(|(_, id)| tracing.instances.contains(&self.instances[**id].labels));
+                self.traced
+                    .get_or_insert_with(|| Traced::new(block, traced.map(|(element, id)| (element, *id))))
+                    .due(block)
+            }
+            Identity::Volatile => self.instances.indices().collect(),
+        };
+        for id in due {
+            let instance = &mut self.instances[id];
             // There may be one for every value that a label has shown, so each is followed only while it lasts.
             let has_moved = instance.stretches.last().is_some_and(|last| last.start >= block.steps.start);
             let elements = match self.identity {

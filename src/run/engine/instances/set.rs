@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::instance::{Identity, Instance, InstanceId};
 use super::interruptions::Interruptions;
+use super::traced::Traced;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::time::Timestamp;
 use crate::model::analysis::TemplateUses;
@@ -40,6 +41,8 @@ pub struct Instances<'j> {
     /// Whether the alert has been given up for lack of memory.
     pub(super) is_abandoned: bool,
     pub(super) interruptions: Interruptions,
+    /// For the latest plan, once a block of it has been traced.
+    pub(super) traced: Option<Traced>,
 }
 
 impl<'j> Instances<'j> {
@@ -79,19 +82,19 @@ impl<'j> Instances<'j> {
             moves: 0,
             moves_with_room: 0,
             is_abandoned: false,
+            traced: None,
         }
     }
 
     /// Takes up the elements of a new plan.
     pub fn bind(&mut self, elements: &ByElement<Labels>, world: &World<'_>) {
-        if !self.instances.is_empty() {
-            let ids: FxHashMap<_, _> = elements.iter_enumerated().map(|(id, labels)| (labels, id)).collect();
-            for instance in &mut self.instances {
-                instance.elements.clear();
-                instance.following = instance.last_true.as_ref().and_then(|last| ids.get(&last.labels).copied());
-            }
+        self.traced = None;
+        // The others had no element in the last plan, have none in this one, and have come to rest.
+        let mut affected = std::mem::take(&mut self.unsettled);
+        for id in self.by_element.drain(..) {
+            self.instances[id].elements.clear();
+            affected.push(id);
         }
-        self.by_element.clear();
         if self.identity == Identity::Fixed {
             for (element, labels) in elements.iter_enumerated() {
                 let id = self.fixed_instance(labels, world);
@@ -99,7 +102,20 @@ impl<'j> Instances<'j> {
                 self.by_element.push(id);
             }
         }
-        self.unsettled = self.instances.indices().collect();
+        match self.identity {
+            Identity::Fixed => affected.extend(&self.by_element),
+            Identity::Volatile => affected.extend(self.instances.indices()),
+        }
+        affected.sort_unstable();
+        affected.dedup();
+        if affected.iter().any(|id| self.instances[*id].last_true.is_some()) {
+            let ids: FxHashMap<_, _> = elements.iter_enumerated().map(|(id, labels)| (labels, id)).collect();
+            for id in &affected {
+                let instance = &mut self.instances[*id];
+                instance.following = instance.last_true.as_ref().and_then(|last| ids.get(&last.labels).copied());
+            }
+        }
+        self.unsettled = affected;
     }
 
     pub fn note_feeds(&mut self, elements: &ByElement<Labels>, feeds: &ByElement<Feeds>) {

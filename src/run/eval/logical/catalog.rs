@@ -5,6 +5,7 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+use super::lowering::Reader;
 use crate::model::series::{Series, Store};
 use crate::run::eval::selection::Selection;
 use crate::syntax::promql::Selector;
@@ -27,7 +28,8 @@ pub struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     /// Resolves a selector whose series nothing will write to.
-    pub fn complete(&mut self, selector: &Selector, store: &'a Store) -> SelectionId {
+    pub fn complete(&mut self, selector: &Selector, reader: Reader<'a>) -> SelectionId {
+        let store = reader.store;
         let known = self.known.get(selector).map_or(&[][..], Vec::as_slice);
         if let Some((_, id)) = known.iter().find(|(other, _)| std::ptr::eq(*other, store)) {
             return *id;
@@ -35,7 +37,7 @@ impl<'a> Catalog<'a> {
         if let Some((_, id)) = known.first().filter(|(other, _)| other.agrees_on(store, selector)) {
             return *id;
         }
-        let series: Vec<_> = store.select(selector).into_iter().map(|id| store.get(id).clone()).collect();
+        let series: Vec<_> = reader.select(selector).into_iter().map(|id| store.get(id).clone()).collect();
         let is_same = |id: &SelectionId| are_same(self.selected[*id].selection.complete_series(), &series);
         let id = match known.iter().map(|(_, id)| *id).find(is_same) {
             Some(id) => id,
@@ -46,11 +48,12 @@ impl<'a> Catalog<'a> {
     }
 
     /// Resolves a selector whose series a cycle of rules is writing. A plan for a cycle reads only one store.
-    pub fn growing(&mut self, selector: &Selector, store: &'a Store) -> SelectionId {
+    pub fn growing(&mut self, selector: &Selector, reader: Reader<'a>) -> SelectionId {
+        let store = reader.store;
         if let Some([(_, id), ..]) = self.known.get(selector).map(Vec::as_slice) {
             return *id;
         }
-        let id = self.add(selector, Selection::growing(store.select(selector), store));
+        let id = self.add(selector, Selection::growing(reader.select(selector), store));
         self.known.insert(self.selected[id].selector.clone(), vec![(store, id)]);
         id
     }

@@ -87,9 +87,9 @@ impl Lowering<'_, '_> {
             if self.margin.is_some() {
                 return Err(Stepwise);
             }
-            return Ok(Scan { selection: self.plan.catalog.growing(selector, self.reader.store), detail, placement });
+            return Ok(Scan { selection: self.plan.catalog.growing(selector, self.reader), detail, placement });
         }
-        let selection = self.plan.catalog.complete(selector, self.reader.store);
+        let selection = self.plan.catalog.complete(selector, self.reader);
         let authors = &self.plan.catalog.selected[selection].selection.authors;
         if let Some(margin) = self.margin
             && authors.iter().any(|author| margin + placement.offset < author.lag(turn))

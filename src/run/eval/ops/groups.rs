@@ -36,7 +36,9 @@ impl<'a> LiveGroups<'a> {
                 members.push(Member { group, id, row });
             }
         }
-        members.sort_by_cached_key(|member| member.group);
+        if !members.is_sorted_by_key(|member| member.group) {
+            members.sort_by_cached_key(|member| member.group);
+        }
         Self { groups, idle: input.idle(), members }
     }
 

@@ -5,14 +5,21 @@ use rustc_hash::FxHashSet;
 
 use crate::run::eval::selection::LiveSeries;
 use crate::run::eval::shape::Groups;
+use crate::run::eval::window::Windows;
 
 /// The size of a piece, in series times steps.
 const CELLS_PER_PIECE: usize = 16 << 10;
 /// A block with fewer cells than this stays in the cache as it is.
 const CELLS_WORTH_CUTTING: usize = 4 * CELLS_PER_PIECE;
+const SERIES_SAMPLED: usize = 32;
 
 /// Returns `None` if evaluating all the series together is faster.
-pub fn cut<'a>(live: &[LiveSeries<'a>], groups: &Groups, width: usize) -> Option<Vec<Vec<LiveSeries<'a>>>> {
+pub fn cut<'a>(
+    live: &[LiveSeries<'a>],
+    groups: &Groups,
+    windows: &Windows,
+    width: usize,
+) -> Option<Vec<Vec<LiveSeries<'a>>>> {
     if live.len() * width < CELLS_WORTH_CUTTING {
         return None;
     }
@@ -24,6 +31,11 @@ pub fn cut<'a>(live: &[LiveSeries<'a>], groups: &Groups, width: usize) -> Option
             Some(piece) if piece.len() * width < CELLS_PER_PIECE => piece.extend_from_slice(group),
             Some(_) | None => pieces.push(group.to_vec()),
         }
+    }
+    // A series that lies wholly inside the windows needs no search. Under churn, a long window holds mostly such.
+    let some = live.iter().step_by(live.len().div_ceil(SERIES_SAMPLED));
+    if 4 * some.clone().filter(|it| windows.all_hold_whole(&it.series.samples)).count() > 3 * some.count() {
+        return Some(pieces);
     }
     // Series with the same timestamps share the search for their windows, if they come one after another.
     let mut timelines = FxHashSet::default();

@@ -214,7 +214,7 @@ impl Operator for Select {
         let (from, through) = windows.extent();
         self.inherit(&windows, out);
         let live = self.selection.live(context.growing, from, through);
-        let Some(pieces) = pieces::cut(&live, groups, out.width()) else {
+        let Some(pieces) = pieces::cut(&live, groups, &windows, out.width()) else {
             self.add_rows(context, &[], live, &mut windows, out);
             out.finish();
             return consume(out.view());
@@ -261,7 +261,10 @@ impl Operator for Select {
 
 impl Select {
     fn shortcuts(&self, function: RangeFn, id: ElementId, context: &Context<'_>) -> Shortcuts<'_> {
-        let is_summed = matches!(function, RangeFn::Sum | RangeFn::Avg | RangeFn::Stddev | RangeFn::Stdvar);
+        let is_summed = matches!(
+            function,
+            RangeFn::Sum | RangeFn::Avg | RangeFn::Stddev | RangeFn::Stdvar | RangeFn::Deriv | RangeFn::PredictLinear
+        );
         // Summaries cost a pass over the whole series, so short blocks skip them. With a tolerance they are always
         // used, so that results do not depend on the block length.
         if !is_summed || (context.steps.len < STEPS_WORTH_SUMMARIES && self.tolerance.is_none()) {

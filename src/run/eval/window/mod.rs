@@ -17,6 +17,7 @@ mod sums;
 mod tests;
 mod tolerance;
 mod tree;
+mod trend;
 
 pub use bounds::{Placement, Windows};
 pub use extended::{ExtendedWindow, smoothed_value};

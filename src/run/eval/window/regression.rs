@@ -1,10 +1,15 @@
-//! `deriv` and `predict_linear`. They read every sample of every window, to round as Prometheus does, but take many
-//! windows side by side.
+//! `deriv` and `predict_linear`. A long window is estimated from its summary where no verdict could tell. All others
+//! are read whole, to round as Prometheus does, many of them side by side.
+
+use std::ops::Range;
 
 use multiversion::multiversion;
 
 use super::afresh::{LANES, Lanes, StepWindow, Sums};
 use super::bounds::Windows;
+use super::sums::Shortcuts;
+use super::tree::{Cursor, LONG_WINDOW, Tree};
+use super::trend::Trend;
 use crate::base::float::CompensatedSum;
 use crate::base::verdict::Truth;
 use crate::model::series::Series;
@@ -55,11 +60,29 @@ impl Line {
     }
 }
 
-pub fn regression(wanted: Wanted<'_>, series: &Series, windows: &Windows, out: &mut RowMut<'_>) {
+pub fn regression(
+    wanted: Wanted<'_>,
+    series: &Series,
+    windows: &Windows,
+    shortcuts: Shortcuts<'_>,
+    out: &mut RowMut<'_>,
+) {
     let touched = windows.touched();
     let values = &series.values[touched.clone()];
     // Milliseconds are whole numbers that a float holds exactly, and so are their differences.
-    let millis: Vec<_> = touched.clone().map(|index| series.samples.times.at(index).millis() as f64).collect();
+    let time_of = |index: usize| series.samples.times.at(index).millis() as f64;
+    let of_sample = |index: usize| Trend::of(time_of(index), series.values[index]);
+    let mut cursor = None;
+    let mut estimate = |step: usize, window: &Range<usize>| {
+        let (summaries, tolerance) =
+            shortcuts.summaries.zip(shortcuts.tolerance).filter(|_| window.len() >= LONG_WINDOW)?;
+        let tree = || summaries.trends.get_or_init(|| Tree::new(series.values.len(), of_sample));
+        let trend = cursor.get_or_insert_with(|| Cursor::new(of_sample, tree())).summary(window);
+        tolerance.accept_fitted(match wanted {
+            Wanted::Slope => trend.slope()?,
+            Wanted::Prediction(seconds) => trend.prediction(windows.step_time(step).millis() as f64, seconds[step])?,
+        })
+    };
     let mut sloping = Vec::new();
     // The samples from the latest window's start up to here are equal.
     let mut level_until = 0;
@@ -77,10 +100,16 @@ pub fn regression(wanted: Wanted<'_>, series: &Series, windows: &Windows, out: &
         }
         if level_until >= window.end {
             out.set(step, Line::level(values[window.start]).answer(wanted, step));
+        } else if let Some(value) = estimate(step, &(touched.start + window.start..touched.start + window.end)) {
+            out.set(step, value);
         } else {
             sloping.push(StepWindow { step, window });
         }
     }
+    if sloping.is_empty() {
+        return;
+    }
+    let millis: Vec<_> = touched.map(time_of).collect();
     for batch in sloping.chunks(LANES) {
         let lane = |lane: usize| &batch[lane.min(batch.len() - 1)];
         let starts = std::array::from_fn(|place| lane(place).window.start);

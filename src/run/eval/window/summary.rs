@@ -5,13 +5,11 @@
 use crate::base::float::CompensatedSum;
 
 /// Outside these sizes, overflow or underflow could spoil a bound.
-const ORDINARY: std::ops::Range<f64> = 1e-100..1e100;
+pub const ORDINARY: std::ops::Range<f64> = 1e-100..1e100;
 
 /// What is kept of some neighbouring samples.
 pub trait Summary: Copy {
     const EMPTY: Self;
-
-    fn of(value: f64) -> Self;
 
     fn merge(self, later: Self) -> Self;
 }
@@ -27,6 +25,11 @@ pub struct Totals {
     highest: f64,
 }
 
+/// A summary for which the times of the samples do not matter.
+pub trait OfValues: Summary {
+    fn of(value: f64) -> Self;
+}
+
 impl Summary for Totals {
     const EMPTY: Self = Self {
         sum: CompensatedSum::ZERO,
@@ -35,17 +38,6 @@ impl Summary for Totals {
         lowest: f64::INFINITY,
         highest: f64::NEG_INFINITY,
     };
-
-    #[inline(always)]
-    fn of(value: f64) -> Self {
-        Self {
-            sum: CompensatedSum::starting_at(value),
-            magnitude: if value.is_finite() { value.abs() } else { 0.0 },
-            finest: if value == 0.0 { f64::INFINITY } else { value.abs() },
-            lowest: value,
-            highest: value,
-        }
-    }
 
     /// Nothing reads the extremes of samples that include NaN, so these comparisons need not mind it.
     #[inline(always)]
@@ -56,6 +48,19 @@ impl Summary for Totals {
             finest: if later.finest < self.finest { later.finest } else { self.finest },
             lowest: if later.lowest < self.lowest { later.lowest } else { self.lowest },
             highest: if later.highest > self.highest { later.highest } else { self.highest },
+        }
+    }
+}
+
+impl OfValues for Totals {
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self {
+            sum: CompensatedSum::starting_at(value),
+            magnitude: if value.is_finite() { value.abs() } else { 0.0 },
+            finest: if value == 0.0 { f64::INFINITY } else { value.abs() },
+            lowest: value,
+            highest: value,
         }
     }
 }
@@ -130,13 +135,15 @@ impl Summary for Moments {
     const EMPTY: Self = Self { totals: Totals::EMPTY, squares: CompensatedSum::ZERO };
 
     #[inline(always)]
-    fn of(value: f64) -> Self {
-        Self { totals: Totals::of(value), squares: CompensatedSum::product(value, value) }
-    }
-
-    #[inline(always)]
     fn merge(self, later: Self) -> Self {
         Self { totals: self.totals.merge(later.totals), squares: self.squares.merge(later.squares) }
+    }
+}
+
+impl OfValues for Moments {
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self { totals: Totals::of(value), squares: CompensatedSum::product(value, value) }
     }
 }
 

@@ -7,9 +7,10 @@ use std::sync::OnceLock;
 use super::afresh::{StepWindow, afresh};
 use super::bounds::Windows;
 use super::sliding;
-use super::summary::{Moments, Summary, Totals};
+use super::summary::{Moments, OfValues, Totals};
 use super::tolerance::Tolerance;
 use super::tree::{Cursor, LONG_WINDOW, Tree};
+use super::trend::Trend;
 use crate::base::float::{self, CompensatedSum, Variance};
 use crate::run::eval::row::RowMut;
 
@@ -18,6 +19,7 @@ use crate::run::eval::row::RowMut;
 pub struct Summaries {
     totals: OnceLock<Tree<Totals>>,
     moments: OnceLock<Tree<Moments>>,
+    pub(super) trends: OnceLock<Tree<Trend>>,
 }
 
 /// What may spare a function from reading each window whole.
@@ -34,7 +36,7 @@ pub enum Dispersion {
 }
 
 /// Yields each step that has samples, with a summary if the window is long.
-fn summarised<'a, S: Summary>(
+fn summarised<'a, S: OfValues>(
     values: &'a [f64],
     windows: &'a Windows,
     tree: Option<&'a OnceLock<Tree<S>>>,
@@ -43,7 +45,8 @@ fn summarised<'a, S: Summary>(
     if let Some(tree) = tree
         && windows.ranges().any(|window| window.len() >= LONG_WINDOW)
     {
-        cursor = Some(Cursor::new(values, tree.get_or_init(|| Tree::new(values))));
+        let of_sample = move |index: usize| S::of(values[index]);
+        cursor = Some(Cursor::new(of_sample, tree.get_or_init(|| Tree::new(values.len(), of_sample))));
     }
     windows.ranges().enumerate().filter(|(_, window)| !window.is_empty()).map(move |(step, window)| {
         let summary = match &mut cursor {

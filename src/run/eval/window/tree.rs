@@ -18,9 +18,10 @@ pub struct Tree<S> {
 }
 
 impl<S: Summary> Tree<S> {
-    pub fn new(values: &[f64]) -> Self {
-        let of_chunk = |chunk: &[f64]| chunk.iter().fold(S::EMPTY, |summary, value| summary.merge(S::of(*value)));
-        let mut level: Vec<_> = values.chunks_exact(CHUNK).map(of_chunk).collect();
+    /// `of_sample` gives the summary of the sample at an index.
+    pub fn new(len: usize, of_sample: impl Fn(usize) -> S) -> Self {
+        let of_chunk = |chunk: usize| (chunk * CHUNK..(chunk + 1) * CHUNK).map(&of_sample).fold(S::EMPTY, S::merge);
+        let mut level: Vec<_> = (0..len / CHUNK).map(of_chunk).collect();
         let mut levels = Vec::new();
         while !level.is_empty() {
             let above = level.chunks_exact(2).map(|pair| pair[0].merge(pair[1])).collect();
@@ -48,8 +49,8 @@ impl<S: Summary> Tree<S> {
 }
 
 /// Summarises windows in turn, keeping the parts that one shares with the next.
-pub struct Cursor<'a, S> {
-    values: &'a [f64],
+pub struct Cursor<'a, S, F> {
+    of_sample: F,
     tree: &'a Tree<S>,
     /// The whole chunks of the latest window.
     chunks: Range<usize>,
@@ -61,9 +62,9 @@ pub struct Cursor<'a, S> {
     end: usize,
 }
 
-impl<'a, S: Summary> Cursor<'a, S> {
-    pub fn new(values: &'a [f64], tree: &'a Tree<S>) -> Self {
-        Self { values, tree, chunks: 0..0, middle: S::EMPTY, heads: vec![S::EMPTY], tail: S::EMPTY, end: 0 }
+impl<'a, S: Summary, F: Fn(usize) -> S> Cursor<'a, S, F> {
+    pub fn new(of_sample: F, tree: &'a Tree<S>) -> Self {
+        Self { of_sample, tree, chunks: 0..0, middle: S::EMPTY, heads: vec![S::EMPTY], tail: S::EMPTY, end: 0 }
     }
 
     /// `window` must be long, and must not end before the one before it.
@@ -76,10 +77,10 @@ impl<'a, S: Summary> Cursor<'a, S> {
         let edge = self.chunks.start * CHUNK;
         let head_len = edge - window.start;
         for len in self.heads.len()..=head_len {
-            self.heads.push(S::of(self.values[edge - len]).merge(self.heads[len - 1]));
+            self.heads.push((self.of_sample)(edge - len).merge(self.heads[len - 1]));
         }
-        for value in &self.values[self.end..window.end] {
-            self.tail = self.tail.merge(S::of(*value));
+        for index in self.end..window.end {
+            self.tail = self.tail.merge((self.of_sample)(index));
         }
         self.end = window.end;
         self.heads[head_len].merge(self.middle).merge(self.tail)
