@@ -9,12 +9,12 @@ use crate::measure::{self, burnlatch, cpu_cost, in_repository, medians, print_ro
 /// What grows, and the command line. A command may read what an earlier one has written.
 #[rustfmt::skip]
 const WORK: &[(&str, &str)] = &[
-    ("`scaffold`, 3 SLOs that share an alert name", "scaffold few_slos.yaml -o slos_test.yaml --force"),
-    ("`test`, the same", "test slos_test.yaml"),
-    ("`test --mutate`, the same", "test slos_test.yaml --mutate"),
-    ("`scaffold`, 500 alerts", "scaffold alerts.yaml -o alerts_test.yaml --force"),
-    ("`test`, the same", "test alerts_test.yaml --coverage"),
-    ("`check`, 500 alerts", "check alerts.yaml"),
+    ("`scaffold`, 3 SLOs that share an alert name", "scaffold few/slos.yaml -o few/slos_test.yaml --force"),
+    ("`test`, the same", "test few/slos_test.yaml"),
+    ("`test --mutate`, the same", "test few/slos_test.yaml --mutate"),
+    ("`scaffold`, 500 alerts", "scaffold many/alerts.yaml -o many/alerts_test.yaml --force"),
+    ("`test`, the same", "test many/alerts_test.yaml --coverage"),
+    ("`check`, 500 alerts", "check many/alerts.yaml"),
     ("`check --alertmanager`, 100 routes and alerts", "check teams.yaml --alertmanager team_routes.yml"),
     ("`review`, 20 of 200 alerts changed", "review new --base old"),
     ("`drill`, 200 alerts", "drill new"),

@@ -131,7 +131,7 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     let (dialect, paths) = args.inputs()?;
     let options = args.options(dialect, features)?;
     if options.series.is_none() && (args.at.is_some() || args.history.is_some()) {
-        return Err(InputError::of_options("--at and --history need --series or --prometheus").into());
+        return Err(InputError::of_options("--at and --history need --series or --prometheus"));
     }
     let for_fixes = CheckOptions { series: None, ..options.clone() };
     if args.diff {

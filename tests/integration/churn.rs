@@ -100,3 +100,24 @@ fn a_forgotten_pod_stays_inactive_through_later_blocks() {
     let states: Vec<_> = report["transitions"].as_array().unwrap().iter().filter(of_pod).map(|it| &it["to"]).collect();
     assert_eq!(states, ["inactive", "firing", "inactive"]);
 }
+
+#[test]
+fn a_rule_that_reads_its_own_output_fires_among_many_pods_as_among_few() {
+    let mut random = Rng::with_seed(3);
+    // Some pods come back long after they have gone, and write to their old series again.
+    let lines_of = |pod: usize| {
+        let lives = [pod / 2, pod / 2 + 300].into_iter().take(if pod.is_multiple_of(5) { 2 } else { 1 });
+        let minutes = lives.flat_map(|born| born..born + 12);
+        minutes.map(|minute| format!("cpu{{pod=\"p{pod}\"}} {} {}\n", random.u8(..9), minute * 60)).collect()
+    };
+    let pods: Vec<String> = (0..1100).map(lines_of).collect();
+    let rules = r#"{record: seen, expr: 'cpu > 7 or (seen and on (pod) cpu > 1)'},
+        {alert: A, expr: 'seen or (cpu > 0 and on (pod) max_over_time(ALERTS{alertname="A"}[3m]))', for: 1m}"#;
+    let of = |pods: &[String]| {
+        firings(&replay(&sandbox(rules, &format!("edge 1 0\nedge 1 60000\n{}# EOF\n", pods.concat()))), "A")
+    };
+    let mut in_parts: Vec<_> = pods.chunks(275).flat_map(of).collect();
+    in_parts.sort();
+    assert!(in_parts.len() > 500, "{}", in_parts.len());
+    assert_eq!(of(&pods), in_parts);
+}

@@ -89,3 +89,16 @@ fn among_many_short_lived_series_each_counts_from_its_first_sample_to_the_end_of
         assert!(timeline(&sandbox, expr) == (0..MINUTES).map(total).collect::<Vec<_>>(), "{expr}");
     }
 }
+
+#[test]
+fn what_only_the_end_of_a_long_table_shows_is_not_missed() {
+    let rows: String = (0..40_000).map(|minute| format!("{};1;{minute}\n", START + 60 * minute)).collect();
+    let query = |last_rows: &str| {
+        let sandbox = Sandbox::new().file("s.csv", format!("time;a;b\n{rows}{last_rows}"));
+        sandbox.run(&["query", "sum_over_time(a[1y])", "--series", "s.csv"])
+    };
+    let [next, last] = [40_000, 40_001].map(|minute| START + 60 * minute);
+    query(&format!("{next};1,250;1\n{last};0,5;1\n")).exits(0).says("40001.75");
+    query(&format!("{next};1")).says("s.csv:40002").says("cut short");
+    query(&format!("{next};many;1\n")).says("s.csv:40002").says("is not a number");
+}

@@ -88,10 +88,13 @@ impl<'r> Analysis<'r> {
     /// Just `roots` and the rules that they read, in the same order. A `replacement` is among the roots.
     pub fn narrowed<'n>(&'n self, roots: &[RuleId], replacement: Option<(RuleId, &'n Rule)>) -> Analysis<'n> {
         let mut roots = roots.to_vec();
-        if let Some((id, rule)) = replacement {
-            roots.push(id);
-            roots.extend(Reads::of_rule(rule).writers(&self.writers));
-        }
+        roots.extend(replacement.iter().flat_map(|(_, rule)| Reads::of_rule(rule).writers(&self.writers)));
+        self.narrowed_to(roots, replacement)
+    }
+
+    /// The same, but of what only the replacement reads, it has no more than `roots` name.
+    pub fn narrowed_to<'n>(&'n self, mut roots: Vec<RuleId>, replacement: Option<(RuleId, &'n Rule)>) -> Analysis<'n> {
+        roots.extend(replacement.map(|(id, _)| id));
         let annotations = roots.iter().flat_map(|id| self.rule(*id).all_annotations());
         roots.extend(Reads::of_templates(annotations).writers(&self.writers));
         let rule = |id: RuleId| match replacement {
@@ -151,6 +154,11 @@ impl<'r> Analysis<'r> {
     /// The rules that may have a result, or fail, when only these series are given, in order.
     pub fn may_have_result_on<'s>(&self, series: impl Iterator<Item = &'s Labels>) -> Vec<RuleId> {
         self.readers().downstream(self.readers().needing_no_data(), series)
+    }
+
+    /// The rule, and those that may read its output, at any remove, in order.
+    pub fn downstream_of(&self, id: RuleId) -> Vec<RuleId> {
+        self.readers().downstream(&[id], std::iter::empty())
     }
 
     fn readers(&self) -> &Readers {

@@ -87,6 +87,12 @@ impl Block {
         self.last_row_as(id)
     }
 
+    pub fn add_constant(&mut self, id: ElementId, truth: Truth, value: f64) {
+        self.truths.resize(self.truths.len() + self.width, truth);
+        self.values.resize(self.values.len() + self.width, value);
+        self.last_row_as(id);
+    }
+
     pub fn add_copy(&mut self, id: ElementId, row: Row<'_>) -> RowMut<'_> {
         self.truths.extend_from_slice(row.truths);
         self.values.extend_from_slice(row.values);

@@ -72,13 +72,6 @@ impl RowMut<'_> {
         }
     }
 
-    /// Has `fill` compute the first step, which must be a float, and repeats it.
-    pub fn fill_like_first(&mut self, fill: impl FnOnce(&mut RowMut<'_>)) {
-        fill(&mut RowMut { truths: &mut self.truths[..1], values: &mut self.values[..1], histograms: &mut [] });
-        self.truths.fill(self.truths[0]);
-        self.values.fill(self.values[0]);
-    }
-
     /// Copies each step at which `row` has a higher verdict.
     pub fn absorb(&mut self, row: Row<'_>) {
         for (step, cell) in self.histograms.iter_mut().enumerate() {

@@ -73,5 +73,12 @@ pub fn is_string_when_plain(text: &str) -> bool {
 pub fn can_go_unquoted(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphanumeric() || c == '(')
         && is_string_when_plain(text)
-        && serde_yaml::to_string(text).is_ok_and(|written| written.trim_end() == text)
+        && (is_word(text) || serde_yaml::to_string(text).is_ok_and(|written| written.trim_end() == text))
+}
+
+/// Most keys and values are such, and asking the emitter is slow. It quotes only short words, such as `null` and `inf`.
+fn is_word(text: &str) -> bool {
+    text.len() > "false".len()
+        && text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
 }

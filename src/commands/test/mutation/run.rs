@@ -115,7 +115,7 @@ fn try_mutants<'c>(ran: &RanTest<'_>, candidates: impl Iterator<Item = (&'c Cand
     for (candidate, id) in candidates {
         for (place, is_killed) in candidate.is_killed.iter().enumerate().filter(|(_, it)| !it.load(Ordering::Relaxed)) {
             if ran.is_live(id) || candidate.new_reads[place].as_ref().is_some_and(|reads| ran.reaches(reads)) {
-                trials.push((id, &candidate.mutants[place], is_killed));
+                trials.push((id, &candidate.mutants[place], candidate.new_reads[place].as_ref(), is_killed));
             }
         }
     }
@@ -124,11 +124,11 @@ fn try_mutants<'c>(ran: &RanTest<'_>, candidates: impl Iterator<Item = (&'c Cand
     }
     let Ok(inputs) = Inputs::read(suite, test, test.last_time(), &mut Vec::new()) else { return };
     let resets = test.resets_from(inputs.steps.start);
-    trials.par_iter().for_each(|&(id, mutant, is_killed)| {
+    trials.par_iter().for_each(|&(id, mutant, new_reads, is_killed)| {
         if is_killed.load(Ordering::Relaxed) {
             return;
         }
-        let mutated = suite.with_rules(suite.rules.narrowed(&ran.roots_for(id), Some((id, &mutant.rule))));
+        let mutated = suite.with_rules(suite.rules.narrowed_to(ran.roots_for(id, new_reads), Some((id, &mutant.rule))));
         let mut result = TestResult::default();
         let run = group::judge(Setup::new(&mutated, test, &inputs, &resets), test, &mut result);
         if run.is_err() || !result.failures.is_empty() {

@@ -113,14 +113,16 @@ impl RanTest<'_> {
         reads.selectors.iter().any(|selector| is_given(selector) || is_recorded(selector))
     }
 
-    /// The rules that must run to judge a mutant of the rule `id`. Where that rule is live, so are all that read it, and
-    /// of the rest only those matter that a case would miss.
-    pub fn roots_for(&self, id: RuleId) -> Vec<RuleId> {
-        if !self.is_live(id) {
-            return self.roots.clone();
+    /// The rules that must run to judge a mutant of the rule `id`: those that may have a result with it, and those that
+    /// a case would miss. `new_reads` are given if the mutant reads anything that the rule does not.
+    pub fn roots_for(&self, id: RuleId, new_reads: Option<&Reads>) -> Vec<RuleId> {
+        let rules = &self.suite.rules;
+        let live = [&self.live[..], &rules.downstream_of(id)].concat();
+        let mut roots = self.suite.worth_asking(self.test, &live);
+        roots.extend(live.iter().filter(|id| self.roots.binary_search(id).is_ok()));
+        for selector in new_reads.iter().flat_map(|reads| &reads.selectors) {
+            roots.extend(live.iter().filter(|id| writes(rules.rule(**id), selector).is_possible()));
         }
-        let mut roots = self.suite.worth_asking(self.test, &self.live);
-        roots.extend(self.live.iter().filter(|id| self.roots.binary_search(id).is_ok()));
         roots
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::lowering::Reader;
+use super::reader::Reader;
 use crate::model::series::{Series, Store};
 use crate::run::eval::selection::Selection;
 use crate::syntax::promql::Selector;

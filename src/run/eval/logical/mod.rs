@@ -7,13 +7,13 @@ mod leaves;
 mod lower;
 mod lowering;
 mod plan;
+mod reader;
 mod share;
 #[cfg(test)]
 mod tests;
 mod tolerate;
 
-pub use graph::{LogicalId, Op, OutputId, Scan, SubqueryScan};
-pub use lowering::{Lowering, Reader, Stepwise};
+pub use graph::{LogicalId, Op, OutputId, Relabelling, Scan, SubqueryScan};
+pub use lowering::{Lowering, Stepwise};
 pub use plan::{LogicalPlan, Optimized};
-
-pub use graph::Relabelling;
+pub use reader::Reader;

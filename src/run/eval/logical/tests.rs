@@ -1,6 +1,7 @@
 use super::graph::Op;
-use super::lowering::{Lowering, Reader};
+use super::lowering::Lowering;
 use super::plan::LogicalPlan;
+use super::reader::Reader;
 use crate::base::labels::Labels;
 use crate::base::time::Duration;
 use crate::model::series::{Series, Store, Turn};

@@ -1,6 +1,6 @@
 //! The leaves of a plan: an instant selector, or a function of a range selector or subquery.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::inherited::{forget_reset_hints, inherit_failures, inherit_verdicts, recorded_verdict};
 use super::operator::{Context, Operator, Sources, optional_scalar};
@@ -15,7 +15,7 @@ use crate::run::eval::life::{Life, Lives};
 use crate::run::eval::row::RowMut;
 use crate::run::eval::selection::{LiveSeries, Selection};
 use crate::run::eval::settings::{Clock, NameHints};
-use crate::run::eval::shape::Groups;
+use crate::run::eval::shape::{ByElement, Groups};
 use crate::run::eval::window::{self, Call, ExtendedWindow, Mixed, Placement, Shortcuts, Tolerance, Windows};
 use crate::syntax::promql::{Edges, RangeFn};
 
@@ -71,6 +71,8 @@ pub struct Select {
     pub name_hints: NameHints,
     /// How far results may be estimated. `None` means that they must be exact.
     pub tolerance: Option<Tolerance>,
+    /// Each series' result in any window that holds all of it with room to spare.
+    pub settled: OnceLock<ByElement<OnceLock<(Truth, f64)>>>,
 }
 
 impl Select {
@@ -146,9 +148,20 @@ impl Select {
         let is_settled =
             |it: &mut LiveSeries<'_>| windows.all_hold_whole(&it.series.samples) && it.series.histograms().is_none();
         for LiveSeries { id, series } in live.extract_if(.., is_settled) {
-            first_step.locate(&series.samples);
-            let shortcuts = self.shortcuts(call.function, id, context);
-            out.add(id).fill_like_first(|row| window::apply(call, series, &mut first_step, shortcuts, row));
+            let mut compute = || {
+                let (mut truths, mut values) = ([out.idle()], [f64::NAN]);
+                first_step.locate(&series.samples);
+                let row = &mut RowMut { truths: &mut truths, values: &mut values, histograms: &mut [] };
+                window::apply(call, series, &mut first_step, self.shortcuts(call.function, id, context), row);
+                (truths[0], values[0])
+            };
+            let all = self.settled.get_or_init(|| self.series().iter().map(|_| OnceLock::new()).collect());
+            // A series that is still being written has no place there.
+            let (truth, value) = match all.get(id) {
+                Some(known) => *known.get_or_init(compute),
+                None => compute(),
+            };
+            out.add_constant(id, truth, value);
         }
     }
 
@@ -221,6 +234,7 @@ impl Operator for Select {
         };
         out.reserve_verdicts(live.len());
         let mut rows = Block::new(out.width(), out.idle());
+        windows.keep_earlier_searches();
         for piece in pieces {
             self.add_rows(context, &[], piece, &mut windows, &mut rows);
             rows.finish();

@@ -310,6 +310,7 @@ impl<'a> Builder<'a> {
             lookback: self.plan.settings.lookback,
             name_hints: self.plan.settings.name_hints,
             tolerance: self.logical.tolerances[id].clone(),
+            settled: Default::default(),
         };
         self.leaf(select, if is_known { Truth::False } else { Truth::NoData }, Some(selected.selector.clone()), inputs)
     }
@@ -333,6 +334,7 @@ impl<'a> Builder<'a> {
             lookback: self.plan.settings.lookback,
             name_hints: self.plan.settings.name_hints,
             tolerance: self.logical.tolerances[id].clone(),
+            settled: Default::default(),
         };
         self.leaf(select, Truth::NoData, selector.map(Arc::new), inputs)
     }

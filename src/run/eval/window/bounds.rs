@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::extrapolation::Extrapolation;
 use crate::base::time::{Duration, Grid, Timestamp};
+use crate::model::series::Identity;
 use crate::model::series::{Author, Timeline, Times, Turn};
 use crate::run::eval::settings::Clock;
 
@@ -37,6 +40,8 @@ pub struct Windows {
     pub(super) is_regular: bool,
     pub(super) extrapolation: Option<Extrapolation>,
     located: Option<(Times, Author)>,
+    /// The searches before the latest, if they are being kept.
+    earlier: Option<FxHashMap<(Identity, Author), Windows>>,
 }
 
 impl Windows {
@@ -51,7 +56,29 @@ impl Windows {
             is_regular: false,
             extrapolation: None,
             located: None,
+            earlier: None,
         }
+    }
+
+    /// For series whose timestamps come round again. The searches of a long block are too large to be worth it.
+    pub fn keep_earlier_searches(&mut self) {
+        const MOST_STEPS: usize = 256;
+        self.earlier = (self.steps.len <= MOST_STEPS).then(FxHashMap::default);
+    }
+
+    /// Puts the latest search away, and returns whether there is an earlier one for this timeline to go on with.
+    fn recall(&mut self, timeline: &Timeline) -> bool {
+        let Some(mut earlier) = self.earlier.take() else { return false };
+        let known =
+            earlier.remove(&(timeline.times.identity(), timeline.author)).filter(|_| timeline.authors.is_empty());
+        let is_known = known.is_some();
+        let next = known.unwrap_or_else(|| self.unlocated());
+        let latest = std::mem::replace(self, next);
+        if let Some((times, author)) = &latest.located {
+            earlier.insert((times.identity(), *author), latest);
+        }
+        self.earlier = Some(earlier);
+        is_known
     }
 
     /// The same windows, to be located among other samples.
@@ -113,6 +140,9 @@ impl Windows {
                 *author == timeline.author && times.identity() == timeline.times.identity()
             })
         {
+            return;
+        }
+        if self.recall(timeline) {
             return;
         }
         self.starts.clear();

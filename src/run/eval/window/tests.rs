@@ -155,3 +155,27 @@ fn an_estimate_is_near_on_the_right_side_of_every_threshold_and_the_same_in_any_
     }
     assert!(estimates > 1000, "{estimates}");
 }
+
+#[test]
+fn a_fitted_line_is_estimated_near_on_the_right_side_of_every_threshold_and_the_same_in_any_block() {
+    let mut estimates = 0;
+    for seed in seeds() {
+        let mut rng = Rng::with_seed(seed);
+        let mut case = Case::new(&mut rng);
+        case.quantiles.fill([0.0, 600.0, -90.0, 1e6][rng.usize(..4)]);
+        let function = [RangeFn::Deriv, RangeFn::PredictLinear][rng.usize(..2)];
+        let exact = case.in_blocks(function, 2048, None);
+        let hit = (0..10).filter_map(|_| exact[rng.usize(..exact.len())]);
+        let thresholds: Vec<_> = hit.flat_map(|value| [value, value.next_up()]).chain([0.0]).collect();
+        let tolerance = Tolerance::new(thresholds.clone());
+        let found = case.in_blocks(function, 2048, Some(&tolerance));
+        assert!(bits(&found) == bits(&case.in_blocks(function, rng.usize(1..100), Some(&tolerance))), "seed {seed}");
+        for (found, exact) in found.into_iter().zip(exact).filter(|(a, b)| bits(&[*a]) != bits(&[*b])) {
+            let (found, exact) = (found.unwrap(), exact.unwrap());
+            assert!((found / exact - 1.0).abs() <= 1e-9, "{function:?}, seed {seed}: {found} for {exact}");
+            assert!(thresholds.iter().all(|it| found.partial_cmp(it) == exact.partial_cmp(it)), "seed {seed}");
+            estimates += 1;
+        }
+    }
+    assert!(estimates > 1000, "{estimates}");
+}
