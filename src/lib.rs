@@ -66,7 +66,7 @@
 //! | `drill` | [`drill`] |
 //! | `test` | [`test_files`] and [`mutate`], or [`test()`] for one file |
 //! | `scaffold` | [`scaffold`] |
-//! | `replay` | [`server_rules`] if there are no files, [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`] and [`emit_test`] take the report |
+//! | `replay` | [`server_rules`] if there are no files, [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`], [`comparison_page`] and [`emit_test`] take the report |
 //! | `tune` | [`fetch`], and then [`tune`] |
 //! | `query` | [`query_source`], or [`query`] for series in memory |
 //! | `compile` | [`compile`] |
@@ -142,10 +142,11 @@ pub use commands::drill::{Drill, DrillOptions, DrillReport, drill};
 pub use commands::fetch::fetch;
 #[cfg(feature = "http")]
 pub use commands::fetch::server_rules;
+pub use commands::page::{comparison_page, page};
 pub use commands::query::{QueryReport, query, query_source};
 pub use commands::replay::{
     Agreement, AlertSummary, Budget, DataGap, Detail, Explanation, InstanceSummary, Note, NoteKind, ReplayOptions,
-    Report, explain, page, replay, replay_variants,
+    Report, explain, replay, replay_variants,
 };
 pub use commands::review::{Base, Harm, Review, ReviewOptions, ReviewedChange, review};
 pub use commands::scaffold::{Scaffold, ScaffoldOptions, scaffold, scaffold_each_file};

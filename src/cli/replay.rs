@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use super::exit::{Outcome, Status};
 use super::flags::{PolicyFlags, load_rules};
 use super::output::{Kind, Output};
-use super::replay_flags::ReplayFlags;
+use super::replay_flags::{ReplayFlags, write_page};
 use super::series_flags::time_flag;
 use super::{memory, terminal};
 use crate::base::diagnostic::InputError;
 use crate::commands::compare::{self, CompareOptions, Comparison, compare};
 use crate::commands::fetch::server_rules;
-use crate::commands::replay::{Detail, ReplayOptions, Report, explain, output, page, replay};
+use crate::commands::page::{comparison_page, page};
+use crate::commands::replay::{Detail, ReplayOptions, Report, explain, output, replay};
 use crate::commands::test::{ReplayFiles, emit_test};
 use crate::input::paths::is_stdin;
 use crate::input::series::SeriesSet;
@@ -61,7 +62,7 @@ pub struct Args {
     /// Write a test file whose timelines pin this replay [default: to standard output]
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", group = "answer", conflicts_with = "pushdown")]
     emit_test: Option<PathBuf>,
-    /// Also write the replay as one self-contained page
+    /// Also write the replay, or the comparison, as one self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
@@ -113,22 +114,24 @@ pub fn run(args: Args, features: &[Feature]) -> Outcome {
     };
 
     // Writes the page, and returns the missed incidents that fail the run.
-    let conclude = |report: &Report| {
+    let conclude = |report: &Report, page: &dyn Fn() -> Result<String, InputError>| {
         memory::doing("writing the report");
         if let Some(output) = &outputs.html {
-            write_page(output, report, &rules, &series, &options)?;
+            write_page(output, &page()?)?;
         }
         Ok::<_, InputError>(if args.fail_missed { report.misses() } else { Vec::new() })
     };
     let errors = if compares {
         let comparing = CompareOptions { replay: options.clone(), old_alertmanager };
-        let comparison = compare(old_rules.as_ref().unwrap_or(&rules), &rules, &series, &comparing)?;
-        let misses = conclude(&comparison.new)?;
+        let old_rules = old_rules.as_ref().unwrap_or(&rules);
+        let comparison = compare(old_rules, &rules, &series, &comparing)?;
+        let misses =
+            conclude(&comparison.new, &|| comparison_page(&comparison, old_rules, &rules, &series, &comparing))?;
         args.print_comparison(&comparison)?;
         [comparison.errors(), misses].concat()
     } else if let Some(time) = explain_at {
         let explanation = explain(time, &rules, &series, &options)?;
-        let misses = conclude(&explanation.report)?;
+        let misses = conclude(&explanation.report, &|| page(&explanation.report, &rules, &series, &options))?;
         match args.format {
             Format::Json => terminal::print_json(&explanation)?,
             Format::Text => terminal::print(&explanation.styled(args.detail()))?,
@@ -137,7 +140,7 @@ pub fn run(args: Args, features: &[Feature]) -> Outcome {
         [explanation.report.errors(), misses].concat()
     } else {
         let report = ManuallyDrop::new(replay(&rules, &series, &options)?);
-        let misses = conclude(&report)?;
+        let misses = conclude(&report, &|| page(&report, &rules, &series, &options))?;
         match (&outputs.test, args.format) {
             (Some(output), _) => output.write_text(&emit_test(&report, &args.files(output)?, &options)?)?,
             (None, Format::Json) => terminal::print_json(&*report)?,
@@ -148,22 +151,6 @@ pub fn run(args: Args, features: &[Feature]) -> Outcome {
     };
     terminal::diagnose(&errors);
     Ok(Status::of(errors.is_empty()))
-}
-
-fn write_page(
-    output: &Output,
-    report: &Report,
-    rules: &RuleSet,
-    series: &SeriesSet,
-    options: &ReplayOptions,
-) -> Result<(), InputError> {
-    const MEGABYTES_THAT_OPEN_SLOWLY: usize = 50;
-    let page = page(report, rules, series, options)?;
-    let megabytes = page.len() / 1_000_000;
-    if megabytes >= MEGABYTES_THAT_OPEN_SLOWLY {
-        terminal::warn(&[format!("the page has {megabytes} MB; --match, --alert and --to make it smaller")]);
-    }
-    output.write_text(&page)
 }
 
 impl Args {

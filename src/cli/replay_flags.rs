@@ -162,3 +162,12 @@ impl ReplayFlags {
         Ok(ManuallyDrop::new(series))
     }
 }
+
+pub fn write_page(output: &Output, page: &str) -> Result<(), InputError> {
+    const MEGABYTES_THAT_OPEN_SLOWLY: usize = 50;
+    let megabytes = page.len() / 1_000_000;
+    if megabytes >= MEGABYTES_THAT_OPEN_SLOWLY {
+        terminal::warn(&[format!("the page has {megabytes} MB; --match and a shorter span make it smaller")]);
+    }
+    output.write_text(page)
+}

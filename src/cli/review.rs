@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::{Outcome, Status};
-use super::replay_flags::ReplayFlags;
+use super::output::Kind;
+use super::replay_flags::{ReplayFlags, write_page};
 use super::{memory, terminal};
 use crate::base::diagnostic::{InputError, did_you_mean};
 use crate::commands::check::{CheckOptions, Config};
@@ -53,6 +54,9 @@ pub struct Args {
     details: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write both versions on the series as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Use these settings instead of the nearest .burnlatch.yaml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -66,7 +70,7 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     if flags.server.save.is_some() {
         return Err(InputError::of_options("a review fetches too little to save; use `replay --save`"));
     }
-    if let (None, Some(flag)) = (&series, flags.needing_series()) {
+    if let (None, Some(flag)) = (&series, flags.needing_series().or(args.html.as_ref().map(|_| "--html"))) {
         return Err(InputError::of_options(format!("{flag} needs --series or --prometheus")));
     }
     let replay = flags.options(&flags.series.options()?)?;
@@ -86,8 +90,13 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
     let fail_on = harms(&args.fail_on)?;
     let options =
         ReviewOptions { base: base(args.base, &args.paths)?, check, tests: args.tests, series, replay, fail_on };
+    let inputs = args.paths.iter().chain(&args.config).cloned().collect();
+    let html = flags.outputs(&[], inputs).claim(Kind::Html, args.html.as_deref())?;
     let review = review(&args.paths, &options)?;
     memory::doing("writing the review");
+    if let Some(output) = &html {
+        write_page(output, &review.page()?)?;
+    }
     match args.format {
         Format::Text => terminal::print(&review.styled(if args.details { Detail::Details } else { Detail::Summary })),
         Format::Markdown => terminal::print(&review.to_markdown()),

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::exit::{Outcome, Status};
 use super::flags::{Format, load_rules};
 use super::output::Kind;
-use super::replay_flags::ReplayFlags;
+use super::replay_flags::{ReplayFlags, write_page};
 use super::terminal;
 use crate::base::diagnostic::InputError;
 use crate::base::time::Duration;
@@ -39,6 +39,9 @@ pub struct Args {
     /// Write the alert's file here, with the change. The input is never changed
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also write the present rule beside the tuned one as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -64,10 +67,14 @@ pub fn run(mut args: Args, features: &[Feature]) -> Outcome {
     }
     let target = options.target(&rules)?;
     let tuned = outputs.claim(Kind::TunedRules(&|text| target.is_tuned_copy(text)), args.output.as_deref())?;
+    let html = outputs.claim(Kind::Html, args.html.as_deref())?;
     let saved = outputs.claim(Kind::SavedSeries, flags.server.save.as_deref())?;
 
     let series = flags.fetch(&versions, &options.replay, saved.as_ref())?;
     let tuning = tune(&rules, &series, &options)?;
+    if let Some(output) = &html {
+        write_page(output, &tuning.page(&rules, &series)?)?;
+    }
     if let Some(output) = &tuned {
         output.write_text(&tuning.tuned_file)?;
         if output.is_stdout() {

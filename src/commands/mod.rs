@@ -11,9 +11,10 @@ pub mod compare;
 pub mod test;
 
 pub mod fetch;
-pub mod tune;
+pub mod page;
 
 pub mod drill;
 pub mod query;
 pub mod review;
 pub mod scaffold;
+pub mod tune;

@@ -11,7 +11,10 @@ mod random_histograms;
 pub mod script;
 pub mod server;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
+
+use base64::Engine;
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -38,6 +41,15 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// A page's text, followed by the data that it holds compressed.
+    pub fn read_page(&self, name: &str) -> String {
+        let mut page = self.read(name);
+        let (_, rest) = page.split_once(r#"<script id="data" type="text/plain">"#).unwrap();
+        let packed = base64::engine::general_purpose::STANDARD.decode(rest.split_once('<').unwrap().0).unwrap();
+        flate2::read::ZlibDecoder::new(&packed[..]).read_to_string(&mut page).unwrap();
+        page
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {

@@ -1,6 +1,6 @@
 //! A real server on loopback, which ends with the test.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpStream};
 use std::process::{Child, Command, Stdio};
 
 use super::Sandbox;
@@ -77,6 +77,25 @@ impl Server {
         let server = Self::spawn(sandbox, "chromedriver", |address| format!("--port={}", address.port()), &[]);
         server.wait_for("/status", "ready");
         server
+    }
+
+    /// A headless Firefox that resolves no names, and a connection to its Marionette port.
+    pub fn firefox(sandbox: &Sandbox) -> (Self, TcpStream) {
+        std::fs::create_dir_all(sandbox.path("firefox")).unwrap();
+        let settings = r#"user_pref("marionette.port", 0); user_pref("network.dns.disabled", true);"#;
+        std::fs::write(sandbox.path("firefox/user.js"), settings).unwrap();
+        let mut command = Command::new("firefox-esr");
+        command.args(["--headless", "--offline", "--marionette", "--profile"]).arg(sandbox.path("firefox"));
+        command.env("HOME", sandbox.path("")).stdout(Stdio::null()).stderr(Stdio::null());
+        let server = Self { process: command.spawn().unwrap(), url: String::new() };
+        for _ in 0..1200 {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            let port = std::fs::read_to_string(sandbox.path("firefox/MarionetteActivePort")).unwrap_or_default();
+            if let Ok(port) = port.trim().parse::<u16>() {
+                return (server, TcpStream::connect(("127.0.0.1", port)).unwrap());
+            }
+        }
+        panic!("Firefox never opened its port")
     }
 
     fn spawn_prometheus(sandbox: &Sandbox, flags: &[&str]) -> Self {

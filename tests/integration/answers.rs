@@ -92,6 +92,6 @@ fn the_page_keeps_users_text_as_text_and_never_replaces_an_input() {
     sandbox.run(&["replay", "new.yaml", "--series", "s.csv", "--html", "page.html"]).exits(0);
     let page = sandbox.read("page.html");
     assert!(page.contains("&lt;b&gt;A|") && !page.contains("<b>A"));
-    assert_eq!(page.matches("</script>").count(), 2);
+    assert_eq!(page.matches("</script>").count(), 3);
     sandbox.run(&["replay", "new.yaml", "--series", "s.csv", "--html", "s.csv"]).exits(2);
 }

@@ -103,6 +103,9 @@ fn generated_rules_and_sound_look_alikes_draw_no_warning() {
     // That one is MetricsQL.
     paths.retain(|path| !path.contains("victoria"));
     for path in paths {
-        burnlatch(&["check", &path, "--lint-fatal"]).exits(0);
+        let output = burnlatch(&["check", &path]).exits(0);
+        let mut warnings = output.stdout.lines().filter(|line| line.starts_with("warning"));
+        // One of kube-prometheus's alerts cannot fire with its default settings.
+        assert!(warnings.all(|line| line.ends_with(r#"no series has integration!~".*""#)), "{}", output.stdout);
     }
 }

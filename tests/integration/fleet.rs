@@ -115,7 +115,7 @@ fn match_narrows_every_format() {
     )
     .unwrap();
     let compared = run(&["--against", "slower.yaml"]).stdout;
-    for text in [run(&[]).stdout, run(&["--explain", "110m"]).stdout, compared, sandbox.read("page.html")] {
+    for text in [run(&[]).stdout, run(&["--explain", "110m"]).stdout, compared, sandbox.read_page("page.html")] {
         assert!(text.contains("s2") && !text.contains("\"s1\"") && !text.contains("s1|"), "{text}");
     }
 }

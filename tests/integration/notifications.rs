@@ -211,7 +211,7 @@ fn no_output_has_a_secret_even_where_the_configuration_is_wrong() {
     let sandbox = sandbox(INHIBITING, 12, &[("a", "2")]);
     let mut outputs =
         vec![replay(&sandbox, &["--details", "--html", "p.html"]), replay(&sandbox, &["--format", "json"])];
-    assert!(!sandbox.read("p.html").contains("SECRET"));
+    assert!(!sandbox.read_page("p.html").contains("SECRET"));
     for wrong in [
         "{url: 'ftp://SECRET'}",
         "{url: 'https://SECRET', sendresolved: true}",

@@ -25,7 +25,7 @@ pub struct Comparison {
     /// The firings of both versions, counted.
     pub totals: FiringTotals,
     /// Only the alerts that differ.
-    pub(super) alerts: Vec<AlertDifference>,
+    pub(crate) alerts: Vec<AlertDifference>,
     /// Why the data cannot show what the change does, if that is so.
     pub cannot_tell: Vec<String>,
     /// The gaps that only the new rules have.

@@ -126,7 +126,7 @@ fn lengths(old: Duration, new: Duration) -> String {
     if old != new && rough(old) == rough(new) { old_and_new(old, new) } else { old_and_new(rough(old), rough(new)) }
 }
 
-fn describe(change: &FiringChange, times: TimeFormat, length: Length) -> String {
+pub fn describe(change: &FiringChange, times: TimeFormat, length: Length) -> String {
     let old = spans(&change.old, times, length);
     let new = spans(&change.new, times, length);
     match change.kind {

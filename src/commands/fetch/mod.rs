@@ -27,7 +27,8 @@ pub fn fetch(versions: &[RuleSet], source: &SeriesSource, options: &ReplayOption
         Opened::Files(series) => Ok(series),
         #[cfg(feature = "http")]
         Opened::Server { client, pushes_down } => {
-            from_server::fetch(&client, pushes_down, &readers, &source.reading, options)
+            let series = from_server::fetch(&client, pushes_down, &readers, &source.reading, options)?;
+            Ok(SeriesSet { origins: vec![format!("the server at {}", client.name())], ..series })
         }
     }
 }

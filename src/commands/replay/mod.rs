@@ -16,7 +16,7 @@ mod doubts;
 mod stored_firings;
 
 mod agreement;
-mod budgets;
+pub(crate) mod budgets;
 pub(crate) mod episodes;
 mod gaps;
 mod mishaps;
@@ -29,7 +29,6 @@ mod when_compiled;
 
 mod notifications;
 
-mod charts;
 mod explain;
 mod incidents;
 
@@ -51,7 +50,7 @@ pub use options::ReplayOptions;
 pub use output::Detail;
 pub(crate) use prepared::Prepared;
 pub use report::{Agreement, AlertSummary, Budget, DataGap, InstanceSummary, Note, NoteKind, Report};
-pub(crate) use report::{GapKind, Tally, evaluation_errors};
+pub(crate) use report::{Difference, GapKind, Tally, evaluation_errors};
 pub(crate) use run::reports;
-pub use run::{Explanation, explain, page, replay, replay_variants};
+pub use run::{Explanation, explain, replay, replay_variants};
 pub(crate) use scoring::{judge, notes_on_incidents, subjects};

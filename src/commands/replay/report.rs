@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::receivers::{Mishap, ReceiverSummary};
+use super::receivers::{Mishap, ReceiverSummary, RoutedFiring};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number;
@@ -102,6 +102,11 @@ impl Report {
     /// An instance's labels as Alertmanager gets them.
     pub(crate) fn as_sent(&self, alert: &AlertSummary, instance: &InstanceSummary) -> Labels {
         self.sender.labels(&instance.labels.with([(ALERT_NAME, &alert.alert)]))
+    }
+
+    /// Each firing that was routed to a receiver, with the receiver's name, one receiver after another.
+    pub(crate) fn routed_firings(&self) -> impl Iterator<Item = (&str, &RoutedFiring)> {
+        self.receivers.iter().flat_map(|it| it.firings.iter().map(|routed| (it.receiver.as_str(), routed)))
     }
 
     /// The note on a NaN that blinds the alert even while there is traffic.

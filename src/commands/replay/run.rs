@@ -4,7 +4,6 @@ use serde::{Serialize, Serializer};
 
 use super::agreement::agreement;
 use super::budgets::budgets;
-use super::charts::charts;
 use super::doubts::{mark_doubtful, mark_unsettled};
 use super::explain::{AlertExplanation, explain_alerts};
 use super::gaps::gaps;
@@ -102,17 +101,6 @@ impl Serialize for Explanation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         output::explain::json(&self.alerts, &self.report).serialize(serializer)
     }
-}
-
-/// `report` as one HTML page that needs no network. The other arguments are those of its replay, and give the charts.
-pub fn page(
-    report: &Report,
-    rules: &RuleSet,
-    series: &SeriesSet,
-    options: &ReplayOptions,
-) -> Result<String, InputError> {
-    let charts = charts(&Prepared::new(rules, series, options)?, report, report.step);
-    output::page::render(report, &charts).map_err(InputError::new)
 }
 
 /// The replays must have been prepared with the same series and options.

@@ -9,8 +9,10 @@ use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::labels::Labels;
 use crate::base::time::Duration;
 use crate::commands::check::DiagnosticJson;
-use crate::commands::compare::Comparison;
+use crate::commands::compare::{CompareOptions, Comparison};
+use crate::input::series::SeriesSet;
 use crate::model::changes::ChangeKind;
+use crate::model::rules::RuleSet;
 use crate::run::fault::FaultKind;
 use crate::search::faults::DrillOutcome;
 
@@ -38,6 +40,8 @@ pub struct Review {
     /// The two versions on real series, if some were given and the change reaches an alert.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
+    #[serde(skip)]
+    pub(super) replayed: Option<Replayed>,
     /// What the review left out, or had to assume.
     pub notes: Vec<String>,
     /// Whether Alertmanager's configuration differs in its text.
@@ -46,6 +50,14 @@ pub struct Review {
     /// The current directory, from the top of the repository.
     #[serde(skip)]
     pub(super) working_directory: PathBuf,
+}
+
+/// What was compared, which a page replays once more for its charts.
+pub struct Replayed {
+    pub old: RuleSet,
+    pub new: RuleSet,
+    pub series: SeriesSet,
+    pub options: CompareOptions,
 }
 
 fn as_in_check<S: Serializer>(findings: &[Diagnostic], serializer: S) -> Result<S::Ok, S::Error> {

@@ -72,6 +72,7 @@ pub fn review(
         rerouted: Vec::new(),
         tests: tests.summary(&mut breaks),
         comparison: None,
+        replayed: None,
         breaks,
         fragile: fragile(&both),
         notes,
@@ -91,15 +92,16 @@ pub fn review(
             review.notes.push("The change reaches no alert, so no series were read.".to_owned());
         } else {
             let [old, new] = checked.map(|Checked { rules, alertmanager }| Deployed { rules, alertmanager });
-            let mut comparison = with_data::compared(old, new, &reached, source, options)?;
+            let (mut comparison, mut replayed) = with_data::compared(old, new, &reached, source, options)?;
             // An alert that the change does not reach may still catch an incident.
             if with_data::breaks(&comparison).iter().any(|it| it.kind == Harm::IncidentLost)
                 && reached != all_alerts(&both)
             {
-                comparison = with_data::compared(old, new, &all_alerts(&both), source, options)?;
+                (comparison, replayed) = with_data::compared(old, new, &all_alerts(&both), source, options)?;
             }
             review.breaks.extend(with_data::breaks(&comparison));
             review.comparison = Some(comparison);
+            review.replayed = Some(replayed);
         }
     }
     add_lesser_harms(&mut review);

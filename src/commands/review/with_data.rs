@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::options::{Harm, ReviewOptions};
-use super::report::Break;
+use super::report::{Break, Replayed};
 use crate::base::diagnostic::InputError;
 use crate::base::number::counted;
 use crate::commands::check::Routing;
@@ -67,7 +67,7 @@ pub fn compared(
     reached: &BTreeSet<String>,
     source: &SeriesSource,
     options: &ReviewOptions,
-) -> Result<Comparison, InputError> {
+) -> Result<(Comparison, Replayed), InputError> {
     let mut names = reached.clone();
     for version in [old, new] {
         add_inhibitions(version, options, reached, &mut names);
@@ -86,9 +86,10 @@ pub fn compared(
     };
     let series = fetch(&versions, source, &replay)?;
     let comparing = CompareOptions { replay, old_alertmanager: old.alertmanager.map(with_silences) };
-    let mut comparison = compare(&versions[1], &versions[0], &series, &comparing)?;
+    let [new, old] = versions;
+    let mut comparison = compare(&old, &new, &series, &comparing)?;
     comparison.cannot_tell.extend(series.warnings().iter().map(|warning| warning.trim_end_matches('.').to_owned()));
-    Ok(comparison)
+    Ok((comparison, Replayed { old, new, series, options: comparing }))
 }
 
 pub fn breaks(comparison: &Comparison) -> Vec<Break> {

@@ -27,6 +27,8 @@ mod run;
 
 pub mod output;
 
+mod page;
+
 pub use run::{Candidate, KnobChange, TuneOptions, Tuning, tune};
 
 pub use tries::Try;

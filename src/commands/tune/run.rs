@@ -118,6 +118,12 @@ pub struct Tuning {
     pub(super) is_narrowed: bool,
     #[serde(skip)]
     pub(super) zone: Zone,
+    /// The rules with the best version.
+    #[serde(skip)]
+    pub(super) tuned_rules: Option<RuleSet>,
+    /// How the versions were replayed, with the alert's own incidents.
+    #[serde(skip)]
+    pub(super) replay: ReplayOptions,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -237,6 +243,8 @@ impl<'r> Tuner<'r> {
             notes: trials.notes(),
             is_narrowed: replay.matchers.as_ref().is_some_and(|matchers| !matchers.is_empty()),
             zone: replay.zone,
+            tuned_rules: None,
+            replay: replay.clone(),
             tuned_file: self.target.file().source.text.clone(),
         };
         let choices = if tuning.present.score.incidents.iter().any(|incident| incident.detection.is_some()) {
@@ -253,6 +261,7 @@ impl<'r> Tuner<'r> {
         if let Some(best) = choices.best {
             tuning.best = Some(self.candidate(&best, &trials)?);
             tuning.holdout = choices.holdout;
+            tuning.tuned_rules = Some(self.target.replaced_by(self.space.rule(&best.choice)?));
             tuning.tuned_file =
                 self.target.written(&self.space.rule(&best.choice)?, &self.space.edits(&best.choice))?;
             tuning.diff = self.target.file().source.diff(&tuning.tuned_file);

@@ -24,6 +24,8 @@ use crate::model::server::{RuleText, ServerFacts};
 #[derive(Clone, Debug, Default)]
 pub struct SeriesSet {
     pub(crate) store: Store,
+    /// The files, directories or server that the series were read from.
+    pub(crate) origins: Vec<String>,
     /// The first and last time in the input.
     pub(crate) span: Option<(Timestamp, Timestamp)>,
     pub(crate) notes: Vec<String>,
@@ -68,7 +70,8 @@ impl SeriesSet {
             meter.subject(&path.display().to_string());
             reader.add_path(path)?;
         }
-        Self::build(reader.into_builder(), options)
+        let origins = paths.iter().map(|path| path.display().to_string()).collect();
+        Ok(Self { origins, ..Self::build(reader.into_builder(), options)? })
     }
 
     /// Reads series from memory. `name` stands for the file in errors.
@@ -76,7 +79,7 @@ impl SeriesSet {
         let mut reader = SeriesReader::new(options, &|_| {});
         let bytes = bytes.as_ref();
         reader.add_bytes(name, bytes, Some(bytes.len() as u64))?;
-        Self::build(reader.into_builder(), options)
+        Ok(Self { origins: vec![name.to_owned()], ..Self::build(reader.into_builder(), options)? })
     }
 
     /// The value that marks a series as stale, as Prometheus does when a target stops exposing it.

@@ -17,7 +17,6 @@ pub struct RuleSet {
     /// What there is to say of the files that gave no rules.
     pub(crate) remarks: Vec<Diagnostic>,
     /// Whether these are the rules that a server has loaded, so that the user has no file of them.
-    #[cfg_attr(not(feature = "http"), expect(dead_code, reason = "only a fetch needs it"))]
     pub(crate) is_from_server: bool,
 }
 

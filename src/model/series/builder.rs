@@ -55,6 +55,7 @@ impl From<Vec<(Timestamp, f64)>> for ReadSamples {
 
 impl ReadSamples {
     /// The times of the floats and of the histograms, in order.
+    #[cfg(feature = "http")]
     pub fn times(&self) -> Vec<Timestamp> {
         let mut times: Vec<_> = self.floats.iter().map(|(time, _)| *time).collect();
         times.extend(self.histograms.iter().map(|(time, _)| *time));

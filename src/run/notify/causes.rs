@@ -26,6 +26,8 @@ pub struct HeldBack {
     pub inhibitor: Option<Labels>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inhibitor_began: Option<Timestamp>,
+    #[serde(skip)]
+    pub inhibitor_ended: Option<Timestamp>,
     /// The id of a silence, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub silence: Option<String>,
@@ -81,6 +83,7 @@ impl HeldBack {
             location: None,
             inhibitor: held.inhibitor.as_ref().map(|it| it.labels.clone()),
             inhibitor_began: held.inhibitor.as_ref().map(|it| it.firing.from),
+            inhibitor_ended: held.inhibitor.as_ref().map(|it| it.firing.to),
             silence: None,
             until: None,
             time_interval: None,

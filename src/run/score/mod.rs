@@ -8,3 +8,5 @@ mod tally;
 pub use incident::Incident;
 pub use tally::{IncidentOutcome, IncidentScore, Score};
 pub(crate) use tally::{Judge, Subject};
+
+pub(crate) use tally::Noise;

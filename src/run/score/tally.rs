@@ -31,7 +31,15 @@ pub struct Score {
     pub(crate) false_notifications: Option<usize>,
     /// The false firings of each instance that has some.
     #[serde(skip)]
-    pub(crate) noise: Vec<(Labels, usize)>,
+    pub(crate) noise: Vec<Noise>,
+}
+
+/// The false firings of one instance.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Noise {
+    /// The instance's labels, as Alertmanager gets them.
+    pub labels: Labels,
+    pub began: Vec<Timestamp>,
 }
 
 /// What the alerts made of one incident.
@@ -142,15 +150,15 @@ impl Judge<'_> {
                 is_false[first..first + count].fill(false);
                 is_masked[place] |= own[..first].last().is_some_and(|it| period(it).to > incident.start);
             }
-            let reported = &is_false[own.partition_point(|firing| firing.began < self.from)..];
+            let reported = own.partition_point(|firing| firing.began < self.from)..own.len();
             firings += reported.len();
-            let count = reported.iter().filter(|is_false| **is_false).count();
-            if count > 0 {
-                noise.push((labels.clone(), count));
+            let began: Vec<_> = reported.filter(|place| is_false[*place]).map(|place| own[place].began).collect();
+            if !began.is_empty() {
+                noise.push(Noise { labels: labels.clone(), began });
             }
         }
         let scored = self.incidents.iter().zip(belonging).zip(is_masked);
-        let false_firings = noise.iter().map(|(_, count)| count).sum();
+        let false_firings = noise.iter().map(|it| it.began.len()).sum();
         let mut score = Score {
             incidents: scored.map(|((incident, own), is_masked)| incident_score(incident, &own, is_masked)).collect(),
             firings,

@@ -59,7 +59,7 @@ pub fn lines(report: &Report, times: TimeFormat, length: Length) -> String {
     lines.into_iter().map(|line| line + "\n").collect()
 }
 
-fn describe(Difference { alert, labels, server, replay, cause }: &Difference, times: TimeFormat) -> String {
+pub fn describe(Difference { alert, labels, server, replay, cause }: &Difference, times: TimeFormat) -> String {
     let times = times.also_showing(server.iter().chain(replay).flat_map(|period| [period.from, period.to]));
     let [server, replay] = [server, replay].map(|period| period.map(|period| times.range(period)));
     let what = match (server, replay) {

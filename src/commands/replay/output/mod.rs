@@ -1,12 +1,12 @@
-//! A replay as text for people, and as a page.
+//! A replay as text for people.
 
 // Each module imports only those above it.
 pub mod causes;
 
-mod headline;
+pub mod headline;
 
-mod agreement;
-mod budgets;
+pub mod agreement;
+pub mod budgets;
 pub mod spread;
 
 mod episodes;
@@ -15,7 +15,7 @@ pub mod score;
 pub mod unseen;
 
 mod answer;
-mod told;
+pub mod told;
 
 mod near_miss;
 
@@ -28,8 +28,6 @@ mod way;
 pub mod explain;
 mod markdown;
 pub mod replay;
-
-pub mod page;
 
 pub use timelines::Detail;
 

@@ -10,7 +10,7 @@ use crate::render::columns::{Length, table, wrap};
 use crate::render::style::{BAD, BOLD, DIM, paint};
 use crate::render::times::{TimeFormat, rough};
 use crate::render::words::old_and_new;
-use crate::run::score::{IncidentOutcome, IncidentScore, Score};
+use crate::run::score::{IncidentOutcome, IncidentScore, Noise, Score};
 
 const MOST_INCIDENTS: usize = 12;
 const MOST_NOISY: usize = 3;
@@ -125,8 +125,8 @@ pub fn not_told(score: &Score, length: Length) -> Vec<String> {
 
 fn noisiest(score: &Score, length: Length) -> Vec<String> {
     let mut noise: Vec<_> = score.noise.iter().collect();
-    noise.sort_by_key(|(_, count)| Reverse(*count));
-    let named = |(labels, count): &(_, usize)| format!("{count}× {}", spread::alerts([labels].into_iter(), length));
+    noise.sort_by_key(|it| Reverse(it.began.len()));
+    let named = |it: &Noise| format!("{}× {}", it.began.len(), spread::alerts([&it.labels].into_iter(), length));
     let worst: Vec<_> = noise.into_iter().take(MOST_NOISY).map(named).collect();
     if worst.is_empty() { Vec::new() } else { wrap("most false: ", &worst.join("; "), length.at_most(2)) }
 }

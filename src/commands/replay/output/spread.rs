@@ -62,6 +62,11 @@ pub fn severity_order(severity: Option<&str>) -> (usize, Option<&str>) {
     (severity.and_then(|word| rank(word).or(rank(""))).unwrap_or(USUAL.len()), severity)
 }
 
+/// Whether a severity is one of the usual ones that make a ticket, and wake nobody.
+pub fn is_mild(severity: &str) -> bool {
+    severity_order(Some(severity)).0 >= severity_order(Some("warning")).0
+}
+
 /// `2 page, 1 ticket`, or nothing if none has a severity.
 pub fn severity_counts<'a>(counts: impl IntoIterator<Item = (&'a Labels, usize)>) -> Option<String> {
     let mut totals = BTreeMap::<_, usize>::new();

@@ -20,17 +20,21 @@ impl<'r> Hearings<'r> {
     /// `labels` are those that Alertmanager gets. `None` if it took no part.
     pub fn of(report: &'r Report, labels: &Labels, firing: Period) -> Option<Self> {
         report.notifications.as_ref()?;
+        let own: Vec<_> = report.routed_firings().filter(|(_, routed)| routed.labels == *labels).collect();
+        Some(Self::among(&own, firing))
+    }
+
+    /// `own` has all the routed firings of one instance, in the order of `Report::routed_firings`.
+    pub fn among(own: &[(&'r str, &'r RoutedFiring)], firing: Period) -> Self {
+        let mut overlapping = own.to_vec();
+        overlapping.retain(|(_, it)| it.firing.began < firing.to && it.firing.period(Timestamp::MAX).to > firing.from);
         let mut all = Vec::new();
-        for receiver in &report.receivers {
-            let own = receiver.firings.iter().filter(|it| it.labels == *labels);
-            let overlapping =
-                own.filter(|it| it.firing.began < firing.to && it.firing.period(Timestamp::MAX).to > firing.from);
-            // A firing that lapsed while its rule failed comes more than once.
-            let best = overlapping.min_by_key(|it| (it.outcome, it.told));
-            all.extend(best.map(|routed| (receiver.receiver.as_str(), routed)));
+        // A firing that lapsed while its rule failed comes more than once.
+        for of_receiver in overlapping.chunk_by(|a, b| a.0 == b.0) {
+            all.extend(of_receiver.iter().min_by_key(|(_, it)| (it.outcome, it.told)));
         }
-        all.sort_by_key(|(_, routed)| (routed.outcome, routed.told));
-        Some(Self(all))
+        all.sort_by_key(|(_, routed): &(&str, &RoutedFiring)| (routed.outcome, routed.told));
+        Self(all)
     }
 
     pub fn is_sent(&self) -> bool {
@@ -71,11 +75,11 @@ impl<'r> Hearings<'r> {
     }
 }
 
-/// What happened to a firing at one receiver, in order of time.
-pub fn events(receiver: &str, routed: &RoutedFiring, report: &Report, times: TimeFormat) -> Vec<String> {
+/// What happened to a firing at one receiver until it ended, in order of time. Each text follows the receiver's name.
+pub fn events_while_firing(routed: &RoutedFiring, times: TimeFormat) -> Vec<(Timestamp, String)> {
     let mut events = Vec::new();
     for held in &routed.holds {
-        let mut text = held.cause.clone();
+        let mut text = format!("was not told: {}", held.cause);
         if let Some(began) = held.inhibitor_began {
             text += &format!("; that had been firing for {}, since {}", rough(held.since - began), show(times, began));
         }
@@ -89,6 +93,13 @@ pub fn events(receiver: &str, routed: &RoutedFiring, report: &Report, times: Tim
         let time = if routed.outcome == Fate::NoIntegration { routed.firing.began } else { routed.due };
         events.push((time, format!("was not told: {}", routed.why_not_told())));
     }
+    events.sort_by_key(|(time, _)| *time);
+    events
+}
+
+/// A line for each of those events, and for the resolve.
+pub fn events(receiver: &str, routed: &RoutedFiring, report: &Report, times: TimeFormat) -> Vec<String> {
+    let mut events = events_while_firing(routed, times);
     if let Some(ended) = routed.firing.ended.filter(|_| routed.outcome.is_known()) {
         let mut later = report.notifications.iter().flatten().filter(|it| it.time >= ended && it.receiver == receiver);
         let next = later.find(|it| it.alerts().any(|labels| *labels == routed.labels));
@@ -96,9 +107,5 @@ pub fn events(receiver: &str, routed: &RoutedFiring, report: &Report, times: Tim
         events.extend(resolve.map(|it| (it.time, "was told that it is resolved".to_owned())));
     }
     events.sort_by_key(|(time, _)| *time);
-    let line = |(time, text): (Timestamp, String)| {
-        let joint = if text.starts_with("was ") { " " } else { " was not told: " };
-        format!("{}  {receiver}{joint}{text}", show(times, time))
-    };
-    events.into_iter().map(line).collect()
+    events.into_iter().map(|(time, text)| format!("{}  {receiver} {text}", show(times, time))).collect()
 }

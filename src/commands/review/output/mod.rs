@@ -1,4 +1,4 @@
-//! A review for people: as text, as one comment in Markdown, and as annotations.
+//! A review for people: as text, as one comment in Markdown, as annotations and as a page.
 
 // Each module imports only those above it.
 mod words;
@@ -6,8 +6,9 @@ mod words;
 mod markdown;
 mod text;
 
-use super::report::Review;
-use crate::base::diagnostic::Diagnostic;
+use super::report::{Replayed, Review};
+use crate::base::diagnostic::{Diagnostic, InputError};
+use crate::commands::page::{Lead, page_of_comparison, page_of_text};
 use crate::commands::replay::Detail;
 use crate::model::changes::ChangeKind;
 use crate::render::github::{annotation_from, without_commands};
@@ -26,6 +27,17 @@ impl Review {
     /// One comment for a pull request. It is always within GitHub's limit on the size of a comment.
     pub fn to_markdown(&self) -> String {
         markdown::markdown(self)
+    }
+
+    /// One HTML page with both versions on one timeline. If no series were compared, it has only the text.
+    pub fn page(&self) -> Result<String, InputError> {
+        let text = self.to_text(Detail::Summary);
+        let (Some(comparison), Some(Replayed { old, new, series, options })) = (&self.comparison, &self.replayed)
+        else {
+            return Ok(page_of_text(&text));
+        };
+        let lead = Lead { title: format!("Review against {}", self.base), answer: words::verdict(self), text };
+        page_of_comparison(comparison, old, new, series, options, Some(lead))
     }
 
     /// Workflow commands, which GitHub Actions shows beside the lines of a pull request, and then the text.

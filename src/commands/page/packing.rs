@@ -1,4 +1,4 @@
-//! The curves of a page, each compressed by itself so that only those in view need unpacking.
+//! Compresses what a page holds. Each curve is packed by itself, so that only those in view need unpacking.
 
 use std::io::Write;
 
@@ -32,7 +32,8 @@ impl<'a> Curves<'a> {
     }
 }
 
-fn packed(bytes: &[u8]) -> std::io::Result<String> {
+/// Deflated, and then in Base64, which cannot end the element that holds it.
+pub fn packed(bytes: &[u8]) -> std::io::Result<String> {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(bytes)?;
     Ok(STANDARD.encode(encoder.finish()?))

@@ -4,6 +4,7 @@ const VERDICTS = ["no data", "too few samples", "no error series", "samples of t
 const SKIP = VERDICTS.length, EXACT = SKIP + 1;
 const EXPONENT_BIAS = 400;
 
+const packedCurves = byId("curves").textContent.split(" ");
 const unpacked = new Map();
 
 function valueOf(code) {
@@ -45,19 +46,19 @@ function decode(bytes, count) {
   return { values, verdicts };
 }
 
-async function unpack(place, count) {
-  const packed = Uint8Array.from(atob(data.curves[place]), character => character.charCodeAt(0));
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return decode(new Uint8Array(await new Response(stream).arrayBuffer()), count);
+// Those of the new rules, and then those of the old rules that say something else.
+function conditionsOf({ conditions, before }) {
+  const isNew = old => conditions.some(it => it.expr == old.expr && it.values == old.values && it.limits == old.limits);
+  return [...conditions, ...before?.conditions.filter(old => !isNew(old)) ?? []];
 }
 
 // Must come before `curvesOf`.
 async function loadCurves(instance) {
-  const { count } = data.alerts[instance.alert].steps;
-  for (const condition of instance.conditions) {
+  for (const condition of conditionsOf(instance)) {
     if (unpacked.has(condition)) continue;
-    const limits = condition.limits == null ? null : (await unpack(condition.limits, count)).values;
-    unpacked.set(condition, { ...await unpack(condition.values, count), limits });
+    const unpack = async place => decode(await inflate(packedCurves[place]), condition.steps.count);
+    const limits = condition.limits == null ? null : (await unpack(condition.limits)).values;
+    unpacked.set(condition, { ...await unpack(condition.values), limits });
   }
 }
 

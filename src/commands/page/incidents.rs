@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::base::characters::printable;
 use crate::base::labels::Labels;
 use crate::commands::replay::Report;
 use crate::commands::replay::output::score;
@@ -17,29 +18,39 @@ pub struct PageScore {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct PageIncident {
     from: i64,
     to: i64,
     labels: Labels,
+    name: String,
     outcome: &'static str,
+    /// The outcome with the old rules, or the same again if there are none.
+    was: &'static str,
+    why_not_told: Option<String>,
     cells: Vec<String>,
 }
 
 impl PageScore {
-    pub fn of(report: &Report) -> Option<Self> {
-        let whole = report.score.as_ref()?;
-        let mut rows = score::rows(whole, whole, report.time_format(), Length::Whole).into_iter();
+    /// To show one score, pass its report twice.
+    pub fn of(old: &Report, new: &Report) -> Option<Self> {
+        let times = new.time_format();
+        let (old, new) = old.score.as_ref().zip(new.score.as_ref())?;
+        let mut rows = score::rows(old, new, times, Length::Whole).into_iter();
         let header = rows.next().unwrap_or_default();
         let mut incidents = Vec::new();
-        for (incident, cells) in whole.incidents.iter().zip(rows) {
+        for ((before, incident), cells) in old.incidents.iter().zip(&new.incidents).zip(rows) {
             incidents.push(PageIncident {
                 from: incident.start.millis(),
                 to: incident.end.millis(),
                 labels: incident.labels.clone(),
+                name: printable(&incident.name).into_owned(),
                 outcome: score::outcome(incident.outcome),
+                was: score::outcome(before.outcome),
+                why_not_told: incident.not_told_because.as_ref().map(|why| printable(why).into_owned()),
                 cells,
             });
         }
-        Some(Self { headline: score::headline(whole, whole), totals: score::totals(whole, whole), header, incidents })
+        Some(Self { headline: score::headline(old, new), totals: score::totals(old, new), header, incidents })
     }
 }

@@ -1,23 +1,11 @@
-// The data, and its times and numbers in words.
-
-const data = JSON.parse(document.getElementById("data").textContent);
+// Times and numbers in words.
 
 const SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR;
-const hasSeconds = data.alerts.some(({ steps }) => steps.step % MINUTE != 0 || steps.start % MINUTE != 0);
+const hasSeconds = data.new.alerts.some(({ steps }) => steps.step % MINUTE != 0 || steps.start % MINUTE != 0);
 
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count == 1 ? "" : "s"}`;
-
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
-}
 
 // How far the report's zone, not the reader's, is ahead of UTC.
 const offsetAt = time => (data.offsets.findLast(offset => offset.from <= time) ?? data.offsets[0]).ahead;
@@ -46,6 +34,18 @@ function showLength(length) {
   return text || "0s";
 }
 
+// `from 2026-01-02 03:38 to 05:53 (2h15m)`
+function showSpan({ from, to }) {
+  const [start, end] = [showTime(from), showTime(to)];
+  return `from ${start} to ${end.slice(0, 10) == start.slice(0, 10) ? end.slice(11) : end} (${showLength(to - from)})`;
+}
+
+const oldAndNew = (old, now) => old == now ? `${now}` : `${old} → ${now}`;
+const sentence = clause => `${clause[0].toUpperCase()}${clause.slice(1)}.`;
+
+// `3 inhibited, 1 silenced`
+const tally = (items, wordOf) => [...groupBy(items, wordOf)].map(([word, all]) => `${all.length} ${word}`).join(", ");
+
 function showNumber(value, digits = data.digits) {
   if (!Number.isFinite(value)) return value > 0 ? "+Inf" : "-Inf";
   return String(Number(value.toPrecision(digits)));
@@ -62,16 +62,3 @@ function showDistinctly(value, limit) {
 // Control characters and those that turn text round are spelled out.
 const printable = text => text.replace(/[\p{Cc}\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu,
   character => `\\u{${character.codePointAt(0).toString(16)}}`);
-
-// `region=us service=auth|cart`: what all of the instances share comes first.
-function showLabels(instances) {
-  const MOST_VALUES = 20;
-  const pairs = instances.flatMap(({ subject, labels }) => subject.map(name => ({ name, value: labels[name] })));
-  const labels = [...groupBy(pairs, pair => pair.name)]
-    .map(([name, all]) => ({ name, sets: all.length, values: [...new Set(all.map(pair => pair.value))].sort() }))
-    .sort((a, b) => b.sets - a.sets || a.values.length - b.values.length);
-  const listed = values => values.length > MOST_VALUES ? `(${values.length} values)` : values.join("|");
-  return printable(labels.map(({ name, values }) => `${name}=${listed(values)}`).join(" "));
-}
-
-const showAlerts = instances => [...new Set(instances.map(instance => data.alerts[instance.alert].title))].join(", ");

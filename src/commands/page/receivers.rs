@@ -24,7 +24,8 @@ struct Sent {
     time: i64,
     reason: String,
     at_night: bool,
-    has_firing: bool,
+    /// Whether it tells that something is firing, and not that something is over.
+    is_of_firing: bool,
     text: String,
     /// The places among the page's of those that it lists.
     instances: Vec<usize>,
@@ -55,7 +56,7 @@ pub fn receivers(report: &Report) -> Vec<Receiver> {
                 time: notification.time.millis(),
                 reason: reason(notification.reason),
                 at_night: is_at_night(notification.time, report.zone),
-                has_firing: !notification.firing.is_empty(),
+                is_of_firing: notification.reason.is_of_firing(),
                 text: printable(&contents(notification, Length::Bounded)).into_owned(),
                 instances: notification.alerts().flat_map(places_of).collect(),
             });
