@@ -2,7 +2,8 @@
   name: burnlatch check
   description: Validate and lint Prometheus rule files
   entry: burnlatch check --lint-fatal --skip-other-files
-  language: rust
+  # It runs the installed binary, since a hook in Rust or Python would compile this repository.
+  language: system
   types: [yaml]
   files: (^|/)(rules|alerts)/|(rules|alerts)\.ya?ml$
   # Test files are told by their content. A directory of tests may also hold rules that are wrong on purpose.

@@ -13,9 +13,7 @@ groups:
       - alert: CheckoutBurn
         expr: burn(checkout[1h]) >= 14.4 and burn(checkout[5m]) >= 14.4
         for: 2m
-        latch:
-          until: all_clear
-          owner: payments
+        latch: true
         max_hold: 6h
         missing_telemetry:
           for: 10m

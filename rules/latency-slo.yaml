@@ -1,10 +1,10 @@
-# 99% of searches finish within 250 ms. The good events are one histogram bucket, so the limit must be
-# a bucket boundary, spelled as Prometheus 3 stores it ("1.0", not "1").
+# 99% of searches finish within 250 ms. The bound must be the edge of one of the histogram's buckets.
 slos:
   - name: search_latency
     objective: 99%
-    eligible: http_request_duration_seconds_count{job="search"}
-    good: http_request_duration_seconds_bucket{job="search", le="0.25"}
+    histogram: http_request_duration_seconds{job="search"}
+    under: 250ms
+    kind: classic
 
 groups:
   - name: search-latency

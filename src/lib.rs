@@ -69,7 +69,7 @@
 //! | `replay` | [`server_rules`] if there are no files, [`fetch`] for the series, and then [`replay`], [`compare`] or [`explain`]; [`page`], [`comparison_page`] and [`emit_test`] take the report |
 //! | `tune` | [`fetch`], and then [`tune`] |
 //! | `query` | [`query_source`], or [`query`] for series in memory |
-//! | `compile` | [`compile`] |
+//! | `compile` | [`compile`], or [`compile_directory`] |
 //!
 //! ```
 //! use burnlatch::{CheckOptions, CheckOutcome, Config, check_files};
@@ -137,7 +137,7 @@ pub use commands::check::{
     BaselineUse, CheckOptions, CheckOutcome, CheckReport, Config, Dialect, Fix, check, check_files,
 };
 pub use commands::compare::{CompareOptions, Comparison, FiringTotals, compare};
-pub use commands::compile::{CompileOptions, Compiled, compile};
+pub use commands::compile::{CompileOptions, Compiled, CompiledDirectory, compile, compile_directory};
 pub use commands::drill::{Drill, DrillOptions, DrillReport, drill};
 pub use commands::fetch::fetch;
 #[cfg(feature = "http")]

@@ -62,12 +62,12 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Where each file goes below `directory`, if they keep their places below the folder that they all share.
-pub fn mirrored(files: &[&Path], directory: &Path) -> Vec<PathBuf> {
-    let whole: Vec<_> =
-        files.iter().map(|file| std::path::absolute(file).unwrap_or_else(|_| file.to_path_buf())).collect();
+/// Where each file goes below `directory`. It keeps its place below the folder that all of `files` and `folders` share.
+pub fn mirrored(files: &[&Path], folders: &[&Path], directory: &Path) -> Vec<PathBuf> {
+    let absolute = |path: &&Path| std::path::absolute(path).unwrap_or_else(|_| path.to_path_buf());
+    let whole: Vec<_> = files.iter().map(absolute).collect();
     let mut shared = whole.first().and_then(|first| first.parent()).unwrap_or(Path::new(""));
-    for path in &whole {
+    for path in whole.iter().cloned().chain(folders.iter().map(absolute)) {
         shared = shared.ancestors().find(|folder| path.starts_with(folder)).unwrap_or(Path::new(""));
     }
     // A `..` must not lead out of the directory.

@@ -1,6 +1,7 @@
 //! Finds and loads rule files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use super::files::Selection;
 use super::files::{Found, Outcome, Wanted};
@@ -122,4 +123,10 @@ pub fn names(paths: &[PathBuf]) -> Vec<PathBuf> {
     let found = find(&folders, Selection::default(), &LoadOptions::lenient());
     files.extend(found.read.iter().map(|loaded| PathBuf::from(&loaded.file.source.name)));
     files
+}
+
+/// The rule files below a directory, valid or not.
+pub fn sources_below(directory: &Path) -> Vec<Arc<Source>> {
+    let found = find(&[directory.to_owned()], Selection::default(), &LoadOptions::lenient());
+    found.read.into_iter().map(|loaded| loaded.file.source).collect()
 }

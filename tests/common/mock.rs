@@ -62,15 +62,22 @@ impl Mock {
     }
 
     fn relaying(answer: impl Fn(&str) -> String + Send + 'static) -> Self {
+        Self::serving(move |head, _| {
+            let target = head.strip_prefix("GET ").and_then(|rest| rest.split(' ').next());
+            target.map_or_else(|| reply("404 Not Found", ""), &answer)
+        })
+    }
+
+    /// It records every request, and answers by its head and its body.
+    pub fn serving(answer: impl Fn(&str, &[u8]) -> String + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mock = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
         let seen = mock.requests.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let head = head_as_sent(&stream);
+                let (head, body) = head_and_body(&stream);
                 seen.lock().unwrap().push(head.to_lowercase());
-                let target = head.strip_prefix("GET ").and_then(|rest| rest.split(' ').next());
-                stream.write_all(target.map_or_else(|| reply("404 Not Found", ""), &answer).as_bytes()).ok();
+                stream.write_all(answer(&head, &body).as_bytes()).ok();
             }
         });
         mock
@@ -99,14 +106,15 @@ fn usual_reply(request: &str) -> Option<String> {
 
 /// A request's line and headers, in lower case.
 fn head(stream: &TcpStream) -> String {
-    head_as_sent(stream).to_lowercase()
+    head_and_body(stream).0.to_lowercase()
 }
 
-fn head_as_sent(stream: &TcpStream) -> String {
+fn head_and_body(stream: &TcpStream) -> (String, Vec<u8>) {
     let mut reader = BufReader::new(stream);
     let lines: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     // To close a connection with a body unread would reset it.
     let length = lines.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-    reader.read_exact(&mut vec![0; length.unwrap_or(0)]).ok();
-    lines.join("\n")
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body).ok();
+    (lines.join("\n"), body)
 }

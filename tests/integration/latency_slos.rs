@@ -48,8 +48,17 @@ fn notes(sandbox: &Sandbox) -> Value {
 
 #[test]
 fn either_kind_of_histogram_gives_the_same_counts_and_one_that_is_both_counts_once() {
-    for series in [classic("a", 7), native("a", 7), classic("a", 7) + &native("a", 7)] {
-        let sandbox = sandbox(AT_AN_EDGE, &series);
+    let both = classic("a", 7) + &native("a", 7);
+    for (kind, series) in [
+        ("", &classic("a", 7)),
+        ("", &native("a", 7)),
+        ("", &both),
+        (", kind: classic", &classic("a", 7)),
+        (", kind: classic", &both),
+        (", kind: native", &native("a", 7)),
+        (", kind: native", &both),
+    ] {
+        let sandbox = sandbox(&format!("{AT_AN_EDGE}{kind}"), series);
         assert_eq!(value(&sandbox, "eligible_events(fast[5m])"), 500);
         assert_eq!(value(&sandbox, "bad_events(fast[5m])"), 35);
         assert_eq!(value(&sandbox, "burn(fast[5m])"), 7);
@@ -116,12 +125,20 @@ tests:
   - {series: 'took_seconds{job="fine"}', values: '{{}}+{{count:100 offset:-1 buckets:[94 6]}}x10'}
   - {series: 'took_seconds_bucket{job="old",le="0.5"}', values: 0+93x10}
   - {series: 'took_seconds_bucket{job="old",le="+Inf"}', values: 0+100x10}
+  - {series: 'took_seconds_bucket{job="switched",le="0.5"}', values: 0+93x7 stale}
+  - {series: 'took_seconds_bucket{job="switched",le="+Inf"}', values: 0+100x7 stale}
+  - {series: 'took_seconds{job="switched"}', values: '_x8 {{}}+{{count:100 offset:-1 buckets:[93 7]}}x2'}
   alert_rule_test:
-  - {alertname: Slow, eval_time: 10m, exp_alerts: [{exp_labels: {job: new}}, {exp_labels: {job: old}}]}
+  - {alertname: Slow, eval_time: 10m, exp_alerts: [FIRING]}
 "#;
-    let sandbox = sandbox(AT_AN_EDGE, "").file("t.yaml", test);
-    sandbox.run(&["compile", "rules.yaml", "-o", "stock.yaml"]).exits(0);
-    sandbox.peer("promtool", &["test", "rules", "t.yaml"]).exits(0);
+    let (new, old) = ("{exp_labels: {job: new}}", "{exp_labels: {job: old}}");
+    for (kind, firing) in
+        [("", format!("{new}, {old}")), (", kind: native", new.to_owned()), (", kind: classic", old.to_owned())]
+    {
+        let sandbox = sandbox(&format!("{AT_AN_EDGE}{kind}"), "").file("t.yaml", test.replace("FIRING", &firing));
+        sandbox.run(&["compile", "rules.yaml", "-o", "stock.yaml"]).exits(0);
+        sandbox.peer("promtool", &["test", "rules", "t.yaml"]).exits(0);
+    }
 }
 
 #[test]
@@ -156,13 +173,14 @@ fn the_kind_that_fills_a_window_is_counted_while_the_other_comes_or_goes() {
 }
 
 #[test]
-fn after_a_switch_of_kind_the_present_counts_and_a_note_says_what_does_not() {
+fn a_window_across_a_switch_of_kind_is_unknown_and_a_note_says_why() {
     let [classic, native] = [classic("a", 7), native("a", 7)];
     for (before, after) in [(&classic, &native), (&native, &classic)] {
         let stopped = |line: &str| format!("{} stale 480\n", line.split(' ').next().unwrap());
         let markers: String = during(before, 7..=7).lines().map(stopped).collect();
         let sandbox = sandbox(AT_AN_EDGE, &[during(before, 0..=7), markers, during(after, 8..=10)].concat());
-        assert_eq!(value(&sandbox, "bad_events(fast[10m])"), 14);
+        assert_eq!(value(&sandbox, "bad_events(fast[10m])"), Value::Null);
+        assert_eq!(value(&sandbox, "eligible_events(fast[10m])"), Value::Null);
         let note = &notes(&sandbox)[0];
         assert_eq!(note["kind"], "histogram_changed");
         assert!(note["message"].as_str().unwrap().contains("00:08:00Z"), "{note}");
@@ -194,4 +212,75 @@ fn check_sees_the_classic_edges_beside_native_ones_and_a_metric_that_is_no_histo
     sandbox.run(&["compile", "rules.yaml", "-o", "stock.yaml"]).exits(0);
     let output = sandbox.run(&["check", "stock.yaml", "--series", "s.om"]).exits(0);
     assert!(!output.stdout.contains("missing-metric"), "{}", output.stdout);
+}
+
+#[test]
+fn whatever_changes_and_whenever_a_window_has_the_true_count_or_none() {
+    let (classic, native) = (classic("a", 7), native("a", 7));
+    let with_edge_only = |minutes: std::ops::RangeInclusive<u32>| {
+        let (edge, rest): (Vec<_>, Vec<_>) =
+            classic.split_inclusive('\n').partition(|line| line.contains("le=\"0.5\""));
+        during(&edge.concat(), minutes) + &rest.concat()
+    };
+    let custom = |minute: u32| {
+        let value = format!(
+            "{{{{schema:-53 count:{} custom_values:[0.5] buckets:[{} {}]}}}}",
+            100 * minute,
+            93 * minute,
+            7 * minute
+        );
+        format!("took_seconds{{job=\"api\",pod=\"a\"}} {value} {}\n", 60 * minute)
+    };
+    let mut histories = vec![with_edge_only(5..=10), with_edge_only(0..=5)];
+    for switch in [2, 5, 8] {
+        for overlap in [0, 2] {
+            let (before, after) = (0..=switch - 1 + overlap, switch..=10);
+            histories.push(during(&classic, before.clone()) + &during(&native, after.clone()));
+            histories.push(during(&native, before) + &during(&classic, after));
+        }
+        histories.push((0..switch).map(custom).collect::<String>() + &during(&native, switch..=10));
+    }
+    let mut known = 0;
+    for history in &histories {
+        for kind in ["", ", kind: classic", ", kind: native"] {
+            let rules = burnlatch::RuleSet::parse("", &rules(&format!("{AT_AN_EDGE}{kind}"))).unwrap();
+            let series = burnlatch::SeriesSet::parse("", format!("{history}# EOF\n"), &Default::default()).unwrap();
+            for minute in 5..=10_u32 {
+                for window in [6, 20] {
+                    let time = burnlatch::Timestamp::from_millis(i64::from(minute) * 60_000);
+                    let result = burnlatch::query(
+                        &format!("bad_events(fast[{window}m])"),
+                        time,
+                        &rules,
+                        &series,
+                        &Default::default(),
+                    );
+                    let burnlatch::QueryResult::Vector(elements) = result.unwrap() else { panic!("it is no vector") };
+                    let Some(count) = elements.first().map(|it| it.value).filter(|it| !it.is_nan()) else {
+                        continue;
+                    };
+                    assert_eq!(count, f64::from(7 * minute.min(window)), "{window}m at {minute}{kind}:\n{history}");
+                    known += 1;
+                }
+            }
+        }
+    }
+    assert!(known > 50, "{known}");
+}
+
+#[test]
+fn a_kind_halves_the_compiled_form_and_a_target_of_the_other_kind_is_not_passed_over() {
+    let lines = |kind: &str| {
+        sandbox(&format!("{AT_AN_EDGE}{kind}"), "").run(&["compile", "rules.yaml"]).exits(0).stdout.lines().count()
+    };
+    assert!(2 * lines(", kind: classic") < lines("") && 2 * lines(", kind: native") < lines(""));
+
+    let mixed = sandbox(&format!("{AT_AN_EDGE}, kind: classic"), &(classic("a", 7) + &native("b", 7)));
+    assert_eq!(value(&mixed, "burn(fast[5m])"), Value::Null);
+    assert!(notes(&mixed)[0]["message"].as_str().unwrap().contains("pod=\"b\"} is scraped only as the kind"));
+    let whole = sandbox("histogram: took_seconds, under: 1s, kind: classic", &classic("a", 7));
+    assert_eq!(value(&whole, "bad_events(fast[5m])"), 0);
+    let off_edge = sandbox("histogram: took_seconds, under: 300ms, kind: classic", &classic("a", 7));
+    assert_eq!(value(&off_edge, "burn(fast[5m])"), Value::Null);
+    off_edge.run(&["check", "rules.yaml", "--series", "s.om"]).says("the SLO is then unknown");
 }

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod action;
 mod alertmanager_configs;
 mod amtool;
 mod answers;
@@ -10,6 +11,7 @@ mod calc;
 mod check;
 mod churn;
 mod compile;
+mod compile_directories;
 mod compile_equivalence;
 mod compile_live;
 mod corpus;
@@ -56,6 +58,7 @@ mod sending;
 mod series_exports;
 mod series_files;
 mod server_settings;
+mod slo_alerts;
 mod slos;
 mod stored_series;
 mod templates;

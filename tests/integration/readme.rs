@@ -1,48 +1,70 @@
 //! The manual's commands print what it says they print. `[…]` stands for some lines.
 
+use crate::common::{Sandbox, in_repository};
+
 #[test]
 fn the_readmes_examples_are_real() {
-    assert_examples_are_real(include_str!("../../README.md"));
+    follow(include_str!("../../README.md"));
+}
+
+#[test]
+fn the_guide_can_be_followed() {
+    follow(include_str!("../../docs/guide.md"));
 }
 
 #[test]
 fn the_examples_of_notifications_are_real() {
-    assert_examples_are_real(include_str!("../../docs/notifications.md"));
+    follow(include_str!("../../docs/notifications.md"));
 }
 
 #[test]
 fn the_comment_of_a_review_is_real() {
-    assert_examples_are_real(include_str!("../../docs/review.md"));
+    follow(include_str!("../../docs/review.md"));
 }
 
 #[test]
 fn the_drill_is_real() {
-    assert_examples_are_real(include_str!("../../docs/drill.md"));
+    follow(include_str!("../../docs/drill.md"));
+}
+
+#[test]
+fn the_resets_are_real() {
+    follow(include_str!("../../docs/states.md"));
 }
 
 #[test]
 fn the_walk_through_tuning_is_real() {
-    let sandbox = crate::common::Sandbox::new();
-    sandbox.shell(concat!("ln -s '", env!("CARGO_MANIFEST_DIR"), "/testdata' .")).exits(0);
-    assert_examples_run(include_str!("../../docs/tuning.md"), |arguments| sandbox.run(arguments));
+    follow(include_str!("../../docs/tuning.md"));
 }
 
-fn assert_examples_are_real(page: &str) {
-    assert_examples_run(page, crate::common::burnlatch);
-}
-
-fn assert_examples_run(page: &str, run: impl Fn(&[&str]) -> crate::common::Output) {
-    let examples: Vec<_> = page.split("```console\n$ ").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
-    assert!(!examples.is_empty());
-    for example in examples {
-        let example = example.replace(" \\\n    ", " ");
-        let (command, printed) = example.split_once('\n').unwrap();
-        let arguments: Vec<_> = command.strip_prefix("burnlatch ").unwrap().split(' ').collect();
-        let parts: Vec<_> = printed.split("[…]\n").map(regex::escape).collect();
-        let expected = regex::Regex::new(&format!("^{}$", parts.join(r"(.*\n)+"))).unwrap();
-        // Status 3 is a verdict, and no error.
-        let output = run(&arguments);
-        let actual = if output.code == 3 { output } else { output.exits(0) }.stdout;
-        assert!(expected.is_match(&actual), "{command}\n{actual}");
+/// Does in order what the page shows, beside a copy of `testdata`. A block of YAML whose first line is a comment with a
+/// path is saved as that file.
+fn follow(page: &str) {
+    let mut sandbox = Sandbox::new();
+    sandbox.shell(&format!("cp -R '{}' .", in_repository("testdata"))).exits(0);
+    let mut commands = 0;
+    for block in page.split("```").skip(1).step_by(2) {
+        if let Some((path, text)) = block.strip_prefix("yaml\n# ").and_then(|rest| rest.split_once('\n'))
+            && path.ends_with(".yaml")
+        {
+            sandbox = sandbox.file(path, text);
+        }
+        for example in block.strip_prefix("console").unwrap_or_default().split("\n$ ").skip(1) {
+            assert_prints(&sandbox, &format!("{}\n", example.replace(" \\\n    ", " ").trim_end()));
+            commands += 1;
+        }
     }
+    assert!(commands > 0);
+}
+
+fn assert_prints(sandbox: &Sandbox, example: &str) {
+    let (command, printed) = example.split_once('\n').unwrap();
+    let parts: Vec<_> = printed.split("[…]\n").map(regex::escape).collect();
+    let expected = regex::Regex::new(&format!("^{}$", parts.join(r"(.*\n)+"))).unwrap();
+    let git = "export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@example.com \
+               GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@example.com; unset GITHUB_BASE_REF";
+    let output = sandbox.shell(&format!("{git}; exec 2>&1; {command}"));
+    // Status 3 is a verdict, and no error.
+    let actual = if output.code == 3 { output } else { output.exits(0) }.stdout;
+    assert!(expected.is_match(&actual), "{command}\n{actual}");
 }

@@ -27,7 +27,8 @@ fn expect_high(time: &str, rest: &str) -> String {
 }
 
 #[test]
-fn the_shipped_tests_pass_and_see_every_alert_fire() {
+fn the_shipped_tests_pass_and_see_every_alert_fire_and_pass_once_compiled() {
+    burnlatch(&["test", "testdata", "--compiled"]).exits(0);
     burnlatch(&["test", "testdata", "--strict", "--min-coverage", "100"]).exits(0);
 }
 

@@ -33,7 +33,6 @@ impl Matcher {
     }
 
     /// A regular expression that accepts just these values.
-    #[cfg(feature = "http")]
     pub fn one_of<'v>(name: &str, values: impl IntoIterator<Item = &'v str>) -> Self {
         let value = values.into_iter().map(regex::escape).collect::<Vec<_>>().join("|");
         let pattern = Pattern::new(&value, Anchoring::Whole).ok();

@@ -7,6 +7,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::commands::check::baseline;
+use crate::commands::compile::is_compiled;
 use crate::commands::test::{Writer, is_unedited};
 use crate::input::series;
 use crate::input::text::decode_lossily;
@@ -75,7 +76,7 @@ impl Kind<'_> {
         // Git may have changed the line ends of a committed output.
         let text = decode_lossily(&head).replace("\r\n", "\n");
         Ok(match self {
-            Self::CompiledRules => text.starts_with("# Written by `burnlatch compile`."),
+            Self::CompiledRules => is_compiled(&text),
             Self::Baseline => text.trim_start_matches(['{', '"', ' ', '\n']).starts_with(baseline::MARK),
             Self::DrilledTest => is_unedited(&whole_text(file)?.replace("\r\n", "\n"), Writer::Drill),
             Self::EmittedTest => is_unedited(&whole_text(file)?.replace("\r\n", "\n"), Writer::Replay),

@@ -35,7 +35,7 @@ impl Lint {
             Check::RuleOrData(check) => check(subject, None, &mut findings),
             Check::Routing(_) | Check::Data(_) => {}
         }
-        self.diagnose(findings, &subject.rule.name)
+        self.diagnose_rule(findings, subject)
     }
 
     /// `evidence` is `None` where the series have turned out to be the wrong ones.
@@ -46,7 +46,7 @@ impl Lint {
             (Check::RuleOrData(check), _) => check(subject, evidence, &mut findings),
             (Check::Data(_) | Check::Rule(_) | Check::Routing(_), _) => {}
         }
-        self.diagnose(findings, &subject.rule.name)
+        self.diagnose_rule(findings, subject)
     }
 
     pub(super) fn run_on_routing(&self, routing: &Routing<'_>) -> Vec<Diagnostic> {
@@ -67,6 +67,16 @@ impl Lint {
 
     pub fn can_use_data(&self) -> bool {
         matches!(self.check, Check::Data(_) | Check::RuleOrData(_))
+    }
+
+    fn diagnose_rule(&self, mut findings: Vec<Finding>, subject: &Subject<'_>) -> Vec<Diagnostic> {
+        // No file spells out an SLO's alert, so there is no text to edit.
+        if subject.rule.declaration().is_some() {
+            for finding in &mut findings {
+                finding.particulars.fix.clear();
+            }
+        }
+        self.diagnose(findings, &subject.rule.name)
     }
 
     fn diagnose(&self, findings: Vec<Finding>, rule: &str) -> Vec<Diagnostic> {

@@ -13,7 +13,7 @@ use super::subject::{Dialect, Subject};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::time::Duration;
 use crate::model::analysis::{Analysis, BurnAlert, BurnWindow, Deployment, Facts, conditions};
-use crate::model::rules::{RuleFile, RuleId};
+use crate::model::rules::{GroupMaker, RuleFile, RuleId};
 
 const RULES_PER_TASK: usize = 200;
 
@@ -57,7 +57,7 @@ impl Linting {
 
     fn run_on_file(&self, file: &RuleFile, ids: &[RuleId], analysis: &Analysis<'_>) -> Vec<Diagnostic> {
         let (silences, mut found) = Silences::read(file);
-        let ids: Vec<_> = ids.iter().copied().filter(|id| !analysis.group(*id).is_generated).collect();
+        let ids: Vec<_> = ids.iter().copied().filter(|id| analysis.group(*id).maker != GroupMaker::SloRecord).collect();
         let identity = |id: RuleId| (&*analysis.rule(id).name, analysis.rule(id).label_pairs());
         let mut by_identity: FxHashMap<_, Vec<RuleId>> = FxHashMap::default();
         for &id in &ids {
@@ -101,8 +101,10 @@ impl Linting {
         for file in files {
             let (silences, _) = Silences::read(file);
             let mut own = Vec::new();
-            for subject in
-                subjects.by_ref().take(file.rule_count()).filter(|it| !analysis.group(it.facts.id).is_generated)
+            for subject in subjects
+                .by_ref()
+                .take(file.rule_count())
+                .filter(|it| analysis.group(it.facts.id).maker != GroupMaker::SloRecord)
             {
                 for lint in self.lints.iter().filter(|lint| !silences.cover(lint, subject.rule)) {
                     own.extend(lint.run_on_data(subject, evidence));

@@ -109,6 +109,9 @@ impl<'a> Subject<'a> {
                         add(eligible, location(), Place::default());
                         add(counted, location(), Place { totals, ..Place::default() });
                     }
+                    Events::Latency(latency) if latency.kind.is_some() => {
+                        add(&latency.written, location(), Place::default())
+                    }
                     Events::Latency(latency) => {
                         for [selector, other_form] in
                             [[&latency.native, &latency.buckets], [&latency.buckets, &latency.native]]

@@ -2,7 +2,7 @@
 
 use super::definition::Lint;
 use crate::base::diagnostic::{Diagnostic, Location, Span, did_you_mean};
-use crate::model::rules::{Rule, RuleFile};
+use crate::model::rules::{GroupMaker, Rule, RuleFile};
 use crate::syntax::yaml::{Kind, Node, Style};
 
 const MARK: &str = "burnlatch:";
@@ -116,7 +116,7 @@ fn is_in_scalar(node: &Node, offset: usize, line: Span) -> bool {
 }
 
 fn rules(file: &RuleFile) -> impl DoubleEndedIterator<Item = &Rule> {
-    file.groups.iter().filter(|group| !group.is_generated).flat_map(|group| &group.rules)
+    file.groups.iter().filter(|group| group.maker != GroupMaker::SloRecord).flat_map(|group| &group.rules)
 }
 
 fn is_blank_or_comment(line: &str) -> bool {
@@ -125,7 +125,8 @@ fn is_blank_or_comment(line: &str) -> bool {
 
 /// The rule that a comment is in, or follows with the indentation of its keys.
 fn rule_around(file: &RuleFile, comment: Span) -> Option<&Rule> {
-    let rule = rules(file).rfind(|rule| rule.node.span.start < comment.start)?;
+    let rule =
+        rules(file).filter(|rule| rule.node.span.start < comment.start).max_by_key(|rule| rule.node.span.start)?;
     let (_, rule_column) = file.source.position(rule.node.span.start);
     let (_, comment_column) = file.source.position(comment.start);
     let between = file.source.text.get(rule.node.span.end..comment.start).unwrap_or("");

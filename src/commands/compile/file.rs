@@ -46,14 +46,21 @@ pub struct Compiled {
 /// Gives each file of `rules` as stock rules that alert on the same labels at the same steps, or says of each rule
 /// that has no such form why not. Like a server's files, each is compiled without regard to the others.
 pub fn compile(rules: &RuleSet, options: &CompileOptions) -> Result<Vec<Compiled>, InputError> {
+    compile_all(rules.files.iter().map(|file| (file, options.clone())))
+}
+
+/// Fails with the errors of all the files.
+pub fn compile_all<'f>(
+    files: impl Iterator<Item = (&'f RuleFile, CompileOptions)>,
+) -> Result<Vec<Compiled>, InputError> {
     let mut compiled = Vec::new();
     let mut errors = Vec::new();
-    for file in &rules.files {
-        match compile_file(file, options) {
+    for (file, options) in files {
+        match compile_file(file, &options) {
             Ok(one) => compiled.push(one),
             Err(error) => {
                 errors.extend(error.0);
-                errors.extend(way_out(file, options));
+                errors.extend(way_out(file, &options));
             }
         }
     }

@@ -24,4 +24,9 @@ mod stream;
 mod telemetry;
 mod verdicts;
 
+mod directory;
+
+pub use directory::{CompiledDirectory, compile_directory};
 pub use file::{CompileOptions, Compiled, compile};
+#[cfg(feature = "cli")]
+pub(crate) use {directory::object_name, stream::is_compiled};

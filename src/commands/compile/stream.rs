@@ -11,6 +11,11 @@ use crate::syntax::yaml::{DocumentText, Draft, ListItem};
 
 const HEADER: &str = "# Written by `burnlatch compile`. Edit the source, and compile it again.\n";
 
+/// Whether `compile` wrote this text.
+pub fn is_compiled(text: &str) -> bool {
+    HEADER.split_inclusive('.').next().is_some_and(|mark| text.starts_with(mark))
+}
+
 /// Errors for the groups whose names would repeat once the plain documents are one.
 pub fn clashing_groups(groups: &[Group]) -> Vec<Diagnostic> {
     let mut seen = FxHashSet::default();

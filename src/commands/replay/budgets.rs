@@ -28,7 +28,7 @@ pub fn budgets(replay: &Prepared<'_>, store: &Store, to: Timestamp) -> Vec<Budge
         }
         eligible.retain(|(labels, _)| replay.filter.allows(labels));
         for (labels, eligible) in eligible {
-            let bad = bad.get(&labels).copied();
+            let bad = bad.get(&labels).copied().filter(|bad| !bad.is_nan()).map(in_decimal);
             budgets.push(budget(slo, labels, eligible, bad));
         }
     }

@@ -399,7 +399,7 @@ pub enum NoteKind {
     EvaluationWarning,
     /// A latency SLO's bound lies inside a bucket, so its bad events are an estimate.
     BoundBetweenEdges,
-    /// A latency SLO's histogram changes its kind or its buckets, so counts across that time are wrong.
+    /// A latency SLO's histogram changes its kind or its buckets, so windows across that time are unknown.
     HistogramChanged,
     /// The server was down, and evaluated nothing.
     ServerDown,

@@ -36,7 +36,7 @@ pub fn scaffold_each_file(rule_set: &RuleSet, options: &ScaffoldOptions) -> Resu
     }
 
     let names: Vec<_> = rule_set.files.iter().map(|file| Path::new(&file.source.name)).collect();
-    let paths = test_paths(&mirrored(&names, options.path.as_deref().unwrap_or(Path::new(""))));
+    let paths = test_paths(&mirrored(&names, &[], options.path.as_deref().unwrap_or(Path::new(""))));
     let is_chosen = |place: &usize| {
         rule_set.files[*place]
             .rules()

@@ -16,7 +16,7 @@ use crate::base::progress::Progress;
 use crate::base::time::Duration;
 use crate::commands::test::{self, DEFAULT_INTERVAL, TestOptions};
 use crate::model::analysis::{Analysis, Deployment};
-use crate::model::rules::{Counting, LoadOptions, RuleId, RuleSet};
+use crate::model::rules::{Counting, GroupMaker, LoadOptions, RuleId, RuleSet};
 use crate::search::cases::{Purpose, Test, TestEnvironment, find_tests};
 use crate::search::mutants::{Pace, mutants};
 use crate::syntax::promql::DEFAULT_LOOKBACK;
@@ -108,7 +108,7 @@ pub fn scaffold_files(
 
 fn is_chosen(rules: &Analysis<'_>, id: RuleId, alerts: &[String]) -> bool {
     if alerts.is_empty() {
-        !rules.group(id).is_generated
+        rules.group(id).maker != GroupMaker::SloRecord
     } else {
         alerts.iter().any(|name| rules.rule(id).raises(name))
     }

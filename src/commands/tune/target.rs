@@ -95,6 +95,9 @@ impl<'r> Target<'r> {
     fn edited_in_place(&self, version: &Rule, edits: &[Edit]) -> Option<String> {
         let source = &self.file().source;
         let expr = &self.rule.expr;
+        if !expr.text.is_written {
+            return None;
+        }
         let (_, column) = expr.text.locate(expr.written.span).position();
         let line_break = format!("{}{}", self.line_ending(), " ".repeat(column - 1));
         let mut in_file = Vec::new();

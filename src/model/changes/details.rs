@@ -140,6 +140,8 @@ fn of_slos(old: &Slo, new: &Slo) -> Vec<String> {
     }
     if let Some((old, new)) = old.latency().zip(new.latency()) {
         compare(&mut found, &what("`under`"), old.under, new.under);
+        let [old_kind, new_kind] = [old, new].map(|it| it.kind.map_or("either", |kind| kind.word()));
+        compare(&mut found, &what("`kind`"), old_kind, new_kind);
     }
     found
 }

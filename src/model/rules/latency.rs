@@ -6,12 +6,7 @@ use crate::base::histogram::BucketEdges;
 use crate::base::labels::{BUCKET_BOUND, BUCKETS_ENDING, Matcher};
 use crate::base::number;
 use crate::base::time::Duration;
-use crate::syntax::promql::{
-    AggregateOp, Arithmetic, BinaryOp, Build, Comparison, Expr, ExprKind, Grouping, Selector, SetOp, Timing,
-};
-
-/// Two counts of the same events differ by less than this factor.
-const BEYOND_ROUNDING: f64 = 1.000001;
+use crate::syntax::promql::Selector;
 
 /// Each ending of a metric's name, with the power of ten of its unit in seconds.
 const METRIC_UNITS: [(&str, i32); 7] = [
@@ -25,15 +20,32 @@ const METRIC_UNITS: [(&str, i32); 7] = [
 ];
 const WRITTEN_UNITS: [(&str, i32); 6] = [("s", 0), ("ms", -3), ("us", -6), ("µs", -6), ("μs", -6), ("ns", -9)];
 
-/// Either selector may find the histogram, or for some targets one and for some the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HistogramKind {
+    Classic,
+    Native,
+}
+
+impl HistogramKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Classic => "classic",
+            Self::Native => "native",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Latency {
+    /// Without a kind, either selector may find the histogram, or for some targets one and for some the other.
+    pub kind: Option<HistogramKind>,
     pub native: Selector,
     /// The series of its classic buckets.
     pub buckets: Selector,
     /// The latency bound, in the metric's own unit. An observation of exactly this much is good.
     pub under: f64,
-    /// The selector as the user wrote it: either the native histogram or the classic buckets.
+    pub under_as_written: String,
+    /// The selector of the SLO's kind, or else the one that the user wrote.
     pub written: Selector,
 }
 
@@ -47,7 +59,8 @@ impl Latency {
     }
 
     /// `under` is a duration, or a number in the metric's own unit.
-    pub fn new(written: &Selector, under: &str) -> Result<Self, String> {
+    pub fn new(written: &Selector, under: &str, kind: Option<HistogramKind>) -> Result<Self, String> {
+        let under_as_written = under.trim().to_owned();
         let name = written.metric_name().unwrap_or_default();
         let name = name.strip_suffix(BUCKETS_ENDING).unwrap_or(name);
         let bound = match under.trim().parse::<f64>() {
@@ -63,7 +76,13 @@ impl Latency {
             ));
         };
         let buckets = written.renamed(&format!("{name}{BUCKETS_ENDING}"));
-        Ok(Self { native: written.renamed(name), buckets, under, written: written.clone() })
+        let native = written.renamed(name);
+        let written = match kind {
+            Some(HistogramKind::Classic) => buckets.clone(),
+            Some(HistogramKind::Native) => native.clone(),
+            None => written.clone(),
+        };
+        Ok(Self { kind, native, buckets, under, under_as_written, written })
     }
 
     /// The series of the classic bucket that counts every observation.
@@ -73,36 +92,16 @@ impl Latency {
         selector
     }
 
-    /// All events and the bad ones, for each series. Of one that is there in both kinds, only one kind is counted.
-    pub(super) fn counts(&self, increase: impl Fn(&Selector) -> Expr, timing: &Timing, build: Build) -> [Expr; 2] {
-        let but_for_bound = || Grouping::Without(vec![BUCKET_BOUND.to_owned()]);
-        let unless = |kept, removed| build.set(kept, SetOp::Unless, but_for_bound(), removed);
-        let or = |first, second| build.set(first, SetOp::Or, Grouping::default(), second);
-        let is_above =
-            |value, limit| build.binary(value, BinaryOp::Filter(Comparison::Greater), Grouping::default(), limit);
-        let in_native = build.call("histogram_count", [increase(&self.native)]);
-        let in_classic = build.aggregate(AggregateOp::Sum, but_for_bound(), increase(&self.last_bucket()));
-
-        // The kind that is still scraped wins, since it has the latest events. If both are, the one with more of them does.
-        let [native_now, classic_now] =
-            [self.native.clone(), self.last_bucket()].map(|it| build.node(ExprKind::Instant(it, timing.clone())));
-        let with_margin = build.arithmetic(in_native.clone(), Arithmetic::Mul, build.number(BEYOND_ROUNDING));
-        let classic_wins = or(
-            unless(is_above(in_classic.clone(), with_margin), unless(native_now.clone(), classic_now.clone())),
-            unless(classic_now, native_now),
-        );
-        let either = |native, classic| or(unless(native, classic_wins.clone()), classic);
-
-        let slow = |selector, all| {
-            let arguments = [build.number(self.under), build.number(f64::INFINITY), increase(selector)];
-            let share = build.call("histogram_fraction", arguments);
-            build.arithmetic(share, Arithmetic::Mul, all)
-        };
-        let bad = either(slow(&self.native, in_native.clone()), slow(&self.buckets, in_classic.clone()));
-        // A share times its total is a whole number only to within rounding.
-        let bad = build.call("round", [bad, build.number(1e-6)]);
-        // The share of an idle series is NaN, which would spoil the sum.
-        [either(in_native, in_classic), is_above(bad, build.number(f64::NEG_INFINITY))]
+    /// The series of the classic bucket whose edge is the bound, in any spelling that a server stores.
+    pub fn bucket_at_bound(&self) -> Selector {
+        let mut spellings = vec![number::plain(self.under), number::open_metrics(self.under)];
+        spellings.dedup();
+        let mut selector = self.buckets.clone();
+        selector.0.push(match &spellings[..] {
+            [only] => Matcher::equal(BUCKET_BOUND, only),
+            several => Matcher::one_of(BUCKET_BOUND, several.iter().map(String::as_str)),
+        });
+        selector
     }
 
     /// The bucket that the bound lies inside, unless it is one of these values of `le` itself.
@@ -122,7 +121,9 @@ impl Latency {
         let opening =
             format!("the bound of the SLO {slo}, {}, is not a bucket's edge in {place}", number::plain(self.under));
         let [lower, upper] = [edges.lower, edges.upper].map(number::plain);
-        if edges.upper.is_infinite() {
+        if self.kind == Some(HistogramKind::Classic) {
+            format!("{opening}: the nearest are {lower} and {upper}, and with `kind: classic` the SLO is then unknown")
+        } else if edges.upper.is_infinite() {
             format!("{opening}: the last edge is {lower}, and all that is above it counts as bad")
         } else if edges.lower <= 0.0 {
             format!("{opening}: the first edge is {upper}, and how much below it is bad is an estimate")

@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::contents::{Contents, skipped};
 use super::field::Field;
 use super::list::RuleList;
 use super::load_timing::Timing;
 use super::loader::{LoadOptions, Loader};
-use super::model::{Expression, Group, Rule, RuleFile};
+use super::model::{Expression, Group, GroupMaker, Rule, RuleFile};
 use super::object_types;
 use super::schema::{POLICY_KEYS, Part, Schema, Strictness};
 use super::slo::Slo;
 use crate::base::diagnostic::{Diagnostic, Level, Source};
-use crate::base::time::Duration;
+use crate::base::time::{Duration, Timestamp};
 use crate::syntax::yaml::{Fields, Node, Path, Reader, Text};
 
 /// Below this many rules in a group, starting threads costs more than it saves.
@@ -67,10 +68,32 @@ impl Loader<'_> {
             groups.extend(self.group(node, list, list.groups_path.item(index)));
         }
         let mut place = list.node.items_of("groups").len();
-        for node in list.node.items_of("slos") {
-            let is_own = |slo: &&Slo| node.get("name").and_then(Node::as_str) == Some(&slo.name);
-            if let Some(slo) = self.slos.clone().iter().find(is_own).filter(|slo| slo.is_recorded) {
-                groups.push(self.recording_group(slo, node, list, place));
+        let slos = self.slos.clone();
+        let by_name: FxHashMap<&str, &Slo> = slos.iter().map(|slo| (&*slo.name, slo)).collect();
+        for (index, node) in list.node.items_of("slos").iter().enumerate() {
+            let Some(slo) = node.get("name").and_then(Node::as_str).and_then(|name| by_name.get(name)) else {
+                continue;
+            };
+            let records = if slo.is_recorded { self.recording_rules(slo, node) } else { Vec::new() };
+            let alerts = self.slo_alerts(slo, node, &list.path.key("slos").item(index));
+            for (maker, ending, rules) in
+                [(GroupMaker::SloRecord, "", records), (GroupMaker::SloAlerts, ":alerts", alerts)]
+            {
+                if rules.is_empty() {
+                    continue;
+                }
+                groups.push(Group {
+                    name: slo.name.standing_for(&format!("slo:{}{ending}", &*slo.name)),
+                    list: list.clone(),
+                    path: list.path.key("groups").item(place),
+                    interval: None,
+                    origin: Timestamp::EPOCH,
+                    query_offset: None,
+                    read_filter: None,
+                    limit: None,
+                    rules,
+                    maker,
+                });
                 place += 1;
             }
         }
@@ -111,7 +134,7 @@ impl Loader<'_> {
             read_filter,
             limit,
             rules,
-            is_generated: false,
+            maker: GroupMaker::Author,
         })
     }
 

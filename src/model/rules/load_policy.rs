@@ -20,6 +20,7 @@ impl Loader<'_> {
                 ..Policy::default()
             },
             clear: None,
+            declaration: None,
             annotations: self.templated(annotations),
             missing_telemetry: fields.get("missing_telemetry").and_then(|node| self.missing_telemetry(node)),
         };
@@ -28,7 +29,7 @@ impl Loader<'_> {
     }
 
     /// A mapping of settings, `true` for none of them, or `false`.
-    fn switched_on<'a>(&mut self, node: &'a Node, what: &'static str, keys: &[&str]) -> Option<Fields<'a>> {
+    pub(super) fn switched_on<'a>(&mut self, node: &'a Node, what: &'static str, keys: &[&str]) -> Option<Fields<'a>> {
         if node.as_str().is_some() {
             self.yaml.boolean(node)?.then(|| Fields::empty(node))
         } else {

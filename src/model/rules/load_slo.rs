@@ -1,7 +1,7 @@
 //! Reads an SLO.
 
 use super::field::Field;
-use super::latency::Latency;
+use super::latency::{HistogramKind, Latency};
 use super::loader::Loader;
 use super::recordings::SLO_LABEL;
 use super::slo::{Counted, Counters, Events, Slo, budget_of};
@@ -15,7 +15,21 @@ impl Loader<'_> {
         let fields = self.yaml.fields(
             node,
             "an SLO",
-            &["name", "objective", "period", "eligible", "bad", "good", "histogram", "under", "by", "labels", "record"],
+            &[
+                "name",
+                "objective",
+                "period",
+                "eligible",
+                "bad",
+                "good",
+                "histogram",
+                "under",
+                "kind",
+                "by",
+                "labels",
+                "record",
+                "alerts",
+            ],
         )?;
         let name = self.yaml.required_text(fields, "name");
         if name.as_ref().is_some_and(|name| self.slo_names.iter().any(|taken| **taken == **name)) {
@@ -41,6 +55,9 @@ impl Loader<'_> {
 
     fn counters(&mut self, node: &Node, fields: Fields<'_>) -> Option<Events> {
         let eligible = self.selector(fields, "eligible", "counters");
+        if let Some(kind) = fields.get("kind") {
+            self.yaml.error(kind, "`kind` is for an SLO with a `histogram`");
+        }
         let (counted_events, counted) = match (fields.get("bad"), fields.get("good")) {
             (Some(_), None) => (Counted::Bad, self.selector(fields, "bad", "counters")?),
             (None, Some(_)) => (Counted::Good, self.selector(fields, "good", "counters")?),
@@ -60,7 +77,9 @@ impl Loader<'_> {
         if let Err(message) = Latency::check_selector(&written) {
             return self.yaml.refuse(fields.get("histogram")?, message);
         }
-        self.yaml.parse_with(under, |text| Latency::new(&written, text)).map(Events::Latency)
+        let kinds = [("classic", HistogramKind::Classic), ("native", HistogramKind::Native)];
+        let kind = fields.get("kind").and_then(|node| self.yaml.choice(node, &kinds));
+        self.yaml.parse_with(under, |text| Latency::new(&written, text, kind)).map(Events::Latency)
     }
 
     fn selector(&mut self, fields: Fields<'_>, key: &str, what: &str) -> Option<Selector> {

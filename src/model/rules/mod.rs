@@ -1,15 +1,18 @@
 //! Rules: loaded from YAML or built in code, and written back by editing their file.
 
+mod burn_tiers;
 mod contents;
 mod documents;
 mod field;
 mod languages;
 mod latency;
+mod latency_counts;
 mod list;
 mod load;
 mod load_policy;
 mod load_rulers;
 mod load_slo;
+mod load_slo_alerts;
 mod load_timing;
 mod loader;
 mod model;
@@ -20,16 +23,17 @@ mod remarks;
 mod schema;
 mod set;
 mod slo;
+mod slo_window;
 mod vary;
 mod write;
 
 pub(crate) use documents::{has_key, looks_like_rules};
 pub(crate) use field::Field;
-pub(crate) use latency::Latency;
+pub(crate) use latency::{HistogramKind, Latency};
 pub(crate) use load::load_file;
 pub use loader::LoadOptions;
 pub use model::Rule;
-pub(crate) use model::{Alert, Expression, Group, MissingTelemetry, RuleFile, RuleId};
+pub(crate) use model::{Alert, Expression, Group, GroupMaker, MissingTelemetry, RuleFile, RuleId};
 pub use policy::{Latch, OnUnknown, Policy};
 pub(crate) use remarks::EMPTY_PIPE;
 pub(crate) use schema::{POLICY_KEYS, Schema, Strictness};

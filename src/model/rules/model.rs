@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::burn_tiers::Urgency;
 use super::contents::Contents;
 use super::field::Field;
 use super::list::RuleList;
@@ -42,8 +43,24 @@ pub(crate) struct Group {
     pub read_filter: Option<Text>,
     pub limit: Option<usize>,
     pub rules: Vec<Rule>,
-    /// Whether an SLO's `record` has made it. Then its path is where `compile` writes it.
-    pub is_generated: bool,
+    /// The path of a group that an SLO has made is where `compile` writes it.
+    pub maker: GroupMaker,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GroupMaker {
+    /// The file lists the group under `groups`.
+    Author,
+    SloRecord,
+    SloAlerts,
+}
+
+/// Where an SLO declares an alert.
+#[derive(Clone, Debug)]
+pub(crate) struct Declaration {
+    /// The SLO's path among the documents that its list is in.
+    pub slo: Path,
+    pub urgency: Urgency,
 }
 
 /// An alerting rule or a recording rule.
@@ -56,7 +73,7 @@ pub struct Rule {
     pub(crate) labels: Vec<Field>,
     /// `None` for a recording rule.
     pub(crate) alert: Option<Box<Alert>>,
-    /// The rule's YAML as it was read, before `changes`.
+    /// The rule's YAML as it was read, before `changes`. For an SLO's alert, that is its settings in the SLO's place.
     pub(crate) node: Node,
     pub(crate) changes: Vec<Change>,
 }
@@ -81,6 +98,8 @@ pub(crate) struct Alert {
     pub clear: Option<Expression>,
     pub annotations: Vec<Field>,
     pub missing_telemetry: Option<MissingTelemetry>,
+    /// Set if an SLO's `alerts` has made the alert.
+    pub declaration: Option<Declaration>,
 }
 
 #[derive(Clone, Debug)]
@@ -147,6 +166,10 @@ impl Rule {
 
     pub(crate) fn clear(&self) -> Option<&Expression> {
         self.alert.as_ref()?.clear.as_ref()
+    }
+
+    pub(crate) fn declaration(&self) -> Option<&Declaration> {
+        self.alert.as_ref()?.declaration.as_ref()
     }
 
     pub(crate) fn missing_telemetry(&self) -> Option<&MissingTelemetry> {

@@ -1,14 +1,11 @@
 //! The rules that an SLO's `record: true` stands for. Dashboards rely on their names.
 
-use std::sync::Arc;
-
 use super::field::Field;
-use super::list::RuleList;
 use super::loader::Loader;
-use super::model::{Group, Rule};
+use super::model::Rule;
 use super::slo::Slo;
 use crate::base::number;
-use crate::base::time::{Duration, Timestamp};
+use crate::base::time::Duration;
 use crate::syntax::promql::{Arithmetic, Build, Expr};
 use crate::syntax::yaml::{Node, Text};
 
@@ -32,8 +29,8 @@ fn recordings(slo: &Slo) -> Vec<(String, Expr)> {
 }
 
 impl Loader<'_> {
-    /// The group goes at `place` among those of `list`. `node` is the SLO's.
-    pub(super) fn recording_group(&mut self, slo: &Slo, node: &Node, list: &Arc<RuleList>, place: usize) -> Group {
+    /// `node` is the SLO's.
+    pub(super) fn recording_rules(&mut self, slo: &Slo, node: &Node) -> Vec<Rule> {
         // Messages about these rules point at the SLO.
         let text = |value: &str| slo.name.standing_for(value);
         let name = Field { name: text(SLO_LABEL), text: text(&slo.name), template: None };
@@ -46,17 +43,6 @@ impl Loader<'_> {
             let labels = labels.clone();
             rules.push(Rule { name: text(&name), expr, labels, alert: None, node: node.clone(), changes: Vec::new() });
         }
-        Group {
-            name: text(&format!("slo:{}", &*slo.name)),
-            list: list.clone(),
-            path: list.path.key("groups").item(place),
-            interval: None,
-            origin: Timestamp::EPOCH,
-            query_offset: None,
-            read_filter: None,
-            limit: None,
-            rules,
-            is_generated: true,
-        }
+        rules
     }
 }

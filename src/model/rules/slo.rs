@@ -2,12 +2,13 @@
 
 use super::field::Field;
 use super::latency::Latency;
+use super::latency_counts::latency_counts;
+use super::slo_window::SloWindow;
 use crate::base::diagnostic::{Span, TextError, did_you_mean};
 use crate::base::labels::{METRIC_NAME, Matcher};
 use crate::base::time::Duration;
 use crate::syntax::promql::{
-    AggregateOp, Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Function, FunctionKind, Grouping,
-    RangeSelector, Selector, SetOp, SloFn, Timing,
+    Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Function, FunctionKind, Selector, SloFn, Timing,
 };
 use crate::syntax::yaml::Text;
 
@@ -121,7 +122,13 @@ impl SloCall<'_> {
         match self.function {
             SloFn::Burn => to_nine_places(burn()),
             SloFn::BudgetLeft => to_nine_places(build.arithmetic(build.number(1.0), Sub, burn())),
+            // A histogram's share times its total is a whole number only to within rounding.
+            SloFn::BadEvents if self.slo.latency().is_some() => build.call("round", [bad, build.number(1e-6)]),
             SloFn::BadEvents => bad,
+            // Where a histogram changes its form, only the bad events are NaN by themselves.
+            SloFn::EligibleEvents if self.slo.latency().is_some() => {
+                build.arithmetic(eligible, Arithmetic::Add, build.arithmetic(build.number(0.0), Mul, bad))
+            }
             SloFn::EligibleEvents => eligible,
         }
     }
@@ -174,26 +181,19 @@ impl Slo {
 
     /// The eligible and the bad events of each `by` group in a window.
     pub fn counts(&self, range: DurationExpr, timing: &Timing, counting: Counting, span: Span) -> [Expr; 2] {
-        let build = Build(span);
         let edges = if counting == Counting::Exact { Edges::Anchored } else { Edges::Plain };
-        let increase = |selector: &Selector| {
-            let window =
-                RangeSelector { selector: selector.clone(), range: range.clone(), edges, timing: timing.clone() };
-            build.call("increase", [build.node(ExprKind::Range(window))])
+        let window = SloWindow { build: Build(span), range, edges, timing, by: &self.by };
+        let counters = match &self.events {
+            Events::Counters(counters) => counters,
+            Events::Latency(latency) => return latency_counts(latency, &window),
         };
-        let (of_series, counted_events) = match &self.events {
-            Events::Counters(it) => ([increase(&it.eligible), increase(&it.counted)], it.counted_events),
-            Events::Latency(latency) => (latency.counts(increase, timing, build), Counted::Bad),
-        };
-        let [eligible, mut counted] =
-            of_series.map(|counts| build.aggregate(AggregateOp::Sum, Grouping::By(self.by.clone()), counts));
+        let [eligible, mut counted] = [&counters.eligible, &counters.counted].map(|it| window.sum(window.increase(it)));
         if self.counts_a_subset() {
-            let none = build.arithmetic(build.number(0.0), Arithmetic::Mul, eligible.clone());
-            counted = build.set(counted, SetOp::Or, Grouping::default(), none);
+            counted = window.or_zero(counted, &eligible);
         }
-        match counted_events {
+        match counters.counted_events {
             Counted::Bad => [eligible, counted],
-            Counted::Good => [eligible.clone(), build.arithmetic(eligible, Arithmetic::Sub, counted)],
+            Counted::Good => [eligible.clone(), window.build.arithmetic(eligible, Arithmetic::Sub, counted)],
         }
     }
 

@@ -2,11 +2,15 @@
 
 use index_vec::IndexVec;
 
+use super::burn_tiers::{Tier, Trigger};
+use super::field::Field;
 use super::list::{EmbeddedId, RuleList};
-use super::model::{Change, Group, Rule, RuleFile};
+use super::model::{Change, Declaration, Group, GroupMaker, Rule, RuleFile};
 use super::object_types::{STRING_KEYS, STRING_MAP_KEYS};
 use super::policy::{Latch, OnUnknown, Policy};
+use super::schema::POLICY_KEYS;
 use crate::base::diagnostic::Edit;
+use crate::base::number;
 use crate::base::time::Duration;
 use crate::syntax::yaml::{self, DocumentText, Draft, ListItem, Node};
 
@@ -38,6 +42,12 @@ impl<'f> FileDraft<'f> {
         let embedded = file.contents.embedded.iter().map(|inner| Draft::list_of(&inner.documents)).collect();
         let mut draft = Self { file, documents: Draft::list_of(&file.contents.documents), embedded };
         for group in &file.groups {
+            for rule in group.rules.iter().filter(|rule| !rule.changes.is_empty()) {
+                let Some(Declaration { slo, urgency }) = rule.declaration() else { continue };
+                if let Some(slo) = draft.documents_around(&group.list).at(slo) {
+                    write_into_slo(rule, mapping_under(mapping_under(slo, "alerts"), urgency.word()));
+                }
+            }
             let Some(items) = draft.group(group).and_then(|mapping| mapping.get_mut("rules")) else { continue };
             for (rule, item) in group.rules.iter().zip(items.items_mut()) {
                 write_changes(rule, &mut item.value);
@@ -58,15 +68,20 @@ impl<'f> FileDraft<'f> {
         self.documents_around(&group.list).at(&group.path)
     }
 
-    /// Writes the groups that they record in their place.
+    /// Writes the groups that the SLOs make in their place.
     pub fn replace_slos(&mut self) {
-        for group in self.file.groups.iter().filter(|group| group.is_generated) {
+        for group in &self.file.groups {
+            let comment = match group.maker {
+                GroupMaker::Author => continue,
+                GroupMaker::SloRecord => "Recorded for dashboards.",
+                GroupMaker::SloAlerts => "The SLO's alerts.",
+            };
             let Some(list) = self.documents_around(&group.list).at(&group.list.path) else { continue };
             if list.get_mut("groups").is_none_or(|groups| groups.is_null()) {
                 list.set("groups", Draft::List(Vec::new()));
             }
             if let Some(Draft::List(groups)) = list.get_mut("groups") {
-                groups.push(ListItem::new(generated_draft(group), Some("Recorded for dashboards.".to_owned())));
+                groups.push(ListItem::new(generated_draft(group), Some(comment.to_owned())));
             }
         }
         for list in &self.file.contents.lists {
@@ -137,6 +152,11 @@ impl RuleFile {
 }
 
 impl Rule {
+    /// The rule by itself, as YAML.
+    pub(crate) fn to_yaml(&self) -> String {
+        DocumentText::join(&[DocumentText::new(rule_draft(self))])
+    }
+
     /// The edits of its file that write what code has set in it. There is at least one.
     pub(crate) fn edits_in_file(&self) -> Vec<Edit> {
         let mut draft = Draft::from(&self.node);
@@ -150,6 +170,9 @@ impl Rule {
 
 /// The rule as it would be written outside its group, with that group's labels as its own.
 pub(super) fn rule_draft(rule: &Rule) -> Draft {
+    if rule.declaration().is_some() {
+        return generated_rule(rule);
+    }
     let mut draft = Draft::from(&rule.node);
     write_changes(rule, &mut draft);
     for label in &rule.labels {
@@ -159,14 +182,58 @@ pub(super) fn rule_draft(rule: &Rule) -> Draft {
 }
 
 fn generated_draft(group: &Group) -> Draft {
-    let mut rules = Vec::new();
-    for rule in &group.rules {
-        let labels = Draft::map(rule.labels.iter().map(|label| (&*label.name, Draft::text(&*label.text))));
-        let entries =
-            [("record", Draft::text(&*rule.name)), ("expr", Draft::text(&*rule.expr.text)), ("labels", labels)];
-        rules.push(ListItem::new(Draft::map(entries), None));
-    }
+    let rules = group.rules.iter().map(|rule| ListItem::new(generated_rule(rule), None)).collect();
     Draft::map([("name", Draft::text(&*group.name)), ("rules", Draft::List(rules))])
+}
+
+/// A rule that an SLO has made, as it would be written in a group.
+fn generated_rule(rule: &Rule) -> Draft {
+    let mapping = |fields: &[Field]| Draft::map(fields.iter().map(|field| (&*field.name, Draft::text(&*field.text))));
+    let kind = if rule.alert.is_some() { "alert" } else { "record" };
+    let mut draft = Draft::map([(kind, Draft::text(&*rule.name)), ("expr", Draft::text(&*rule.expr.text))]);
+    if rule.alert.is_some() {
+        for key in ["for", "keep_firing_for"].into_iter().chain(POLICY_KEYS) {
+            if let Some(value) = rule.node.get(key) {
+                draft.set(key, value.into());
+            }
+        }
+    }
+    write_changes(rule, &mut draft);
+    draft.set("labels", mapping(&rule.labels));
+    if !rule.annotations().is_empty() {
+        draft.set("annotations", mapping(rule.annotations()));
+    }
+    draft
+}
+
+/// Writes what code has set in an SLO's alert to its `settings`. An expression becomes tiers, where it has their form.
+fn write_into_slo(rule: &Rule, settings: &mut Draft) {
+    write_changes(rule, settings);
+    if !rule.changes.contains(&Change::Expr) || rule.node.get("expr").is_some() {
+        return;
+    }
+    let slo = rule.slos().next();
+    let Some((trigger, slo)) = slo.and_then(|slo| Some((Trigger::of(&rule.expr.written, slo)?, slo))) else {
+        settings.remove("tiers");
+        return settings.remove("floor");
+    };
+    settings.remove("expr");
+    let is_usual = rule.declaration().is_some_and(|it| it.urgency.usual_tiers(slo.period) == trigger.tiers);
+    if !is_usual || rule.node.get("tiers").is_some() {
+        settings.set("tiers", Draft::list(trigger.tiers.iter().map(tier_draft)));
+    }
+    match trigger.floor {
+        Some(floor) => settings.set("floor", Draft::Plain(number::plain(floor))),
+        None => settings.remove("floor"),
+    }
+}
+
+fn tier_draft(Tier { long, short, burn }: &Tier) -> Draft {
+    Draft::map([
+        ("long", Draft::text(long)),
+        ("short", Draft::text(short)),
+        ("burn", Draft::Plain(number::plain(*burn))),
+    ])
 }
 
 fn write_changes(rule: &Rule, draft: &mut Draft) {
@@ -208,9 +275,9 @@ fn latch_draft(latch: Latch, policy: &Policy, rule: &Rule) -> Draft {
     if entries.is_empty() { Draft::Plain("true".to_owned()) } else { Draft::map(entries) }
 }
 
-/// The mapping under `key`, which is added if there is none.
+/// The mapping under `key`. An empty one takes the place of anything else, such as `true`.
 fn mapping_under<'d>(draft: &'d mut Draft, key: &str) -> &'d mut Draft {
-    if draft.get_mut(key).is_none_or(|value| value.is_null()) {
+    if !matches!(draft.get_mut(key), Some(Draft::Map(_))) {
         draft.set(key, Draft::Map(Vec::new()));
     }
     draft.get_mut(key).expect("a rule is a mapping, and the key was just set")

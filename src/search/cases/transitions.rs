@@ -14,6 +14,8 @@ pub struct BaseScenarios<'a> {
     pub non_firing: &'a [Scenario],
     /// The windows of all the selectors that the rule reads, ascending.
     pub windows: Vec<Duration>,
+    /// The longest window in the rule, which may be in another `or` arm than the one that fires.
+    pub longest_of_any_arm: Duration,
     pub pending_for: Duration,
 }
 
@@ -41,5 +43,25 @@ pub fn offer(collector: &mut TestCollector<'_>, base: &BaseScenarios<'_>) {
                 collector.offer(Candidate::optional(ceases, base.firing.then(non_firing, to_notice)));
             }
         }
+    }
+    if base.longest_of_any_arm > longest {
+        offer_after_long_calm(collector, base, [begins, ceases]);
+    }
+}
+
+/// A slower arm fires on the same series as this one, and hides its mutants, unless a long calm holds it back.
+fn offer_after_long_calm(collector: &mut TestCollector<'_>, base: &BaseScenarios<'_>, [begins, ceases]: [&str; 2]) {
+    let env = collector.env;
+    let (Some(calm), Some(longest)) = (base.non_firing.first(), base.windows.last()) else { return };
+    let lead_in = env.step_from(base.longest_of_any_arm);
+    let to_notice = env.step_from(*longest) + env.step.times(3);
+    if !env.can_afford(lead_in + to_notice.times(2)) {
+        return;
+    }
+    let trouble = calm.until(lead_in).then(base.firing, to_notice + base.pending_for);
+    collector.offer(Candidate::optional(format!("{begins} after a long calm"), trouble.clone()));
+    for non_firing in base.non_firing {
+        collector
+            .offer(Candidate::optional(format!("{ceases} after a long calm"), trouble.then(non_firing, to_notice)));
     }
 }

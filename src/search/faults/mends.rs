@@ -10,7 +10,7 @@ use crate::base::diagnostic::Span;
 use crate::base::labels::{ALERTS, INSTANCE, UP};
 use crate::base::time::Duration;
 use crate::model::analysis::{Analysis, Deployment, Facts, Presence, TemplateUses, Threshold, conditions};
-use crate::model::rules::{OnUnknown, Policy, Rule};
+use crate::model::rules::{GroupMaker, OnUnknown, Policy, Rule};
 use crate::model::server::ServerFacts;
 use crate::run::fault::FaultKind;
 use crate::search::cases::Contender;
@@ -170,7 +170,7 @@ fn changes_the_meaning(remedy: Remedy, alert: &Contender<'_>, plot: &Plot) -> bo
 fn mended_rules<'r>(alert: &Contender<'r>, remedies: &[Remedy]) -> Option<Vec<(&'r Rule, Rule)>> {
     let mut changed = Vec::new();
     let mut applied = Vec::new();
-    for id in alert.rules.ids().filter(|id| !alert.rules.group(*id).is_generated) {
+    for id in alert.rules.ids().filter(|id| alert.rules.group(*id).maker != GroupMaker::SloRecord) {
         let old = alert.rules.rule(id);
         let mut new = old.clone();
         let mut wraps = Vec::new();

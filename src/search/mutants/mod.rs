@@ -15,13 +15,14 @@ mod policy;
 mod windows;
 
 use crate::model::analysis::Facts;
+use crate::model::rules::GroupMaker;
 use mutant::MutantBuilder;
 pub use mutant::{Mutant, Pace, Target};
 
 /// The mutants of the rule that `facts` are about, in the order of their places in its file.
 pub fn mutants(facts: &Facts<'_>, pace: Pace) -> Vec<Mutant> {
     // An SLO's own recordings are written nowhere.
-    if facts.analysis.group(facts.id).is_generated {
+    if facts.analysis.group(facts.id).maker == GroupMaker::SloRecord {
         return Vec::new();
     }
     let mut builder = MutantBuilder::new(facts, pace);

@@ -24,8 +24,10 @@ pub struct Mutant {
     /// The change, in words.
     pub change: String,
     pub target: Target,
+    location: Location,
+    /// The rule's file. For an SLO's alert, which no file spells out, it is that alert as it would be written.
     source: Arc<Source>,
-    /// The edits to the rule's file, in order. There is at least one.
+    /// The edits to `source`, in order. There is at least one.
     edits: Vec<Edit>,
 }
 
@@ -47,15 +49,15 @@ pub enum Target {
 
 impl Mutant {
     pub fn file(&self) -> &str {
-        &self.source.name
+        &self.location.source.name
     }
 
     pub fn line(&self) -> usize {
-        self.source.line_at(self.edits[0].span.start).number
+        self.location.source.line_at(self.location.span.start).number
     }
 
     pub fn location(&self) -> Location {
-        Location { source: Arc::clone(&self.source), span: self.edits[0].span }
+        self.location.clone()
     }
 
     /// The lines of its file that it removes and adds, each after a `-` or a `+`.
@@ -146,7 +148,7 @@ impl<'a> MutantBuilder<'a> {
     pub fn change_policy(&mut self, target: Target, change: String, policy: Policy) {
         let mut rule = self.rule().clone();
         if rule.set_policy(policy).is_ok() {
-            let edits = rule.edits_in_file();
+            let edits = if rule.declaration().is_some() { Vec::new() } else { rule.edits_in_file() };
             self.add(rule, target, change, edits);
         }
     }
@@ -167,8 +169,15 @@ impl<'a> MutantBuilder<'a> {
 
     fn add(&mut self, rule: Rule, target: Target, change: String, mut edits: Vec<Edit>) {
         edits.sort_by_key(|edit| edit.span);
-        let source = Arc::clone(&self.rule().name.location.source);
-        self.mutants.push(Mutant { rule, change, target, source, edits });
+        let mut location = self.rule().expr.text.location.clone();
+        let mut source = Arc::clone(&self.rule().name.location.source);
+        if rule.declaration().is_none() {
+            location = Location { source: Arc::clone(&source), span: edits[0].span };
+        } else {
+            source = Arc::new(Source::new(&source.name, self.rule().to_yaml().trim_end()));
+            edits = vec![Edit { span: Span::new(0, source.text.len()), text: rule.to_yaml() }];
+        }
+        self.mutants.push(Mutant { rule, change, target, location, source, edits });
     }
 
     pub fn finish(mut self) -> Vec<Mutant> {

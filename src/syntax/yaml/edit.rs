@@ -50,15 +50,21 @@ impl<'t> Editor<'t> {
         let wanted = |key: &Node| new.iter().find(|(name, _)| name.as_str() == key.as_str());
         let is_own = |key: &Node| old.site.range().contains(&key.site.start);
         let own: Vec<_> = old.entries().iter().filter(|(key, _)| is_own(key)).collect();
-        let first_kept = own.iter().position(|(key, _)| wanted(key).is_some()).ok_or(NeedsRewriting)?;
+        let first = own.first().ok_or(NeedsRewriting)?.0.site.start;
+        let starts_own_line = !old.layout.is_flow && self.starts_line(first);
+        let first_kept = match own.iter().position(|(key, _)| wanted(key).is_some()) {
+            Some(place) => place,
+            // Whole lines can be taken away, and others put in their place.
+            None if starts_own_line && !new.is_empty() => 0,
+            None => return Err(NeedsRewriting),
+        };
         // A key that comes through `<<` cannot be taken away, and one that is taken away may uncover such a key.
         if old.layout.has_merges && old.entries().iter().any(|(key, _)| wanted(key).is_none()) {
             return Err(NeedsRewriting);
         }
         let indent = self.column(own[first_kept].0.site.start);
-        let starts_own_line = !old.layout.is_flow && self.starts_line(own[0].0.site.start);
         if first_kept > 0 && !starts_own_line {
-            self.replace(Span::new(own[0].0.site.start, own[first_kept].0.site.start), String::new());
+            self.replace(Span::new(first, own[first_kept].0.site.start), String::new());
         }
         for (place, (key, value)) in own.iter().enumerate() {
             match wanted(key) {

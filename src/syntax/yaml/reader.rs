@@ -142,7 +142,13 @@ impl Reader {
         match &node.kind {
             Kind::Scalar(value, style) => {
                 let value = if node.is_null() { "".into() } else { value.clone() };
-                Some(Text { value, style: *style, location: self.location(node), embedding: self.embedding.clone() })
+                Some(Text {
+                    value,
+                    style: *style,
+                    location: self.location(node),
+                    embedding: self.embedding.clone(),
+                    is_written: true,
+                })
             }
             Kind::Sequence(_) => self.refuse(node, "expected text, found a list"),
             Kind::Mapping(_) => {

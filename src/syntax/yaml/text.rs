@@ -14,6 +14,8 @@ pub struct Text {
     pub location: Location,
     /// The scalar that this one is inside.
     pub(super) embedding: Option<Arc<Embedding>>,
+    /// Whether the file spells this value at its location, and not something that it was made from.
+    pub is_written: bool,
 }
 
 impl Deref for Text {
@@ -28,12 +30,12 @@ impl Text {
     pub fn standalone(name: &str, text: &str) -> Self {
         let source = Arc::new(crate::base::diagnostic::Source::new(name, text));
         let location = Location { source, span: Span::new(0, text.len()) };
-        Self { value: text.into(), style: Style::Plain, location, embedding: None }
+        Self { value: text.into(), style: Style::Plain, location, embedding: None, is_written: true }
     }
 
     /// Text that is written nowhere, and is reported at this one's place.
     pub fn standing_for(&self, value: &str) -> Self {
-        Self { value: value.into(), ..self.clone() }
+        Self { value: value.into(), is_written: false, ..self.clone() }
     }
 
     /// For reading the value as YAML in its turn.
@@ -53,6 +55,9 @@ impl Text {
     /// Folding and indentation only change white space, so the n-th visible character of the value
     /// is the n-th visible character that the file spells.
     pub fn locate(&self, span: Span) -> Location {
+        if !self.is_written {
+            return self.location.clone();
+        }
         let spelled = self.spelled_characters();
         let first = self.visible_before(span.start);
         let last = self.visible_before(span.end).saturating_sub(1).max(first);

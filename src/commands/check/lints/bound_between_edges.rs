@@ -2,7 +2,7 @@ use crate::base::diagnostic::Level;
 use crate::base::histogram::{BucketEdges, Outline};
 use crate::base::labels::{BUCKET_BOUND, Labels};
 use crate::commands::check::{Check, Evidence, Finding, Lint, Subject};
-use crate::model::rules::{Latency, Slo};
+use crate::model::rules::{HistogramKind, Latency, Slo};
 use crate::syntax::promql::{Aggregate, AggregateOp, Build, ExprKind, Grouping, SetOp};
 
 pub const LINT: Lint = Lint {
@@ -26,8 +26,14 @@ fn check(subject: &Subject<'_>, evidence: &Evidence<'_>, found: &mut Vec<Finding
     slos.dedup_by_key(|slo| &*slo.name);
     for slo in slos {
         let Some(latency) = slo.latency() else { continue };
-        let buckets = native_buckets(slo, latency, evidence).into_iter().chain(classic_bucket(latency, evidence));
-        if let Some(widest) = buckets.max_by(BucketEdges::by_width) {
+        let mut buckets = Vec::new();
+        if latency.kind != Some(HistogramKind::Classic) {
+            buckets.extend(native_buckets(slo, latency, evidence));
+        }
+        if latency.kind != Some(HistogramKind::Native) {
+            buckets.extend(classic_bucket(latency, evidence));
+        }
+        if let Some(widest) = buckets.into_iter().max_by(BucketEdges::by_width) {
             let message = latency.off_edge(&slo.name, latency.native.metric_name().unwrap_or_default(), widest);
             found.push(Finding::at(slo.name.location.clone(), message).about(&slo.name));
         }
@@ -58,12 +64,15 @@ fn native_buckets(slo: &Slo, latency: &Latency, evidence: &Evidence<'_>) -> Vec<
     buckets
 }
 
-/// Between the edges that all the histograms have that are not native too.
+/// Between the edges that all the histograms have whose classic buckets are read.
 fn classic_bucket(latency: &Latency, evidence: &Evidence<'_>) -> Option<BucketEdges> {
     let build = Build::default();
     let bound = || vec![BUCKET_BOUND.to_owned()];
     let [buckets, native] = [&latency.buckets, &latency.native].map(|selector| evidence.latest(selector.clone()));
-    let only_classic = build.set(buckets, SetOp::Unless, Grouping::Without(bound()), native);
+    let only_classic = match latency.kind {
+        Some(_) => buckets,
+        None => build.set(buckets, SetOp::Unless, Grouping::Without(bound()), native),
+    };
     let counts = evidence.query(&build.aggregate(AggregateOp::Count, Grouping::By(bound()), only_classic))?;
     // `1` and `1.0` are one edge.
     let having = |edge: &str| -> f64 {

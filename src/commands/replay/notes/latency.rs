@@ -1,4 +1,4 @@
-//! What makes a latency SLO's counts an estimate, or wrong: a bound inside a bucket, and a histogram that changes its form.
+//! What makes a latency SLO's counts an estimate, or unknown: a bound inside a bucket, and a histogram that changes its form.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use crate::base::number::counted;
 use crate::base::period::Period;
 use crate::base::time::Timestamp;
 use crate::base::zone::Zone;
-use crate::model::rules::{Latency, Slo};
+use crate::model::rules::{HistogramKind, Latency, Slo};
 use crate::model::series::{Series, Store};
 
 /// One histogram in the forms in which it was scraped: native, classic buckets, or both.
@@ -71,10 +71,10 @@ pub fn changes_of_form(slo: &Slo, store: &Store, zone: Zone) -> Vec<String> {
             0 => String::new(),
             more => format!(" (and {})", counted(more, "other")),
         };
-        let (what, effect) = change.words();
         sentences.push(format!(
-            "At {}, {labels}{others} {what}. In the SLO {}, the budget and any window across that time {effect}.",
+            "At {}, {labels}{others} {}. The SLO {} is unknown in any window across that time, and so is its budget.",
             zone.exact(*time),
+            change.words(),
             &*slo.name
         ));
     }
@@ -85,19 +85,22 @@ pub fn changes_of_form(slo: &Slo, store: &Store, zone: Zone) -> Vec<String> {
 enum Change {
     /// Neither kind of histogram has all the events.
     Kind,
+    /// Only the kind that the SLO does not name is there.
+    OtherKind,
     ClassicEdge,
     /// Between custom and exponential buckets.
     Schema,
 }
 
 impl Change {
-    const ALL: [Self; 3] = [Self::Kind, Self::ClassicEdge, Self::Schema];
+    const ALL: [Self; 4] = [Self::Kind, Self::OtherKind, Self::ClassicEdge, Self::Schema];
 
-    fn words(self) -> (&'static str, &'static str) {
+    fn words(self) -> &'static str {
         match self {
-            Self::Kind => ("changes between classic and native", "count only one kind's events"),
-            Self::ClassicEdge => ("gains or loses a bucket at the bound", "count fast events as bad"),
-            Self::Schema => ("changes between custom and exponential buckets", "leave that series out"),
+            Self::Kind => "changes between classic and native",
+            Self::OtherKind => "is scraped only as the kind of histogram that the SLO's `kind` does not name",
+            Self::ClassicEdge => "gains or loses a bucket at the bound",
+            Self::Schema => "changes between custom and exponential buckets",
         }
     }
 }
@@ -120,7 +123,10 @@ impl Scraped<'_> {
     }
 
     /// Whether the classic buckets are needed. They are not if the native histogram covers all their time.
-    fn are_buckets_read(&self) -> bool {
+    fn are_buckets_read(&self, latency: &Latency) -> bool {
+        if let Some(kind) = latency.kind {
+            return kind == HistogramKind::Classic;
+        }
         match (self.native.and_then(life), self.classic_life()) {
             (Some(native), Some(classic)) => !covers(native, classic),
             (native, _) => native.is_none(),
@@ -133,11 +139,11 @@ impl Scraped<'_> {
 
     fn bucket_around(&self, latency: &Latency) -> Option<BucketEdges> {
         let mut found = Vec::new();
-        if let Some(series) = self.native {
+        if let Some(series) = self.native.filter(|_| latency.kind != Some(HistogramKind::Classic)) {
             let mut samples = series.histograms().into_iter().flat_map(|all| all.within(0..series.values.len()));
             found.extend(samples.find_map(|histogram| histogram.edges_around(latency.under)));
         }
-        if self.are_buckets_read() {
+        if self.are_buckets_read(latency) {
             found.extend(self.classic_bucket_around(latency));
         }
         found.into_iter().max_by(BucketEdges::by_width)
@@ -145,14 +151,26 @@ impl Scraped<'_> {
 
     fn time_of(&self, change: Change, latency: &Latency) -> Option<Timestamp> {
         match change {
+            Change::OtherKind => {
+                let (native, classic) = (self.native.and_then(life), self.classic_life());
+                let (own, other) = match latency.kind? {
+                    HistogramKind::Native => (native, classic?),
+                    HistogramKind::Classic => (classic, native?),
+                };
+                match own {
+                    Some(own) if own.from <= other.from => (own.to < other.to).then_some(own.to),
+                    Some(_) | None => Some(other.from),
+                }
+            }
+            Change::Kind if latency.kind.is_some() => None,
             Change::Kind => {
                 let (native, classic) = (life(self.native?)?, self.classic_life()?);
                 (!covers(native, classic) && !covers(classic, native)).then_some(native.from.max(classic.from))
             }
-            Change::ClassicEdge if self.are_buckets_read() => self.change_of_edge(latency),
+            Change::ClassicEdge if self.are_buckets_read(latency) => self.change_of_edge(latency),
             Change::ClassicEdge => None,
             Change::Schema => {
-                let series = self.native?;
+                let series = self.native.filter(|_| latency.kind != Some(HistogramKind::Classic))?;
                 let histograms = series.histograms()?;
                 let is_custom = |place: usize| histograms.get(place).map(|it| it.schema().is_custom());
                 let place = histograms.changes_of_kind().iter().find(|at| is_custom(**at) != is_custom(**at - 1))?;

@@ -1,0 +1,3 @@
+- {at: 2026-03-14 09:12, alertname: CheckoutFastBurn, by: payments}
+- {at: 2026-03-14 09:45, alertname: CheckoutFastBurn, by: search}
+- {at: 2026-03-14 09:50, alertname: CheckoutFastBurn, by: payments}
