@@ -284,3 +284,17 @@ fn a_kind_halves_the_compiled_form_and_a_target_of_the_other_kind_is_not_passed_
     assert_eq!(value(&off_edge, "burn(fast[5m])"), Value::Null);
     off_edge.run(&["check", "rules.yaml", "--series", "s.om"]).says("the SLO is then unknown");
 }
+
+#[test]
+fn a_bound_that_changes_its_spelling_is_unknown_across_that_time_and_fails_no_rule() {
+    let series = classic("a", 7);
+    let respelled = during(&series, 0..=3).replace("\"1.0\"", "\"1\"") + &during(&series, 4..=10);
+    for kind in ["", ", kind: classic"] {
+        let sandbox = sandbox(&format!("histogram: took_seconds, under: 1s{kind}"), &respelled);
+        assert_eq!(
+            [value(&sandbox, "bad_events(fast[10m])"), value(&sandbox, "bad_events(fast[1m])")],
+            [Value::Null, json!(0)]
+        );
+        assert_eq!(notes(&sandbox)[0]["kind"], "histogram_changed");
+    }
+}

@@ -91,6 +91,7 @@ fn what_cannot_work_is_an_error_that_says_what_to_do() {
         ("alerts: {page: {tiers: [{long: 5m, short: 1h, burn: 2}]}}", "must be shorter"),
         ("alerts: {page: {tiers: []}}", "`page: false`"),
         ("alerts: {page: {floor: few}}", "a number of bad events"),
+        ("alerts:", "`alerts` has no value"),
         ("alerts: {pgae: true}", "did you mean `page`"),
     ] {
         slo(rest).run(&["check", "r.yaml"]).exits(1).says("r.yaml:").says(message);
@@ -112,6 +113,9 @@ fn a_name_stays_text_in_the_expression_and_in_the_templates() {
     let sandbox = Sandbox::new().file("r.yaml", rules);
     let test = sandbox.run(&["scaffold", "r.yaml", "--alert", "ABFastBurn"]).exits(0);
     test.says("slo: a-{{ b\n").says("a-{{ b (k8s.pod=");
+    let unquoted =
+        rules.replace("a-{{ b", "a-b") + "\ngroups: [{name: g, rules: [{alert: A, expr: 'burn(a-b[1h]) > 1'}]}]";
+    sandbox.file("r.yaml", unquoted).run(&["check", "r.yaml"]).exits(1).says(r#"{"a-b"}"#);
 }
 
 #[test]
@@ -158,4 +162,56 @@ fn review_scaffold_and_mutants_take_them_as_any_rules() {
     let mutants = report["mutants"].as_array().unwrap();
     assert!(mutants.iter().all(|it| it["line"] == 8 && it["diff"].to_string().contains('+')), "{mutants:?}");
     assert!(mutants.iter().all(|it| it["outcome"] == "killed" || !it["change"].as_str().unwrap().contains("removed")));
+}
+
+#[test]
+fn slos_without_groups_are_found_and_compiled_inside_other_files() {
+    let slos = "slos: [{name: web, objective: 99%, eligible: all, bad: errors, alerts: true}]";
+    for wrapped in [
+        format!("kind: ConfigMap\ndata:\n  a.yaml: |\n    {slos}\n"),
+        format!("kind: PrometheusRule\nspec:\n  {slos}\n"),
+        format!("rulesMap:\n  shop:\n    {slos}\n"),
+        format!("values:\n  file: |\n    # Ours.\n    {slos}\n"),
+    ] {
+        let sandbox = Sandbox::new().file("in/r.yaml", &wrapped);
+        sandbox.run(&["check", "in"]).exits(0).says("2 rules found");
+        sandbox.run(&["compile", "in", "-o", "out"]).exits(0);
+        assert!(!sandbox.read("out/r.yaml").contains("slos"), "{wrapped}");
+        let compiled = burnlatch::RuleSet::load(sandbox.path("out/r.yaml")).unwrap();
+        assert_eq!(compiled.rules().filter(|rule| rule.policy().is_some()).count(), 2, "{wrapped}");
+    }
+}
+
+#[test]
+fn a_change_keeps_the_comments_the_other_tiers_and_the_line_ends() {
+    let before = "slos:
+  - {name: other, objective: 99%, eligible: all, bad: errors}
+  - name: web
+    objective: 99.9%
+    eligible: all
+    bad: errors
+    alerts:
+      page:
+        annotations: {summary: 'At {{ $ value }}'}
+        tiers:
+          - {long: 1h, budget: 2%} # Fast.
+          - long: 6h # Slow.
+            burn: 6
+"
+    .replace('\n', "\r\n");
+    let fixed = before.replace("$ value", "$value");
+    let sandbox = Sandbox::new().file("r.yaml", &before);
+    sandbox.run(&["check", "r.yaml", "--fix"]);
+    assert_eq!(sandbox.read("r.yaml"), fixed);
+
+    let mut rules = burnlatch::RuleSet::parse("", &fixed).unwrap();
+    let page = rules.rules_mut().next().unwrap();
+    page.set_expr(&page.expr().replace(">= 6", ">= 9")).unwrap();
+    assert_eq!(rules.to_yaml(), [fixed.replace("burn: 6", "burn: 9")]);
+}
+
+#[test]
+fn a_hold_on_several_tiers_gets_a_scaffolded_test() {
+    let output = slo("alerts: {page: {on_unknown: hold, max_hold: 1h}, ticket: false}").run(&["scaffold", "r.yaml"]);
+    assert!(!output.exits(0).says("holds, and then lets go").stderr.contains("incomplete"));
 }

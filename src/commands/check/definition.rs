@@ -70,11 +70,10 @@ impl Lint {
     }
 
     fn diagnose_rule(&self, mut findings: Vec<Finding>, subject: &Subject<'_>) -> Vec<Diagnostic> {
-        // No file spells out an SLO's alert, so there is no text to edit.
-        if subject.rule.declaration().is_some() {
-            for finding in &mut findings {
-                finding.particulars.fix.clear();
-            }
+        // No file spells out the expression of an SLO's alert, so there is no text to edit.
+        let expr = &subject.rule.expr.text;
+        for finding in findings.iter_mut().filter(|it| !expr.is_written && it.location.is_same(&expr.location)) {
+            finding.particulars.fix.clear();
         }
         self.diagnose(findings, &subject.rule.name)
     }

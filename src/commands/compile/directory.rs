@@ -16,7 +16,8 @@ use crate::model::rules::{RuleFile, RuleSet};
 pub struct CompiledDirectory {
     /// Each result, by the path at which it belongs.
     pub files: BTreeMap<PathBuf, Compiled>,
-    /// The compiled files that are in the directory now, and that none of the sources gives.
+    /// The compiled files that are in the directory now, and that none of the sources gives. They are looked for only
+    /// if a source is a directory.
     pub leftovers: Vec<PathBuf>,
 }
 
@@ -53,7 +54,8 @@ pub fn compile_directory(
     };
     let compiled = compile_all(files.into_iter().zip(places.iter().map(options_for)))?;
     let files: BTreeMap<_, _> = places.iter().map(|place| directory.join(place)).zip(compiled).collect();
-    Ok(CompiledDirectory { leftovers: leftovers(directory, &files), files })
+    let leftovers = if folders.is_empty() { Vec::new() } else { leftovers(directory, &files) };
+    Ok(CompiledDirectory { files, leftovers })
 }
 
 /// A path without its extension, as Kubernetes allows a name.

@@ -8,7 +8,7 @@ use super::charts::Charts;
 use super::incidents::PageScore;
 use super::instances::{PageInstance, instances, text};
 use super::packing::Curves;
-use super::receivers::{Receiver, receivers};
+use super::receivers::{PageMishap, Receiver, mishaps, receivers};
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number::{self, JsonNumber, counted};
 use crate::base::period::Period;
@@ -41,8 +41,8 @@ pub struct Shown<'r> {
 pub struct Lead {
     /// Such as `Review against main`.
     pub title: String,
-    /// The command's answer, in a sentence.
-    pub answer: String,
+    /// The command's answer, in a few sentences.
+    pub answer: Vec<String>,
     pub text: String,
 }
 
@@ -88,6 +88,7 @@ struct Version<'r> {
     alerts: Vec<Alert>,
     instances: Vec<PageInstance<'r>>,
     receivers: Vec<Receiver>,
+    mishaps: Vec<PageMishap>,
 }
 
 #[derive(Serialize)]
@@ -266,6 +267,7 @@ impl<'r> Version<'r> {
             alerts: report.alerts.iter().map(Alert::new).collect(),
             instances: instances(report, charts, curves),
             receivers: receivers(report),
+            mishaps: mishaps(report),
         }
     }
 }

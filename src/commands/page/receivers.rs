@@ -39,13 +39,40 @@ struct Unsent {
     instances: Vec<usize>,
 }
 
-/// Nothing unless Alertmanager took part.
-pub fn receivers(report: &Report) -> Vec<Receiver> {
-    let Some(notifications) = &report.notifications else { return Vec::new() };
-    let mut places = FxHashMap::<Labels, Vec<usize>>::default();
+#[derive(Serialize)]
+pub struct PageMishap {
+    time: i64,
+    text: String,
+    /// Empty for a template, which may fail for many.
+    instances: Vec<usize>,
+}
+
+/// The places of the instances, by the labels that Alertmanager gets.
+fn places(report: &Report) -> FxHashMap<Labels, Vec<usize>> {
+    let mut places = FxHashMap::<_, Vec<_>>::default();
     for (place, instance) in report.instances().enumerate() {
         places.entry(report.as_sent(instance.alert, instance.summary)).or_default().push(place);
     }
+    places
+}
+
+pub fn mishaps(report: &Report) -> Vec<PageMishap> {
+    if report.mishaps.is_empty() {
+        return Vec::new();
+    }
+    let places = places(report);
+    let mut all = Vec::new();
+    for mishap in &report.mishaps {
+        let instances = places.get(&mishap.labels).cloned().unwrap_or_default();
+        all.push(PageMishap { time: mishap.time.millis(), text: printable(&mishap.message).into_owned(), instances });
+    }
+    all
+}
+
+/// Nothing unless Alertmanager took part.
+pub fn receivers(report: &Report) -> Vec<Receiver> {
+    let Some(notifications) = &report.notifications else { return Vec::new() };
+    let places = places(report);
     let places_of = |labels: &Labels| places.get(labels).cloned().unwrap_or_default();
     let mut receivers = Vec::new();
     for summary in &report.receivers {

@@ -80,8 +80,8 @@ fn passing(pin: &Pin<'_>, report: &Report, files: &ReplayFiles) -> Result<String
     let outcome = run_file(Arc::new(Source::new(name, &text)), &testing);
     let mut failures = outcome.errors.iter().chain(outcome.tests.iter().flat_map(|test| &test.failures));
     if let Some(failure) = failures.next() {
-        let help = "a test runs every rule as written, over files that need no options: leave out those for policies \
-                    and for reading files";
+        let help = "a test runs the rules as their files have them: write a latch or another hold into the file, and use \
+                    series that need no option to be read";
         let message = format!("a test cannot repeat this replay: {}", failure.message());
         return Err(Diagnostic::error(message).with_help(help.to_owned()).into());
     }

@@ -17,9 +17,11 @@ impl Tuning {
             Some(best) => {
                 let changes: Vec<_> =
                     best.changes.iter().map(|it| format!("{} {} → {}", it.knob, it.from, it.to)).collect();
-                format!("The new rule has this change: {}.", changes.join("; "))
+                let delay = format!("It detects an incident at most {} later", best.delay);
+                let cost = best.delay.is_positive().then_some(delay);
+                [format!("The tuned rule has {}", changes.join("; "))].into_iter().chain(cost).collect()
             }
-            None => "No version beats the present rule.".to_owned(),
+            None => vec!["No version beats the present rule".to_owned()],
         };
         let lead = Some(Lead { title: format!("Tuning of {}", self.alert), answer, text });
         let Some(tuned) = &self.tuned_rules else {

@@ -82,7 +82,7 @@ impl<'r> Target<'r> {
                 .is_ok_and(|read| read.rules().map(meaning).eq(wanted.rules().map(meaning)))
         };
         let text = self.edited_in_place(version, edits).into_iter().chain(wanted.to_yaml()).find(is_faithful);
-        text.map(|text| text.replace("\r\n", "\n").replace('\n', self.line_ending())).ok_or_else(|| {
+        text.ok_or_else(|| {
             Diagnostic::error("the change cannot be written to this file").at(self.rule.name.location.clone()).into()
         })
     }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 
-use super::documents::{DocumentKind, Generator, is_grafana_file, is_list_of_groups, is_rule, looks_like_rules};
+use super::documents::{
+    DocumentKind, Generator, is_grafana_file, is_list_of_groups, is_list_of_slos, is_rule, looks_like_rules,
+};
 use super::languages::{LogLanguage, log_language_of};
 use super::list::{EmbeddedFile, EmbeddedId, RuleList};
 use super::schema::{Schema, Strictness};
@@ -134,6 +136,10 @@ impl Search<'_> {
         if is_rule(node) {
             return self.find_stray_rule(node);
         }
+        let has_groups = node.entries().iter().any(|(_, value)| is_list_of_groups(value));
+        if !has_groups && node.get("slos").is_some_and(is_list_of_slos) {
+            return self.add_nested_slos(node, path);
+        }
         for (index, item) in node.items().iter().enumerate() {
             self.nested(item, path.item(index));
         }
@@ -175,6 +181,13 @@ impl Search<'_> {
         self.add(RuleList { groups_path: path.value(entry), is_nested: true, ..list }, Origin::Found);
     }
 
+    /// Adds the SLOs of a mapping that has no groups. `compile` writes theirs under `groups`.
+    fn add_nested_slos(&mut self, mapping: &Node, path: &Path) {
+        let own = mapping.entries().iter().filter(|(key, _)| matches!(key.as_str(), Some("slos" | "groups")));
+        let node = mapping.with_kind(Kind::Mapping(own.cloned().collect()));
+        self.add(RuleList { is_nested: true, ..RuleList::new(&node, Schema::RuleFile, path.clone()) }, Origin::Found);
+    }
+
     fn add(&mut self, list: RuleList, origin: Origin) {
         self.public_parts.extend(["groups", "slos"].iter().filter_map(|key| Some(list.node.get(key)?.span)));
         if origin != Origin::Named
@@ -190,7 +203,7 @@ impl Search<'_> {
         let values = object.get("data").map_or(&[][..], Node::entries);
         for (index, (_, value)) in values.iter().enumerate() {
             // Most values are not YAML, and some, such as dashboards, are large.
-            if value.as_str().is_some_and(|text| text.contains("groups") || text.contains("expr:")) {
+            if value.as_str().is_some_and(|text| ["groups", "slos", "expr:"].iter().any(|word| text.contains(word))) {
                 self.embedded_file(value, path.key("data").value(index), Quoted::InConfigMap);
             }
         }

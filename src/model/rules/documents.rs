@@ -147,6 +147,13 @@ pub fn is_list_of_groups(list: &Node) -> bool {
     list.items().iter().any(|group| group.get("name").is_some() && group.items_of("rules").iter().any(is_rule))
 }
 
+/// Sloth's SLOs have an objective too, but neither of these other keys.
+pub fn is_list_of_slos(list: &Node) -> bool {
+    list.items()
+        .iter()
+        .any(|slo| slo.key("objective").is_some() && slo.key("eligible").or(slo.key("histogram")).is_some())
+}
+
 fn keys(node: &Node) -> impl Iterator<Item = &str> {
     node.entries().iter().filter_map(|(key, _)| key.as_str())
 }
@@ -160,7 +167,13 @@ pub fn is_rule(node: &Node) -> bool {
 pub fn looks_like_rules(text: &str) -> bool {
     let has_rule = has_key(text, "expr") && ["groups", "alert", "record"].iter().any(|key| has_key(text, key));
     let is_rule_object = has_key(text, "kind") && (text.contains(": PrometheusRule") || text.contains(": VMRule"));
-    has_rule || is_rule_object || (has_key(text, "groups") && has_key(text, "rules") && has_key(text, "name"))
+    let has_slo = has_key(text, "slos")
+        && has_key(text, "objective")
+        && (has_key(text, "eligible") || has_key(text, "histogram"));
+    has_rule
+        || is_rule_object
+        || has_slo
+        || (has_key(text, "groups") && has_key(text, "rules") && has_key(text, "name"))
 }
 
 /// Whether a line that is no comment has `key` before a colon.

@@ -136,8 +136,13 @@ impl Counter<'_> {
     }
 
     fn has_bound_throughout(&self) -> Expr {
-        let [at_bound, all] = [self.latency.bucket_at_bound(), self.total(Classic)].map(|it| self.samples(&it));
-        self.compare(at_bound, Comparison::Equal, all)
+        let bucket = self.latency.bucket_at_bound();
+        let mut at_bound = self.samples(&bucket);
+        // A bound with two spellings, such as 1 and 1.0, has two series across an upgrade of the server.
+        if bucket.0.last().is_some_and(|bound| bound.pattern().is_some()) {
+            at_bound = self.build.aggregate(AggregateOp::Max, but_for_bound(), at_bound);
+        }
+        self.compare(at_bound, Comparison::Equal, self.samples(&self.total(Classic)))
     }
 
     /// `increase` leaves out a series that changes between custom and exponential buckets.

@@ -29,7 +29,11 @@ struct Common<'a> {
 impl Loader<'_> {
     /// `node` and `path` are the SLO's.
     pub(super) fn slo_alerts(&mut self, slo: &Slo, node: &Node, path: &Path) -> Vec<Rule> {
-        let Some((key, value)) = node.key("alerts").zip(node.get("alerts")) else { return Vec::new() };
+        let Some(key) = node.key("alerts") else { return Vec::new() };
+        let Some(value) = node.get("alerts") else {
+            self.yaml.error(key, "`alerts` has no value: write `true`, `false`, or indent its settings below it");
+            return Vec::new();
+        };
         let Some(fields) = self.switched_on(value, "`alerts`", &["page", "ticket", "labels", "annotations"]) else {
             return Vec::new();
         };
@@ -69,13 +73,16 @@ impl Loader<'_> {
         let usual = [field("summary", &summary(slo)), field("description", &description(slo))];
         alert.annotations =
             Field::merged(&self.templated(Field::merged(&usual, &common.annotations)), &alert.annotations);
-        alert.declaration = Some(Declaration { slo: common.path.clone(), urgency });
 
-        let text = match (fields.get("expr"), fields.get("tiers").or(fields.get("floor"))) {
+        let (text, tiers) = match (fields.get("expr"), fields.get("tiers").or(fields.get("floor"))) {
             (Some(_), Some(other)) => return self.yaml.refuse(other, "`expr` stands in place of `tiers` and `floor`"),
-            (Some(expr), None) => self.yaml.text(expr)?,
-            (None, _) => place.standing_for(&self.trigger(slo, urgency, fields, place)?.text(slo)),
+            (Some(expr), None) => (self.yaml.text(expr)?, Vec::new()),
+            (None, _) => {
+                let trigger = self.trigger(slo, urgency, fields, place)?;
+                (place.standing_for(&trigger.text(slo)), trigger.tiers)
+            }
         };
+        alert.declaration = Some(Declaration { slo: common.path.clone(), urgency, tiers });
         let name = self.yaml.optional_text(fields, "name").filter(|name| !name.is_empty());
         Some(Rule {
             name: name.unwrap_or_else(|| place.standing_for(&urgency.alert_name(&slo.name))),

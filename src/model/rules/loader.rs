@@ -8,7 +8,7 @@ use super::model::Expression;
 use super::schema::{Owner, Part, Schema, Strictness};
 use super::slo::Slo;
 use crate::base::diagnostic::{Diagnostic, TextError};
-use crate::base::labels::METRIC_NAME;
+use crate::base::labels::{METRIC_NAME, Quoted};
 use crate::base::time::Duration;
 use crate::syntax::promql::{self, Feature, Features};
 use crate::syntax::template::Template;
@@ -107,6 +107,11 @@ impl Loader<'_> {
         if let Some(language) = language {
             diagnostic.message += &format!(": this is {language}, and burnlatch reads only PromQL");
             diagnostic.help = None;
+        } else if let Some(name) =
+            self.slo_names.iter().find(|name| name.contains('-') && text.contains(&format!("({}", &***name)))
+        {
+            diagnostic.help =
+                Some(format!("PromQL reads a hyphen as a minus, so write the SLO's name as {{{}}}", Quoted(name)));
         } else if self.schema == Schema::VmRule && diagnostic.why.is_none() {
             diagnostic = diagnostic.why("vmalert may accept this as MetricsQL, but burnlatch reads only PromQL");
         }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::burn_tiers::Urgency;
+use super::burn_tiers::{Tier, Urgency};
 use super::contents::Contents;
 use super::field::Field;
 use super::list::RuleList;
@@ -61,6 +61,8 @@ pub(crate) struct Declaration {
     /// The SLO's path among the documents that its list is in.
     pub slo: Path,
     pub urgency: Urgency,
+    /// As they were read. An alert that has an `expr` has none.
+    pub tiers: Vec<Tier>,
 }
 
 /// An alerting rule or a recording rule.

@@ -43,7 +43,7 @@ impl<'f> FileDraft<'f> {
         let mut draft = Self { file, documents: Draft::list_of(&file.contents.documents), embedded };
         for group in &file.groups {
             for rule in group.rules.iter().filter(|rule| !rule.changes.is_empty()) {
-                let Some(Declaration { slo, urgency }) = rule.declaration() else { continue };
+                let Some(Declaration { slo, urgency, .. }) = rule.declaration() else { continue };
                 if let Some(slo) = draft.documents_around(&group.list).at(slo) {
                     write_into_slo(rule, mapping_under(mapping_under(slo, "alerts"), urgency.word()));
                 }
@@ -136,7 +136,8 @@ impl RuleFile {
         if self.rules().all(|rule| rule.changes.is_empty()) {
             return self.source.text.clone();
         }
-        DocumentText::join(&FileDraft::new(self).into_stream(StreamDraft::rewritten).rewritten())
+        let text = DocumentText::join(&FileDraft::new(self).into_stream(StreamDraft::rewritten).rewritten());
+        if self.source.text.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
     }
 
     fn roles(&self, documents: &[Node], within: Option<EmbeddedId>) -> Vec<DocumentRole<'_>> {
@@ -212,19 +213,39 @@ fn write_into_slo(rule: &Rule, settings: &mut Draft) {
     if !rule.changes.contains(&Change::Expr) || rule.node.get("expr").is_some() {
         return;
     }
-    let slo = rule.slos().next();
-    let Some((trigger, slo)) = slo.and_then(|slo| Some((Trigger::of(&rule.expr.written, slo)?, slo))) else {
+    let Some(trigger) = rule.slos().next().and_then(|slo| Trigger::of(&rule.expr.written, slo)) else {
         settings.remove("tiers");
         return settings.remove("floor");
     };
     settings.remove("expr");
-    let is_usual = rule.declaration().is_some_and(|it| it.urgency.usual_tiers(slo.period) == trigger.tiers);
-    if !is_usual || rule.node.get("tiers").is_some() {
-        settings.set("tiers", Draft::list(trigger.tiers.iter().map(tier_draft)));
+    let Some(Declaration { tiers: before, .. }) = rule.declaration() else { return };
+    match settings.get_mut("tiers").map(Draft::items_mut) {
+        Some(written) if written.len() == trigger.tiers.len() => {
+            for ((item, old), new) in written.iter_mut().zip(before).zip(&trigger.tiers) {
+                write_tier(old, new, &mut item.value);
+            }
+        }
+        Some(_) | None if *before == trigger.tiers => {}
+        Some(_) | None => settings.set("tiers", Draft::list(trigger.tiers.iter().map(tier_draft))),
     }
     match trigger.floor {
         Some(floor) => settings.set("floor", Draft::Plain(number::plain(floor))),
         None => settings.remove("floor"),
+    }
+}
+
+/// Changes only the keys that have to change, so that the tier's comments stay.
+fn write_tier(old: &Tier, new: &Tier, draft: &mut Draft) {
+    if new.long != old.long {
+        draft.set("long", Draft::text(new.long));
+    }
+    // What the tier leaves unsaid follows from its long window.
+    if new.short != old.short || new.long != old.long {
+        draft.set_after("long", "short", Draft::text(new.short));
+    }
+    if new.burn != old.burn || new.long != old.long {
+        draft.remove("budget");
+        draft.set("burn", Draft::Plain(number::plain(new.burn)));
     }
 }
 

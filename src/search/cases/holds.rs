@@ -22,8 +22,12 @@ pub fn offer_hold_and_release(
     let to_settle = env.step_from(base.windows.last().copied().unwrap_or_default() + policy.keep_firing_for) + a_while;
     let to_begin_hold = env.step_from(base.windows.first().copied().unwrap_or_default()) + a_while;
     let mut has_offered = false;
-    for non_firing in base.non_firing {
-        let held = base.firing.then(non_firing, to_begin_hold);
+    // Another `or` arm may stay true for longer than the one that fires.
+    let of_other_arms = base.windows_of_any_arm.iter().map(|window| env.step_from(*window) + a_while);
+    let waits =
+        [to_begin_hold].into_iter().chain(of_other_arms.filter(|it| *it > to_begin_hold && env.can_afford(*it)));
+    for (wait, non_firing) in waits.flat_map(|wait| base.non_firing.iter().map(move |scenario| (wait, scenario))) {
+        let held = base.firing.then(non_firing, wait);
         let scenario = match policy.latch {
             Some(Latch::Reset) => Scenario { reset: Some(held.end + env.step), ..held.then(non_firing, to_settle) },
             Some(Latch::AllClear | Latch::Clear) | None => {

@@ -285,7 +285,7 @@ impl<'a> Search<'a> {
             firing: scenario,
             non_firing: &all_non_firing,
             windows: Vec::from_iter(windows),
-            longest_of_any_arm: self.root.descendants().filter_map(Expr::window).max().unwrap_or_default(),
+            windows_of_any_arm: self.root.descendants().filter_map(Expr::window).collect(),
             pending_for: simulator.pending_for,
         };
         self.offer_hold_tests(firing, &base, is_first_description);

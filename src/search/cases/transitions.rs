@@ -1,5 +1,7 @@
 //! Scenarios in which a problem begins or ends. How long the rule takes to notice shows the length of its windows.
 
+use std::collections::BTreeSet;
+
 use super::collector::{Candidate, TestCollector};
 use super::scenario::Scenario;
 use super::test::TestSubject;
@@ -14,8 +16,8 @@ pub struct BaseScenarios<'a> {
     pub non_firing: &'a [Scenario],
     /// The windows of all the selectors that the rule reads, ascending.
     pub windows: Vec<Duration>,
-    /// The longest window in the rule, which may be in another `or` arm than the one that fires.
-    pub longest_of_any_arm: Duration,
+    /// The windows that are written in the rule, also in other `or` arms than the one that fires.
+    pub windows_of_any_arm: BTreeSet<Duration>,
     pub pending_for: Duration,
 }
 
@@ -44,16 +46,20 @@ pub fn offer(collector: &mut TestCollector<'_>, base: &BaseScenarios<'_>) {
             }
         }
     }
-    if base.longest_of_any_arm > longest {
-        offer_after_long_calm(collector, base, [begins, ceases]);
+    if let Some(of_any_arm) = base.windows_of_any_arm.last().filter(|window| **window > longest) {
+        offer_after_long_calm(collector, base, env.step_from(*of_any_arm), [begins, ceases]);
     }
 }
 
 /// A slower arm fires on the same series as this one, and hides its mutants, unless a long calm holds it back.
-fn offer_after_long_calm(collector: &mut TestCollector<'_>, base: &BaseScenarios<'_>, [begins, ceases]: [&str; 2]) {
+fn offer_after_long_calm(
+    collector: &mut TestCollector<'_>,
+    base: &BaseScenarios<'_>,
+    lead_in: Duration,
+    [begins, ceases]: [&str; 2],
+) {
     let env = collector.env;
     let (Some(calm), Some(longest)) = (base.non_firing.first(), base.windows.last()) else { return };
-    let lead_in = env.step_from(base.longest_of_any_arm);
     let to_notice = env.step_from(*longest) + env.step.times(3);
     if !env.can_afford(lead_in + to_notice.times(2)) {
         return;

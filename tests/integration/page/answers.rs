@@ -65,6 +65,7 @@ fn follows_the_zoom_and_the_filter(page: &Page<'_>) {
         |it: &Value| it["group_labels"]["region"] == "eu" && (&*from..=&*to).contains(&it["time"].as_str().unwrap());
     assert_eq!(page.total(".receiver .count"), notifications_of_firing(page, is_in_view));
     assert_eq!(page.total("#receivers td:nth-child(2)"), notifications_of_firing(page, is_in_view));
+    assert!(browser.text("#figure-incidents").contains("caught by any alert"));
     browser.press(r#", service!~"adm.*""#);
     page.assert_counts(|labels| labels["region"] == "eu" && labels["service"] != "admin");
     assert_eq!(browser.texts(".instance").len(), 22);
@@ -104,6 +105,7 @@ fn says_what_inhibited_a_ticket(page: &Page<'_>) {
     let cause = held["cause"].as_str().unwrap();
     assert!(story.contains(&format!("{}  tickets was not told: {cause}", to_the_second(&held["since"]))), "{story}");
     assert!(story.contains(&format!("{}  tickets was told that it is firing", to_the_second(&late["told"]))));
+    assert_eq!(page.browser.texts("#mishaps tr").len(), page.report["mishaps"].as_array().map_or(0, Vec::len).min(20));
     let untold = routed.iter().filter(|it| it["outcome"] != "sent" && it["outcome"] != "known_already").count();
     assert_eq!([number(&page.figure("untold")), page.total(".untold-count")], [untold; 2]);
 }

@@ -36,7 +36,8 @@ fn a_comparison_shows_what_was_gained_lost_and_moved_and_both_scores() {
         assert!(browser.text("#tip").contains("firing from 1970-01-01 00:20 to 00:22 (2m)"));
         assert!(browser.text("#detail-0 .moment").ends_with("pending; with the old rules, firing"));
         browser.tap(Mouse, "#figure-lost", 0.5);
-        assert_eq!(browser.texts(".instance b"), ["Gone", "High", "Added"]);
+        assert_eq!(browser.texts(".instance b"), ["Gone", "High"]);
+        assert_eq!(browser.text(".instance .count"), "not in the new rules");
     });
 }
 

@@ -39,7 +39,10 @@ fn check(subject: &Subject<'_>, evidence: Option<&Evidence<'_>>, found: &mut Vec
         }
         Some((None, _)) | None => format!("this has no value until `{errors}` exists"),
     };
-    let finding = subject.finding(window.threshold.subject, message);
+    let of_slo = "export the counter as 0 from the start. If `bad` is `eligible` with more matchers, it may be absent";
+    let finding = subject
+        .finding(window.threshold.subject, message)
+        .with_help(window.ratio.slo.as_ref().map(|_| of_slo.to_owned()));
     let predicate =
         format!("have no value until `{}` has series for their errors", errors.metric_name().unwrap_or_default());
     let location = finding.location.clone();

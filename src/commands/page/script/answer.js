@@ -9,12 +9,13 @@ function figure(id, value, words, { detail, isBad, only } = {}) {
   return action(`figure-${id}`, () => view.only = view.only == only ? "all" : only, content, properties);
 }
 
+const linkTo = (section, text) => action(`to-${section}`, () => {}, text, { className: "link", leadsTo: section });
 const plural = (count, noun) => count == 1 ? noun : `${noun}s`;
 
 function changeFigures({ changes }) {
   return Object.entries(CHANGE_WORDS).map(([kind, word]) => {
     const count = countOf(kind, changes);
-    return figure(kind, count, `${plural(count, "firing")} ${word}`, { isBad: kind == "lost" && count > 0 && !data.score, only: count > 0 && "changed" });
+    return figure(kind, count, `${plural(count, "firing")} ${word}`, { isBad: kind == "lost" && count > 0 && !data.score, only: (count > 0 || view.only == kind) && kind });
   });
 }
 
@@ -23,7 +24,7 @@ function incidentFigure({ incidents }) {
   const others = incidents.filter(it => it.outcome != "caught");
   const value = `${oldAndNew(caught("was"), caught("outcome"))} of ${incidents.length}`;
   const isBad = others.some(it => it.outcome != "masked");
-  return figure("incidents", value, `${plural(incidents.length, "incident")} caught`, { detail: tally(others, it => it.outcome), isBad });
+  return figure("incidents", value, `${plural(incidents.length, "incident")} caught${isNarrowed() ? " by any alert" : ""}`, { detail: tally(others, it => it.outcome), isBad });
 }
 
 function notificationFigure({ receivers, oldReceivers }) {
@@ -34,7 +35,8 @@ function notificationFigure({ receivers, oldReceivers }) {
 
 function serverFigure({ differences }) {
   const { same, firings } = data.server;
-  const detail = differences.length > 0 ? `${counted(differences.length, "difference")} in view` : "";
+  const isPart = isNarrowed() || view.from > data.from || view.to < data.to;
+  const detail = isPart && `in the whole replay; ${counted(differences.length, "difference")} in view`;
   return figure("server", `${same} of ${firings}`, "agree with the server", { detail, isBad: same < firings, only: same < firings && "server" });
 }
 
@@ -43,7 +45,7 @@ function showFigures(sight) {
   const both = field => oldAndNew(...[data.old ? oldRows : rows, rows].map(some => sum(some, it => it[field].length)));
   const began = rows.flatMap(it => it.began.map(() => it.instance));
   const bySeverity = began.some(it => it.severity != null) ? tally(began, it => printable(it.severity ?? "other")) : "";
-  const earlier = sum(rows, it => it.firings.length) - began.length;
+  const earlier = earlierIn(rows);
   const detail = [bySeverity, earlier > 0 && `${earlier} more had begun before`].filter(Boolean).join("; ");
   const whyUntold = tally(rows.flatMap(it => it.untold), it => it.heard.notTold.split(",")[0]);
   const falseOnes = sum(rows, it => it.falseOnes.length);
@@ -51,7 +53,7 @@ function showFigures(sight) {
   const figures = [
     data.old && changeFigures(sight),
     data.score && incidentFigure(sight),
-    figure("firings", both("began"), plural(began.length, "firing"), { detail }),
+    figure("firings", both("began"), `${earlier > 0 ? "new " : ""}${plural(began.length, "firing")}`, { detail }),
     isPlain && figure("instances", `${rows.filter(it => it.firings.length > 0).length} of ${rows.length}`, `${plural(rows.length, "instance")} fired`),
     isPlain && figure("time", showLength(sum(rows, it => it.timeFiring)), "firing", { detail: rows.length > 1 && "summed over instances" }),
     data.score && figure("false", both("falseOnes"), `false ${plural(falseOnes, "firing")}`, { detail: "of no incident", only: "false" }),
@@ -63,7 +65,7 @@ function showFigures(sight) {
   byId("figures").replaceChildren(...figures.flat().filter(Boolean));
 }
 
-function showWarnings({ rows, outages }) {
+function showWarnings({ rows, outages, mishaps }) {
   const titles = test => data.new.alerts.filter(test).map(alert => alert.title);
   const some = names => names.length > 4 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
   const [failed, blind] = [titles(it => it.hasFailed), titles(it => !it.hadData)];
@@ -76,15 +78,18 @@ function showWarnings({ rows, outages }) {
     doubtful > 0 && `${counted(doubtful, "firing")} began while a window was barely filled, and may not be real.`,
     data.whenCompiled,
   ].filter(Boolean);
-  const notes = data.notes.length > 0 && action("to-notes", () => {}, `${counted(data.notes.length, "note")} on this result`, { className: "link", leadsTo: "notes" });
-  byId("warnings").replaceChildren(...sentences.length > 0 || notes ? [element("p", {}, sentences.join(" "), " ", notes || null)] : []);
+  const parts = [
+    ...sentences,
+    mishaps.length > 0 && linkTo("mishaps", `${counted(mishaps.length, "thing")} went wrong in Alertmanager.`),
+    data.notes.length > 0 && linkTo("notes", `This result has ${counted(data.notes.length, "note")}.`),
+  ].filter(Boolean);
+  byId("warnings").replaceChildren(...parts.length > 0 ? [element("p", {}, parts.flatMap(part => [part, " "]))] : []);
 }
 
 function showScope(rows, shared) {
-  const isNarrowed = view.match || view.only != "all";
   const conditions = [view.match && `match ${view.match}`, view.only != "all" && `are ${KINDS_OF_ROW[view.only].words}`];
   const sentences = [
-    isNarrowed && `${rows.length} of ${counted(instances.length, "instance")} ${conditions.filter(Boolean).join(" and ")}. The figures count only these.`,
+    isNarrowed() && `${rows.length} of ${counted(instances.length, "instance")} ${conditions.filter(Boolean).join(" and ")}. Firings and notifications are counted for only these.`,
     shared.length > 0 && `All ${rows.length} instances have ${showPairs(rows[0].instance.labels, shared)}.`,
   ];
   byId("span").textContent = `from ${showTime(view.from)} to ${showTime(view.to)} ${data.zone}`;
@@ -102,5 +107,7 @@ function showSources() {
   byId("title").textContent = printable(data.lead?.title ?? (data.old ? "Before and after the change" : "Replay"));
   byId("sources").textContent = sentences.filter(Boolean).join(" ");
   const doubts = data.cannotTell.length > 0 && `The data cannot tell all that the change does, as ${data.cannotTell.join(", and ")}.`;
-  byId("lead").replaceChildren(...[data.lead && printable(data.lead.answer), doubts].filter(Boolean).map(text => element("p", {}, text)));
+  const [answer, ...reasons] = (data.lead?.answer ?? []).map(text => `${printable(text)}. `);
+  const lines = [answer && [element("b", {}, answer), reasons.join(""), linkTo("report", "The whole report")], doubts && element("b", {}, doubts)];
+  byId("lead").replaceChildren(...lines.filter(Boolean).map(line => element("p", {}, line)));
 }

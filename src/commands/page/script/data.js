@@ -38,8 +38,8 @@ for (const version of versions) {
     for (const condition of instance.conditions) Object.assign(condition, { steps: instance.alert.steps, isOld: version == data.old });
     Object.assign(instance, { before: null, changes: [], differences: [] });
   }
-  for (const { notifications, unsent } of version.receivers) {
-    for (const it of [...notifications, ...unsent]) it.instances = it.instances.map(place => version.instances[place]);
+  for (const it of [...version.mishaps, ...version.receivers.flatMap(({ notifications, unsent }) => [...notifications, ...unsent])]) {
+    it.instances = it.instances.map(place => version.instances[place]);
   }
 }
 

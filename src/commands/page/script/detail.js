@@ -114,7 +114,7 @@ function detail({ instance, hasChanged, differences }, title) {
     row({ className: "steering" }, options, slider),
     element("p", { className: "soft" }, "Dashed is the threshold. Red is true, grey is unknown, and a blue tint is a gap in the data. " +
       `Values are those of real steps, to ${data.digits} digits.`),
-    differences.map(difference => element("p", {}, difference.text)),
+    [...differences, ...mishapsOf(new Set([instance]))].map(({ text }) => element("p", {}, text)),
     firings && [heading("Firings"), firings],
     oldFirings && [heading("Firings of the old rules"), oldFirings],
     instance.isAbsent ? null : [heading("Transitions"), transitionList(instance)]);

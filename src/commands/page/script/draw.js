@@ -4,8 +4,8 @@ const TICKS = [1, 5, 15, 30].map(it => it * SECOND)
   .concat([1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map(it => it * MINUTE), [1, 2, 3, 7, 14, 28, 91, 364].map(it => it * DAY));
 // In pixels: however brief, a stretch is drawn this wide, so that none is lost; and how near the pointer must come to it.
 const LEAST_WIDTH = 2, REACH = 5;
-// Paper has no button for the rest of a list.
-const MOST_ON_PAPER = 1000;
+// A list grows by so many entries at a time, and so many go on paper, which has no button for more.
+const MOST_AT_ONCE = 1000;
 
 // The width of a track in pixels, and the ticks of the ruler.
 const scaleOfTime = { width: 1, ticks: [] };
@@ -47,6 +47,8 @@ function setScaleOfTime(width) {
   const ticks = [];
   for (let wall = Math.ceil((view.from + offsetAt(view.from)) / spacing) * spacing; fromWallClock(wall) <= view.to; wall += spacing) {
     const time = fromWallClock(wall);
+    // The clocks skip this time of day.
+    if (time + offsetAt(time) != wall) continue;
     const day = new Date(wall).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
     ticks.push({ time, text: wall % DAY == 0 || spacing >= DAY ? day : wallClock(time, true).slice(11, spacing < MINUTE ? 19 : 16) });
   }
@@ -104,6 +106,8 @@ function row(properties, name, picture, count) {
     name, picture, element("span", { className: "count" }, count));
 }
 
+const rulerRow = () => row({}, element("span"), element("div", { className: "track" }, axis()));
+
 const timeOfStep = (steps, step) => steps.start + step * steps.step;
 // The last one at or before `time`, which is -1 before the first.
 const stepAt = (steps, time) => clamp(Math.floor((time - steps.start) / steps.step), -1, steps.count - 1);
@@ -120,9 +124,10 @@ const action = (id, change, text, properties = { className: "link" }) => element
 
 // The first few items of a long list, and a line that says how many there are.
 function firstFew(name, items, few, noun) {
-  const shown = expanded.has(name) ? items : items.slice(0, isPrinting ? MOST_ON_PAPER : few);
+  const shown = items.slice(0, expanded.get(name) ?? (isPrinting ? MOST_AT_ONCE : few));
   if (shown.length == items.length) return { shown, more: null };
-  const button = action(`more-${name}`, () => expanded.add(name), "Show all");
+  const count = shown.length + MOST_AT_ONCE;
+  const button = action(`more-${name}`, () => expanded.set(name, count), count < items.length ? "Show more" : "Show all");
   return { shown, more: element("p", { className: "more soft" }, `${shown.length} of ${counted(items.length, noun)} are shown. `, button) };
 }
 

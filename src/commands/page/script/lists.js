@@ -51,7 +51,8 @@ function showScore({ incidents }) {
   };
   const header = data.score.header.map(title => explained(title, HEADINGS_EXPLAINED[title]));
   const totals = aside(`In the whole replay, ${data.score.headline}; ${data.score.totals.join("; ")}. ` +
-    "Precision is the share of firings that belong to an incident, and recall the share of incidents that were caught.");
+    "Precision is the share of firings that belong to an incident, and recall the share of incidents that were caught." +
+    (hasAlertmanager ? " These notifications include the all-clears." : "") + (isNarrowed() ? " The filter picks incidents, but they are scored on all alerts." : ""));
   showSection("score", "Incidents", totals, shown.length > 0 && table(header, shown.map(cells)), more);
 }
 
@@ -78,7 +79,7 @@ function showTotals({ rows }) {
   const cells = own => [
     own[0].instance.alert.title,
     [...new Set(own.map(it => printable(it.instance.severity ?? "")))].join(", "),
-    String(sum(own, it => it.began.length)),
+    [String(sum(own, it => it.began.length)), earlierIn(own) > 0 && ` and ${earlierIn(own)} on already`],
     `${own.filter(it => it.firings.length > 0).length} of ${own.length}`,
     showLength(sum(own, it => it.timeFiring)),
   ];
@@ -138,14 +139,14 @@ function showBudgets({ isAllowed }) {
   const { shown, more } = firstFew("budgets", budgets, FEW_BUDGETS, "budget");
   const about = `The share that is left of the whole replay's allowance, every ${showLength(data.budgetTimes.step)}. ` +
     "The figures are for the whole replay, and the most spent come first.";
-  const ruler = row({}, element("span"), element("div", { className: "track" }, axis()));
-  showSection("budgets", "Error budgets", budgets.length > 0 && [aside(about), ...shown.map(budgetChart), ruler, more]);
+  showSection("budgets", "Error budgets", budgets.length > 0 && [aside(about), ...shown.map(budgetChart), rulerRow(), more]);
 }
 
 function showLists(sight) {
   showSection("report", "The command's report", data.lead && element("div", { className: "wide" }, element("pre", {}, data.lead.text)));
   showNotes();
   showScore(sight);
+  showSection("mishaps", "What went wrong in Alertmanager", spanList("mishap", sight.mishaps, mishap => [mishap.text]));
   showSection("changes", "Changes", spanList("change", sight.changes, change => [describeChange(change)]));
   showSection("differences", "Where the server differs", spanList("difference", sight.differences, difference => [difference.text]));
   for (const show of [showReceivers, showTotals, showEpisodes, showGaps, showNotifications, showResets, showBudgets]) show(sight);

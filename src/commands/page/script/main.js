@@ -221,6 +221,7 @@ for (const [id, choices] of Object.entries(CHOICES)) {
 if (hasSeconds) byId("from").step = byId("to").step = 1;
 byId("suggestions").append(...suggestions());
 byId("page").classList.toggle("judged", data.score != null || hasAlertmanager);
+byId("page").classList.toggle("compared", data.old != null);
 byId("page").hidden = false;
 showSources();
 showLegend();

@@ -1,6 +1,8 @@
 // A timeline for each instance.
 
 const FEW_ROWS = 400;
+// On paper the ruler cannot stay in view, so it is repeated.
+const ROWS_UNDER_A_RULER = 20;
 
 // For each alert, the labels that tell its instances apart.
 const tellingByAlert = new Map([...groupBy(instances, it => it.alert.title)].map(([title, some]) => [title, tellingLabels(some)]));
@@ -33,9 +35,9 @@ function timelinesOf(own, shared) {
   const aside = (className, text, picture, count) => row({ className: `aside ${className}` }, element("span", { className: "name" }, text), picture, count);
   const oldBand = () => before ? stateBand(instance, instance.before) : band(new Map(), { point: time => ({ time, text: "not in the old rules" }) });
   return element("div", { className: "timelines", id: `row-${instance.id}` },
-    row({ className: "instance" }, name, stateBand(instance), countsOf(own)),
+    row({ className: "instance" }, name, stateBand(instance), instance.isAbsent ? absence(instance) : countsOf(own)),
     hasChanged ? aside("old", before ? "before the change" : "new with the change", oldBand(), before && countsOf(before)) : null,
-    differences.length > 0 ? aside("server", "on the server", serverBand(instance)) : null);
+    differences.length > 0 ? aside("server", "on the server", serverBand(instance), counted(differences.length, "difference")) : null);
 }
 
 // The rows that are worth a look at first, and the words for the others.
@@ -69,7 +71,10 @@ function showRows(rows) {
   const nodes = [];
   for (const [severity, own] of groupBy(listed, it => it.instance.severity)) {
     if (data.severities.some(it => it.name != null)) nodes.push(severityHeading(all.get(severity)));
-    for (const it of own) nodes.push(timelinesOf(it, shared), isOpen(it) && !isTogether ? detail(it) : null);
+    own.forEach((it, place) => {
+      if (isPrinting && !isTogether && place % ROWS_UNDER_A_RULER == 0) nodes.push(rulerRow());
+      nodes.push(timelinesOf(it, shared), isOpen(it) && !isTogether ? detail(it) : null);
+    });
   }
   const fold = action("fold", () => view.showsQuiet = !view.showsQuiet, view.showsQuiet ? "Hide them" : "Show them");
   nodes.push(more, words && element("p", { className: "more soft", id: "folded" }, `${words}${view.showsQuiet ? "" : ", and are folded away"}. `, fold));

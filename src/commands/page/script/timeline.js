@@ -32,9 +32,10 @@ const firingKind = instance => isMild(instance) ? "mild" : "firing";
 // When a firing was kept from its receivers.
 const keptSpans = firing => firing.heard?.notTold ? [firing] : firing.heard?.heldBack ?? [];
 
+const absence = instance => instance.before ? "not in the new rules" : "not in the replay";
+
 function stateInWords(instance, time) {
-  const absent = instance.before ? "not in the new rules" : "not in the replay";
-  const state = instance.states.findLast(stretch => stretch.from <= time)?.state ?? (instance.isAbsent ? absent : "not evaluated yet");
+  const state = instance.states.findLast(stretch => stretch.from <= time)?.state ?? (instance.isAbsent ? absence(instance) : "not evaluated yet");
   const gap = instance.gaps.find(({ from, to }) => from <= time && (time < to || to == data.to));
   return gap ? `${state}; ${gap.text} since ${showTime(gap.from)}` : state;
 }

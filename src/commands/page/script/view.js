@@ -4,7 +4,7 @@ const FEW_INSTANCES = 4;
 const FEWEST_STEPS = 4;
 
 const byFirings = (a, b) => b.began.length - a.began.length || b.timeFiring - a.timeFiring;
-const lostIn = row => row.changes.filter(change => change.kind == "lost").length;
+const lostIn = row => countOf("lost", row.changes);
 // The first is the default.
 const SORTS = {
   ...data.old && { changes: { words: "changes", order: (a, b) => lostIn(b) - lostIn(a) || b.changes.length - a.changes.length || byFirings(a, b) } },
@@ -16,7 +16,11 @@ const SORTS = {
 };
 const KINDS_OF_ROW = {
   all: { words: "all instances", has: () => true },
-  ...data.old && { changed: { words: "those that changed", has: row => row.hasChanged } },
+  ...data.old && {
+    gained: { words: "those that gained firings", has: row => countOf("gained", row.changes) > 0 },
+    lost: { words: "those that lost firings", has: row => countOf("lost", row.changes) > 0 },
+    changed: { words: "those whose firings moved", has: row => countOf("changed", row.changes) > 0 },
+  },
   ...data.score && { false: { words: "those with false firings", has: row => row.falseOnes.length > 0 } },
   ...hasAlertmanager && { untold: { words: "those of which nobody was told", has: row => row.untold.length > 0 } },
   ...data.server && { server: { words: "those that differ from the server", has: row => row.differences.length > 0 } },
@@ -26,8 +30,8 @@ const SWITCHES = { isLog: "log", showsMinor: "minor", showsQuiet: "quiet" };
 const openAtFirst = instances.length <= FEW_INSTANCES ? instances.map(instance => instance.name) : [];
 
 const view = {};
-// The lists that the reader has asked to see whole.
-const expanded = new Set();
+// For each list of which the reader has asked to see more, how many entries that is.
+const expanded = new Map();
 
 function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
@@ -116,11 +120,15 @@ function rowOf(instance) {
     instance, firings, began, gaps, timeUnseen, before, changes,
     timeFiring: sum(firings, timeInView),
     falseOnes: began.filter(firing => firing.isFalse),
-    untold: began.filter(firing => firing.heard?.notTold),
+    untold: firings.filter(firing => firing.heard?.notTold),
     differences: instance.differences.filter(touchesView),
     hasChanged: changes.length > 0 || (before != null && told(before.firings) != told(firings)),
   };
 }
+
+const isNarrowed = () => view.match != "" || view.only != "all";
+// How many firings in view had begun before it.
+const earlierIn = rows => sum(rows, row => row.firings.length - row.began.length);
 
 // How many firings were gained or lost, or how often firings moved.
 const countOf = (kind, changes) => sum(changes.filter(it => it.kind == kind), it => kind == "changed" ? 1 : it.old.length + it.new.length);
@@ -134,6 +142,11 @@ function receiversOf(version, rows) {
     return { name, sent, ofFiring: sent.filter(it => it.isOfFiring), unsent: unsent.filter(it => touchesView(it) && isShown(it)) };
   });
 }
+
+// What went wrong in Alertmanager for some instances within the view. A template's failure befalls them all.
+const mishapsOf = some => data.new.mishaps
+  .filter(it => isInView(it.time) && (it.instances.length == 0 || it.instances.some(instance => some.has(instance))))
+  .map(it => ({ ...it, from: it.time, to: it.time }));
 
 // The firings or gaps of `rows`, by the episode or group that they belong to. One that reaches into view is given whole.
 function gathered(rows, field, keyOf) {
@@ -155,6 +168,7 @@ function sightOf(filter) {
   const incidents = (data.score?.incidents ?? []).map((incident, id) => ({ ...incident, id }));
   return {
     rows, oldRows, isAllowed,
+    mishaps: mishapsOf(new Set(rows.map(row => row.instance))),
     episodes: gathered(rows, "firings", firing => firing.episode),
     gaps: gathered(rows, "gaps", gap => gap.group),
     incidents: inOrder(incidents.filter(it => touchesView(it) && isAllowed(it.labels))),

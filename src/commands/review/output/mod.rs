@@ -36,7 +36,10 @@ impl Review {
         else {
             return Ok(page_of_text(&text));
         };
-        let lead = Lead { title: format!("Review against {}", self.base), answer: words::verdict(self), text };
+        const MOST_BREAKS: usize = 3;
+        let breaks = self.breaks.iter().take(MOST_BREAKS).map(words::of_break);
+        let answer = [words::verdict(self)].into_iter().chain(breaks).collect();
+        let lead = Lead { title: format!("Review against {}", self.base), answer, text };
         page_of_comparison(comparison, old, new, series, options, Some(lead))
     }
 

@@ -69,14 +69,16 @@ pub fn mutate(
     let mut candidates: Vec<_> = candidates.into_values().collect();
     candidates.par_iter_mut().for_each(Candidate::make_mutants);
 
-    let ran_tests: Vec<_> = ran_tests.iter().flatten().collect();
+    let mut ran_tests: Vec<_> = ran_tests.iter().flatten().collect();
     let done = AtomicUsize::new(0);
     let total = 2 * ran_tests.len() + candidates.len();
     let advance = || progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / total as f64);
     let by_test = candidates_by_test(&candidates);
+    // A test that asks about few rules is likely to be meant for them, so it gets the first try at their mutants.
+    ran_tests.sort_by_key(|ran| by_test.get(&address(ran)).map_or(0, Vec::len));
     // A test that has no series for a rule notices only a mutant that reads more, and most of those are dead by then.
     for is_live in [true, false] {
-        ran_tests.par_iter().for_each(|ran| {
+        ran_tests.iter().par_bridge().for_each(|ran| {
             let all = by_test.get(&address(ran)).into_iter().flatten();
             try_mutants(ran, all.copied().filter(|(_, id)| ran.is_live(*id) == is_live));
             advance();
