@@ -34,12 +34,16 @@ LONGEST_ERROR = 20_000
 TIMEOUT_SECONDS = 60
 
 
+class NoBinary(Exception):
+    """Says why there is no burnlatch to run."""
+
+
 def download(url: str) -> bytes:
     try:
         with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:
             return response.read()
     except urllib.error.URLError as error:
-        sys.exit(f"::error::burnlatch is not on PATH, and {url} gave: {error.reason}. Install it in an earlier step.")
+        raise NoBinary(f"burnlatch is not on PATH, and {url} gave: {error.reason}. Install it in an earlier step.")
 
 
 def released_binary() -> Path:
@@ -48,11 +52,11 @@ def released_binary() -> Path:
     version = re.findall(r'^version = "(.*)"', manifest, re.MULTILINE)[0]
     target = TARGETS.get((platform.system(), platform.machine()))
     if target is None:
-        sys.exit("::error::No release of burnlatch is for this runner. Install it in an earlier step.")
+        raise NoBinary("No release of burnlatch is for this runner. Install it in an earlier step.")
     release, name = f"{os.environ['REVIEW_RELEASES']}/v{version}", f"burnlatch-{version}-{target}"
     archive = download(f"{release}/{name}")
     if f"{hashlib.sha256(archive).hexdigest()}  {name}" not in download(f"{release}/SHA256SUMS").decode().splitlines():
-        sys.exit(f"::error::{name} does not have the checksum in SHA256SUMS.")
+        raise NoBinary(f"{name} does not have the checksum in SHA256SUMS.")
     if name.endswith(".zip"):
         return Path(zipfile.ZipFile(io.BytesIO(archive)).extract("burnlatch.exe", os.environ["RUNNER_TEMP"]))
     binary = Path(os.environ["RUNNER_TEMP"], "burnlatch")
@@ -63,7 +67,11 @@ def released_binary() -> Path:
 
 def review() -> "subprocess.CompletedProcess[str]":
     arguments = shlex.split(os.environ.get("REVIEW_ARGUMENTS", ""))
-    command = [shutil.which("burnlatch") or released_binary(), "review", "--format", "markdown", *arguments]
+    try:
+        binary = shutil.which("burnlatch") or released_binary()
+    except NoBinary as cause:
+        return subprocess.CompletedProcess([], returncode=1, stdout="", stderr=f"{cause}\n")
+    command = [binary, "review", "--format", "markdown", *arguments]
     environment = {name: value for name, value in os.environ.items() if name != "REVIEW_TOKEN"}
     return subprocess.run(
         command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"

@@ -7,10 +7,10 @@ use super::flags::PolicyFlags;
 use super::output::{ForceFlag, Kind, Output, Outputs, names_directory};
 use super::terminal;
 use crate::base::characters::printable;
-use crate::base::diagnostic::{Diagnostic, InputError};
+use crate::base::diagnostic::{Diagnostic, InputError, Level};
 use crate::base::number::counted;
 use crate::commands::compile::{
-    CompileOptions, Compiled, CompiledDirectory, compile, compile_directory, is_compiled, object_name,
+    CompileOptions, Compiled, CompiledDirectory, compile, compile_directory, is_compiled, object_name, refuse_to_empty,
 };
 use crate::input::paths::is_stdin;
 use crate::model::rules::{LoadOptions, RuleSet};
@@ -112,13 +112,10 @@ fn remark_on(rules: &RuleSet) {
 
 fn into_file(args: &Args, rules: &RuleSet, mut outputs: Outputs) -> Result<(), InputError> {
     let compiled = compile(rules, &args.options())?.swap_remove(0);
-    let file = &rules.files[0];
     remark_on(rules);
     let output = outputs.claim(Kind::CompiledRules, args.output.as_deref())?;
-    // As when a generator failed, or `kubectl` looked in the wrong namespace.
-    if file.lacks_rules_by_mistake() && output.as_ref().and_then(Output::file).is_some_and(Path::exists) {
-        let error = Diagnostic::error(format!("{} has no rules, so the output is left as it was", file.source.name));
-        return Err(error.with_help("to take every rule away, write `groups: []`".to_owned()).into());
+    if let Some(path) = output.as_ref().and_then(Output::file) {
+        refuse_to_empty(&rules.files[0], path)?;
     }
     terminal::diagnose(&compiled.warnings);
     match (&args.check, output) {
@@ -135,11 +132,14 @@ fn into_directory(args: &Args, rules: &RuleSet, directory: &Path, mut outputs: O
         terminal::diagnose(&compiled.warnings);
     }
     let of_leftover = |path: &PathBuf| {
-        let warning = Diagnostic::warning(format!("{} was compiled from none of these files", path.display()));
-        warning.with_help("if its source is gone, delete it, or its alerts stay deployed".to_owned())
+        let message = format!("{} was compiled from none of these files", path.display());
+        let level = if args.check.is_some() { Level::Error } else { Level::Warning };
+        Diagnostic::new(level, message)
+            .with_help("if its source is gone, delete it, or its alerts stay deployed".to_owned())
     };
-    terminal::diagnose(&leftovers.iter().map(of_leftover).collect::<Vec<_>>());
+    let mut errors: Vec<_> = leftovers.iter().map(of_leftover).collect();
     if args.check.is_none() {
+        terminal::diagnose(&errors);
         outputs.write_all(
             Kind::CompiledRules,
             files.iter().map(|(path, it)| (path.as_path(), it.text.as_str())).collect(),
@@ -151,7 +151,6 @@ fn into_directory(args: &Args, rules: &RuleSet, directory: &Path, mut outputs: O
         ));
         return Ok(());
     }
-    let mut errors = Vec::new();
     for (path, compiled) in &files {
         if path.exists() {
             errors.extend(staleness(path, compiled)?);

@@ -113,5 +113,7 @@ fn without_a_binary_the_release_is_fetched_and_its_checksum_compared() {
     let github = github(&Arc::default());
     let settings = ["PATH=/usr/bin:/bin", &releases];
     run(&sandbox, &github, &settings).exits(0).says("threshold 1 → 2");
-    run(&sandbox.file(&format!("v{version}/SHA256SUMS"), ""), &github, &settings).exits(1).says("checksum");
+    let sandbox = sandbox.file(&format!("v{version}/SHA256SUMS"), "");
+    run(&sandbox, &github, &settings).exits(1).says("checksum");
+    assert!(sandbox.read("summary.md").contains("could not be reviewed"));
 }

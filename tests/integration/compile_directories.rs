@@ -27,6 +27,11 @@ fn the_output_mirrors_the_directory_and_check_finds_what_is_stale_missing_or_lef
         .says("mail/slo.yaml was compiled from none");
     // A file's place does not depend on which others there are.
     sandbox.shell("rm rules/new.yaml; burnlatch compile rules -o deploy").exits(0);
+    sandbox.shell("burnlatch compile rules --check deploy").exits(1).says("mail/slo.yaml was compiled from none");
+    sandbox
+        .shell("echo groups: > rules/shop/slo.yaml; burnlatch compile rules -o deploy")
+        .exits(1)
+        .says("has no rules");
     assert!(sandbox.read("deploy/shop/slo.yaml").contains("CartFastBurn"));
 }
 

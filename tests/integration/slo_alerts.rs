@@ -134,6 +134,8 @@ fn tune_and_drill_write_their_changes_into_the_slo() {
     assert_eq!(report["score"], tuning["best"]["score"]);
     assert_eq!(expressions(&sandbox, "tuned.yaml")[1], expressions(&sandbox, "r.yaml")[1]);
     sandbox.run(&tune).exits(0);
+    let sandbox = sandbox.file("tuned.yaml", tuned.replace("bad: errors", "bad: failures"));
+    sandbox.run(&tune).exits(2).says("--force");
 
     let drill = ["drill", "r.yaml", "--alert", "WebShopFastBurn", "--fault", "target-down"];
     sandbox.run(&drill).exits(0).says("+   page:\n    +     on_unknown: hold");
@@ -167,14 +169,23 @@ fn review_scaffold_and_mutants_take_them_as_any_rules() {
 #[test]
 fn slos_without_groups_are_found_and_compiled_inside_other_files() {
     let slos = "slos: [{name: web, objective: 99%, eligible: all, bad: errors, alerts: true}]";
+    let held = "[{name: g, rules: [{record: r, expr: 'burn(web[1h])'}]}]";
     for wrapped in [
+        format!("app:\n  {slos}\n  groups: {held}\n"),
+        format!("app:\n  ruleGroups: {held}\n  {slos}\n"),
+        format!("app:\n  {slos}\n  inner:\n    groups: {held}\n"),
+        format!("app:\n  {slos}\n  file: |\n    # Ours.\n    groups: {held}\n"),
         format!("kind: ConfigMap\ndata:\n  a.yaml: |\n    {slos}\n"),
         format!("kind: PrometheusRule\nspec:\n  {slos}\n"),
         format!("rulesMap:\n  shop:\n    {slos}\n"),
         format!("values:\n  file: |\n    # Ours.\n    {slos}\n"),
     ] {
         let sandbox = Sandbox::new().file("in/r.yaml", &wrapped);
-        sandbox.run(&["check", "in"]).exits(0).says("2 rules found");
+        sandbox.run(&["check", "in"]).exits(0).says(if wrapped.contains(held) {
+            "3 rules found"
+        } else {
+            "2 rules found"
+        });
         sandbox.run(&["compile", "in", "-o", "out"]).exits(0);
         assert!(!sandbox.read("out/r.yaml").contains("slos"), "{wrapped}");
         let compiled = burnlatch::RuleSet::load(sandbox.path("out/r.yaml")).unwrap();

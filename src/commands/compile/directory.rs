@@ -48,6 +48,9 @@ pub fn compile_directory(
     if options.object_name.is_some() {
         refuse_equal_names(&places)?;
     }
+    for (file, place) in files.iter().zip(&places) {
+        refuse_to_empty(file, &directory.join(place))?;
+    }
     let options_for = |place: &PathBuf| CompileOptions {
         object_name: options.object_name.as_ref().map(|_| object_name(place)),
         ..options.clone()
@@ -56,6 +59,16 @@ pub fn compile_directory(
     let files: BTreeMap<_, _> = places.iter().map(|place| directory.join(place)).zip(compiled).collect();
     let leftovers = if folders.is_empty() { Vec::new() } else { leftovers(directory, &files) };
     Ok(CompiledDirectory { files, leftovers })
+}
+
+/// Fails if `file` has lost its rules, as when a generator failed or `kubectl` looked in the wrong namespace, and its
+/// result would replace `output`.
+pub fn refuse_to_empty(file: &RuleFile, output: &Path) -> Result<(), InputError> {
+    if !file.lacks_rules_by_mistake() || !output.exists() {
+        return Ok(());
+    }
+    let error = Diagnostic::error(format!("{} has no rules, so the output is left as it was", file.source.name));
+    Err(error.with_help("to take every rule away, write `groups: []`".to_owned()).into())
 }
 
 /// A path without its extension, as Kubernetes allows a name.

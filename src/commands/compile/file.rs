@@ -67,6 +67,12 @@ pub fn compile_all<'f>(
     if errors.is_empty() { Ok(compiled) } else { Err(InputError(errors)) }
 }
 
+/// How many of a file's rules no server could be given.
+pub fn refusals(file: &RuleFile) -> usize {
+    let options = CompileOptions { vmalert_labels: Some(Vec::new()), ..CompileOptions::default() };
+    compile_file(file, &options).map_or_else(|error| error.0.len(), |_| 0)
+}
+
 /// Names `where_possible`, if that would get the file through.
 fn way_out(file: &RuleFile, options: &CompileOptions) -> Option<Diagnostic> {
     compile_file(file, &CompileOptions { where_possible: true, ..options.clone() }).ok()?;

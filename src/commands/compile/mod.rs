@@ -27,6 +27,7 @@ mod verdicts;
 mod directory;
 
 pub use directory::{CompiledDirectory, compile_directory};
+pub(crate) use file::refusals;
 pub use file::{CompileOptions, Compiled, compile};
 #[cfg(feature = "cli")]
-pub(crate) use {directory::object_name, stream::is_compiled};
+pub(crate) use {directory::object_name, directory::refuse_to_empty, stream::is_compiled};

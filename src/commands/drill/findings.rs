@@ -10,7 +10,7 @@ use super::subject::{Subject, Tried};
 use super::timelines::{story, timelines};
 use crate::base::labels::{ALERT_NAME, INSTANCE, JOB};
 use crate::commands::replay::Detail;
-use crate::commands::replay::episodes::is_severity;
+use crate::commands::replay::output::spread::{gravity, severity};
 use crate::model::analysis::fixed_labels;
 use crate::model::rules::RuleSet;
 use crate::search::faults::{Plot, Trial};
@@ -21,10 +21,6 @@ const MENDED_OF_A_CAUSE: usize = 3;
 
 /// The labels that service discovery commonly gives a target.
 const OF_TARGETS: [&str; 6] = [JOB, INSTANCE, "cluster", "namespace", "service", "pod"];
-
-/// Words for severities, the most urgent first.
-const SEVERITIES: [&str; 4] =
-    ["critical page emergency fatal disaster p0 p1", "error major high p2", "warning warn", "ticket minor low"];
 
 /// A harmful trial that stands for an alert's weakness.
 pub struct Weakness<'a> {
@@ -50,18 +46,13 @@ impl Weakness<'_> {
     }
 }
 
-fn urgency(severity: Option<&str>) -> usize {
-    let word = severity.unwrap_or("warning").to_lowercase();
-    SEVERITIES.iter().position(|words| words.split(' ').any(|it| it == word)).unwrap_or(SEVERITIES.len())
-}
-
 /// `drills` has those of each subject in turn. The result is ranked.
 pub fn weaknesses<'a>(subjects: &'a [Subject<'a>], drills: &'a [Drill], fault_count: usize) -> Vec<Weakness<'a>> {
     let mut all = Vec::new();
     for (subject, drills) in subjects.iter().zip(drills.chunks(fault_count)) {
         let Tried::OnPlot(plot, drilled) = &subject.result else { continue };
         let labels = fixed_labels(&subject.rule().labels);
-        let severity = labels.iter().find(|(name, _)| is_severity(name)).map(|(_, value)| value.to_owned());
+        let severity = severity(&labels).map(str::to_owned);
         let mut own = Vec::new();
         for (drilled, drill) in
             drilled.iter().zip(drills).filter(|(_, drill)| !drill.is_known && drill.outcome.is_harmful())
@@ -78,7 +69,7 @@ pub fn weaknesses<'a>(subjects: &'a [Subject<'a>], drills: &'a [Drill], fault_co
     all.sort_by_cached_key(|it| {
         let is_excusable =
             !it.drill.covered_by.is_empty() || (it.cause == Cause::InstanceLabel && it.may_be_about_target());
-        (it.cause, is_excusable, urgency(it.severity.as_deref()), it.trial.verdict.outcome)
+        (it.cause, is_excusable, gravity(it.severity.as_deref().unwrap_or_default()), it.trial.verdict.outcome)
     });
     all
 }

@@ -1,7 +1,7 @@
 //! A mend as a diff of the rule files.
 
 use super::report::ProvedMend;
-use crate::commands::compile::{CompileOptions, compile};
+use crate::commands::compile::refusals;
 use crate::model::rules::{Rule, RuleFile, RuleSet};
 use crate::run::fault::FaultKind;
 use crate::search::faults::{Mend, Plot, Runner, Trial, drill_alert, find_mend};
@@ -28,17 +28,11 @@ fn needs_compiling(mend: &Mend<'_>) -> bool {
 }
 
 fn is_deployable(rules: &RuleSet, mend: &Mend<'_>) -> bool {
-    let refusals = |file: RuleFile| {
-        let alone = RuleSet { files: vec![file], features: rules.features, ..RuleSet::default() };
-        compile(&alone, &CompileOptions { vmalert_labels: Some(Vec::new()), ..CompileOptions::default() })
-            .err()
-            .map_or(0, |error| error.0.len())
-    };
     let has_hold = mend
         .rules
         .iter()
         .any(|(_, new)| new.missing_telemetry().is_some() || new.policy().is_some_and(|it| it.holds()));
-    !has_hold || mended_files(rules, mend).into_iter().all(|(old, new)| refusals(new) <= refusals(old.clone()))
+    !has_hold || mended_files(rules, mend).into_iter().all(|(old, new)| refusals(&new) <= refusals(old))
 }
 
 pub fn proved_mend(rules: &RuleSet, runner: Runner<'_>, plot: &Plot, trial: &Trial) -> Option<ProvedMend> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::charts::Charts;
 use super::incidents::PageScore;
-use super::instances::{PageInstance, instances, text};
+use super::instances::{PageInstance, instances, printable_text};
 use super::packing::Curves;
 use super::receivers::{PageMishap, Receiver, mishaps, receivers};
 use crate::base::labels::{ALERT_NAME, Labels};
@@ -64,7 +64,7 @@ pub struct Page<'r> {
     severity_labels: BTreeSet<&'r str>,
     new: Version<'r>,
     old: Option<Version<'r>>,
-    changes: Vec<Change<'r>>,
+    changes: Vec<PageChange<'r>>,
     /// Why the data cannot show what a change does.
     cannot_tell: Vec<String>,
     when_compiled: Option<String>,
@@ -107,7 +107,7 @@ struct Span {
 
 /// Firings of one instance that differ between the versions.
 #[derive(Serialize)]
-struct Change<'r> {
+struct PageChange<'r> {
     kind: ChangeKind,
     alert: &'r str,
     labels: &'r Labels,
@@ -202,7 +202,7 @@ impl<'r> Page<'r> {
         let reset = |it: &ResetRecord| Reset {
             time: it.time.millis(),
             labels: it.labels.with([(ALERT_NAME, &it.alert)]),
-            text: text(&words::reset(it, times)),
+            text: printable_text(&words::reset(it, times)),
         };
         let instances = old.iter().chain([&new]).flat_map(|shown| shown.report.instances());
         let mut labels: Vec<_> = instances.map(|instance| &instance.summary.labels).collect();
@@ -218,14 +218,14 @@ impl<'r> Page<'r> {
             zone: report.zone.name(),
             offsets: offsets(report),
             digits: charts.digits,
-            origin: text(&in_words(&series.origins)),
+            origin: printable_text(&in_words(&series.origins)),
             severities: severities(&labels),
             severity_labels: names.filter(|name| is_severity(name)).collect(),
             new: Version::new(new, &mut curves),
             old: old.map(|old| Version::new(old, &mut curves)),
             changes: comparison.map(|it| changes(it, times)).unwrap_or_default(),
-            cannot_tell: comparison.iter().flat_map(|it| &it.cannot_tell).map(|doubt| text(doubt)).collect(),
-            when_compiled: headline::when_compiled(report).map(|sentence| text(&sentence)),
+            cannot_tell: comparison.iter().flat_map(|it| &it.cannot_tell).map(|doubt| printable_text(doubt)).collect(),
+            when_compiled: headline::when_compiled(report).map(|sentence| printable_text(&sentence)),
             score: PageScore::of(old.map_or(report, |old| old.report), report),
             outages: report.outages.iter().copied().map(Span::from).collect(),
             server: report.agreement.as_ref().map(|it| Server {
@@ -237,7 +237,7 @@ impl<'r> Page<'r> {
             budget_times: charts.budget_times.into(),
             budgets: report.budgets.iter().zip(&charts.budgets).map(|(whole, left)| Budget::new(whole, left)).collect(),
             resets: report.resets.iter().map(reset).collect(),
-            notes: notes.iter().map(|note| text(&note.message)).collect(),
+            notes: notes.iter().map(|note| printable_text(&note.message)).collect(),
             curves: curves.packed()?,
         })
     }
@@ -262,8 +262,12 @@ impl<'r> Version<'r> {
         let files: Vec<_> = rules.files.iter().map(|file| file.source.name.clone()).collect();
         let root = options.alertmanager.as_ref().and_then(|it| it.config.routes.first());
         Self {
-            rules: if rules.is_from_server { "the server's own rules".to_owned() } else { text(&in_words(&files)) },
-            alertmanager: root.map(|route| text(&route.location.source.name)),
+            rules: if rules.is_from_server {
+                "the server's own rules".to_owned()
+            } else {
+                printable_text(&in_words(&files))
+            },
+            alertmanager: root.map(|route| printable_text(&route.location.source.name)),
             alerts: report.alerts.iter().map(Alert::new).collect(),
             instances: instances(report, charts, curves),
             receivers: receivers(report),
@@ -272,13 +276,20 @@ impl<'r> Version<'r> {
     }
 }
 
-fn changes(comparison: &Comparison, times: TimeFormat) -> Vec<Change<'_>> {
+fn changes(comparison: &Comparison, times: TimeFormat) -> Vec<PageChange<'_>> {
     let spans = |firings: &[Firing]| firings.iter().map(|it| it.period(comparison.new.to).into()).collect();
     let mut changes = Vec::new();
     for alert in &comparison.alerts {
         for change @ FiringChange { kind, labels, old, new, .. } in &alert.changes {
             let text = compare::output::describe(change, times, Length::Bounded);
-            changes.push(Change { kind: *kind, alert: &alert.alert, labels, old: spans(old), new: spans(new), text });
+            changes.push(PageChange {
+                kind: *kind,
+                alert: &alert.alert,
+                labels,
+                old: spans(old),
+                new: spans(new),
+                text,
+            });
         }
     }
     changes
@@ -288,12 +299,12 @@ impl<'r> ServerDifference<'r> {
     fn new(difference: &'r Difference, times: TimeFormat) -> Self {
         Self {
             alert: &difference.alert,
-            name: text(&words::named(&difference.alert, &difference.labels)),
+            name: printable_text(&words::named(&difference.alert, &difference.labels)),
             labels: &difference.labels,
             severity: spread::severity(&difference.labels),
             server: difference.server.map(Span::from),
             replay: difference.replay.map(Span::from),
-            text: text(&agreement::describe(difference, times)),
+            text: printable_text(&agreement::describe(difference, times)),
         }
     }
 }
@@ -313,7 +324,7 @@ impl Alert {
     fn new(alert: &AlertSummary) -> Self {
         Self {
             name: alert.alert.clone(),
-            title: text(&alert.title()),
+            title: printable_text(&alert.title()),
             had_data: alert.had_data,
             has_failed: alert.has_failed,
             steps: alert.steps.into(),
@@ -325,6 +336,6 @@ impl<'r> Budget<'r> {
     fn new(whole: &'r crate::commands::replay::Budget, shares_left: &[Option<f64>]) -> Self {
         let percent = |share: f64| number::rounded(share * 100.0, 4).parse().ok().map(JsonNumber);
         let left = shares_left.iter().map(|share| share.and_then(percent)).collect();
-        Self { text: text(&budgets::budget(whole)), labels: &whole.labels, left }
+        Self { text: printable_text(&budgets::budget(whole)), labels: &whole.labels, left }
     }
 }

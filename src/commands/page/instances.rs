@@ -31,7 +31,7 @@ pub struct PageInstance<'r> {
     firings: Vec<PageFiring>,
     gaps: Vec<Gap>,
     blind: Vec<Blind>,
-    transitions: Vec<Change>,
+    transitions: Vec<PageTransition>,
     conditions: Vec<Condition>,
 }
 
@@ -58,7 +58,7 @@ struct Blind {
 }
 
 #[derive(Serialize)]
-struct Change {
+struct PageTransition {
     time: i64,
     state: &'static str,
     /// Whether the change is only between `inactive` and `unknown`.
@@ -90,8 +90,8 @@ struct Comparison {
 /// An instance's alert, by its place, and its labels.
 type Key<'r> = (usize, &'r Labels);
 
-pub fn text(users: &str) -> String {
-    printable(users).into_owned()
+pub fn printable_text(text: &str) -> String {
+    printable(text).into_owned()
 }
 
 pub fn instances<'r>(report: &'r Report, charts: &'r Charts, curves: &mut Curves<'r>) -> Vec<PageInstance<'r>> {
@@ -109,7 +109,7 @@ pub fn instances<'r>(report: &'r Report, charts: &'r Charts, curves: &mut Curves
         let changes = summary.stretches.chunk_by(|a, b| a.state == b.state).map(|alike| alike[0]);
         instances.push(PageInstance {
             alert: alert_index,
-            name: text(&causes::instance_name(alert, &summary.labels)),
+            name: printable_text(&causes::instance_name(alert, &summary.labels)),
             labels: &summary.labels,
             severity: spread::severity(&summary.labels),
             states: changes.map(|it| Stretch { from: it.start.millis(), state: it.state.word() }).collect(),
@@ -117,7 +117,7 @@ pub fn instances<'r>(report: &'r Report, charts: &'r Charts, curves: &mut Curves
             firings: firings.of(instance, &transitions),
             gaps: gaps.remove(&key).unwrap_or_default(),
             blind: Blind::all(summary, report.to),
-            transitions: transitions.iter().map(|transition| Change::new(transition, alert)).collect(),
+            transitions: transitions.iter().map(|transition| PageTransition::new(transition, alert)).collect(),
             conditions: traces.iter().map(|trace| Condition::new(trace, curves)).collect(),
         });
     }
@@ -128,7 +128,7 @@ fn gaps(report: &Report) -> FxHashMap<Key<'_>, Vec<Gap>> {
     let mut gaps = FxHashMap::<_, Vec<_>>::default();
     for (place, group) in unseen::grouped(&report.gaps).iter().enumerate() {
         for gap in &group.gaps {
-            let text = text(&causes::missing(gap.kind, &gap.selector));
+            let text = printable_text(&causes::missing(gap.kind, &gap.selector));
             let shown = Gap { from: gap.from.millis(), to: gap.to.millis(), group: place, text };
             gaps.entry((gap.alert_index, &gap.labels)).or_default().push(shown);
         }
@@ -139,14 +139,14 @@ fn gaps(report: &Report) -> FxHashMap<Key<'_>, Vec<Gap>> {
 impl Condition {
     fn new<'c>(trace: &'c Trace, curves: &mut Curves<'c>) -> Self {
         let comparison = trace.condition.limit.as_ref().map(|limit| Comparison {
-            subject: text(&limit.subject),
+            subject: printable_text(&limit.subject),
             when_true: limit.comparison.symbol(),
             when_false: limit.comparison.negated().symbol(),
             constant: limit.value.filter(|it| it.is_finite() && trace.limits.is_none()).map(JsonNumber),
             is_ratio: limit.is_ratio,
         });
         Self {
-            expr: text(&trace.condition.expr),
+            expr: printable_text(&trace.condition.expr),
             comparison,
             values: curves.add(&trace.values),
             limits: trace.limits.as_ref().map(|limits| curves.add(limits)),
@@ -169,7 +169,7 @@ impl Blind {
     }
 }
 
-impl Change {
+impl PageTransition {
     fn new(transition: &Transition, alert: &AlertSummary) -> Self {
         let conditions = plain(&words::conditions(&transition.conditions, &transition.guards, ""));
         Self {

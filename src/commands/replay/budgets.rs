@@ -20,7 +20,7 @@ pub fn budgets(replay: &Prepared<'_>, store: &Store, to: Timestamp) -> Vec<Budge
     let mut budgets = Vec::new();
     for slo in &replay.running.slos {
         let counts = slo.counts(range.into(), &Timing::default(), Counting::Exact, Span::default());
-        let [mut eligible, bad] = counts.map(|count| replay.samples_at(to, store, &count));
+        let [mut eligible, bad] = [counts.eligible, counts.bad].map(|count| replay.samples_at(to, store, &count));
         let bad: FxHashMap<_, _> = bad.into_iter().collect();
         eligible.sort_by(|a, b| a.0.cmp(&b.0));
         if eligible.is_empty() {

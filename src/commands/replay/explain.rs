@@ -9,7 +9,7 @@ use super::prepared::Prepared;
 use super::report::{AlertSummary, Report};
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::time::Timestamp;
-use crate::model::rules::{Expression, Slo};
+use crate::model::rules::{EventCounts, Expression, Slo};
 use crate::model::series::{Store, Turn};
 use crate::run::engine::{Options, Outcome, Snapshot, Tracing};
 use crate::run::eval::{Failure, QueryResult, Viewpoint, instant_query};
@@ -131,7 +131,7 @@ impl Walk<'_> {
 
     fn children(&self, expr: &Expr) -> Vec<Branch> {
         if let Some(call) = Slo::called_by(&self.source.slos, expr) {
-            let [eligible, bad] = call.counts(self.options.counting);
+            let EventCounts { eligible, bad } = call.counts(self.options.counting);
             return match call.function {
                 SloFn::Burn | SloFn::BudgetLeft => vec![
                     self.leaf(format!("bad events in {}", call.range), &bad),

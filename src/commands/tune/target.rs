@@ -1,8 +1,8 @@
 //! The rule that is tuned, and its file.
 
-use crate::base::diagnostic::{Diagnostic, Edit, InputError, Level, Span, did_you_mean, edited};
+use crate::base::diagnostic::{Diagnostic, Edit, InputError, Span, did_you_mean, edited};
 use crate::base::option_name::OptionName;
-use crate::commands::compile::{CompileOptions, compile};
+use crate::commands::compile::refusals;
 use crate::commands::replay::Filter;
 use crate::model::analysis::fixed_labels;
 use crate::model::rules::{Latch, Policy, Rule, RuleFile, RuleSet};
@@ -66,11 +66,9 @@ impl<'r> Target<'r> {
 
     /// Whether the rule could still be deployed with a latch.
     pub fn can_latch(&self) -> bool {
-        let options = CompileOptions { vmalert_labels: Some(Vec::new()), ..CompileOptions::default() };
-        let refusals = |rule: Rule| compile(&self.file_with(rule), &options).map_or_else(count_errors, |_| 0);
         let mut latched = self.rule.clone();
         let policy = Policy { latch: Some(Latch::AllClear), ..self.rule.policy().cloned().unwrap_or_default() };
-        latched.set_policy(policy).is_ok() && refusals(latched) <= refusals(self.rule.clone())
+        latched.set_policy(policy).is_ok() && refusals(&self.file_with(latched).files[0]) <= refusals(self.file())
     }
 
     /// The text of its file with `version` in its place, whose expression is the rule's with `edits`.
@@ -135,14 +133,17 @@ impl<'r> Target<'r> {
         };
         let [before, after] = around(own, self.rule.node.span);
         let [other_before, other_after] = around(text, tuned.node.span);
+        // An SLO's alert stands in the place of the whole SLO, which has more to compare.
+        let rest = |file: &RuleFile| {
+            let others = file.rules().enumerate().filter(|(place, _)| *place != self.place_in_file());
+            let others: Vec<_> = others.map(|(_, rule)| (rule.name().to_owned(), meaning(rule), texts(rule))).collect();
+            (others, file.slos.iter().map(|slo| slo.meaning()).collect::<Vec<_>>())
+        };
         (before, after) == (other_before, other_after)
+            && rest(self.file()) == rest(&other.files[0])
             && (tuned.name(), texts(tuned)) == (self.rule.name(), texts(self.rule))
             && text.matches('#').count() == own.matches('#').count()
     }
-}
-
-fn count_errors(error: InputError) -> usize {
-    error.0.iter().filter(|diagnostic| diagnostic.level == Level::Error).count()
 }
 
 fn meaning(rule: &Rule) -> (String, Option<Policy>) {

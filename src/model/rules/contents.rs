@@ -138,7 +138,7 @@ impl Search<'_> {
         }
         let has_groups = node.entries().iter().any(|(_, value)| is_list_of_groups(value));
         if !has_groups && node.get("slos").is_some_and(is_list_of_slos) {
-            return self.add_nested_slos(node, path);
+            self.add_nested_slos(node, path);
         }
         for (index, item) in node.items().iter().enumerate() {
             self.nested(item, path.item(index));

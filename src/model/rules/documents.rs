@@ -29,9 +29,9 @@ pub enum DocumentKind {
     LokiObject,
     /// A specification from which another program generates rules.
     SloSpec(Generator),
-    /// Any other Kubernetes object.
     /// Its `kind` is nearly `PrometheusRule`.
     MisspeltObject,
+    /// Any other Kubernetes object.
     OtherObject,
     /// Any other YAML, such as a test file or Helm's values.
     Unrelated,

@@ -85,7 +85,7 @@ impl Loader<'_> {
                 groups.push(Group {
                     name: slo.name.standing_for(&format!("slo:{}{ending}", &*slo.name)),
                     list: list.clone(),
-                    path: list.path.key("groups").item(place),
+                    path: list.groups_path.item(place),
                     interval: None,
                     origin: Timestamp::EPOCH,
                     query_offset: None,

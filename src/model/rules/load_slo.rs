@@ -1,10 +1,9 @@
 //! Reads an SLO.
 
 use super::field::Field;
-use super::latency::{HistogramKind, Latency};
 use super::loader::Loader;
 use super::recordings::SLO_LABEL;
-use super::slo::{Counted, Counters, Events, Slo, budget_of};
+use super::slo::{Counted, Counters, Events, HistogramKind, Latency, Slo, budget_of};
 use crate::base::diagnostic::{Diagnostic, TextError};
 use crate::base::time::Duration;
 use crate::syntax::promql::{ExprKind, Sampling, Selector, Timing, parse};

@@ -1,12 +1,11 @@
 //! Reads an SLO's `alerts`, and makes its page and its ticket.
 
-use super::burn_tiers::{SHORTEST_PERIOD, Tier, Trigger, Urgency, burn_that_spends, usual_short_window};
 use super::field::Field;
 use super::loader::Loader;
 use super::model::{Declaration, Rule};
 use super::recordings::SLO_LABEL;
 use super::schema::POLICY_KEYS;
-use super::slo::Slo;
+use super::slo::{SHORTEST_PERIOD, Slo, Tier, Trigger, Urgency, burn_that_spends, usual_short_window};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::labels::{LabelName, Quoted};
 use crate::base::number::{self, percent};
@@ -156,7 +155,12 @@ impl Loader<'_> {
 
     fn positive_number(&mut self, node: &Node, what: &str) -> Option<f64> {
         self.yaml.parse_with(node, |text| {
-            let number = text.parse::<f64>().ok().filter(|number| number.is_finite() && *number > 0.0);
+            // `check --describe` writes a burn rate as 14.4x.
+            let number = text
+                .trim_end_matches(['x', '×'])
+                .parse::<f64>()
+                .ok()
+                .filter(|number| number.is_finite() && *number > 0.0);
             number.ok_or_else(|| format!("`{text}` is not a number above 0: {what}"))
         })
     }

@@ -1,12 +1,9 @@
 //! Rules: loaded from YAML or built in code, and written back by editing their file.
 
-mod burn_tiers;
 mod contents;
 mod documents;
 mod field;
 mod languages;
-mod latency;
-mod latency_counts;
 mod list;
 mod load;
 mod load_policy;
@@ -23,13 +20,13 @@ mod remarks;
 mod schema;
 mod set;
 mod slo;
-mod slo_window;
 mod vary;
 mod write;
+mod write_rule;
+mod write_slo;
 
 pub(crate) use documents::{has_key, looks_like_rules};
 pub(crate) use field::Field;
-pub(crate) use latency::{HistogramKind, Latency};
 pub(crate) use load::load_file;
 pub use loader::LoadOptions;
 pub use model::Rule;
@@ -38,5 +35,5 @@ pub use policy::{Latch, OnUnknown, Policy};
 pub(crate) use remarks::EMPTY_PIPE;
 pub(crate) use schema::{POLICY_KEYS, Schema, Strictness};
 pub use set::RuleSet;
-pub(crate) use slo::{Counted, Counters, Counting, Events, Slo, SloCall};
+pub(crate) use slo::{Counted, Counters, Counting, EventCounts, Events, HistogramKind, Latency, Slo, SloCall};
 pub(crate) use write::{DocumentRole, FileDraft, StreamDraft};

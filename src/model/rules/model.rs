@@ -2,12 +2,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::burn_tiers::{Tier, Urgency};
 use super::contents::Contents;
 use super::field::Field;
 use super::list::RuleList;
 use super::policy::Policy;
-use super::slo::{Counting, Slo, SloCall};
+use super::slo::{Counting, Slo, SloCall, Tier, Urgency};
 use crate::base::diagnostic::{Diagnostic, Location, Source};
 use crate::base::time::{Duration, Timestamp};
 use crate::syntax::promql::{Expr, Features};

@@ -26,7 +26,6 @@ impl RuleFile {
     }
 
     /// Whether the file has no rules, and does not say so with `groups: []`.
-    #[cfg(feature = "cli")]
     pub fn lacks_rules_by_mistake(&self) -> bool {
         let has_list = self.contents.lists.iter().any(|list| list.node.get("groups").is_some_and(Node::is_list));
         self.rule_count() == 0 && self.slos.is_empty() && !has_list

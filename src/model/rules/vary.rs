@@ -9,7 +9,7 @@ use super::model::{Change, Rule};
 use super::policy::{Latch, Policy};
 use super::schema::Schema;
 use super::set::RuleSet;
-use super::write::rule_draft;
+use super::write_rule::rule_draft;
 use crate::base::diagnostic::InputError;
 use crate::base::labels::METRIC_NAME;
 use crate::base::time::Duration;

@@ -10,7 +10,7 @@ use crate::base::option_name::OptionName;
 use crate::base::time::{Duration, Timestamp};
 use crate::base::zone::Zone;
 use crate::commands::replay::prepared::Prepared;
-use crate::model::rules::{Counted, Counting, Events, Slo};
+use crate::model::rules::{Counted, Counting, EventCounts, Events, Slo};
 use crate::model::series::{Series, Store};
 use crate::syntax::promql::{Arithmetic, Build, Expr, ExprKind, FunctionKind, RangeFn, Selector, Subquery, Timing};
 
@@ -89,7 +89,7 @@ pub fn impossible_counts(replay: &Prepared<'_>, slo: &Slo, store: &Store) -> Opt
     let Events::Counters(counters) = &slo.events else { return None };
     let build = Build::default();
     let step = replay.engine.settings.interval.max(replay.engine.settings.lookback);
-    let [eligible, bad] = slo.counts(step.into(), &Timing::default(), Counting::Exact, build.0);
+    let EventCounts { eligible, bad } = slo.counts(step.into(), &Timing::default(), Counting::Exact, build.0);
     let (word, slack) = match counters.counted_events {
         Counted::Good => ("good", bad),
         Counted::Bad => ("bad", build.arithmetic(eligible, Arithmetic::Sub, bad)),

@@ -55,16 +55,23 @@ pub fn severity(labels: &Labels) -> Option<&str> {
     labels.get("severity").or_else(|| labels.iter().find(|(name, _)| is_severity(name)).map(|(_, value)| value))
 }
 
-/// Sorts the gravest first. What is not known goes between the usual grave and the usual mild ones.
+/// A severity's rank, where 0 is the gravest. What is not known goes between the usual grave and the usual mild ones.
+pub fn gravity(severity: &str) -> usize {
+    const GRAVE: [&str; 2] = ["page critical emergency fatal disaster p0 p1", "error major high p2"];
+    const MILD: [&str; 3] = ["warning warn", "ticket minor low", "info none"];
+    let has_it = |words: &&str| words.split(' ').any(|word| word.eq_ignore_ascii_case(severity));
+    let mild = MILD.iter().position(has_it).map(|place| GRAVE.len() + 1 + place);
+    GRAVE.iter().position(has_it).or(mild).unwrap_or(GRAVE.len())
+}
+
+/// Sorts the gravest first, and what has no severity last.
 pub fn severity_order(severity: Option<&str>) -> (usize, Option<&str>) {
-    const USUAL: [&str; 10] = ["page", "critical", "error", "high", "", "warning", "ticket", "low", "info", "none"];
-    let rank = |word: &str| USUAL.iter().position(|usual| usual.eq_ignore_ascii_case(word));
-    (severity.and_then(|word| rank(word).or(rank(""))).unwrap_or(USUAL.len()), severity)
+    (severity.map_or(usize::MAX, gravity), severity)
 }
 
 /// Whether a severity is one of the usual ones that make a ticket, and wake nobody.
 pub fn is_mild(severity: &str) -> bool {
-    severity_order(Some(severity)).0 >= severity_order(Some("warning")).0
+    gravity(severity) >= gravity("warning")
 }
 
 /// `2 page, 1 ticket`, or nothing if none has a severity.

@@ -4,7 +4,7 @@
 //! The bad events of its group are then NaN, which is unknown.
 
 use super::latency::{HistogramKind, Latency};
-use super::slo_window::SloWindow;
+use super::window::{EventCounts, SloWindow};
 use crate::base::labels::BUCKET_BOUND;
 use crate::syntax::promql::{
     AggregateOp, Arithmetic, BinaryOp, Build, Comparison, Edges, Expr, Grouping, Selector, SetOp,
@@ -15,16 +15,15 @@ use HistogramKind::{Classic, Native};
 /// Two counts of the same events differ by less than this factor.
 const BEYOND_ROUNDING: f64 = 1.000001;
 
-/// The eligible and the bad events of each of the SLO's groups.
-pub fn latency_counts(latency: &Latency, window: &SloWindow<'_>) -> [Expr; 2] {
-    let counter = Counter { latency, window, build: window.build };
+pub fn latency_counts(latency: &Latency, window: &SloWindow<'_>) -> EventCounts {
+    let builder = CountBuilder { latency, window, build: window.build };
     let Counts { eligible, bad, torn } = match latency.kind {
-        Some(Classic) => counter.classic(),
-        Some(Native) => counter.native(),
-        None => counter.either(),
+        Some(Classic) => builder.classic(),
+        Some(Native) => builder.native(),
+        None => builder.either(),
     };
     let unknown = window.build.arithmetic(window.sum(torn), Arithmetic::Mul, window.build.number(f64::NAN));
-    [eligible, counter.or(unknown, bad)]
+    EventCounts { eligible, bad: builder.or(unknown, bad) }
 }
 
 struct Counts {
@@ -34,7 +33,7 @@ struct Counts {
     torn: Expr,
 }
 
-struct Counter<'a> {
+struct CountBuilder<'a> {
     latency: &'a Latency,
     window: &'a SloWindow<'a>,
     build: Build,
@@ -51,7 +50,7 @@ fn other(kind: HistogramKind) -> HistogramKind {
     }
 }
 
-impl Counter<'_> {
+impl CountBuilder<'_> {
     fn classic(&self) -> Counts {
         let eligible = self.window.sum(self.window.increase(&self.total(Classic)));
         let good = self.window.sum(self.window.increase(&self.latency.bucket_at_bound()));

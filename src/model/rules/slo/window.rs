@@ -12,6 +12,12 @@ const ANCHOR_REACH: Duration = Duration::minutes(5);
 /// A server holds all the steps of a subquery in memory, so a long window gets coarser ones.
 const MOST_STEPS: usize = 360;
 
+/// How many events each of an SLO's groups had in a window.
+pub struct EventCounts {
+    pub eligible: Expr,
+    pub bad: Expr,
+}
+
 pub struct SloWindow<'a> {
     pub build: Build,
     pub range: DurationExpr,

@@ -1,12 +1,12 @@
 //! SLOs, and `burn()` and its siblings rewritten into plain PromQL.
 
-use super::field::Field;
 use super::latency::Latency;
 use super::latency_counts::latency_counts;
-use super::slo_window::SloWindow;
+use super::window::{EventCounts, SloWindow};
 use crate::base::diagnostic::{Span, TextError, did_you_mean};
 use crate::base::labels::{METRIC_NAME, Matcher};
 use crate::base::time::Duration;
+use crate::model::rules::field::Field;
 use crate::syntax::promql::{
     Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Function, FunctionKind, Selector, SloFn, Timing,
 };
@@ -98,14 +98,14 @@ fn slo_name(argument: &Expr) -> Option<&str> {
 
 impl SloCall<'_> {
     /// The eligible and the bad events of each `by` group.
-    pub fn counts(&self, counting: Counting) -> [Expr; 2] {
+    pub fn counts(&self, counting: Counting) -> EventCounts {
         self.slo.counts(self.range.clone(), self.timing, counting, self.span)
     }
 
     fn lowered(&self, counting: Counting) -> Expr {
         use Arithmetic::{Div, Mul, Sub};
         let build = Build(self.span);
-        let [eligible, bad] = self.counts(counting);
+        let EventCounts { eligible, bad } = self.counts(counting);
         let burn = || {
             let mut ratio = build.arithmetic(bad.clone(), Div, eligible.clone());
             if !self.slo.counts_a_subset() {
@@ -180,7 +180,7 @@ impl Slo {
     }
 
     /// The eligible and the bad events of each `by` group in a window.
-    pub fn counts(&self, range: DurationExpr, timing: &Timing, counting: Counting, span: Span) -> [Expr; 2] {
+    pub fn counts(&self, range: DurationExpr, timing: &Timing, counting: Counting, span: Span) -> EventCounts {
         let edges = if counting == Counting::Exact { Edges::Anchored } else { Edges::Plain };
         let window = SloWindow { build: Build(span), range, edges, timing, by: &self.by };
         let counters = match &self.events {
@@ -191,10 +191,18 @@ impl Slo {
         if self.counts_a_subset() {
             counted = window.or_zero(counted, &eligible);
         }
-        match counters.counted_events {
-            Counted::Bad => [eligible, counted],
-            Counted::Good => [eligible.clone(), window.build.arithmetic(eligible, Arithmetic::Sub, counted)],
-        }
+        let bad = match counters.counted_events {
+            Counted::Bad => counted,
+            Counted::Good => window.build.arithmetic(eligible.clone(), Arithmetic::Sub, counted),
+        };
+        EventCounts { eligible, bad }
+    }
+
+    /// What the SLO counts and allows, as text that is equal for two SLOs that mean the same.
+    #[cfg(feature = "cli")]
+    pub fn meaning(&self) -> String {
+        let counts = self.counts(self.period.into(), &Timing::default(), Counting::Exact, Span::default());
+        format!("{} {} {}", counts.eligible, counts.bad, self.budget)
     }
 
     pub fn selectors(&self) -> [&Selector; 2] {

@@ -1,6 +1,6 @@
 //! The multi-window burn alerts of the SRE workbook: their tiers, and the expression that they stand for.
 
-use super::slo::Slo;
+use super::definition::Slo;
 use crate::base::number;
 use crate::base::time::Duration;
 use crate::syntax::promql::{Binary, BinaryOp, Build, Comparison, Expr, ExprKind, SetOp};
