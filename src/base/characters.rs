@@ -38,6 +38,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     spelled_out(text, is_unprintable)
 }
 
+/// The same, as a string of its own.
+pub fn printable_text(text: &str) -> String {
+    printable(text).into_owned()
+}
+
 /// `text` with an escape for each character that `is_hidden`.
 pub fn spelled_out(text: &str, is_hidden: fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(is_hidden) {

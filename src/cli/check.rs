@@ -227,7 +227,7 @@ impl Args {
             skip_other_files: self.skip_other_files,
             scrape_interval: self.scrape_interval,
             describe: self.describe,
-            alertmanager: self.alertmanager.clone().filter(|_| running.is_none()),
+            alertmanager: if running.is_some() { None } else { self.alertmanager.clone() },
             running_alertmanager: running,
             list_routes: self.routes,
             external_labels: self.external.labels(),

@@ -119,7 +119,10 @@ fn into_file(args: &Args, rules: &RuleSet, mut outputs: Outputs) -> Result<(), I
     }
     terminal::diagnose(&compiled.warnings);
     match (&args.check, output) {
-        (Some(committed), _) => staleness(committed, &compiled)?.map_or(Ok(()), |error| Err(error.into())),
+        (Some(committed), _) => match staleness(committed, &compiled)? {
+            Some(error) => Err(error.into()),
+            None => Ok(()),
+        },
         (None, Some(output)) => output.write_text(&compiled.text),
         (None, None) => terminal::print(&compiled.text),
     }
@@ -137,9 +140,9 @@ fn into_directory(args: &Args, rules: &RuleSet, directory: &Path, mut outputs: O
         Diagnostic::new(level, message)
             .with_help("if its source is gone, delete it, or its alerts stay deployed".to_owned())
     };
-    let mut errors: Vec<_> = leftovers.iter().map(of_leftover).collect();
+    let about_leftovers: Vec<_> = leftovers.iter().map(of_leftover).collect();
     if args.check.is_none() {
-        terminal::diagnose(&errors);
+        terminal::diagnose(&about_leftovers);
         outputs.write_all(
             Kind::CompiledRules,
             files.iter().map(|(path, it)| (path.as_path(), it.text.as_str())).collect(),
@@ -151,6 +154,7 @@ fn into_directory(args: &Args, rules: &RuleSet, directory: &Path, mut outputs: O
         ));
         return Ok(());
     }
+    let mut errors = about_leftovers;
     for (path, compiled) in &files {
         if path.exists() {
             errors.extend(staleness(path, compiled)?);

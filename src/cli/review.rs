@@ -82,7 +82,7 @@ pub fn run(args: Args, features: Vec<Feature>) -> Outcome {
         },
         features,
         ignore_unknown_fields: flags.unknown_fields.are_ignored(),
-        alertmanager: flags.alertmanager_place().filter(|_| running.is_none()).map(PathBuf::from),
+        alertmanager: if running.is_some() { None } else { flags.alertmanager_place().map(PathBuf::from) },
         running_alertmanager: running,
         external_labels: replay.external_labels.clone(),
         ..CheckOptions::default()
@@ -139,7 +139,9 @@ fn harms(words: &[String]) -> Result<Vec<Harm>, InputError> {
             }
         };
         harms.retain(|harm| !named.contains(harm));
-        harms.extend(named.into_iter().filter(|_| !word.starts_with('-')));
+        if !word.starts_with('-') {
+            harms.extend(named);
+        }
     }
     Ok(harms)
 }

@@ -54,8 +54,13 @@ pub fn new_findings(
     }
     let mut is_new = |finding: &Diagnostic| {
         let Some(identity) = identity(finding) else { return false };
-        let count = known.get_mut(&(identity, finding.level == Level::Note)).filter(|count| **count > 0);
-        count.map(|count| *count -= 1).is_none()
+        match known.get_mut(&(identity, finding.level == Level::Note)) {
+            Some(count) if *count > 0 => {
+                *count -= 1;
+                false
+            }
+            Some(_) | None => true,
+        }
     };
     for file in &mut report.files {
         file.diagnostics.retain(&mut is_new);

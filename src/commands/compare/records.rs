@@ -1,7 +1,6 @@
 //! Keeps stored records from hiding a change of the rules that write them.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
@@ -11,7 +10,7 @@ use crate::base::time::Duration;
 use crate::commands::replay::Prepared;
 use crate::input::series::SeriesSet;
 use crate::model::analysis::{Analysis, Deployment};
-use crate::model::changes::{Changes, Downstream, Version};
+use crate::model::changes::{Changes, Version};
 use crate::model::rules::{Rule, RuleId, RuleSet};
 use crate::run::engine::{Options, Recorded, Stored};
 
@@ -29,13 +28,13 @@ impl<'r> Altered<'r> {
         let [old, new] = [old, new].map(|rules| Analysis::new(rules.groups(), Deployment::OneServer));
         let changes = Changes::between(Version { rules: &old, root: "" }, Version { rules: &new, root: "" });
         let altering = || changes.all.iter().filter(|change| change.alters_output());
-        let (old_readers, new_readers) = (Downstream::new(&old), Downstream::new(&new));
-        let mut in_old = old_readers.of(altering().filter_map(|change| change.old));
+        let mut in_old = old.dependencies().downstream(altering().filter_map(|change| change.old));
         let followers = in_old.iter().filter_map(|id| changes.later[*id]);
-        let in_new = new_readers.of(altering().filter_map(|change| change.new).chain(followers));
+        let in_new = new.dependencies().downstream(altering().filter_map(|change| change.new).chain(followers));
         in_old.extend(in_new.iter().filter_map(|id| changes.earlier[*id]));
-        let rules =
-            |analysis: &Analysis<'r>, ids: BTreeSet<RuleId>| ids.into_iter().map(|id| analysis.rule(id)).collect();
+        in_old.sort_unstable();
+        in_old.dedup();
+        let rules = |analysis: &Analysis<'r>, ids: Vec<RuleId>| ids.into_iter().map(|id| analysis.rule(id)).collect();
         Self { old: rules(&old, in_old), new: rules(&new, in_new) }
     }
 
@@ -80,7 +79,10 @@ impl<'r> Altered<'r> {
             let is_much = |period: &Period| {
                 *period == span || period.length() > EXCUSED.max(Duration(span.length().millis() / 10))
             };
-            if let (true, Some(period)) = (is_needed && self.includes(stand_in.rule), longest.filter(is_much)) {
+            if is_needed
+                && self.includes(stand_in.rule)
+                && let Some(period) = longest.filter(is_much)
+            {
                 found.push((stand_in.rule.name().to_owned(), period));
             }
         }

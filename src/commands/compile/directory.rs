@@ -1,6 +1,6 @@
 //! Compiles directories of rule files into one that mirrors them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::file::{CompileOptions, Compiled, compile_all};
@@ -96,7 +96,7 @@ fn leftovers(directory: &Path, files: &BTreeMap<PathBuf, Compiled>) -> Vec<PathB
     if !directory.is_dir() {
         return Vec::new();
     }
-    let current: Vec<_> = files.keys().filter_map(|path| path.canonicalize().ok()).collect();
+    let current: BTreeSet<_> = files.keys().filter_map(|path| path.canonicalize().ok()).collect();
     let mut found = Vec::new();
     for source in rule_files::sources_below(directory).into_iter().filter(|source| is_compiled(&source.text)) {
         let path = PathBuf::from(&source.name);

@@ -171,7 +171,7 @@ impl<'a> FilePlanner<'a> {
         let is_vmalerts = self.is_vmalerts(self.analysis.group(facts.id));
         let elements = facts.labels(&rule.expr.written);
         let clashes = |label: &&Field| elements.mentions(&label.name) && !elements.get(&label.name).is_fixed();
-        if let Some(label) = rule.labels.iter().find(clashes).filter(|_| is_vmalerts) {
+        if is_vmalerts && let Some(label) = rule.labels.iter().find(clashes) {
             return Err(Refusal::ClashOnVmalert(label.name.to_string()).into());
         }
         let added = match self.external_labels {

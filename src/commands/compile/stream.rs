@@ -9,11 +9,12 @@ use crate::base::diagnostic::Diagnostic;
 use crate::model::rules::{DocumentRole, FileDraft, Group, RuleFile, Schema, StreamDraft};
 use crate::syntax::yaml::{DocumentText, Draft, ListItem};
 
-const HEADER: &str = "# Written by `burnlatch compile`. Edit the source, and compile it again.\n";
+/// How every compiled file begins.
+const MARK: &str = "# Written by `burnlatch compile`.";
 
 /// Whether `compile` wrote this text.
 pub fn is_compiled(text: &str) -> bool {
-    HEADER.split_inclusive('.').next().is_some_and(|mark| text.starts_with(mark))
+    text.starts_with(MARK)
 }
 
 /// Errors for the groups whose names would repeat once the plain documents are one.
@@ -56,7 +57,8 @@ pub fn text(draft: FileDraft<'_>, object_name: Option<&str>) -> Written {
         documents
     };
     let outer = draft.into_stream(|embedded| write(embedded, None));
-    let text = HEADER.to_owned() + &DocumentText::join(&write(outer, object_name));
+    let body = DocumentText::join(&write(outer, object_name));
+    let text = format!("{MARK} Edit the source, and compile it again.\n{body}");
     Written { text, has_lost_layout: has_lost_layout.get() }
 }
 

@@ -42,8 +42,10 @@ impl<'a> Watchers<'a> {
                     matches!(it.op, BinaryOp::Filter(Comparison::Less | Comparison::LessOrEqual | Comparison::Equal))
                 });
             let fault = if Purpose::watches_presence(&alert) { FaultKind::TargetDown } else { FaultKind::NoTraffic };
-            if let (1, Some(metric)) =
-                (metrics.len(), metrics.first().filter(|_| fears_too_little || fault == FaultKind::TargetDown))
+            let is_watcher = fears_too_little || fault == FaultKind::TargetDown;
+            if is_watcher
+                && metrics.len() == 1
+                && let Some(metric) = metrics.first()
             {
                 by_metric.entry(metric.clone()).or_default().push(Watcher { id, selectors, fault });
             }

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use crate::base::diagnostic::InputError;
-use crate::base::labels::{ALERT_NAME, ALERT_STATE, ALERTS, METRIC_NAME, Matcher};
+use crate::base::labels::{ALERT_NAME, ALERT_STATE, ALERTS, METRIC_NAME};
 use crate::base::time::{Duration, Timestamp};
 use crate::commands::test::{Writer, as_pattern, rule_files_in_test, sealed};
 use crate::model::analysis::fixed_labels;
 use crate::model::rules::RuleSet;
 use crate::run::fault::{Fault, FaultKind};
-use crate::search::faults::{DrillOutcome, Plot, Runner, Trial};
+use crate::search::faults::{DrillOutcome, Plot, Run, Runner, Trial};
 use crate::syntax::promql::Selector;
 use crate::syntax::yaml::{DocumentText, Draft, ListItem, comment_lines};
 
@@ -60,10 +60,11 @@ impl Case<'_> {
     fn draft(&self, step_of_file: Duration) -> Draft {
         let Trial { fault, moment, verdict } = self.trial;
         let name = self.runner.rule().name();
+        let [undisturbed, disturbed] = self.trial.runs(self.runner, self.plot);
         // Where nothing goes wrong, the test looks just after the fault, when any harm would show.
         let time = match verdict.outcome {
             DrillOutcome::Holds => (fault.period().to + self.plot.step.times(2)).ceil_to(self.plot.step),
-            _ if fault.kind == FaultKind::ServerRestart => self.once_restored(),
+            _ if fault.kind == FaultKind::ServerRestart => self.once_restored(&undisturbed, &disturbed),
             _ => verdict.time,
         };
         let claim = if verdict.outcome == DrillOutcome::FiresFalsely { "stays silent under" } else { "holds under" };
@@ -73,14 +74,13 @@ impl Case<'_> {
             entries.push(("as_replayed", Draft::map([("interval", Draft::text(self.plot.step))])));
         }
         entries.push(("faults", Draft::list([fault_draft(fault)])));
-        entries.push(self.expectation(time));
+        entries.push(self.expectation(time, &undisturbed));
         Draft::map(entries)
     }
 
     /// Prometheus takes two evaluations to restore an alert. The test waits for those, if the harm lasts so long.
-    fn once_restored(&self) -> Timestamp {
+    fn once_restored(&self, undisturbed: &Run, disturbed: &Run) -> Timestamp {
         let later = self.trial.verdict.time + self.plot.step.times(2);
-        let [undisturbed, disturbed] = self.trial.runs(self.runner, self.plot);
         if disturbed.count_firing_at(later) < undisturbed.count_firing_at(later) {
             later
         } else {
@@ -88,9 +88,8 @@ impl Case<'_> {
         }
     }
 
-    fn expectation(&self, time: Timestamp) -> (&'static str, Draft) {
+    fn expectation(&self, time: Timestamp, undisturbed: &Run) -> (&'static str, Draft) {
         let rule = self.runner.rule();
-        let [undisturbed, _] = self.trial.runs(self.runner, self.plot);
         let firing = undisturbed.firings.iter().find(|(_, firings)| firings.iter().any(|it| it.contains(time)));
         // After a restart, `ALERTS` shows for a while what was firing before it.
         if let (FaultKind::ServerRestart, Some((labels, _))) = (self.trial.fault.kind, firing) {
@@ -108,7 +107,7 @@ impl Case<'_> {
             (ALERT_NAME, rule.name()),
             (ALERT_STATE, "firing"),
         ]);
-        let alerts = Selector(labels.iter().map(|(name, value)| Matcher::equal(name, value)).collect());
+        let alerts = Selector::of_pairs(labels.iter());
         let expr = match self.trial.verdict.outcome {
             DrillOutcome::FiresAgain => format!("count(count_over_time({alerts}[{}]))", time - self.plot.onset),
             _ => format!("count({alerts})"),

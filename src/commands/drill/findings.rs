@@ -92,8 +92,8 @@ pub fn findings(weaknesses: &[Weakness<'_>], rules: &RuleSet, options: &DrillOpt
             outcome: trial.verdict.outcome,
             story: story(runner, plot, trial),
             covered_by: if is_of_drill { drill.covered_by.clone() } else { Vec::new() },
-            paging: drill.paging.filter(|_| is_of_drill),
-            mend: (mends_all || place < MENDED_OF_A_CAUSE).then(|| proved_mend(rules, runner, plot, trial)).flatten(),
+            paging: if is_of_drill { drill.paging } else { None },
+            mend: if mends_all || place < MENDED_OF_A_CAUSE { proved_mend(rules, runner, plot, trial) } else { None },
             timelines: is_close_up.then(|| timelines(runner, plot, trial)),
             location: subject.rule().own_location(),
         }

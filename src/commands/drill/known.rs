@@ -14,12 +14,14 @@ fn identity(drill: &Drill, outcome: DrillOutcome) -> Identity {
 
 /// What a baseline has to know for the drill to be excused.
 fn harms(drill: &Drill) -> Vec<DrillOutcome> {
-    let is_news = drill.outcome.is_harmful() || drill.outcome == DrillOutcome::CannotTell;
-    is_news
-        .then_some(drill.outcome)
-        .into_iter()
-        .chain(drill.also_fires_falsely.then_some(DrillOutcome::FiresFalsely))
-        .collect()
+    let mut harms = Vec::new();
+    if drill.outcome.is_harmful() || drill.outcome == DrillOutcome::CannotTell {
+        harms.push(drill.outcome);
+    }
+    if drill.also_fires_falsely {
+        harms.push(DrillOutcome::FiresFalsely);
+    }
+    harms
 }
 
 /// Marks the drills that the baseline knows.

@@ -130,7 +130,10 @@ fn drills(
 fn cases<'a>(subjects: &'a [Subject<'a>], weaknesses: &[Weakness<'a>], options: &DrillOptions) -> Vec<Case<'a>> {
     let mut cases: Vec<_> =
         weaknesses.iter().map(|it| Case { runner: it.subject.runner(), plot: it.plot, trial: it.trial }).collect();
-    for subject in subjects.iter().filter(|_| !options.faults.is_empty()) {
+    if options.faults.is_empty() {
+        return cases;
+    }
+    for subject in subjects {
         let Tried::OnPlot(plot, drilled) = &subject.result else { continue };
         let holding =
             drilled.iter().filter(|it| it.outcome() == DrillOutcome::Holds).filter_map(|it| it.gravest.as_ref());

@@ -17,8 +17,10 @@ const MOST_INSTANCES: usize = 2;
 /// `When job="api" is replaced during the trouble, it resolves for 11m.`
 pub fn story(runner: Runner<'_>, plot: &Plot, trial: &Trial) -> String {
     let fault = &trial.fault;
-    let job = fault.target.0.iter().find(|matcher| matcher.name == JOB).filter(|_| plot.targets.len() > 1);
-    let target = job.map_or("its target".to_owned(), |job| format!("the target of {job}"));
+    let target = match fault.target.0.iter().find(|matcher| matcher.name == JOB) {
+        Some(job) if plot.targets.len() > 1 => format!("the target of {job}"),
+        _ => "its target".to_owned(),
+    };
     let what = match fault.kind {
         FaultKind::MissedScrape => format!("one scrape of {target} fails"),
         FaultKind::TargetDown => format!("{target} is down for {}", fault.length),

@@ -86,7 +86,7 @@ pub fn fetch(
     };
     // A server has no exact count.
     running.extrapolate |= pushes_down;
-    if let (true, [new, old, ..]) = (pushes_down, versions) {
+    if pushes_down && let [new, old, ..] = versions {
         running.recompute |= Altered::between(old, new).has_records();
     }
 

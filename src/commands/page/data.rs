@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::charts::Charts;
 use super::incidents::PageScore;
-use super::instances::{PageInstance, instances, printable_text};
+use super::instances::{PageInstance, instances};
 use super::packing::Curves;
 use super::receivers::{PageMishap, Receiver, mishaps, receivers};
+use crate::base::characters::printable_text;
 use crate::base::labels::{ALERT_NAME, Labels};
 use crate::base::number::{self, JsonNumber, counted};
 use crate::base::period::Period;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::base::characters::printable;
+use crate::base::characters::printable_text;
 use crate::base::labels::Labels;
 use crate::base::period::Period;
 use crate::base::time::Timestamp;
@@ -114,9 +114,9 @@ impl Heard {
     fn new(hearings: &Hearings<'_>, firing: Period, times: TimeFormat) -> Self {
         let (mut events, mut told) = (Vec::new(), Vec::new());
         for (receiver, routed) in &hearings.0 {
-            told.extend(routed.told.map(|time| Event { time: time.millis(), text: printable(receiver).into_owned() }));
+            told.extend(routed.told.map(|time| Event { time: time.millis(), text: printable_text(receiver) }));
             for (time, text) in events_while_firing(routed, times) {
-                events.push(Event { time: time.millis(), text: printable(&format!("{receiver} {text}")).into_owned() });
+                events.push(Event { time: time.millis(), text: printable_text(&format!("{receiver} {text}")) });
             }
         }
         events.sort_by_key(|event| event.time);
@@ -129,7 +129,7 @@ impl Heard {
         Self {
             not_told,
             told,
-            answer: printable(&hearings.words(times)).into_owned(),
+            answer: printable_text(&hearings.words(times)),
             held_back: best.map(|routed| holds(routed, firing)).unwrap_or_default(),
             events,
         }
@@ -149,7 +149,7 @@ fn holds(routed: &RoutedFiring, firing: Period) -> Vec<Hold> {
         let Some(end) = own_end else { continue };
         let to = end.min(firing.to).min(next.unwrap_or(end));
         if to > held.since {
-            holds.push(Hold { from: held.since.millis(), to: to.millis(), cause: printable(&held.cause).into_owned() });
+            holds.push(Hold { from: held.since.millis(), to: to.millis(), cause: printable_text(&held.cause) });
         }
     }
     holds

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::base::characters::printable;
+use crate::base::characters::printable_text;
 use crate::base::labels::Labels;
 use crate::commands::replay::Report;
 use crate::commands::replay::output::score;
@@ -44,10 +44,10 @@ impl PageScore {
                 from: incident.start.millis(),
                 to: incident.end.millis(),
                 labels: incident.labels.clone(),
-                name: printable(&incident.name).into_owned(),
+                name: printable_text(&incident.name),
                 outcome: score::outcome(incident.outcome),
                 was: score::outcome(before.outcome),
-                why_not_told: incident.not_told_because.as_ref().map(|why| printable(why).into_owned()),
+                why_not_told: incident.not_told_because.as_ref().map(|why| printable_text(why)),
                 cells,
             });
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::charts::Charts;
 use super::firings::{Firings, PageFiring};
 use super::packing::Curves;
-use crate::base::characters::printable;
+use crate::base::characters::printable_text;
 use crate::base::labels::Labels;
 use crate::base::number::JsonNumber;
 use crate::base::time::Timestamp;
@@ -89,10 +89,6 @@ struct Comparison {
 
 /// An instance's alert, by its place, and its labels.
 type Key<'r> = (usize, &'r Labels);
-
-pub fn printable_text(text: &str) -> String {
-    printable(text).into_owned()
-}
 
 pub fn instances<'r>(report: &'r Report, charts: &'r Charts, curves: &mut Curves<'r>) -> Vec<PageInstance<'r>> {
     let mut transitions = FxHashMap::<Key<'r>, Vec<&Transition>>::default();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::base::characters::printable;
+use crate::base::characters::printable_text;
 use crate::base::labels::Labels;
 use crate::commands::replay::Report;
 use crate::commands::replay::output::notifications::{contents, fate, reason};
@@ -64,7 +64,7 @@ pub fn mishaps(report: &Report) -> Vec<PageMishap> {
     let mut all = Vec::new();
     for mishap in &report.mishaps {
         let instances = places.get(&mishap.labels).cloned().unwrap_or_default();
-        all.push(PageMishap { time: mishap.time.millis(), text: printable(&mishap.message).into_owned(), instances });
+        all.push(PageMishap { time: mishap.time.millis(), text: printable_text(&mishap.message), instances });
     }
     all
 }
@@ -76,7 +76,7 @@ pub fn receivers(report: &Report) -> Vec<Receiver> {
     let places_of = |labels: &Labels| places.get(labels).cloned().unwrap_or_default();
     let mut receivers = Vec::new();
     for summary in &report.receivers {
-        let name = printable(&summary.receiver).into_owned();
+        let name = printable_text(&summary.receiver);
         let mut receiver = Receiver { name, notifications: Vec::new(), unsent: Vec::new() };
         for notification in notifications.iter().filter(|it| it.receiver == summary.receiver) {
             receiver.notifications.push(Sent {
@@ -84,7 +84,7 @@ pub fn receivers(report: &Report) -> Vec<Receiver> {
                 reason: reason(notification.reason),
                 at_night: is_at_night(notification.time, report.zone),
                 is_of_firing: notification.reason.is_of_firing(),
-                text: printable(&contents(notification, Length::Bounded)).into_owned(),
+                text: printable_text(&contents(notification, Length::Bounded)),
                 instances: notification.alerts().flat_map(places_of).collect(),
             });
         }

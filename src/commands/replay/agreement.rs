@@ -72,7 +72,7 @@ pub fn agreement(replay: &Prepared<'_>, histories: &[History]) -> Option<Agreeme
     let has_markers = replay.series.fetch.is_some() || store.iter().any(|it| it.stale_markers.times.len() > 0);
     for (name, histories) in by_name {
         let stored = stored_as(name);
-        let spacing = usual_spacing(&stored).filter(|_| !knows_rules);
+        let spacing = if knows_rules { None } else { usual_spacing(&stored) };
         let comparings: Vec<_> = histories
             .iter()
             .map(|history| {

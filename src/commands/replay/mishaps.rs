@@ -118,7 +118,7 @@ impl Finder<'_> {
             let earlier = departed.entry(problem).or_default();
             let is_first_firing =
                 instance.firings().first().is_some_and(|it| it.period(Timestamp::MAX).to > delivery.firing.from);
-            if let Some(appeared) = appearance(instance).filter(|_| is_first_firing) {
+            if is_first_firing && let Some(appeared) = appearance(instance) {
                 let hands_over = |(old, gone): &(&Delivery, Timestamp)| {
                     old.firing.from < appeared && appeared - *gone <= LONGEST_HANDOVER
                 };

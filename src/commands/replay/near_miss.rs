@@ -42,7 +42,10 @@ pub fn approach(trace: &Trace, steps: Grid, asked: Timestamp) -> Option<Approach
             }
             None => limit.value,
         };
-        let Some(bound) = bound.filter(|_| period.contains(time)) else { continue };
+        let Some(bound) = bound else { continue };
+        if !period.contains(time) {
+            continue;
+        }
         let margin = sign * (point.value - bound);
         let is_better = |(so_far, best): &(f64, Approach)| {
             margin > *so_far || (margin == *so_far && (time - asked).abs() < (best.time - asked).abs())

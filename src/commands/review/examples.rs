@@ -70,7 +70,8 @@ fn finding(both: &Both<'_>, was: RuleId, is: RuleId) -> Finding {
             until: scenario.end.to_string(),
         }
     };
-    Finding { example: found.difference.map(example), obstacle: found.obstacle.filter(|_| rule.alert.is_some()) }
+    let obstacle = if rule.alert.is_some() { found.obstacle } else { None };
+    Finding { example: found.difference.map(example), obstacle }
 }
 
 /// The detection times of the first burn alert among `witnesses` whose times have changed.

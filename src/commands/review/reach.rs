@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::options::Harm;
 use super::report::Break;
 use crate::model::analysis::Analysis;
-use crate::model::changes::{ChangeKind, Changes, Downstream, RuleChange};
+use crate::model::changes::{ChangeKind, Changes, RuleChange};
 use crate::model::rules::{Counting, Rule, RuleId};
 use crate::render::words::some_names;
 
@@ -13,15 +13,9 @@ pub struct Both<'a> {
     pub old: &'a Analysis<'a>,
     pub new: &'a Analysis<'a>,
     pub changes: Changes,
-    old_readers: Downstream,
-    new_readers: Downstream,
 }
 
 impl<'a> Both<'a> {
-    pub fn new(old: &'a Analysis<'a>, new: &'a Analysis<'a>, changes: Changes) -> Self {
-        Self { old, new, changes, old_readers: Downstream::new(old), new_readers: Downstream::new(new) }
-    }
-
     /// The new version of the changed rule, or the old one if it was removed.
     pub fn rule(&self, change: &RuleChange) -> &'a Rule {
         match (change.new, change.old) {
@@ -32,10 +26,14 @@ impl<'a> Both<'a> {
 
     /// The new rules that the change reaches, the changed rule first.
     pub fn reached(&self, change: &RuleChange) -> Vec<RuleId> {
-        let mut reached = Vec::from_iter(change.new.filter(|_| change.kind != ChangeKind::Moved));
+        let mut reached = Vec::new();
+        if change.kind != ChangeKind::Moved {
+            reached.extend(change.new);
+        }
         if change.alters_output() {
-            let followers = self.old_readers.of(change.old).into_iter().filter_map(|id| self.changes.later[id]);
-            let all = self.new_readers.of(change.new.into_iter().chain(followers));
+            let followers =
+                self.old.dependencies().downstream(change.old).into_iter().filter_map(|id| self.changes.later[id]);
+            let all = self.new.dependencies().downstream(change.new.into_iter().chain(followers));
             reached.extend(all.into_iter().filter(|id| Some(*id) != change.new));
         }
         reached
@@ -43,7 +41,7 @@ impl<'a> Both<'a> {
 
     /// The names of the alerts that the change reaches, each once.
     pub fn affected(&self, change: &RuleChange) -> Vec<String> {
-        let removed = change.old.filter(|_| change.new.is_none()).map(|id| self.old.rule(id));
+        let removed = if change.new.is_none() { change.old.map(|id| self.old.rule(id)) } else { None };
         let rules = removed.into_iter().chain(self.reached(change).into_iter().map(|id| self.new.rule(id)));
         let mut seen = BTreeSet::new();
         rules
@@ -76,7 +74,9 @@ impl<'a> Both<'a> {
                     .into_iter()
                     .map(|id| self.old.rule(id))
                     .find(|it| it.alert.is_none());
-                if let Some(record) = earlier.filter(|_| self.new.writers().of(selector).is_empty()) {
+                if let Some(record) = earlier
+                    && self.new.writers().of(selector).is_empty()
+                {
                     readers.entry(record.name()).or_default().push(id);
                 }
             }
@@ -84,7 +84,7 @@ impl<'a> Both<'a> {
         let renamed = self.renamed();
         let mut breaks = Vec::new();
         for (record, ids) in readers {
-            let downstream = self.new_readers.of(ids.iter().copied());
+            let downstream = self.new.dependencies().downstream(ids.iter().copied());
             let alerts = downstream
                 .iter()
                 .filter(|id| !ids.contains(id))

@@ -53,7 +53,7 @@ pub fn review(
     rayon::join(|| old.dependencies(), || new.dependencies());
     let [old_root, new_root] = versions.past.roots();
     let changes = Changes::between(Version { rules: &old, root: &old_root }, Version { rules: &new, root: &new_root });
-    let both = Both::new(&old, &new, changes);
+    let both = Both { old: &old, new: &new, changes };
 
     let checked = [(&versions.old, old_alertmanager), (&versions.new, new_alertmanager)]
         .map(|(rules, alertmanager)| Checked { rules, alertmanager });
@@ -139,8 +139,10 @@ fn reviewed(change: &RuleChange, both: &Both<'_>, examples: &Examples, tests: &T
     let rule = both.rule(change);
     let location = rule.own_location();
     let witnesses = witnesses(both, change);
-    let old_name =
-        change.old.filter(|_| change.kind == ChangeKind::Renamed).map(|id| both.old.rule(id).name().to_owned());
+    let old_name = match change.old {
+        Some(id) if change.kind == ChangeKind::Renamed => Some(both.old.rule(id).name().to_owned()),
+        _ => None,
+    };
     ReviewedChange {
         rule: rule.name().to_owned(),
         kind: change.kind,

@@ -18,7 +18,10 @@ pub fn sentence(difference: &Difference, facts: [Facts<'_>; 2]) -> String {
     let scenario = &difference.scenario;
     let [was, is] = facts.each_ref().map(|facts| error_shares(scenario, facts));
     // Where the versions count other events as errors, only the series can say what happens.
-    let circumstances = if was == is { was } else { None }.unwrap_or_else(|| series_in_words(scenario));
+    let circumstances = match was {
+        Some(shares) if is.as_ref() == Some(&shares) => shares,
+        Some(_) | None => series_in_words(scenario),
+    };
     let outcome = match &difference.subject {
         TestSubject::Recorded(selector) => records(difference, selector),
         TestSubject::Alert { .. } | TestSubject::Pending { .. } => firings(difference),

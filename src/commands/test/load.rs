@@ -8,7 +8,6 @@ use super::file::{
 };
 use super::load_notifications::{given_alert, notification_case, notifying};
 use crate::base::diagnostic::{InputError, Source};
-use crate::base::labels::Matcher;
 use crate::base::time::{Duration, Timestamp};
 use crate::commands::replay::Filter;
 use crate::commands::replay::ReplayOptions;
@@ -205,9 +204,7 @@ fn fault(yaml: &mut Reader, node: &Node) -> Option<GivenFault> {
     let target = match fields.get("match") {
         None => Selector(Vec::new()),
         Some(node) if kind == FaultKind::ServerRestart => return yaml.refuse(node, "a restart befalls every series"),
-        Some(node) if node.is_mapping() => {
-            Selector(pairs_at(yaml, Some(node)).iter().map(|(name, value)| Matcher::equal(name, value)).collect())
-        }
+        Some(node) if node.is_mapping() => Selector::of_pairs(pairs_at(yaml, Some(node)).iter()),
         Some(node) => yaml.parse_with(node, selector)?,
     };
     if let (Some(node), FaultKind::CounterReset | FaultKind::FirstError) = (fields.get("for"), kind) {

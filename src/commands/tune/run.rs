@@ -261,9 +261,9 @@ impl<'r> Tuner<'r> {
         if let Some(best) = choices.best {
             tuning.best = Some(self.candidate(&best, &trials)?);
             tuning.holdout = choices.holdout;
-            tuning.tuned_rules = Some(self.target.replaced_by(self.space.rule(&best.choice)?));
-            tuning.tuned_file =
-                self.target.written(&self.space.rule(&best.choice)?, &self.space.edits(&best.choice))?;
+            let tuned = self.space.rule(&best.choice)?;
+            tuning.tuned_file = self.target.written(&tuned, &self.space.edits(&best.choice))?;
+            tuning.tuned_rules = Some(self.target.replaced_by(tuned));
             tuning.diff = self.target.file().source.diff(&tuning.tuned_file);
             tuning
                 .notes

@@ -158,9 +158,10 @@ impl Client {
             let outcome = self.get(endpoint, &all, read);
             let Err(Refusal::BadRequest(why)) = &outcome else { return outcome };
             let sent = || OPTIONAL_PARAMETERS.into_iter().filter(|name| all.iter().any(|(sent, _)| sent == name));
-            let is_vague = || why.to_lowercase().contains("param") && !why.contains("\"query\"");
+            let is_vague = why.to_lowercase().contains("param") && !why.contains("\"query\"");
             let named = sent().find(|name| why.contains(name));
-            let Some(culprit) = named.or_else(|| sent().next().filter(|_| is_vague())) else { return outcome };
+            let suspect = if is_vague { sent().next() } else { None };
+            let Some(culprit) = named.or(suspect) else { return outcome };
             all.retain(|(name, _)| *name != culprit);
             if named.is_some()
                 && let Ok(mut refused) = self.refused_parameters.write()

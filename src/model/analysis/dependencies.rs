@@ -1,6 +1,7 @@
 //! Which rules read which, and so the order in which whole timelines can be computed.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use index_vec::{IndexVec, index_vec};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -65,6 +66,8 @@ pub struct Stage {
 
 pub struct Dependencies {
     reads: IndexVec<RuleId, Vec<RuleId>>,
+    /// For each rule, the rules that read it directly.
+    readers: OnceLock<IndexVec<RuleId, Vec<RuleId>>>,
     /// The place of each rule's stage.
     stage_of: IndexVec<RuleId, usize>,
     /// The stages, sorted by level.
@@ -92,7 +95,7 @@ impl Dependencies {
                 stage_of[rule] = place;
             }
         }
-        Self { reads, stage_of, stages }
+        Self { reads, readers: OnceLock::new(), stage_of, stages }
     }
 
     pub fn read_by(&self, reader: RuleId) -> &[RuleId] {
@@ -110,28 +113,35 @@ impl Dependencies {
         places.into_iter().map(|place| &self.stages[place]).collect()
     }
 
-    /// For each rule, the rules that read it directly.
-    pub fn readers(&self) -> IndexVec<RuleId, Vec<RuleId>> {
-        let mut readers = index_vec![Vec::new(); self.reads.len()];
-        for (reader, writers) in self.reads.iter_enumerated() {
-            for writer in writers {
-                readers[*writer].push(reader);
-            }
-        }
-        readers
-    }
-
     /// `roots` and the rules that they read, at any remove, in order.
     pub fn closure(&self, roots: impl IntoIterator<Item = RuleId>) -> Vec<RuleId> {
-        let mut included = BTreeSet::new();
-        let mut stack = Vec::from_iter(roots);
-        while let Some(rule) = stack.pop() {
-            if included.insert(rule) {
-                stack.extend(&self.reads[rule]);
-            }
-        }
-        included.into_iter().collect()
+        reachable(&self.reads, roots)
     }
+
+    /// `roots` and the rules that read them, at any remove, in order.
+    pub fn downstream(&self, roots: impl IntoIterator<Item = RuleId>) -> Vec<RuleId> {
+        let readers = self.readers.get_or_init(|| {
+            let mut readers = index_vec![Vec::new(); self.reads.len()];
+            for (reader, writers) in self.reads.iter_enumerated() {
+                for writer in writers {
+                    readers[*writer].push(reader);
+                }
+            }
+            readers
+        });
+        reachable(readers, roots)
+    }
+}
+
+fn reachable(edges: &IndexVec<RuleId, Vec<RuleId>>, roots: impl IntoIterator<Item = RuleId>) -> Vec<RuleId> {
+    let mut included = BTreeSet::new();
+    let mut stack = Vec::from_iter(roots);
+    while let Some(rule) = stack.pop() {
+        if included.insert(rule) {
+            stack.extend(&edges[rule]);
+        }
+    }
+    included.into_iter().collect()
 }
 
 /// The strongly connected components, each after all that it reads.

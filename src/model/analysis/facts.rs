@@ -148,21 +148,18 @@ impl<'r> Analysis<'r> {
 
     /// The rules that may see these series, at any remove, in order.
     pub fn readers_of<'s>(&self, series: impl Iterator<Item = &'s Labels>) -> Vec<RuleId> {
-        self.readers().downstream(&[], series)
+        self.dependencies().downstream(self.readers().of(series))
     }
 
     /// The rules that may have a result, or fail, when only these series are given, in order.
     pub fn may_have_result_on<'s>(&self, series: impl Iterator<Item = &'s Labels>) -> Vec<RuleId> {
-        self.readers().downstream(self.readers().needing_no_data(), series)
-    }
-
-    /// The rule, and those that may read its output, at any remove, in order.
-    pub fn downstream_of(&self, id: RuleId) -> Vec<RuleId> {
-        self.readers().downstream(&[id], std::iter::empty())
+        let mut first = self.readers().of(series);
+        first.extend(self.readers().needing_no_data());
+        self.dependencies().downstream(first)
     }
 
     fn readers(&self) -> &Readers {
-        self.readers.get_or_init(|| Readers::new(&self.writers, self.dependencies()))
+        self.readers.get_or_init(|| Readers::new(&self.writers))
     }
 
     /// Whether the rule is an alert, or some alert reads it, directly or not.

@@ -1,9 +1,8 @@
 //! Finds the rules that may have a result, or fail, when only some series are given. The others need not run.
 
-use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dependencies::{Dependencies, Reads};
+use super::dependencies::Reads;
 use super::without_data::WithoutData;
 use super::writers::Writers;
 use crate::base::labels::{Labels, Matcher};
@@ -17,13 +16,12 @@ pub struct Readers {
     by_label: FxHashMap<String, FxHashMap<String, Vec<usize>>>,
     /// The places of those that require no particular value.
     unfiled: Vec<usize>,
-    of_rule: IndexVec<RuleId, Vec<RuleId>>,
     /// The rules that may have a result, or fail, without any series.
     needing_no_data: Vec<RuleId>,
 }
 
 impl Readers {
-    pub fn new(writers: &Writers<'_>, dependencies: &Dependencies) -> Self {
+    pub fn new(writers: &Writers<'_>) -> Self {
         let mut selectors = Vec::new();
         let mut needing_no_data = Vec::new();
         for (id, rule) in writers.rules().iter_enumerated() {
@@ -49,16 +47,16 @@ impl Readers {
                 by_label.entry(matcher.name.clone()).or_default().entry(value.clone()).or_default().push(place);
             }
         }
-        Self { selectors, by_label, unfiled, of_rule: dependencies.readers(), needing_no_data }
+        Self { selectors, by_label, unfiled, needing_no_data }
     }
 
     pub fn needing_no_data(&self) -> &[RuleId] {
         &self.needing_no_data
     }
 
-    /// `first`, and the rules that may read their output or `series`, at any remove, in order.
-    pub fn downstream<'s>(&self, first: &[RuleId], series: impl Iterator<Item = &'s Labels>) -> Vec<RuleId> {
-        let mut found = FxHashSet::from_iter(first.iter().copied());
+    /// The rules that read one of these series directly.
+    pub fn of<'s>(&self, series: impl Iterator<Item = &'s Labels>) -> FxHashSet<RuleId> {
+        let mut found = FxHashSet::default();
         for labels in series {
             let filed = labels.iter().filter_map(|(name, value)| self.by_label.get(name)?.get(value)).flatten();
             for (id, selector) in filed.chain(&self.unfiled).map(|place| &self.selectors[*place]) {
@@ -67,12 +65,6 @@ impl Readers {
                 }
             }
         }
-        let mut waiting = Vec::from_iter(found.iter().copied());
-        while let Some(id) = waiting.pop() {
-            waiting.extend(self.of_rule[id].iter().copied().filter(|reader| found.insert(*reader)));
-        }
-        let mut found = Vec::from_iter(found);
-        found.sort_unstable();
         found
     }
 }

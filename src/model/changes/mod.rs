@@ -2,7 +2,6 @@
 
 // Each module imports only those above it.
 mod canonical;
-mod reach;
 
 mod expressions;
 
@@ -11,4 +10,3 @@ mod details;
 mod pairs;
 
 pub use pairs::{ChangeKind, Changes, RuleChange, Version};
-pub use reach::Downstream;

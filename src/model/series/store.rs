@@ -98,9 +98,12 @@ impl Layer {
     /// The series that pass one pattern, found by trying it on each value of its label. `None` unless those values are
     /// far fewer than the `most` series that would be tried otherwise.
     fn by_pattern(&self, selector: &Selector, most: usize) -> Option<Vec<SeriesId>> {
+        if most < SERIES_WORTH_A_SEARCH {
+            return None;
+        }
         let patterns = selector.0.iter().filter(|it| it.op == MatchOp::Regex && it.required_values().is_none());
         let mut fewest: Option<Vec<SeriesId>> = None;
-        for matcher in patterns.filter(|_| most >= SERIES_WORTH_A_SEARCH) {
+        for matcher in patterns {
             let Some(by_value) = self.index.postings.get(&*matcher.name) else { continue };
             if 2 * by_value.len() > most || matcher.accepts("") {
                 continue;

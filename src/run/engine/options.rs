@@ -88,7 +88,10 @@ impl Options<'_> {
 
     /// Where in its interval the server runs the group, unless the group's own keys settle that.
     pub fn phase(&self, group: &Group) -> Option<Phase> {
-        self.server.filter(|_| group.origin == Timestamp::EPOCH)?.loaded_group(group)?.phase
+        if group.origin != Timestamp::EPOCH {
+            return None;
+        }
+        self.server?.loaded_group(group)?.phase
     }
 
     pub fn query_offset(&self, group: &Group) -> Duration {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::options::Options;
 use super::stand_in::{StandIn, StandInCause};
 use super::standing::{Standing, standings};
-use crate::base::labels::{ALERT_NAME, ALERTS, ALERTS_FOR_STATE, Labels, METRIC_NAME, Matcher};
+use crate::base::labels::{ALERT_NAME, ALERTS, ALERTS_FOR_STATE, Labels, METRIC_NAME};
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::model::analysis::{Analysis, reaches};
@@ -70,7 +70,7 @@ fn with_name_and_labels(rule: &Rule, given: &Store) -> Vec<Arc<Series>> {
         return Vec::new();
     }
     let pairs = [(METRIC_NAME, rule.name())].into_iter().chain(rule.label_pairs());
-    let selector = Selector(pairs.map(|(name, value)| Matcher::equal(name, value)).collect());
+    let selector = Selector::of_pairs(pairs);
     given.select(&selector).into_iter().map(|id| given.get(id).clone()).collect()
 }
 
@@ -154,7 +154,7 @@ impl<'r> Judge<'_, 'r> {
         expr.selectors().filter_map(Selector::metric_name).any(|metric| {
             let Some(example) = self.given.named(metric).next() else { return false };
             let shared = stored.filtered(|name| example.labels.get(name).is_some() && rule.label(name).is_none());
-            let selector = Selector(shared.iter().map(|(name, value)| Matcher::equal(name, value)).collect());
+            let selector = Selector::of_pairs(shared.iter());
             !self.given.matching(&selector.renamed(metric)).is_empty()
         })
     }
@@ -169,7 +169,7 @@ impl<'r> Judge<'_, 'r> {
             if rule.alert.is_some() {
                 continue;
             }
-            let computable = histories.computable(id).filter(|_| can_have_result.binary_search(&id).is_ok());
+            let computable = if can_have_result.binary_search(&id).is_ok() { histories.computable(id) } else { None };
             let stored = extent_of(claims[id].iter());
             histories.of_rules[id] = stored.into_iter().chain(computable).reduce(Period::hull);
             if claims[id].is_empty() {

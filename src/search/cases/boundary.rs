@@ -105,7 +105,10 @@ impl<F: FnMut(f64) -> Option<f64>> BoundarySearch<F> {
             if let Some(found) = self.around(root) {
                 return found;
             }
-            if let Some((other, _)) = previous.filter(|_| !self.is_equality() && self.margin(root) == Some(0.0)) {
+            if let Some((other, _)) = previous
+                && !self.is_equality()
+                && self.margin(root) == Some(0.0)
+            {
                 let edge = self.end_of_plateau(other, value);
                 if let Some(found) = self.around(edge) {
                     return found;

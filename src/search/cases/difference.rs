@@ -123,7 +123,7 @@ pub fn contest(old: &Contender<'_>, new: &Contender<'_>) -> Contest {
     let fires = |difference: &Difference, side: usize| {
         difference.subject.observations(&difference.outcomes[side], difference.steps).first_nonempty().is_some()
     };
-    let doubt = of_new.doubt.clone().filter(|_| of_old.doubt.is_none());
+    let doubt = if of_old.doubt.is_none() { of_new.doubt.clone() } else { None };
     let fires_when_scraped = |found: &FoundTests| found.has_fired && found.obstacle.is_none();
     let shows_life =
         |it: &Difference| fires(it, 1) && doubt.is_none() && !it.scenario.series.keys().any(|it| new.records(it));

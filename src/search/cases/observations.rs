@@ -59,7 +59,7 @@ impl TestSubject {
             Some(policy) => Self::Alert { name: rule.name().to_owned(), owner: policy.owner.clone() },
             None => {
                 let pairs = [(METRIC_NAME, rule.name())].into_iter().chain(rule.label_pairs());
-                Self::Recorded(Selector(pairs.map(|(name, value)| Matcher::equal(name, value)).collect()))
+                Self::Recorded(Selector::of_pairs(pairs))
             }
         }
     }
@@ -78,7 +78,7 @@ impl TestSubject {
 
     /// The alert as the series with these labels show it, without its annotations.
     pub fn series_of_alert(alert: &str, labels: &[(&str, &str)]) -> Self {
-        let selector = Selector(labels.iter().map(|(name, value)| Matcher::equal(name, value)).collect());
+        let selector = Selector::of_pairs(labels.iter().copied());
         Self::Pending { name: alert.to_owned(), selector }
     }
 

@@ -66,7 +66,10 @@ fn joinable<'s>(layout: &Layout, real: &'s Store) -> IndexVec<SourceId, Vec<&'s 
             };
             all.retain(has_partner);
             all.truncate(most.saturating_mul(if layout.sources[id].buckets.is_some() { MOST_MEMBERS } else { 1 }));
-            for (name, class) in classes(layout, id).filter(|_| !all.is_empty()) {
+            if all.is_empty() {
+                continue;
+            }
+            for (name, class) in classes(layout, id) {
                 values.insert(class, all.iter().map(|series| series.labels.value(name)).collect());
             }
         }

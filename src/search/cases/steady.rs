@@ -107,7 +107,9 @@ impl<'a> Finder<'a> {
     ) -> Option<Self> {
         // Only the expression is solved. Whoever accepts the states sees whether they outlast `for`.
         let mut simulator = Simulator::new(env, id, root, strategy, Budget::of(budget), Duration::ZERO);
-        if let Some(real) = scraping.real.filter(|_| !simulator.layout.sources.is_empty()) {
+        if let Some(real) = scraping.real
+            && !simulator.layout.sources.is_empty()
+        {
             let interval = real_labels::adopt(&mut simulator.layout, real)?;
             scraping.interval.get_or_insert(interval);
         }
@@ -181,11 +183,14 @@ impl<'a> Finder<'a> {
 
     /// Twice or half the threshold, or as near to that as the other goals allow.
     fn well_past(&self, assignment: Assignment, Edge { parameter, met, missed, is_flag }: Edge) -> Assignment {
+        if is_flag {
+            return assignment;
+        }
         let way = (met - missed).signum();
         let size = if missed == 0.0 { met.abs().max(1.0) } else { met.abs() };
         let full_step = if way * met < 0.0 { size / 2.0 } else { size };
         let present = assignment.get(&self.simulator.layout, parameter);
-        for step in [full_step, full_step / 5.0].into_iter().filter(|_| !is_flag) {
+        for step in [full_step, full_step / 5.0] {
             let value = met + way * step;
             let further = self.within_range(&assignment, parameter, value);
             if way * (value - present) > 0.0 && self.simulator.unmet_goals(&further).is_empty() {

@@ -93,7 +93,9 @@ impl Judge {
                 let after_outage = self.excused.filter(|it| it.contains(gap.from)).map(|it| it.to);
                 add(DrillOutcome::ResolvesFalsely, after_outage.unwrap_or(gap.from), labels);
             }
-            if let Some(latest) = own.iter().max().filter(|_| own.len() > wanted.len()) {
+            if own.len() > wanted.len()
+                && let Some(latest) = own.iter().max()
+            {
                 add(DrillOutcome::FiresAgain, latest.from, labels);
             }
             if first.from > wanted[0].from + self.tolerance {

@@ -6,7 +6,7 @@ use super::outcome::DrillOutcome;
 use super::plot::Plot;
 use super::run::Runner;
 use super::trials::{Drilled, drill_alert};
-use crate::base::diagnostic::Span;
+use crate::base::diagnostic::{Edit, Span, edited};
 use crate::base::labels::{ALERTS, INSTANCE, UP};
 use crate::base::time::Duration;
 use crate::model::analysis::{Analysis, Deployment, Facts, Presence, TemplateUses, Threshold, conditions};
@@ -178,20 +178,26 @@ fn mended_rules<'r>(alert: &Contender<'r>, remedies: &[Remedy]) -> Option<Vec<(&
         for remedy in [Remedy::WithoutInstance, Remedy::MaxOnOneSide, Remedy::LastOverTime] {
             if remedies.contains(&remedy) && (id == alert.id || remedy == Remedy::MaxOnOneSide) {
                 let own = wraps_for(remedy, &alert.rules.facts(id));
-                applied.extend((!own.is_empty()).then_some(remedy));
+                if !own.is_empty() {
+                    applied.push(remedy);
+                }
                 wraps.extend(own);
             }
         }
         if !wraps.is_empty() {
-            new.set_expr(&wrapped(&old.expr.text, &wraps)).ok()?;
+            new.set_expr(&wrapped(&old.expr.text, &wraps)?).ok()?;
         }
-        for &remedy in remedies.iter().filter(|_| id == alert.id) {
-            let known = new.changes.len();
-            new.set_policy(remedy.applied_to(new.policy()?)).ok()?;
-            if remedy == Remedy::MissingTelemetry {
-                new.add_missing_telemetry();
+        if id == alert.id {
+            for &remedy in remedies {
+                let known = new.changes.len();
+                new.set_policy(remedy.applied_to(new.policy()?)).ok()?;
+                if remedy == Remedy::MissingTelemetry {
+                    new.add_missing_telemetry();
+                }
+                if new.changes.len() > known {
+                    applied.push(remedy);
+                }
             }
-            applied.extend((new.changes.len() > known).then_some(remedy));
         }
         if new.changes.len() > old.changes.len() {
             changed.push((old, new));
@@ -277,19 +283,11 @@ fn wraps_for(remedy: Remedy, facts: &Facts<'_>) -> Vec<Wrap> {
 }
 
 /// Of two wraps of one part, the earlier is the outer.
-fn wrapped(text: &str, wraps: &[Wrap]) -> String {
+fn wrapped(text: &str, wraps: &[Wrap]) -> Option<String> {
     let mut outermost_first: Vec<_> = wraps.iter().collect();
     outermost_first.sort_by_key(|wrap| std::cmp::Reverse(wrap.span.range().len()));
-    let closings = outermost_first.iter().rev().map(|wrap| (wrap.span.end, &wrap.after));
-    let mut insertions: Vec<_> =
-        closings.chain(outermost_first.iter().map(|wrap| (wrap.span.start, &wrap.before))).collect();
-    insertions.sort_by_key(|(place, _)| *place);
-    let mut result = String::new();
-    let mut copied = 0;
-    for (place, inserted) in insertions {
-        result += &text[copied..place];
-        result += inserted;
-        copied = place;
-    }
-    result + &text[copied..]
+    let insertion = |place: usize, text: &str| Edit { span: Span::new(place, place), text: text.to_owned() };
+    let closings = outermost_first.iter().rev().map(|wrap| insertion(wrap.span.end, &wrap.after));
+    let openings = outermost_first.iter().map(|wrap| insertion(wrap.span.start, &wrap.before));
+    edited(text, closings.chain(openings).collect())
 }

@@ -6,7 +6,7 @@ use super::judge::{Judge, Verdict};
 use super::outcome::DrillOutcome;
 use super::plot::{Moment, Plot};
 use super::run::{Run, Runner};
-use crate::base::labels::{Labels, Matcher};
+use crate::base::labels::Labels;
 use crate::base::period::Period;
 use crate::base::time::{Duration, Timestamp};
 use crate::model::series::Store;
@@ -133,12 +133,7 @@ impl Drill<'_> {
         let length = kind.usual_length();
         // The scrape that an evaluation sees is the last one before it.
         let at = self.plot.start(moment, length).floor_to(self.plot.states.calm.interval);
-        Fault {
-            kind,
-            at,
-            length,
-            target: Selector(target.iter().map(|(name, value)| Matcher::equal(name, value)).collect()),
-        }
+        Fault { kind, at, length, target: Selector::of_pairs(target.iter()) }
     }
 
     /// One for each harm, or one that holds. None if the fault changes no series.

@@ -131,7 +131,10 @@ impl<'a> MutantBuilder<'a> {
         let Some(text) = edited(&self.expression.text, edits.clone()) else { return };
         let is_clear = !std::ptr::eq(self.expression, &self.rule().expr);
         let parsed = if is_clear { rule.set_clear(&text) } else { rule.set_expr(&text) };
-        let changed = &rule.clear().filter(|_| is_clear).unwrap_or(&rule.expr).written;
+        let changed = match rule.clear() {
+            Some(clear) if is_clear => &clear.written,
+            _ => &rule.expr.written,
+        };
         let has_no_result = |expr: &Expr| self.facts.value_range(expr).is_empty();
         if parsed.is_err()
             || (has_no_result(self.root()) && has_no_result(changed))

@@ -226,6 +226,11 @@ impl Binary {
 }
 
 impl Selector {
+    /// Selects the series that have all these labels.
+    pub fn of_pairs(pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| Matcher::equal(name.as_ref(), value.as_ref())).collect())
+    }
+
     /// The labels that `absent` gives in a rule: those that the selector pins to one value.
     pub fn pinned_labels(&self) -> Labels {
         // Prometheus keeps a label if its last matcher is its only `=`. The order is not the written one: Prometheus

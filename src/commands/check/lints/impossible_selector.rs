@@ -40,7 +40,10 @@ fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
 
 /// A matcher on a label that the recording rule aggregates away, or takes with another value.
 fn never_recorded(subject: &Subject<'_>, node: &Expr, selector: &Selector) -> Option<Finding> {
-    let name = selector.metric_name().filter(|_| selector.0.len() > 1)?;
+    let name = selector.metric_name()?;
+    if selector.0.len() == 1 {
+        return None;
+    }
     let writers = subject.facts.sole_writers(selector);
     let refuses = |writer: &Facts<'_>, matcher: &Matcher| match writer.recorded_labels().get(&matcher.name) {
         Presence::Absent => !matcher.accepts(""),

@@ -30,7 +30,10 @@ fn check(subject: &Subject<'_>, evidence: Option<&Evidence<'_>>, found: &mut Vec
     // Beside another condition, it may only ask that the counter has counted enough to judge by.
     let has_other_conditions = subject.conditions.len() > 1
         && subject.nodes.iter().filter_map(|node| node.as_binary()).any(|it| it.op == BinaryOp::Set(SetOp::And));
-    for Threshold { subject: value, comparison, limit, .. } in subject.thresholds().filter(|_| !has_other_conditions) {
+    if has_other_conditions {
+        return;
+    }
+    for Threshold { subject: value, comparison, limit, .. } in subject.thresholds() {
         let Some(selector) = bare_selector(value).filter(|it| subject.is_scraped(it)) else { continue };
         let Some(name) = selector.metric_name().filter(|name| name.ends_with("_total")) else { continue };
         let Some(limit) = limit.constant() else { continue };

@@ -42,11 +42,10 @@ fn check(subject: &Subject<'_>, evidence: Option<&Evidence<'_>>, found: &mut Vec
     }
     let step = subject.facts.analysis.group(subject.facts.id).interval.unwrap_or(USUAL_STEP);
     for Needed { selector, seen_for } in needed(&subject.facts, Duration::ZERO, MOST_RULES_DEEP) {
-        let Some(name) =
-            selector.metric_name().filter(|_| subject.is_scraped(selector) && seen_for <= policy.pending_for)
-        else {
+        let Some(name) = selector.metric_name() else { continue };
+        if !subject.is_scraped(selector) || seen_for > policy.pending_for {
             continue;
-        };
+        }
         // A shorter gap may fall between two evaluations.
         let least_interval = seen_for + step;
         let interval = match evidence {

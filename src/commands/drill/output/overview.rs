@@ -86,11 +86,10 @@ fn example(finding: &Finding, head: &str, length: Length) -> Vec<String> {
     );
     if let Some(mend) = &finding.mend {
         lines.extend(wrap("", &of_mend(mend), usize::MAX));
-        lines.extend(
-            Some(changed_lines(mend, &finding.file))
-                .filter(|diff| diff.len() <= length.at_most(LONGEST_DIFF))
-                .unwrap_or_default(),
-        );
+        let diff = changed_lines(mend, &finding.file);
+        if diff.len() <= length.at_most(LONGEST_DIFF) {
+            lines.extend(diff);
+        }
     }
     lines
 }

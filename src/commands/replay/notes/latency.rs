@@ -122,6 +122,11 @@ impl Scraped<'_> {
         life(self.buckets.iter().find(|bucket| bound(bucket) == Some(f64::INFINITY))?)
     }
 
+    /// The native histogram, unless the SLO asks for the classic one.
+    fn native_read_by(&self, latency: &Latency) -> Option<&Series> {
+        if latency.kind == Some(HistogramKind::Classic) { None } else { self.native }
+    }
+
     /// Whether the classic buckets are needed. They are not if the native histogram covers all their time.
     fn are_buckets_read(&self, latency: &Latency) -> bool {
         if let Some(kind) = latency.kind {
@@ -139,7 +144,7 @@ impl Scraped<'_> {
 
     fn bucket_around(&self, latency: &Latency) -> Option<BucketEdges> {
         let mut found = Vec::new();
-        if let Some(series) = self.native.filter(|_| latency.kind != Some(HistogramKind::Classic)) {
+        if let Some(series) = self.native_read_by(latency) {
             let mut samples = series.histograms().into_iter().flat_map(|all| all.within(0..series.values.len()));
             found.extend(samples.find_map(|histogram| histogram.edges_around(latency.under)));
         }
@@ -170,7 +175,7 @@ impl Scraped<'_> {
             Change::ClassicEdge if self.are_buckets_read(latency) => self.change_of_edge(latency),
             Change::ClassicEdge => None,
             Change::Schema => {
-                let series = self.native.filter(|_| latency.kind != Some(HistogramKind::Classic))?;
+                let series = self.native_read_by(latency)?;
                 let histograms = series.histograms()?;
                 let is_custom = |place: usize| histograms.get(place).map(|it| it.schema().is_custom());
                 let place = histograms.changes_of_kind().iter().find(|at| is_custom(**at) != is_custom(**at - 1))?;

@@ -18,7 +18,9 @@ pub fn vain_waits(instance: &InstanceSummary, time: Timestamp) -> Vec<Period> {
     for stretch in &instance.stretches {
         if stretch.state == State::Pending {
             since.get_or_insert(stretch.start);
-        } else if let Some(from) = since.take().filter(|_| !stretch.state.is_alerting()) {
+        } else if let Some(from) = since.take()
+            && !stretch.state.is_alerting()
+        {
             waits.push(Period { from, to: stretch.start });
         }
     }

@@ -50,7 +50,7 @@ impl<'r> Hearings<'r> {
     /// `pager was told at 03:05`
     pub fn words(&self, times: TimeFormat) -> String {
         let Some((name, first)) = self.0.first() else { return format!("nobody was told: {NEVER_ARRIVED}") };
-        let Some(told) = first.told.filter(|_| first.outcome == Fate::Sent) else {
+        let (Fate::Sent, Some(told)) = (first.outcome, first.told) else {
             let whom = if first.outcome == Fate::NoIntegration { format!(" (`{name}`)") } else { String::new() };
             let again = if first.outcome == Fate::KnownAlready { " again" } else { "" };
             return format!("nobody was told{again}: {}{whom}", first.why_not_told());
@@ -100,7 +100,9 @@ pub fn events_while_firing(routed: &RoutedFiring, times: TimeFormat) -> Vec<(Tim
 /// A line for each of those events, and for the resolve.
 pub fn events(receiver: &str, routed: &RoutedFiring, report: &Report, times: TimeFormat) -> Vec<String> {
     let mut events = events_while_firing(routed, times);
-    if let Some(ended) = routed.firing.ended.filter(|_| routed.outcome.is_known()) {
+    if routed.outcome.is_known()
+        && let Some(ended) = routed.firing.ended
+    {
         let mut later = report.notifications.iter().flatten().filter(|it| it.time >= ended && it.receiver == receiver);
         let next = later.find(|it| it.alerts().any(|labels| *labels == routed.labels));
         let resolve = next.filter(|it| it.resolved.contains(&routed.labels));

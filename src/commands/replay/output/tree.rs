@@ -52,7 +52,7 @@ impl Drawing<'_> {
     }
 
     fn results(&self, branch: &Branch, count: usize) -> String {
-        let instance = self.instance.filter(|_| count > self.length.at_most(FEW_RESULTS));
+        let instance = if count > self.length.at_most(FEW_RESULTS) { self.instance } else { None };
         let is_shown = |labels: &Labels| {
             instance.is_none_or(|own| own.iter().all(|(name, value)| labels.get(name).is_none_or(|it| it == value)))
         };

@@ -171,9 +171,10 @@ impl<'a> Way<'a> {
         let was_reset =
             reset(&subject.waits, self.explanation.alert_index, &subject.summary.labels, self.report, self.times);
         let Some(firing) = subject.firing else {
-            return was_reset.or_else(|| {
-                nearest(subject.approaches, self.times).filter(|_| subject.snapshot.state != State::Pending)
-            });
+            if was_reset.is_some() || subject.snapshot.state == State::Pending {
+                return was_reset;
+            }
+            return nearest(subject.approaches, self.times);
         };
         let fired = match subject.hearings {
             Some(_) => None,

@@ -14,6 +14,9 @@ use crate::model::changes::ChangeKind;
 use crate::render::github::{annotation_from, without_commands};
 use crate::render::style::plain;
 
+/// So many breaks stand at the top of a page.
+const MOST_BREAKS: usize = 3;
+
 impl Review {
     /// The text that the command prints.
     pub fn to_text(&self, detail: Detail) -> String {
@@ -36,7 +39,6 @@ impl Review {
         else {
             return Ok(page_of_text(&text));
         };
-        const MOST_BREAKS: usize = 3;
         let breaks = self.breaks.iter().take(MOST_BREAKS).map(words::of_break);
         let answer = [words::verdict(self)].into_iter().chain(breaks).collect();
         let lead = Lead { title: format!("Review against {}", self.base), answer, text };

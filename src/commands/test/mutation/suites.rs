@@ -117,7 +117,7 @@ impl RanTest<'_> {
     /// a case would miss. `new_reads` are given if the mutant reads anything that the rule does not.
     pub fn roots_for(&self, id: RuleId, new_reads: Option<&Reads>) -> Vec<RuleId> {
         let rules = &self.suite.rules;
-        let live = [&self.live[..], &rules.downstream_of(id)].concat();
+        let live = [&self.live[..], &rules.dependencies().downstream([id])].concat();
         let mut roots = self.suite.worth_asking(self.test, &live);
         roots.extend(live.iter().filter(|id| self.roots.binary_search(id).is_ok()));
         for selector in new_reads.iter().flat_map(|reads| &reads.selectors) {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::diagnostic::InputError;
-use crate::base::labels::{Labels, METRIC_NAME, Matcher};
+use crate::base::labels::{Labels, METRIC_NAME};
 use crate::base::time::{Duration, Grid, Timestamp};
 use crate::input::server::collected::Collected;
 use crate::input::server::request::Calls;
@@ -93,7 +93,7 @@ pub fn fetch_thinned(
 }
 
 fn selector_of(labels: &Labels) -> Selector {
-    Selector(labels.iter().map(|(name, value)| Matcher::equal(name, value)).collect())
+    Selector::of_pairs(labels.iter())
 }
 
 fn summaries(calls: &mut Calls<'_>, selectors: &[Selector]) -> Result<BTreeMap<Part, Summary>, InputError> {

@@ -2,12 +2,9 @@
 
 use crate::base::time::Duration;
 use crate::syntax::promql::{
-    AggregateOp, Arithmetic, Build, DurationExpr, Edges, Expr, ExprKind, Grouping, RangeSelector, Selector, SetOp,
-    Subquery, Timing,
+    AggregateOp, Arithmetic, Build, DEFAULT_LOOKBACK, DurationExpr, Edges, Expr, ExprKind, Grouping, RangeSelector,
+    Selector, SetOp, Subquery, Timing,
 };
-
-/// How far before its start an anchored window may find its first sample, with Prometheus's default lookback.
-const ANCHOR_REACH: Duration = Duration::minutes(5);
 
 /// A server holds all the steps of a subquery in memory, so a long window gets coarser ones.
 const MOST_STEPS: usize = 360;
@@ -46,7 +43,8 @@ impl SloWindow<'_> {
         if self.edges == Edges::Plain {
             return self.of_inside(function, selector);
         }
-        self.call(function, selector, (self.range.in_rule() + ANCHOR_REACH).into(), Edges::Plain)
+        // An anchored window may find its first sample a lookback before its start.
+        self.call(function, selector, (self.range.in_rule() + DEFAULT_LOOKBACK).into(), Edges::Plain)
     }
 
     pub fn at_end(&self, selector: &Selector) -> Expr {

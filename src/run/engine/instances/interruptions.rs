@@ -30,7 +30,7 @@ pub struct Remembered {
 
 impl Interruptions {
     pub fn new(history: &History, world: &World<'_>) -> Self {
-        let assumption = world.wanted.assumed_firing_before.filter(|_| history.kind == AlertKind::Own);
+        let assumption = if history.kind == AlertKind::Own { world.wanted.assumed_firing_before } else { None };
         let assumption = assumption.map(|time| time - history.policy.memory() - history.steps.step.times(2));
         Self {
             outages: world.options.outages.iter().rev().copied().collect(),

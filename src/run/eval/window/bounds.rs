@@ -69,8 +69,8 @@ impl Windows {
     /// Puts the latest search away, and returns whether there is an earlier one for this timeline to go on with.
     fn recall(&mut self, timeline: &Timeline) -> bool {
         let Some(mut earlier) = self.earlier.take() else { return false };
-        let known =
-            earlier.remove(&(timeline.times.identity(), timeline.author)).filter(|_| timeline.authors.is_empty());
+        let removed = earlier.remove(&(timeline.times.identity(), timeline.author));
+        let known = if timeline.authors.is_empty() { removed } else { None };
         let is_known = known.is_some();
         let next = known.unwrap_or_else(|| self.unlocated());
         let latest = std::mem::replace(self, next);

@@ -74,8 +74,10 @@ pub fn regression(
     let of_sample = |index: usize| Trend::of(time_of(index), series.values[index]);
     let mut cursor = None;
     let mut estimate = |step: usize, window: &Range<usize>| {
-        let (summaries, tolerance) =
-            shortcuts.summaries.zip(shortcuts.tolerance).filter(|_| window.len() >= LONG_WINDOW)?;
+        if window.len() < LONG_WINDOW {
+            return None;
+        }
+        let (summaries, tolerance) = shortcuts.summaries.zip(shortcuts.tolerance)?;
         let tree = || summaries.trends.get_or_init(|| Tree::new(series.values.len(), of_sample));
         let trend = cursor.get_or_insert_with(|| Cursor::new(of_sample, tree())).summary(window);
         tolerance.accept_fitted(match wanted {
